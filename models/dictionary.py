@@ -1,0 +1,122 @@
+"""The dictionary: a table that describes each column of another."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from . import limits
+from .columns import Change, Column, Direction, Kind
+from .documents import check_version
+from .errors import InputError, Notify, ignore, nearest, quoted, unknown
+from .files import replacing
+from .spelling import tidy
+from .tables.reader import ReadOptions, Table, read_table
+
+VERSION = 1
+FIELDS = "name description label kind unit values codes direction change aliases concept".split()  # noqa: SIM905
+_CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(Change)}
+_FORMULA_START = r"'*[=+\-@\t\r]"
+
+
+def as_spreadsheet_text(text: str) -> str:
+    """Keep a spreadsheet from running `text` as a formula. A plain negative number is left alone."""
+    return "'" + text if re.match(_FORMULA_START, text) and not re.fullmatch(r"-[\d.]+", text) else text
+
+
+def _split(cell: str, mark: str) -> list[str]:
+    """The cell's items, still escaped: a backslash keeps the next character from splitting."""
+    return [item.strip() for item in re.findall(rf"(?:\\.|[^{mark}])+", cell) if item.strip()]
+
+
+def _unescaped(item: str) -> str:
+    return re.sub(r"\\([\\;=/])", r"\1", item)
+
+
+def _escaped(item: str, marks: str) -> str:
+    return re.sub(rf"([\\{marks}])", r"\\\1", item)
+
+
+def _pairs(cell: str, where: str) -> dict[str, str]:
+    pairs = {}
+    for item in _split(cell, ";"):
+        # The `=` of `<=` or `>=` belongs to the value, as in `1 <= ... < 4 yrs=one to three years`.
+        stored, *shown = re.split(r"(?<![\\<>])=", item, maxsplit=1)
+        stored = tidy(_unescaped(stored))
+        if not stored or stored in pairs:
+            raise InputError(f"{where}: {quoted(item)} {'repeats a value' if stored else 'names no stored value'}.")
+        pairs[stored] = _unescaped("".join(shown)).strip() or stored
+    return pairs
+
+
+def _column(cells: dict[str, str], table: Table, position: int) -> Column:
+    fields: dict[str, Any] = {field: cells.get(field, "") for field in FIELDS}
+    if not fields["name"]:
+        raise InputError(f"{table.at(position, 'name')}: the name is empty.")
+    for field, choices in _CHOICES.items():
+        fields[field] = fields[field].lower().rstrip(".") or None
+        if fields[field] and fields[field] not in choices:
+            raise unknown(field, cells[field], choices, table.at(position, field))
+    for field in ("values", "codes"):
+        fields[field] = _pairs(fields[field], table.at(position, field))
+    fields["aliases"] = tuple(map(_unescaped, _split(fields["aliases"], ";")))
+    fields["concept"] = tuple(map(_unescaped, _split(fields["concept"], "/")))
+    limits.check(f"{table.at(position, 'concept')}: the depth", len(fields["concept"]), limits.TREE_DEPTH - 4)
+    return Column(**fields)
+
+
+def columns_of(table: Table) -> list[Column]:
+    header = [str(field) for field in table.frame.columns]
+    if "name" not in header:
+        raise unknown("column", "name", header, table.name)
+    for field in header:
+        if field not in (*FIELDS, "version") and (table.frame[field].fillna("") != "").any():
+            table.notify(
+                f"{table.name}: the column {quoted(field)} is no part of a dictionary and was left out. "
+                f"The nearest is {quoted(nearest(field, FIELDS))}."
+            )
+    columns: dict[str, Column] = {}
+    for position, row in enumerate(table.frame.astype(str).fillna("").to_dict("records")):
+        cells = {str(field): re.sub(f"^'(?={_FORMULA_START})", "", " ".join(row[field].split())) for field in row}
+        if version := tidy(cells.get("version", "")):
+            check_version(int(version) if version.isdecimal() else version, VERSION, table.name)
+        column = _column(cells, table, position)
+        if columns.setdefault(column.name, column) is not column:
+            raise InputError(f"{table.at(position, 'name')}: {quoted(column.name)} is described twice.")
+    return list(columns.values())
+
+
+def read_dictionary(path: str | Path, options: ReadOptions | None = None, notify: Notify = ignore) -> list[Column]:
+    return columns_of(read_table(path, [*FIELDS, "version"], options or ReadOptions(), notify, totals=False))
+
+
+def _pairs_text(pairs: dict[str, str]) -> str:
+    def item(stored: str, shown: str) -> str:
+        escaped = _escaped(stored, ";=")
+        gap = " " if stored.endswith(("<", ">")) else ""
+        return escaped if shown == stored else f"{escaped}{gap}={_escaped(shown, ';')}"
+
+    return "; ".join(item(stored, shown) for stored, shown in pairs.items())
+
+
+def _row(column: Column) -> list[str]:
+    cells = {field: getattr(column, field) or "" for field in FIELDS}
+    cells["values"], cells["codes"] = _pairs_text(column.values), _pairs_text(column.codes)
+    cells["aliases"] = "; ".join(_escaped(alias, ";") for alias in column.aliases)
+    cells["concept"] = " / ".join(_escaped(concept, "/") for concept in column.concept)
+    return [*map(as_spreadsheet_text, cells.values()), str(VERSION)]
+
+
+def write_dictionary(path: str | Path, columns: Iterable[Column]) -> None:
+    """Write the dictionary in the format that the file's extension names."""
+    frame = pd.DataFrame(map(_row, columns), columns=[*FIELDS, "version"])
+    suffix = Path(path).suffix.lower()
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if suffix == ".parquet":
+            frame.to_parquet(file)
+        elif suffix == ".xlsx":
+            frame.replace(r"[\x00-\x1f]", "", regex=True).to_excel(file, index=False, engine="openpyxl")
+        else:
+            frame.to_csv(file, index=False, sep="\t" if suffix == ".tsv" else ",")

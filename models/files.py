@@ -1,0 +1,76 @@
+"""Opening users' files, and writing files whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from . import limits
+from .errors import InputError, nearest, quoted
+
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def existing(path: str | Path) -> Path:
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a file.")
+    if not path.is_file():
+        siblings = [other.name for other in path.parent.glob("*") if other.suffix == path.suffix]
+        close = nearest(path.name, siblings)
+        raise InputError(f"there is no file {path}." + (f" The nearest is {quoted(close)}." if close else ""))
+    return path
+
+
+def decoded(data: bytes, name: str) -> charset_normalizer.CharsetMatch:
+    match = charset_normalizer.from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return match
+
+
+def read_text(path: str | Path, limit: int = limits.DOCUMENT_BYTES) -> str:
+    path = existing(path)
+    limits.check(f"the size of {path} in bytes", path.stat().st_size, limit)
+    return str(decoded(path.read_bytes(), str(path)))
+
+
+def check_writable(path: str | Path, *inputs: str | Path | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace an input."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder.")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
+    if any(source and Path(source).resolve() == path.resolve() for source in inputs):
+        raise InputError(f"cannot write {path}: this command also reads or writes that file.")
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block ends well."""
+    path = Path(path).resolve()
+    check_writable(path)
+    if path.exists() and not path.is_file():  # A device or a pipe is written to, never replaced.
+        yield path
+        return
+    scratch = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            scratch.chmod(path.stat().st_mode)
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")

@@ -1,0 +1,24 @@
+"""Stated limits, set above what users bring. docs/limits.md lists them."""
+
+from .errors import InputError
+
+QUESTION_CHARACTERS = 20_000
+DOCUMENT_BYTES = 32 * 2**20
+YAML_BYTES = 4 * 2**20
+NESTING = 40
+YAML_NODES = 500_000
+TABLE_COLUMNS = 2_000
+WORKBOOK_BYTES = 2**30
+CATEGORIES = 20_000
+PARAMETERS = 12_000
+TREE_DEPTH = 12
+VARIABLES = 500
+DOMAIN_VALUES = 10_000
+EQUATION_CHARACTERS = 4_000
+EQUATION_DEPTH = 100
+JOINT_EVALUATIONS = 20_000
+
+
+def check(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{what} is {size:,}, above the limit of {limit:,}.")

@@ -1,0 +1,133 @@
+"""CSV, TSV and their like, read in chunks of text cells."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from ..errors import InputError, Notify, quoted
+from ..files import decoded
+from .header import ROWS_SEARCHED, column_names, find_header
+
+_SEPARATORS = ",;\t|"
+_SAMPLE_BYTES = 2**20
+_BLOCK_BYTES = 2**22
+
+
+class Delimited:
+    def __init__(self, path: Path, known: list[str], encoding: str | None, notify: Notify) -> None:
+        self._path, self._notify = path, notify
+        with path.open("rb") as file:
+            sample = file.read(_SAMPLE_BYTES)
+        # The sample may end inside a character.
+        whole = sample.rstrip(bytes(range(128, 256))) if len(sample) == _SAMPLE_BYTES else sample
+        self._encoding = encoding or decoded(whole, str(path)).encoding
+        try:
+            text = sample.decode(self._encoding, errors="replace").lstrip("\ufeff")
+        except (LookupError, UnicodeError):
+            raise InputError(f"there is no text encoding {quoted(encoding)}. Try utf-8 or cp1252.") from None
+        if not encoding and self._encoding == "cp1252":
+            notify(f"{path} is not UTF-8 and was read as Windows-1252. If that is wrong, pass --encoding.")
+        self.separator, header, self._lines_above = self._find_header(text, known)
+        self.names = column_names(header, known, str(path))
+        self._has_rows = len(text.rstrip().splitlines()) > self._lines_above
+
+    def _find_header(self, text: str, known: list[str]) -> tuple[str, list[str], int]:
+        candidates = []
+        for separator in _SEPARATORS:
+            reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+            try:
+                rows = [(row, reader.line_num) for row in islice(reader, ROWS_SEARCHED)]
+            except csv.Error:
+                continue
+            index, fit = find_header([row for row, _ in rows], known)
+            if rows:
+                candidates.append((fit, separator, *rows[index]))
+        if not candidates or not text.strip():
+            raise InputError(f"{self._path} is {'not a table' if text.strip() else 'empty'}.")
+        return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+    def chunks(self) -> Iterator[pd.DataFrame]:
+        """Each chunk's index holds the rows' numbers as a spreadsheet would show them."""
+        if not self._has_rows:
+            return
+        ragged: dict[int, str] = {}
+
+        def set_aside(row: Any) -> str:
+            ragged[row.number] = row.text
+            return "skip"
+
+        next_row = self._lines_above + 1
+        try:
+            for batch in self._open(set_aside):
+                aside = np.array(list(ragged), dtype=int)
+                rows = np.arange(next_row, next_row + len(batch) + len(aside))
+                rows = rows[~np.isin(rows, aside)][: len(batch)]
+                if len(rows):
+                    next_row = rows[-1] + 1
+                    earlier = {row: ragged.pop(row) for row in aside[aside < next_row].tolist()}
+                    yield self._with_ragged(batch.to_pandas().set_axis(rows), earlier)
+        except (UnicodeError, pa.ArrowInvalid) as error:
+            if isinstance(error, UnicodeError) or "UTF8" in str(error):
+                raise InputError(f"{self._path} is not {self._encoding} text throughout. Pass --encoding.") from error
+            raise InputError(f"{self._path} cannot be read after row {next_row}; is a quote left open?") from error
+        if ragged:
+            yield self._with_ragged(pd.DataFrame(columns=self.names, dtype=str), ragged)
+
+    def _open(self, set_aside: Any) -> Any:
+        return arrow_csv.open_csv(
+            str(self._path),
+            arrow_csv.ReadOptions(
+                use_threads=False,  # Threads would lose the numbers of ragged rows.
+                block_size=_BLOCK_BYTES,
+                skip_rows=self._lines_above,
+                column_names=self.names,
+                encoding=self._encoding,
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.large_string())),
+        )
+
+    def _with_ragged(self, chunk: pd.DataFrame, ragged: dict[int, str]) -> pd.DataFrame:
+        """Put back the rows that have more or fewer cells than the header."""
+        width = len(self.names)
+        last_cell = str(chunk.iloc[-1, -1]) if len(chunk) else ""
+        if "\n" in last_cell and last_cell.splitlines()[-1].count(self.separator) >= width - 1 > 0:
+            raise InputError(f"{self._path}, row {chunk.index[-1]}: a quote is left open.")
+        mended, short = {}, []
+        for row, text in ragged.items():
+            cells = self._cells(row, text)
+            if any(cell.strip() for cell in cells[width:]):
+                raise InputError(
+                    f"{self._path}, row {row}: it has {len(cells)} cells and the header has {width}. "
+                    f"A cell that holds {quoted(self.separator)} needs quotes around it."
+                )
+            if len(cells) > 1:
+                mended[row] = (cells + [""] * width)[:width]
+                short += [row] if len(cells) < width and any(cells) else []
+            elif text.strip():
+                self._notify(f"{self._path}, row {row}: {quoted(text)} is not a row of the table and was left out.")
+        if short:
+            self._notify(
+                f"{self._path}, row {short[0]}: it has fewer cells than the header, and the last columns were read "
+                f"as empty ({len(short):,} such rows)."
+            )
+        if not mended:
+            return chunk
+        rows = pd.DataFrame(list(mended.values()), index=list(mended), columns=self.names, dtype=str)
+        return pd.concat([chunk, rows]).sort_index()
+
+    def _cells(self, row: int, text: str) -> list[str]:
+        try:
+            return next(csv.reader([text], delimiter=self.separator, skipinitialspace=True, strict=True), [])
+        except csv.Error as error:
+            raise InputError(f"{self._path}, row {row}: a quote is left open or misplaced.") from error

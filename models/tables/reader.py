@@ -1,0 +1,127 @@
+"""The one reader of training tables, cases and dictionaries."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, Notify, ignore
+from ..files import existing
+from .binary import Parquet, Workbook
+from .dates import DateOrder, order_shown_by
+from .delimited import Delimited
+from .header import column_names
+from .numbers import Decimal, choose_decimal
+
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_CELLS_SAMPLED = 2_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    dates: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as they were stored. The frame's index holds row numbers for messages."""
+
+    name: str
+    frame: pd.DataFrame
+    options: ReadOptions = ReadOptions()
+    separator: str | None = None
+    notify: Notify = ignore
+    first_chunk: "Table | None" = None
+    """The first chunk settles the style of numbers and dates for the whole file."""
+
+    def at(self, position: int, column: str) -> str:
+        return f"{self.name}, row {self.frame.index[position]}, column {column}"
+
+    @cached_property
+    def _sampled_cells(self) -> pd.Index:
+        texts = [cells for _, cells in self.frame.items() if isinstance(cells.dtype, pd.StringDtype)]
+        samples = [pd.Index(cells.head(100_000).dropna().unique()[:_CELLS_SAMPLED]) for cells in texts]
+        return pd.Index([], dtype=str).append(samples).unique().str.strip()
+
+    @cached_property
+    def decimal(self) -> Decimal:
+        if self.first_chunk:
+            return self.first_chunk.decimal
+        return self.options.decimal or choose_decimal(self._sampled_cells, self.separator, self.name)
+
+    @cached_property
+    def date_order(self) -> DateOrder | None:
+        if self.first_chunk:
+            return self.first_chunk.date_order
+        return self.options.dates or order_shown_by(self._sampled_cells)
+
+
+def table_of(frame: pd.DataFrame, known: Iterable[str] = (), notify: Notify = ignore) -> Table:
+    """A table from a DataFrame in memory."""
+    names = column_names([str(name) for name in frame.columns], known, "the table")
+    frame = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return Table("the table", _plain_types(frame), notify=notify)
+
+
+def _plain_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Leave numbers, moments and text; every other type becomes text."""
+    others = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufM" and kind != "str"]
+    return frame.astype(dict.fromkeys(others, "str")) if others else frame
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    empty = np.arange(len(frame))
+    for _, cells in frame.items():
+        cells = cells.iloc[empty]
+        blank = cells.isna() | (cells.str.strip() == "") if cells.dtype == "str" else cells.isna()
+        empty = empty[blank.to_numpy()]
+        if not len(empty):
+            return frame
+    return frame.drop(index=frame.index[empty])
+
+
+def _without_total(frame: pd.DataFrame, name: str, notify: Notify) -> pd.DataFrame:
+    first = frame.iloc[:, 0]
+    if len(frame) > 2 and _TOTAL.fullmatch(str(first.iloc[-1]).strip()) and (first == first.iloc[-1]).sum() == 1:
+        notify(f"{name}, row {frame.index[-1]}: this row of totals was left out.")
+        return frame.iloc[:-1]
+    return frame
+
+
+def read_chunks(
+    path: str | Path, known: Iterable[str], options: ReadOptions, notify: Notify = ignore, totals: bool = True
+) -> Iterator[Table]:
+    """The file's rows in order, a chunk at a time. The header is the row that holds the `known` names."""
+    path = existing(path)
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: {suffix} files cannot be read. Save it as XLSX or CSV.")
+    if suffix in (".xlsx", ".xlsm"):
+        source = Workbook(path, list(known))
+    elif suffix in (".parquet", ".pq"):
+        source = Parquet(path, list(known))
+    else:
+        source = Delimited(path, list(known), options.encoding, notify)
+    first = None
+    for chunk in source.chunks():
+        frame = _without_empty_rows(_plain_types(chunk))
+        if len(frame):
+            frame = _without_total(frame, str(path), notify) if totals else frame
+            table = Table(str(path), frame, options, source.separator, notify, first)
+            first = first or table
+            yield table
+    if first is None:
+        raise InputError(f"{path} has no rows below its header.")
+
+
+def read_table(
+    path: str | Path, known: Iterable[str], options: ReadOptions, notify: Notify = ignore, totals: bool = True
+) -> Table:
+    chunks = list(read_chunks(path, known, options, notify, totals))
+    return replace(chunks[0], frame=pd.concat([chunk.frame for chunk in chunks]))
