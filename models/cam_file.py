@@ -1,0 +1,110 @@
+"""The model file: versioned JSON, checked in full before it is used."""
+
+import hashlib
+from itertools import pairwise
+from pathlib import Path
+
+import msgspec
+
+from . import limits
+from .cam import CAM, DECISION, Leaf
+from .columns import SCORED_KINDS, Column, Profile
+from .documents import check_version, convert, parse_json
+from .errors import InputError, quoted
+from .files import read_text, write_text
+
+FORMAT = "whyrisk-cam"
+VERSION = 1
+_LARGEST_WEIGHT = 1e6
+_DAYS = 2_900_000  # Up to the year 9999.
+
+
+def cam_text(model: CAM) -> str:
+    document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(model)}
+    return msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n"
+
+
+def cam_hash(model: CAM) -> str:
+    return hashlib.sha256(msgspec.json.encode(model)).hexdigest()
+
+
+def save_cam(model: CAM, path: str | Path) -> None:
+    write_text(path, cam_text(model))
+
+
+def load_cam(path: str | Path) -> CAM:
+    return parse_cam(read_text(path), str(path))
+
+
+def parse_cam(text: str, name: str) -> CAM:
+    document = parse_json(text, name)
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise InputError(f"{name} is not a whyrisk model file. `whyrisk fit` writes one.")
+    check_version(document.pop("version", None), VERSION, name)
+    model = convert(document, CAM, name)
+    if fault := _tree_fault(model) or _data_fault(model):
+        raise InputError(f"{name} is damaged: {fault}.")
+    return model
+
+
+def _tree_fault(model: CAM) -> str | None:
+    nodes = {*model.leaves, *model.concepts}
+    if DECISION in nodes or set(model.concepts) & set(model.column):
+        return "a node has no name, or shares it with another"
+    arguments = {**model.concepts, DECISION: model.decision}
+    depths = {DECISION: 0}
+    pending = [DECISION]
+    while pending:
+        name = pending.pop()
+        argument = arguments[name]
+        if not argument.weights or max(map(abs, (argument.bias, *argument.weights.values()))) > _LARGEST_WEIGHT:
+            return f"{quoted(name or 'decision')} has no children, or a weight beyond {_LARGEST_WEIGHT:g}"
+        for child in argument.weights:
+            if child not in nodes or child in depths:
+                return f"{quoted(child)} {'has two parents or lies on a cycle' if child in nodes else 'is no node'}"
+            depths[child] = depths[name] + 1
+            limits.check("the depth of the model's tree", depths[child], limits.TREE_DEPTH)
+            pending += [child] if child in model.concepts else []
+    if loose := nodes - set(depths):
+        return f"{quoted(min(loose))} does not lead to the decision"
+    return None
+
+
+def _data_fault(model: CAM) -> str | None:
+    limits.check("the number of columns in the model", len(model.columns), limits.TABLE_COLUMNS)
+    if not 0 < model.cutoff < 1:
+        return "the cut-off is not between 0 and 1"
+    if len(model.column) != len(model.columns) + 1 or DECISION in model.column:
+        return "a column has no name, or shares it with another"
+    if set(model.leaves) != {column.name for column in model.columns if column.kind in SCORED_KINDS}:
+        return "its leaves are not its scored columns"
+    described = {column.name for column in model.columns if column.kind in (*SCORED_KINDS, "protected")}
+    if set(model.profiles) != described | {model.target.name} or not set(model.training.importance) <= set(model.leaves):
+        return "its profiles are not those of its columns"
+    if not model.risky or model.target.is_numeric or model.training.rows < 1:
+        return "it names no risky outcome, or no training rows"
+    for name, profile in model.profiles.items():
+        if fault := _column_fault(model.column[name], profile, model.leaves.get(name)):
+            return f"in {quoted(name)}, {fault}"
+    for name in {"typical", "average", *model.references}:
+        reference = model.references.get(name, {})  # pyright: ignore[reportArgumentType, reportCallIssue]
+        if set(reference) != set(model.leaves) or not all(0 <= strength <= 1 for strength in reference.values()):
+            return f"the {name} reference does not give each leaf a strength from 0 to 1"
+    return None
+
+
+def _column_fault(column: Column, profile: Profile, leaf: Leaf | None) -> str | None:
+    largest = _DAYS if column.holds == "date" else 1e100
+    if len(profile.percentiles) != (101 if column.is_numeric else 0) or not 1e-30 < profile.step < 1e100:
+        return "the percentiles or the step do not fit the column"
+    if any(a > b for a, b in pairwise(profile.percentiles)) or any(abs(p) > largest for p in profile.percentiles):
+        return "the percentiles are out of order or out of range"
+    if leaf is None:
+        return None
+    if len(leaf.knots) != len(leaf.heights) or bool(leaf.knots) != column.is_numeric:
+        return "the knots and heights do not fit the column"
+    if any(a >= b for a, b in pairwise(leaf.knots)) or any(abs(knot) > largest for knot in leaf.knots):
+        return "the knots are out of order or out of range"
+    if not all(0 <= s <= 1 for s in (*leaf.heights, *leaf.levels.values(), leaf.unseen, leaf.missing or 0)):
+        return "a strength is not between 0 and 1"
+    return None

@@ -1,0 +1,177 @@
+"""Cases: a table's rows, typed as a model's columns say."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from .cam import CAM
+from .columns import Column, Value
+from .errors import InputError, Notify, ignore, nearest, quoted
+from .spelling import number_text
+from .tables.cells import Cells
+from .tables.reader import ReadOptions, Table, read_chunks
+
+
+@dataclass(frozen=True)
+class Cases:
+    cells: dict[str, Any]
+    """For each column, an array of floats or a pandas Categorical."""
+    rows: int
+    named_ids: pd.Index | None = None
+    first_row: int = 1
+
+    @cached_property
+    def ids(self) -> pd.Index:
+        if self.named_ids is not None:
+            return self.named_ids
+        return pd.RangeIndex(self.first_row, self.first_row + self.rows)
+
+    def id_at(self, row: int) -> str:
+        return str(self.ids[row])
+
+    @cached_property
+    def _lowered_ids(self) -> pd.Index:
+        return self.ids.str.lower()
+
+    def rows_of(self, case_id: str) -> list[int]:
+        """The rows that have this id: one, unless it is unknown or repeated."""
+        if self.named_ids is None:
+            row = int(case_id) - self.first_row if case_id.isascii() and case_id.isdigit() and len(case_id) < 19 else -1
+            return [row] if 0 <= row < self.rows else []
+        exact = np.flatnonzero(self.ids == case_id)
+        return (exact if len(exact) else np.flatnonzero(self._lowered_ids == case_id.lower())).tolist()
+
+    def nearest_id(self, case_id: str) -> str:
+        if self.named_ids is None:
+            return self.id_at(self.rows - 1 if case_id.strip("0").isdigit() else 0)
+        return nearest(case_id, self.ids[:50_000].tolist()) or self.id_at(0)
+
+    def case(self, row: int) -> dict[str, Value]:
+        values = {name: cells[row] for name, cells in self.cells.items()}
+        return {name: v if isinstance(v, str) else None if v != v else float(v) for name, v in values.items()}
+
+    def take(self, rows: np.ndarray | slice) -> dict[str, Any]:
+        return {name: cells[rows] for name, cells in self.cells.items()}
+
+
+def outcomes(model: CAM, cells: Mapping[str, Any]) -> np.ndarray | None:
+    """1 for a risky outcome, 0 for a safe one and NaN for none; None if the table has no outcomes."""
+    target = cells.get(model.target.name)
+    if target is None or not (target.codes >= 0).any():
+        return None
+    return np.where(target.codes < 0, np.nan, target.isin(model.risky))
+
+
+def table_hash(cells: Mapping[str, Any], names: Iterable[str]) -> str:
+    """A hash of the typed values, so the same for every way of saving them."""
+    digest = hashlib.sha256()
+    for name in sorted(names):
+        column = cells[name]
+        if isinstance(column, pd.Categorical):
+            column = column.remove_unused_categories()
+            column = column.reorder_categories(sorted(column.categories))
+            digest.update("\0".join(column.categories).encode())
+            column = column.codes
+        digest.update(np.nan_to_num(column.astype("<f8") + 0.0, nan=np.inf).tobytes())
+    return digest.hexdigest()
+
+
+def ids_in(table: Table, name: str, first_row: int) -> pd.Index:
+    """A row whose id is empty goes by its number."""
+    ids = table.frame[name].astype(str).fillna("").str.strip().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+    if (empty := (ids == "").to_numpy()).any():
+        ids[empty] = [f"row-{first_row + row}" for row in np.flatnonzero(empty)]
+    return pd.Index(ids)
+
+
+def id_column(columns: Iterable[Column], table: Table) -> str | None:
+    columns = list(columns)
+    named = [column.name for column in columns if column.kind == "id"]
+    described = {column.name for column in columns}
+    spare = [str(name) for name in table.frame if str(name).lower() == "id" and name not in described]
+    return next((name for name in named + spare if name in table.frame), None)
+
+
+def typed_cases(model: CAM, table: Table, first_row: int = 1, scored_only: bool = False) -> Cases:
+    if absent := [name for name in model.leaves if name not in table.frame]:
+        spare = [str(name) for name in table.frame if name not in model.column]
+        close = nearest(absent[0], spare)
+        raise InputError(
+            f"{table.name} lacks {'a column' if len(absent) == 1 else f'{len(absent)} columns'} that the model needs: "
+            f"{', '.join(map(quoted, absent[:8]))}." + (f" The nearest that it has is {quoted(close)}." if close else "")
+        )
+    cells = {}
+    for name in model.leaves if scored_only else filter(table.frame.__contains__, model.profiles):
+        column, source = model.column[name], Cells(table, name)
+        known = list(model.profiles[name].counts)
+        cells[name] = source.numbers(column) if column.is_numeric else source.categories(column, known)
+    ids = id_column(model.columns, table)
+    return Cases(cells, len(table.frame), ids_in(table, ids, first_row) if ids else None, first_row)
+
+
+class Surprises:
+    """Counts values that training never met, to warn once for each column and kind."""
+
+    def __init__(self, model: CAM) -> None:
+        self._model = model
+        self._found: dict[tuple[str, str], tuple[str, int]] = {}
+
+    def look_at(self, table: Table, cases: Cases) -> None:
+        for name in self._model.leaves:
+            for consequence, rows in self._masks(name, cases.cells[name]).items():
+                if rows.any():
+                    row = int(rows.argmax())
+                    value = table.frame[name].iloc[row]
+                    text = number_text(value) if isinstance(value, float) else str(value).strip()
+                    first, count = self._found.get((name, consequence), (f"{table.at(row, name)}: {quoted(text)}", 0))
+                    self._found[name, consequence] = first, count + int(rows.sum())
+
+    def _masks(self, name: str, cells: Any) -> dict[str, np.ndarray]:
+        column, profile = self._model.column[name], self._model.profiles[name]
+        masks = {}
+        if column.is_numeric:
+            low, high = column.stored(profile.low), column.stored(profile.high)
+            beyond = f"is far outside the training range, {low} to {high}, and is scored as the nearer end of it"
+            masks[beyond] = profile.is_far_outside(cells) & column.quantities(cells)
+            new = np.isin(cells, [n for n, code in column.code_numbers.items() if code not in profile.counts])
+        else:
+            unmet = [category not in profile.counts for category in cells.categories]
+            new = np.array([*unmet, False])[cells.codes]
+        masks["was not seen in training, and is scored as a typical value"] = new
+        if not profile.missing:
+            masks["is a gap, which training never had here, and is scored as a typical value"] = pd.isna(cells)
+        return masks
+
+    def report(self, notify: Notify) -> None:
+        for (_, consequence), (first, count) in self._found.items():
+            notify(f"{first} {consequence}" + (f" ({count:,} rows are so)." if count > 1 else "."))
+
+
+def read_case_chunks(
+    model: CAM, path: str | Path, options: ReadOptions, notify: Notify = ignore, scored_only: bool = False
+) -> Iterator[Cases]:
+    surprises = Surprises(model)
+    first_row = 1
+    for table in read_chunks(path, model.column, options, notify):
+        cases = typed_cases(model, table, first_row, scored_only)
+        surprises.look_at(table, cases)
+        first_row += cases.rows
+        yield cases
+    surprises.report(notify)
+
+
+def read_cases(model: CAM, path: str | Path, options: ReadOptions, notify: Notify = ignore) -> Cases:
+    chunks = list(read_case_chunks(model, path, options, notify))
+    cells = {}
+    for name in chunks[0].cells:
+        parts = [chunk.cells[name] for chunk in chunks]
+        cells[name] = np.concatenate(parts) if model.column[name].is_numeric else union_categoricals(parts)
+    ids = None if chunks[0].named_ids is None else chunks[0].ids.append([chunk.ids for chunk in chunks[1:]])
+    return Cases(cells, sum(chunk.rows for chunk in chunks), ids)

@@ -1,0 +1,136 @@
+"""`CAMClassifier`: the model as a scikit-learn estimator."""
+
+import warnings
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from .cam import DECISION, Method, logit, sigmoid
+from .cam_file import save_cam
+from .cases import Surprises, typed_cases
+from .columns import Column
+from .dictionary import FIELDS, columns_of, read_dictionary
+from .errors import InputError, unknown
+from .learning.fit import NO_ENCODER, Settings, fit_cam
+from .tables.reader import table_of
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, UserWarning, stacklevel=2)
+
+
+class CAMClassifier(ClassifierMixin, BaseEstimator):
+    """A binary classifier that is a tree of arguments.
+
+    `dictionary` is a path or a DataFrame. `risky` is the class that answers call high risk; by default the
+    larger label. `cutoff` is the risk above which `predict` gives that class. After fitting, `model_` is what
+    `whyrisk.models.load` would return, and `save` writes the file that the chat opens.
+    """
+
+    def __init__(
+        self,
+        *,
+        dictionary: str | Path | pd.DataFrame | None = None,
+        risky: Any = None,
+        method: Method = "shaped",
+        encoder: str | None = None,
+        cutoff: float = 0.5,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.dictionary = dictionary
+        self.risky = risky
+        self.method: Method = method
+        self.encoder = encoder
+        self.cutoff = cutoff
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.method not in ("shaped", "paper"):
+            raise unknown("method", str(self.method), ["shaped", "paper"])
+        if not 0 < self.cutoff < 1:
+            raise InputError(f"cutoff must lie between 0 and 1, not {self.cutoff!r}.")
+        if y is None:
+            raise InputError("CAMClassifier requires y to be passed, but the target y is None.")
+        frame = self._frame(X, reset=True)
+        labels = column_or_1d(y, warn=True)
+        check_consistent_length(frame, labels)
+        check_classification_targets(labels)
+        if type_of_target(labels) != "binary":
+            raise InputError("Only binary classification is supported. Reduce y to risky and safe.")
+        self.classes_ = np.unique(labels)
+        risky = self.classes_[-1] if self.risky is None else self.risky
+        if risky not in self.classes_.tolist():
+            raise unknown("class", str(risky), map(str, self.classes_))
+        self._risky_at = self.classes_.tolist().index(risky)
+
+        target = str(getattr(y, "name", None) or "outcome")
+        while target in frame:
+            target += "_"
+        dictionary = self._dictionary(frame, target)
+        table = table_of(frame.assign(**{target: labels.astype(str)}), [c.name for c in dictionary], _warn)
+        seed = self.random_state
+        seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31 - 1))
+        has_words = hasattr(self, "feature_names_in_") or self.dictionary is not None
+        settings = Settings(self.method, self.encoder if has_words else NO_ENCODER, float(self.cutoff), seed)
+        self.model_, _ = fit_cam(table, target, [str(self.classes_[self._risky_at])], dictionary, settings)
+        return self
+
+    def _dictionary(self, frame: pd.DataFrame, target: str) -> list[Column]:
+        """The entries for the columns at hand: a pipeline may have dropped some."""
+        if self.dictionary is None:
+            # A bare array holds numbers, whatever they look like.
+            return [] if hasattr(self, "feature_names_in_") else [Column(name, kind="number") for name in frame]
+        if isinstance(self.dictionary, pd.DataFrame):
+            columns = columns_of(table_of(self.dictionary, FIELDS, _warn))
+        else:
+            columns = read_dictionary(self.dictionary, notify=_warn)
+        present = {*table_of(frame.head(0), [column.name for column in columns]).frame, target}
+        return [column for column in columns if column.name in present]
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X):
+            if reset:
+                validate_data(self, X, skip_check_array=True)
+            return X
+        array: Any = validate_data(self, X, reset=reset, dtype="numeric", ensure_all_finite="allow-nan")
+        names = getattr(self, "feature_names_in_", [f"x{position}" for position in range(array.shape[1])])
+        return pd.DataFrame(array.astype(float), columns=names)
+
+    def _risk_logits(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        table = table_of(self._frame(X, reset=False), self.model_.column)
+        cases = typed_cases(self.model_, table, scored_only=True)
+        surprises = Surprises(self.model_)
+        surprises.look_at(table, cases)
+        surprises.report(_warn)
+        return self.model_.propagate(self.model_.leaf_strengths_of_rows(cases.cells))[1][DECISION]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The distance from the cut-off in logits; positive toward `classes_[1]`."""
+        margins = self._risk_logits(X) - logit(self.model_.cutoff)
+        return margins if self._risky_at == 1 else -margins
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        risks = sigmoid(self._risk_logits(X))
+        return np.column_stack([1 - risks, risks] if self._risky_at == 1 else [risks, 1 - risks])
+
+    def predict(self, X: Any) -> np.ndarray:
+        is_risky = self._risk_logits(X) > logit(self.model_.cutoff)
+        return self.classes_[np.where(is_risky, self._risky_at, 1 - self._risky_at)]
+
+    def save(self, path: str | Path) -> None:
+        check_is_fitted(self)
+        save_cam(self.model_, path)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        assert tags.classifier_tags
+        tags.classifier_tags.multi_class = False
+        return tags

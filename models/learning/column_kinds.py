@@ -1,0 +1,119 @@
+"""Deciding what each column of a training table is, where the dictionary does not say."""
+
+import re
+
+import numpy as np
+from msgspec.structs import replace
+
+from ..columns import Column
+from ..errors import InputError, quoted
+from ..spelling import number_text, plain_number, tidy, value_key
+from ..tables.cells import Cells
+from ..tables.dates import parse_dates
+from ..words import name_words
+
+_ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "identifier", "ref", "reference"}
+_FEW_VALUES = 12
+_MOSTLY = 0.8
+_MOST_WORD_CODES = 5
+
+
+def decide(column: Column, cells: Cells) -> Column:
+    """The column with its kind, what it holds, its unit and a note that says why."""
+    if column.kind in ("id", "ignore"):
+        return replace(column, note="as the dictionary says")
+    if column.kind is None:
+        return _inferred(column, cells)
+    given = replace(column, note="as the dictionary says")
+    if column.kind == "protected":
+        return replace(_inferred(column, cells, may_set_aside=False), kind="protected", note=given.note)
+    if column.kind == "number":
+        return _as_number(given, cells)
+    return replace(given, holds="date") if column.kind == "date" else _as_category(given, cells)
+
+
+def _inferred(column: Column, cells: Cells, may_set_aside: bool = True) -> Column:
+    if may_set_aside and (cells.is_blank.all() or len(cells.texts) == 1):
+        return replace(column, kind="ignore", note="it is empty" if cells.is_blank.all() else "it is constant")
+    if cells.is_stored_as_date:
+        return replace(column, kind="date", holds="date", note="it holds dates")
+    codes = {value_key(code) for code in column.codes}
+    filled = ~cells.is_no_number & ~cells.texts.str.lower().isin(codes)
+    numeric = filled & ~np.isnan(cells.parsed.values)
+    distinct = len(np.unique(cells.parsed.values[numeric]))
+    rows = int(cells.counts[filled].sum())
+
+    if column.values and (distinct <= 2 * len(column.values) or not distinct):
+        kind = "ordered" if column.direction else "category"
+        return _as_category(replace(column, kind=kind, note="the dictionary lists its values"), cells)
+    words = cells.counts[filled & ~numeric]
+    is_graded_text = distinct <= _FEW_VALUES and (words >= 3).any()  # Such as 0, 1, 2, 3+.
+    if distinct and cells.counts[numeric].sum() >= _MOSTLY * rows and not is_graded_text:
+        if may_set_aside and _is_numeric_id(column, cells.parsed.values[numeric], distinct, rows):
+            return replace(column, kind="id", note="it numbers the rows")
+        if cells.texts[numeric].str.fullmatch(r"0\d+").any() and distinct > _FEW_VALUES:
+            return _as_text(replace(column, note="its digits start with zeros"), cells, may_set_aside)
+        return _as_number(_with_word_codes(replace(column, kind="number"), cells, filled & ~numeric), cells)
+    dated = ~np.isnan(parse_dates(cells.texts, cells.table.date_order))
+    if rows and cells.counts[dated].sum() >= _MOSTLY * rows:
+        return replace(column, kind="date", holds="date", note="it holds dates")
+    return _as_text(column, cells, may_set_aside)
+
+
+def _is_numeric_id(column: Column, numbers: np.ndarray, distinct: int, rows: int) -> bool:
+    if (numbers % 1).any():
+        return False
+    words = [word.lower() for word in name_words(column.name)]
+    if words and (words[-1] == "id" or words[0] == "id") and distinct > rows / 2:
+        return True
+    is_counter = np.ptp(numbers) < rows * 1.05 and rows >= 30
+    return distinct == rows and (is_counter or bool(_ID_WORDS & set(words)) or words[-1:] in (["no"], ["number"]))
+
+
+def _with_word_codes(column: Column, cells: Cells, is_word: np.ndarray) -> Column:
+    """A word that recurs among numbers is a code. A stray one is left to be reported as a fault."""
+    recurring = np.flatnonzero(is_word & (cells.counts >= 3))
+    if not 0 < len(recurring) <= _MOST_WORD_CODES:
+        return column
+    words = {value_key(cells.texts[text]): tidy(cells.texts[text]) for text in recurring}
+    for text in recurring:
+        cells.table.notify(f"{cells.place(text)}: {quoted(cells.texts[text])} is not a number, and is taken as a code.")
+    return replace(column, codes=column.codes | {word: word for word in words.values()})
+
+
+def _as_number(column: Column, cells: Cells) -> Column:
+    written = cells.units().most_common(1)
+    described = re.search(r"\bin (years|months|weeks|days|hours|minutes)\b", column.description)
+    unit = column.unit or (written[0][0] if written else described[1] if described else "")
+    return replace(column, holds="number", unit=unit)
+
+
+def _as_text(column: Column, cells: Cells, may_set_aside: bool) -> Column:
+    texts, counts = cells.texts[~cells.is_blank], cells.counts[~cells.is_blank]
+    if may_set_aside:
+        spaces = np.average(texts.str.count(r"\s"), weights=counts)
+        if texts.str.match(r"(?:https?://|www\.)").all():
+            return replace(column, kind="ignore", note="it holds links")
+        if len(texts) >= 0.98 * len(cells.positions) and spaces < 0.5:
+            return replace(column, kind="id", note="each row has its own value")
+        is_mostly_distinct = len(texts) > max(counts.sum() / 2, _FEW_VALUES)
+        if is_mostly_distinct or (spaces >= 1 and len(texts) > max(counts.sum() / 10, 60)):
+            return replace(column, kind="ignore", note="it holds free text" if spaces >= 1 else "few values recur")
+    return _as_category(replace(column, kind="category"), cells)
+
+
+def _as_category(column: Column, cells: Cells) -> Column:
+    if column.kind != "ordered":
+        return column
+    unlisted = [c for c in cells.categories(column, []).categories if c not in column.values and c not in column.codes]
+    if column.values:
+        if unlisted:
+            cells.table.notify(
+                f"{cells.table.name}, column {column.name}: {quoted(unlisted[0])} is not among the dictionary's "
+                "`values`, so it has no place in their order and gets a strength of its own."
+            )
+        return column
+    numbers = [plain_number(category) for category in unlisted]
+    if None in numbers:
+        raise InputError(f"{quoted(column.name)} is ordered, so the dictionary must list its `values`, low to high.")
+    return replace(column, values={number_text(n): number_text(n) for n in sorted(n for n in numbers if n is not None)})

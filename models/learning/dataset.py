@@ -1,0 +1,148 @@
+"""A training table with its columns decided, its cells typed and its outcomes marked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from .. import limits
+from ..columns import SCORED_KINDS, Column, Profile
+from ..errors import InputError, nearest, quoted, unknown
+from ..spelling import name_key, value_key
+from ..tables.cells import Cells
+from ..tables.reader import Table
+from ..words import labels_for
+from .column_kinds import decide
+
+_MOST_OUTCOMES = 50
+
+
+@dataclass(frozen=True)
+class Dataset:
+    columns: tuple[Column, ...]
+    target: Column
+    risky: tuple[str, ...]
+    cells: dict[str, Any]
+    is_risky: np.ndarray
+
+    @property
+    def features(self) -> list[Column]:
+        return [column for column in self.columns if column.kind in SCORED_KINDS]
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        cells = {name: column[rows] for name, column in self.cells.items()}
+        return Dataset(self.columns, self.target, self.risky, cells, self.is_risky[rows])
+
+
+def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Sequence[Column]) -> Dataset:
+    names = [str(name) for name in table.frame]
+    target_name = _target_among(names, target_name, table.name)
+    described = _described(table, names, dictionary)
+    target = replace(described.pop(target_name), kind="category", concept=())
+    outcomes = Cells(table, target_name).categories(target, [])
+    risky_values = _risky_values(target, outcomes, risky, table.name)
+    if (unlabelled := outcomes.codes < 0).any():
+        where = table.at(int(unlabelled.argmax()), target_name)
+        table.notify(f"{where}: the outcome is empty. Such rows are left out ({unlabelled.sum():,} in all).")
+
+    columns, cells = [], {target_name: outcomes[~unlabelled]}
+    for column in described.values():
+        source = Cells(table, column.name)
+        if column.note != _UNNAMED or not source.is_blank.all():
+            column, typed = _typed(column if column.kind else replace(column, note=""), source, ~unlabelled)
+            columns.append(column)
+            cells |= {} if typed is None else {column.name: typed}
+    labels = labels_for([*columns, target])
+    *columns, target = (replace(c, label=labels[c.name], description=c.description or c.name) for c in (*columns, target))
+    dataset = Dataset(tuple(columns), target, risky_values, cells, cells[target_name].isin(risky_values))
+    if not dataset.features:
+        raise InputError(f"{table.name} has no column to learn from: each is the target, an id, constant or set aside.")
+    return dataset
+
+
+_UNNAMED = "it has no name"
+
+
+def _described(table: Table, names: list[str], dictionary: Sequence[Column]) -> dict[str, Column]:
+    """The dictionary's entries in its own order, then the other columns, so that a table's order does not matter."""
+    for column in dictionary:
+        if column.name not in names and column.kind not in ("id", "ignore"):
+            spare = set(names) - {other.name for other in dictionary}
+            close = nearest(column.name, sorted(spare) or names)
+            raise InputError(
+                f"the dictionary describes {quoted(column.name)}, and {table.name} has no such column. "
+                f"The nearest is {quoted(close)}. Correct the name, or give that row the kind `ignore`."
+            )
+    described = {column.name: column for column in dictionary if column.name in names}
+    for position, name in enumerate(names, 1):
+        described.setdefault(name, Column(name, note=_UNNAMED if name == f"column {position}" else ""))
+    return described
+
+
+def _target_among(names: list[str], target: str, table: str) -> str:
+    matches = [name for name in names if name == target] or [n for n in names if name_key(n) == name_key(target)]
+    if not matches:
+        raise unknown("column", target, names, table)
+    return matches[0]
+
+
+def _risky_values(target: Column, outcomes: pd.Categorical, risky: Sequence[str], table: str) -> tuple[str, ...]:
+    present = list(outcomes.categories)
+    where = f"{table}, column {target.name}"
+    if len(present) < 2:
+        held = f"only one class, {quoted(present[0])}" if present else "no values"
+        raise InputError(f"{where}: the target has {held}. It needs both risky and safe outcomes.")
+    if len(present) > _MOST_OUTCOMES:
+        raise InputError(f"{where}: the target has {len(present):,} different values, so it is not an outcome class.")
+    spellings = target.spellings(present)
+    if value_key(",".join(risky)) in spellings:  # One value with a comma in it.
+        risky = [",".join(risky)]
+    for value in risky:
+        if spellings.get(value_key(value)) not in present:
+            raise unknown("outcome", value, present, where)
+    chosen = tuple(dict.fromkeys(spellings[value_key(value)] for value in risky))
+    if len(chosen) == len(present):
+        raise InputError(f"{where}: every outcome is named risky, which leaves the target with one class.")
+    return chosen
+
+
+def _typed(column: Column, source: Cells, kept: np.ndarray) -> tuple[Column, Any]:
+    column = decide(column, source)
+    if column.kind in ("id", "ignore"):
+        return column, None
+    if column.is_numeric:
+        numbers = source.numbers(column)[kept]
+        if not column.quantities(numbers).any():
+            return replace(column, kind="ignore", note="it holds no quantity"), None
+        return column, numbers
+    if column.kind == "protected" and len(source.texts) > limits.CATEGORIES:
+        return replace(column, kind="ignore", note="it is protected, and few values recur"), None
+    limits.check(f"the number of categories in {quoted(column.name)}", len(source.texts), limits.CATEGORIES)
+    categories = source.categories(column, [])[kept].remove_unused_categories()
+    if not len(categories.categories):
+        return replace(column, kind="ignore", note="it is empty"), None
+    return column, categories
+
+
+def profile_of(column: Column, cells: Any) -> Profile:
+    missing = int(pd.isna(cells).sum())
+    if not column.is_numeric:
+        return Profile(missing, {str(category): int(rows) for category, rows in cells.value_counts().items()})
+    counts = {code: int((cells == number).sum()) for number, code in column.code_numbers.items()}
+    quantities = cells[column.quantities(cells)]
+    percentiles = np.quantile(quantities, np.linspace(0, 1, 101), method="nearest")
+    seen = {code: rows for code, rows in counts.items() if rows}
+    return Profile(missing, seen, tuple(percentiles.tolist()), _step(np.unique(quantities)))
+
+
+def _step(distinct: np.ndarray) -> float:
+    """The coarsest power of ten that holds every value; for measurements, five digits of their spread."""
+    spread = float(np.subtract(*np.quantile(distinct, [0.9, 0.1]))) or float(np.abs(distinct).max()) or 1.0
+    finest = int(np.clip(5 - np.ceil(np.log10(spread)), 2, 20))
+    for decimals in range(finest):
+        if np.allclose(distinct, distinct.round(decimals), rtol=1e-7, atol=0):
+            return 10.0**-decimals
+    return 10.0**-finest

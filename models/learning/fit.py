@@ -1,0 +1,177 @@
+"""From a table to a CAM."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from .. import encoder as encoders
+from .. import references
+from ..cam import CAM, DECISION, Method, ReferenceName, Training, Validation, logit, sigmoid
+from ..cases import table_hash
+from ..columns import Column
+from ..errors import InputError, Notify, ignore, require_extra
+from ..tables.reader import Table
+from ..words import spoken_name, without_asides
+from . import grouping, naming
+from .auc import auc
+from .dataset import Dataset, prepare, profile_of
+from .growth import Learner, Mining, grow
+from .shaped import ShapedLearner
+from .tree import given_tree, paths
+from .warnings import warnings_about
+
+NO_ENCODER = "none"
+_VALIDATION_SHARE = 0.2
+_MOST_ROWS_TO_CHOOSE_A_TREE = 150_000
+_ROWS_FOR_IMPORTANCE = 50_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = "shaped"
+    encoder: str | None = None
+    """A sentence-transformers model, or "none" to mine no concepts."""
+    cutoff: float = 0.5
+    seed: int = 0
+
+
+# One thread is as fast at these sizes, and gives the same sums on any number of cores.
+@threadpool_limits.wrap(limits=1)
+def fit_cam(
+    table: Table,
+    target: str,
+    risky: Sequence[str],
+    dictionary: Sequence[Column],
+    settings: Settings,
+    progress: Notify = ignore,
+) -> tuple[CAM, np.ndarray]:
+    """The model, and its risks for the training rows. Warnings go to the table's `notify`."""
+    if settings.method == "paper":
+        require_extra("train", "torch", "--method paper")
+    progress("Reading the columns")
+    data = prepare(table, target, risky, dictionary)
+    train, validation = _split(data, settings.seed, table.name)
+    warnings = warnings_about(data)
+    for warning in warnings:
+        table.notify(warning)
+
+    names = [column.name for column in (*data.columns, data.target)]
+    tree = given_tree(data.features, [*names, "decision"])
+    progress("Fitting the model without mined concepts")
+    grown = grow(_learner(train, settings, progress), tree, validation, _mining(data, settings), progress)
+    progress(f"Fitting on all {len(data.is_risky):,} rows")
+    learner = _learner(data, settings, progress)
+    # The paper's last step learns only the top edges; shaped leaves have new knots, so they start again.
+    start = grown.parameters if settings.method == "paper" else {}
+    leaves, arguments = learner.export(grown.tree, learner.link(grown.tree, start))
+
+    above = paths(grown.tree)
+    model = CAM(
+        target=data.target,
+        risky=data.risky,
+        cutoff=settings.cutoff,
+        columns=tuple(replace(column, concept=above.get(column.name, ())) for column in data.columns),
+        profiles={c.name: profile_of(c, data.cells[c.name]) for c in (*data.columns, data.target) if c.name in data.cells},
+        leaves=leaves,
+        concepts={name: replace(a, evidence=grown.evidence.get(name)) for name, a in arguments.items() if name},
+        decision=arguments[DECISION],
+        references={},
+        training=Training(
+            method=settings.method,
+            rows=len(data.is_risky),
+            risky_rows=int(data.is_risky.sum()),
+            table_hash=table_hash(data.cells, [*leaves, data.target.name]),
+            seed=settings.seed,
+            encoder=settings.encoder or encoders.DEFAULT,
+            validation=_validation(validation.is_risky, grown.validation_logits),
+            warnings=tuple(warnings),
+        ),
+    )
+    return _with_references(model, data)
+
+
+def _split(data: Dataset, seed: int, name: str) -> tuple[Dataset, Dataset]:
+    """Rows to learn the tree from, and rows to judge it on, each with both outcomes."""
+    generator = np.random.default_rng(seed)
+    share = min(1.0, _MOST_ROWS_TO_CHOOSE_A_TREE / len(data.is_risky))
+    train, validation = [], []
+    for outcome, rows in (("risky", np.flatnonzero(data.is_risky)), ("safe", np.flatnonzero(~data.is_risky))):
+        if len(rows) < 2:
+            raise InputError(f"{name} has only 1 row of the {outcome} class; each class needs at least 2 samples.")
+        rows = generator.permutation(rows)[: max(2, round(share * len(rows)))]
+        held_out = max(1, round(_VALIDATION_SHARE * len(rows)))
+        validation.append(rows[:held_out])
+        train.append(rows[held_out:])
+    return data.take(np.sort(np.concatenate(train))), data.take(np.sort(np.concatenate(validation)))
+
+
+def _learner(data: Dataset, settings: Settings, progress: Notify) -> Learner:
+    if settings.method == "shaped":
+        return ShapedLearner(data, lambda: progress(""))
+    from .paper import PaperLearner
+
+    return PaperLearner(data)
+
+
+def _mining(data: Dataset, settings: Settings) -> Mining | None:
+    if settings.encoder == NO_ENCODER:
+        return None
+    as_words = {c.name: spoken_name(c.name) for c in data.features if c.description == c.name}
+
+    def embed(descriptions: list[str], clean: Callable[[str], str]) -> np.ndarray:
+        try:
+            if settings.encoder is None and settings.method == "shaped":
+                encode = encoders.onnx_encoder()
+            else:
+                encode = encoders.sentence_transformer(settings.encoder or encoders.DEFAULT)
+        except InputError as error:
+            raise InputError(f"{error} With --encoder {NO_ENCODER}, no concepts are mined.") from error
+        return encode([clean(as_words.get(description, description)) for description in descriptions])
+
+    def centred_clusters(descriptions: list[str]) -> list[grouping.Group]:
+        everything = [column.description for column in data.features]
+        vectors = embed(everything, without_asides)
+        return grouping.clusters((vectors - vectors.mean(axis=0))[[everything.index(text) for text in descriptions]])
+
+    def phrases(labels: list[str]) -> chain[str]:
+        return chain(naming.shared_phrases(labels), naming.plain_names(labels))
+
+    if settings.method == "shaped":
+        return Mining(centred_clusters, phrases, layers=1, allows_for_noise=True)
+    return Mining(
+        lambda descriptions: grouping.pairs(embed(descriptions, str)),
+        lambda labels: chain(naming.shared_words(labels), phrases(labels)),
+        layers=len(data.features),
+        allows_for_noise=False,
+    )
+
+
+def _validation(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
+    order = np.argsort(-logits, kind="stable")
+    ends = np.unique(np.linspace(0, len(order), 51).round().astype(int))
+    found, alarms = (np.concatenate([[0], np.cumsum(side[order])])[ends] / side.sum() for side in (is_risky, ~is_risky))
+    groups = np.array_split(order[::-1], int(np.clip(len(order) // 20, 1, 10)))
+    return Validation(
+        rows=len(order),
+        auc=auc(is_risky, logits),
+        roc=tuple(zip(alarms.round(4).tolist(), found.round(4).tolist(), strict=True)),
+        calibration=tuple((float(sigmoid(logits[rows]).mean()), float(is_risky[rows].mean())) for rows in groups),
+    )
+
+
+def _with_references(model: CAM, data: Dataset) -> tuple[CAM, np.ndarray]:
+    medians = references.typical(model.leaf_strengths_of_rows(data.cells))
+    model = replace(model, leaves={name: replace(leaf, unseen=medians[name]) for name, leaf in model.leaves.items()})
+    strengths = model.leaf_strengths_of_rows(data.cells)
+    logits = model.propagate(strengths)[1][DECISION]
+    stored: dict[ReferenceName, dict[str, float]] = {"typical": medians, "average": references.average(strengths)}
+    if borderline := references.borderline(strengths, logits, logit(model.cutoff)):
+        stored["borderline"] = borderline
+    stride = -(-len(logits) // _ROWS_FOR_IMPORTANCE)
+    _, shares = model.shares({name: column[::stride] for name, column in strengths.items()}, medians)
+    importance = {name: float(np.abs(shares[name]).mean()) for name in model.leaves}
+    return replace(model, references=stored, training=replace(model.training, importance=importance)), sigmoid(logits)

@@ -1,0 +1,74 @@
+"""Names for concepts: unique, and never empty."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
+
+from ..spelling import name_key
+from ..words import STOP_WORDS
+
+# Words that say how something is measured or when, but not what it is.
+_EMPTY_WORDS = STOP_WORDS | frozenset(
+    "number total amount percent percentage average mean maximum minimum count value rate ratio net fraction most "  # noqa: SIM905
+    "recent last past ever since month months year years day days time times current currently whether applicant "
+    "applicant's borrower borrower's debtor debtor's customer client patient type status excluding after "
+    "before above below over under than into during lives mg dl mm hg kg cm usd".split()
+)
+_LONGEST_PHRASE = 5
+_AND_OTHERS = " and related factors"
+
+
+def _words(label: str) -> list[str]:
+    return re.findall(r"[^\W_]+(?:['’+-]\w*)?", label)
+
+
+def _meaning_in(words: Iterable[str]) -> int:
+    return sum(word.lower() not in _EMPTY_WORDS and not word[0].isdigit() and len(word) > 1 for word in words)
+
+
+def _is_whole(words: list[str] | tuple[str, ...]) -> bool:
+    loose_end = words[-1].lower() in STOP_WORDS | {"since", "last", "past", "most"} or words[-1][0].isdigit()
+    return not loose_end and words[0].lower() not in STOP_WORDS and not words[0][0].isdigit()
+
+
+def shared_phrases(labels: list[str]) -> Iterator[str]:
+    """Phrases that more than half of the labels hold, best first."""
+    holders: Counter[tuple[str, ...]] = Counter()
+    for words in map(_words, labels):
+        runs = (tuple(words[at : at + size]) for size in range(1, _LONGEST_PHRASE + 1) for at in range(len(words)))
+        holders.update(dict.fromkeys(runs, 1))
+    shared = [run for run, held in holders.items() if held > len(labels) / 2 and _meaning_in(run) and _is_whole(run)]
+    for run in sorted(shared, key=lambda run: (-holders[run], -_meaning_in(run), -len(run), run)):
+        phrase = " ".join(run)
+        # A word that only qualifies others, as "credit" does in "credit lines", is no name by itself.
+        is_noun = len(run) > 1 or phrase.endswith("s") or sum(label.endswith(phrase) for label in labels) > len(labels) / 2
+        yield phrase if is_noun else f"{phrase} profile"
+
+
+def shared_words(labels: list[str]) -> Iterator[str]:
+    """The paper's name: the words that all the labels share, if they mean anything."""
+    others = [set(_words(label)) for label in labels[1:]]
+    words = [word for word in _words(labels[0]) if all(word in other for other in others)]
+    while words and not _is_whole(words[-1:]):
+        words.pop()
+    while words and not _is_whole(words[:1]):
+        words.pop(0)
+    if _meaning_in(words):
+        yield " ".join(words)
+
+
+def plain_names(labels: list[str]) -> Iterator[str]:
+    """For a group whose labels share nothing. The shortest label stands for the rest."""
+    if len(labels) == 2 and len(_words(" ".join(labels))) <= 7 and not any(" and " in label for label in labels):
+        yield " and ".join(labels)
+    shortest = min(labels, key=lambda label: len(_words(label)))
+    yield f"{shortest.removesuffix(_AND_OTHERS)}{_AND_OTHERS}"
+
+
+def unique_name(candidates: Iterable[str], taken: Iterable[str]) -> str:
+    keys = {name_key(name) for name in taken}
+    candidates = list(candidates)
+    first = candidates[0]
+    names = chain([first, f"{first} overall"], candidates, (f"{first} ({number})" for number in count(2)))
+    return next(name for name in names if name_key(name) not in keys)

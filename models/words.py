@@ -1,0 +1,89 @@
+"""The words inside column names and descriptions."""
+
+import re
+from calendar import month_name
+
+from .columns import Column
+
+STOP_WORDS = frozenset(
+    "a an and are as at be by for from has have in is it its of on or per that the this to was with".split()  # noqa: SIM905
+)
+_ABBREVIATIONS = dict(
+    pair.split(":")
+    for pair in (  # noqa: SIM905
+        "acc:accounts,acct:account,addr:address,amnt:amount,amt:amount,avg:average,bal:balance,bp:blood pressure,"
+        "cnt:count,cust:customer,delinq:delinquency,delq:delinquency,derog:derogatory,dept:department,"
+        "emp:employment,excl:excluding,freq:frequency,hist:history,inc:income,inq:inquiries,len:length,"
+        "max:maximum,min:minimum,mth:month,mths:months,natl:national,nbr:number,num:number,pct:percent,"
+        "pmt:payment,prncp:principal,pymnt:payment,qty:quantity,rev:revolving,revol:revolving,tot:total,"
+        "txn:transaction,util:utilisation,w:with,yr:year,yrs:years"
+    ).split(",")
+)
+_CLAUSE_START = re.compile(r", (?!\d)|; |: | (?:provided|supplied|divided|by the|that|which|where|during|calculated) ")
+_NOT_A_NOUN_PHRASE = re.compile(r"(?:is|has|does|did|was|are|if|indicates|shows)\b|\W|\d+ ?=", re.IGNORECASE)
+_LONGEST_LABEL = 11
+
+
+def name_words(name: str) -> list[str]:
+    """`NumInqLast6M` gives Num, Inq, Last, 6, M."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)", " ", name)
+    return re.findall(r"[^\W_]+", spaced)
+
+
+def _written_out(words: list[str]) -> str:
+    spelt = []
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word in ("M", "m") and (before.isdigit() or after.lower() in ("since", "in")):
+            word = "months"
+        word = _ABBREVIATIONS.get(word.lower(), word) if after or before else word
+        if not spelt and word.lower() in ("number", "percent") and after.isalpha() and after.lower() not in STOP_WORDS:
+            word += " of"
+        spelt.append(word)
+    return " ".join(spelt)
+
+
+def _lowered(word: str) -> str:
+    return word.lower() if word[1:].islower() and word.rstrip(",") not in month_name else word
+
+
+def spoken_name(name: str) -> str:
+    """`debt_to_income` gives "debt to income", and `NumInqLast6M` "number of inquiries last 6 months"."""
+    words = name_words(name)
+    if name.isupper() and (len(words) > 1 or re.fullmatch(r"[A-Z]{4,}|AGE|SEX|JOB|DAY", name)):
+        words = [word.lower() for word in words]
+    return _written_out([_lowered(word) for word in words]) or name
+
+
+def without_asides(description: str) -> str:
+    return " ".join(re.sub(r"\s*(?:\([^()]*\)|\[[^\[\]]*\])", "", description).split()) or description
+
+
+def _label_from_description(column: Column) -> str | None:
+    sentence = re.split(r"\.(?:\s|\*?$)", without_asides(column.description))[0].replace("/", " / ")
+    if _NOT_A_NOUN_PHRASE.match(sentence) or sentence.endswith("?") or column.description == column.name:
+        return None
+    sentence = re.sub(r"^(?:the|an?) ", "", sentence, flags=re.IGNORECASE)
+    sentence = sentence.removesuffix(f" in {column.unit}")
+    clause = _CLAUSE_START.split(sentence)[0]
+    if clause != sentence and len(clause.split()) < 2:
+        return None
+    words = clause.split()
+    if not 0 < len(words) <= _LONGEST_LABEL:
+        return None
+    is_title_case = sum(word[0].isupper() for word in words) > len(words) / 3
+    label = _written_out([_lowered(word) if is_title_case or not at else word for at, word in enumerate(words)])
+    return re.sub(r"(?<=\d)(?=days|months|years)", " ", label.replace(" / ", "/"))
+
+
+def labels_for(columns: list[Column]) -> dict[str, str]:
+    """A short name for each column, no two alike: the given label, else from the description, else from the name."""
+    options = {c.name: [c.label or _label_from_description(c), c.label or spoken_name(c.name), c.name] for c in columns}
+    options = {name: [label for label in labels if label] for name, labels in options.items()}
+    for _ in range(2):
+        taken: dict[str, list[str]] = {}
+        for name, labels in options.items():
+            taken.setdefault(labels[0].casefold(), []).append(name)
+        for names in taken.values():
+            for name in names if len(names) > 1 else ():
+                options[name] = options[name][1:] or [name]
+    return {name: labels[0] for name, labels in options.items()}
