@@ -1,0 +1,70 @@
+"""Factors: the features, ranked by their share of the decision."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict, reason
+
+_CELLS_IN_CACHE = 2**18
+
+
+def node_shares(scorer: Scorer, case: Case) -> dict[str, float]:
+    """Each feature's and concept's share of the distance from the reference's logit to the case's."""
+    _, shares = scorer.model.shares(scorer.model.leaf_strengths(case), scorer.reference)
+    return {node: float(share) for node, share in shares.items()}
+
+
+def ranked(shares: Mapping[str, float], first: Side) -> tuple[Reason, ...]:
+    """One side and then the other, each strongest first, without what makes no difference."""
+    reasons = [reason(node, share) for node, share in shares.items() if abs(share) > NEGLIGIBLE]
+    return tuple(sorted(reasons, key=lambda r: (r.side != first, -abs(r.contribution))))
+
+
+def factors(scorer: Scorer, case: Case) -> tuple[Reason, ...]:
+    """The features that moved the logit, those on the deciding side first."""
+    shares = node_shares(scorer, case)
+    return ranked({name: shares[name] for name in scorer.model.leaves}, scorer.verdict(case).side)
+
+
+@dataclass(frozen=True)
+class Reconciliation:
+    reference: Verdict
+    largest: tuple[Reason, ...]
+    others: int
+    rest: float
+    verdict: Verdict
+
+
+def reconcile(scorer: Scorer, case: Case, shown: int = 8) -> Reconciliation:
+    """The reference's logit, the largest shares and the rest, which add up to the case's logit."""
+    by_size = sorted(factors(scorer, case), key=lambda factor: -abs(factor.contribution))
+    rest = by_size[shown:]
+    total = sum(factor.contribution for factor in rest)
+    return Reconciliation(scorer.reference_verdict, tuple(by_size[:shown]), len(rest), total, scorer.verdict(case))
+
+
+def share_matrix(scorer: Scorer, cells: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    """For many cases, the logits and the shares, with a row for each feature."""
+    model = scorer.model
+    logits, shares = model.shares(model.leaf_strengths_of_rows(cells), scorer.reference)
+    return logits, np.array([shares[name] for name in model.leaves])
+
+
+def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For many cases, the logits and the positions of the features that raise the risk most; -1 where none is left."""
+    model = scorer.model
+    rows = len(cells[next(iter(model.leaves))])
+    logits, top = np.empty(rows), np.full((count, rows), -1, dtype=np.int32)
+    for first in range(0, rows, size := max(_CELLS_IN_CACHE // len(model.leaves), 1024)):
+        block = slice(first, first + size)
+        logits[block], matrix = share_matrix(scorer, {name: cells[name][block] for name in model.leaves})
+        by_case = np.ascontiguousarray(matrix.T)
+        cases = np.arange(len(by_case))
+        for rank in range(min(count, len(model.leaves))):
+            best = by_case.argmax(axis=1)
+            top[rank, block] = np.where(by_case[cases, best] > NEGLIGIBLE, best, -1)
+            by_case[cases, best] = 0
+    return logits, top

@@ -1,0 +1,135 @@
+"""SSC: the few arguments that suffice for a node, in the paper's form and centred on a reference."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..models.cam import DECISION
+from ..models.columns import Value
+from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict
+from .shares import factors
+
+Form = Literal["centred", "paper"]
+
+STANDS_OUT = 0.1
+"""The least contribution, in logits, that the centred form starts from."""
+
+
+@dataclass(frozen=True)
+class Why:
+    """The answer to the paper's request about one node."""
+
+    node: str
+    side: Side | None
+    """None for a concept or feature that makes no difference to this case."""
+    because: tuple[Reason, ...] = ()
+    although: tuple[Reason, ...] = ()
+    left_out: tuple[Reason, ...] = ()
+    is_diffuse: bool = False
+    """Nothing on the winning side stands out."""
+    reference_agrees: bool = False
+    value: Value = None
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        return self.because + self.although
+
+
+def _contributions(scorer: Scorer, case: Case, form: Form) -> tuple[dict[str, float], dict[str, float]]:
+    """What each node adds to its parent's logit, and each parent's logit when its children add nothing."""
+    model = scorer.model
+    strengths, _ = model.propagate(model.leaf_strengths(case))
+    if form == "paper":
+        usual, starts = dict.fromkeys(strengths, 0.0), {name: a.bias for name, a in model.arguments.items()}
+    else:
+        usual, starts = model.propagate(scorer.reference)
+    added = {
+        child: float(weight * (strengths[child] - usual[child]))
+        for argument in model.arguments.values()
+        for child, weight in argument.weights.items()
+    }
+    return added, starts
+
+
+def _select(added: dict[str, float], gap: float, wins_above: bool, form: Form) -> list[str]:
+    """The children to keep. `gap` is the node's logit without any child, less the threshold to pass."""
+    sign = 1 if wins_above else -1
+    by_strength = sorted((child for child in added if abs(added[child]) > NEGLIGIBLE), key=lambda c: -abs(added[c]))
+    winners = [child for child in by_strength if sign * added[child] > 0]
+    opponents = [child for child in by_strength if sign * added[child] < 0]
+    floor = STANDS_OUT if form == "centred" else 0
+    chosen, against = ([c for c in side[:1] if abs(added[c]) >= floor] for side in (winners, opponents))
+    total = gap + sum(added[child] for child in chosen + (opponents if form == "centred" else against))
+    for child in winners[len(chosen) :]:
+        # A concept at its reference is on neither side, whereas a case at the cut-off passes.
+        if (total > 0) == wins_above and (form == "paper" or total != 0):
+            break
+        chosen.append(child)
+        total += added[child]
+    return chosen + against
+
+
+def why(scorer: Scorer, case: Case, node: str = DECISION, form: Form = "centred") -> Why:
+    model = scorer.model
+    added, starts = _contributions(scorer, case, form)
+
+    def as_reason(child: str) -> Reason:
+        toward_risk = added[child] * model.risk_sign[model.parent[child]]
+        is_risky = model.risk_sign[child] > 0 if form == "paper" else toward_risk > 0
+        return Reason(child, "risky" if is_risky else "safe", toward_risk)
+
+    if node == DECISION:
+        verdict = scorer.verdict(case)
+        side, gap, wins_above = verdict.side, starts[node] - scorer.cutoff_logit, verdict.risky
+    else:
+        matters = model.risk_sign[node] and (form == "paper" or abs(added[node]) > NEGLIGIBLE)
+        side = as_reason(node).side if matters else None
+        if node in model.leaves or side is None:
+            return Why(node, side, value=case.get(node))
+        gap = starts[node] if form == "paper" else 0.0
+        wins_above = gap + sum(added[child] for child in model.arguments[node].weights) > 0
+
+    children = {child: added[child] for child in model.arguments[node].weights}
+    chosen = _select(children, gap, wins_above, form)
+    by_strength = sorted(map(as_reason, children), key=lambda r: (r.side != side, -abs(r.contribution)))
+    winners = [r for r in by_strength if r.side == side]
+    return Why(
+        node,
+        side,
+        because=tuple(r for r in winners if r.node in chosen),
+        although=tuple(r for r in by_strength if r.side != side and r.node in chosen),
+        left_out=tuple(r for r in by_strength if r.node not in chosen and abs(r.contribution) > NEGLIGIBLE),
+        is_diffuse=form == "centred" and all(abs(r.contribution) < STANDS_OUT for r in winners),
+        reference_agrees=node == DECISION and scorer.reference_verdict.side == side,
+    )
+
+
+def unnamed_main_factor(scorer: Scorer, case: Case, named: tuple[Reason, ...]) -> Reason | None:
+    """The largest factor on the deciding side, if it is neither among the named reasons nor under one."""
+    ranking = factors(scorer, case)
+    covered = {feature for r in named for feature in scorer.model.features_under(r.node)}
+    if ranking and ranking[0].side == scorer.verdict(case).side and ranking[0].node not in covered:
+        return ranking[0]
+    return None
+
+
+@dataclass(frozen=True)
+class Branch:
+    reason: Reason
+    value: Value
+    branches: tuple["Branch", ...]
+
+
+@dataclass(frozen=True)
+class Path:
+    verdict: Verdict
+    branches: tuple[Branch, ...]
+
+
+def path(scorer: Scorer, case: Case, form: Form = "centred") -> Path:
+    """The whole simplified argument."""
+
+    def branches(node: str) -> tuple[Branch, ...]:
+        reasons = why(scorer, case, node, form).reasons if node not in scorer.model.leaves else ()
+        return tuple(Branch(reason, case.get(reason.node), branches(reason.node)) for reason in reasons)
+
+    return Path(scorer.verdict(case), branches(DECISION))

@@ -1,0 +1,1 @@
+"""Causal models: variables with domains, and mechanisms that compute them from their parents."""

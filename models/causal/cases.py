@@ -1,0 +1,32 @@
+"""Cases for a causal model: a table of exogenous values."""
+
+import numpy as np
+import pandas as pd
+
+from ..cases import Cases, ids_in
+from ..errors import InputError, nearest, quoted
+from ..spelling import TRUTHS
+from ..tables.cells import Cells
+from ..tables.reader import Table
+from .domains import setting_text
+from .model import CausalModel
+
+
+def causal_cases(model: CausalModel, table: Table) -> Cases:
+    cells = {}
+    for name in model.exogenous:
+        if name not in table.frame:
+            close = nearest(name, map(str, table.frame))
+            raise InputError(f"{table.name} lacks the variable {quoted(name)}. The nearest column is {quoted(close)}.")
+        source, column = Cells(table, name), model.column[name]
+        admitted = []
+        for position, text in enumerate(source.texts):
+            is_number = column.is_numeric and text.lower() not in TRUTHS and not np.isnan(source.parsed.values[position])
+            try:
+                admitted.append(model.admit(name, source.parsed.values[position] if is_number else text))
+            except InputError as error:
+                raise InputError(f"{source.place(position)}: {error}") from error
+        by_text = np.array(admitted) if column.is_numeric else pd.Categorical([*map(setting_text, admitted)])
+        cells[name] = by_text[source.positions]
+    ids = next((str(name) for name in table.frame if str(name).lower() == "id" and name not in model.column), None)
+    return Cases(cells, len(table.frame), ids_in(table, ids, 1) if ids else None)

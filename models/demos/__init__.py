@@ -1,0 +1,1 @@
+"""The demos: fitted models, their cases and their dictionaries."""
