@@ -1,0 +1,24 @@
+"""Functions from a model and a case to frozen records. They know nothing of words."""
+
+from .effect import compare
+from .moulds import Situation, argue
+from .plans import recourse
+from .reinforcement import REINFORCEMENT, influences, rx, to_dot, to_json
+from .scoring import Scorer
+from .shares import factors
+from .ssc import why
+
+__all__ = [
+    "REINFORCEMENT",
+    "Scorer",
+    "Situation",
+    "argue",
+    "compare",
+    "factors",
+    "influences",
+    "recourse",
+    "rx",
+    "to_dot",
+    "to_json",
+    "why",
+]

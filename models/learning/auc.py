@@ -3,19 +3,19 @@
 import numpy as np
 
 
+def _below(these: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each of these scores, the share of the others below it, a tie counting half."""
+    others = np.sort(others)
+    return (np.searchsorted(others, these, "left") + np.searchsorted(others, these, "right")) / (2 * len(others))
+
+
 def _placements(is_risky: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each risky case the share of safe ones that it outranks, and for each safe case the converse."""
-
-    def below(these: np.ndarray, others: np.ndarray) -> np.ndarray:
-        others = np.sort(others)
-        return (np.searchsorted(others, these, "left") + np.searchsorted(others, these, "right")) / (2 * len(others))
-
     risky, safe = scores[is_risky], scores[~is_risky]
-    return below(risky, safe), 1 - below(safe, risky)
+    return _below(risky, safe), 1 - _below(safe, risky)
 
 
 def auc(is_risky: np.ndarray, scores: np.ndarray) -> float:
-    return float(_placements(is_risky, scores)[0].mean())
+    return float(_below(np.sort(scores[is_risky]), scores[~is_risky]).mean())  # Sorted, they are found faster.
 
 
 def auc_error(is_risky: np.ndarray, scores: np.ndarray, baseline: np.ndarray | None = None) -> float:

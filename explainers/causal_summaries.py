@@ -1,0 +1,100 @@
+"""Questions about a causal model beyond its edges: cohorts, each input's reach, interactions and comparisons."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..models.cases import Cases
+from ..models.causal.domains import Setting, are_close, setting_text
+from ..models.causal.model import CausalModel
+from ..models.columns import Value
+from .cohorts import Decisions
+from .moulds import Situation
+from .what_if import Change, changed_value
+
+_POINTS_FOR_INTERACTIONS = 5
+_INPUTS_FOR_INTERACTIONS = 20
+
+
+def situation_after(model: CausalModel, case: Mapping[str, Value], changes: Sequence[Change] = ()) -> Situation:
+    """A change to a computed variable overrides its equation."""
+    inputs, do = {name: case[name] for name in model.exogenous if name in case}, {}
+    for change in changes:
+        current = None if change.op == "set" else model.evaluate(inputs, do)[change.feature]
+        do[change.feature] = changed_value(model.column[change.feature], current, change)
+    return Situation(model, inputs, do)
+
+
+class CausalPopulation:
+    outcomes = None
+
+    def __init__(self, model: CausalModel, cases: Cases, cutoff: float | None) -> None:
+        self._model, self._recorded, self._cutoff = model, cases, cutoff
+        self.cases = Cases(self.evaluated(np.arange(cases.rows)), cases.rows, cases.named_ids)
+        self.is_risky = np.zeros(cases.rows, bool) if cutoff is None else self.cases.cells[model.outcome] > cutoff
+
+    def evaluated(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> dict[str, Any]:
+        values = [situation_after(self._model, self._recorded.case(row), changes).values for row in rows]
+        return {
+            name: np.array([case[name] for case in values])
+            if column.is_numeric
+            else pd.Categorical([setting_text(case[name]) for case in values])
+            for name, column in self._model.column.items()
+        }
+
+    def decisions(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Decisions:
+        risks = (self.evaluated(rows, changes) if changes else self.cases.take(rows))[self._model.outcome]
+        return Decisions(len(rows), int((risks > self._cutoff).sum()), float(risks.mean()))
+
+
+@dataclass(frozen=True)
+class Span:
+    """The outcomes that one input can bring about by itself."""
+
+    variable: str
+    results: tuple[Setting, ...]
+    size: float
+
+
+def spans(situation: Situation) -> tuple[Span, ...]:
+    model = situation.model
+    domain, own = model.domain(model.outcome), situation.values[model.outcome]
+    found = []
+    for name in model.exogenous:
+        results = list(dict.fromkeys([own, *(result for _, result in situation.sweep(name, model.outcome))]))
+        ends = (min(results), max(results)) if model.column[model.outcome].is_numeric else tuple(results)
+        found.append(Span(name, ends, max(domain.distance(a, b) for a in ends for b in ends[:50])))
+    return tuple(sorted(found, key=lambda span: -span.size))
+
+
+def interacting_pairs(situation: Situation) -> tuple[tuple[str, str], ...]:
+    """Inputs whose joint change does something other than their two single changes together, strongest first."""
+    model, own = situation.model, situation.values[situation.model.outcome]
+    inputs = [name for name in model.exogenous if name in model.ancestors[model.outcome]][:_INPUTS_FOR_INTERACTIONS]
+    gaps = {}
+    for pair in combinations(inputs, 2):
+        grid = list(product(*(model.domain(n).points(_POINTS_FOR_INTERACTIONS)[:_POINTS_FOR_INTERACTIONS] for n in pair)))
+        trials = [[dict(zip(pair, row, strict=True)) for row in grid], *([{n: row[at]} for row in grid] for at, n in enumerate(pair))]
+        results = zip(*(situation.under(model.outcome, trial) for trial in trials), strict=True)
+        gaps[pair] = max(_departure(own, *result) for result in results)
+    return tuple(sorted((pair for pair in gaps if gaps[pair] > 1e-9), key=lambda pair: -gaps[pair]))
+
+
+def _departure(own: Any, both: Any, first: Any, second: Any) -> float:
+    if any(isinstance(value, str) for value in (own, both, first, second)):
+        return float((first == own and both != second) or (second == own and both != first))
+    return abs(both - first - second + own)
+
+
+def steps_between(first: Situation, second: Situation) -> tuple[tuple[str, Setting], ...]:
+    """From the second case to the first, one setting at a time, with the outcome after each."""
+    model = first.model
+    settable = [name for name in model.variables if name in model.exogenous or name in first.overridden]
+    differing = [name for name in settable if not are_close(first.values[name], second.values[name])]
+    trials = [{name: first.values[name] for name in differing[: at + 1]} for at in range(len(differing))]
+    results = [second.under(model.outcome, [trial])[0] for trial in trials]
+    return tuple(zip(differing, results, strict=True))

@@ -1,0 +1,104 @@
+"""Cohorts: the rows that meet some filters, and plain facts about them."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ..models.columns import Column, Record, Value
+from ..models.errors import InputError
+
+PREDICTION = "decision"
+"""The name under which a filter tests the prediction. Its values are `high` and `low`."""
+
+Op = Literal["<", "<=", "=", "!=", ">=", ">"]
+Join = Literal["and", "or"]
+_TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt}
+
+
+class Filter(Record, frozen=True):
+    feature: str
+    op: Op
+    value: Value
+
+
+def _meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
+    """Codes and gaps are neither above nor below anything."""
+    test, value = _TESTS[condition.op], condition.value
+    is_equality = condition.op in ("=", "!=")
+    if value is None:
+        return pd.isna(cells) == (condition.op == "=")
+    if column.is_numeric:
+        return test(cells, value) & (~np.isnan(cells) if is_equality else column.quantities(cells))
+    if is_equality:
+        return np.array([*(test(category, value) for category in cells.categories), False])[cells.codes]
+    ranks = {category: rank for rank, category in enumerate(column.values)} if column.kind == "ordered" else {}
+    if value not in ranks:
+        raise InputError(f"the values of the {column.label} have no order, so ask for one of them by name.")
+    return np.array([*(c in ranks and test(ranks[c], ranks[str(value)]) for c in cells.categories), False])[cells.codes]
+
+
+def select(
+    columns: Mapping[str, Column], cells: Mapping[str, Any], is_risky: np.ndarray, where: Sequence[Filter], join: Join
+) -> np.ndarray:
+    """The positions of the rows that meet the filters."""
+    masks = []
+    for condition in where:
+        if condition.feature == PREDICTION and condition.value in ("high", "low"):
+            masks.append(is_risky == ((condition.value == "high") == (condition.op == "=")))
+        elif condition.feature in cells:
+            masks.append(_meets(columns[condition.feature], cells[condition.feature], condition))
+        else:
+            raise InputError(f"the cases at hand hold no {columns[condition.feature].label} to filter on.")
+    if not masks:
+        return np.arange(len(is_risky))
+    return np.flatnonzero(np.all(masks, axis=0) if join == "and" else np.any(masks, axis=0))
+
+
+@dataclass(frozen=True)
+class Statistic:
+    feature: str
+    rows: int
+    """Those that hold a quantity or a category."""
+    left_out: int
+    """Gaps and codes."""
+    mean: float | None = None
+    median: float | None = None
+    deviation: float | None = None
+    low: float | None = None
+    high: float | None = None
+    counts: tuple[tuple[Any, int], ...] = ()
+    """Categories by frequency, or a histogram's lower edges."""
+
+
+def statistic(column: Column, cells: Any) -> Statistic:
+    if not column.is_numeric:
+        counts = cells.value_counts().sort_values(ascending=False, kind="stable")
+        rows = int(counts.sum())
+        return Statistic(column.name, rows, len(cells) - rows, counts=tuple(counts[counts > 0].items()))
+    numbers = cells[column.quantities(cells)]
+    if not len(numbers):
+        return Statistic(column.name, 0, len(cells))
+    low, high = float(numbers.min()), float(numbers.max())
+    heights, edges = np.histogram(numbers, bins=10) if high - low > 1e-6 * abs(high) else ([len(numbers)], [low])
+    return Statistic(
+        column.name,
+        len(numbers),
+        len(cells) - len(numbers),
+        float(numbers.mean()),
+        float(np.median(numbers)),
+        float(numbers.std(ddof=1)) if len(numbers) > 1 else 0.0,
+        low,
+        high,
+        tuple((float(edge), int(height)) for edge, height in zip(edges, heights, strict=False)),
+    )
+
+
+@dataclass(frozen=True)
+class Decisions:
+    rows: int
+    risky: int
+    mean_risk: float

@@ -1,0 +1,86 @@
+"""How well the decisions match the true outcomes, and where they go wrong."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..models.columns import Column
+from ..models.learning.auc import auc
+from .cohorts import Filter, select
+
+_ROWS_FOR_PATTERNS = 50_000
+_FEWEST_IN_PATTERN = 20
+
+
+@dataclass(frozen=True)
+class Performance:
+    rows: int
+    caught: int
+    missed: int
+    false_alarms: int
+    accuracy: float
+    auc: float | None
+    precision: float | None
+    recall: float | None
+    specificity: float | None
+    f1: float | None
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def performance(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> Performance:
+    caught, missed, alarms = (int(mask.sum()) for mask in (truth & predicted, truth & ~predicted, ~truth & predicted))
+    safe = int((~truth).sum())
+    return Performance(
+        rows=len(truth),
+        caught=caught,
+        missed=missed,
+        false_alarms=alarms,
+        accuracy=1 - (missed + alarms) / len(truth),
+        auc=auc(truth, scores) if 0 < safe < len(truth) else None,
+        precision=_ratio(caught, caught + alarms),
+        recall=_ratio(caught, caught + missed),
+        specificity=_ratio(safe - alarms, safe),
+        f1=_ratio(2 * caught, 2 * caught + missed + alarms),
+    )
+
+
+@dataclass(frozen=True)
+class Pattern:
+    condition: Filter
+    rows: int
+    wrong: int
+
+
+def _conditions(column: Column, cells: Any) -> Iterator[Filter]:
+    if not column.is_numeric:
+        yield from (Filter(column.name, "=", category) for category in cells.value_counts().nlargest(10).index)
+    elif (quantities := column.quantities(cells)).any():
+        for edge in np.unique(np.quantile(cells[quantities], [0.25, 0.5, 0.75], method="nearest")).tolist():
+            yield from (Filter(column.name, "<=", edge), Filter(column.name, ">", edge))
+
+
+def mistake_patterns(
+    columns: Mapping[str, Column], cells: Mapping[str, Any], rows: np.ndarray, is_wrong: np.ndarray, most: int = 3
+) -> tuple[Pattern, ...]:
+    """The conditions on one column under which mistakes are most clearly above the rate of all the rows."""
+    stride, rate = -(-len(rows) // _ROWS_FOR_PATTERNS), is_wrong.mean()
+    sampled = is_wrong[::stride]
+    best: dict[Filter, float] = {}
+    for name in cells:
+        sample = {name: cells[name][rows[::stride]]}
+        excess = {}
+        for condition in _conditions(columns[name], sample[name]):
+            met = sampled[select(columns, sample, sampled, [condition], "and")]
+            if len(met) >= _FEWEST_IN_PATTERN:
+                excess[condition] = (met.mean() - rate) * np.sqrt(len(met) / (rate * (1 - rate) + 1e-9))
+        best |= dict(sorted(excess.items(), key=lambda item: -item[1])[:1])
+    patterns = []
+    for condition in sorted((c for c in best if best[c] > 1.5), key=lambda c: -best[c])[:most]:
+        met = is_wrong[select(columns, {condition.feature: cells[condition.feature][rows]}, is_wrong, [condition], "and")]
+        patterns.append(Pattern(condition, len(met), int(met.sum())))
+    return tuple(patterns)

@@ -1,0 +1,1 @@
+"""Jinja packs, and the renderer from records to sentences."""

@@ -1,0 +1,101 @@
+"""Rendering a pack's templates in Jinja's sandbox.
+
+A template is laid out like Markdown: a line break is a space, and a new line of the answer starts after an
+empty line or at a list item.
+"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from ..models.cam import CAM
+from ..models.causal.model import CausalModel
+from ..models.errors import InputError, quoted, unknown
+from . import speech
+
+_PACKS = Path(__file__).parent / "packs"
+_STARTS_A_LINE = re.compile(r"- |\d+\. |[├└│\u00a0]")
+
+
+def pack_names() -> list[str]:
+    return sorted(folder.name for folder in _PACKS.iterdir() if folder.is_dir())
+
+
+def _folders(pack: str | Path) -> list[Path]:
+    if pack in pack_names():
+        return [_PACKS / pack, _PACKS / "default"]
+    if not Path(pack).is_dir():
+        raise unknown("template pack or folder", str(pack), pack_names())
+    known = [path.name for path in (_PACKS / "default").glob("*.j2")]
+    own = sorted(path for path in Path(pack).iterdir() if ".j2" in path.suffixes or f"{path.stem}.j2" in known)
+    for path in own:
+        if path.name not in known and not path.name.startswith("_"):
+            raise unknown("template", path.name, known, str(pack))
+    if not own:
+        raise InputError(f"the folder {pack} holds no templates. Their names are those in {_PACKS / 'default'}.")
+    return [Path(pack), _PACKS / "default"]
+
+
+def _laid_out(text: str) -> str:
+    lines: list[str] = []
+    is_open = False
+    for line in (line.strip(" \t") for line in text.split("\n")):
+        if line and is_open and not _STARTS_A_LINE.match(line):
+            lines[-1] += line if line[0] in ",.;:)" else " " + line
+        elif line:
+            lines.append(line)
+        is_open = bool(line)
+    return "\n".join(speech.plain(line).replace("\u00a0", " ") for line in lines)
+
+
+class Renderer:
+    def __init__(self, model: CAM | CausalModel, cutoff: float | None, pack: str | Path = "default", **facts: Any) -> None:
+        """`facts` are given to every template."""
+        folders = _folders(pack)
+        self._environment = ImmutableSandboxedEnvironment(
+            loader=jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
+            undefined=jinja2.StrictUndefined,
+            autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.speech = spoken = speech.Speech(model, cutoff)
+        words = {name: getattr(spoken, name) for name in ("label", "the", "value", "exact", "amount", "clause", "risk")}
+        words = {name: _on_one_line(function) for name, function in words.items()}
+        words |= {f.__name__: f for f in (speech.listing, speech.capital, speech.percent, speech.signed, speech.plain)}
+        words |= {f.__name__: f for f in (speech.figure, speech.count, speech.ordinal)}
+        words |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
+        self._environment.filters |= words
+        self._environment.globals |= words | facts | {"columns": model.column, "cutoff": cutoff}  # pyright: ignore
+        for name in ("terms", "parts"):
+            self._environment.globals[name] = self._guarded(name, lambda template: template.module)
+        for path in folders[0].glob("*.j2") if folders[0].parent != _PACKS else ():
+            self._guarded(path.stem, lambda template: template)
+
+    def _guarded(self, name: str, use: Any) -> Any:
+        try:
+            return use(self._environment.get_template(f"{name}.j2"))
+        except InputError:
+            raise
+        except jinja2.TemplateSyntaxError as error:
+            raise InputError(f"the template {error.filename}, line {error.lineno}: {error.message}") from error
+        except Exception as error:  # A template from the user's folder can fail in any way that Python can.
+            raise InputError(f"the template {quoted(name + '.j2')} failed: {type(error).__name__}: {error}") from error
+
+    def render(self, template: str, /, **facts: Any) -> str:
+        return _laid_out(self.page(template, **facts))
+
+    def page(self, template: str, /, **facts: Any) -> str:
+        """The output as the template laid it out."""
+        return self._guarded(template, lambda loaded: loaded.render(**facts))
+
+    def term(self, name: str) -> Any:
+        return getattr(self._environment.globals["terms"], name)
+
+
+def _on_one_line(function: Any) -> Any:
+    return lambda *arguments: speech.plain(function(*arguments))

@@ -1,0 +1,132 @@
+"""Names, values and figures as people know them. Templates call these."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..models.cam import CAM
+from ..models.causal.model import CausalModel
+from ..models.columns import Column, Value
+from ..models.spelling import number_text
+from ..models.units import is_time, scaled_unit
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NEEDS_NO_ARTICLE = re.compile(r"(?:whether|how|what|where|if|the|a|an|is|has|his|her|their) ", re.IGNORECASE)
+
+
+def plain(text: object) -> str:
+    """Users' text on one line, without anything that a terminal would obey."""
+    return _CONTROLS.sub(lambda match: " " if match[0].isspace() else "", str(text))
+
+
+def listing(items: Iterable[Any], word: str = "and") -> str:
+    """ "a", "a and b", "a, b and c". Items that hold a conjunction themselves get a comma before the last."""
+    *first, last = [str(item).strip() for item in items] or [""]
+    comma = "," if any(f" {word} " in item for item in (*first, last)) else ""
+    return f"{', '.join(first)}{comma} {word} {last}" if first else last
+
+
+def capital(text: object) -> str:
+    text = str(text).strip()
+    return text[:1].upper() + text[1:]
+
+
+def figure(number: float, digits: int = 6) -> str:
+    """With thousands separators and about so many significant digits; whole units are never dropped."""
+    decimals = digits - 1 - int(np.floor(np.log10(abs(number)))) if number else 0
+    text = f"{number + 0.0:,.{min(max(decimals, 0), 30)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.0005 or 0.9995 < share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    return f"{share:.1%}".replace(".0%", "%")
+
+
+def signed(logits: float, decimals: int = 2) -> str:
+    """A small share gets more decimals, so that it never reads as zero."""
+    return f"{logits:+.{decimals}f}" if abs(logits) >= 10**-decimals or not logits else f"{logits:+.1g}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def ordinal(number: int) -> str:
+    return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+def quantity(column: Column, number: float, digits: int = 6) -> str:
+    unit, multiple = scaled_unit(column.unit)
+    text = figure(float(f"{abs(number) * multiple:.15g}"), digits)
+    sign = "-" if number < 0 else ""
+    if re.fullmatch(r"[A-Z]{0,3}[$€£¥₹]", unit):
+        return f"{sign}{unit}{text}"
+    if not unit and "year" in column.label and 1800 < number < 2200:
+        return text.replace(",", "")
+    unit = unit.removesuffix("s") if abs(number) == 1 and is_time(unit) else unit
+    return f"{sign}{text}{'' if unit in ('', '%') else ' '}{unit}"
+
+
+class Speech:
+    def __init__(self, model: CAM | CausalModel, cutoff: float | None) -> None:
+        self._model, self._cutoff = model, cutoff
+
+    def label(self, node: str) -> str:
+        column = self._model.column.get(node)
+        return column.label or node if column else node or "decision"
+
+    def the(self, node: str) -> str:
+        """The node as the singular subject of a sentence."""
+        label = self.label(node)
+        is_plural = " and " in label or (label.endswith("s") and not label.endswith(("ss", "us", "is")))
+        if node not in self._model.column and is_plural:
+            return f"the information on {label}"
+        return label if _NEEDS_NO_ARTICLE.match(label) else f"the {label}"
+
+    def value(self, node: str, value: Value, digits: int = 6) -> str:
+        column = self._model.column[node]
+        if value is None:
+            return "missing"
+        if (code := column.code_of(value)) is not None:
+            meaning = column.codes[code]
+            return f"“{meaning}”" if meaning != code else f"the code “{code}”"
+        stored = value if isinstance(value, str) else number_text(value)
+        if isinstance(self._model, CausalModel):
+            is_risk = node == self._model.outcome and self._cutoff is not None
+            return self.risk(float(value)) if is_risk else stored if isinstance(value, str) else quantity(column, value, digits)
+        if stored in column.values or isinstance(value, str):
+            return column.values.get(stored, stored)
+        if column.holds == "date":
+            return str(np.datetime64(round(np.clip(value, -7e5, 2.9e6)), "D"))
+        return quantity(column, value, digits)
+
+    def exact(self, node: str, value: Value) -> str:
+        """For advice, where what is printed must be what was scored."""
+        return self.value(node, value, 15)
+
+    def amount(self, node: str, number: float, digits: int = 6) -> str:
+        """A difference or a statistic, which is a quantity even if it equals a code."""
+        column = self._model.column[node]
+        return f"{figure(number, digits)} days" if column.holds == "date" else quantity(column, number, digits)
+
+    def clause(self, node: str, value: Value, digits: int = 4) -> str:
+        """A causal variable's value as a statement."""
+        column = self._model.column[node]
+        stored = value if isinstance(value, str) else number_text(value or 0)
+        if column.values.get(stored, stored) != stored:
+            return column.values[stored]
+        is_flag = isinstance(self._model, CausalModel) and self._model.domain(node).points(3) == (0, 1)
+        if is_flag and column.description != node and not (node == self._model.outcome and self._cutoff):  # pyright: ignore[reportAttributeAccessIssue]
+            return f"“{column.description}” is {'true' if value else 'false'}"
+        return f"{self.the(node)} is {self.value(node, value, digits)}"
+
+    def risk(self, risk: float) -> str:
+        """With as many decimals as it takes to tell it from the cut-off."""
+        if self._cutoff is None or risk == self._cutoff or percent(risk) != percent(self._cutoff):
+            return percent(risk)
+        decimals = next((d for d in range(2, 12) if f"{risk:.{d}%}" != f"{self._cutoff:.{d}%}"), 12)
+        return f"{risk:.{decimals}%}"
