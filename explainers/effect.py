@@ -1,5 +1,6 @@
 """How a named factor bears on one case and in general, and why two cases differ."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,11 +38,11 @@ class Effect:
     """None for a concept."""
 
 
-def shape(model: CAM, name: str) -> dict[Value, float]:
-    """The leaf's strength at each knot or category, turned so that higher is riskier."""
+def shape(model: CAM, name: str, values: Sequence[Value] = ()) -> dict[Value, float]:
+    """What the leaf adds toward risk, against its median, at these values or else at each knot or category."""
     leaf = model.leaves[name]
     weight = abs(model.arguments[model.parent[name]].weights[name]) * model.risk_sign[name]
-    values = leaf.knots if model.column[name].is_numeric else ordinary_categories(model, name)
+    values = values or (leaf.knots if model.column[name].is_numeric else ordinary_categories(model, name))
     return {value: weight * (leaf.strength(value) - leaf.unseen) for value in values}
 
 

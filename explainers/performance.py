@@ -32,7 +32,7 @@ def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def performance(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> Performance:
+def performance(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray | None) -> Performance:
     caught, missed, alarms = (int(mask.sum()) for mask in (truth & predicted, truth & ~predicted, ~truth & predicted))
     safe = int((~truth).sum())
     return Performance(
@@ -41,7 +41,7 @@ def performance(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray) ->
         missed=missed,
         false_alarms=alarms,
         accuracy=1 - (missed + alarms) / len(truth),
-        auc=auc(truth, scores) if 0 < safe < len(truth) else None,
+        auc=auc(truth, scores) if scores is not None and 0 < safe < len(truth) else None,
         precision=_ratio(caught, caught + alarms),
         recall=_ratio(caught, caught + missed),
         specificity=_ratio(safe - alarms, safe),

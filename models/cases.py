@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,14 @@ class Cases:
             return [row] if 0 <= row < self.rows else []
         exact = np.flatnonzero(self.ids == case_id)
         return (exact if len(exact) else np.flatnonzero(self._lowered_ids == case_id.lower())).tolist()
+
+    def rows_like(self, part: str, most: int) -> list[int]:
+        """The first rows whose id holds this text, an exact match first."""
+        if self.named_ids is not None:
+            rows = np.flatnonzero(self._lowered_ids.str.contains(part.lower(), regex=False))[:most].tolist()
+        else:
+            rows = list(islice((row for row, number in enumerate(self.ids) if part in str(number)), most))
+        return list(dict.fromkeys([*self.rows_of(part), *rows]))
 
     def nearest_id(self, case_id: str) -> str:
         if self.named_ids is None:

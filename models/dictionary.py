@@ -18,12 +18,12 @@ from .tables.reader import ReadOptions, Table, read_table
 VERSION = 1
 FIELDS = "name description label kind unit values codes direction change aliases concept".split()  # noqa: SIM905
 _CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(Change)}
-_FORMULA_START = r"'*[=+\-@\t\r]"
+FORMULA_START = r"'*[=+\-@\t\r]"
 
 
 def as_spreadsheet_text(text: str) -> str:
     """Keep a spreadsheet from running `text` as a formula. A plain negative number is left alone."""
-    return "'" + text if re.match(_FORMULA_START, text) and not re.fullmatch(r"-[\d.]+", text) else text
+    return "'" + text if re.match(FORMULA_START, text) and not re.fullmatch(r"-[\d.]+", text) else text
 
 
 def _split(cell: str, mark: str) -> list[str]:
@@ -79,7 +79,7 @@ def columns_of(table: Table) -> list[Column]:
             )
     columns: dict[str, Column] = {}
     for position, row in enumerate(table.frame.astype(str).fillna("").to_dict("records")):
-        cells = {str(field): re.sub(f"^'(?={_FORMULA_START})", "", " ".join(row[field].split())) for field in row}
+        cells = {str(field): re.sub(f"^'(?={FORMULA_START})", "", " ".join(row[field].split())) for field in row}
         if version := tidy(cells.get("version", "")):
             check_version(int(version) if version.isdecimal() else version, VERSION, table.name)
         column = _column(cells, table, position)

@@ -22,6 +22,12 @@ def load(model: str | Path) -> CAM | CausalModel:
     return load_causal(path) if path.suffix.lower() in (".yml", ".yaml") else load_cam(path)
 
 
+def load_fitted(model: str | Path) -> CAM:
+    if not isinstance(loaded := load(model), CAM):
+        raise InputError(f"{model} is a causal model, and this needs a model from `whyrisk fit`. Use `ask` or `replay`.")
+    return loaded
+
+
 def demo_cases(model: object) -> Path | None:
     """The table that ships with a demo, if `model` names one that has a table."""
     path = DEMO_FOLDER / f"{model}.csv" if isinstance(model, str) and model in DEMOS else None

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.ext import Extension
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ..models.cam import CAM
@@ -17,6 +18,7 @@ from ..models.errors import InputError, quoted, unknown
 from . import speech
 
 _PACKS = Path(__file__).parent / "packs"
+_BREAK = "\x1e"
 _STARTS_A_LINE = re.compile(r"- |\d+\. |[├└│\u00a0]")
 
 
@@ -39,16 +41,25 @@ def _folders(pack: str | Path) -> list[Path]:
     return [Path(pack), _PACKS / "default"]
 
 
+class _MarkEmptyLines(Extension):
+    """Only a line that is empty in the template is a break, not one that a condition left empty."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        if name and name.endswith(".html.j2"):
+            return source
+        return re.sub(r"(?m)^[ \t]*(?=\n)", _BREAK, source)
+
+
 def _laid_out(text: str) -> str:
     lines: list[str] = []
     is_open = False
-    for line in (line.strip(" \t") for line in text.split("\n")):
-        if line and is_open and not _STARTS_A_LINE.match(line):
-            lines[-1] += line if line[0] in ",.;:)" else " " + line
-        elif line:
+    for line in filter(None, (line.strip(" \t") for line in text.replace(_BREAK, f"\n{_BREAK}\n").split("\n"))):
+        if is_open and line != _BREAK and not _STARTS_A_LINE.match(line):
+            lines[-1] += line if line[0] in ",.;:)”" or lines[-1][-1] == "“" else " " + line
+        elif line != _BREAK:
             lines.append(line)
-        is_open = bool(line)
-    return "\n".join(speech.plain(line).replace("\u00a0", " ") for line in lines)
+        is_open = line != _BREAK
+    return "\n".join(re.sub(" +", " ", speech.plain(line)).replace("\u00a0", " ") for line in lines)
 
 
 class Renderer:
@@ -59,8 +70,7 @@ class Renderer:
             loader=jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
-            trim_blocks=True,
-            lstrip_blocks=True,
+            extensions=[_MarkEmptyLines],
             auto_reload=False,
         )
         self.speech = spoken = speech.Speech(model, cutoff)

@@ -1,6 +1,8 @@
-"""AUC, and DeLong's standard error of it."""
+"""AUC, DeLong's standard error of it, and the ROC and calibration curves."""
 
 import numpy as np
+
+from ..cam import Validation, sigmoid
 
 
 def _below(these: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -24,3 +26,16 @@ def auc_error(is_risky: np.ndarray, scores: np.ndarray, baseline: np.ndarray | N
     if baseline is not None:
         sides = [ours - theirs for ours, theirs in zip(sides, _placements(is_risky, baseline), strict=True)]
     return float(np.sqrt(sum(side.var(ddof=1) / len(side) for side in sides if len(side) > 1)))
+
+
+def curves(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
+    order = np.argsort(-logits, kind="stable")
+    ends = np.unique(np.linspace(0, len(order), 51).round().astype(int))
+    found, alarms = (np.concatenate([[0], np.cumsum(side[order])])[ends] / side.sum() for side in (is_risky, ~is_risky))
+    groups = np.array_split(order[::-1], int(np.clip(len(order) // 20, 1, 10)))
+    return Validation(
+        rows=len(order),
+        auc=auc(is_risky, logits),
+        roc=tuple(zip(alarms.round(4).tolist(), found.round(4).tolist(), strict=True)),
+        calibration=tuple((float(sigmoid(logits[rows]).mean()), float(is_risky[rows].mean())) for rows in groups),
+    )

@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from .. import encoder as encoders
 from .. import references
-from ..cam import CAM, DECISION, Method, ReferenceName, Training, Validation, logit, sigmoid
+from ..cam import CAM, DECISION, Method, ReferenceName, Training, logit, sigmoid
 from ..cases import table_hash
 from ..columns import Column
 from ..errors import InputError, Notify, ignore, require_extra
 from ..tables.reader import Table
 from ..words import spoken_name, without_asides
 from . import grouping, naming
-from .auc import auc
+from .auc import curves
 from .dataset import Dataset, prepare, profile_of
 from .growth import Learner, Mining, grow
 from .shaped import ShapedLearner
@@ -87,7 +87,7 @@ def fit_cam(
             table_hash=table_hash(data.cells, [*leaves, data.target.name]),
             seed=settings.seed,
             encoder=settings.encoder or encoders.DEFAULT,
-            validation=_validation(validation.is_risky, grown.validation_logits),
+            validation=curves(validation.is_risky, grown.validation_logits),
             warnings=tuple(warnings),
         ),
     )
@@ -147,19 +147,6 @@ def _mining(data: Dataset, settings: Settings) -> Mining | None:
         lambda labels: chain(naming.shared_words(labels), phrases(labels)),
         layers=len(data.features),
         allows_for_noise=False,
-    )
-
-
-def _validation(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
-    order = np.argsort(-logits, kind="stable")
-    ends = np.unique(np.linspace(0, len(order), 51).round().astype(int))
-    found, alarms = (np.concatenate([[0], np.cumsum(side[order])])[ends] / side.sum() for side in (is_risky, ~is_risky))
-    groups = np.array_split(order[::-1], int(np.clip(len(order) // 20, 1, 10)))
-    return Validation(
-        rows=len(order),
-        auc=auc(is_risky, logits),
-        roc=tuple(zip(alarms.round(4).tolist(), found.round(4).tolist(), strict=True)),
-        calibration=tuple((float(sigmoid(logits[rows]).mean()), float(is_risky[rows].mean())) for rows in groups),
     )
 
 

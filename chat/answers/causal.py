@@ -1,0 +1,144 @@
+"""Questions about one case of a causal model."""
+
+from typing import Any
+
+from ...explainers import causal_summaries as summaries
+from ...explainers.joint_change import JointSearch, differs, joint_change, movable
+from ...explainers.reinforcement import Influence, influence, influences
+from ..requests import Request
+from ..scene import Answer, Fault, Scene
+from ..state import Listed
+from . import pictures
+from .changes import limited, supposing
+
+
+def _edges(found: Any) -> list[tuple[Any, ...]]:
+    return [(one.source, one.target, one.relation, [value for value, _ in one.witnesses]) for one in found]
+
+
+def _has_edge(found: list[Influence]) -> bool:
+    return any(one.relation in ("support", "attack") for one in found)
+
+
+def _into(scene: Scene, node: str) -> list[Influence]:
+    found = [influence(scene.situation, parent, node) for parent in scene.situation.model.parents[node]]
+    return sorted(found, key=lambda one: ("support", "attack", "mixed", "unordered", "none").index(one.relation))
+
+
+def _smallest_change(scene: Scene, node: str) -> JointSearch:
+    model = scene.situation.model
+    inputs: dict[str, str | None] = {name: None for name in model.exogenous if name in model.ancestors[node]}
+    return joint_change(scene.situation, node, scene.setting.cutoff if node == model.outcome else None, inputs)
+
+
+def _plans(scene: Scene, search: JointSearch | None) -> list[tuple[Any, Any]]:
+    is_risk = search and scene.setting.cutoff is not None and search.target == scene.situation.model.outcome
+    return [(plan.changes, plan.result if is_risk else None) for plan in search.plans] if search else []
+
+
+def why(scene: Scene, request: Request) -> Answer:
+    situation = scene.situation
+    node = request.nodes[0] if request.nodes else situation.model.outcome
+    if request.skip:
+        return Answer("more_reasons", {"reasons": ()})
+    found = _into(scene, node)
+    search = _smallest_change(scene, node) if found and not _has_edge(found) and node not in situation.overridden else None
+    facts = {
+        "node": node,
+        "values": situation.values,
+        "overridden": situation.overridden,
+        "influences": found,
+        "search": search,
+        "premise": request.premise,
+        "chance": scene.risk if node == situation.model.outcome else None,
+    }
+    listed = [Listed(one.source) for one in found if one.relation != "none"]
+    state = scene.listing(listed) if listed else scene.focused(node)
+    return Answer("causal_why", facts, state, said=1, edges=_edges(found), plans=_plans(scene, search))
+
+
+def edges(scene: Scene, request: Request) -> Answer:
+    situation, search = scene.situation, None
+    model = situation.model
+    if not request.nodes:
+        found = list(influences(situation))
+        into_outcome = [one for one in found if one.target == model.outcome]
+        if into_outcome and not _has_edge(into_outcome) and model.outcome not in situation.overridden:
+            search = _smallest_change(scene, model.outcome)
+    elif model.parents[node := request.nodes[-1]] and request.variant != "from":
+        found = _into(scene, node)
+    else:
+        found = [influence(situation, *pair) for pair in situation.influences() if pair[0] == request.nodes[0]]
+    facts = {"influences": found, "values": situation.values, "search": search}
+    state = scene.listing([Listed(one.source) for one in found]) if found else None
+    return Answer("causal_edges", facts, state, edges=_edges(found), plans=_plans(scene, search))
+
+
+def effect(scene: Scene, request: Request) -> list[Answer]:
+    situation, cutoff = scene.situation, scene.setting.cutoff
+    outcome = situation.model.outcome
+    if not request.nodes:
+        raise Fault("no_column")
+    answers = []
+    for node in [node for node in request.nodes if node != outcome][:4] or [outcome]:
+        leads_there = node in situation.model.ancestors[outcome]
+        found = influence(situation, node, outcome) if leads_there else None
+        results = [result for _, result in situation.sweep(node, outcome)] if found and cutoff is not None else None
+        facts = {"node": node, "values": situation.values, "leads_there": leads_there, "found": found}
+        facts["flipping"] = results and any(differs(situation, outcome, result, cutoff) for result in results)
+        answers.append(Answer("causal_effect", facts, scene.focused(node), edges=_edges([found] if found else [])))
+    return answers
+
+
+def what_if(scene: Scene, request: Request) -> Answer | list[Answer]:
+    if not request.changes:
+        if not request.nodes:
+            raise Fault("which_change")
+        return effect(scene, request)
+    after = supposing(scene, request)
+    old, new = influences(scene.situation), influences(after.situation)
+    facts = {
+        "before": scene.case,
+        "values": after.case,
+        "changed": [change.feature for change in request.changes],
+        "overridden": after.situation.overridden,
+        "relabelled": [(was, now) for was, now in zip(old, new, strict=True) if was.relation != now.relation],
+    }
+    picture = None if scene.risk is None or after.risk is None else pictures.before_and_after(scene, scene.risk, after.risk)
+    return Answer("causal_what_if", facts, after.focused(request.changes[-1].feature), edges=_edges(new), picture=picture)
+
+
+def advice(scene: Scene, request: Request) -> Answer:
+    scene = limited(scene, request)
+    situation, cutoff = scene.situation, scene.setting.cutoff
+    outcome = situation.model.outcome
+    only = tuple(node for node in request.nodes if node in situation.model.exogenous) or scene.state.only
+    inputs = movable(situation, outcome, cutoff)
+    inputs = {name: limit for name, limit in inputs.items() if name in (only or inputs) and name not in scene.state.exclude}
+    search = joint_change(situation, outcome, cutoff, inputs)
+    facts = {"search": search, "values": situation.values, "only": only, "exclude": scene.state.exclude}
+    return Answer("causal_recourse", facts, scene.state, plans=_plans(scene, search))
+
+
+def path(scene: Scene, request: Request) -> Answer:
+    model = scene.situation.model
+    if request.variant != "tree":
+        return edges(scene, request)
+    return Answer("causal_tree", {"order": model.variables, "parents": model.parents, "values": scene.case})
+
+
+def importance(scene: Scene, request: Request) -> Answer:
+    spans = summaries.spans(scene.situation)[: request.top or 8]
+    return Answer("causal_importance", {"spans": spans}, scene.listing([Listed(span.variable) for span in spans]))
+
+
+def interactions(scene: Scene, _: Request) -> Answer:
+    return Answer("causal_interactions", {"pairs": summaries.interacting_pairs(scene.situation)[:5]})
+
+
+def comparison(scene: Scene, request: Request) -> Answer:
+    if request.other_case is None:
+        raise Fault("which_case")
+    other = scene.opening(request.other_case)
+    steps = summaries.steps_between(scene.situation, other.situation)
+    return Answer("causal_compare", {"first": scene.case, "second": other.case, "second_id": other.state.case, "steps": steps})

@@ -1,0 +1,109 @@
+"""What-ifs and advice."""
+
+from msgspec.structs import replace
+
+from ...explainers.plans import recourse
+from ...explainers.sweep import holdable, ordinary_categories
+from ...explainers.what_if import Change
+from ...models import limits
+from ...models.cam import CAM
+from ..requests import Request
+from ..scene import Answer, Fault, Scene
+from . import pictures
+from .cohort import unscored
+from .reasons import limit
+
+
+def supposing(scene: Scene, request: Request) -> Scene:
+    """The scene with the request's changes on top of the earlier ones, or in place of the last if it corrects them."""
+    earlier = scene.state.what_ifs[:-1] if request.is_correction else scene.state.what_ifs
+    limits.check("the number of stacked what-ifs", len(earlier) + 1, limits.WHAT_IFS)
+    for change in request.changes:
+        if isinstance(scene.model, CAM) and change.feature == scene.model.target.name:
+            raise Fault("is_target", name=change.feature)
+    return scene.after(what_ifs=(*earlier, request.changes))
+
+
+def what_if(scene: Scene, request: Request) -> Answer:
+    model, scorer = scene.cam, scene.scorer
+    if not request.changes:
+        return _range_of_results(scene, request)
+    after = supposing(scene, request)
+    changed = list(dict.fromkeys(change.feature for change in request.changes))
+    was, now = scorer.verdict(scene.case), scorer.verdict(after.case)
+    facts = {
+        "changed": changed,
+        "unscored": [name for name in changed if name not in model.leaves],
+        "before": dict.fromkeys(changed) | scene.case,
+        "after": after.case,
+        "was": was,
+        "now": now,
+        "recorded": scorer.verdict(scene.recorded),
+    }
+    picture = pictures.before_and_after(scene, was.risk, now.risk)
+    return Answer("what_if", facts, after.focused(changed[-1]), picture=picture)
+
+
+def _range_of_results(scene: Scene, request: Request) -> Answer:
+    """A column was named without a value, as in "what if the income were higher"."""
+    model = scene.cam
+    name = next((node for node in request.nodes if node in model.column), None)
+    if name is None:
+        raise Fault("which_change")
+    if name not in model.leaves:
+        return unscored(scene, name)
+    if model.column[name].is_numeric:
+        percentiles = model.profiles[name].percentiles
+        options = sorted({value for at in (5, 25, 50, 75, 95) for value in holdable(model, name, [percentiles[at]])[:1]})
+    else:
+        options = ordinary_categories(model, name)[:10]
+    results = [(option, scene.scorer.verdict({**scene.case, name: option}).risk) for option in options]
+    facts = {"name": name, "case": scene.case, "chance": scene.risk, "results": results}
+    return Answer("what_if_range", facts, scene.focused(name))
+
+
+def _taking_back(scene: Scene, kept: tuple[tuple[Change, ...], ...]) -> Answer:
+    after = scene.after(what_ifs=kept)
+    taken_back = [change for step in scene.state.what_ifs[len(kept) :] for change in step]
+    facts = {"taken_back": taken_back, "is_recorded": not kept, "chance": after.risk, "case": after.case}
+    return Answer("undo", facts, after.state)
+
+
+def undo(scene: Scene, _: Request) -> Answer:
+    return _taking_back(scene, scene.state.what_ifs[:-1])
+
+
+def reset(scene: Scene, _: Request) -> Answer:
+    return _taking_back(scene.after(only=(), exclude=()), ())
+
+
+def limited(scene: Scene, request: Request) -> Scene:
+    """Limits add up while the case is open. Naming a column one way lifts the other."""
+
+    def features(nodes: tuple[str, ...]) -> list[str]:
+        concepts = getattr(scene.model, "concepts", ())
+        return [name for node in nodes for name in (scene.cam.features_under(node) if node in concepts else [node])]
+
+    only, exclude = features(request.only), features(request.exclude)
+    excluded = [name for name in dict.fromkeys([*scene.state.exclude, *exclude]) if name not in only]
+    return scene.after(only=tuple(only or (n for n in scene.state.only if n not in exclude)), exclude=tuple(excluded))
+
+
+def advice(scene: Scene, request: Request) -> Answer:
+    model = scene.cam
+    if len(request.nodes) == 1 and request.nodes[0] in model.column and not request.exclude:
+        return limit(scene, request.nodes[0])
+    scene = limited(scene, replace(request, only=request.only or request.nodes))
+    only, exclude = scene.state.only, scene.state.exclude
+    found = recourse(scene.scorer, scene.case, only, exclude)
+    advised = {change.feature for plan in found.plans for change in plan.changes}
+    facts = {
+        "advice": found,
+        "case": scene.case,
+        "only": only,
+        "exclude": exclude,
+        "premise": request.premise,
+        "fixed": [name for name in only if name not in model.leaves or model.column[name].change == "fixed"],
+        "is_unlimited": any(model.column[name].change is None for name in advised),
+    }
+    return Answer("recourse", facts, scene.state, plans=[(plan.changes, plan.risk) for plan in found.plans])

@@ -1,0 +1,189 @@
+"""Questions about many cases, and about the model's record on them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from ...explainers.causal_summaries import CausalPopulation
+from ...explainers.cohorts import Filter, Join, select, statistic
+from ...explainers.performance import mistake_patterns, performance
+from ...explainers.population import Population, stored_importance
+from ...explainers.what_if import apply_to_rows
+from ...models.cam import sigmoid
+from ...templates.speech import signed
+from ..requests import Request
+from ..scene import Answer, Bar, Fault, Picture, Scene
+from ..state import Listed
+from . import pictures
+
+_ROWS_SHOWN = 8
+_RANKS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Cohort:
+    population: Any
+    where: tuple[Filter, ...]
+    join: Join
+    rows: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    @property
+    def total(self) -> int:
+        return self.population.cases.rows
+
+    def cells(self, name: str) -> Any:
+        if name not in self.population.cases.cells:
+            raise Fault("not_held", name=name)
+        return self.population.cases.cells[name][self.rows]
+
+
+def cohort_of(scene: Scene, request: Request, may_be_empty: bool = False) -> Cohort:
+    population: Population | CausalPopulation | None = scene.setting.population
+    if population is None:
+        raise Fault("no_cases")
+    if scene.setting.cutoff is None and any(condition.feature not in scene.model.column for condition in request.where):
+        raise Fault("no_cutoff")
+    rows = select(scene.model.column, population.cases.cells, population.is_risky, request.where, request.join)
+    cohort = Cohort(population, request.where, request.join, rows)
+    if not len(rows) and not may_be_empty:
+        raise Fault("empty_cohort", cohort=cohort)
+    return cohort
+
+
+def _about(scene: Scene, cohort: Cohort | None, template: str, facts: dict[str, Any], **extras: Any) -> Answer:
+    state = replace(scene.state, where=cohort.where, join=cohort.join) if cohort else scene.state
+    return Answer(template, {"cohort": cohort, **facts}, state, is_about_case=False, **extras)
+
+
+def count(scene: Scene, request: Request) -> Answer:
+    cohort = cohort_of(scene, request, may_be_empty=True)
+    is_narrowed = request.scope == "them" and scene.state.where and request.where != scene.state.where
+    within = cohort_of(scene, replace(request, where=scene.state.where), True).size if is_narrowed else None
+    return _about(scene, cohort, "count", {"within": within})
+
+
+def statistics(scene: Scene, request: Request) -> Answer:
+    cohort, columns = cohort_of(scene, request), scene.model.column
+    names = [name for node in request.nodes for name in ([node] if node in columns else scene.cam.features_under(node))]
+    if not names:
+        raise Fault("which_column")
+    cells = {name: cohort.cells(name) for name in names[:6]}
+    if isinstance(cohort.population, CausalPopulation) and request.changes:
+        changed = cohort.population.evaluated(cohort.rows, request.changes)
+    else:
+        changed = apply_to_rows(columns, cells, request.changes)
+    found = [statistic(columns[name], changed[name]) for name in cells]
+    facts = {"statistics": found, "changes": request.changes}
+    return _about(scene.after(focus=names[0]), cohort, "statistic", facts, picture=pictures.histogram(scene, found[0]))
+
+
+def decisions(scene: Scene, request: Request) -> Answer:
+    if request.intent == "what_if" and not request.changes:
+        raise Fault("which_change")
+    if scene.setting.cutoff is None:
+        return statistics(scene, replace(request, nodes=(getattr(scene.model, "outcome", ""),)))
+    cohort = cohort_of(scene, request)
+    before = cohort.population.decisions(cohort.rows)
+    after = cohort.population.decisions(cohort.rows, request.changes) if request.changes else None
+    picture = pictures.before_and_after(scene, before.mean_risk, after.mean_risk) if after else None
+    facts = {"before": before, "after": after, "changes": request.changes}
+    return _about(scene, cohort, "cohort_decision", facts, picture=picture)
+
+
+def rows(scene: Scene, request: Request) -> Answer:
+    cohort = cohort_of(scene, request)
+    cases = cohort.population.cases
+    weighty = [found.feature for found in stored_importance(scene.scorer)] if hasattr(scene.model, "leaves") else cases.cells
+    wanted = dict.fromkeys([*request.nodes, *(condition.feature for condition in request.where), *weighty])
+    shown = cohort.rows[request.skip :][: min(request.top or _ROWS_SHOWN, 50)].tolist()
+    logits = getattr(cohort.population, "logits", None)
+    listed = [(cases.id_at(row), cases.case(row), None if logits is None else float(sigmoid(logits[row]))) for row in shown]
+    facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": request.skip}
+    return _about(scene, cohort, "cohort_rows", facts, said=len(shown))
+
+
+def importance(scene: Scene, request: Request) -> Answer:
+    model = scene.cam
+    cohort = cohort_of(scene, request) if scene.setting.cases or request.where or request.changes else None
+    ranking = cohort.population.importance(cohort.rows, request.changes) if cohort else stored_importance(scene.scorer)
+    named = {name for node in request.nodes if node in model.parent for name in model.features_under(node)}
+    ranked = [(rank, found) for rank, found in enumerate(ranking, 1) if not named or found.feature in named]
+    is_reversed = request.variant == "least"
+    shown = (ranked[::-1] if is_reversed else ranked)[request.skip :][: min(request.top or _RANKS_SHOWN, 25)]
+    bars = [Bar(scene.speech.label(found.feature), found.size, signed(found.size)[1:]) for _, found in shown]
+    return _about(
+        Scene(scene.setting, scene.listing([Listed(found.feature) for _, found in shown])),
+        cohort,
+        "importance",
+        {"ranking": shown, "changes": request.changes, "is_named": bool(named), "is_reversed": is_reversed},
+        said=len(shown),
+        picture=Picture("", bars, is_signed=False) if len(bars) > 1 else None,
+    )
+
+
+def labels(scene: Scene, request: Request) -> Answer:
+    cohort, target = cohort_of(scene, request), scene.cam.target
+    if cohort.population.outcomes is None:
+        raise Fault("no_outcomes")
+    found = statistic(target, cohort.cells(target.name))
+    return _about(scene, cohort, "labels", {"found": found}, picture=pictures.histogram(scene, found))
+
+
+def _measured(cohort: Cohort, request: Request) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The cohort's rows that have an outcome, those outcomes, and their logits."""
+    outcomes = cohort.population.outcomes
+    labelled = cohort.rows[:0] if outcomes is None else cohort.rows[~np.isnan(outcomes[cohort.rows])]
+    if not len(labelled):
+        raise Fault("no_outcomes")
+    return labelled, outcomes[labelled] == 1, cohort.population.logits_of(labelled, request.changes)
+
+
+def metrics(scene: Scene, request: Request) -> Answer:
+    facts = {"validation": scene.cam.training.validation, "found": None}
+    population = scene.setting.population
+    if not request.where and (population is None or population.outcomes is None):
+        return _about(scene, None, "performance", facts)
+    cohort = cohort_of(scene, request)
+    _, truth, logits = _measured(cohort, replace(request, changes=()))
+    found = performance(truth, logits > scene.scorer.cutoff_logit, logits)
+    return _about(scene, cohort, "performance", facts | {"found": found, "is_training_table": cohort.population.is_training_table})
+
+
+def mistakes(scene: Scene, request: Request) -> Answer:
+    model, cohort = scene.cam, cohort_of(scene, request)
+    labelled, truth, logits = _measured(cohort, replace(request, changes=()))
+    predicted = logits > scene.scorer.cutoff_logit
+    is_wrong, cases = truth != predicted, cohort.population.cases
+    weighty = {found.feature: cases.cells[found.feature] for found in stored_importance(scene.scorer)[:25]}
+    confidence = np.where(is_wrong, np.abs(logits - scene.scorer.cutoff_logit), -1)
+    worst = np.argpartition(-confidence, min(2, len(confidence) - 1))[:3]
+    facts = {
+        "found": performance(truth, predicted, None),
+        "patterns": mistake_patterns(model.column, weighty, labelled, is_wrong),
+        "examples": [cases.id_at(labelled[at]) for at in sorted(worst, key=lambda at: -confidence[at]) if is_wrong[at]],
+    }
+    return _about(scene, cohort, "mistakes", facts)
+
+
+def interactions(scene: Scene, request: Request) -> Answer:
+    model, cohort = scene.cam, cohort_of(scene, request)
+    among = [node for node in request.nodes if node in model.column][:2]
+    sampled, pairs = cohort.population.interactions(cohort.rows, among)
+    return _about(scene, cohort, "interactions", {"pairs": pairs[:_RANKS_SHOWN], "sampled": sampled, "among": among})
+
+
+def unscored(scene: Scene, name: str) -> Answer:
+    """For a protected column, the share of high risk in each of its groups is the nearest true answer."""
+    population, groups = scene.setting.population, []
+    column = scene.model.column[name]
+    if population and column.kind == "protected" and not column.is_numeric and name in population.cases.cells:
+        for group, _ in statistic(column, population.cases.cells[name]).counts[:6]:
+            members = cohort_of(scene, Request("count", where=(Filter(name, "=", group),))).rows
+            groups.append((group, population.decisions(members)))
+    return Answer("not_scored", {"name": name, "groups": groups}, scene.focused(name), is_about_case=False)

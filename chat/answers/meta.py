@@ -1,0 +1,105 @@
+"""Questions about words, the model and the bot itself."""
+
+from ...explainers.sweep import ordinary_categories
+from ...explainers.what_if import Change
+from ...models.cam import CAM
+from ...models.columns import Value
+from ..requests import COMMANDS, Request
+from ..scene import Answer, Fault, Scene
+
+TERMS = ("cutoff", "risk", "reference", "logit", "share", "concept", "auc", "accuracy", "precision", "recall", "edge")
+
+
+def define(scene: Scene, request: Request) -> list[Answer]:
+    model = scene.model
+    if request.variant == "concept" and request.nodes and isinstance(model, CAM):
+        return [_concept(scene, model, request.nodes)]
+    if not request.nodes:
+        if request.variant not in TERMS:
+            raise Fault("which_column")
+        return [Answer("glossary", {"term": request.variant}, is_about_case=False)]
+    return [_column(scene, request, n) if n in model.column else _concept(scene, scene.cam, (n,)) for n in request.nodes[:3]]
+
+
+def _column(scene: Scene, request: Request, name: str) -> Answer:
+    model, column = scene.model, scene.model.column[name]
+    codes = [given.value for given in request.values if given.feature == name and column.code_of(given.value)]
+    facts = {
+        "name": name,
+        "code": (column.code_of(codes[0]), codes[0]) if codes else None,
+        "profile": model.profiles.get(name) if isinstance(model, CAM) else None,
+        "domain": None if isinstance(model, CAM) else str(model.domain(name)),
+    }
+    return Answer("define", facts, scene.focused(name), is_about_case=False)
+
+
+def _concept(scene: Scene, model: CAM, nodes: tuple[str, ...]) -> Answer:
+    """The lowest concept that holds all the nodes."""
+    node = nodes[0] if nodes[0] in model.concepts else model.parent.get(nodes[0])
+    wanted = {name for other in nodes if other in model.parent for name in model.features_under(other)}
+    while node and not wanted <= set(model.features_under(node)):
+        node = model.parent[node]
+    concept = model.concepts.get(node or "")
+    facts = {"node": node or None, "asked": nodes, "children": concept and list(concept.weights)}
+    facts["evidence"] = concept and concept.evidence
+    return Answer("define_concept", facts, scene.focused(node) if node else None, is_about_case=False)
+
+
+def examples(scene: Scene) -> list[str]:
+    """Questions worth asking next, of this model and this case."""
+    state, model = scene.state, scene.model
+    upcoming = [item for item in state.listed if state.focus is None and state.last and state.last.intent == "why"]
+    facts = {
+        "has_case": scene.has_case,
+        "case_id": None if scene.has_case else scene.setting.example_case,
+        "side": None if not scene.has_case or scene.is_risky is None else "risky" if scene.is_risky else "safe",
+        "last": state.last and state.last.intent,
+        "next_node": upcoming[0] if upcoming else None,
+        "change": _example_change(scene) if scene.has_case else None,
+        "is_hypothetical": bool(state.what_ifs),
+        "is_cam": isinstance(model, CAM),
+    }
+    return scene.setting.renderer.render("examples", **facts).splitlines()
+
+
+def _example_change(scene: Scene) -> Change | None:
+    model = scene.model
+    names = sorted(scene.setting.used, key=lambda name: (model.column[name].change == "fixed", not model.column[name].is_numeric))
+    for name in names[:5]:
+        options: list[Value]
+        if not isinstance(model, CAM):
+            points = model.domain(name).points(5)
+            options = [points[len(points) // 2], *points]
+        elif model.column[name].holds == "number":
+            options = [model.profiles[name].percentiles[at] for at in (50, 25, 75)]
+        else:
+            options = [] if model.column[name].is_numeric else [*ordinary_categories(model, name)]
+        if others := [option for option in options if option != scene.case.get(name)]:
+            return Change(name, "set", others[0])
+    return None
+
+
+def about(scene: Scene, request: Request) -> Answer:
+    model, cases = scene.model, scene.setting.cases
+    if request.variant == "model":
+        facts = {"concepts": len(getattr(model, "concepts", ())), "description": getattr(model, "description", "")}
+    elif request.variant == "data":
+        protected = [name for name, column in model.column.items() if column.kind == "protected"]
+        facts = {"rows": cases and cases.rows, "protected": protected}
+    else:
+        return Answer("about_bot", {"examples": examples(scene), "commands": COMMANDS}, is_about_case=False)
+    return Answer(f"about_{request.variant}", facts, is_about_case=False)
+
+
+def social(_: Scene, request: Request) -> Answer:
+    return Answer("social", {"variant": request.variant}, is_about_case=False)
+
+
+def unknown(scene: Scene, _: Request) -> Answer:
+    return Answer("unknown", {"examples": examples(scene)}, is_about_case=False)
+
+
+def clarify(scene: Scene, request: Request) -> Answer:
+    if not request.choices:
+        return unknown(scene, request)
+    return Answer("clarify", {"choices": request.choices}, scene.after(choices=request.choices).state, is_about_case=False)

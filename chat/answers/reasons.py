@@ -1,0 +1,183 @@
+"""Why a CAM decided as it did."""
+
+from dataclasses import dataclass
+
+from ...explainers import shares, ssc
+from ...explainers.effect import Effect, compare, effect, general
+from ...explainers.plans import recourse
+from ...explainers.sweep import Sweep, reach, reaches
+from ...models.cam import CAM, DECISION
+from ..requests import Request
+from ..scene import Answer, Fault, Scene
+from ..state import Listed
+from . import pictures
+from .cohort import unscored
+
+_FACTORS_SHOWN = 4
+_REASONS_SPOKEN = 5
+_BRANCHES_SHOWN = 30
+
+
+def why(scene: Scene, request: Request) -> list[Answer]:
+    if request.nodes:
+        return [_why_node(scene, request, node) for node in request.nodes[:3]]
+    if request.variant == "top" or request.top or scene.setting.options.agent:
+        return [factors(scene, request)]
+    return [_why_node(scene, request, DECISION)]
+
+
+def _why_node(scene: Scene, request: Request, node: str) -> Answer:
+    model, scorer, case = scene.cam, scene.scorer, scene.case
+    if node == model.target.name:
+        node = DECISION
+    if node != DECISION and node not in model.parent:
+        return unscored(scene, node)
+    found = ssc.why(scorer, case, node, scene.setting.options.ssc)
+    facts = {"why": found, "premise": request.premise, "case": case}
+    if found.side is None or node in model.leaves:
+        if request.skip:
+            return Answer("more_reasons", {"reasons": ()})
+        picture = pictures.leaf_shape(scene, node, case[node], True) if node in model.leaves else None
+        return Answer("why_feature" if found.side else "why_neutral", facts, scene.focused(node), picture=picture, said=1)
+
+    is_cut = len(found.because) > _REASONS_SPOKEN + 1
+    because = found.because[: (0 if found.reference_agrees else 1) if found.is_diffuse else _REASONS_SPOKEN if is_cut else None]
+    spoken = (*because, *found.although)
+    if request.skip:
+        later = [reason for reason in (*found.because, *found.left_out) if reason not in spoken][request.skip - 1 :][:3]
+        state = scene.listing(later) if later else None
+        return Answer("more_reasons", {"reasons": later}, state, said=len(later), reasons=later)
+    if node != DECISION:
+        template = "why_bad_concept" if found.side == "risky" else "why_good_concept"
+        return Answer(template, facts, scene.listing(spoken), said=1, reasons=found.reasons)
+    main = ssc.unnamed_main_factor(scorer, case, because) if scene.setting.options.ssc == "centred" else None
+    ranking = shares.factors(scorer, case)
+    return Answer(
+        "why_high_risk" if found.side == "risky" else "why_low_risk",
+        facts | {"verdict": scorer.verdict(case), "main_factor": main},
+        scene.listing((*spoken, main) if main else spoken),
+        said=1,
+        reasons=found.reasons,
+        factors=[factor for factor in ranking if factor.side == found.side][:_FACTORS_SHOWN],
+        picture=pictures.shares(scene, ranking),
+    )
+
+
+def factors(scene: Scene, request: Request) -> Answer:
+    verdict, ranking = scene.scorer.verdict(scene.case), shares.factors(scene.scorer, scene.case)
+    # The first answer keeps to the deciding side; `more` goes on to the other.
+    pool = ranking[request.skip :] if request.skip else [factor for factor in ranking if factor.side == verdict.side]
+    shown = pool[: min(request.top or _FACTORS_SHOWN, 25)]
+    return Answer(
+        "factors",
+        {"factors": shown, "start": request.skip, "verdict": verdict, "case": scene.case, "premise": request.premise},
+        scene.listing(ranking[: request.skip + len(shown)]) if shown else None,
+        said=len(shown),
+        factors=shown,
+        picture=None if request.skip else pictures.shares(scene, ranking),
+    )
+
+
+@dataclass(frozen=True)
+class _Branch:
+    node: str
+    branches: tuple["_Branch", ...]
+    hidden: int
+
+
+def _concept_tree(model: CAM, node: str, most: int) -> _Branch:
+    children = list(model.arguments[node].weights) if node in model.arguments else []
+    shown = [child for at, child in enumerate(children) if at < most or child in model.concepts]
+    return _Branch(node, tuple(_concept_tree(model, child, most) for child in shown), len(children) - len(shown))
+
+
+def path(scene: Scene, request: Request) -> Answer:
+    if request.variant == "sum":
+        sums = shares.reconcile(scene.scorer, scene.case)
+        picture = pictures.shares(scene, sums.largest)
+        return Answer("reconciliation", {"sums": sums}, scene.listing(sums.largest), factors=sums.largest, picture=picture)
+    if request.variant == "tree" or not scene.has_case:
+        root = _concept_tree(scene.cam, DECISION, _BRANCHES_SHOWN if len(scene.cam.leaves) < 100 else 2)
+        return Answer("concept_tree", {"branches": root.branches, "hidden": root.hidden}, is_about_case=False)
+    found = ssc.path(scene.scorer, scene.case, scene.setting.options.ssc)
+    reasons = [branch.reason for branch in found.branches]
+    return Answer("path", {"path": found}, scene.listing(reasons), reasons=reasons)
+
+
+def effects(scene: Scene, request: Request) -> list[Answer]:
+    if not request.nodes:
+        raise Fault("no_column")
+    return [_effect(scene, request, node) for node in request.nodes[:4]]
+
+
+def _effect(scene: Scene, request: Request, node: str) -> Answer:
+    model, scorer = scene.cam, scene.scorer
+    if node not in model.parent:
+        return unscored(scene, node)
+    case = scene.case if scene.has_case else None
+    is_leaf = node in model.leaves
+    found = effect(scorer, case, node) if case else Effect(node, None, None, None, general(model, node) if is_leaf else None)
+    named = [given.value for given in request.values if case and given.feature == node and given.value != case[node]]
+    facts = {
+        "effect": found,
+        "case": case,
+        "children": [] if is_leaf else list(model.concepts[node].weights),
+        "verdict": case and scorer.verdict(case),
+        "asked": case and named and (named[0], scorer.verdict({**case, node: named[0]}).risk),
+    }
+    picture = pictures.leaf_shape(scene, node, found.value, bool(case)) if is_leaf else None
+    shared = [found.share] if found.share and is_leaf else []
+    return Answer("effect", facts, scene.focused(node), bool(case), factors=shared, picture=picture)
+
+
+def edges(scene: Scene, request: Request) -> Answer:
+    model = scene.cam
+    node = next((node for node in request.nodes if node != model.target.name), None)
+    if node in model.concepts and node is not None:
+        weights = model.concepts[node].weights
+        signs = [(child, node, "support" if w > 0 else "attack" if w < 0 else "none") for child, w in weights.items()]
+        facts = {"node": node, "weights": weights, "sign": model.risk_sign[node]}
+        return Answer("concept_edges", facts, scene.focused(node), is_about_case=False, edges=signs)
+    if node is not None:
+        return limit(scene, node)
+    found = reaches(scene.scorer, scene.case)
+    flipping = [one for one in found if one.witnesses]
+    return Answer(
+        "reaches",
+        {"reaches": flipping, "verdict": scene.scorer.verdict(scene.case)},
+        scene.listing([Listed(one.feature) for one in flipping[:8]]),
+        edges=[(one.feature, "decision", one.relation, one.witnesses) for one in flipping],
+    )
+
+
+def limit(scene: Scene, name: str) -> Answer:
+    """How far one feature may go, or must go."""
+    model = scene.cam
+    if name not in model.leaves:
+        return unscored(scene, name)
+    verdict, found = scene.scorer.verdict(scene.case), reach(Sweep(scene.scorer, scene.case), name)
+    advice = recourse(scene.scorer, scene.case, only=(name,), most=1)
+    is_barred = not advice.plans and model.column[name].change != "wait"
+    return Answer(
+        "limit",
+        {"reach": found, "verdict": verdict, "is_barred": is_barred},
+        scene.focused(name),
+        edges=[(name, "decision", found.relation, found.witnesses)],
+        plans=[(plan.changes, plan.risk) for plan in advice.plans],
+        picture=pictures.leaf_shape(scene, name, found.value, True),
+    )
+
+
+def comparison(scene: Scene, request: Request) -> Answer:
+    if request.other_case is None:
+        raise Fault("which_case")
+    other = scene.opening(request.other_case)
+    found = compare(scene.scorer, scene.case, other.case)
+    facts = {"comparison": found, "first": scene.case, "second": other.case, "shown": 5}
+    return Answer(
+        "compare",
+        facts | {"first_id": scene.state.case, "second_id": other.state.case},
+        scene.listing(found.differences[:5]),
+        factors=found.differences,
+        picture=pictures.shares(scene, found.differences, "differences"),
+    )

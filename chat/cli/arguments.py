@@ -1,0 +1,145 @@
+"""The commands and their flags."""
+
+import argparse
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from ...models.errors import unknown
+
+_MODEL = "a demo (loans, cards, pizzeria, mortgage), a CAM file (.json) or a causal model (.yml)"
+
+
+def _one_of(*choices: str) -> dict[str, Any]:
+    def choice(text: str) -> str:
+        if text.lower() not in choices:
+            raise argparse.ArgumentTypeError(str(unknown("choice", text, choices)))
+        return text.lower()
+
+    return {"type": choice, "metavar": "|".join(choices)}
+
+
+def _checked(convert: Callable[[str], Any], holds: Callable[[Any], bool], wanted: str) -> Callable[[str], Any]:
+    def value(text: str) -> Any:
+        try:
+            if holds(converted := convert(text)):
+                return converted
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+
+    return value
+
+
+def _whole(low: int, high: int) -> Callable[[str], int]:
+    return _checked(int, lambda number: low <= number <= high, f"a whole number from {low} to {high}")
+
+
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _add_cutoff(parser: argparse.ArgumentParser) -> None:
+    probability = _checked(float, lambda number: 0 < number < 1, "a cut-off between 0 and 1, such as 0.3")
+    parser.add_argument("--cutoff", type=probability, metavar="P", help="a risk above this is high")
+
+
+def _add_reference(parser: argparse.ArgumentParser) -> None:
+    choices = _one_of("typical", "average", "borderline")
+    parser.add_argument("--reference", **choices, default="typical", help="what a case is compared with")
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading tables")
+    group.add_argument("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
+    group.add_argument("--decimal", **_one_of("point", "comma"), help="the decimal mark, if the file leaves it open")
+    group.add_argument("--dates", **_one_of("dmy", "mdy"), help="the order of day and month, if the file leaves it open")
+
+
+def _add_conversation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cases", metavar="TABLE", help="the cases to ask about")
+    parser.add_argument("--case", metavar="ID", help="the case that is open at the start")
+    _add_cutoff(parser)
+    parser.add_argument("--ssc", **_one_of("centred", "paper"), default="centred", help="the form of the reasons")
+    _add_reference(parser)
+    parser.add_argument("--templates", metavar="NAME|FOLDER", default="default", help="a pack (health), or overrides")
+    parser.add_argument("--agent", metavar="NAME", help="answer for this customer-service agent, and keep a log")
+    parser.add_argument("--log", metavar="FILE", help="the log file, or a folder for a file a month")
+    _add_reading(parser)
+
+
+def _add_fit(fit: argparse.ArgumentParser) -> None:
+    fit.add_argument("table", metavar="TABLE", help="CSV, TSV, XLSX or Parquet")
+    fit.add_argument("--target", required=True, metavar="COLUMN", help="the column that holds the outcome")
+    fit.add_argument("--risky", required=True, metavar="VALUE[,VALUE]", help="the outcomes that count as risky")
+    fit.add_argument("-o", "--output", required=True, metavar="MODEL.json")
+    fit.add_argument("--dictionary", metavar="FILE", help="a table that describes the columns")
+    fit.add_argument("--write-dictionary", metavar="FILE", help="write all that was inferred and mined, to edit")
+    fit.add_argument("--ignore", metavar="COLUMN[,COLUMN]", default="", help="columns to set aside")
+    fit.add_argument("--method", **_one_of("shaped", "paper"), default="shaped")
+    fit.add_argument("--encoder", metavar="NAME", help="a sentence-transformers model, or none to mine no concepts")
+    _add_cutoff(fit)
+    fit.add_argument("--seed", type=_whole(0, 2**32 - 1), default=0, metavar="N")
+    _add_reading(fit)
+
+
+def _add_log(log: argparse.ArgumentParser) -> None:
+    actions = log.add_subparsers(dest="action", required=True, metavar="show|export|verify")
+    for name, purpose in (("show", "print the turns"), ("export", "print the turns as JSON Lines")):
+        action = actions.add_parser(name, help=purpose, allow_abbrev=False)
+        action.add_argument("file", metavar="FILE")
+        action.add_argument("--case", metavar="ID")
+        action.add_argument("--agent", metavar="NAME")
+        action.add_argument("--since", type=_checked(_moment, bool, "a date such as 2026-01-31"), metavar="DATE")
+    verify = actions.add_parser("verify", help="check the chain of hashes", allow_abbrev=False)
+    verify.add_argument("file", metavar="FILE")
+    verify.add_argument("--model", metavar="MODEL", help="also compute each decision and its reasons again")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "whyrisk",
+        description="Ask why a model decided as it did. With no command, chat about the loans demo.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"whyrisk {version('whyrisk')}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, purpose: str, takes_model: bool = True) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if takes_model:
+            added.add_argument("model", metavar="MODEL", help=_MODEL)
+        return added
+
+    chat = command("chat", "chat in the terminal")
+    chat.add_argument("--web", action="store_true", help="serve the same app to a browser on this machine")
+    chat.add_argument("--port", type=_whole(1, 65535), default=8000, metavar="N", help="for --web")
+    ask = command("ask", "ask questions in order, as one conversation")
+    ask.add_argument("questions", nargs="+", metavar="QUESTION")
+    replay = command("replay", "run a script of questions, and check its assertions")
+    replay.add_argument("script", metavar="SCRIPT", help="a text file with a question a line, or YAML")
+    replay.add_argument("--record", metavar="FILE", help="write today's answers as a YAML script")
+    for printing in (ask, replay):
+        printing.add_argument("--json", action="store_true", help="print a JSON object for each question")
+        printing.add_argument("--notices", metavar="FOLDER", help="save each notice there as printable HTML")
+    _add_fit(command("fit", "learn a model from a table", takes_model=False))
+    score = command("score", "write each row's risk and reasons")
+    score.add_argument("table", metavar="TABLE")
+    score.add_argument("-o", "--output", required=True, metavar="FILE", help="CSV, TSV or Parquet")
+    score.add_argument("--reasons", type=_whole(0, 2000), default=4, metavar="N")
+    _add_cutoff(score)
+    _add_reference(score)
+    report = command("report", "describe a model on one HTML page")
+    report.add_argument("--cases", metavar="TABLE", help="measure on these cases rather than the stored validation")
+    report.add_argument("-o", "--output", required=True, metavar="FILE.html")
+    serve = command("serve", "run a Rasa action server; its token is WHYRISK_TOKEN, or else one is made and printed")
+    serve.add_argument("--host", default="127.0.0.1")
+    serve.add_argument("--port", type=_whole(1, 65535), default=5055, metavar="N")
+    _add_log(command("log", "read or verify a log", takes_model=False))
+    for reading in (score, report):
+        _add_reading(reading)
+    for talking in (chat, ask, replay, serve):
+        _add_conversation(talking)
+    return parser

@@ -1,0 +1,57 @@
+"""whyrisk fit"""
+
+import shlex
+from argparse import Namespace
+
+import numpy as np
+from msgspec.structs import replace
+
+from ...models.cam_file import save_cam
+from ...models.cases import id_column, ids_in
+from ...models.columns import Column
+from ...models.dictionary import read_dictionary, write_dictionary
+from ...models.errors import InputError, unknown
+from ...models.files import check_writable
+from ...models.learning.fit import Settings, fit_cam
+from ...models.spelling import name_key
+from ...models.tables.reader import Table, read_table
+from ...templates.renderer import Renderer
+from .output import notify, progress, read_options
+
+
+def _ignoring(dictionary: list[Column], names: str, table: Table) -> list[Column]:
+    present = {name_key(str(name)): str(name) for name in table.frame}
+    described = {column.name: column for column in dictionary}
+    for name in filter(None, map(str.strip, names.split(","))):
+        if name_key(name) not in present:
+            raise unknown("column", name, present.values(), table.name)
+        name = present[name_key(name)]
+        described[name] = replace(described.get(name, Column(name)), kind="ignore")
+    return list(described.values())
+
+
+def fit(options: Namespace) -> None:
+    if options.output.lower().endswith((".yml", ".yaml")):
+        raise InputError(f"cannot write {options.output}: a fitted model is JSON, so name it MODEL.json.")
+    check_writable(options.output, options.table, options.dictionary, options.write_dictionary)
+    if options.write_dictionary:
+        check_writable(options.write_dictionary, options.table)
+    reading = read_options(options)
+    dictionary = read_dictionary(options.dictionary, reading, notify) if options.dictionary else []
+    table = read_table(options.table, [*(column.name for column in dictionary), options.target], reading, notify)
+    settings = Settings(options.method, options.encoder, options.cutoff or 0.5, options.seed)
+    dictionary = _ignoring(dictionary, options.ignore, table)
+    model, risks = fit_cam(table, options.target, options.risky.split(","), dictionary, settings, progress)
+    save_cam(model, options.output)
+    if options.write_dictionary:
+        write_dictionary(options.write_dictionary, [*model.columns, model.target])
+
+    command = ["whyrisk", "chat", options.output, "--cases", options.table]
+    if len(risks) == len(table.frame):
+        row, ids = int(np.argmax(risks > model.cutoff)), id_column(model.columns, table)
+        named = ids_in(table, ids, 1) if ids else None
+        command += ["--case", str(row + 1 if named is None else named[row])] if named is None or named.is_unique else []
+    command += [f"--{name}={value}" for name, value in vars(reading).items() if value]
+    facts = {"model": model, "high_risk": float(np.mean(risks > model.cutoff)), "command": shlex.join(command)}
+    progress("")
+    print(Renderer(model, model.cutoff).render("fit_summary", **facts))

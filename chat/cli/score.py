@@ -1,0 +1,95 @@
+"""whyrisk score: a chunk is read, scored and written at a time."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+from tqdm import tqdm
+
+from ...explainers.scoring import Scorer
+from ...explainers.shares import top_factors
+from ...models.cam import sigmoid
+from ...models.cases import Cases, read_case_chunks, read_cases
+from ...models.dictionary import FORMULA_START
+from ...models.errors import InputError
+from ...models.files import check_writable, replacing
+from ...models.loading import load_fitted
+from ...models.tables.numbers import pc
+from .output import notify, read_options
+
+_DECIMALS = 12
+
+
+def _scored(scorer: Scorer, cases: Cases, reasons: int) -> pa.Table:
+    logits, top = top_factors(scorer, cases.cells, reasons)
+    names = pa.array(list(scorer.model.leaves))
+    columns = {
+        "id": pa.array(cases.ids),
+        "risk": sigmoid(logits),
+        "decision": pa.array(["low", "high"]).take((logits > scorer.cutoff_logit).astype(np.int8)),
+    }
+    return pa.table(columns | {f"reason_{n}": names.take(pa.array(row, mask=row < 0)) for n, row in enumerate(top, 1)})
+
+
+def _as_text(table: pa.Table) -> pa.Table:
+    """Risks with fixed decimals, and users' text guarded from being run as a spreadsheet's formula."""
+    digits = pc.cast(pa.array((table["risk"].to_numpy() * 10**_DECIMALS).round().astype(np.int64)), pa.string())
+    risks = pc.binary_replace_slice(pc.ascii_lpad(digits, _DECIMALS + 1, "0"), 1, 1, ".")
+    columns = {name: table[name] for name in table.column_names} | {"risk": risks}
+    for name in ("id", *table.column_names[3:]):
+        if not pa.types.is_integer(table[name].type) and _holds(table[name], f"^{FORMULA_START}"):
+            columns[name] = pc.replace_substring_regex(table[name], f"^({FORMULA_START})", r"'\1")
+    return pa.table(columns)
+
+
+def _holds(texts: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(texts.unique(), pattern)).as_py())
+
+
+def _write_text(tables: Iterator[pa.Table], path: Path, separator: str) -> None:
+    with path.open("wb") as file:
+        for number, table in enumerate(map(_as_text, tables)):
+            if number == 0:
+                file.write((separator.join(table.column_names) + "\n").encode())
+            texts = [table[name] for name in ("id", *table.column_names[3:]) if not pa.types.is_integer(table[name].type)]
+            quoting = "needed" if any(_holds(column, f'["\r\n{separator}]') for column in texts) else "none"
+            arrow_csv.write_csv(table, file, arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting))
+
+
+def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+    import pyarrow.parquet
+
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def score(options: Namespace) -> None:
+    check_writable(options.output, options.table, options.model)
+    suffix = Path(options.output).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".json"):
+        raise InputError(f"cannot write {options.output}: scores are written as .csv, .tsv or .parquet.")
+    model, reading = load_fitted(options.model), read_options(options)
+    if options.reference == "borderline" and options.cutoff not in (None, model.cutoff):
+        cases = read_cases(model, options.table, reading, notify)
+        scorer, chunks = Scorer.of(model, options.cutoff, options.reference, cases), iter([cases])
+    else:
+        scorer = Scorer.of(model, options.cutoff, options.reference)
+        chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True)
+
+    with tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar, replacing(options.output) as path:
+
+        def tables() -> Iterator[pa.Table]:
+            for cases in chunks:
+                yield _scored(scorer, cases, options.reasons)
+                bar.update(cases.rows)
+
+        if suffix in (".parquet", ".pq"):
+            _write_parquet(tables(), path)
+        else:
+            _write_text(tables(), path, "\t" if suffix == ".tsv" else ",")

@@ -1,0 +1,68 @@
+"""Filling a request in from the conversation so far: "that", "them", "more", "and under 60?"."""
+
+from msgspec.structs import replace
+
+from ..explainers.cohorts import Filter
+from .requests import Request
+from .scene import Fault
+from .state import State
+
+_CONTINUED = ("why", "importance", "show")
+
+
+def in_context(request: Request, state: State) -> Request:
+    if request.intent == "more":
+        return state.last if state.last and state.last.intent in _CONTINUED else Request("why", "top")
+    if request.is_follow_up and (earlier := state.awaiting or state.last):
+        request = _followed_up(earlier, request)
+    if request.position is not None and not request.nodes:
+        request = _pointing(request, state)
+    if request.scope == "them":
+        request = replace(request, where=_narrowed(state.where, request.where), join=state.join if not request.where else "and")
+        if state.join == "or" and len(state.where) > 1 and request.join == "and":
+            raise Fault("mixed_join")
+    return request
+
+
+def _narrowed(earlier: tuple[Filter, ...], new: tuple[Filter, ...]) -> tuple[Filter, ...]:
+    return tuple(dict.fromkeys((*earlier, *new)))
+
+
+def _followed_up(earlier: Request, new: Request) -> Request:
+    """The earlier request, with a new filter in place of one on the same column, and anything else that is new."""
+    bounded = {condition.feature for condition in new.where}
+    is_about_rows = bool(earlier.where or new.where) or earlier.scope == "all"
+    changed = {change.feature for change in new.changes}
+    # A case's earlier changes are on its stack already, unless this corrects them.
+    keeps_changes = is_about_rows or new.is_correction or new.case is not None
+    kept = tuple(change for change in earlier.changes if keeps_changes and change.feature not in changed)
+    return replace(
+        earlier,
+        nodes=new.nodes or earlier.nodes,
+        case=new.case if earlier.intent != "compare" else None,
+        other_case=new.other_case or new.case or earlier.other_case if earlier.intent == "compare" else None,
+        top=new.top or earlier.top,
+        where=() if new.case else (*(old for old in earlier.where if old.feature not in bounded), *new.where),
+        changes=() if new.nodes and not new.changes and earlier.intent == "what_if" else (*kept, *new.changes),
+        values=new.values,
+        only=new.only,
+        exclude=new.exclude,
+        premise=None,
+        position=new.position,
+        scope="case" if new.case else "all" if is_about_rows else earlier.scope,
+        is_correction=new.is_correction and bool(earlier.changes),
+        skip=0,
+    )
+
+
+def _pointing(request: Request, state: State) -> Request:
+    if request.position:
+        if not -len(state.listed) <= request.position <= len(state.listed):
+            raise Fault("not_listed", listed=len(state.listed))
+        return replace(request, nodes=(state.listed[request.position - (request.position > 0)].node,))
+    sided = [item.node for item in state.listed if item.side == request.premise]
+    if node := state.focus or next(iter(sided or [item.node for item in state.listed]), None):
+        return replace(request, nodes=(node,))
+    if request.intent in ("define", "effect"):
+        raise Fault("not_listed", listed=0)
+    return request

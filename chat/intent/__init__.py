@@ -1,0 +1,1 @@
+"""From text to typed requests: link the mentions first, and classify second."""

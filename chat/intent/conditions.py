@@ -1,0 +1,302 @@
+"""Tying numbers, categories and flags to their columns: "age over 40", "2k less", "is not a smoker"."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ...models.columns import Value
+from ...models.spelling import TRUTHS
+from . import cues
+from .lexicon import Mention
+from .reading import Reading
+from .tokens import Token, stem
+from .values import Values
+
+_COMPARISONS, _TRAILING = cues.meanings("comparisons"), cues.meanings("trailing_comparisons")
+_DIRECTIONS = {stem(word): sign for name, sign in (("up", 1), ("down", -1)) for word in cues.words(name)}
+_COMPARATIVES, _NUMBER_VERBS = cues.words("comparatives"), cues.meanings("number_verbs")
+_NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
+_FACTORS = {"double": 2.0, "doubl": 2.0, "twice": 2.0, "tripl": 3.0, "half": 0.5, "halv": 0.5}
+_BREAKS = {",", ".", "?", "!", ";", "\n", "and", "but", "or", "if"}
+_FURTHEST = 9
+
+
+@dataclass(frozen=True)
+class Condition:
+    feature: str
+    op: str
+    """A filter's comparison, or a change's `set`, `add` or `scale`. `=` may become either."""
+    value: Value
+    start: int
+    end: int
+    is_bare: bool = False
+    """A flag or category was only named, so the question may be about its column."""
+    is_weak: bool = False
+    rivals: tuple[str, ...] = ()
+
+
+class Binder:
+    def __init__(self, reading: Reading, values: Values, skipped: set[int], recent: list[str]) -> None:
+        """`skipped` holds numbers that are no values; `recent` the columns of the last request."""
+        self._reading, self._values, self._recent = reading, values, recent
+        self._texts, self._tokens = reading.texts, reading.tokens
+        self._columns = [m for m in reading.of_kind("column") if m.node in values.columns]
+        self.bound: set[Mention] = set()
+        """The mentions that went into a condition."""
+        self.unbound: list[int] = []
+        categories = list(self._categories())
+        self._skipped = skipped | {at for c in categories for at in range(c.start, c.end)}
+        self._skipped |= {at for m in reading.mentions if m.kind != "category" and not m.is_weak for at in range(m.start, m.end)}
+        found = [*categories, *self._numbers(), *self._factors()]
+        found += self._flags_and_words({condition.feature for condition in found})
+        self.conditions = sorted(found, key=lambda condition: condition.start)
+
+    def _categories(self) -> Iterator[Condition]:
+        for mention in self._reading.of_kind("category"):
+            beside = [c for c in self._columns if c.node in (mention.node, *mention.rivals) and _gap(c, mention) <= 5]
+            is_numeric = any(token.number is not None for token in self._tokens[mention.start : mention.end])
+            if (is_numeric and not beside) or mention.value is None:
+                continue
+            name = beside[0].node if beside else mention.node
+            value = mention.value if name == mention.node else self._word_value(name, mention.start, mention.end)
+            op = "="
+            if cues.is_negated(self._texts, mention.start, 3) != mention.is_opposite:
+                other = self._values.other_than(name, str(value))
+                op, value = ("!=", value) if other is None else ("=", other)
+            elif (phrase := cues.phrase_before(self._texts, mention.start, _COMPARISONS)) and beside:
+                op = _COMPARISONS[phrase]
+            self.bound |= {mention, *beside}
+            rivals = () if beside else mention.rivals
+            yield Condition(name, op, value or mention.value, mention.start, mention.end, True, mention.is_weak and not beside, rivals)
+
+    def _word_value(self, name: str, start: int, end: int) -> Value:
+        try:
+            return self._values.named(name, " ".join(self._texts[start:end]))
+        except KeyError:
+            return None
+
+    def _numbers(self) -> Iterator[Condition]:
+        places = [at for at, token in enumerate(self._tokens) if token.number is not None and not token.is_ordinal]
+        places = [at for at in places if at not in self._skipped and not self._is_pronoun(at)]
+        last: Condition | None = None
+        for at, following in zip(places, [*places[1:], None], strict=False):
+            if last and last.end > at:
+                continue
+            link = self._texts[at + 1 : following] if following else None
+            is_between = link == ["and"] and "between" in self._texts[max(at - 5, 0) : at]
+            if following and (is_between or link in (["to"], [])):
+                conditions = self._pair(at, following, is_between)
+            else:
+                conditions = self._single(at, last)
+            self.unbound += [] if conditions else [at]
+            yield from conditions
+            last = conditions[-1] if conditions else last
+
+    def _is_pronoun(self, at: int) -> bool:
+        """ "That one" and "one of them" hold no number."""
+        before, after = self._texts[max(at - 1, 0)], self._texts[at + 1 : at + 2]
+        is_pointed_at = before in ("this", "that", "which", "the", "last", "next", "another", "each", "no", "any")
+        return self._texts[at] == "one" and (is_pointed_at or self._tokens[at - 1].is_ordinal or after == ["of"])
+
+    def _pair(self, first: int, second: int, is_between: bool) -> list[Condition]:
+        upper = self._tokens[second]
+        lower = replace(self._tokens[first], unit=self._tokens[first].unit or upper.unit)
+        name, rivals = self._column_for(first, second + 1, upper, None)
+        if name is None:
+            return []
+        is_move = "from" in self._texts[max(first - 2, 0) : first] and not set(self._texts[:first]) & cues.GROUPS
+        if is_move and not is_between:
+            return self._condition(name, "set", upper, first, second + 1, rivals)
+        return self._condition(name, ">=", lower, first, first + 1, rivals) + self._condition(name, "<=", upper, first, second + 1, rivals)
+
+    def _single(self, at: int, last: Condition | None) -> list[Condition]:
+        token = self._tokens[at]
+        op, sign = self._operator(at)
+        name, rivals = self._column_for(at, at + 1, token, last, op == "add")
+        if name is None:
+            return []
+        if op == "add" and token.unit == "%" and self._values.unit(name) != "%":
+            return [Condition(name, "scale", round(1 + sign * abs(token.number or 0) / 100, 12), at, at + 1, rivals=rivals)]
+        if op == "add":
+            token = replace(token, number=sign * abs(token.number or 0) if sign else token.number)
+        return self._condition(name, op, token, at, at + 1, rivals)
+
+    def _condition(self, name: str, op: str, token: Token, start: int, end: int, rivals: tuple[str, ...]) -> list[Condition]:
+        if self._values.columns[name].is_numeric:
+            value = self._values.quantity(name, token, op == "add")
+        else:
+            value = token.number if op == "add" else self._values.category_for(name, token)
+        return [] if value is None else [Condition(name, op, value, start, end, rivals=rivals)]
+
+    def _skipping(self, at: int, step: int) -> Iterator[int]:
+        """Positions from `at` on, for as long as what was passed is only filler or a column's name."""
+        for _ in range(8):
+            if not 0 <= at < len(self._texts):
+                return
+            yield at
+            if self._texts[at] not in cues.FILLERS and at not in self._reading.mention_at:
+                return
+            at += step
+
+    def _operator(self, at: int) -> tuple[str, int]:
+        texts = self._texts
+        for place in self._skipping(at + 1, 1):
+            phrase = cues.phrase_at(texts, place, _TRAILING)
+            # In "over 50 and under 60", the second bound is not a tail of the first.
+            if phrase and (phrase[:3] != "and" or not self._has_number_at(place + len(phrase.split()))):
+                return _TRAILING[phrase], 0
+            if texts[place] in _COMPARATIVES and texts[place + 1 : place + 2] != ["than"]:
+                return "add", _DIRECTIONS[stem(texts[place])]
+        for place in self._skipping(at - 1, -1):
+            phrase = cues.phrase_before(texts, place + 1, _COMPARISONS)
+            if phrase and not (phrase == "up to" and self._direction(place - 1, at)):
+                op = _COMPARISONS[phrase]
+                return _NEGATED[op] if cues.is_negated(texts, place + 1 - len(phrase.split()), 2) else op, 0
+            if texts[place] == "to":
+                return "set", 0
+            if texts[place] == "by":
+                return "add", self._direction(place, at) or 1
+            if texts[place] == "+":
+                return "add", 1
+            if texts[place] in ("not", "no") and place == at - 1 and place > 0 and self._reading.mention_at:
+                return "!=", 0
+            is_named_level = {"of", "is", "was", "were", "at"} & set(texts[place:at]) and texts[place] in ("higher", "lower", "more")
+            if texts[place] != "aged" and (sign := _DIRECTIONS.get(stem(texts[place]))) and not is_named_level:
+                if not (self._reading.mention_at.get(place) and texts[place] not in _COMPARATIVES):
+                    return "add", sign
+        return "=", 0
+
+    def _has_number_at(self, at: int) -> bool:
+        return any(token.number is not None for token in self._tokens[at : at + 2])
+
+    def _direction(self, before: int, at: int) -> int:
+        """The sign of the nearest word of change: before the number if there is one in the sentence, else after."""
+        order = [*range(before - 1, max(before - 16, -1), -1), *range(at + 1, min(at + 6, len(self._texts)))]
+        places = (p for p in order if self._texts[p + 1 : p + 2] != ["than"] and self._texts[p] != "aged")
+        return next((_DIRECTIONS[stem(self._texts[p])] for p in places if stem(self._texts[p]) in _DIRECTIONS), 0)
+
+    def _column_for(
+        self, start: int, end: int, token: Token, last: Condition | None, is_difference: bool = False
+    ) -> tuple[str | None, tuple[str, ...]]:
+        costs: dict[Mention, float] = {}
+        for mention in self._columns:
+            between = range(mention.end, start) if mention.end <= start else range(end, mention.start)
+            if len(between) > _FURTHEST + 6 * is_difference or not self._takes(mention.node, token):
+                continue
+            cost = sum(self._cost_of_passing(at) for at in between) + 1.5 * (mention in self.bound) + 0.6 * mention.is_weak
+            cost += 0.4 * (mention.start >= end and len(between) > 0) - 1.0 * bool(self._values.fits_unit(mention.node, token))
+            costs[mention] = cost + 2.5 * (not is_difference and not self._is_plausible(mention.node, token))
+        nearest = min(costs, key=costs.__getitem__, default=None)
+        implied = self._implied(start, token, last, is_difference)
+        if nearest and costs[nearest] < (2.4 if implied[0] else 6):
+            self.bound.add(nearest)
+            fitting = [n for n in (nearest.node, *nearest.rivals) if n in self._values.columns and self._takes(n, token)]
+            return self._most_plausible(fitting, token, is_difference)
+        return implied
+
+    def _cost_of_passing(self, at: int) -> float:
+        text = self._texts[at]
+        if text in _BREAKS or self._tokens[at].number is not None:
+            return 6 if text in ".?!;\n" else 2
+        if text in cues.GROUPS:
+            return 1.5
+        return 0.1 if text in cues.FILLERS or text in cues.ALL_WORDS else 0.5
+
+    def _takes(self, name: str, token: Token) -> bool:
+        if name in self._values.flags:
+            return token.number in (0, 1) and not token.unit and token.text != "zero"
+        if not self._values.columns[name].is_numeric:
+            return self._values.category_for(name, token) is not None
+        return self._values.fits_unit(name, token) is not False
+
+    def _is_plausible(self, name: str, token: Token, is_difference: bool = False) -> bool:
+        column = self._values.columns[name]
+        if not column.is_numeric or column.code_of(token.number):
+            return True
+        (low, high), number = self._values.span(name), self._values.quantity(name, token)
+        if is_difference:
+            return token.unit == "%" or (high - low) / 1000 <= abs(number) <= high - low
+        return low - (high - low) * 0.1 <= number <= high + (high - low) * 0.5
+
+    def _most_plausible(self, names: list[str], token: Token, is_difference: bool) -> tuple[str | None, tuple[str, ...]]:
+        """Narrow by unit, by range and by what may change. What is left beside the first are its rivals."""
+        for test in (
+            lambda name: self._values.fits_unit(name, token),
+            lambda name: self._is_plausible(name, token, is_difference),
+            lambda name: name in self._recent,
+            lambda name: self._values.columns[name].change != "fixed",
+        ):
+            names = list(filter(test, names)) or names
+        return (names[0], tuple(names[1:])) if names else (None, ())
+
+    def _implied(self, at: int, token: Token, last: Condition | None, is_difference: bool) -> tuple[str | None, tuple[str, ...]]:
+        """The column of a number that stands without one."""
+        values, before = self._values, self._texts[max(at - 5, 0) : at]
+        numeric = [name for name in values.numeric if self._takes(name, token)]
+        for word in [_NUMBER_VERBS[text] for text in before[::-1] if text in _NUMBER_VERBS and token.unit in ("", "$")][:1]:
+            if (named := [name for name in numeric if name in values.columns_meaning(word)]) and (token.number or 0) > 99:
+                return self._most_plausible(named, token, is_difference)[0], ()
+        if last and at - last.end <= 4 and last.op in ("<", "<=", ">", ">=") and last.feature in numeric:
+            if self._is_plausible(last.feature, token):
+                return last.feature, ()
+        recent = [name for name in self._recent if self._takes(name, token)]
+        has_subject = bool(set(self._texts) & (cues.GROUPS | {"he", "she", "person", "is", "was", "were", "are", "s"}))
+        if recent and not token.unit and not has_subject:
+            return recent[0], ()
+        ages = [name for name in values.columns_meaning("age")[:1] if name in numeric and token.unit in ("", "year")]
+        if ages and has_subject and (self._is_plausible(ages[0], token) and not is_difference):
+            return ages[0], ()
+        fitting = [name for name in numeric if values.fits_unit(name, token) or (token.unit == "$" and not values.unit(name))]
+        fitting = fitting or (numeric if token.is_multiplied else [])
+        fitting = [name for name in fitting if self._is_plausible(name, token, is_difference)]
+        return self._most_plausible(fitting or recent[:1], token, is_difference)
+
+    def _factors(self) -> Iterator[Condition]:
+        """ "Double", "halve" and "by half"."""
+        for at, text in enumerate(self._texts):
+            if factor := _FACTORS.get(stem(text)):
+                numeric = [m for m in self._columns if m.node in self._values.numeric]
+                nearest = min(numeric, key=lambda mention: abs(mention.start - at), default=None)
+                name = nearest.node if nearest else next((n for n in self._recent if n in self._values.numeric), None)
+                if name:
+                    self.bound |= {nearest} if nearest else set()
+                    is_rise = self._texts[at - 1] == "by" and self._direction(at, at) > 0 and factor < 1
+                    yield Condition(name, "scale", factor + is_rise, at, at + 1, rivals=nearest.rivals if nearest else ())
+
+    def _flags_and_words(self, settled: set[str]) -> list[Condition]:
+        """A flag by its name alone, a word such as "none" beside its column, and "no income"."""
+        found = []
+        for mention in (m for m in self._columns if m.node not in settled):
+            name, span = mention.node, (mention.start, mention.end)
+            is_negated = cues.is_negated(self._texts, mention.start, 4 if name in self._values.flags else 2)
+            after = [*self._skipping(mention.end + (self._texts[mention.end : mention.end + 1] in (["="], ["to"])), 1)][:4]
+            words = [at for at in after if self._texts[at] not in cues.STOP_WORDS and self._texts[at] != "n"]
+            said = next((at for at in words if self._word_value(name, at, at + 1) is not None), None)
+            if said is not None and (self._texts[said] not in TRUTHS or "or" not in self._texts[said + 1 : said + 2]):
+                found.append(Condition(name, "=", self._word_value(name, said, said + 1), mention.start, said + 1))
+            elif "missing" in [self._texts[at] for at in words] and name not in self._values.flags:
+                found.append(Condition(name, "=", None, *span))
+            elif name in self._values.flags:
+                value = self._values.flags[name][is_negated == mention.is_opposite]
+                found.append(Condition(name, "=", value, *span, True, mention.is_weak, mention.rivals))
+            elif is_negated and (zero := self._nothing(name)) is not None and not self._follows_verb(mention):
+                found.append(Condition(name, "=", zero, *span, True, mention.is_weak, mention.rivals))
+            else:
+                continue
+            settled.add(name)
+            self.bound.add(mention)
+        return found
+
+    def _follows_verb(self, mention: Mention) -> bool:
+        """In "does not the income count", the negation belongs to the verb."""
+        return self._texts[mention.start - 1] in ("the", "his", "her", "their", "my", "not")
+
+    def _nothing(self, name: str) -> Value:
+        if self._values.columns[name].is_numeric:
+            return 0.0
+        return self._values.category_for(name, Token("0", "0", 0.0)) if "0" in self._values.categories(name) else (
+            "none" if "none" in self._values.categories(name) else None
+        )
+
+
+def _gap(first: Mention, second: Mention) -> int:
+    return max(first.start - second.end, second.start - first.end)

@@ -1,0 +1,57 @@
+"""The word lists of cues.yml, and finding their phrases among tokens."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...models.yaml_loader import load_yaml
+
+_LISTS: dict[str, Any] = load_yaml(Path(__file__).with_name("cues.yml").read_text("utf-8"), "cues.yml")
+_LONGEST_PHRASE = 5
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip().strip('"') for item in text.split(",")]
+
+
+def words(name: str) -> frozenset[str]:
+    return frozenset(_items(_LISTS[name]))
+
+
+def meanings(name: str) -> dict[str, str]:
+    """From each phrase in a list of lists to the key that it stands under."""
+    return {phrase: key for key, text in _LISTS[name].items() for phrase in _items(text)}
+
+
+SYNONYMS: list[list[str]] = [_items(line) for line in _LISTS["synonyms"]]
+OPPOSITES: list[list[str]] = _LISTS["opposites"]
+STOP_WORDS, FILLERS, NEGATIONS, GROUPS = map(words, ("stop_words", "fillers", "negations", "groups"))
+ALL_WORDS = frozenset(
+    word
+    for entry in _LISTS.values()
+    for text in ([entry] if isinstance(entry, str) else entry.values() if isinstance(entry, dict) else ())
+    for phrase in _items(text)
+    for word in phrase.split()
+)
+
+
+def phrase_at(texts: Sequence[str], start: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:
+    """The longest of the phrases that starts at this token."""
+    candidates = (" ".join(texts[start : start + size]) for size in range(min(_LONGEST_PHRASE, len(texts) - start), 0, -1))
+    return next(filter(phrases.__contains__, candidates), None)
+
+
+def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:
+    """The longest of the phrases that ends just before this token."""
+    candidates = (" ".join(texts[end - size : end]) for size in range(min(_LONGEST_PHRASE, end), 0, -1))
+    return next(filter(phrases.__contains__, candidates), None)
+
+
+def is_negated(texts: Sequence[str], start: int, reach: int = 4) -> bool:
+    """Whether a negation stands shortly before this token, in the same phrase."""
+    for text in reversed(texts[max(start - reach, 0) : start]):
+        if text in NEGATIONS:
+            return True
+        if text in (",", ".", "?", "!", ";", "and", "but", "who", "because", "if", "with"):
+            break
+    return False

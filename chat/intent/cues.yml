@@ -1,0 +1,113 @@
+# English that means the same on any table. Each entry is a comma-separated list of words or phrases.
+comparisons:
+  ">": >-
+    >, over, above, more than, greater than, higher than, larger than, bigger than, older than, longer than,
+    exceeding, exceeds, exceed, in excess of, beyond, past, after, upwards of, north of, greater, later than
+  ">=": >-
+    >=, at least, a minimum of, minimum of, greater or equal to, greater than or equal to, more than or equal to,
+    equal to or greater than, equal to or above, equal to or more than, equal to or higher than, equal or greater than,
+    at or above, higher than or equal to, greater or equal than, above or equal to, higher or equal to
+  "<": >-
+    <, under, below, less than, lower than, fewer than, smaller than, younger than, shorter than, beneath, before,
+    short of, south of, earlier than, lesser than
+  "<=": >-
+    <=, at most, up to, a maximum of, maximum of, less or equal to, less than or equal to, lower than or equal to,
+    equal to or less than, equal to or below, equal to or lower than, equal or less than, at or below, at or under,
+    lower or equal to, below or equal to, within
+  "!=": "!=, other than, not equal to, different from, different than, anything but"
+  "=": =, ==, equal to, equivalent to, equals, equal, exactly
+trailing_comparisons:
+  ">=": >-
+    +, plus, or more, or over, or above, or higher, or greater, or older, or longer, or up, or larger, or bigger,
+    and over, and above, and up, and older, and higher, and more
+  "<=": >-
+    or less, or fewer, or under, or below, or lower, or younger, or shorter, or smaller, and under, and below,
+    and younger, and lower, and less
+up: >-
+  increase, raise, add, boost, bump, up, grow, grew, rise, rose, gain, higher, more, larger, bigger, greater, older,
+  longer, extend, lengthen, extra, additional, another, further, lift, elevate, jump, climb, augment, plus, aged, hike
+down: >-
+  decrease, reduce, reduction, lower, drop, cut, down, less, fewer, smaller, younger, shorter, subtract, minus, lose,
+  lost, shorten, fall, fell, decline, shrink, shrank, trim, slash, eliminate, remove, deduct, off, shave, knock, lessen,
+  diminish, shed, cheaper, away
+comparatives: higher, more, larger, bigger, greater, older, longer, extra, additional, lower, less, fewer, smaller, younger, shorter, cheaper, off, increase, decrease, reduction, drop, rise, raise, cut
+fillers: >-
+  a, an, the, of, is, are, was, were, be, been, being, at, about, around, only, just, value, values, level, levels,
+  that, their, his, her, its, your, my, our, s, points, point, units, unit, times, total, score, set, as, ":", currently, like, say
+stop_words: >-
+  a, an, the, of, is, are, was, were, be, been, has, have, had, in, on, at, to, for, with, by, or, and, s, whether, if,
+  that, this, their, his, her, its, your, my, our, as, from, per, it, does, do, did, there, ever, any
+negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, neither, nor, zero, lose, lost, loses, stop, stopped, quit, quits, nobody, former
+groups: >-
+  people, persons, patients, applicants, individuals, folks, customers, clients, cases, rows, records, instances,
+  samples, points, datapoints, entries, those, ones, anyone, anybody, everyone, everybody, someone, somebody, borrowers,
+  users, subjects, participants, applications, loans, candidates, employees, workers, staff, members, population, group,
+  cohort, adults, women, men, females, males, observations, accounts, defendants, offenders, profiles, among, amongst
+whole_table: data, dataset, table, overall, everyone, everybody, whole, entire, all, every, each, general, globally, global
+attachments: >-
+  with, who, whose, that, where, which, having, without, aged, in, from, of, on, at, under, over, above, below, older,
+  younger, between, whom, for, not
+supposing: >-
+  if, suppose, supposing, imagine, assume, assuming, pretend, hypothetically, hypothetical, instead, set, change, changed,
+  changing, make, switch, switched, turn, try, say, were, had, scenario, simulate, became, become
+turning_verbs: were, was, had, became, become, got, went, took, moved, switched, changed, started, stopped, all, suddenly, instead, would, did
+one_case: he, she, him, her, his, hers, this, current, here, my, me, guy, lady
+case_nouns: >-
+  case, patient, applicant, application, id, point, datapoint, row, record, instance, sample, person, customer, client,
+  individual, subject, entry, borrower, employee, candidate, number, no, nr, "#", index, user, account, file, defendant, participant, profile, item, observation
+ranked_nouns: features, feature, factors, factor, reasons, reason, things, variables, drivers, inputs, attributes, columns, predictors, findings, characteristics, causes, influences, parts, aspects, contributors, indicators, criteria, determinants, elements, traits
+ranking: top, most, main, biggest, largest, first, best, key, strongest, leading, major, primary, important, greatest, highest, principal
+excluding: not, without, except, excluding, exclude, besides, apart, aside, other than, keep, keeping, leave, leaving, cannot, ignore, ignoring, no, fixed
+risky: high risk, risky, declined, decline, rejected, reject, denied, deny, refused, turned down, bad, negative, ineligible, fail, failed, flagged, worrying, against, unfavourable, unfavorable
+safe: low risk, safe, approved, approve, approval, accepted, accept, good, positive, eligible, pass, passed, qualify, granted, reassuring, favourable, favorable
+really: actually, actual, really, truly, true, in fact, real, truth, labelled, labeled
+corrections: no, sorry, oops, meant, mean, actually, rather, typo, instead, wait, correction, scratch
+question_starts: >-
+  what, whats, why, how, which, who, is, are, was, does, do, did, can, could, would, will, should, tell, show, give,
+  explain, list, describe, display, say, let, please, whether, where, predict, compare, also, then
+protected: >-
+  bias, biased, discriminate, discrimination, discriminating, racist, sexist, ageist, fair, unfair, race, religion, ethnicity,
+  gender, sex, women, woman, men, man, age, nationality, disability, black, female, male, old, young, foreign, pregnant
+terms:
+  cutoff: cutoff, cut off, threshold
+  reference: reference, baseline, typical case
+  logit: logit, logits, log odds
+  share: share, shares, contribution
+  concept: concept, concepts
+  auc: auc, roc
+  accuracy: accuracy
+  precision: precision
+  recall: recall, sensitivity
+  edge: edge, edges, support, supports, attack, attacks
+  risk: risk, score, probability
+# Each line holds words that people use for one thing.
+synonyms:
+  - age, old, older, young, younger, aged, elderly
+  - income, salary, earn, earnings, wage, earner
+  - amount, borrow, sum, size
+  - duration, term, length, long, period, longer, shorter
+  - woman, women, female, lady, ladies, girl
+  - man, men, male, guy, gentleman, boy
+  - sex, gender
+  - home, house, housing, residence, dwelling
+  - job, employment, employed, employer, work, occupation
+  - unemployed, jobless
+  - dependent, dependant, child, children, kid
+  - married, marriage, marital, wed, spouse
+  - prior, previous, earlier, past
+  - crime, offence, offense, conviction
+  - jail, prison
+  - telephone, phone, landline
+  - own, owner, ownership
+  - rent, renter, tenant
+  - smoke, smoker
+  - inquiry, enquiry
+  - graduate, degree
+opposites:
+  - [woman, man]
+  - [married, single]
+  - [unemployed, employed]
+# Verbs that stand for a column only where a number follows.
+number_verbs:
+  income: make, makes, made, making, paid
+  amount: take, takes, took, taking, ask, asks, asked, get, gets, want, wants

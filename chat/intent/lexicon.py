@@ -1,0 +1,191 @@
+"""The ways to name a model's columns, concepts, categories and outcomes, and finding them in a text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ...models.cam import CAM
+from ...models.causal.model import CausalModel
+from ...models.encoder import Encoder
+from ...models.spelling import TRUTHS, name_key
+from ...models.words import spoken_name, without_asides
+from . import cues
+from .tokens import Token, stem, tokenise
+from .vocabulary import Likeness, Vocabulary
+
+_EVERYDAY_USES = 6
+_EVERYDAY_WEIGHT = 0.35
+_WIDEST_GAP = 3
+_MOST_CATEGORIES = 200
+_NOT_A_CATEGORY_ALONE = {*TRUTHS, "other", "others", "none", "unknown", "missing", "normal", "all"}
+
+
+@dataclass(frozen=True)
+class Mention:
+    kind: Literal["column", "category", "outcome", "case"]
+    start: int
+    end: int
+    node: str = ""
+    value: str | None = None
+    is_weak: bool = False
+    """It may be an everyday word rather than a name."""
+    is_opposite: bool = False
+    rivals: tuple[str, ...] = ()
+    """Other nodes that fit as well."""
+
+
+@dataclass(frozen=True)
+class _Phrase:
+    kind: Literal["column", "category", "outcome"]
+    node: str
+    value: str | None
+    tokens: tuple[Token, ...]
+    is_description: bool = False
+
+    @property
+    def words(self) -> list[str]:
+        words = [part for token in self.tokens for part in token.text.split() if part[0].isalnum()]
+        return [word for word in words if word not in cues.STOP_WORDS] or words
+
+
+def _phrases(model: CAM | CausalModel) -> Iterator[_Phrase]:
+    target = model.target.name if isinstance(model, CAM) else None
+    for name in getattr(model, "concepts", ()):
+        yield _Phrase("column", name, None, tuple(tokenise(name)))
+    for name, column in model.column.items():
+        kind = "outcome" if name == target else "column"
+        names = dict.fromkeys([name, spoken_name(name), column.label, *column.aliases])
+        yield from (_Phrase(kind, name, None, tuple(tokenise(text))) for text in names if len(text) > 1 and column.kind != "id")
+        if column.kind not in ("id", "ignore") and name != target:
+            yield _Phrase(kind, name, None, tuple(tokenise(without_asides(column.description))[:25]), is_description=True)
+        if column.holds == "text":
+            counts = model.profiles[name].counts if isinstance(model, CAM) and name in model.profiles else {}
+            for stored in [*column.values, *sorted(counts, key=lambda category: -counts[category])][:_MOST_CATEGORIES]:
+                for text in {stored, column.values.get(stored, stored) if isinstance(model, CAM) else stored}:
+                    kind = "outcome" if name == target else "category"
+                    yield _Phrase(kind, name, stored, tuple(tokenise(text)[:12]))
+
+
+class Lexicon:
+    def __init__(self, model: CAM | CausalModel, everyday: Mapping[str, int], encoder: Encoder | None) -> None:
+        phrases = [phrase for phrase in dict.fromkeys(_phrases(model)) if phrase.words]
+        self._everyday = Counter[str]()
+        for word, uses in everyday.items():
+            self._everyday[stem(word)] += uses
+        self._names = {name_key(name): name for name in [*getattr(model, "concepts", ()), *model.column]}
+        self._target = model.target.name if isinstance(model, CAM) else None
+        self._exact: dict[tuple[str, ...], list[_Phrase]] = defaultdict(list)
+        self._loose: list[tuple[_Phrase, set[str]]] = []
+        for phrase in phrases:
+            has_number = any(token.number is not None for token in phrase.tokens)
+            if len(phrase.tokens) > 1 and not phrase.is_description:
+                self._exact[tuple(token.text for token in phrase.tokens)].append(phrase)
+            is_bare = " ".join(phrase.words) in _NOT_A_CATEGORY_ALONE or len(" ".join(phrase.words)) < 3
+            if phrase.value is None or not (has_number or is_bare or phrase.words[0] in cues.NEGATIONS):
+                self._loose.append((phrase, {stem(word) for word in phrase.words}))
+        self._longest = max(map(len, self._exact), default=0)
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for index, (_, stems) in enumerate(self._loose):
+            for root in stems:
+                self._holders[root].append(index)
+        ordered = sorted(self._loose, key=lambda pair: pair[0].is_description)
+        self.vocabulary = Vocabulary((word for phrase, _ in ordered for word in phrase.words), everyday, encoder)
+
+    def is_name(self, text: str) -> bool:
+        return name_key(text) in self._names
+
+    def _is_everyday(self, root: str) -> bool:
+        return self._everyday[root] >= _EVERYDAY_USES or root.isdigit() or len(root) < 2
+
+    def _weight(self, root: str) -> float:
+        return _EVERYDAY_WEIGHT if self._is_everyday(root) else 1.0
+
+    def mentions(self, tokens: Sequence[Token]) -> list[Mention]:
+        """The best readings that do not overlap, in order."""
+        likeness = [self._likeness(token, at < 120) for at, token in enumerate(tokens)]
+        candidates = [*self._whole_names(tokens), *self._exact_phrases(tokens), *self._loose_phrases(tokens, likeness)]
+        chosen: dict[tuple[int, int], tuple[float, Mention]] = {}
+        taken: set[int] = set()
+        for rank, mention in sorted(candidates, key=lambda candidate: -candidate[0]):
+            span = (mention.start, mention.end)
+            if span in chosen:
+                best_rank, best = chosen[span]
+                if best_rank - rank < 0.02 and mention.node not in (best.node, *best.rivals) and mention.kind == best.kind:
+                    chosen[span] = best_rank, replace(best, rivals=(*best.rivals, mention.node))
+            elif taken.isdisjoint(range(*span)):
+                chosen[span] = rank, mention
+                taken.update(range(*span))
+        return sorted((mention for _, mention in chosen.values()), key=lambda mention: mention.start)
+
+    def _likeness(self, token: Token, by_meaning: bool) -> Likeness:
+        if token.text in cues.STOP_WORDS or not token.text[0].isalnum():
+            return {}
+        if token.number is not None:
+            return {stem(part): 1.0 for part in token.text.split() if self.vocabulary.knows(part)}
+        return self.vocabulary.likeness(token.text, by_meaning)
+
+    def _whole_names(self, tokens: Sequence[Token]) -> Iterator[tuple[float, Mention]]:
+        """A name typed as the table spells it, such as PAY_0, is certain unless it is a plain word."""
+        for start, token in enumerate(tokens):
+            name = self._names.get(name_key(token.raw))
+            if name and token.number is None and token.raw.lower() != token.text and (not start or tokens[start - 1].raw != token.raw):
+                end = next((at for at in range(start, len(tokens)) if tokens[at].raw != token.raw), len(tokens))
+                if token.raw != "y":
+                    yield 100, Mention("outcome" if name == self._target else "column", start, end, name)
+
+    def _exact_phrases(self, tokens: Sequence[Token]) -> Iterator[tuple[float, Mention]]:
+        texts = [token.text for token in tokens]
+        for start in range(len(texts)):
+            for end in range(start + 2, min(start + self._longest, len(texts)) + 1):
+                for phrase in self._exact.get(tuple(texts[start:end]), ()):
+                    # A category such as "under 1 year" counts only beside its column; the binder looks for that.
+                    is_numeric = phrase.kind == "category" and any(token.number is not None for token in phrase.tokens)
+                    rank = sum(self._weight(stem(word)) for word in phrase.words) + 1.2
+                    is_weak = is_numeric or (len(phrase.words) == 1 and self._is_everyday(stem(phrase.words[0])))
+                    yield rank, Mention(phrase.kind, start, end, phrase.node, phrase.value, is_weak)
+
+    def _loose_phrases(self, tokens: Sequence[Token], likeness: list[Likeness]) -> Iterator[tuple[float, Mention]]:
+        places: dict[int, list[int]] = defaultdict(list)
+        for at, alike in enumerate(likeness):
+            for index in {index for root in alike for index in self._holders.get(root, ())}:
+                places[index].append(at)
+        for index, positions in places.items():
+            run = [positions[0]]
+            for at in [*positions[1:], None]:
+                if at is not None and _is_one_phrase(tokens[run[-1] + 1 : at]) and len(run) < 12:
+                    run.append(at)
+                    continue
+                if found := self._scored(*self._loose[index], run, tokens, likeness):
+                    yield found
+                run = [at or 0]
+
+    def _scored(
+        self, phrase: _Phrase, stems: set[str], run: list[int], tokens: Sequence[Token], likeness: list[Likeness]
+    ) -> tuple[float, Mention] | None:
+        matched: dict[str, float] = {}
+        for at in run:
+            root = max(stems & likeness[at].keys(), key=lambda root: (root not in matched, abs(likeness[at][root]), root))
+            matched[root] = max(matched.get(root, 0), likeness[at][root], key=abs)
+        # A number's unit may help to name a column, as in "24 months at the address", but stays a number.
+        words = [at for at in run if tokens[at].number is None]
+        if not words:
+            return None
+        evidence = sum(abs(like) * self._weight(root) for root, like in matched.items())
+        coverage = evidence / sum(map(self._weight, stems))
+        telling = max((abs(like) for root, like in matched.items() if not self._is_everyday(root)), default=0)
+        is_whole = len(matched) == len(stems)
+        if phrase.kind == "outcome" and not (is_whole and (telling or len(stems) > 1)):
+            return None
+        if not telling and (phrase.is_description or phrase.kind == "category") and not is_whole:
+            return None
+        is_strong = (telling > 0.8 and coverage >= 0.4) or (is_whole and len(stems) > 1) or (telling and len(words) > 1)
+        rank = evidence + coverage + 0.15 * (phrase.kind == "outcome") - 0.1 * (phrase.kind == "category") - 0.6 * phrase.is_description
+        is_opposite = min(matched.values()) < 0
+        return rank, Mention(phrase.kind, words[0], words[-1] + 1, phrase.node, phrase.value, not is_strong, is_opposite)
+
+
+def _is_one_phrase(between: Sequence[Token]) -> bool:
+    return len(between) <= _WIDEST_GAP and all(
+        token.text in cues.STOP_WORDS - {"and", "or", "if", "with", "by", "is", "was", "were", "had", "has"} for token in between
+    )

@@ -1,0 +1,220 @@
+"""Exact forms first, the learned head second, and "not understood" as a real answer."""
+
+import re
+from collections import Counter
+from functools import cache, cached_property
+
+from msgspec.structs import replace
+
+from ...explainers.what_if import Change
+from ...models.encoder import Encoder, onnx_encoder
+from ...models.errors import InputError, Notify
+from ..requests import Request
+from ..scene import Scene
+from ..setting import Setting
+from ..state import State
+from . import cues
+from .clause import Clause
+from .commands import Commands
+from .head import Head
+from .lexicon import Lexicon
+from .reading import Reader, Reading
+from .tokens import tokenise
+from .values import Values
+
+_SURE = 0.42
+"""Below this, the bot asks."""
+_STANDS_ALONE = 0.55
+_OFF_TOPIC = 0.3
+_MOST_CLAUSES = 6
+_PROFILE_VALUES = 4
+_STARTS, _PROTECTED = cues.words("question_starts"), cues.words("protected")
+_CONTEXT_STARTS = {"if", "when", "for", "given", "among", "suppose", "assuming", "in", "on", "with", "after", "based", "to"}
+# Either intent of a pair gives a fitting answer where the head hesitates between them.
+_KINDRED = [
+    {"why", "importance"}, {"why", "effect"}, {"why", "path"}, {"decision", "what_if"}, {"mistakes", "performance"},
+    {"effect", "importance"}, {"effect", "what_if"}, {"open", "show"}, {"again", "what_if"},
+]  # fmt: skip
+_CALL = re.compile(r"\s*(do|set)\s*\((.+)\)\s*", re.IGNORECASE | re.DOTALL)
+
+
+@cache
+def _encoder() -> Encoder | None:
+    """Settled once for the process, so that a question always gets the same reading."""
+    try:
+        return onnx_encoder()
+    except InputError:
+        return None
+
+
+@cache
+def _head() -> Head:
+    return Head(_encoder())
+
+
+class Parser:
+    def __init__(self, setting: Setting, notify: Notify) -> None:
+        self._setting, self._notify = setting, notify
+        self._values = Values(setting.model)
+        self._commands = Commands(self._values, setting.nodes)
+
+    @cached_property
+    def reader(self) -> Reader:
+        if _encoder() is None:
+            self._notify(self._setting.renderer.render("asides", aside="no_encoder"))
+        everyday = _head().everyday
+        return Reader(Lexicon(self._setting.model, everyday, _encoder()), everyday, self._setting.cases)
+
+    def parse(self, text: str, scene: Scene) -> list[Request]:
+        state, text = scene.state, text.strip()
+        if call := _CALL.fullmatch(text):
+            text = f"/what_if {call[2]}"
+        if text.startswith("/"):
+            return [self._commands.parse(line) for line in re.split(r"\n\s*(?=/)", text)[:_MOST_CLAUSES]]
+        if chosen := _choice(text, state):
+            return [chosen]
+        reading = self.reader.read(text)
+        if not any(text[0].isalnum() for text in reading.texts):
+            return [Request("unknown")]
+        return self._profile(reading, state) or self._requests(reading, state)
+
+    def _profile(self, reading: Reading, state: State) -> list[Request]:
+        """A text that states many values is a new case, and may end with questions about it."""
+        sentences = [reading.part(*span) for span in _spans(reading, at_conjunctions=False)]
+        is_form = sum(reading.texts[m.end : m.end + 1] in ([":"], ["="]) for m in reading.of_kind("column")) >= 2
+        is_invited = state.awaiting is not None and state.awaiting.intent == "open"
+        if len(reading.mentions) < 2 - is_invited or reading.has(frozenset(("if", "suppose", "where", "wrong", "incorrect"))):
+            return []
+        stated: dict[str, Change] = {}
+        questions = []
+        for sentence in sentences[:200]:
+            found = [c for c in Clause(sentence, self._values, State(1)).conditions if c.op == "=" and not c.is_weak]
+            is_question = sentence.texts[0] in _STARTS and not (is_form and found)
+            questions += [sentence] if is_question or (not found and sentence is sentences[-1]) else []
+            stated |= {} if is_question and len(found) < _PROFILE_VALUES else {c.feature: Change(c.feature, "set", c.value) for c in found}
+        if len(stated) < (1 if is_invited else 2 if is_form else _PROFILE_VALUES) or reading.has(cues.GROUPS - {"points", "loans", "accounts", "records"}):
+            return []
+        asked = [request for question in questions[:3] for request in self._requests(question, State(1))]
+        kept = [replace(r, changes=(), where=()) for r in asked if r.intent not in ("unknown", "clarify", "open", "social", "what_if")]
+        return [Request("open", values=tuple(stated.values())), *kept]
+
+    def _requests(self, reading: Reading, state: State) -> list[Request]:
+        whole = Clause(reading, self._values, state)
+        chances = self._chances(whole, state)
+        spans = _spans(reading, at_conjunctions=True)
+        if not 1 < len(spans) <= _MOST_CLAUSES or chances["unknown"] > 0.6:
+            return [self._decided(whole, chances)]
+        requests, start = [], 0
+        standing = [end for at, end in spans if self._stands_alone(reading.part(at, end), state)]
+        if len(standing) < 2:
+            core = next((reading.part(at, end) for at, end in spans if end in standing), None)
+            if core and not whole.conditions:
+                chances = self._chances(Clause(core, self._values, state), state)
+            return [self._decided(whole, chances)]
+        for end in [*standing[:-1], len(reading.tokens)]:
+            clause = Clause(reading.part(start, end), self._values, state)
+            requests.append(self._decided(clause, self._chances(clause, state)))
+            start = end
+        return _sharing(requests)
+
+    def _stands_alone(self, part: Reading, state: State) -> bool:
+        intents = _by_intent(self._chances(Clause(part, self._values, state), state))
+        intent, chance = intents.most_common(1)[0]
+        is_context = part.texts[0] in _CONTEXT_STARTS and not part.has(_STARTS - {"is", "are", "was"})
+        chance += sum(intents[other] for pair in _KINDRED if intent in pair for other in pair - {intent})
+        return chance > _STANDS_ALONE and intent not in ("unknown", "social", "again") and not is_context
+
+    def _chances(self, clause: Clause, state: State) -> dict[str, float]:
+        """The head's probabilities, lowered for each label whose request would lack what it needs."""
+        reading, flags = clause.reading, frozenset(self._values.flags)
+        chances = _head().probabilities([reading.masked(flags), reading.masked(flags, weak_too=True)])
+        for label in sorted(chances, key=lambda label: -chances[label])[:6]:
+            chances[label] *= _fitness(label, clause, state)
+        total = sum(chances.values())
+        return {label: chance / total for label, chance in chances.items()}
+
+    def _decided(self, clause: Clause, chances: dict[str, float]) -> Request:
+        def best_of(intent: str) -> Request:
+            return clause.request(max((label for label in chances if label.split(".")[0] == intent), key=chances.__getitem__))
+
+        intents = _by_intent(chances)
+        (first, chance), (second, next_chance) = intents.most_common(2)
+        request = best_of(first)
+        is_grounded = bool(request.where or request.changes or request.case or request.nodes)
+        if first == "unknown" or (intents["unknown"] > _OFF_TOPIC and not is_grounded):
+            return Request("unknown")
+        if {first, second} in _KINDRED or best_of(second).intent == request.intent:
+            chance += next_chance
+        if chance < _SURE:
+            choices = {r.intent: r for r in (best_of(i) for i, c in intents.most_common(3) if i != "unknown" and c > 0.08)}
+            return Request("clarify", choices=tuple(choices.values())) if choices else Request("unknown")
+        rivals = clause.rivalry(request)
+        return Request("clarify", choices=tuple(rivals)) if rivals else request
+
+
+def _by_intent(chances: dict[str, float]) -> Counter[str]:
+    intents: Counter = Counter()
+    for label, chance in chances.items():
+        intents[label.split(".")[0]] += chance
+    return intents
+
+
+def _fitness(label: str, clause: Clause, state: State) -> float:
+    request = clause.request(label)
+    has_subject = bool(request.nodes) or request.position is not None
+    has_anything = has_subject or bool(request.changes or request.where or request.case or request.other_case)
+    if label == "again":
+        is_awaited = state.awaiting is not None and has_anything
+        return 20 if is_awaited and len(clause.reading.tokens) < 6 else float(has_anything and (state.last is not None or is_awaited)) or 0.02
+    is_lacking = {
+        "effect": not has_subject and not request.changes and not clause.reading.has(_PROTECTED),
+        "why.node": not has_subject,
+        "statistic": not has_subject,
+        "what_if": not has_subject and not request.changes,
+        "compare": request.other_case is None,
+        "define": not has_subject and not request.variant,
+        "unknown": any(not c.is_weak and not c.is_bare and c.start - 4 < m.start < c.end + 2 for c in clause.conditions for m in clause.reading.of_kind("column") if not m.is_weak),
+    }.get(label, False)
+    return 0.15 if is_lacking else 1.0
+
+
+def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:
+    """Sentences or, with `at_conjunctions`, also the parts that "and" or a comma starts with a question word."""
+    texts, starts = reading.texts, [0]
+    for at in range(1, len(texts)):
+        follows_end = texts[at - 1] in (".", "?", "!", ";", "\n") and texts[at][0].isalnum()
+        is_joined = texts[at - 1] in ("and", "also", "then", "but", "plus") and texts[at] in _STARTS - {"is", "are", "was", "who", "also", "then", "do", "did", "does", "will"}
+        is_joined |= texts[at - 1] == "and" and texts[at] in ("is", "does", "did", "will") and texts[at + 1 : at + 2] in (["he"], ["she"], ["it"], ["the"], ["you"], ["that"])
+        if at not in reading.mention_at or reading.mention_at[at].start == at:
+            starts += [at] if follows_end or (at_conjunctions and is_joined and at - starts[-1] > 1) else []
+    return list(zip(starts, [*starts[1:], len(texts)], strict=True))
+
+
+def _sharing(requests: list[Request]) -> list[Request]:
+    """The parts of one message share a case and a cohort. A decision after a what-if is that what-if."""
+    case = next((request.case for request in requests if request.case), None)
+    cohort = next((request for request in requests if request.where), None)
+    shared: list[Request] = []
+    for request in requests:
+        if case and not request.case and not request.where and request.intent != "compare":
+            request = replace(request, case=case, scope="case", intent="why" if request.intent == "importance" else request.intent)
+        elif cohort and not request.where and request.scope != "case":
+            request = replace(request, where=cohort.where, join=cohort.join, scope="all")
+        last = shared[-1] if shared else None
+        if last and {last.intent, request.intent} <= {"what_if", "decision"} and (last.changes or request.changes) and last.case == request.case:
+            shared[-1] = replace(last, intent="what_if", changes=(*last.changes, *request.changes))
+        elif request not in shared:
+            shared.append(request)
+    return shared
+
+
+def _choice(text: str, state: State) -> Request | None:
+    """An answer to the bot's own numbered question."""
+    tokens = [token for token in tokenise(text[:60]) if token.text[0].isalnum()] if state.choices else []
+    numbers = [token.number for token in tokens if token.number is not None]
+    if len(state.choices) == 1 and tokens and tokens[0].text in ("yes", "yeah", "yep", "ok", "sure", "right"):
+        return state.choices[0]
+    is_only_a_choice = all(t.number is not None or t.text in ("the", "option", "number", "please", "choice") for t in tokens)
+    if numbers and is_only_a_choice and numbers[0] in range(1, len(state.choices) + 1):
+        return state.choices[int(numbers[0]) - 1]
+    return None

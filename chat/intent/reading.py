@@ -1,0 +1,132 @@
+"""A text with its mentions found, and its masked form for the classifier."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...models.cases import Cases
+from ...models.spelling import number_text
+from . import cues
+from .lexicon import Lexicon, Mention
+from .tokens import Token, tokenise
+from .vocabulary import misspelt
+
+# Ordinary words stand in for the mentions, because the encoder knows nothing of placeholders.
+STAND_INS = {"column": "salary", "category": "married", "outcome": "default", "case": "case 7", "number": "20"}
+_CASE_NOUNS = cues.words("case_nouns")
+_BETWEEN_NOUN_AND_ID = {"number", "id", "no", "nr", "#", "with", "the", "of", "an", ":", ".", "=", "is", "numbered"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    tokens: Sequence[Token]
+    mentions: Sequence[Mention]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [token.text for token in self.tokens]
+
+    @cached_property
+    def mention_at(self) -> dict[int, Mention]:
+        return {at: mention for mention in self.mentions for at in range(mention.start, mention.end)}
+
+    def of_kind(self, *kinds: str) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.kind in kinds]
+
+    def has(self, phrases: frozenset[str]) -> bool:
+        return any(cues.phrase_at(self.texts, at, phrases) for at in range(len(self.texts)))
+
+    def part(self, start: int, end: int) -> "Reading":
+        inside = [m for m in self.mentions if start <= m.start and m.end <= end]
+        return Reading(self.tokens[start:end], [replace(m, start=m.start - start, end=m.end - start) for m in inside])
+
+    def masked(self, flags: frozenset[str] = frozenset(), weak_too: bool = False) -> str:
+        words = []
+        for at, token in enumerate(self.tokens):
+            mention = self.mention_at.get(at)
+            if mention and (weak_too or not mention.is_weak) and token.text not in cues.ALL_WORDS - cues.STOP_WORDS - _CASE_NOUNS - cues.GROUPS:
+                is_trait = mention.node in flags and self.texts[mention.start - 1] in ("is", "was", "were", "are", "being", "not")
+                stand_in = STAND_INS["category" if is_trait else mention.kind]
+                words += [stand_in] if words[-1:] != [stand_in] else []
+            elif token.number is not None and not token.is_ordinal and token.text != "one":
+                words.append(STAND_INS["number"])
+            elif token.text[0].isalnum() or token.text in "<>=":
+                words.append(token.text)
+        return " ".join(words)
+
+
+class Reader:
+    def __init__(self, lexicon: Lexicon, everyday: Mapping[str, int], cases: Cases | None) -> None:
+        self._lexicon, self._everyday, self._cases = lexicon, everyday, cases
+        self._spellings = sorted({word for word, uses in everyday.items() if uses >= 3} | cues.ALL_WORDS, key=lambda w: (-everyday.get(w, 0), w))
+
+    def read(self, text: str) -> Reading:
+        tokens = self._respelt(tokenise(text))
+        cases = self._case_mentions(tokens)
+        named = self._lexicon.mentions(tokens)
+        certain = {at for m in named if not m.is_weak and m.end - m.start > 1 for at in range(m.start, m.end)}
+        cases = [mention for mention in cases if mention.end - 1 not in certain]
+        taken = {at for mention in cases for at in range(mention.start, mention.end)}
+        named = [mention for mention in named if taken.isdisjoint(range(mention.start, mention.end))]
+        return Reading(tokens, sorted([*cases, *named], key=lambda mention: mention.start))
+
+    def _respelt(self, tokens: list[Token]) -> list[Token]:
+        """Join or split compounds as the table does, and mend slips in everyday words."""
+        vocabulary, result = self._lexicon.vocabulary, []
+        for token in tokens:
+            word = token.text
+            if token.number is not None or not word.isalpha():
+                result.append(token)
+            elif result and len(result[-1].text) > 1 and vocabulary.knows(result[-1].text + word) and len(word) > 3:
+                result[-1] = replace(token, text=result[-1].text + word, raw=result[-1].text + word)
+            elif parts := vocabulary.parts_of(word):
+                result += [Token(part, part) for part in parts]
+            elif word in self._everyday and self._everyday[word] > 1 or word in cues.ALL_WORDS or vocabulary.likeness(word, False):
+                result.append(token)
+            else:
+                meant = misspelt(word, self._spellings) if len(word) > 4 else None
+                result.append(Token(meant, meant) if meant else token)
+        return result
+
+    def _case_mentions(self, tokens: list[Token]) -> list[Mention]:
+        found: list[Mention] = []
+        texts = [token.text for token in tokens]
+        for at, token in enumerate(tokens):
+            if found and at < found[-1].end:
+                continue
+            end = at + 1
+            while end < len(tokens) and tokens[end].raw == token.raw and token.raw.lower() != token.text:
+                end += 1
+            start = _noun_before(texts, at)
+            if token.number is not None and end == at + 1:
+                if token.unit or token.is_multiplied or token.number % 1 or token.number < 0:
+                    continue
+                case_id = token.text if token.text.isdigit() else number_text(token.number)
+                noun = next((n for n in (at + 1, at + 2) if token.is_ordinal and texts[n : n + 1] and texts[n] in _CASE_NOUNS), None)
+                if noun is not None and (noun == at + 1 or texts[at + 1] == "data"):
+                    found.append(Mention("case", at, noun + 1, value=case_id))
+                elif start is not None and not token.is_ordinal:
+                    found.append(Mention("case", start, end, value=case_id))
+            elif self._is_id(token.raw, start is not None):
+                found.append(Mention("case", at if start is None else start, end, value=token.raw))
+        return found
+
+    def _is_id(self, raw: str, follows_noun: bool) -> bool:
+        digits = sum(map(str.isdigit, raw))
+        if self._cases is None or self._cases.named_ids is None or raw.lower() in self._everyday:
+            return False
+        is_shaped_like_one = digits >= 3 and raw[0].isalpha() and not self._lexicon.is_name(raw)
+        return is_shaped_like_one or ((follows_noun or digits > 0) and bool(self._cases.rows_of(raw)))
+
+
+def _noun_before(texts: list[str], at: int) -> int | None:
+    """Where "patient number", "the row with id" or the like starts before this token."""
+    start = at
+    while start > 0 and at - start < 5 and texts[start - 1] in _BETWEEN_NOUN_AND_ID:
+        start -= 1
+    between = set(texts[start:at])
+    has_noun = start > 0 and texts[start - 1] in _CASE_NOUNS
+    if has_noun and (between & {"id", "number", "#"} or not between & {"with", "of", "is", "the", "an", "=", "."}):
+        return start - 1 - (texts[start - 2 : start - 1] == ["data"])
+    markers = [place for place in range(start, at) if texts[place] in ("id", "#") or texts[place:at] == ["number"]]
+    return markers[0] if markers else None

@@ -1,0 +1,118 @@
+"""The log: SQLite, one row a turn, each chained to the one before by a hash."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..models.documents import check_version
+from ..models.errors import InputError
+from ..models.files import existing
+
+if TYPE_CHECKING:
+    from .scene import Answer, Scene
+    from .turn import Turn
+
+VERSION = 1
+FIRST_LINK = "0" * 64
+_APPLICATION_ID = 0x57485952  # "WHYR"
+_SECONDS_TO_WAIT = 30
+_SCHEMA = "CREATE TABLE turns (number INTEGER PRIMARY KEY, record TEXT NOT NULL, hash TEXT NOT NULL)"
+
+
+def link(previous: str, number: int, record: str) -> str:
+    return hashlib.sha256(f"{previous}\n{number}\n{record}".encode(errors="replace")).hexdigest()
+
+
+def _check_format(database: sqlite3.Connection, path: Path) -> None:
+    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        raise InputError(f"{path} is not a whyrisk log.")
+    check_version(database.execute("PRAGMA user_version").fetchone()[0], VERSION, str(path))
+
+
+class Log:
+    """A file, or a folder that gets a file a month."""
+
+    def __init__(self, place: str | Path) -> None:
+        self._place = Path(place)
+        with self._writing():
+            pass
+
+    @property
+    def path(self) -> Path:
+        return self._place / f"{datetime.now(UTC):%Y-%m}.sqlite" if self._place.is_dir() else self._place
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, which is on the disk when the block ends."""
+        path = self.path
+        try:
+            if not path.exists():
+                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            if not path.stat().st_mode & 0o200:
+                raise PermissionError(0, "the file is read-only")
+            with closing(sqlite3.connect(path, _SECONDS_TO_WAIT, isolation_level=None)) as database:
+                database.execute("PRAGMA synchronous = FULL")
+                database.execute("BEGIN IMMEDIATE")
+                if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                    path.chmod(0o600)
+                    database.execute(_SCHEMA)
+                    database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                    database.execute(f"PRAGMA user_version = {VERSION}")
+                _check_format(database, path)
+                yield database
+                database.execute("COMMIT")
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"the log {path} cannot be written ({cause}), so no answer is given.") from error
+
+    def append(self, turn: "Turn", scene: "Scene", answers: "list[Answer]") -> None:
+        setting, options = scene.setting, scene.setting.options
+        columns = scene.model.column
+        entry = {
+            "agent": options.agent,
+            "model": setting.model_hash,
+            "options": {"cutoff": setting.cutoff, "ssc": options.ssc, "reference": options.reference},
+            "templates": str(options.templates),
+            "record": {n: columns[n].stored(v) for n, v in scene.recorded.items()} if scene.has_case else None,
+            "inputs": scene.recorded if scene.has_case else None,
+            "claims": [
+                {
+                    "values": answer.scene.case,
+                    "reasons": {reason.node: reason.contribution for reason in answer.reasons},
+                    "factors": {factor.node: factor.contribution for factor in answer.factors},
+                }
+                for answer in answers
+                if answer.scene and (answer.reasons or answer.factors) and answer.template != "compare"
+            ],
+            "what_ifs": msgspec.to_builtins(scene.state.changes),
+            "reference": setting.scorer.reference if options.reference == "borderline" and hasattr(scene.model, "leaves") else None,
+            **turn.to_json(),
+        }
+        with self._writing() as database:
+            last = database.execute("SELECT number, hash FROM turns ORDER BY number DESC LIMIT 1").fetchone()
+            number, previous = last or (0, FIRST_LINK)
+            record = json.dumps({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
+            database.execute("INSERT INTO turns VALUES (?, ?, ?)", (number + 1, record, link(previous, number + 1, record)))
+
+
+def rows_of(path: str | Path) -> Iterator[tuple[int, str, str]]:
+    """Each turn's number, record and hash. Rows are fetched in batches, so that a slow reader blocks no writer."""
+    path = existing(path)
+    try:
+        with closing(sqlite3.connect(path, _SECONDS_TO_WAIT)) as database:
+            database.text_factory = lambda data: data.decode(errors="replace")
+            _check_format(database, path)
+            query = "SELECT number, CAST(record AS TEXT), CAST(hash AS TEXT) FROM turns WHERE number > ? ORDER BY 1 LIMIT 500"
+            batch: list[Any] = [(float("-inf"),)]
+            while batch := database.execute(query, batch[-1][:1]).fetchall():
+                yield from batch
+    except sqlite3.Error as error:
+        raise InputError(f"{path} is damaged, or is not a whyrisk log: {error}.") from error

@@ -1,0 +1,147 @@
+"""A moment in a conversation: the setting and the state, with the open case worked out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..explainers.causal_summaries import situation_after
+from ..explainers.moulds import Situation
+from ..explainers.scoring import Reason, Scorer
+from ..explainers.what_if import Change, apply_changes
+from ..models.cam import CAM
+from ..models.causal.model import CausalModel
+from ..models.columns import Value
+from .setting import Setting
+from .state import VERSION, Listed, State
+
+
+class Fault(Exception):
+    """A question that cannot be answered as asked. `fault.j2` words each cause."""
+
+    def __init__(self, cause: str, **facts: Any) -> None:
+        self.cause, self.facts = cause, facts
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    size: float
+    figure: str
+    is_marked: bool = False
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Bars for a screen to draw. Signed bars point toward risk or away from it."""
+
+    title: str
+    bars: Sequence[Bar]
+    is_signed: bool = True
+
+
+@dataclass(frozen=True)
+class Answer:
+    template: str
+    facts: dict[str, Any] = field(default_factory=dict)
+    state: State | None = None
+    """None if it is unchanged."""
+    is_about_case: bool = True
+    said: int = 0
+    """How many items of a longer list it gave."""
+    reasons: Sequence[Reason] = ()
+    factors: Sequence[Reason] = ()
+    edges: Sequence[tuple[Any, ...]] = ()
+    """Source, target, relation and, if there are any, the witnesses."""
+    plans: Sequence[tuple[Sequence[Change], Any]] = ()
+    """Changes, and the risk after them."""
+    html: str | None = None
+    scene: "Scene | None" = None
+    """The one whose case its reasons and factors are about."""
+    picture: Picture | None = None
+
+
+class Scene:
+    def __init__(self, setting: Setting, state: State) -> None:
+        self.setting, self.state = setting, state
+        self.model, self.speech = setting.model, setting.renderer.speech
+
+    def after(self, **changes: Any) -> "Scene":
+        return Scene(self.setting, replace(self.state, **changes))
+
+    def listing(self, items: Sequence[Reason | Listed]) -> State:
+        return replace(self.state, listed=tuple(Listed(item.node, item.side) for item in items), focus=None)
+
+    def focused(self, node: str) -> State:
+        return replace(self.state, focus=node)
+
+    def opening(self, case_id: str) -> "Scene":
+        """Another case, without the what-ifs and limits of this one."""
+        row = self.row_of(case_id)
+        assert self.setting.cases
+        state = self.state
+        return Scene(self.setting, State(VERSION, self.setting.cases.id_at(row), last=state.last, where=state.where))
+
+    def row_of(self, case_id: str) -> int:
+        if (cases := self.setting.cases) is None:
+            raise Fault("no_cases")
+        if len(rows := cases.rows_of(case_id)) > 1:
+            raise Fault("repeated_case", id=case_id, rows=len(rows))
+        if not rows:
+            raise Fault("unknown_case", id=case_id[:60], nearest=cases.nearest_id(case_id), open=self.state.case)
+        return rows[0]
+
+    @property
+    def has_case(self) -> bool:
+        return self.state.case is not None or self.state.typed is not None
+
+    @property
+    def cam(self) -> CAM:
+        if not isinstance(self.model, CAM):
+            raise Fault("needs_cam")
+        return self.model
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.cam and self.setting.scorer
+
+    @cached_property
+    def recorded(self) -> dict[str, Value]:
+        if self.state.typed is not None:
+            empty = dict.fromkeys(self.model.leaves) if isinstance(self.model, CAM) else self.model.defaults
+            return {**empty, **{value.feature: value.value for value in self.state.typed}}
+        if self.state.case is None or self.setting.cases is None:
+            raise Fault("no_case", example=self.setting.example_case)
+        return self.setting.cases.case(self.row_of(self.state.case))
+
+    @cached_property
+    def situation(self) -> Situation:
+        assert isinstance(self.model, CausalModel)
+        return situation_after(self.model, self.recorded, self.state.changes)
+
+    @cached_property
+    def case(self) -> dict[str, Value]:
+        """The open case under the what-ifs."""
+        if isinstance(self.model, CausalModel):
+            return dict(self.situation.values)
+        return apply_changes(self.model.column, self.recorded, self.state.changes)
+
+    @property
+    def net_changes(self) -> list[Change]:
+        """Where the stacked what-ifs leave each column that they touch."""
+        return [Change(name, "set", self.case[name]) for name in dict.fromkeys(c.feature for c in self.state.changes)]
+
+    @cached_property
+    def risk(self) -> float | None:
+        """None for a causal model without a cut-off."""
+        if isinstance(self.model, CAM):
+            return self.scorer.verdict(self.case).risk
+        return None if self.setting.cutoff is None else float(self.situation.values[self.model.outcome])
+
+    @property
+    def is_risky(self) -> bool | None:
+        if isinstance(self.model, CAM):
+            return self.scorer.verdict(self.case).risky
+        return None if self.risk is None or self.setting.cutoff is None else self.risk > self.setting.cutoff

@@ -1,0 +1,257 @@
+"""The app: a thin shell that passes questions to a `Conversation` in a worker, one at a time."""
+
+import io
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Footer, OptionList
+
+from ...models.errors import InputError, Notify
+from ...models.files import write_text
+from ...templates.speech import plain
+from ..conversation import Conversation, scene_of, warm_up
+from ..requests import COMMANDS
+from ..scripts import recorded_script
+from ..turn import Turn
+from .panels import ArgumentTree, CaseBar, CaseValues
+from .prompt import Prompt
+from .saving import as_markdown
+from .screens import CasePicker, Help
+from .transcript import Transcript
+from .view import View, matching_cases, view_of
+
+_SUGGESTIONS_SHOWN = 3
+
+
+@dataclass
+class _Loaded(Message):
+    conversation: Conversation
+    view: View
+
+
+@dataclass
+class _Answered(Message):
+    turn: Turn | None
+    view: View | None
+
+
+@dataclass
+class _Failed(Message):
+    question: str | None
+    cause: str
+
+
+@dataclass
+class _Noticed(Message):
+    text: str
+
+
+class ChatApp(App[str]):
+    """It exits with a message if the conversation cannot be opened."""
+
+    CSS_PATH = "app.tcss"
+    TITLE = "whyrisk"
+    AUTO_FOCUS = "Prompt, Input, .dialog"
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (110, "-wide")]  # pyright: ignore[reportIncompatibleVariableOverride]
+    BINDINGS: ClassVar = [
+        Binding("f1", "help", "Help", id="help", tooltip="What to ask, and all the keys"),
+        Binding("f2", "suggestions", "Next", id="suggestions", tooltip="Choose a suggested question"),
+        Binding("f3", "panel", "Tree", id="panel", tooltip="Go to the argument tree and the values, and back"),
+        Binding("ctrl+o", "pick", "Open", id="pick", priority=True, tooltip="Search the cases"),
+        Binding("ctrl+y", "copy", "Copy", id="copy", priority=True, tooltip="Copy the last answer"),
+        Binding("ctrl+s", "save('md')", "Save", id="save", priority=True, tooltip="Save the conversation as Markdown"),
+        Binding("ctrl+q", "quit", "Quit", id="quit", priority=True, tooltip="Leave the chat"),
+        Binding("pageup", "page(-1)", "Scroll back", show=False, priority=True),
+        Binding("pagedown", "page(1)", "Scroll on", show=False, priority=True),
+        Binding("escape", "to_prompt", "Back to the input", show=False),
+    ]
+
+    def __init__(self, open_conversation: Callable[[Notify], Conversation], model_name: str) -> None:
+        super().__init__()
+        self._open, self._model_name = open_conversation, model_name
+        self._conversation: Conversation | None = None
+        self._waiting: deque[str] = deque()
+        self._turns: list[Turn] = []
+        self._suggested: list[str] = []
+        self.is_busy = True
+        self._prompt, self._transcript, self._bar = Prompt(), Transcript(), CaseBar("Loading…")
+        self._tree, self._values, self._suggestions = ArgumentTree(), CaseValues(), OptionList(id="suggestions", compact=True)
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        with Horizontal(id="body"):
+            with Vertical(id="talk"):
+                yield from (self._transcript, self._suggestions, self._prompt)
+            with Vertical(id="side"):
+                yield from (self._tree, self._values)
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self._load()
+
+    @work(thread=True, group="conversation")
+    def _load(self) -> None:
+        try:
+            conversation = self._open(lambda text: self.post_message(_Noticed(text)) and None)
+            self.post_message(_Loaded(conversation, view_of(conversation)))
+            warm_up(conversation)
+            self.post_message(_Answered(None, None))
+        except (InputError, OSError) as error:
+            self.post_message(_Failed(None, str(error)))
+
+    @work(thread=True, group="conversation")
+    def _answer(self, conversation: Conversation, question: str) -> None:
+        try:
+            self.post_message(_Answered(conversation.ask(question), view_of(conversation)))
+        except Exception as error:  # Whatever went wrong, the person keeps the conversation and the question.
+            self.post_message(_Failed(question, str(error) if isinstance(error, InputError) else repr(error)))
+
+    def _ask(self, question: str) -> None:
+        self._waiting.append(question)
+        self._next()
+
+    def _next(self) -> None:
+        if self._waiting and self._conversation and not self.is_busy:
+            self.is_busy = True
+            self._transcript.add(question := self._waiting.popleft(), "question")
+            self._answer(self._conversation, question)
+        self._prompt.border_title = f"{len(self._waiting)} waiting" if self._waiting else None
+
+    def _show(self, view: View) -> None:
+        for panel in (self._bar, self._tree, self._values):
+            panel.show(view)
+        self._suggested = view.suggestions
+        self._suggestions.set_options(Content(f"↳ {text}") for text in view.suggestions[:_SUGGESTIONS_SHOWN])
+
+    @on(_Loaded)
+    def _loaded(self, message: _Loaded) -> None:
+        self._conversation = message.conversation
+        scene = scene_of(message.conversation)
+        names = [name for node in scene.setting.nodes for name in (scene.speech.label(node), node)]
+        self._prompt.completions = [*COMMANDS, *map(plain, dict.fromkeys(names))]
+        opening = scene.setting.renderer.render("opening", name=self._model_name, has_case=scene.has_case)
+        self._transcript.add(opening, "answer")
+        self._show(message.view)
+
+    @on(_Answered)
+    def _answered(self, message: _Answered) -> None:
+        if message.turn and message.view:
+            self._turns.append(message.turn)
+            self._transcript.add(message.turn.answer, "answer -hypothetical" if message.turn.hypothetical else "answer")
+            for picture in message.turn.pictures[:1]:
+                self._transcript.add_picture(picture)
+            if message.turn.html:
+                self._transcript.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
+            self._show(message.view)
+        self.is_busy = False
+        self._next()
+
+    @on(_Failed)
+    def _failed(self, message: _Failed) -> None:
+        if message.question is None:
+            self.exit(message.cause)
+            return
+        self._transcript.add(f"That failed: {message.cause}", "failure")
+        self._prompt.put("\n".join(filter(None, [message.question, self._prompt.text])))
+        self.is_busy = False
+        self._next()
+
+    @on(_Noticed)
+    def _noticed(self, message: _Noticed) -> None:
+        self._transcript.add(message.text, "notice")
+
+    def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
+        self.exit() if message.text.lower() in ("/quit", "/exit", "quit", "exit") else self._ask(message.text)
+
+    def on_argument_tree_asked(self, message: ArgumentTree.Asked) -> None:
+        self._ask(f'/why "{message.node}"' if message.node else "/why")
+        if self.screen.has_class("-narrow"):
+            self.action_to_prompt()
+
+    @on(OptionList.OptionSelected, "#suggestions")
+    def _suggestion_chosen(self, event: OptionList.OptionSelected) -> None:
+        self._ask(self._suggested[event.option_index])
+        self.action_to_prompt()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Under a dialog, the chat's own keys are off."""
+        own = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "to_prompt")
+        return action not in own or len(self.screen_stack) == 1
+
+    def action_to_prompt(self) -> None:
+        self.query_one("#body").remove_class("-panel")
+        self._suggestions.highlighted = None
+        self._prompt.focus()
+
+    def action_suggestions(self) -> None:
+        self.query_one("#body").remove_class("-panel")
+        self._suggestions.highlighted = 0
+        self._suggestions.focus()
+
+    def action_panel(self) -> None:
+        if self.focused in (self._tree, self._values):
+            self.action_to_prompt()
+        else:
+            self.query_one("#body").add_class("-panel")
+            self._tree.cursor_line = max(self._tree.cursor_line, 0)
+            self._tree.focus()
+
+    def action_page(self, step: int) -> None:
+        self._transcript.scroll_relative(y=step * (self._transcript.size.height - 1), animate=False)
+
+    def action_pick(self) -> None:
+        if self._conversation and scene_of(self._conversation).setting.cases:
+            picker = CasePicker(partial(matching_cases, self._conversation))
+            self.push_screen(picker, lambda case_id: self._ask(f'/open "{case_id}"') if case_id else None)
+        else:
+            self.notify("No table of cases is open. Start with --cases.")
+
+    def action_help(self) -> None:
+        if self._conversation:
+            renderer = scene_of(self._conversation).setting.renderer
+            self.push_screen(Help(renderer.render("help", examples=self._suggested, commands=COMMANDS)))
+
+    def action_copy(self) -> None:
+        if self._turns:
+            self.copy_to_clipboard(self._turns[-1].answer)
+        self.notify("Copied the last answer." if self._turns else "There is no answer to copy yet.")
+
+    def action_save(self, suffix: str) -> None:
+        notices = [turn.html for turn in self._turns if turn.html]
+        if not (notices if suffix == "html" else self._turns):
+            self.notify("There is nothing to save yet.")
+            return
+        texts = {"md": as_markdown(self._model_name, self._turns), "yml": recorded_script([("", self._turns)])}
+        text, stem = texts.get(suffix) or notices[-1], f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}"
+        if self.is_web:
+            self.deliver_text(io.StringIO(text), save_filename=f"{stem}.{suffix}")
+            return
+        path = next(path for n in count() if not (path := Path(f"{stem}{f'-{n}' if n else ''}.{suffix}")).exists())
+        try:
+            write_text(path, text)
+            self._transcript.add(f"Saved as {path.resolve()}", "notice")
+        except InputError as error:
+            self._transcript.add(str(error), "failure")
+
+    def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
+        yield SystemCommand("Open a case", "Search the cases by id or side", self.action_pick)
+        yield SystemCommand("Copy the last answer", "To the clipboard", self.action_copy)
+        yield SystemCommand("Save as Markdown", "The conversation, to read", partial(self.action_save, "md"))
+        yield SystemCommand("Save as a replay script", "The conversation, to run as a test", partial(self.action_save, "yml"))
+        yield SystemCommand("Save the notice", "The last notice, as HTML to print", partial(self.action_save, "html"))
+        yield SystemCommand("Light or dark", "Switch between the two", self.action_toggle_dark)
+        yield SystemCommand("Help", "What to ask, and all the keys", self.action_help)
+        yield from super().get_system_commands(screen)

@@ -1,0 +1,110 @@
+"""What the screen shows of a conversation. It is worked out in the worker, and only drawn on the screen's thread."""
+
+from dataclasses import dataclass
+
+from ...explainers import ssc
+from ...explainers.reinforcement import influence
+from ...models.cam import CAM, DECISION
+from ...models.errors import InputError
+from ...templates.speech import capital, plain
+from ..conversation import Conversation, scene_of
+from ..scene import Scene
+
+_MOST_CHILDREN = 40
+_MOST_CASES = 100
+_SIGNS = {"risky": "+", "safe": "−", "support": "+", "attack": "−", "mixed": "±", "unordered": "?"}
+
+
+@dataclass(frozen=True)
+class Branch:
+    node: str
+    label: str
+    sign: str = "·"
+    is_on_path: bool = False
+    branches: tuple["Branch", ...] = ()
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    suggestions: list[str]
+    verdict: str = ""
+    risk: float | None = None
+    cutoff: float | None = None
+    values: tuple[tuple[str, str, str | None], ...] = ()
+    """Each label, its value and, under a what-if, the value on record."""
+    tree: Branch | None = None
+    is_causal: bool = False
+    is_hypothetical: bool = False
+
+
+def _argument(scene: Scene, node: str, is_on_path: bool) -> tuple[Branch, ...]:
+    if node not in scene.cam.arguments:
+        return ()
+    found = ssc.why(scene.scorer, scene.case, node, scene.setting.options.ssc)
+    sides = {reason.node: reason.side for reason in (*found.reasons, *found.left_out)}
+    chosen = {reason.node for reason in found.reasons if is_on_path}
+    return tuple(
+        Branch(child, plain(scene.speech.label(child)), _SIGNS.get(sides.get(child, ""), "·"), child in chosen, _argument(scene, child, child in chosen))
+        for child in list(dict.fromkeys([*sides, *scene.cam.arguments[node].weights]))[:_MOST_CHILDREN]
+    )
+
+
+def _influences(scene: Scene, node: str, drawn: set[str]) -> tuple[Branch, ...]:
+    """A graph as a tree: a variable with several children is unfolded only once."""
+    if node in drawn or len(drawn) > _MOST_CHILDREN:
+        return ()
+    drawn.add(node)
+    branches = []
+    for parent in scene.situation.model.parents[node]:
+        try:
+            sign = _SIGNS.get(influence(scene.situation, parent, node).relation, "·")
+        except InputError:
+            sign = "?"
+        branches.append(Branch(parent, plain(scene.speech.label(parent)), sign, sign in "+−", _influences(scene, parent, drawn)))
+    return tuple(branches)
+
+
+def view_of(conversation: Conversation) -> View:
+    scene, suggestions = scene_of(conversation), conversation.suggestions()
+    noun, speech = capital(scene.setting.renderer.term("case")), scene.speech
+    if not scene.has_case:
+        return View(f"No {noun.lower()} open", suggestions)
+    recorded, model = scene.after(what_ifs=()).case, scene.model
+    if isinstance(model, CAM):
+        names = [name for name in scene.case if name != model.target.name]
+        tree = Branch(DECISION, "decision", "", True, _argument(scene, DECISION, True))
+    else:
+        names = list(scene.case)
+        tree = Branch(model.outcome, plain(speech.label(model.outcome)), "", True, _influences(scene, model.outcome, set()))
+    if scene.risk is None:
+        verdict = speech.clause(tree.node, scene.case[tree.node])
+    else:
+        verdict = f"{'high' if scene.is_risky else 'low'} risk {speech.risk(scene.risk)}"
+    is_changed = {name: scene.case[name] != recorded.get(name) for name in names}
+    values = tuple(
+        (plain(speech.label(name)), plain(speech.value(name, scene.case[name], 5)), plain(speech.value(name, recorded.get(name), 5)) if is_changed[name] else None)
+        for name in sorted(names, key=lambda name: not is_changed[name])
+    )
+    title = f"{noun} {plain(scene.state.case or '')}".strip()
+    return View(title, suggestions, plain(verdict), scene.risk, scene.setting.cutoff, values, tree, not isinstance(model, CAM), bool(scene.state.what_ifs))
+
+
+def matching_cases(conversation: Conversation, search: str) -> list[tuple[str, str]]:
+    """The id and a summary of the first cases whose id holds the search, or that are on the side that it names."""
+    setting = scene_of(conversation).setting
+    if (population := setting.population) is None:
+        return []
+    search, cases, speech = search.strip().lower(), population.cases, setting.renderer.speech
+    if search in ("high", "low"):
+        rows = (population.is_risky == (search == "high")).nonzero()[0][:_MOST_CASES].tolist()
+    else:
+        rows = cases.rows_like(search, _MOST_CASES)
+    found = []
+    for row in rows:
+        case = cases.case(row)
+        verdict = setting.scorer.verdict(case) if isinstance(setting.model, CAM) else None
+        side = [f"{'high' if verdict.risky else 'low '} {speech.risk(verdict.risk):>5}"] if verdict else []
+        values = [f"{speech.label(name)} {speech.value(name, case[name], 4)}" for name in setting.used[:3]]
+        found.append((cases.id_at(row), plain("  ".join([*side, ", ".join(values)]))))
+    return found

@@ -1,0 +1,57 @@
+"""One question and its answer."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..models.columns import Column
+from .requests import stored
+from .scene import Answer, Picture
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str
+    understood: dict[str, Any]
+    answer: str
+    case: str | None = None
+    risk: float | None = None
+    risky: bool | None = None
+    hypothetical: bool = False
+    reasons: list[dict[str, Any]] = field(default_factory=list)
+    factors: list[dict[str, Any]] = field(default_factory=list)
+    edges: list[dict[str, Any]] = field(default_factory=list)
+    plans: list[dict[str, Any]] = field(default_factory=list)
+    values: dict[str, Any] | None = None
+    """Every variable of a causal model."""
+    html: str | None = None
+    """A notice, ready to print."""
+    seconds: float = 0.0
+    pictures: Sequence[Picture] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        optional = {name: getattr(self, name) for name in ("values", "html") if getattr(self, name) is not None}
+        return {name: value for name, value in vars(self).items() if name not in ("pictures", "values", "html")} | optional
+
+
+def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str, Any]:
+    """The answers' records, as the fields of a turn."""
+    return {
+        "reasons": [asdict(reason) for answer in answers for reason in answer.reasons],
+        "factors": [asdict(factor) for answer in answers for factor in answer.factors],
+        "edges": [
+            {"from": source, "to": target, "relation": relation}
+            | ({"witnesses": [columns[source].stored(value) for value in witnesses[0]]} if witnesses else {})
+            for answer in answers
+            for source, target, relation, *witnesses in answer.edges
+        ],
+        "plans": [
+            {"changes": [{"feature": c.feature, "op": c.op, "value": stored(columns[c.feature], c)} for c in changes]}
+            | ({} if risk is None else {"risk": risk})
+            for answer in answers
+            for changes, risk in answer.plans
+        ],
+        "html": next((answer.html for answer in answers if answer.html), None),
+        "pictures": [answer.picture for answer in answers if answer.picture],
+    }
