@@ -51,6 +51,7 @@ def _followed_up(earlier: Request, new: Request) -> Request:
         position=new.position,
         scope="case" if new.case else "all" if is_about_rows else earlier.scope,
         is_correction=new.is_correction and bool(earlier.changes),
+        unit=new.unit,
         skip=0,
     )
 

@@ -40,6 +40,8 @@ class Request(Record, frozen=True):
     is_follow_up: bool = False
     """It only gives something new for the last request."""
     is_correction: bool = False
+    unit: str = ""
+    """The unit of time that its last number was spoken in, which a correction keeps."""
     skip: int = 0
     """Items already said, for `more`."""
     choices: tuple["Request", ...] = ()

@@ -85,6 +85,14 @@ def onnx_encoder() -> Encoder:
     return lambda texts: np.array([vector(text) for text in texts])
 
 
+def known_words() -> list[str]:
+    """The English words that the default encoder holds whole."""
+    import tokenizers
+
+    vocabulary = tokenizers.Tokenizer.from_file(_onnx_file(_ONNX_FILES[0])).get_vocab()
+    return sorted(word for word in vocabulary if word.isascii() and word.isalpha())
+
+
 @cache
 def sentence_transformer(name: str) -> Encoder:
     """Any sentence-transformers model, by its name on the hub or its folder."""

@@ -3,7 +3,7 @@
 import importlib.util
 from collections.abc import Callable, Iterable
 
-from rapidfuzz import fuzz, process, utils
+from rapidfuzz import fuzz
 
 Notify = Callable[[str], None]
 """Receives a warning or a line of progress. The shells send these to standard error."""
@@ -24,8 +24,8 @@ def quoted(value: object, width: int = 60) -> str:
 
 
 def nearest(name: str, choices: Iterable[str]) -> str | None:
-    best = process.extractOne(name[:200], list(choices), scorer=fuzz.WRatio, processor=utils.default_process)
-    return best[0] if best else None
+    wanted = name[:200].casefold()
+    return max(choices, key=lambda c: fuzz.WRatio(wanted, c.casefold()) + fuzz.ratio(wanted, c.casefold()), default=None)
 
 
 def unknown(what: str, name: str, choices: Iterable[str], where: str = "") -> InputError:

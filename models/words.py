@@ -35,6 +35,7 @@ def _written_out(words: list[str]) -> str:
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in ("M", "m") and (before.isdigit() or after.lower() in ("since", "in")):
             word = "months"
+        word = "date" if word in ("d", "dt") and before and not after else word
         word = _ABBREVIATIONS.get(word.lower(), word) if after or before else word
         if not spelt and word.lower() in ("number", "percent") and after.isalpha() and after.lower() not in STOP_WORDS:
             word += " of"
@@ -65,9 +66,10 @@ def _label_from_description(column: Column) -> str | None:
     sentence = re.sub(r"^(?:the|an?) ", "", sentence, flags=re.IGNORECASE)
     sentence = sentence.removesuffix(f" in {column.unit}")
     clause = _CLAUSE_START.split(sentence)[0]
-    if clause != sentence and len(clause.split()) < 2:
+    is_needed = len(clause.split()) < 2 and sentence.startswith((f"{clause} which", f"{clause} that"))
+    if clause != sentence and len(clause.split()) < 2 and not is_needed:
         return None
-    words = clause.split()
+    words = (sentence.replace(" which ", " ") if is_needed else clause).split()
     if not 0 < len(words) <= _LONGEST_LABEL:
         return None
     is_title_case = sum(word[0].isupper() for word in words) > len(words) / 3

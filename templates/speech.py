@@ -85,7 +85,10 @@ class Speech:
         is_plural = " and " in label or (label.endswith("s") and not label.endswith(("ss", "us", "is")))
         if node not in self._model.column and is_plural:
             return f"the information on {label}"
-        return label if _NEEDS_NO_ARTICLE.match(label) else f"the {label}"
+        return label if _NEEDS_NO_ARTICLE.match(label) or self._is_causal_flag(node) else f"the {label}"
+
+    def _is_causal_flag(self, node: str) -> bool:
+        return isinstance(self._model, CausalModel) and self._model.domain(node).points(3) == (0, 1)
 
     def value(self, node: str, value: Value, digits: int = 6) -> str:
         column = self._model.column[node]
@@ -119,8 +122,7 @@ class Speech:
         stored = value if isinstance(value, str) else number_text(value or 0)
         if column.values.get(stored, stored) != stored:
             return column.values[stored]
-        is_flag = isinstance(self._model, CausalModel) and self._model.domain(node).points(3) == (0, 1)
-        if is_flag and column.description != node and not (node == self._model.outcome and self._cutoff):  # pyright: ignore[reportAttributeAccessIssue]
+        if self._is_causal_flag(node) and column.description != node:
             return f"“{column.description}” is {'true' if value else 'false'}"
         return f"{self.the(node)} is {self.value(node, value, digits)}"
 

@@ -1,34 +1,39 @@
 """From one clause and a label to a typed request."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from ...explainers.what_if import Change
 from ...models.cam import CAM
 from ...models.spelling import number_text
+from ...models.units import is_time
 from ..requests import Request
 from ..state import State
 from . import cues
 from .conditions import Binder, Condition
 from .lexicon import Mention
 from .reading import Reading
-from .roles import OVER_COHORTS, assign, is_group_word, outcome_filter, side_named
+from .roles import assign, in_groups, is_group_word, outcome_filter, side_named
 from .values import Values
 
 _RANKED, _RANKING, _EXCLUDING = map(cues.words, ("ranked_nouns", "ranking", "excluding"))
 _ONE_CASE, _WHOLE, _CORRECTIONS = map(cues.words, ("one_case", "whole_table", "corrections"))
+_CASE_NOUNS = cues.words("case_nouns")
 _TERMS = cues.meanings("terms")
 _NEED_A_NODE = ("effect", "statistic", "define", "why.node", "recourse.limit", "what_if", "again", "edges", "show", "dispute")
 _TAKE_NO_NODE = ("count", "labels", "performance", "mistakes", "about", "social", "unknown", "open", "compare", "more", "path")
 _TAKE_NOTHING = ("about", "social", "unknown", "more", "undo", "reset")
-_OF_A_CASE = ("open", "compare", "show", "why", "decision", "recourse", "path", "notice")
+_OF_A_CASE = ("open", "compare", "show", "why", "decision", "recourse", "path", "notice", "labels", "mistakes", "effect", "edges", "say")
 
 
 class Clause:
     def __init__(self, reading: Reading, values: Values, state: State) -> None:
-        self.reading, self._values, self._state = reading, values, state
+        earlier = state.awaiting or state.last
+        self.reading = reading = _in_unit(reading, earlier.unit if earlier else "")
+        self._values, self._state = values, state
         self._top = next(filter(self._is_top, range(len(reading.tokens))), None)
         self._position = next(filter(self._is_position, range(len(reading.tokens))), None)
-        earlier = state.awaiting or state.last
         recent = [c.feature for c in (*earlier.where, *earlier.changes)][::-1] + list(earlier.nodes) if earlier else []
         skipped = {at for at in (self._top, self._position) if at is not None}
         self._binder = Binder(reading, values, skipped, [name for name in recent if name in values.columns])
@@ -54,11 +59,29 @@ class Clause:
         return token.number is not None and at > 0 and texts[at - 1] in ("reason", "factor", "finding") and 0 < token.number < 30
 
     @property
+    def is_grounded(self) -> bool:
+        """Whether it surely names something of this table."""
+        is_valued = any(not condition.is_bare and condition.op != "=" for condition in self.conditions)
+        return is_valued or any(not mention.is_weak for mention in self.reading.mentions)
+
+    @property
     def bare_numbers(self) -> list[str]:
         """Whole numbers that are tied to no column, and so may be cases."""
         tokens = [self.reading.tokens[at] for at in self._binder.unbound]
         whole = [t for t in tokens if t.number is not None and t.number % 1 == 0 and not t.unit and not t.is_multiplied]
         return [token.text if token.text.isdigit() else number_text(token.number or 0) for token in whole if token.text != "one"]
+
+    def maskings(self) -> list[str]:
+        """The clause for the head: with sure mentions masked, with all masked, and with its group cut to one word."""
+        reading, flags = self.reading, frozenset(self._values.flags)
+        grouped = in_groups(reading, self.conditions)
+        described = [c for c in self.conditions if c.start in grouped]
+        nouns = [at for at in sorted(grouped) if is_group_word(reading, at) and at not in reading.mention_at]
+        maskings = [reading.masked(flags), reading.masked(flags, weak_too=True)]
+        if described and nouns:
+            last = max([c.end for c in described] + [m.end for m in reading.mentions if m.start in grouped and m.kind != "outcome"])
+            maskings.append(reading.without({at for at in grouped if nouns[0] < at < last}).masked(flags))
+        return maskings
 
     def _named(self, label: str) -> list[Mention]:
         """Mentions of columns and concepts that are tied to no value. Weak ones count only if needed."""
@@ -109,6 +132,7 @@ class Clause:
             premise=side_named(self.reading, self._values)[0] if intent in ("why", "recourse", "open") else None,
             position=None if self._position is None else int(self.reading.tokens[self._position].number or -1),
             scope=self._scope(intent, bool(cases)),
+            unit=next((token.unit for token in self.reading.tokens[::-1] if is_time(token.unit)), ""),
             is_follow_up=is_follow_up,
             is_correction=is_follow_up and self.reading.has(_CORRECTIONS),
         )
@@ -143,7 +167,7 @@ class Clause:
             return replace(request, intent="what_if")
         if intent == "why" and (request.where or (request.scope in ("all", "them") and not request.nodes)):
             return replace(request, intent="importance", variant="")
-        if intent == "importance" and request.case:
+        if intent == "importance" and (request.case or self._is_about_the_open_case(request)):
             return replace(request, intent="effect" if request.nodes else "why", variant="top")
         if intent == "importance" and "least" in texts and "at" not in texts:
             return replace(request, variant="least")
@@ -164,6 +188,13 @@ class Clause:
         if intent in ("why", "define", "effect") and not request.nodes and request.position is None and self._points_back(request):
             return replace(request, position=0)
         return request
+
+    def _is_about_the_open_case(self, request: Request) -> bool:
+        """ "The main factors" are the open case's, unless something says that they are the model's."""
+        state, texts = self._state, self.reading.texts
+        is_anyone = any(text in ("a", "an") and following in _CASE_NOUNS | {"loan"} for text, following in zip(texts, texts[1:], strict=False))
+        is_general = request.where or request.changes or request.scope in ("all", "them") or self.reading.has(_WHOLE) or is_anyone
+        return (state.case is not None or state.typed is not None) and not is_general and "least" not in texts
 
     def _points_back(self, request: Request) -> bool:
         """Whether "that" or "it" stands for something that the last answer named."""
@@ -202,6 +233,16 @@ class Clause:
         if name not in request.nodes:
             rivals = [r for r in rivals if r in self._values.columns and self._values.columns[r].holds == self._values.columns[name].holds]
         return [_renamed(request, name, other) for other in (name, *rivals)][:6] if rivals else []
+
+
+def _in_unit(reading: Reading, unit: str) -> Reading:
+    """After "two years", the 3 of "no, 3" is in years too."""
+    numbers = [token for token in reading.tokens if token.number is not None]
+    is_bare = len(numbers) == 1 and not (numbers[0].unit or numbers[0].is_multiplied or numbers[0].is_ordinal)
+    if not (unit and is_bare and not reading.mentions and len(reading.tokens) <= 6 and (numbers[0].number or 0) <= 10):
+        return reading
+    is_follow_up = set(reading.texts) & (_CORRECTIONS | {"and", "about", "make", "try", "or"}) or len(reading.tokens) < 3
+    return Reading([dataclasses.replace(t, unit=unit) if t in numbers else t for t in reading.tokens], ()) if is_follow_up else reading
 
 
 def _renamed(request: Request, old: str, new: str) -> Request:

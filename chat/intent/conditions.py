@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...models.columns import Value
 from ...models.spelling import TRUTHS
+from ...models.units import is_time
 from . import cues
 from .lexicon import Mention
 from .reading import Reading
@@ -17,6 +18,7 @@ _COMPARATIVES, _NUMBER_VERBS = cues.words("comparatives"), cues.meanings("number
 _NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
 _FACTORS = {"double": 2.0, "doubl": 2.0, "twice": 2.0, "tripl": 3.0, "half": 0.5, "halv": 0.5}
 _BREAKS = {",", ".", "?", "!", ";", "\n", "and", "but", "or", "if"}
+_BEFORE_A_CASE = {"for", "did", "does", "will", "would", "can", "could", "should", "believe", "think", "why", "on", "open", "up", "load", "next", "versus", "gave", "give", "see", "show", "explain"}
 _FURTHEST = 9
 
 
@@ -111,6 +113,8 @@ class Binder:
     def _single(self, at: int, last: Condition | None) -> list[Condition]:
         token = self._tokens[at]
         op, sign = self._operator(at)
+        if op == "=" and self._may_be_a_case(at):
+            return []
         name, rivals = self._column_for(at, at + 1, token, last, op == "add")
         if name is None:
             return []
@@ -119,6 +123,13 @@ class Binder:
         if op == "add":
             token = replace(token, number=sign * abs(token.number or 0) if sign else token.number)
         return self._condition(name, op, token, at, at + 1, rivals)
+
+    def _may_be_a_case(self, at: int) -> bool:
+        """Plain digits where a subject would stand, as in "why is 52 declined", and with no column's name beside them."""
+        token, before = self._tokens[at], self._texts[at - 1] if at else ""
+        is_beside = any(m.end <= at <= m.end + 1 and before != "for" or (m.start == at + 1 and not m.is_weak and self._is_plausible(m.node, token)) for m in self._columns)
+        is_subject = before in _BEFORE_A_CASE or (before in ("is", "was", "had", "has") and self._texts[max(at - 2, 0)] in ("why", "how", before))
+        return token.text.isdigit() and is_subject and not is_beside and not (self._recent and len(self._texts) < 4 and before == "for")
 
     def _condition(self, name: str, op: str, token: Token, start: int, end: int, rivals: tuple[str, ...]) -> list[Condition]:
         if self._values.columns[name].is_numeric:
@@ -160,7 +171,9 @@ class Binder:
             if texts[place] in ("not", "no") and place == at - 1 and place > 0 and self._reading.mention_at:
                 return "!=", 0
             is_named_level = {"of", "is", "was", "were", "at"} & set(texts[place:at]) and texts[place] in ("higher", "lower", "more")
-            if texts[place] != "aged" and (sign := _DIRECTIONS.get(stem(texts[place]))) and not is_named_level:
+            if texts[place] == "up" and texts[place - 1] in ("pull", "look", "bring", "open", "call"):
+                break
+            if (sign := _DIRECTIONS.get(stem(texts[place]))) and not is_named_level:
                 if not (self._reading.mention_at.get(place) and texts[place] not in _COMPARATIVES):
                     return "add", sign
         return "=", 0
@@ -171,7 +184,7 @@ class Binder:
     def _direction(self, before: int, at: int) -> int:
         """The sign of the nearest word of change: before the number if there is one in the sentence, else after."""
         order = [*range(before - 1, max(before - 16, -1), -1), *range(at + 1, min(at + 6, len(self._texts)))]
-        places = (p for p in order if self._texts[p + 1 : p + 2] != ["than"] and self._texts[p] != "aged")
+        places = (p for p in order if self._texts[p + 1 : p + 2] != ["than"])
         return next((_DIRECTIONS[stem(self._texts[p])] for p in places if stem(self._texts[p]) in _DIRECTIONS), 0)
 
     def _column_for(
@@ -180,14 +193,18 @@ class Binder:
         costs: dict[Mention, float] = {}
         for mention in self._columns:
             between = range(mention.end, start) if mention.end <= start else range(end, mention.start)
-            if len(between) > _FURTHEST + 6 * is_difference or not self._takes(mention.node, token):
+            takers = [n for n in (mention.node, *mention.rivals) if n in self._values.columns and self._takes(n, token)]
+            if len(between) > _FURTHEST + 6 * is_difference or not takers:
                 continue
             cost = sum(self._cost_of_passing(at) for at in between) + 1.5 * (mention in self.bound) + 0.6 * mention.is_weak
             cost += 0.4 * (mention.start >= end and len(between) > 0) - 1.0 * bool(self._values.fits_unit(mention.node, token))
             costs[mention] = cost + 2.5 * (not is_difference and not self._is_plausible(mention.node, token))
-        nearest = min(costs, key=costs.__getitem__, default=None)
         implied = self._implied(start, token, last, is_difference)
-        if nearest and costs[nearest] < (2.4 if implied[0] else 6):
+        if not token.unit and not is_difference:
+            costs = {m: cost for m, cost in costs.items() if cost < 2.5 or self._is_plausible(m.node, token) or m.end <= start <= m.end + 3}
+        nearest = min(costs, key=costs.__getitem__, default=None)
+        follows_people = any(text in cues.GROUPS for text in self._texts[max(start - 2, 0) : start])
+        if nearest and costs[nearest] < (6 if not implied[0] else 0.5 if follows_people else 2.4):
             self.bound.add(nearest)
             fitting = [n for n in (nearest.node, *nearest.rivals) if n in self._values.columns and self._takes(n, token)]
             return self._most_plausible(fitting, token, is_difference)
@@ -197,7 +214,7 @@ class Binder:
         text = self._texts[at]
         if text in _BREAKS or self._tokens[at].number is not None:
             return 6 if text in ".?!;\n" else 2
-        if text in cues.GROUPS:
+        if text in cues.GROUPS or text in ("with", "who", "whose"):
             return 1.5
         return 0.1 if text in cues.FILLERS or text in cues.ALL_WORDS else 0.5
 
@@ -206,7 +223,9 @@ class Binder:
             return token.number in (0, 1) and not token.unit and token.text != "zero"
         if not self._values.columns[name].is_numeric:
             return self._values.category_for(name, token) is not None
-        return self._values.fits_unit(name, token) is not False
+        # A column without a unit whose numbers run into thousands is not in months or years.
+        fits = self._values.fits_unit(name, token)
+        return fits or (fits is None and not (is_time(token.unit) and self._values.span(name)[1] > 2000))
 
     def _is_plausible(self, name: str, token: Token, is_difference: bool = False) -> bool:
         column = self._values.columns[name]
@@ -218,12 +237,11 @@ class Binder:
         return low - (high - low) * 0.1 <= number <= high + (high - low) * 0.5
 
     def _most_plausible(self, names: list[str], token: Token, is_difference: bool) -> tuple[str | None, tuple[str, ...]]:
-        """Narrow by unit, by range and by what may change. What is left beside the first are its rivals."""
+        """Narrow by unit, by range and by the last request. What is left beside the first are its rivals."""
         for test in (
             lambda name: self._values.fits_unit(name, token),
             lambda name: self._is_plausible(name, token, is_difference),
             lambda name: name in self._recent,
-            lambda name: self._values.columns[name].change != "fixed",
         ):
             names = list(filter(test, names)) or names
         return (names[0], tuple(names[1:])) if names else (None, ())
@@ -248,7 +266,8 @@ class Binder:
         fitting = [name for name in numeric if values.fits_unit(name, token) or (token.unit == "$" and not values.unit(name))]
         fitting = fitting or (numeric if token.is_multiplied else [])
         fitting = [name for name in fitting if self._is_plausible(name, token, is_difference)]
-        return self._most_plausible(fitting or recent[:1], token, is_difference)
+        changeable = [name for name in fitting if values.columns[name].change != "fixed"]
+        return self._most_plausible(changeable or fitting or recent[:1], token, is_difference)
 
     def _factors(self) -> Iterator[Condition]:
         """ "Double", "halve" and "by half"."""
@@ -268,6 +287,7 @@ class Binder:
         for mention in (m for m in self._columns if m.node not in settled):
             name, span = mention.node, (mention.start, mention.end)
             is_negated = cues.is_negated(self._texts, mention.start, 4 if name in self._values.flags else 2)
+            is_negated = is_negated != mention.is_opposite
             after = [*self._skipping(mention.end + (self._texts[mention.end : mention.end + 1] in (["="], ["to"])), 1)][:4]
             words = [at for at in after if self._texts[at] not in cues.STOP_WORDS and self._texts[at] != "n"]
             said = next((at for at in words if self._word_value(name, at, at + 1) is not None), None)
@@ -276,7 +296,7 @@ class Binder:
             elif "missing" in [self._texts[at] for at in words] and name not in self._values.flags:
                 found.append(Condition(name, "=", None, *span))
             elif name in self._values.flags:
-                value = self._values.flags[name][is_negated == mention.is_opposite]
+                value = self._values.flags[name][not is_negated]
                 found.append(Condition(name, "=", value, *span, True, mention.is_weak, mention.rivals))
             elif is_negated and (zero := self._nothing(name)) is not None and not self._follows_verb(mention):
                 found.append(Condition(name, "=", zero, *span, True, mention.is_weak, mention.rivals))

@@ -49,9 +49,12 @@ def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | f
 
 def is_negated(texts: Sequence[str], start: int, reach: int = 4) -> bool:
     """Whether a negation stands shortly before this token, in the same phrase."""
-    for text in reversed(texts[max(start - reach, 0) : start]):
-        if text in NEGATIONS:
-            return True
+    if {"none", "nobody"} & set(texts[max(start - 7, 0) : start]) and {"had", "has", "were", "was"} & set(texts[max(start - 3, 0) : start]):
+        return True
+    for at in reversed(range(max(start - reach, 0), start)):
+        text = texts[at]
+        if text in NEGATIONS or (text == "out" and texts[at + 1] == "of"):
+            return texts[max(at - 2, 0) : at] != ["whether", "or"]
         if text in (",", ".", "?", "!", ";", "and", "but", "who", "because", "if", "with"):
             break
     return False

@@ -25,7 +25,7 @@ trailing_comparisons:
     and younger, and lower, and less
 up: >-
   increase, raise, add, boost, bump, up, grow, grew, rise, rose, gain, higher, more, larger, bigger, greater, older,
-  longer, extend, lengthen, extra, additional, another, further, lift, elevate, jump, climb, augment, plus, aged, hike
+  longer, extend, lengthen, extra, additional, another, further, lift, elevate, jump, climb, augment, plus, hike, tack
 down: >-
   decrease, reduce, reduction, lower, drop, cut, down, less, fewer, smaller, younger, shorter, subtract, minus, lose,
   lost, shorten, fall, fell, decline, shrink, shrank, trim, slash, eliminate, remove, deduct, off, shave, knock, lessen,
@@ -37,13 +37,13 @@ fillers: >-
 stop_words: >-
   a, an, the, of, is, are, was, were, be, been, has, have, had, in, on, at, to, for, with, by, or, and, s, whether, if,
   that, this, their, his, her, its, your, my, our, as, from, per, it, does, do, did, there, ever, any
-negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, neither, nor, zero, lose, lost, loses, stop, stopped, quit, quits, nobody, former
+negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, neither, nor, zero, lose, lost, loses, stop, stopped, quit, quits, nobody, out of
 groups: >-
   people, persons, patients, applicants, individuals, folks, customers, clients, cases, rows, records, instances,
   samples, points, datapoints, entries, those, ones, anyone, anybody, everyone, everybody, someone, somebody, borrowers,
   users, subjects, participants, applications, loans, candidates, employees, workers, staff, members, population, group,
   cohort, adults, women, men, females, males, observations, accounts, defendants, offenders, profiles, among, amongst
-whole_table: data, dataset, table, overall, everyone, everybody, whole, entire, all, every, each, general, globally, global
+whole_table: data, dataset, table, overall, everyone, everybody, whole, entire, all, every, each, general, globally, global, generally, across, model, typically, usually, predictions, average
 attachments: >-
   with, who, whose, that, where, which, having, without, aged, in, from, of, on, at, under, over, above, below, older,
   younger, between, whom, for, not
@@ -103,6 +103,9 @@ synonyms:
   - smoke, smoker
   - inquiry, enquiry
   - graduate, degree
+# A word for a whole column whose name holds only one of its values.
+broader:
+  sex: man, woman
 opposites:
   - [woman, man]
   - [married, single]

@@ -35,7 +35,7 @@ class Head:
         self._encoder = encoder
         with np.load(HEAD_FILE, allow_pickle=False) as arrays:
             self.labels: list[str] = arrays["labels"].tolist()
-            self.everyday: dict[str, int] = dict(zip(arrays["words"].tolist(), arrays["uses"].tolist(), strict=True))
+            self.everyday: dict[str, int] = dict(zip(arrays["words"].item().decode().split(" "), arrays["uses"].tolist(), strict=True))
             self._rarity = arrays["rarity"].astype(float)
             kind = "full" if encoder else "ngram"
             self._weights, self._bias = arrays[f"{kind}_weights"], arrays[f"{kind}_bias"]

@@ -1,6 +1,6 @@
 """The ways to name a model's columns, concepts, categories and outcomes, and finding them in a text."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -15,8 +15,10 @@ from .tokens import Token, stem, tokenise
 from .vocabulary import Likeness, Vocabulary
 
 _EVERYDAY_USES = 6
+_TOO_COMMON_FOR_A_NAME = 25
 _EVERYDAY_WEIGHT = 0.35
 _WIDEST_GAP = 3
+_INSIDE_A_NAME = cues.STOP_WORDS - {"and", "or", "if", "with", "by", "is", "was", "were", "that", "this"} | {"no", "not"}
 _MOST_CATEGORIES = 200
 _NOT_A_CATEGORY_ALONE = {*TRUTHS, "other", "others", "none", "unknown", "missing", "normal", "all"}
 
@@ -51,8 +53,6 @@ class _Phrase:
 
 def _phrases(model: CAM | CausalModel) -> Iterator[_Phrase]:
     target = model.target.name if isinstance(model, CAM) else None
-    for name in getattr(model, "concepts", ()):
-        yield _Phrase("column", name, None, tuple(tokenise(name)))
     for name, column in model.column.items():
         kind = "outcome" if name == target else "column"
         names = dict.fromkeys([name, spoken_name(name), column.label, *column.aliases])
@@ -70,9 +70,8 @@ def _phrases(model: CAM | CausalModel) -> Iterator[_Phrase]:
 class Lexicon:
     def __init__(self, model: CAM | CausalModel, everyday: Mapping[str, int], encoder: Encoder | None) -> None:
         phrases = [phrase for phrase in dict.fromkeys(_phrases(model)) if phrase.words]
-        self._everyday = Counter[str]()
-        for word, uses in everyday.items():
-            self._everyday[stem(word)] += uses
+        self._uses = everyday
+        self._concepts = {name: [stem(word) for word in _Phrase("column", name, None, tuple(tokenise(name))).words] for name in getattr(model, "concepts", ())}
         self._names = {name_key(name): name for name in [*getattr(model, "concepts", ()), *model.column]}
         self._target = model.target.name if isinstance(model, CAM) else None
         self._exact: dict[tuple[str, ...], list[_Phrase]] = defaultdict(list)
@@ -84,6 +83,7 @@ class Lexicon:
             is_bare = " ".join(phrase.words) in _NOT_A_CATEGORY_ALONE or len(" ".join(phrase.words)) < 3
             if phrase.value is None or not (has_number or is_bare or phrase.words[0] in cues.NEGATIONS):
                 self._loose.append((phrase, {stem(word) for word in phrase.words}))
+        self._everyday = {stem(word) for phrase, _ in self._loose for word in phrase.words if self._uses_of(word) >= _EVERYDAY_USES}
         self._longest = max(map(len, self._exact), default=0)
         self._holders: dict[str, list[int]] = defaultdict(list)
         for index, (_, stems) in enumerate(self._loose):
@@ -96,7 +96,11 @@ class Lexicon:
         return name_key(text) in self._names
 
     def _is_everyday(self, root: str) -> bool:
-        return self._everyday[root] >= _EVERYDAY_USES or root.isdigit() or len(root) < 2
+        return root in self._everyday or root.isdigit() or len(root) < 2
+
+    def _uses_of(self, word: str) -> int:
+        singular = word.removesuffix("s")
+        return self._uses.get(singular, 0) + self._uses.get(singular + "s", 0)
 
     def _weight(self, root: str) -> float:
         return _EVERYDAY_WEIGHT if self._is_everyday(root) else 1.0
@@ -116,7 +120,28 @@ class Lexicon:
             elif taken.isdisjoint(range(*span)):
                 chosen[span] = rank, mention
                 taken.update(range(*span))
-        return sorted((mention for _, mention in chosen.values()), key=lambda mention: mention.start)
+        found = [mention for _, mention in chosen.values()]
+        for concept in self._concept_mentions(tokens):
+            inside = [m for m in found if m.start < concept.end and concept.start < m.end]
+            if all(concept.start <= m.start and m.end <= concept.end and not self._is_exactly(m, concept, tokens) for m in inside):
+                found = [*(mention for mention in found if mention not in inside), concept]
+        return sorted(found, key=lambda mention: mention.start)
+
+    def _concept_mentions(self, tokens: Sequence[Token]) -> Iterator[Mention]:
+        """A concept shares its words with its columns, so it is named only in full, and never given a value."""
+        places = [at for at, token in enumerate(tokens) if token.text[0].isalnum() and token.text not in cues.STOP_WORDS]
+        roots = [stem(tokens[at].text) for at in places]
+        for name, words in sorted(self._concepts.items(), key=lambda concept: len(concept[1])):
+            for first in range(len(roots) - len(words) + 1) if words else ():
+                if roots[first : first + len(words)] == words:
+                    start, end = places[first], places[first + len(words) - 1] + 1
+                    around = [*tokens[max(start - 2, 0) : start], *tokens[end : end + 4]]
+                    if all(token.number is None for token in around):
+                        yield Mention("column", start, end, name, is_weak=len(words) == 1 and self._is_everyday(words[0]))
+
+    def _is_exactly(self, mention: Mention, concept: Mention, tokens: Sequence[Token]) -> bool:
+        words = {stem(token.text) for token in tokens[concept.start : concept.end]} - cues.STOP_WORDS
+        return any(phrase.node == mention.node and stems == words for phrase, stems in self._loose)
 
     def _likeness(self, token: Token, by_meaning: bool) -> Likeness:
         if token.text in cues.STOP_WORDS or not token.text[0].isalnum():
@@ -175,17 +200,19 @@ class Lexicon:
         coverage = evidence / sum(map(self._weight, stems))
         telling = max((abs(like) for root, like in matched.items() if not self._is_everyday(root)), default=0)
         is_whole = len(matched) == len(stems)
+        if is_whole and all(self._uses_of(tokens[at].text) < _TOO_COMMON_FOR_A_NAME for at in words) and phrase.kind != "outcome":
+            telling = max(telling, min(map(abs, matched.values())) + 0.05)
         if phrase.kind == "outcome" and not (is_whole and (telling or len(stems) > 1)):
             return None
         if not telling and (phrase.is_description or phrase.kind == "category") and not is_whole:
             return None
         is_strong = (telling > 0.8 and coverage >= 0.4) or (is_whole and len(stems) > 1) or (telling and len(words) > 1)
         rank = evidence + coverage + 0.15 * (phrase.kind == "outcome") - 0.1 * (phrase.kind == "category") - 0.6 * phrase.is_description
-        is_opposite = min(matched.values()) < 0
+        is_opposite = (min(matched.values()) < 0) != any(tokens[at].text in ("no", "not") and at not in run for at in range(words[0], words[-1]))
         return rank, Mention(phrase.kind, words[0], words[-1] + 1, phrase.node, phrase.value, not is_strong, is_opposite)
 
 
 def _is_one_phrase(between: Sequence[Token]) -> bool:
     return len(between) <= _WIDEST_GAP and all(
-        token.text in cues.STOP_WORDS - {"and", "or", "if", "with", "by", "is", "was", "were", "had", "has"} for token in between
+        token.text in _INSIDE_A_NAME for token in between
     )

@@ -16,19 +16,22 @@ from ..state import State
 from . import cues
 from .clause import Clause
 from .commands import Commands
+from .fitness import fitness
 from .head import Head
 from .lexicon import Lexicon
 from .reading import Reader, Reading
 from .tokens import tokenise
 from .values import Values
 
-_SURE = 0.42
+_SURE = 0.4
 """Below this, the bot asks."""
 _STANDS_ALONE = 0.55
 _OFF_TOPIC = 0.3
+_FOREIGN_WORD = 2.5
+"""How much likelier a text is off-topic for each word that neither this table nor any question about one has."""
 _MOST_CLAUSES = 6
 _PROFILE_VALUES = 4
-_STARTS, _PROTECTED = cues.words("question_starts"), cues.words("protected")
+_STARTS = cues.words("question_starts")
 _CONTEXT_STARTS = {"if", "when", "for", "given", "among", "suppose", "assuming", "in", "on", "with", "after", "based", "to"}
 # Either intent of a pair gives a fitting answer where the head hesitates between them.
 _KINDRED = [
@@ -94,7 +97,7 @@ class Parser:
             stated |= {} if is_question and len(found) < _PROFILE_VALUES else {c.feature: Change(c.feature, "set", c.value) for c in found}
         if len(stated) < (1 if is_invited else 2 if is_form else _PROFILE_VALUES) or reading.has(cues.GROUPS - {"points", "loans", "accounts", "records"}):
             return []
-        asked = [request for question in questions[:3] for request in self._requests(question, State(1))]
+        asked = [request for question in questions[:3] for request in self._requests(question, State(1, typed=()))]
         kept = [replace(r, changes=(), where=()) for r in asked if r.intent not in ("unknown", "clarify", "open", "social", "what_if")]
         return [Request("open", values=tuple(stated.values())), *kept]
 
@@ -125,11 +128,13 @@ class Parser:
         return chance > _STANDS_ALONE and intent not in ("unknown", "social", "again") and not is_context
 
     def _chances(self, clause: Clause, state: State) -> dict[str, float]:
-        """The head's probabilities, lowered for each label whose request would lack what it needs."""
-        reading, flags = clause.reading, frozenset(self._values.flags)
-        chances = _head().probabilities([reading.masked(flags), reading.masked(flags, weak_too=True)])
-        for label in sorted(chances, key=lambda label: -chances[label])[:6]:
-            chances[label] *= _fitness(label, clause, state)
+        """The head's probabilities, weighed by how well each label's request fits the mentions."""
+        chances = _head().probabilities(clause.maskings())
+        likeliest = sorted(chances, key=lambda label: -chances[label])
+        for rank, label in enumerate(likeliest):
+            chances[label] *= fitness(label, clause, state) if rank < 8 or label == "again" else 0.5
+        if not clause.is_grounded:
+            chances["unknown"] *= _FOREIGN_WORD ** min(self.reader.foreign_words(clause.reading), 3)
         total = sum(chances.values())
         return {label: chance / total for label, chance in chances.items()}
 
@@ -140,8 +145,7 @@ class Parser:
         intents = _by_intent(chances)
         (first, chance), (second, next_chance) = intents.most_common(2)
         request = best_of(first)
-        is_grounded = bool(request.where or request.changes or request.case or request.nodes)
-        if first == "unknown" or (intents["unknown"] > _OFF_TOPIC and not is_grounded):
+        if first == "unknown" or (intents["unknown"] > _OFF_TOPIC and not clause.is_grounded):
             return Request("unknown")
         if {first, second} in _KINDRED or best_of(second).intent == request.intent:
             chance += next_chance
@@ -157,25 +161,6 @@ def _by_intent(chances: dict[str, float]) -> Counter[str]:
     for label, chance in chances.items():
         intents[label.split(".")[0]] += chance
     return intents
-
-
-def _fitness(label: str, clause: Clause, state: State) -> float:
-    request = clause.request(label)
-    has_subject = bool(request.nodes) or request.position is not None
-    has_anything = has_subject or bool(request.changes or request.where or request.case or request.other_case)
-    if label == "again":
-        is_awaited = state.awaiting is not None and has_anything
-        return 20 if is_awaited and len(clause.reading.tokens) < 6 else float(has_anything and (state.last is not None or is_awaited)) or 0.02
-    is_lacking = {
-        "effect": not has_subject and not request.changes and not clause.reading.has(_PROTECTED),
-        "why.node": not has_subject,
-        "statistic": not has_subject,
-        "what_if": not has_subject and not request.changes,
-        "compare": request.other_case is None,
-        "define": not has_subject and not request.variant,
-        "unknown": any(not c.is_weak and not c.is_bare and c.start - 4 < m.start < c.end + 2 for c in clause.conditions for m in clause.reading.of_kind("column") if not m.is_weak),
-    }.get(label, False)
-    return 0.15 if is_lacking else 1.0
 
 
 def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:

@@ -40,6 +40,12 @@ class Reading:
         inside = [m for m in self.mentions if start <= m.start and m.end <= end]
         return Reading(self.tokens[start:end], [replace(m, start=m.start - start, end=m.end - start) for m in inside])
 
+    def without(self, positions: set[int]) -> "Reading":
+        kept = [at for at in range(len(self.tokens)) if at not in positions]
+        whole = [m for m in self.mentions if positions.isdisjoint(range(m.start, m.end))]
+        moved = [replace(m, start=kept.index(m.start), end=kept.index(m.end - 1) + 1) for m in whole]
+        return Reading([self.tokens[at] for at in kept], moved)
+
     def masked(self, flags: frozenset[str] = frozenset(), weak_too: bool = False) -> str:
         words = []
         for at, token in enumerate(self.tokens):
@@ -70,6 +76,10 @@ class Reader:
         named = [mention for mention in named if taken.isdisjoint(range(mention.start, mention.end))]
         return Reading(tokens, sorted([*cases, *named], key=lambda mention: mention.start))
 
+    def foreign_words(self, reading: Reading) -> int:
+        words = (text for at, text in enumerate(reading.texts) if at not in reading.mention_at and reading.tokens[at].number is None)
+        return sum(word.isalpha() and len(word) > 2 and not any(self._everyday.get(form) for form in (word, word + "s", word[:-1])) for word in words)
+
     def _respelt(self, tokens: list[Token]) -> list[Token]:
         """Join or split compounds as the table does, and mend slips in everyday words."""
         vocabulary, result = self._lexicon.vocabulary, []
@@ -81,7 +91,7 @@ class Reader:
                 result[-1] = replace(token, text=result[-1].text + word, raw=result[-1].text + word)
             elif parts := vocabulary.parts_of(word):
                 result += [Token(part, part) for part in parts]
-            elif word in self._everyday and self._everyday[word] > 1 or word in cues.ALL_WORDS or vocabulary.likeness(word, False):
+            elif word in self._everyday or word in cues.ALL_WORDS or vocabulary.likeness(word, False):
                 result.append(token)
             else:
                 meant = misspelt(word, self._spellings) if len(word) > 4 else None
@@ -105,11 +115,18 @@ class Reader:
                 noun = next((n for n in (at + 1, at + 2) if token.is_ordinal and texts[n : n + 1] and texts[n] in _CASE_NOUNS), None)
                 if noun is not None and (noun == at + 1 or texts[at + 1] == "data"):
                     found.append(Mention("case", at, noun + 1, value=case_id))
-                elif start is not None and not token.is_ordinal:
+                elif not token.is_ordinal and (start := start if start is not None else self._person_before(tokens, at)) is not None:
                     found.append(Mention("case", start, end, value=case_id))
             elif self._is_id(token.raw, start is not None):
                 found.append(Mention("case", at if start is None else start, end, value=token.raw))
         return found
+
+    def _person_before(self, tokens: list[Token], at: int) -> int | None:
+        """A noun such as "tenant" or "trainee" right before digits names a case too."""
+        word = tokens[at - 1].text if at and tokens[at].text.isdigit() else ""
+        is_person = word.endswith(("er", "ee", "or", "ant", "ent", "mate", "ist", "man")) and len(word) > 5
+        is_free = word not in cues.ALL_WORDS and self._everyday.get(word, 0) < 6 and not self._lexicon.vocabulary.is_own_word(word)
+        return at - 1 if is_person and is_free else None
 
     def _is_id(self, raw: str, follows_noun: bool) -> bool:
         digits = sum(map(str.isdigit, raw))

@@ -34,11 +34,12 @@ def is_group_word(reading: Reading, at: int) -> bool:
         return False
     if text == "points":
         return at > 0 and reading.tokens[at - 1].number is None
+    is_after_trait = at - 1 in reading.mention_at
     is_plural_person = text.endswith(("ers", "ees", "ors", "ents", "ants")) and text not in cues.ALL_WORDS
-    return text in cues.GROUPS or following == ["who"] or (is_plural_person and at not in reading.mention_at and following in (["with"], ["over"], ["under"], ["aged"], ["whose"]))
+    return text in cues.GROUPS or following == ["who"] or (is_plural_person and at not in reading.mention_at and (is_after_trait or following in (["with"], ["over"], ["under"], ["older"], ["younger"], ["aged"], ["whose"])))
 
 
-def _in_groups(reading: Reading, conditions: list[Condition]) -> set[int]:
+def in_groups(reading: Reading, conditions: list[Condition]) -> set[int]:
     """The positions inside phrases that describe a group, such as "people with a bmi of 30"."""
     texts, inside = reading.texts, set()
     is_supposed = reading.has(frozenset(("if", "suppose", "imagine", "assume", "pretend", "were", "assuming", "supposing")))
@@ -66,9 +67,10 @@ def _ends_group(texts: list[str], at: int, is_supposed: bool) -> bool:
 
 
 def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
-    roles, inside = Roles(), _in_groups(reading, conditions)
+    roles, inside = Roles(), in_groups(reading, conditions)
     is_about_one = reading.has(_ONE_CASE) or bool(reading.of_kind("case"))
     places = []
+    has_firm = any(not condition.is_weak and condition.start not in inside for condition in conditions)
     for condition in conditions:
         op, is_grouped = condition.op, condition.start in inside
         is_supposed = intent == "what_if" or bool(_SUPPOSING & set(reading.texts[max(condition.start - 14, 0) : condition.start]))
@@ -81,7 +83,7 @@ def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
         elif is_grouped or (intent in OVER_COHORTS and not condition.is_weak) or (op not in ("=", "!=") and not is_about_one and intent != "what_if"):
             roles.where.append(Filter(condition.feature, op, condition.value))  # pyright: ignore[reportArgumentType]
             places.append(condition)
-        elif op == "=" and is_supposed and not (condition.is_bare and intent in ("recourse", "why", "importance", "edges") and "if" not in reading.texts):
+        elif op == "=" and is_supposed and not (condition.is_weak and has_firm) and not (condition.is_bare and intent in ("recourse", "why", "importance", "edges") and "if" not in reading.texts):
             roles.changes.append(Change(condition.feature, "set", condition.value))
         else:
             roles.stated.append(condition)

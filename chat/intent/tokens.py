@@ -51,7 +51,7 @@ def _word_tokens(raw: str, clitic: str) -> list[Token]:
     if contracted := _CONTRACTED.fullmatch((raw + clitic).lower()):
         verb = {"ca": "can", "wo": "will", "ai": "is"}.get(contracted[1], contracted[1])
         return [Token(verb, raw), Token("not", raw)]
-    words = [word.lower() for word in name_words(raw)]
+    words = [word.lower() for word in name_words(raw.removesuffix("s") if raw[:-1].isupper() and len(raw) > 2 else raw)]
     return [Token(_SPELT_OUT.get(word, word) if len(words) == 1 else word, raw) for word in words]
 
 
@@ -105,6 +105,9 @@ def tokenise(text: str) -> list[Token]:
             number = _CARDINALS.get(token.text, _ORDINALS.get(token.text))
             tokens.append(replace(token, number=float(number or 0), is_ordinal=token.text in _ORDINALS))
         elif tokens and tokens[-1].text in ("a", "another") and (token.text in _MULTIPLES or is_time(token.text)):
+            if len(tokens) > 1 and tokens[-2].number is not None:  # "50k a year" is one amount.
+                tokens.pop()
+                continue
             one = Token("one", token.raw, 1.0)
             tokens[len(tokens) - (tokens[-1].text == "a") :] = [_joined(one, token) or token]
         else:

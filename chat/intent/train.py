@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from ...models.encoder import onnx_encoder
+from ...models.encoder import known_words, onnx_encoder
 from ...models.files import replacing
 from ...models.yaml_loader import load_yaml
 from .head import BUCKETS, HEAD_FILE, ngrams, weighted_ngrams
@@ -49,8 +49,9 @@ def _with_slip(text: str, chance: random.Random) -> str:
 
 
 def examples(labelled: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    chance, found = random.Random(0), {}
+    found = {}
     for phrase, label in labelled:
+        chance = random.Random(phrase)  # So that a new phrase changes no other.
         for copy in range(_COPIES):
             text = phrase
             if copy and label in _TAKE_A_GROUP and not re.search("GROUP|CASE|NUMBER|this", text) and chance.random() < 0.5:
@@ -73,12 +74,15 @@ def trained(labelled: list[tuple[str, str]]) -> dict[str, Any]:
     grams = sparse.csr_matrix((np.concatenate(weights), np.concatenate(buckets), starts), (len(texts), BUCKETS))
     both = sparse.hstack([grams, _EMBEDDING_SCALE * onnx_encoder()(texts)], format="csr")
 
-    # Words of off-topic phrases count as known, but not as everyday talk about a table.
-    uses = Counter[str]()
+    # Known words are no slips of the fingers. Only their uses in questions about a table make them everyday.
+    written = Counter(word for phrase, _ in labelled for word in phrase.split())
+    recurring = {word for word, times in written.items() if times > 1}
+    uses = Counter[str](dict.fromkeys(known_words(), 0))
     for phrase, label in labelled:
         for token in tokenise(re.sub(r"[A-Z]{4,}", " ", phrase)):
-            uses[token.text] += label != "unknown"
-    arrays = {"rarity": rarity, "words": np.array(list(uses)), "uses": np.array(list(uses.values()), dtype=np.int32)}
+            if " " not in token.text and (token.text in uses or token.text in recurring):
+                uses[token.text] += label != "unknown"
+    arrays = {"rarity": rarity, "words": np.array(" ".join(uses).encode()), "uses": np.array(list(uses.values()), dtype=np.int32)}
     for kind, features in (("ngram", grams), ("full", both)):
         head = LogisticRegression(C=10, max_iter=150, tol=1e-4).fit(features.astype(np.float32), labels)  # pyright: ignore
         coefficients = head.coef_.T.copy()

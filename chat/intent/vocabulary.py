@@ -22,6 +22,10 @@ _OPPOSITES = {
     for one, other in (pair, pair[::-1])
     for word in _SYNONYMS.get(stem(one), {stem(one)})
 }
+_NARROWER: dict[str, set[str]] = {}
+for _word, _whole in cues.meanings("broader").items():
+    for _synonym in _SYNONYMS[stem(_whole)]:
+        _NARROWER.setdefault(_synonym, set()).update(_SYNONYMS[stem(_word)])
 _NEGATING = (("un", ""), ("non", ""), ("mis", ""), ("", "less"))
 _ALIKE_IN_MEANING = 0.6
 _WORDS_EMBEDDED = 400
@@ -40,11 +44,14 @@ def misspelt(word: str, choices: Iterable[str]) -> str | None:
 
 class Vocabulary:
     def __init__(self, words: Iterable[str], everyday: Mapping[str, int], encoder: Encoder | None) -> None:
-        """`everyday` counts the words of questions about any table, which are not slips or abbreviations."""
+        """`everyday` holds English words, which are no slips, with their uses in questions about any table."""
         self._words = list(dict.fromkeys(words))
         self._stems = {stem(word) for word in self._words}
         self._everyday, self._encoder = everyday, encoder
         self._known: dict[str, Likeness] = {}
+
+    def is_own_word(self, word: str) -> bool:
+        return word in self._words
 
     def knows(self, word: str) -> bool:
         return stem(word) in self._stems
@@ -52,7 +59,7 @@ class Vocabulary:
     def likeness(self, word: str, by_meaning: bool = True) -> Likeness:
         if word not in self._known:
             found = self._by_form(word)
-            if not found and word not in self._everyday and word.isalpha() and len(word) > 3:
+            if not found and not self._everyday.get(word) and word.isalpha() and len(word) > 3:
                 if not by_meaning:
                     return {}
                 found = self._by_meaning(word)
@@ -65,6 +72,7 @@ class Vocabulary:
         root = stem(word)
         found = dict.fromkeys(_OPPOSITES.get(root, set()) & self._stems, -0.78)
         found |= dict.fromkeys(_SYNONYMS.get(root, set()) & self._stems, 0.85)
+        found |= dict.fromkeys(_NARROWER.get(root, set()) & self._stems, 0.75)
         if root in self._stems:
             return found | {root: 1.0}
         if word in cues.ALL_WORDS or not word.isalpha():
@@ -75,7 +83,7 @@ class Vocabulary:
                 return found | {core: -0.9}
         for other in self._stems:
             shared = len(commonprefix([root, other]))
-            is_abbreviation = word not in self._everyday and shared == len(word) >= 3
+            is_abbreviation = (word not in self._everyday or (len(word) == 3 and not self._everyday[word])) and shared == len(word) >= 3
             if is_abbreviation or (shared >= 5 and shared >= 0.75 * max(len(root), len(other))):
                 found[other] = 0.85
         if not found and word not in self._everyday and (meant := misspelt(word, self._words)):

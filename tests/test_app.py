@@ -1,0 +1,155 @@
+"""The terminal app, driven by real keys."""
+
+import socket
+import subprocess
+import sys
+import threading
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+from tables import applicants
+from textual import events
+from textual.widgets import Static
+
+from whyrisk.chat import Conversation
+from whyrisk.chat.tui.app import ChatApp
+from whyrisk.chat.tui.panels import CaseBar
+from whyrisk.chat.tui.prompt import Prompt
+from whyrisk.models import InputError
+
+
+def app_on(model="loans", **options):
+    return ChatApp(lambda notify: Conversation(model, notify=notify, **options), "loans")
+
+
+async def settled(pilot):
+    pilot.app.query_one(Prompt).cursor_blink = False
+    await pilot.pause()
+    while pilot.app.is_busy or any(not worker.is_finished for worker in pilot.app.workers):
+        await pilot.pause(0.01)
+    await pilot.pause()
+
+
+async def ask(pilot, text):
+    await pilot.press(*text, "enter")
+    await settled(pilot)
+
+
+def shown(app, kind="answer"):
+    return [str(entry.content) for entry in app.query(f".{kind}").results(Static)]
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)])
+def test_snapshots(snap_compare, size, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+    async def converse(pilot):
+        await settled(pilot)
+        await ask(pilot, "/why")
+        await ask(pilot, "/what_if duration=24")
+        assert "now low risk" in shown(pilot.app)[-1]
+
+    assert snap_compare(app_on(), terminal_size=size, run_before=converse)
+
+
+async def test_suggestions_tree_picker_history_and_completion():
+    async with app_on().run_test(size=(80, 24)) as pilot:
+        app, prompt = pilot.app, pilot.app.query_one(Prompt)
+        await settled(pilot)
+        await pilot.press("f2", "enter")
+        await settled(pilot)
+        assert "assessed as high risk because" in shown(app)[-1]
+        await pilot.press("f3", "down", "enter")
+        await settled(pilot)
+        assert "The loan request was considered to be bad" in shown(app)[-1] and prompt.has_focus
+        await pilot.press("ctrl+o")
+        await ask(pilot, "417")
+        assert "Case 417" in str(app.query_one(CaseBar).content)
+        await pilot.press(*"/what", "tab", *" dur", "tab")
+        assert prompt.text == "/what_if duration"
+        await ask(pilot, "=6")
+        assert "WHAT-IF" in str(app.query_one(CaseBar).content)
+        await pilot.press("up")
+        assert prompt.text == "/what_if duration=6"
+        await pilot.press("f1")
+        assert "Ctrl+O" in str(app.screen.query_one(Static).content)
+
+
+async def test_copy_and_save(cli):
+    async with app_on().run_test() as pilot:
+        await ask(pilot, "/why")
+        await pilot.press("ctrl+y", "ctrl+s", "ctrl+p", *"replay")
+        await pilot.app.workers.wait_for_complete()
+        await pilot.pause(0.3)
+        await pilot.press("enter")
+        await settled(pilot)
+        assert pilot.app.clipboard == shown(pilot.app)[-1]
+    assert "assessed as high risk" in next(Path().glob("*.md")).read_text()
+    assert ", 0 failed" in cli("replay", "loans", next(Path().glob("*.yml"))).err
+
+
+async def test_a_question_typed_early_waits_its_turn():
+    may_load = threading.Event()
+    async with ChatApp(lambda _: may_load.wait() and Conversation("loans"), "loans").run_test() as pilot:
+        await pilot.press(*"/open 5", "enter", *"/decision", "enter", "x")
+        assert not shown(pilot.app) and pilot.app.query_one(Prompt).text == "x"
+        may_load.set()
+        await settled(pilot)
+        assert shown(pilot.app, "question") == ["> /open 5", "> /decision"] and "Opened case 5" in shown(pilot.app)[1]
+
+
+async def test_a_paste_arrives_whole_and_markup_stays_text(fitted):
+    table = applicants(3).assign(home="a [/] b [USD] \x1b[2J", ref=["[bold]1", "[/]", "3"])
+    async with app_on(fitted / "model.json", cases=table, case="[/]").run_test(size=(140, 40)) as pilot:
+        await ask(pilot, "/show home")
+        assert "a [/] b [USD] [2J" in shown(pilot.app)[-1]
+        await ask(pilot, "/why home")
+        await pilot.press("ctrl+o")
+        await ask(pilot, "bold")
+        pilot.app.post_message(events.Paste("income: 30000\r\nage: 41 [/]\x1b"))
+        await pilot.pause()
+        await ask(pilot, "")
+        assert shown(pilot.app, "question")[-1] == "> income: 30000\nage: 41 [/]" and "new case" in shown(pilot.app)[-1]
+
+
+async def test_a_failed_turn_gives_the_text_back(tmp_path):
+    async with app_on(log=tmp_path / "log.db").run_test() as pilot:
+        await settled(pilot)
+        (tmp_path / "log.db").chmod(0o400)
+        await ask(pilot, "/why")
+        assert "cannot be written" in shown(pilot.app, "failure")[0] and len(shown(pilot.app)) == 1
+        assert pilot.app.query_one(Prompt).text == "/why"
+
+
+async def test_it_exits_with_the_cause_if_it_cannot_open():
+    def fail(_):
+        raise InputError("there is no case")
+
+    app = ChatApp(fail, "loans")
+    async with app.run_test() as pilot:
+        await app.workers.wait_for_complete()
+        await pilot.pause()
+    assert app.return_value == "there is no case"
+
+
+def test_the_web_page_names_no_other_host_and_refuses_other_origins():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-u", "-m", "whyrisk.chat", "chat", "loans", "--web", "--port", str(port)]
+    opener, url = urllib.request.build_opener(urllib.request.ProxyHandler({})), f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert any(url in line for line in process.stdout)
+            for _ in range(100):
+                try:
+                    page = opener.open(url).read().decode()
+                    break
+                except urllib.error.URLError:
+                    threading.Event().wait(0.1)
+            assert page.count("://") == page.count(f"://127.0.0.1:{port}") > 0
+            with pytest.raises(urllib.error.HTTPError, match="403"):
+                opener.open(urllib.request.Request(f"{url}/ws", headers={"Origin": "http://example.org"}))
+        finally:
+            process.kill()

@@ -1,0 +1,33 @@
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from tables import applicants
+
+from whyrisk.chat import Conversation
+from whyrisk.models import CAMClassifier
+
+
+@parametrize_with_checks([CAMClassifier()])
+def test_scikit_learn_conventions(estimator, check):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*(may leak|training range).*")
+        check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pipelines_searches_and_the_saved_file(tmp_path):
+    table = applicants(500)
+    X, y = table.drop(columns="outcome"), table.outcome == "bad"
+    pipeline = make_pipeline(FunctionTransformer(lambda frame: frame.drop(columns="sex")), CAMClassifier(encoder="none"))
+    assert cross_val_score(pipeline, X, y, cv=3, scoring="roc_auc").mean() > 0.7
+    best = GridSearchCV(CAMClassifier(encoder="none"), {"cutoff": [0.05, 0.5]}, cv=2).fit(X, y).best_estimator_
+    assert best.cutoff == 0.5
+    best.save(tmp_path / "model.json")
+    turn = Conversation(tmp_path / "model.json", cases=X, case="A0007").ask("/decision")
+    assert turn.risk == pytest.approx(best.predict_proba(X)[6, 1])
+    assert np.array_equal(best.predict(X[X.columns[::-1]]), best.predict_proba(X)[:, 1] > 0.5)

@@ -1,0 +1,121 @@
+"""Free text on an invented table. The questions are model-written, and are not among the training phrases."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from whyrisk.chat import Conversation
+from whyrisk.models import encoder
+
+
+def clauses(turn, key):
+    return [tuple(clause.values()) for clause in turn.understood[key]]
+
+
+@pytest.mark.parametrize(
+    ("text", "changes"),
+    [
+        ("what if her income were 45k", [("income", "set", 45000)]),
+        ("what if she borrowed 5k less", [("LoanAmount", "add", -5)]),
+        ("suppose the loan amount was $12,000", [("LoanAmount", "set", 12)]),
+        ("raise his wages by 1,500", [("income", "add", 1500)]),
+        ("raise his income to $0.1m", [("income", "set", 100000)]),
+        ("what if the term was two years", [("term", "set", 24)]),
+        ("what if card usage fell to 20%", [("usage", "set", 20)]),
+        ("what if his incme went up 20%", [("income", "scale", 1.2)]),
+        ("what if we halved the loan amount", [("LoanAmount", "scale", 0.5)]),
+        ("what if he rented", [("home", "set", "rented")]),
+        ("what if she is not a smoker", [("smoker", "set", 0)]),
+        ("what if he were ten years older and had a good grade", [("age", "add", 10), ("grade", "set", "A")]),
+        ("what if NumInqLast6M was 0", [("NumInqLast6M", "set", 0)]),
+    ],
+)
+def test_changes(own, text, changes):
+    turn = own.ask(text)
+    assert (turn.understood["intents"], clauses(turn, "changes")) == (["what_if"], changes)
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "where"),
+    [
+        ("how many people are over 60", "count", [("age", ">", 60)]),
+        ("how many women have an income between 20k and 30k", "count", [("sex", "=", "female"), ("income", ">=", 20000), ("income", "<=", 30000)]),
+        ("accuracy for smokers with card usage of 50% or more", "performance", [("smoker", "=", 1), ("usage", ">=", 50)]),
+        ("what do you predict for applicants aged 30", "decision", [("age", "=", 30)]),
+        ("average income of the declined applicants", "statistic", [("decision", "=", "high")]),
+        ("mean age of people who defaulted", "statistic", [("outcome", "=", "bad")]),
+        ("where does the model go wrong on people no older than 25", "mistakes", [("age", "<=", 25)]),
+    ],
+)
+def test_filters(own, text, intent, where):
+    turn = own.ask(text)
+    assert (turn.understood["intents"], clauses(turn, "where")) == ([intent], where)
+
+
+def test_several_requests_share_a_case(own):
+    turn = own.ask("why did A0007 get that decision and what could they do to change it?")
+    assert (turn.understood["intents"], turn.case) == (["why", "recourse"], "A0007")
+    assert own.ask("how many people are under 21 or over 75").understood["join"] == "or"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "income: 30000\nage: 41\nloan amount: 20k\nhousing: owned",
+        "She is 41 years old and her home is owned. Her income is $30,000. The loan amount is $20k.",
+    ],
+)
+def test_a_profile_is_a_new_case(own, text):
+    turn = own.ask(text)
+    given = {clause["feature"]: clause["value"] for clause in turn.understood["values"]}
+    assert given == {"income": 30000, "age": 41, "LoanAmount": 20, "home": "owned"}
+    assert turn.case is None and "taken as missing" in turn.answer
+
+
+def test_context(loans):
+    listed = [factor["node"] for factor in loans.ask("top three reasons").factors]
+    assert listed[1] == "amount" and loans.ask("what does the second one mean").answer.startswith("Loan amount:")
+    loans.ask("what if he borrowed 3k")
+    assert "3,000 DM; loan duration: 24 months" in loans.ask("and over two years?").answer
+    assert "3,000 DM; loan duration: 12 months" in loans.ask("oops, I meant 1").answer
+    assert "5,951 DM" in loans.ask("/reset\n/show amount").answer
+    loans.ask("how many applicants are older than 65")
+    assert "where the age is over 65 years" in loans.ask("what matters most for them").answer
+    assert "where the age is under 22 years, these matter" in loans.ask("and below 22?").answer
+    assert "Case 2 stays open" in loans.ask("open case 4321").answer
+
+
+def test_it_asks_when_two_columns_fit_and_takes_the_answer(own):
+    turn = own.ask("what if there were 0 inquiries")
+    assert turn.understood["intents"] == ["clarify"] and "\n2. " in turn.answer and not turn.hypothetical
+    assert clauses(own.ask("2"), "changes") == [("NumInqLast24M", "set", 0)]
+
+
+@pytest.mark.parametrize("text", ["why is the sky blue", "my debit card was swallowed by the machine", "book a table for two", "", "???"])
+def test_off_topic_gets_no_answer_but_suggestions(loans, text):
+    turn = loans.ask(text)
+    assert turn.understood["intents"] == ["unknown"] and "why high risk?" in turn.answer
+
+
+def test_a_causal_model_in_free_text():
+    chat = Conversation("pizzeria")
+    assert "italian supports enter" in chat.ask("why does the group go in?").answer
+    assert "pineapple attacks italian" in chat.ask("why is that?").answer
+    assert chat.ask("suppose they add pineapple").values["enter"] == 0
+    assert "Not now" in chat.ask("is the spelling important?").answer
+
+
+def test_onnx_and_sentence_transformers_give_the_same_vectors():
+    texts = ["why high risk?", "Number of inquiries in the last 6 months", "naïve café 5k"]
+    assert np.abs(encoder.onnx_encoder()(texts) - encoder.sentence_transformer(encoder.DEFAULT)(texts)).max() < 1e-5
+
+
+def test_without_the_encoder_it_answers_on_ngrams_and_says_so_once(tmp_path):
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-m", "whyrisk.chat", "ask", "loans", "why high risk?", "what if she borrowed 2k"]
+    result = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+    assert "assessed as high risk because" in result.stdout and "2,000 DM" in result.stdout
+    assert result.stderr.count("by spelling alone") == 1
