@@ -88,7 +88,7 @@ class Speech:
         return label if _NEEDS_NO_ARTICLE.match(label) or self._is_causal_flag(node) else f"the {label}"
 
     def _is_causal_flag(self, node: str) -> bool:
-        return isinstance(self._model, CausalModel) and self._model.domain(node).points(3) == (0, 1)
+        return isinstance(self._model, CausalModel) and bool(node) and self._model.domain(node).points(3) == (0, 1)
 
     def value(self, node: str, value: Value, digits: int = 6) -> str:
         column = self._model.column[node]

@@ -1,5 +1,6 @@
 """Questions about one case of a causal model."""
 
+from dataclasses import replace
 from typing import Any
 
 from ...explainers import causal_summaries as summaries
@@ -57,7 +58,7 @@ def why(scene: Scene, request: Request) -> Answer:
     return Answer("causal_why", facts, state, said=1, edges=_edges(found), plans=_plans(scene, search))
 
 
-def edges(scene: Scene, request: Request) -> Answer:
+def edges(scene: Scene, request: Request) -> Answer | list[Answer]:
     situation, search = scene.situation, None
     model = situation.model
     if not request.nodes:
@@ -71,7 +72,12 @@ def edges(scene: Scene, request: Request) -> Answer:
         found = [influence(situation, *pair) for pair in situation.influences() if pair[0] == request.nodes[0]]
     facts = {"influences": found, "values": situation.values, "search": search}
     state = scene.listing([Listed(one.source) for one in found]) if found else None
-    return Answer("causal_edges", facts, state, edges=_edges(found), plans=_plans(scene, search))
+    answer = Answer("causal_edges", facts, state, edges=_edges(found), plans=_plans(scene, search))
+    # Where RX says nothing of a variable, what each of its values does to the outcome is the next best answer.
+    is_silent = bool(found) and all(one.relation == "unordered" and one.target != model.outcome for one in found)
+    if is_silent and request.nodes and found[0].source == request.nodes[0]:
+        return [answer, *(replace(end_to_end, edges=()) for end_to_end in effect(scene, request))]
+    return answer
 
 
 def effect(scene: Scene, request: Request) -> list[Answer]:
@@ -120,7 +126,7 @@ def advice(scene: Scene, request: Request) -> Answer:
     return Answer("causal_recourse", facts, scene.state, plans=_plans(scene, search))
 
 
-def path(scene: Scene, request: Request) -> Answer:
+def path(scene: Scene, request: Request) -> Answer | list[Answer]:
     model = scene.situation.model
     if request.variant != "tree":
         return edges(scene, request)

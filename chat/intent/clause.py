@@ -32,6 +32,7 @@ class Clause:
         earlier = state.awaiting or state.last
         self.reading = reading = _in_unit(reading, earlier.unit if earlier else "")
         self._values, self._state = values, state
+        self._requests: dict[str, Request] = {}
         self._top = next(filter(self._is_top, range(len(reading.tokens))), None)
         self._position = next(filter(self._is_position, range(len(reading.tokens))), None)
         recent = [c.feature for c in (*earlier.where, *earlier.changes)][::-1] + list(earlier.nodes) if earlier else []
@@ -71,16 +72,16 @@ class Clause:
         whole = [t for t in tokens if t.number is not None and t.number % 1 == 0 and not t.unit and not t.is_multiplied]
         return [token.text if token.text.isdigit() else number_text(token.number or 0) for token in whole if token.text != "one"]
 
-    def maskings(self) -> list[str]:
+    def maskings(self) -> dict[str, float]:
         """The clause for the head: with sure mentions masked, with all masked, and with its group cut to one word."""
         reading, flags = self.reading, frozenset(self._values.flags)
         grouped = in_groups(reading, self.conditions)
         described = [c for c in self.conditions if c.start in grouped]
         nouns = [at for at in sorted(grouped) if is_group_word(reading, at) and at not in reading.mention_at]
-        maskings = [reading.masked(flags), reading.masked(flags, weak_too=True)]
+        maskings = {reading.masked(flags, weak_too=True): 0.4, reading.masked(flags): 1.0}
         if described and nouns:
             last = max([c.end for c in described] + [m.end for m in reading.mentions if m.start in grouped and m.kind != "outcome"])
-            maskings.append(reading.without({at for at in grouped if nouns[0] < at < last}).masked(flags))
+            maskings[reading.without({at for at in grouped if nouns[0] < at < last}).masked(flags)] = 1.0
         return maskings
 
     def _named(self, label: str) -> list[Mention]:
@@ -95,6 +96,11 @@ class Clause:
         return any(self.reading.texts[m.start - 1] in ("his", "her", "their", "my", "from", "about") for m in mentions if m.start)
 
     def request(self, label: str) -> Request:
+        if label not in self._requests:
+            self._requests[label] = self._built(label)
+        return self._requests[label]
+
+    def _built(self, label: str) -> Request:
         intent, _, variant = label.partition(".")
         if intent in _TAKE_NOTHING:
             return Request(intent, variant)  # pyright: ignore[reportArgumentType]
@@ -165,6 +171,11 @@ class Clause:
         intent, texts = request.intent, self.reading.texts
         if intent in ("decision", "effect") and request.changes and not (intent == "effect" and request.nodes):
             return replace(request, intent="what_if")
+        asks_why = texts[0] == "why" or texts[:2] == ["how", "come"]
+        if intent == "effect" and asks_why and request.nodes and not isinstance(self._values.model, CAM):
+            return replace(request, intent="why", values=())
+        if intent == "why" and [text for text in texts if text != "?"][-2:] in (["why", "no"], ["why", "not"]):
+            return replace(request, premise="risky")
         if intent == "why" and (request.where or (request.scope in ("all", "them") and not request.nodes)):
             return replace(request, intent="importance", variant="")
         if intent == "importance" and (request.case or self._is_about_the_open_case(request)):
@@ -175,6 +186,10 @@ class Clause:
             return replace(request, intent="effect", variant="")
         if intent == "recourse":
             return self._with_limits(request, named)
+        if intent == "open" and len(request.values) < 2 and not self._state.awaiting:
+            request = replace(request, values=())
+        if intent == "open" and request.case and {"see", "show", "view", "display"} & set(texts):
+            return replace(request, intent="show")
         if intent == "open" and not request.case:
             variant = "new" if "new" in texts or "enter" in texts else "previous" if {"previous", "back"} & set(texts) else ""
             return replace(request, variant=variant)
@@ -226,7 +241,8 @@ class Clause:
     def rivalry(self, request: Request) -> list[Request]:
         """The readings to choose from, if a column that the request uses was a toss-up."""
         used = {*request.nodes, *(clause.feature for clause in (*request.where, *request.changes))}
-        tied = [(c.feature, c.rivals) for c in self.conditions] + [(m.node, m.rivals) for m in self._named("effect")]
+        tied = [(c.feature, c.rivals) for c in self.conditions]
+        tied += [(m.node, m.rivals) for m in self._named("effect") if m.node in request.nodes and request.intent not in ("decision", "importance")]
         name, rivals = next(((name, rivals) for name, rivals in tied if rivals and name in used), ("", ()))
         if not rivals or (request.intent in ("interactions", "define") and request.variant == "concept"):
             return []

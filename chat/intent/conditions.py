@@ -18,7 +18,7 @@ _COMPARATIVES, _NUMBER_VERBS = cues.words("comparatives"), cues.meanings("number
 _NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
 _FACTORS = {"double": 2.0, "doubl": 2.0, "twice": 2.0, "tripl": 3.0, "half": 0.5, "halv": 0.5}
 _BREAKS = {",", ".", "?", "!", ";", "\n", "and", "but", "or", "if"}
-_BEFORE_A_CASE = {"for", "did", "does", "will", "would", "can", "could", "should", "believe", "think", "why", "on", "open", "up", "load", "next", "versus", "gave", "give", "see", "show", "explain"}
+_BEFORE_A_CASE = {"before", "for", "did", "does", "will", "would", "can", "could", "should", "believe", "think", "why", "on", "open", "up", "load", "next", "versus", "gave", "give", "see", "show", "explain"}
 _FURTHEST = 9
 
 
@@ -129,7 +129,7 @@ class Binder:
         token, before = self._tokens[at], self._texts[at - 1] if at else ""
         is_beside = any(m.end <= at <= m.end + 1 and before != "for" or (m.start == at + 1 and not m.is_weak and self._is_plausible(m.node, token)) for m in self._columns)
         is_subject = before in _BEFORE_A_CASE or (before in ("is", "was", "had", "has") and self._texts[max(at - 2, 0)] in ("why", "how", before))
-        return token.text.isdigit() and is_subject and not is_beside and not (self._recent and len(self._texts) < 4 and before == "for")
+        return token.raw.isdigit() and is_subject and not is_beside and not (self._recent and len(self._texts) < 4 and before == "for")
 
     def _condition(self, name: str, op: str, token: Token, start: int, end: int, rivals: tuple[str, ...]) -> list[Condition]:
         if self._values.columns[name].is_numeric:
@@ -153,14 +153,16 @@ class Binder:
         for place in self._skipping(at + 1, 1):
             phrase = cues.phrase_at(texts, place, _TRAILING)
             # In "over 50 and under 60", the second bound is not a tail of the first.
-            if phrase and (phrase[:3] != "and" or not self._has_number_at(place + len(phrase.split()))):
+            if phrase and (" " not in phrase or not self._has_number_at(place + 2)):
                 return _TRAILING[phrase], 0
             if texts[place] in _COMPARATIVES and texts[place + 1 : place + 2] != ["than"]:
                 return "add", _DIRECTIONS[stem(texts[place])]
         for place in self._skipping(at - 1, -1):
             phrase = cues.phrase_before(texts, place + 1, _COMPARISONS)
-            if phrase and not (phrase == "up to" and self._direction(place - 1, at)):
+            if phrase and not (phrase == "up to" and {"went", "go", "goes", "bump", "bumped", "moved", "brought"} & set(texts[:place])):
                 op = _COMPARISONS[phrase]
+                if phrase in ("before", "after", "past") and self._tokens[at].unit != "date" and not 1800 < (self._tokens[at].number or 0) < 2200:
+                    break
                 return _NEGATED[op] if cues.is_negated(texts, place + 1 - len(phrase.split()), 2) else op, 0
             if texts[place] == "to":
                 return "set", 0
@@ -179,7 +181,8 @@ class Binder:
         return "=", 0
 
     def _has_number_at(self, at: int) -> bool:
-        return any(token.number is not None for token in self._tokens[at : at + 2])
+        at += self._texts[at : at + 1] == ["than"]
+        return any(token.number is not None for token in self._tokens[at : at + 1])
 
     def _direction(self, before: int, at: int) -> int:
         """The sign of the nearest word of change: before the number if there is one in the sentence, else after."""
@@ -193,12 +196,11 @@ class Binder:
         costs: dict[Mention, float] = {}
         for mention in self._columns:
             between = range(mention.end, start) if mention.end <= start else range(end, mention.start)
-            takers = [n for n in (mention.node, *mention.rivals) if n in self._values.columns and self._takes(n, token)]
-            if len(between) > _FURTHEST + 6 * is_difference or not takers:
+            if len(between) > _FURTHEST + 6 * is_difference or not self._takers(mention, token):
                 continue
             cost = sum(self._cost_of_passing(at) for at in between) + 1.5 * (mention in self.bound) + 0.6 * mention.is_weak
-            cost += 0.4 * (mention.start >= end and len(between) > 0) - 1.0 * bool(self._values.fits_unit(mention.node, token))
-            costs[mention] = cost + 2.5 * (not is_difference and not self._is_plausible(mention.node, token))
+            cost += 0.4 * (mention.start >= end and len(between) > 0) - 1.0 * bool(self._values.fits_unit(self._takers(mention, token)[0], token))
+            costs[mention] = cost + 2.5 * (not is_difference and not self._is_plausible(self._takers(mention, token)[0], token))
         implied = self._implied(start, token, last, is_difference)
         if not token.unit and not is_difference:
             costs = {m: cost for m, cost in costs.items() if cost < 2.5 or self._is_plausible(m.node, token) or m.end <= start <= m.end + 3}
@@ -206,9 +208,12 @@ class Binder:
         follows_people = any(text in cues.GROUPS for text in self._texts[max(start - 2, 0) : start])
         if nearest and costs[nearest] < (6 if not implied[0] else 0.5 if follows_people else 2.4):
             self.bound.add(nearest)
-            fitting = [n for n in (nearest.node, *nearest.rivals) if n in self._values.columns and self._takes(n, token)]
-            return self._most_plausible(fitting, token, is_difference)
+            return self._most_plausible(self._takers(nearest, token), token, is_difference)
         return implied
+
+    def _takers(self, mention: Mention, token: Token) -> list[str]:
+        best = [name for name in (mention.node, *mention.rivals) if self._takes(name, token)]
+        return best or [name for name in mention.others if self._takes(name, token) and name not in self._values.flags][:1]
 
     def _cost_of_passing(self, at: int) -> float:
         text = self._texts[at]
@@ -284,7 +289,7 @@ class Binder:
     def _flags_and_words(self, settled: set[str]) -> list[Condition]:
         """A flag by its name alone, a word such as "none" beside its column, and "no income"."""
         found = []
-        for mention in (m for m in self._columns if m.node not in settled):
+        for mention in (m for m in sorted(self._columns, key=lambda m: m.is_weak) if m.node not in settled and m not in self.bound):
             name, span = mention.node, (mention.start, mention.end)
             is_negated = cues.is_negated(self._texts, mention.start, 4 if name in self._values.flags else 2)
             is_negated = is_negated != mention.is_opposite
@@ -298,7 +303,7 @@ class Binder:
             elif name in self._values.flags:
                 value = self._values.flags[name][not is_negated]
                 found.append(Condition(name, "=", value, *span, True, mention.is_weak, mention.rivals))
-            elif is_negated and (zero := self._nothing(name)) is not None and not self._follows_verb(mention):
+            elif is_negated and (zero := self._nothing(name)) is not None and (mention.is_opposite or not self._follows_verb(mention)):
                 found.append(Condition(name, "=", zero, *span, True, mention.is_weak, mention.rivals))
             else:
                 continue

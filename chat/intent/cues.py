@@ -28,7 +28,8 @@ OPPOSITES: list[list[str]] = _LISTS["opposites"]
 STOP_WORDS, FILLERS, NEGATIONS, GROUPS = map(words, ("stop_words", "fillers", "negations", "groups"))
 ALL_WORDS = frozenset(
     word
-    for entry in _LISTS.values()
+    for name, entry in _LISTS.items()
+    if name not in ("protected", "terms", "hints", "comparing")
     for text in ([entry] if isinstance(entry, str) else entry.values() if isinstance(entry, dict) else ())
     for phrase in _items(text)
     for word in phrase.split()

@@ -68,6 +68,13 @@ question_starts: >-
 protected: >-
   bias, biased, discriminate, discrimination, discriminating, racist, sexist, ageist, fair, unfair, race, religion, ethnicity,
   gender, sex, women, woman, men, man, age, nationality, disability, black, female, male, old, young, foreign, pregnant
+comparing: than, versus, compare, compared, comparison, differ, differs, different, difference, differences, differently, not, but, instead, unlike, while, whereas, against, yet, side, contrast, apart, separates
+# Words that make a label likelier, where its request lacks nothing.
+hints:
+  count: how many, headcount
+  statistic: average, median, mean, maximum, minimum
+  effect: impact, influence, affect, role
+  decision: probability, likelihood, possibility, chances, odds
 terms:
   cutoff: cutoff, cut off, threshold
   reference: reference, baseline, typical case

@@ -2,7 +2,8 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ class Head:
     def __init__(self, encoder: Encoder | None) -> None:
         """Without an encoder, it uses the weights that were trained on n-grams alone."""
         self._encoder = encoder
+        self._of = lru_cache(maxsize=256)(self._probabilities)
         with np.load(HEAD_FILE, allow_pickle=False) as arrays:
             self.labels: list[str] = arrays["labels"].tolist()
             self.everyday: dict[str, int] = dict(zip(arrays["words"].item().decode().split(" "), arrays["uses"].tolist(), strict=True))
@@ -40,15 +42,15 @@ class Head:
             kind = "full" if encoder else "ngram"
             self._weights, self._bias = arrays[f"{kind}_weights"], arrays[f"{kind}_bias"]
 
-    def probabilities(self, texts: Sequence[str]) -> dict[str, float]:
-        """Each label's probability, averaged over alternative maskings of one clause."""
-        texts = list(dict.fromkeys(texts))
-        total = np.zeros(len(self.labels))
-        for text in texts:
-            buckets, weights = weighted_ngrams(text, self._rarity)
-            logits = self._bias + weights @ self._weights[buckets].astype(float)
-            if self._encoder:
-                logits += self._encoder([text])[0] @ self._weights[BUCKETS:].astype(float)
-            odds = np.exp(logits - logits.max())
-            total += odds / odds.sum()
-        return dict(zip(self.labels, (total / len(texts)).tolist(), strict=True))
+    def probabilities(self, maskings: Mapping[str, float]) -> dict[str, float]:
+        """Each label's probability, as a weighted mean over the ways to mask one clause."""
+        mean = np.average([self._of(text) for text in maskings], axis=0, weights=list(maskings.values()))
+        return dict(zip(self.labels, mean.tolist(), strict=True))
+
+    def _probabilities(self, text: str) -> np.ndarray:
+        buckets, weights = weighted_ngrams(text, self._rarity)
+        logits = self._bias + weights @ self._weights[buckets].astype(float)
+        if self._encoder:
+            logits += self._encoder([text])[0] @ self._weights[BUCKETS:].astype(float)
+        odds = np.exp(logits - logits.max())
+        return odds / odds.sum()

@@ -10,6 +10,7 @@ from ...models.causal.model import CausalModel
 from ...models.encoder import Encoder
 from ...models.spelling import TRUTHS, name_key
 from ...models.words import spoken_name, without_asides
+from ..requests import INTENTS
 from . import cues
 from .tokens import Token, stem, tokenise
 from .vocabulary import Likeness, Vocabulary
@@ -19,6 +20,10 @@ _TOO_COMMON_FOR_A_NAME = 25
 _EVERYDAY_WEIGHT = 0.35
 _WIDEST_GAP = 3
 _INSIDE_A_NAME = cues.STOP_WORDS - {"and", "or", "if", "with", "by", "is", "was", "were", "that", "this"} | {"no", "not"}
+_NO_NAME_ALONE = cues.words("case_nouns") | cues.words("one_case") | cues.GROUPS | cues.meanings("comparisons").keys() | {"numbers"}
+_NO_NAME_ALONE -= {word for line in cues.SYNONYMS for word in line} | {"account", "loans", "females", "males"}
+_IMPLIED = {"amount", "number", "level", "total"}
+"""People say "the loan" for the loan amount."""
 _MOST_CATEGORIES = 200
 _NOT_A_CATEGORY_ALONE = {*TRUTHS, "other", "others", "none", "unknown", "missing", "normal", "all"}
 
@@ -35,6 +40,8 @@ class Mention:
     is_opposite: bool = False
     rivals: tuple[str, ...] = ()
     """Other nodes that fit as well."""
+    others: tuple[str, ...] = ()
+    """Other nodes that fit less well, for when a number's unit rules this one out."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,7 @@ class _Phrase:
     @property
     def words(self) -> list[str]:
         words = [part for token in self.tokens for part in token.text.split() if part[0].isalnum()]
+        words = [word for word in words if self.kind != "outcome" or word not in _NO_NAME_ALONE]
         return [word for word in words if word not in cues.STOP_WORDS] or words
 
 
@@ -115,12 +123,14 @@ class Lexicon:
             span = (mention.start, mention.end)
             if span in chosen:
                 best_rank, best = chosen[span]
-                if best_rank - rank < 0.02 and mention.node not in (best.node, *best.rivals) and mention.kind == best.kind:
-                    chosen[span] = best_rank, replace(best, rivals=(*best.rivals, mention.node))
+                if mention.node not in (best.node, *best.rivals, *best.others) and mention.kind == best.kind:
+                    field = "rivals" if best_rank - rank < 0.02 else "others"
+                    chosen[span] = best_rank, replace(best, **{field: (*getattr(best, field), mention.node)})
             elif taken.isdisjoint(range(*span)):
                 chosen[span] = rank, mention
                 taken.update(range(*span))
-        found = [mention for _, mention in chosen.values()]
+        certain = {mention.node for _, mention in chosen.values() if not mention.rivals}
+        found = [_settled(mention, certain) for _, mention in chosen.values()]
         for concept in self._concept_mentions(tokens):
             inside = [m for m in found if m.start < concept.end and concept.start < m.end]
             if all(concept.start <= m.start and m.end <= concept.end and not self._is_exactly(m, concept, tokens) for m in inside):
@@ -148,7 +158,7 @@ class Lexicon:
             return {}
         if token.number is not None:
             return {stem(part): 1.0 for part in token.text.split() if self.vocabulary.knows(part)}
-        return self.vocabulary.likeness(token.text, by_meaning)
+        return self.vocabulary.likeness(token.text, by_meaning and not token.text.endswith(("ers", "ees", "ee")))
 
     def _whole_names(self, tokens: Sequence[Token]) -> Iterator[tuple[float, Mention]]:
         """A name typed as the table spells it, such as PAY_0, is certain unless it is a plain word."""
@@ -166,7 +176,7 @@ class Lexicon:
                 for phrase in self._exact.get(tuple(texts[start:end]), ()):
                     # A category such as "under 1 year" counts only beside its column; the binder looks for that.
                     is_numeric = phrase.kind == "category" and any(token.number is not None for token in phrase.tokens)
-                    rank = sum(self._weight(stem(word)) for word in phrase.words) + 1.2
+                    rank = sum(self._weight(stem(word)) for word in phrase.words) + 0.8 + 0.4 * len(phrase.words)
                     is_weak = is_numeric or (len(phrase.words) == 1 and self._is_everyday(stem(phrase.words[0])))
                     yield rank, Mention(phrase.kind, start, end, phrase.node, phrase.value, is_weak)
 
@@ -194,10 +204,12 @@ class Lexicon:
             matched[root] = max(matched.get(root, 0), likeness[at][root], key=abs)
         # A number's unit may help to name a column, as in "24 months at the address", but stays a number.
         words = [at for at in run if tokens[at].number is None]
-        if not words:
+        is_pointed_at = len(words) == 1 and tokens[words[0]].text in ("man", "woman", "guy", "lady") and tokens[words[0] - 1].text in ("this", "that", "the")
+        is_command = words == [0] and tokens[0].text in INTENTS and len(matched) < len(stems)
+        if not words or is_pointed_at or is_command or (len(matched) < len(stems) and all(tokens[at].text in _NO_NAME_ALONE for at in words)):
             return None
         evidence = sum(abs(like) * self._weight(root) for root, like in matched.items())
-        coverage = evidence / sum(map(self._weight, stems))
+        coverage = evidence / sum(self._weight(root) * (0.3 if root in _IMPLIED and root not in matched else 1) for root in stems)
         telling = max((abs(like) for root, like in matched.items() if not self._is_everyday(root)), default=0)
         is_whole = len(matched) == len(stems)
         if is_whole and all(self._uses_of(tokens[at].text) < _TOO_COMMON_FOR_A_NAME for at in words) and phrase.kind != "outcome":
@@ -206,10 +218,16 @@ class Lexicon:
             return None
         if not telling and (phrase.is_description or phrase.kind == "category") and not is_whole:
             return None
-        is_strong = (telling > 0.8 and coverage >= 0.4) or (is_whole and len(stems) > 1) or (telling and len(words) > 1)
-        rank = evidence + coverage + 0.15 * (phrase.kind == "outcome") - 0.1 * (phrase.kind == "category") - 0.6 * phrase.is_description
+        is_strong = (telling > 0.8 and is_whole) or (telling > 0.86 and coverage >= 0.4) or (is_whole and len(stems) > 1) or (telling and len(words) > 1)
+        rank = evidence + coverage + 0.4 * (len(matched) - 1) - 0.2 * (min(matched.values()) < 0) + 0.15 * (phrase.kind == "outcome") - 0.1 * (phrase.kind == "category") - 0.6 * phrase.is_description
         is_opposite = (min(matched.values()) < 0) != any(tokens[at].text in ("no", "not") and at not in run for at in range(words[0], words[-1]))
         return rank, Mention(phrase.kind, words[0], words[-1] + 1, phrase.node, phrase.value, not is_strong, is_opposite)
+
+
+def _settled(mention: Mention, certain: set[str]) -> Mention:
+    """A toss-up goes to a column that the same text names clearly."""
+    named = [node for node in (mention.node, *mention.rivals) if node in certain]
+    return replace(mention, node=named[0], rivals=(), is_weak=True) if mention.rivals and named and mention.kind == "column" else mention
 
 
 def _is_one_phrase(between: Sequence[Token]) -> bool:

@@ -25,7 +25,7 @@ from .values import Values
 
 _SURE = 0.4
 """Below this, the bot asks."""
-_STANDS_ALONE = 0.55
+_STANDS_ALONE = 0.6
 _OFF_TOPIC = 0.3
 _FOREIGN_WORD = 2.5
 """How much likelier a text is off-topic for each word that neither this table nor any question about one has."""
@@ -121,8 +121,11 @@ class Parser:
         return _sharing(requests)
 
     def _stands_alone(self, part: Reading, state: State) -> bool:
-        intents = _by_intent(self._chances(Clause(part, self._values, state), state))
+        clause = Clause(part, self._values, state)
+        intents = _by_intent(self._chances(clause, state))
         intent, chance = intents.most_common(1)[0]
+        if intent == "what_if" and not clause.request("decision").changes and not part.has(_STARTS):
+            return False  # A statement, such as "she is 40".
         is_context = part.texts[0] in _CONTEXT_STARTS and not part.has(_STARTS - {"is", "are", "was"})
         chance += sum(intents[other] for pair in _KINDRED if intent in pair for other in pair - {intent})
         return chance > _STANDS_ALONE and intent not in ("unknown", "social", "again") and not is_context
@@ -170,6 +173,8 @@ def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:
         follows_end = texts[at - 1] in (".", "?", "!", ";", "\n") and texts[at][0].isalnum()
         is_joined = texts[at - 1] in ("and", "also", "then", "but", "plus") and texts[at] in _STARTS - {"is", "are", "was", "who", "also", "then", "do", "did", "does", "will"}
         is_joined |= texts[at - 1] == "and" and texts[at] in ("is", "does", "did", "will") and texts[at + 1 : at + 2] in (["he"], ["she"], ["it"], ["the"], ["you"], ["that"])
+        is_joined |= texts[max(at - 2, 0) : at] in (["and", "also"], [",", "and"], ["along", "with"], ["well", "as"], ["and", "then"])
+        is_joined |= texts[at - 1] == "and" and texts[at] in ("the", "its", "their") and not reading.mention_at.keys() & {at + 1, at + 2}
         if at not in reading.mention_at or reading.mention_at[at].start == at:
             starts += [at] if follows_end or (at_conjunctions and is_joined and at - starts[-1] > 1) else []
     return list(zip(starts, [*starts[1:], len(texts)], strict=True))

@@ -14,6 +14,7 @@ from .vocabulary import misspelt
 # Ordinary words stand in for the mentions, because the encoder knows nothing of placeholders.
 STAND_INS = {"column": "salary", "category": "married", "outcome": "default", "case": "case 7", "number": "20"}
 _CASE_NOUNS = cues.words("case_nouns")
+_KEPT_IN_A_MENTION = cues.NEGATIONS | cues.words("comparatives") | {"aged"}
 _BETWEEN_NOUN_AND_ID = {"number", "id", "no", "nr", "#", "with", "the", "of", "an", ":", ".", "=", "is", "numbered"}
 
 
@@ -50,7 +51,8 @@ class Reading:
         words = []
         for at, token in enumerate(self.tokens):
             mention = self.mention_at.get(at)
-            if mention and (weak_too or not mention.is_weak) and token.text not in cues.ALL_WORDS - cues.STOP_WORDS - _CASE_NOUNS - cues.GROUPS:
+            is_cue = token.text in (cues.NEGATIONS if mention and mention.kind in ("case", "outcome") else _KEPT_IN_A_MENTION)
+            if mention and (weak_too or not mention.is_weak) and (not is_cue or mention.kind == "case"):
                 is_trait = mention.node in flags and self.texts[mention.start - 1] in ("is", "was", "were", "are", "being", "not")
                 stand_in = STAND_INS["category" if is_trait else mention.kind]
                 words += [stand_in] if words[-1:] != [stand_in] else []

@@ -15,6 +15,7 @@ OVER_COHORTS = ("count", "statistic", "labels", "performance", "mistakes", "inte
 _ATTACHMENTS, _SUPPOSING, _TURNING = map(cues.words, ("attachments", "supposing", "turning_verbs"))
 _ONE_CASE, _REALLY = cues.words("one_case"), cues.words("really")
 _SIDES: dict[str, Side] = dict.fromkeys(cues.words("risky"), "risky") | dict.fromkeys(cues.words("safe"), "safe")  # pyright: ignore
+_CASE_NOUNS = cues.words("case_nouns")
 _ENDS = {".", "?", "!", ";", "\n"}
 _ASKS = {"what", "how", "why", "if", "when", "show", "tell", "would", "will", "whether", "after", "suppose"}
 
@@ -30,8 +31,11 @@ class Roles:
 def is_group_word(reading: Reading, at: int) -> bool:
     """A noun for many people: a usual one, or a plural such as "parolees" before "who" or "with"."""
     text, following = reading.texts[at], reading.texts[at + 1 : at + 2]
-    if at in reading.mention_at and reading.mention_at[at].kind == "case":
+    mention = reading.mention_at.get(at)
+    if mention and (mention.kind == "case" or (not mention.is_weak and mention.end - mention.start > 1)):
         return False
+    if text in _CASE_NOUNS and reading.texts[at - 1] in ("a", "an") and following in (["with"], ["whose"], ["over"], ["under"], ["aged"]):
+        return True
     if text == "points":
         return at > 0 and reading.tokens[at - 1].number is None
     is_after_trait = at - 1 in reading.mention_at

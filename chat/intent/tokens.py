@@ -52,7 +52,9 @@ def _word_tokens(raw: str, clitic: str) -> list[Token]:
         verb = {"ca": "can", "wo": "will", "ai": "is"}.get(contracted[1], contracted[1])
         return [Token(verb, raw), Token("not", raw)]
     words = [word.lower() for word in name_words(raw.removesuffix("s") if raw[:-1].isupper() and len(raw) > 2 else raw)]
-    return [Token(_SPELT_OUT.get(word, word) if len(words) == 1 else word, raw) for word in words]
+    if len(words) == 1:
+        return [Token(_SPELT_OUT.get(words[0], words[0]), raw)]
+    return [Token(word, raw, float(word) if word.isdecimal() and len(word) < 16 and "-" in raw else None) for word in words]
 
 
 def _pieces(text: str) -> list[Token]:

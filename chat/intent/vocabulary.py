@@ -106,9 +106,10 @@ class Vocabulary:
 
     def parts_of(self, word: str) -> tuple[str, str] | None:
         """A compound of two of the table's words, such as "homeowner"."""
-        if len(word) < 7 or len(word) > 30 or self.knows(word) or word in cues.ALL_WORDS:
+        shortest = 3 if word in self._everyday else 1
+        if len(word) < shortest + 4 or len(word) > 30 or self.knows(word) or word in cues.ALL_WORDS:
             return None
-        halves = ((word[:at], word[at:]) for at in range(3, len(word) - 2))
+        halves = ((word[:at], word[at:]) for at in range(shortest, len(word) - 2))
         return next((pair for pair in halves if all(self._is_own(half) for half in pair)), None)
 
     def _is_own(self, word: str) -> bool:
