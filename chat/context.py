@@ -18,7 +18,9 @@ def in_context(request: Request, state: State) -> Request:
     if request.position is not None and not request.nodes:
         request = _pointing(request, state)
     if request.scope == "them":
-        request = replace(request, where=_narrowed(state.where, request.where), join=state.join if not request.where else "and")
+        request = replace(
+            request, where=_narrowed(state.where, request.where), join=state.join if not request.where else "and"
+        )
         if state.join == "or" and len(state.where) > 1 and request.join == "and":
             raise Fault("mixed_join")
     return request

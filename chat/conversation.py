@@ -61,7 +61,9 @@ class Conversation:
         notify: Notify = ignore,
     ) -> None:
         reading = ReadOptions(encoding, decimal, dates)
-        self._setting = Setting(model, Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading), notify)
+        self._setting = Setting(
+            model, Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading), notify
+        )
         self._parser = Parser(self._setting, notify)
         self._log = None if log is None else Log(log)
         self._scene = Scene(self._setting, self._setting.opening)
@@ -74,7 +76,9 @@ class Conversation:
     def resumed(self, state: dict[str, Any] | None = None) -> "Conversation":
         """Another conversation on the same model and cases: a new one, or one that goes on from a `state`."""
         other = copy.copy(self)
-        other._scene = Scene(self._setting, self._setting.opening if state is None else checked_state(state, self._setting))
+        other._scene = Scene(
+            self._setting, self._setting.opening if state is None else checked_state(state, self._setting)
+        )
         return other
 
     def suggestions(self) -> list[str]:

@@ -93,14 +93,18 @@ class Log:
                 if answer.scene and (answer.reasons or answer.factors) and answer.template != "compare"
             ],
             "what_ifs": msgspec.to_builtins(scene.state.changes),
-            "reference": setting.scorer.reference if options.reference == "borderline" and hasattr(scene.model, "leaves") else None,
+            "reference": setting.scorer.reference
+            if options.reference == "borderline" and hasattr(scene.model, "leaves")
+            else None,
             **turn.to_json(),
         }
         with self._writing() as database:
             last = database.execute("SELECT number, hash FROM turns ORDER BY number DESC LIMIT 1").fetchone()
             number, previous = last or (0, FIRST_LINK)
             record = json.dumps({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
-            database.execute("INSERT INTO turns VALUES (?, ?, ?)", (number + 1, record, link(previous, number + 1, record)))
+            database.execute(
+                "INSERT INTO turns VALUES (?, ?, ?)", (number + 1, record, link(previous, number + 1, record))
+            )
 
 
 def rows_of(path: str | Path) -> Iterator[tuple[int, str, str]]:

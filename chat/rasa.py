@@ -42,7 +42,9 @@ class _Answer(Action):
         text = tracker.latest_message.get("text")
         try:
             # In a thread, so that a slow answer or a wait for the log blocks no other conversation.
-            asides, turn, after = await asyncio.to_thread(self._turn, text if isinstance(text, str) else "", tracker.slots.get(SLOT))
+            asides, turn, after = await asyncio.to_thread(
+                self._turn, text if isinstance(text, str) else "", tracker.slots.get(SLOT)
+            )
         except InputError as error:
             self._notify(f"whyrisk: {error}")
             dispatcher.utter_message(text=self._renderer.render("asides", aside="withheld"))

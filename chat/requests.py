@@ -54,9 +54,7 @@ def understood(requests: Sequence[Request], columns: dict[str, Column]) -> dict[
         return list(dict.fromkeys(item for request in requests for field in fields for item in getattr(request, field)))
 
     def clauses(field: str) -> list[dict[str, Any]]:
-        return [
-            {"feature": c.feature, "op": c.op, "value": stored(columns.get(c.feature), c)} for c in gathered(field)
-        ]
+        return [{"feature": c.feature, "op": c.op, "value": stored(columns.get(c.feature), c)} for c in gathered(field)]
 
     def first(field: str) -> Any:
         return next((getattr(request, field) for request in requests if getattr(request, field) is not None), None)

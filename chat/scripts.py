@@ -149,7 +149,9 @@ def failures_of(scenario: Scenario, number: int, step: Step, turn: Turn) -> list
         lines = {"check:   ": checked, "expected:": expected, "got:     ": came}
         lines |= {"changed: ": _changed_words(expected, came)} if checked == "the answer is" else {}
         details = (f"  {name} {value}".replace("\n", "\n" + " " * 12) for name, value in lines.items())
-        failures.append("\n".join([f"FAILED test case {quoted(scenario.test_case)}, step {number}: {step.user}", *details]))
+        failures.append(
+            "\n".join([f"FAILED test case {quoted(scenario.test_case)}, step {number}: {step.user}", *details])
+        )
     return failures
 
 
@@ -176,7 +178,10 @@ def _assertions(turn: Turn) -> list[dict[str, Any]]:
 
 def recorded_script(conversations: Sequence[tuple[str | int, Sequence[Turn]]]) -> str:
     scenarios = [
-        {"test_case": name or "recorded", "steps": [{"user": turn.text, "assertions": _assertions(turn)} for turn in turns]}
+        {
+            "test_case": name or "recorded",
+            "steps": [{"user": turn.text, "assertions": _assertions(turn)} for turn in turns],
+        }
         for name, turns in conversations
     ]
     document = {"version": VERSION, "test_cases": scenarios}

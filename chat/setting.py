@@ -63,7 +63,9 @@ class Setting:
             raise InputError("--ssc paper is refused for agents, as its reasons can mislead. Use --ssc centred.")
         self.options = options
         self.name = str(model) if isinstance(model, str | Path) else "model"
-        self.model: CAM | CausalModel = load(model) if isinstance(model, str | Path) else getattr(model, "model_", model)
+        self.model: CAM | CausalModel = (
+            load(model) if isinstance(model, str | Path) else getattr(model, "model_", model)
+        )
         source = demo_cases(model) if options.cases is None else options.cases
         self.cases = None if source is None else _cases_from(source, self.model, options.reading, notify)
         self.cutoff = self.model.cutoff if options.cutoff is None else options.cutoff
@@ -137,7 +139,9 @@ class Setting:
             if len(rows := self.cases.rows_of(wanted)) > 1:
                 raise InputError(f"{len(rows)} rows have the id {quoted(wanted)}, so it names no one case.")
             if not rows:
-                raise InputError(f"there is no case {quoted(wanted)}. The nearest is {quoted(self.cases.nearest_id(wanted))}.")
+                raise InputError(
+                    f"there is no case {quoted(wanted)}. The nearest is {quoted(self.cases.nearest_id(wanted))}."
+                )
             return State(VERSION, case=self.cases.id_at(rows[0]))
         if self.cases and (is_demo or self.cases.rows == 1 or isinstance(self.model, CausalModel)):
             return State(VERSION, case=self.example_case)

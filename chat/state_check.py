@@ -44,8 +44,15 @@ def checked_state(document: Any, setting: Setting) -> State:
     requests = list(_requests_in((state.last, state.awaiting, *state.choices)))
     changes = [*state.changes, *(state.typed or ()), *(c for r in requests for c in (*r.changes, *r.values))]
     filters = [*state.where, *(condition for request in requests for condition in request.where)]
-    nodes = [*state.only, *state.exclude, *(item.node for item in state.listed), *(change.feature for change in changes)]
-    nodes += [node for r in requests for node in (*r.nodes, *r.only, *r.exclude)] + [state.focus] * (state.focus is not None)
+    nodes = [
+        *state.only,
+        *state.exclude,
+        *(item.node for item in state.listed),
+        *(change.feature for change in changes),
+    ]
+    nodes += [node for r in requests for node in (*r.nodes, *r.only, *r.exclude)] + [state.focus] * (
+        state.focus is not None
+    )
     is_sound = (
         set(nodes) <= set(setting.nodes)
         and set(state.only + state.exclude) <= set(setting.model.column)

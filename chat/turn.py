@@ -32,7 +32,9 @@ class Turn:
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
         optional = {name: getattr(self, name) for name in ("values", "html") if getattr(self, name) is not None}
-        return {name: value for name, value in vars(self).items() if name not in ("pictures", "values", "html")} | optional
+        return {
+            name: value for name, value in vars(self).items() if name not in ("pictures", "values", "html")
+        } | optional
 
 
 def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str, Any]:

@@ -77,8 +77,13 @@ def interacting_pairs(situation: Situation) -> tuple[tuple[str, str], ...]:
     inputs = [name for name in model.exogenous if name in model.ancestors[model.outcome]][:_INPUTS_FOR_INTERACTIONS]
     gaps = {}
     for pair in combinations(inputs, 2):
-        grid = list(product(*(model.domain(n).points(_POINTS_FOR_INTERACTIONS)[:_POINTS_FOR_INTERACTIONS] for n in pair)))
-        trials = [[dict(zip(pair, row, strict=True)) for row in grid], *([{n: row[at]} for row in grid] for at, n in enumerate(pair))]
+        grid = list(
+            product(*(model.domain(n).points(_POINTS_FOR_INTERACTIONS)[:_POINTS_FOR_INTERACTIONS] for n in pair))
+        )
+        trials = [
+            [dict(zip(pair, row, strict=True)) for row in grid],
+            *([{n: row[at]} for row in grid] for at, n in enumerate(pair)),
+        ]
         results = zip(*(situation.under(model.outcome, trial) for trial in trials), strict=True)
         gaps[pair] = max(_departure(own, *result) for result in results)
     return tuple(sorted((pair for pair in gaps if gaps[pair] > 1e-9), key=lambda pair: -gaps[pair]))

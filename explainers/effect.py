@@ -64,7 +64,9 @@ def effect(scorer: Scorer, case: Case, node: str) -> Effect:
     if node not in scorer.model.leaves:
         return Effect(node, None, share, None, None)
     same_side = [factor.node for factor in factors(scorer, case) if share and factor.side == share.side]
-    return Effect(node, case.get(node), share, same_side.index(node) + 1 if share else None, general(scorer.model, node))
+    return Effect(
+        node, case.get(node), share, same_side.index(node) + 1 if share else None, general(scorer.model, node)
+    )
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,8 @@ def mistake_patterns(
         best |= dict(sorted(excess.items(), key=lambda item: -item[1])[:1])
     patterns = []
     for condition in sorted((c for c in best if best[c] > 1.5), key=lambda c: -best[c])[:most]:
-        met = is_wrong[select(columns, {condition.feature: cells[condition.feature][rows]}, is_wrong, [condition], "and")]
+        met = is_wrong[
+            select(columns, {condition.feature: cells[condition.feature][rows]}, is_wrong, [condition], "and")
+        ]
         patterns.append(Pattern(condition, len(met), int(met.sum())))
     return tuple(patterns)

@@ -78,7 +78,9 @@ class _Search:
         alone = [self._options[child].gain[-1] for child in children if child in self._options and child not in banned]
         best = np.cumsum([0.0, *sorted(alone, reverse=True)])
         for child in filter(self._model.concepts.__contains__, children):
-            merged = np.full(len(best) + len(other := self._passed_up(child, self.best_gains(banned, child))) - 1, -np.inf)
+            merged = np.full(
+                len(best) + len(other := self._passed_up(child, self.best_gains(banned, child))) - 1, -np.inf
+            )
             for count, gain in enumerate(other):
                 np.maximum(merged[count : count + len(best)], best + gain, out=merged[count : count + len(best)])
             best = merged
@@ -99,7 +101,9 @@ class _Search:
             parts.append([f._replace(gain=self._passed_up(child, f.gain)) for f in self._fronts(count, banned, child)])
         fronts = [_NO_CHANGE]
         for part in (part for part in parts if len(part) > 1):
-            fronts = [_merged(fronts, part, size, thinned) for size in range(min(count + 1, len(fronts) + len(part) - 1))]
+            fronts = [
+                _merged(fronts, part, size, thinned) for size in range(min(count + 1, len(fronts) + len(part) - 1))
+            ]
         return fronts
 
     def cheapest(self, count: int, banned: frozenset[str]) -> tuple[float, dict[str, Value]] | None:
@@ -149,7 +153,9 @@ class _Adviser:
             grown = after_waiting(scorer.model, case, months)
             if set(grown) <= allowed and grown not in self._waited.values():
                 self._waited[months] = grown
-        self._searches = {m: _Search(scorer, {**case, **grown}, goal, self._options) for m, grown in self._waited.items()}
+        self._searches = {
+            m: _Search(scorer, {**case, **grown}, goal, self._options) for m, grown in self._waited.items()
+        }
 
     def _candidates(self, banned: frozenset[str]) -> Iterator[tuple[int, int]]:
         """The fewest changes after each wait, the wait counted."""

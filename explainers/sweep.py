@@ -30,7 +30,9 @@ def ordinary_categories(model: CAM, name: str) -> list[str]:
     column, leaf = model.column[name], model.leaves[name]
     seen = [category for category in model.profiles[name].counts if category not in column.codes]
     if column.kind == "ordered":
-        return [category for category in column.values if category in seen] + [c for c in seen if c not in column.values]
+        return [category for category in column.values if category in seen] + [
+            c for c in seen if c not in column.values
+        ]
     return sorted(seen, key=leaf.strength)
 
 
@@ -47,7 +49,9 @@ class Sweep:
         return logits if parent == DECISION else self.logits(parent, sigmoid(logits))
 
     def flips(self, name: str, value: Value) -> bool:
-        return bool(self.logits(name, self.model.leaves[name].strength(value)) > self.scorer.cutoff_logit) != self.is_risky
+        return (
+            bool(self.logits(name, self.model.leaves[name].strength(value)) > self.scorer.cutoff_logit) != self.is_risky
+        )
 
     def flipping_ranges(self, name: str) -> tuple[tuple[float, float], ...]:
         """Exact: between two knots the risk moves one way, so each boundary is found by halving."""
@@ -114,7 +118,10 @@ def reach(sweep: Sweep, name: str) -> Reach:
         witnesses, relation = flipping[:1], "unordered" if flipping else "none"
     else:
         own: Any = value
-        below, above = [v for v in flipping if rank(v) < rank(own)][-1:], [v for v in flipping if rank(v) > rank(own)][:1]
+        below, above = (
+            [v for v in flipping if rank(v) < rank(own)][-1:],
+            [v for v in flipping if rank(v) > rank(own)][:1],
+        )
         raises_risk = bool(below) == sweep.is_risky
         witnesses = below + above
         relation = "none" if not witnesses else "mixed" if below and above else "support" if raises_risk else "attack"
@@ -122,7 +129,14 @@ def reach(sweep: Sweep, name: str) -> Reach:
     best = int(np.argmin(logits) if sweep.is_risky else np.argmax(logits))
     categories = () if column.is_numeric else tuple(flipping)
     return Reach(
-        name, value, relation, tuple(witnesses), ranges, categories, (options or [value])[best], float(sigmoid(logits[best]))
+        name,
+        value,
+        relation,
+        tuple(witnesses),
+        ranges,
+        categories,
+        (options or [value])[best],
+        float(sigmoid(logits[best])),
     )
 
 

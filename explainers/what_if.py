@@ -32,7 +32,9 @@ def changed_value(column: Column, value: Value, change: Change) -> Value:
     return moved
 
 
-def apply_changes(columns: Mapping[str, Column], case: Mapping[str, Value], changes: Iterable[Change]) -> dict[str, Value]:
+def apply_changes(
+    columns: Mapping[str, Column], case: Mapping[str, Value], changes: Iterable[Change]
+) -> dict[str, Value]:
     changed = dict(case)
     for change in changes:
         changed[change.feature] = changed_value(columns[change.feature], changed.get(change.feature), change)

@@ -79,7 +79,9 @@ def _data_fault(model: CAM) -> str | None:
     if set(model.leaves) != {column.name for column in model.columns if column.kind in SCORED_KINDS}:
         return "its leaves are not its scored columns"
     described = {column.name for column in model.columns if column.kind in (*SCORED_KINDS, "protected")}
-    if set(model.profiles) != described | {model.target.name} or not set(model.training.importance) <= set(model.leaves):
+    if set(model.profiles) != described | {model.target.name} or not set(model.training.importance) <= set(
+        model.leaves
+    ):
         return "its profiles are not those of its columns"
     if not model.risky or model.target.is_numeric or model.training.rows < 1:
         return "it names no risky outcome, or no training rows"

@@ -114,7 +114,8 @@ def typed_cases(model: CAM, table: Table, first_row: int = 1, scored_only: bool 
         close = nearest(absent[0], spare)
         raise InputError(
             f"{table.name} lacks {'a column' if len(absent) == 1 else f'{len(absent)} columns'} that the model needs: "
-            f"{', '.join(map(quoted, absent[:8]))}." + (f" The nearest that it has is {quoted(close)}." if close else "")
+            f"{', '.join(map(quoted, absent[:8]))}."
+            + (f" The nearest that it has is {quoted(close)}." if close else "")
         )
     cells = {}
     for name in model.leaves if scored_only else filter(table.frame.__contains__, model.profiles):

@@ -25,7 +25,9 @@ def quoted(value: object, width: int = 60) -> str:
 
 def nearest(name: str, choices: Iterable[str]) -> str | None:
     wanted = name[:200].casefold()
-    return max(choices, key=lambda c: fuzz.WRatio(wanted, c.casefold()) + fuzz.ratio(wanted, c.casefold()), default=None)
+    return max(
+        choices, key=lambda c: fuzz.WRatio(wanted, c.casefold()) + fuzz.ratio(wanted, c.casefold()), default=None
+    )
 
 
 def unknown(what: str, name: str, choices: Iterable[str], where: str = "") -> InputError:
@@ -43,5 +45,5 @@ def require_extra(extra: str, module: str, purpose: str) -> None:
     if importlib.util.find_spec(module) is None:
         raise InputError(
             f"{purpose} needs the extra '{extra}', which is not installed. "
-            f"In whyrisk's folder, run: pip install \".[{extra}]\""
+            f'In whyrisk\'s folder, run: pip install ".[{extra}]"'
         )

@@ -24,7 +24,9 @@ def load(model: str | Path) -> CAM | CausalModel:
 
 def load_fitted(model: str | Path) -> CAM:
     if not isinstance(loaded := load(model), CAM):
-        raise InputError(f"{model} is a causal model, and this needs a model from `whyrisk fit`. Use `ask` or `replay`.")
+        raise InputError(
+            f"{model} is a causal model, and this needs a model from `whyrisk fit`. Use `ask` or `replay`."
+        )
     return loaded
 
 

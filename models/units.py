@@ -20,7 +20,9 @@ def conversion(spoken: str, own: str) -> float | None:
 
 def scaled_unit(unit: str) -> tuple[str, float]:
     """`$1000` gives `$` and 1000; a unit that is no multiple of a currency gives itself and 1."""
-    match = re.fullmatch(r"([A-Z]{0,3}[$€£¥₹]) ?(10+|1(?:,000)+|k|m|000|thousand|million)s?", unit.strip(), re.IGNORECASE)
+    match = re.fullmatch(
+        r"([A-Z]{0,3}[$€£¥₹]) ?(10+|1(?:,000)+|k|m|000|thousand|million)s?", unit.strip(), re.IGNORECASE
+    )
     if match is None:
         return unit, 1.0
     return match[1], _MULTIPLES.get(match[2].lower()) or float(match[2].replace(",", ""))

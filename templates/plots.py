@@ -71,19 +71,29 @@ def leaf(model: CAM, name: str, speech: Speech, cells: Any) -> str:
 def _numeric_leaf(figure: Figure, model: CAM, name: str, speech: Speech, cells: Any) -> None:
     profile, column = model.profiles[name], model.column[name]
     special = [*map(code_number, profile.counts), *([None] if profile.missing else [])][:5]
-    panels: Any = figure.subplots(1, 1 + bool(special), sharey=True, squeeze=False, width_ratios=[4, 1][: 1 + bool(special)])[0]
+    panels: Any = figure.subplots(
+        1, 1 + bool(special), sharey=True, squeeze=False, width_ratios=[4, 1][: 1 + bool(special)]
+    )[0]
     # A long tail would squeeze the shape into a corner.
     is_long_tailed = profile.high - profile.low > 2 * (profile.percentiles[99] - profile.percentiles[1]) > 0
     low, high = (profile.percentiles[1], profile.percentiles[99]) if is_long_tailed else (profile.low, profile.high)
     heights = shape(model, name, sorted({low, high, *(knot for knot in model.leaves[name].knots if low < knot < high)}))
     behind = panels[0].twinx()
     numbers = np.array(profile.percentiles) if cells is None else cells[column.quantities(cells)]
-    behind.hist(numbers, bins=int(min(20, (high - low) / profile.step + 1)), range=(low - profile.step / 2, high + profile.step / 2), color=_GREY)
+    behind.hist(
+        numbers,
+        bins=int(min(20, (high - low) / profile.step + 1)),
+        range=(low - profile.step / 2, high + profile.step / 2),
+        color=_GREY,
+    )
     behind.set(yticks=[], zorder=-1)
     panels[0].patch.set_visible(False)
     panels[0].plot(list(heights), list(heights.values()), color=_RED, marker=".")
     say = speech.value if column.holds == "date" else speech.amount
-    panels[0].xaxis.set(major_locator=MaxNLocator(3, integer=profile.step == 1), major_formatter=FuncFormatter(lambda x, _: _short(say(name, float(x), 3))))
+    panels[0].xaxis.set(
+        major_locator=MaxNLocator(3, integer=profile.step == 1),
+        major_formatter=FuncFormatter(lambda x, _: _short(say(name, float(x), 3))),
+    )
     if special:
         panels[1].plot(list(shape(model, name, special).values()), "D", color=_RED)
         labels = ["\n".join(textwrap.wrap(_short(speech.value(name, value).strip("“”"), 16), 16)) for value in special]

@@ -63,7 +63,9 @@ def _laid_out(text: str) -> str:
 
 
 class Renderer:
-    def __init__(self, model: CAM | CausalModel, cutoff: float | None, pack: str | Path = "default", **facts: Any) -> None:
+    def __init__(
+        self, model: CAM | CausalModel, cutoff: float | None, pack: str | Path = "default", **facts: Any
+    ) -> None:
         """`facts` are given to every template."""
         folders = _folders(pack)
         self._environment = ImmutableSandboxedEnvironment(

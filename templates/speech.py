@@ -100,7 +100,13 @@ class Speech:
         stored = value if isinstance(value, str) else number_text(value)
         if isinstance(self._model, CausalModel):
             is_risk = node == self._model.outcome and self._cutoff is not None
-            return self.risk(float(value)) if is_risk else stored if isinstance(value, str) else quantity(column, value, digits)
+            return (
+                self.risk(float(value))
+                if is_risk
+                else stored
+                if isinstance(value, str)
+                else quantity(column, value, digits)
+            )
         if stored in column.values or isinstance(value, str):
             return column.values.get(stored, stored)
         if column.holds == "date":

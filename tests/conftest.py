@@ -9,8 +9,12 @@ from tables import DICTIONARY, applicants
 from whyrisk.chat import Conversation
 from whyrisk.chat.cli.main import run
 
-settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-settings.register_profile("long", settings.get_profile("quick"), max_examples=int(os.environ.get("EXAMPLES", 5000)), derandomize=False)
+settings.register_profile(
+    "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile(
+    "long", settings.get_profile("quick"), max_examples=int(os.environ.get("EXAMPLES", 5000)), derandomize=False
+)
 settings.load_profile("quick")
 
 
@@ -47,14 +51,26 @@ def fitted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fitted")
     applicants().to_csv(folder / "table.csv", index=False)
     (folder / "dictionary.csv").write_text(DICTIONARY)
-    flags = ["--target", "outcome", "--risky", "bad", "--dictionary", folder / "dictionary.csv", "-o", folder / "model.json"]
+    flags = [
+        "--target",
+        "outcome",
+        "--risky",
+        "bad",
+        "--dictionary",
+        folder / "dictionary.csv",
+        "-o",
+        folder / "model.json",
+    ]
     assert run(list(map(str, ["fit", folder / "table.csv", *flags]))) == 0
     return folder
 
 
 @pytest.fixture(scope="session")
 def _openings(fitted):
-    return {"loans": Conversation("loans"), "own": Conversation(fitted / "model.json", cases=fitted / "table.csv", case="A0001")}
+    return {
+        "loans": Conversation("loans"),
+        "own": Conversation(fitted / "model.json", cases=fitted / "table.csv", case="A0001"),
+    }
 
 
 @pytest.fixture

@@ -41,7 +41,9 @@ def applicants(rows=1500, seed=0, with_logit=False):
             "home": chance.choice(["rented", "owned", "with family"], rows),
             "grade": chance.choice(["A", "B", "C"], rows),
             "smoker": chance.integers(0, 2, rows),
-            "opened": (pd.Timestamp("2001-01-01") + pd.to_timedelta(chance.integers(0, 7000, rows), "D")).strftime("%Y-%m-%d"),
+            "opened": (pd.Timestamp("2001-01-01") + pd.to_timedelta(chance.integers(0, 7000, rows), "D")).strftime(
+                "%Y-%m-%d"
+            ),
             "sex": chance.choice(["female", "male"], rows),
         }
     )

@@ -38,7 +38,9 @@ def test_differences_add_up_to_the_gap(drawn):
     scorer, case = drawn
     other = {name: "b" if isinstance(value, str) else 1.0 for name, value in case.items()}
     found = compare(scorer, case, other)
-    assert sum(d.contribution for d in found.differences) == pytest.approx(found.first.logit - found.second.logit, abs=1e-7)
+    assert sum(d.contribution for d in found.differences) == pytest.approx(
+        found.first.logit - found.second.logit, abs=1e-7
+    )
 
 
 @given(scorers())
@@ -131,7 +133,10 @@ def test_flipping_a_concepts_sign_changes_no_risk_share_or_centred_answer(drawn)
         assert node_shares(other, case) == pytest.approx(node_shares(scorer, case), abs=1e-8)
         for node in [*scorer.model.arguments, *scorer.model.leaves]:
             ours, theirs = why(scorer, case, node), why(other, case, node)
-            assert (ours.side, [(r.node, r.side) for r in ours.reasons]) == (theirs.side, [(r.node, r.side) for r in theirs.reasons])
+            assert (ours.side, [(r.node, r.side) for r in ours.reasons]) == (
+                theirs.side,
+                [(r.node, r.side) for r in theirs.reasons],
+            )
 
 
 @given(scorers())

@@ -19,7 +19,11 @@ def test_equations_mean_what_python_means(a, b):
         "a // b + a % b + b ** a": a // b + a % b + b**a,
         "a if a > 0 and not b == 2 else -b": a if a > 0 and b != 2 else -b,
         "(0 < a <= b) + (a or b)": (0 < a <= b) + (a or b),
-        "min(a, b) + max(a, b, 3) + abs(a) + exp(a) - log(b)": min(a, b) + max(a, b, 3) + abs(a) + math.exp(a) - math.log(b),
+        "min(a, b) + max(a, b, 3) + abs(a) + exp(a) - log(b)": min(a, b)
+        + max(a, b, 3)
+        + abs(a)
+        + math.exp(a)
+        - math.log(b),
         "a in (1, b)": float(a in (1, b)),
     }
     for text, result in expected.items():
@@ -27,7 +31,9 @@ def test_equations_mean_what_python_means(a, b):
         assert equation(*({"a": float(a), "b": float(b)}[name] for name in equation.parents)) == pytest.approx(result)
 
 
-@pytest.mark.parametrize("text", ["__import__('os')", "a.real", "[a for a in b]", "lambda: 1", "a[0]", "f'{a}'", "(a := 1)", "-" * 500 + "a"])
+@pytest.mark.parametrize(
+    "text", ["__import__('os')", "a.real", "[a for a in b]", "lambda: 1", "a[0]", "f'{a}'", "(a := 1)", "-" * 500 + "a"]
+)
 def test_nothing_else_is_an_equation(text):
     with pytest.raises(InputError, match="equation"):
         Equation(text)

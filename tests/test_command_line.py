@@ -60,7 +60,10 @@ def test_a_fault_in_a_question_is_its_answer(cli):
 
 
 def test_score_writes_what_the_interface_says(cli):
-    assert cli("score", "loans", DEMO_FOLDER / "loans.csv", "-o", "scores.csv", "--cutoff", 0.3, "--reasons", 20).status == 0
+    assert (
+        cli("score", "loans", DEMO_FOLDER / "loans.csv", "-o", "scores.csv", "--cutoff", 0.3, "--reasons", 20).status
+        == 0
+    )
     lines, scores = Path("scores.csv").read_text().splitlines(), pd.read_csv("scores.csv")
     assert lines[0].startswith("id,risk,decision,reason_1,") and re.match(r"1,0\.\d{8,},(high|low),", lines[1])
     assert scores.id.tolist() == list(range(1, 1001)) and ((scores.risk > 0.3) == (scores.decision == "high")).all()
@@ -124,11 +127,19 @@ def test_a_model_file_survives_a_round_trip():
     ("arguments", "absent"),
     [
         (["--help"], "pandas numpy textual"),
-        (["ask", "loans", "why high risk?", "/performance"], "torch sentence_transformers sklearn scipy textual matplotlib"),
-        (["score", "loans", str(DEMO_FOLDER / "loans.csv"), "-o", "scores.csv"], "torch sklearn scipy onnxruntime jinja2"),
+        (
+            ["ask", "loans", "why high risk?", "/performance"],
+            "torch sentence_transformers sklearn scipy textual matplotlib",
+        ),
+        (
+            ["score", "loans", str(DEMO_FOLDER / "loans.csv"), "-o", "scores.csv"],
+            "torch sklearn scipy onnxruntime jinja2",
+        ),
     ],
 )
 def test_commands_load_only_what_they_need(tmp_path, arguments, absent):
     program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from whyrisk.chat.cli.main import main; main()"
-    loaded = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, cwd=tmp_path, check=True)
+    loaded = subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, cwd=tmp_path, check=True
+    )
     assert not set(absent.split()) & set(loaded.stdout.splitlines()[-1].split())

@@ -22,7 +22,10 @@ def test_the_papers_dialogue_goes_from_the_decision_to_a_value(loans):
     assert [reason["side"] for reason in decision.reasons] == ["risky", "risky", "safe"]
     assert "was considered to be bad because the loan duration was bad" in loans.ask("why was that bad?").answer
     assert loans.ask("why was that bad?").answer.startswith("Because in this case, the loan duration was 48 months.")
-    assert "was considered to be good because" in loans.ask('Why was the "financial cushion" considered to be good?').answer
+    assert (
+        "was considered to be good because"
+        in loans.ask('Why was the "financial cushion" considered to be good?').answer
+    )
 
 
 def test_a_false_premise_is_corrected_first(loans):
@@ -38,7 +41,9 @@ def test_codes_and_gaps_are_never_quantities(own):
     assert "was “no bureau record”" in own.ask("/why NumInqLast6M").answer
     assert "-9" not in own.ask("/show").answer
     assert "can only be set" in own.ask("/what_if NumInqLast6M+=1").answer
-    assert own.ask("/count where NumInqLast6M<1").answer.startswith(f"There are {(table.NumInqLast6M == 0).sum()} cases")
+    assert own.ask("/count where NumInqLast6M<1").answer.startswith(
+        f"There are {(table.NumInqLast6M == 0).sum()} cases"
+    )
     own.ask(f"/open {table.ref[table.MonthsSinceLate.isna()].iloc[0]}")
     assert "was missing" in own.ask("/why MonthsSinceLate").answer
 
@@ -58,7 +63,9 @@ def test_the_state_is_json_and_resumes(loans):
     for question in ("/why", "/what_if amount=1000", "/recourse not savings"):
         loans.ask(question)
     resumed = loans.resumed(json.loads(json.dumps(loans.state)))
-    assert [resumed.ask(q).answer for q in ("/recourse", "/undo")] == [loans.ask(q).answer for q in ("/recourse", "/undo")]
+    assert [resumed.ask(q).answer for q in ("/recourse", "/undo")] == [
+        loans.ask(q).answer for q in ("/recourse", "/undo")
+    ]
     with pytest.raises(InputError):
         loans.resumed({"version": 1, "case": "no such"})
 
@@ -101,7 +108,9 @@ def test_every_command_and_suggestion_is_answered(demo, pack):
         turn = chat.ask(command)
         assert turn.understood["intents"] == [command[1:]] and turn.answer and "template" not in turn.answer
         for question in chat.suggestions():
-            assert not {"unknown", "clarify"} & set(chat.resumed(chat.state).ask(question).understood["intents"]), question
+            assert not {"unknown", "clarify"} & set(chat.resumed(chat.state).ask(question).understood["intents"]), (
+                question
+            )
 
 
 def test_the_health_pack_speaks_of_patients_and_findings():

@@ -23,7 +23,9 @@ def test_scikit_learn_conventions(estimator, check):
 def test_pipelines_searches_and_the_saved_file(tmp_path):
     table = applicants(500)
     X, y = table.drop(columns="outcome"), table.outcome == "bad"
-    pipeline = make_pipeline(FunctionTransformer(lambda frame: frame.drop(columns="sex")), CAMClassifier(encoder="none"))
+    pipeline = make_pipeline(
+        FunctionTransformer(lambda frame: frame.drop(columns="sex")), CAMClassifier(encoder="none")
+    )
     assert cross_val_score(pipeline, X, y, cv=3, scoring="roc_auc").mean() > 0.7
     best = GridSearchCV(CAMClassifier(encoder="none"), {"cutoff": [0.05, 0.5]}, cv=2).fit(X, y).best_estimator_
     assert best.cutoff == 0.5

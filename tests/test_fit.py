@@ -19,7 +19,9 @@ FLAGS = ("--target", "outcome", "--risky", "bad", "-o", "model.json")
 def test_it_comes_near_the_true_model_and_a_seed_repeats_it(fitted, method, shortfall):
     train, (test, true_logit) = applicants(2500), applicants(3000, seed=5, with_logit=True)
     first, second = (
-        CAMClassifier(dictionary=fitted / "dictionary.csv", method=method, risky="bad").fit(train.drop(columns="outcome"), train.outcome)
+        CAMClassifier(dictionary=fitted / "dictionary.csv", method=method, risky="bad").fit(
+            train.drop(columns="outcome"), train.outcome
+        )
         for _ in range(2)
     )
     is_bad = test.outcome == "bad"
@@ -28,7 +30,9 @@ def test_it_comes_near_the_true_model_and_a_seed_repeats_it(fitted, method, shor
     for concept in first.model_.concepts.values():
         evidence = concept.evidence
         assert evidence.auc_with >= evidence.auc_without - evidence.tolerance
-        assert method == "shaped" or (evidence.tolerance == 0 and len(concept.weights) == 2 and evidence.similarity > 0.55)
+        assert method == "shaped" or (
+            evidence.tolerance == 0 and len(concept.weights) == 2 and evidence.similarity > 0.55
+        )
 
 
 def test_directions_hold_and_a_code_has_its_own_strength(fitted):
@@ -63,7 +67,9 @@ def test_columns_are_decided_and_said(cli):
     table.to_csv("table.csv", index=False)
     result = cli("fit", "table.csv", *FLAGS, "--encoder", "none")
     kinds = {column.name: column.kind for column in load("model.json").columns}
-    assert [kinds[name] for name in ("ref", "counter", "link", "note", "same", "nothing")] == ["id", "id"] + ["ignore"] * 4
+    assert [kinds[name] for name in ("ref", "counter", "link", "note", "same", "nothing")] == ["id", "id"] + [
+        "ignore"
+    ] * 4
     assert [kinds[name] for name in ("postcode", "years", "recovered")] == ["category", "category", "number"]
     assert "note: set aside (it holds free text)" in result.out and "Validation AUC" in result.out
     assert "whyrisk chat model.json --cases table.csv" in result.out
@@ -75,23 +81,34 @@ def test_columns_are_decided_and_said(cli):
 def test_a_written_dictionary_fits_the_same_tree(cli, fitted, written):
     table = applicants().replace({"home": {"rented": "=a; b/c <= 1"}})
     table.to_csv("table.csv", index=False)
-    Path("given.csv").write_text((fitted / "dictionary.csv").read_text().replace("housing,,,,", r"housing,category,,\=a\; b/c <= 1=rented; owned,"))
+    Path("given.csv").write_text(
+        (fitted / "dictionary.csv")
+        .read_text()
+        .replace("housing,,,,", r"housing,category,,\=a\; b/c <= 1=rented; owned,")
+    )
     cli("fit", "table.csv", *FLAGS, "--dictionary", "given.csv", "--write-dictionary", written)
     first = load("model.json")
     assert first.concepts and first.column["home"].values == {"=a; b/c <= 1": "rented", "owned": "owned"}
     assert {column.name: column.values for column in read_dictionary(written)}["home"] == first.column["home"].values
     cli("fit", "table.csv", *FLAGS, "--dictionary", written)
     second = load("model.json")
-    assert {name: set(second.concepts[name].weights) for name in first.concepts} == {n: set(c.weights) for n, c in first.concepts.items()}
+    assert {name: set(second.concepts[name].weights) for name in first.concepts} == {
+        n: set(c.weights) for n, c in first.concepts.items()
+    }
 
 
 @pytest.mark.parametrize("method", ["shaped", "paper"])
 def test_given_concepts_are_kept_and_a_contrary_direction_is_reported(cli, method):
     applicants(600).to_csv("table.csv", index=False)
-    Path("d.csv").write_text("Name;Description;Direction;Concept\nincome;Income;Riskier;Money / In\nusage;Usage;;Money\nage;Age;;Money / In\n")
+    Path("d.csv").write_text(
+        "Name;Description;Direction;Concept\nincome;Income;Riskier;Money / In\nusage;Usage;;Money\nage;Age;;Money / In\n"
+    )
     result = cli("fit", "table.csv", *FLAGS, "--dictionary", "d.csv", "--method", method, "--encoder", "none")
     model = load("model.json")
-    assert {name: set(concept.weights) for name, concept in model.concepts.items()} == {"Money": {"In", "usage"}, "In": {"income", "age"}}
+    assert {name: set(concept.weights) for name, concept in model.concepts.items()} == {
+        "Money": {"In", "usage"},
+        "In": {"income", "age"},
+    }
     assert "a higher 'income' is riskier, and the data runs against" in result.err
 
 
@@ -119,7 +136,9 @@ def test_reasons_of_score_are_true_by_swapping_values(cli, fitted):
     for row in scores[scores.decision == "high"].head(25).itertuples():
         reasons = [reason for reason in row[4:] if isinstance(reason, str)]
         copies = table.loc[[row.Index] * 300].reset_index(drop=True)
-        pd.concat(copies.assign(**{reason: table[reason].head(300)}) for reason in reasons).to_csv("swapped.csv", index=False)
+        pd.concat(copies.assign(**{reason: table[reason].head(300)}) for reason in reasons).to_csv(
+            "swapped.csv", index=False
+        )
         cli("score", fitted / "model.json", "swapped.csv", "-o", "swapped_scores.csv", "--reasons", 0)
         checks += list(row.risk > np.median(pd.read_csv("swapped_scores.csv").risk.to_numpy().reshape(-1, 300), axis=1))
     assert np.mean(checks) >= 0.97

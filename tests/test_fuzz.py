@@ -26,10 +26,56 @@ from whyrisk.models.dictionary import read_dictionary
 from whyrisk.models.loading import DEMO_FOLDER, load
 from whyrisk.models.tables.reader import ReadOptions
 
-PHRASES = [line for path in sorted((DEMO_FOLDER.parent.parent / "chat/intent/phrases").glob("*.txt")) for line in path.read_text().splitlines()[::4]]
+PHRASES = [
+    line
+    for path in sorted((DEMO_FOLDER.parent.parent / "chat/intent/phrases").glob("*.txt"))
+    for line in path.read_text().splitlines()[::4]
+]
 NAMES = "income LoanAmount term age NumInqLast6M inquiries usage home grade smoker opened sex outcome ref decision loan region risk history italian pineapple".split()  # noqa: SIM905
-VALUES = ["0", "1", "-9", "5k", "2 years", "20%", "1e99", "9" * 30, "-3", "0.5", "half", "A0002", "rented", "good", "female", "2020-02-30", "2010-01-01", "missing", "second", "coast"]
-MARKS = ["=", "+=", "*=", ">", "<=", "!=", '"', ",", "?", "\n", "where", "and", "or", "not", "only", "top", "all", "that", "them", "more"]
+VALUES = [
+    "0",
+    "1",
+    "-9",
+    "5k",
+    "2 years",
+    "20%",
+    "1e99",
+    "9" * 30,
+    "-3",
+    "0.5",
+    "half",
+    "A0002",
+    "rented",
+    "good",
+    "female",
+    "2020-02-30",
+    "2010-01-01",
+    "missing",
+    "second",
+    "coast",
+]
+MARKS = [
+    "=",
+    "+=",
+    "*=",
+    ">",
+    "<=",
+    "!=",
+    '"',
+    ",",
+    "?",
+    "\n",
+    "where",
+    "and",
+    "or",
+    "not",
+    "only",
+    "top",
+    "all",
+    "that",
+    "them",
+    "more",
+]
 pieces = st.one_of(*map(st.sampled_from, (NAMES, VALUES, MARKS, sorted(cues.ALL_WORDS))), st.text(max_size=4))
 clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALUES))).map(" ".join)
 
@@ -37,15 +83,29 @@ clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALU
 @st.composite
 def questions(draw):
     if draw(st.booleans()):
-        return " ".join([draw(st.sampled_from(COMMANDS)), *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3))])
-    fillers = {"COLUMN": NAMES, "VALUE": VALUES, "NUMBER": VALUES, "CASE": ["A0002", "case 0"], "GROUP": ["people over 40", "women", "them"]}
-    words = [draw(st.sampled_from(fillers[word])) if word in fillers else word for word in draw(st.sampled_from(PHRASES)).split()]
+        return " ".join(
+            [draw(st.sampled_from(COMMANDS)), *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3))]
+        )
+    fillers = {
+        "COLUMN": NAMES,
+        "VALUE": VALUES,
+        "NUMBER": VALUES,
+        "CASE": ["A0002", "case 0"],
+        "GROUP": ["people over 40", "women", "them"],
+    }
+    words = [
+        draw(st.sampled_from(fillers[word])) if word in fillers else word
+        for word in draw(st.sampled_from(PHRASES)).split()
+    ]
     at = draw(st.integers(0, len(words)))
     return " ".join([*words[:at], *draw(st.lists(pieces, max_size=5)), *words[at:]])
 
 
 anything = st.recursive(
-    st.none() | st.booleans() | st.sampled_from([-1, 0, 1, 2, 0.5, 1e300, 10**30, "", "amount", "age", "income", "set", "x"]) | st.text(max_size=5),
+    st.none()
+    | st.booleans()
+    | st.sampled_from([-1, 0, 1, 2, 0.5, 1e300, 10**30, "", "amount", "age", "income", "set", "x"])
+    | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
     max_leaves=4,
 )
@@ -72,7 +132,11 @@ def spliced(draw, text):
 
 @cache
 def opening(model, folder=None):
-    return Conversation(model) if folder is None else Conversation(folder / "model.json", cases=applicants(60), case=model or None)
+    return (
+        Conversation(model)
+        if folder is None
+        else Conversation(folder / "model.json", cases=applicants(60), case=model or None)
+    )
 
 
 @pytest.mark.parametrize("model", ["A0001", "", "mortgage", "pizzeria"])
@@ -85,7 +149,29 @@ def test_questions(fitted, model, texts):
         assert chat.resumed(chat.state).state == chat.state and chat.suggestions()
 
 
-@given(st.lists(st.sampled_from([*"ab01()+-*/%<>,. ", "**", "==", " if ", " else ", " and ", "not ", " in ", "log(", "exp(", "min(", "'x'", "1e308", "\0"]), max_size=12))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *"ab01()+-*/%<>,. ",
+                "**",
+                "==",
+                " if ",
+                " else ",
+                " and ",
+                "not ",
+                " in ",
+                "log(",
+                "exp(",
+                "min(",
+                "'x'",
+                "1e308",
+                "\0",
+            ]
+        ),
+        max_size=12,
+    )
+)
 def test_equations(parts):
     with contextlib.suppress(InputError):
         equation = Equation("".join(parts))
@@ -96,16 +182,25 @@ def test_equations(parts):
 def test_model_files(data):
     document = mutated(data.draw, json.loads((DEMO_FOLDER / "loans.json").read_text()))
     try:
-        chat = Conversation(parse_cam(json.dumps(document), "model"), cases=pd.read_csv(DEMO_FOLDER / "loans.csv", nrows=9), case=2)
+        chat = Conversation(
+            parse_cam(json.dumps(document), "model"), cases=pd.read_csv(DEMO_FOLDER / "loans.csv", nrows=9), case=2
+        )
     except InputError:
         return
-    assert all(chat.ask(command).answer for command in ("/why", "/recourse", "/edges", "/show", "/effect age", "/about model", "/about data"))
+    assert all(
+        chat.ask(command).answer
+        for command in ("/why", "/recourse", "/edges", "/show", "/effect age", "/about model", "/about data")
+    )
 
 
 @given(st.data())
 def test_causal_model_files(data):
     text = (DEMO_FOLDER / data.draw(st.sampled_from(["mortgage.yml", "pizzeria.yml"]))).read_text()
-    text = spliced(data.draw, text) if data.draw(st.booleans()) else yaml.safe_dump(mutated(data.draw, yaml.safe_load(text)))
+    text = (
+        spliced(data.draw, text)
+        if data.draw(st.booleans())
+        else yaml.safe_dump(mutated(data.draw, yaml.safe_load(text)))
+    )
     try:
         chat = Conversation(parse_causal(text, "model"))
     except InputError:
@@ -127,7 +222,11 @@ def test_dictionaries_and_tables(fitted, data):
 @given(st.data())
 def test_scripts(data):
     text = (Path(__file__).parent.parent / "docs/examples/loans.yml").read_text()
-    text = spliced(data.draw, text) if data.draw(st.booleans()) else yaml.safe_dump(mutated(data.draw, yaml.safe_load(text)))
+    text = (
+        spliced(data.draw, text)
+        if data.draw(st.booleans())
+        else yaml.safe_dump(mutated(data.draw, yaml.safe_load(text)))
+    )
     with contextlib.suppress(InputError):
         assert isinstance(parse_script(text, "script").test_cases, list)
 
@@ -135,10 +234,17 @@ def test_scripts(data):
 @given(st.data())
 def test_states(data):
     chat = opening("loans").resumed()
-    for text in ("/what_if amount+=5", "/recourse not age", "/why", data.draw(st.sampled_from(["/show where age>70", "/why top 2", "/compare"]))):
+    for text in (
+        "/what_if amount+=5",
+        "/recourse not age",
+        "/why",
+        data.draw(st.sampled_from(["/show where age>70", "/why top 2", "/compare"])),
+    ):
         chat.ask(text)
     try:
         chat = chat.resumed(mutated(data.draw, chat.state))
     except InputError:
         return
-    assert all(chat.resumed(chat.state).ask(text).answer for text in ("/more", "/why 1", "and under 30?", "/recourse", "/say"))
+    assert all(
+        chat.resumed(chat.state).ask(text).answer for text in ("/more", "/why 1", "and under 30?", "/recourse", "/say")
+    )

@@ -12,7 +12,16 @@ import pytest
 from whyrisk.chat.log import FIRST_LINK, link, rows_of
 
 ASK = [sys.executable, "-m", "whyrisk.chat", "ask", "loans", "--json", "--log", "log.db"]
-QUESTIONS = ("/why", "/what_if amount=900", "/why loan request", "/notice", "/compare 9", "/open 5", "/path sum", "/effect age")
+QUESTIONS = (
+    "/why",
+    "/what_if amount=900",
+    "/why loan request",
+    "/notice",
+    "/compare 9",
+    "/open 5",
+    "/path sum",
+    "/effect age",
+)
 
 
 @pytest.fixture
@@ -32,7 +41,11 @@ def test_each_turn_is_kept_for_its_owner_and_verifies(cli, logged):
     assert entries[1]["record"]["amount"] == 5951 and entries[0]["agent"] == "agent-1"
     assert Path("log.db").stat().st_mode & 0o777 == 0o600
     assert len(cli("log", "export", "log.db", "--case", 5).turns) == 3
-    assert cli("log", "show", "log.db", "--agent", "another").out == cli("log", "show", "log.db", "--since", "2999-01-01").out == ""
+    assert (
+        cli("log", "show", "log.db", "--agent", "another").out
+        == cli("log", "show", "log.db", "--since", "2999-01-01").out
+        == ""
+    )
     assert "8 decisions were computed again" in cli("log", "verify", "log.db", "--model", "loans").out
     assert cli("log", "verify", "log.db", "--model", "cards").status == 1
 
@@ -48,7 +61,10 @@ def test_an_agent_gets_a_log_a_month_by_default(cli):
     [
         (["UPDATE turns SET record = replace(record, '900', '901') WHERE number = 2"], "Turn 2 does not match"),
         (["DELETE FROM turns WHERE number = 3"], "Turn 3 is missing"),
-        ([f"UPDATE turns SET number = {new} WHERE number = {old}" for old, new in ((2, 0), (3, 2), (0, 3))], "Turn 2 does not match"),
+        (
+            [f"UPDATE turns SET number = {new} WHERE number = {old}" for old, new in ((2, 0), (3, 2), (0, 3))],
+            "Turn 2 does not match",
+        ),
     ],
 )
 def test_tampering_is_found(cli, logged, statements, fault):
@@ -79,7 +95,9 @@ def test_after_kill_9_every_turn_shown_is_there(cli):
 
 
 def test_eight_processes_lose_nothing(cli):
-    processes = [subprocess.Popen([*ASK, "--agent", str(n), *["/decision"] * 15], stdout=subprocess.DEVNULL) for n in range(8)]
+    processes = [
+        subprocess.Popen([*ASK, "--agent", str(n), *["/decision"] * 15], stdout=subprocess.DEVNULL) for n in range(8)
+    ]
     assert [process.wait() for process in processes] == [0] * 8
     assert "120 turns is intact" in cli("log", "verify", "log.db").out
 
@@ -88,7 +106,9 @@ def test_a_full_disk_withholds_the_answer(cli):
     def small_files_only():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
 
-    result = subprocess.run([*ASK, *["/why"] * 50], capture_output=True, text=True, preexec_fn=small_files_only, check=False)
+    result = subprocess.run(
+        [*ASK, *["/why"] * 50], capture_output=True, text=True, preexec_fn=small_files_only, check=False
+    )
     assert result.returncode == 2 and "cannot be written" in result.stderr and "Traceback" not in result.stderr
     assert len(result.stdout.splitlines()) == len(cli("log", "export", "log.db").turns) > 0
 
@@ -98,7 +118,9 @@ def test_a_read_only_file_or_another_kind_is_refused(cli, logged):
     result = cli("ask", "loans", "/why", "--log", "log.db")
     assert (result.status, result.out) == (2, "") and "read-only" in result.err
     Path("notes.txt").write_text("my notes " * 50)
-    assert cli("ask", "loans", "/why", "--log", "notes.txt").status == 2 and Path("notes.txt").read_text().startswith("my notes")
+    assert cli("ask", "loans", "/why", "--log", "notes.txt").status == 2 and Path("notes.txt").read_text().startswith(
+        "my notes"
+    )
     Path("log.db").chmod(0o600)
     edit("PRAGMA user_version = 2")
     assert "Upgrade" in cli("log", "verify", "log.db").err

@@ -30,7 +30,9 @@ def allowed_values(column, value, is_declined):
 def all_flips(scorer, case, excluded=()):
     """Every allowed set of changes that flips the decision, with how many changes it counts as."""
     is_declined = is_risky(scorer, case)
-    options = {c.name: allowed_values(c, case[c.name], is_declined) for c in scorer.model.columns if c.name not in excluded}
+    options = {
+        c.name: allowed_values(c, case[c.name], is_declined) for c in scorer.model.columns if c.name not in excluded
+    }
     growing = [c.name for c in scorer.model.columns if c.change == "wait" and case[c.name] in VALUES[:-1]]
     waits = [{}]
     if is_declined and growing and not set(growing) & set(excluded):
@@ -54,7 +56,11 @@ def test_plans_flip_keep_the_limits_and_are_as_short_as_brute_force(drawn):
         shortest = [changes for size, changes in flips if size == fewest]
         planned = [{change.feature: change.value for change in plan.changes} for plan in advice.plans]
         assert all(changes in shortest for changes in planned)
-        assert len({frozenset(changes) for changes in planned}) == len(planned) == min(3, len({frozenset(c) for c in shortest}))
+        assert (
+            len({frozenset(changes) for changes in planned})
+            == len(planned)
+            == min(3, len({frozenset(c) for c in shortest}))
+        )
         if not flips and advice.closest:
             assert abs(advice.closest.risk - scorer.cutoff) < abs(advice.verdict.risk - scorer.cutoff) + 1e-12
 
@@ -89,7 +95,9 @@ def test_flattened_edges_follow_definition_4(drawn):
         assert [*found.categories, *(v for v in VALUES for low, high in found.ranges if low <= v <= high)] == flipping
         if own not in (CODE, None):
             signs = {(1 if value > own else -1) * (-1 if now else 1) for value in flipping}
-            assert found.relation == {(): "none", (1,): "support", (-1,): "attack", (-1, 1): "mixed"}[tuple(sorted(signs))]
+            assert (
+                found.relation == {(): "none", (1,): "support", (-1,): "attack", (-1, 1): "mixed"}[tuple(sorted(signs))]
+            )
 
 
 @pytest.mark.parametrize("cutoff", [0.3, 0.5])

@@ -45,7 +45,11 @@ def test_failures_show_the_case_the_step_and_both_sides(cli):
         (FAILING.replace("no such words", "("), "not a regular expression"),
         (FAILING.replace("{decision: low}", "{}"), "check nothing"),
         ("version: 2\n" + FAILING, "Upgrade"),
-        ("a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)), "above the limit"),
+        (
+            "a: &a [x,x,x,x,x,x,x,x,x]\n"
+            + "".join(f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)),
+            "above the limit",
+        ),
         ("[" * 5000, "nesting"),
     ],
     ids=range(7),

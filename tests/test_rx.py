@@ -46,15 +46,28 @@ class Plain:
         chance = random.Random(seed)
         self.names = [f"v{number}" for number in range(chance.randint(3, 6))]
         self.kind = {name: chance.choice(kinds) for name in self.names}
-        self.parents = {n: chance.sample(self.names[:at], chance.randint(1, min(at, 3))) if at > 1 else [] for at, n in enumerate(self.names)}
-        self.table = {n: {row: chance.choice(self.values(n)) for row in product(*map(self.values, ps))} for n, ps in self.parents.items()}
+        self.parents = {
+            n: chance.sample(self.names[:at], chance.randint(1, min(at, 3))) if at > 1 else []
+            for at, n in enumerate(self.names)
+        }
+        self.table = {
+            n: {row: chance.choice(self.values(n)) for row in product(*map(self.values, ps))}
+            for n, ps in self.parents.items()
+        }
         self.inputs = {name: chance.choice(self.values(name)) for name in self.names[:2]}
         variables = {}
         for name in self.names:
             order = [[0, 1], [0, 2], [1, 3], [2, 3]]
-            variables[name] = {"domain": {"values": self.values(name), "order": order} if self.kind[name] == "diamond" else self.values(name)}
+            variables[name] = {
+                "domain": {"values": self.values(name), "order": order}
+                if self.kind[name] == "diamond"
+                else self.values(name)
+            }
             if self.parents[name]:
-                variables[name] |= {"parents": self.parents[name], "table": [[*row, v] for row, v in self.table[name].items()]}
+                variables[name] |= {
+                    "parents": self.parents[name],
+                    "table": [[*row, v] for row, v in self.table[name].items()],
+                }
         self.situation = Situation(CausalModel(variables, self.names[-1]), self.inputs)
 
     def values(self, name):
@@ -65,7 +78,9 @@ class Plain:
 
     def f(self, name, **settings):
         fixed = self.inputs | settings
-        return fixed[name] if name in fixed else self.table[name][tuple(self.f(p, **settings) for p in self.parents[name])]
+        return (
+            fixed[name] if name in fixed else self.table[name][tuple(self.f(p, **settings) for p in self.parents[name])]
+        )
 
     def moves(self, w1, w2, is_support):
         """For each comparable value of w1, the pair of w2's values that the relation needs in rising order."""
@@ -88,7 +103,9 @@ def models(*kinds):
 def test_definition_4_and_propositions_1_to_4_and_8(plain):
     graph = rx(plain.situation)
     pairs = [(parent, name) for name in plain.names for parent in plain.parents[name]]
-    supports, attacks = ({pair for pair in pairs if plain.definition_4(*pair, is_support)} for is_support in (True, False))
+    supports, attacks = (
+        {pair for pair in pairs if plain.definition_4(*pair, is_support)} for is_support in (True, False)
+    )
     assert relations(graph) == dict.fromkeys(supports, "support") | dict.fromkeys(attacks, "attack")
     assert relations(rx(plain.situation)) == relations(graph)  # 1
     assert nx.is_directed_acyclic_graph(graph)  # 2
@@ -113,7 +130,9 @@ def test_propositions_5_to_7(plain):
 
     def reached(start, is_of_kind):
         paths = (path for end in plain.names for path in nx.all_simple_edge_paths(graph, start, end))
-        return {path[-1][1] if path else start for path in paths if is_of_kind([graph.edges[e]["relation"] for e in path])}
+        return {
+            path[-1][1] if path else start for path in paths if is_of_kind([graph.edges[e]["relation"] for e in path])
+        }
 
     def is_attack(kinds):
         return kinds.count("attack") == 1 and "attack" in (kinds[0], kinds[-1])
@@ -139,13 +158,21 @@ def test_the_joint_change_is_as_small_as_brute_force(plain):
 
 
 def test_descendants_are_evaluated_again():
-    variables = {"U": {"domain": [0, 1]}, "A": {"domain": [0, 1], "equation": "U"}, "Y": {"domain": [-2, -1, 0, 1], "equation": "U - 2 * A"}}
+    variables = {
+        "U": {"domain": [0, 1]},
+        "A": {"domain": [0, 1], "equation": "U"},
+        "Y": {"domain": [-2, -1, 0, 1], "equation": "U - 2 * A"},
+    }
     assert relations(rx(Situation(CausalModel(variables, "Y"), {"U": 0})))["U", "Y"] == "attack"
 
 
 def test_the_mortgage_has_every_label_but_none():
     found = {(one.source, one.target): one for one in influences(Situation(load("mortgage")))}
-    assert [found[pair].relation for pair in (("age", "risk"), ("region", "market"), ("income", "risk"))] == ["mixed", "unordered", "attack"]
+    assert [found[pair].relation for pair in (("age", "risk"), ("region", "market"), ("income", "risk"))] == [
+        "mixed",
+        "unordered",
+        "attack",
+    ]
     assert found["age", "risk"].is_exact and not found["income", "risk"].is_exact
 
 

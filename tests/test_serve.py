@@ -13,7 +13,15 @@ from pathlib import Path
 import pytest
 
 TOKEN = "a-test-token"
-QUESTIONS = ["why high risk?", "why was that bad?", "what if she borrowed 2k", "and over 2 years", "undo", "open 9", "why?"]
+QUESTIONS = [
+    "why high risk?",
+    "why was that bad?",
+    "what if she borrowed 2k",
+    "and over 2 years",
+    "undo",
+    "open 9",
+    "why?",
+]
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +32,9 @@ def servers(tmp_path_factory):
             with socket.create_server(("127.0.0.1", 0)) as probe:
                 port = probe.getsockname()[1]
             command = [sys.executable, "-m", "whyrisk.chat", "serve", "loans", "--port", str(port), "--log", str(log)]
-            processes.append(subprocess.Popen(command, env=os.environ | {"WHYRISK_TOKEN": TOKEN}, stderr=subprocess.PIPE, text=True))
+            processes.append(
+                subprocess.Popen(command, env=os.environ | {"WHYRISK_TOKEN": TOKEN}, stderr=subprocess.PIPE, text=True)
+            )
             assert any("/webhook" in line for line in processes[-1].stderr)
             urls.append(f"http://127.0.0.1:{port}")
         yield urls
@@ -37,7 +47,9 @@ def servers(tmp_path_factory):
 def call(url, body=None, headers=None):
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     try:
-        response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(urllib.request.Request(url, data, headers or {}))
+        response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            urllib.request.Request(url, data, headers or {})
+        )
     except urllib.error.HTTPError as error:
         response = error
     with response:
@@ -61,19 +73,26 @@ def test_two_servers_in_turn_give_the_answers_of_replay(servers, cli):
 def test_all_but_health_needs_the_token_and_no_origin_is_allowed(servers):
     url = servers[0]
     assert call(f"{url}/health")[0] == 200
-    assert [call(f"{url}/webhook{query}", webhook("/why"))[0] for query in ("", "?token=wrong", "?token=%C3%A9")] == [401] * 3
+    assert [call(f"{url}/webhook{query}", webhook("/why"))[0] for query in ("", "?token=wrong", "?token=%C3%A9")] == [
+        401
+    ] * 3
     assert call(f"{url}/actions")[0] == 401
     _, _, headers = call(f"{url}/webhook?token={TOKEN}", webhook("/why"), {"Origin": "http://example.org"})
     assert "Access-Control-Allow-Origin" not in headers
 
 
-@pytest.mark.parametrize("body", [b"{SECRET", ["SECRET"], {"next_action": "action_whyrisk", "tracker": "SECRET"}, webhook("/why", action="SECRET")])
+@pytest.mark.parametrize(
+    "body",
+    [b"{SECRET", ["SECRET"], {"next_action": "action_whyrisk", "tracker": "SECRET"}, webhook("/why", action="SECRET")],
+)
 def test_errors_echo_nothing(servers, body):
     status, text, _ = call(f"{servers[0]}/webhook?token={TOKEN}", body)
     assert 400 <= status < 500 and "SECRET" not in text
 
 
-@pytest.mark.parametrize("state", ["nonsense", {"version": 1, "case": "2", "what_ifs": [[{"feature": "x", "op": "set", "value": 1}]]}])
+@pytest.mark.parametrize(
+    "state", ["nonsense", {"version": 1, "case": "2", "what_ifs": [[{"feature": "x", "op": "set", "value": 1}]]}]
+)
 def test_a_malformed_state_starts_afresh_and_says_so(servers, state):
     text = json.loads(call(f"{servers[0]}/webhook?token={TOKEN}", webhook("/why", state))[1])["responses"][0]["text"]
     assert "starting afresh" in text and "assessed as high risk" in text

@@ -84,7 +84,16 @@ def test_workbooks_and_parquet(score):
 @pytest.mark.parametrize("way", ["semicolons and decimal commas", "title", "units", "day first", "header words", "n/a"])
 def test_fit_reads_it_as_the_clean_file(cli, fitted, way):
     def model_of(content):
-        flags = ["--target", "outcome", "--risky", "bad", "--dictionary", fitted / "dictionary.csv", "--encoder", "none"]
+        flags = [
+            "--target",
+            "outcome",
+            "--risky",
+            "bad",
+            "--dictionary",
+            fitted / "dictionary.csv",
+            "--encoder",
+            "none",
+        ]
         assert cli("fit", write("table.csv", content), *flags, "-o", "model.json").status == 0
         return Path("model.json").read_text()
 
@@ -127,7 +136,10 @@ def test_what_training_never_met_is_scored_with_a_warning_that_the_answer_repeat
     assert "row 4, column home: 'houseboat' was not seen in training" in message
     answer = cli("ask", fitted / "model.json", "/decision", "--cases", "new.csv", "--case", "A0003").out
     assert "Warning: the housing is houseboat, which training never met" in answer
-    assert "row 4, column age: '400' is far outside the training range" in score(write("far.csv", with_cell("age", 400)))[1]
+    assert (
+        "row 4, column age: '400' is far outside the training range"
+        in score(write("far.csv", with_cell("age", 400)))[1]
+    )
 
 
 def test_rows_keep_their_order_and_numbers_across_chunks(score, monkeypatch):

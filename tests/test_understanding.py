@@ -42,8 +42,16 @@ def test_changes(own, text, changes):
     ("text", "intent", "where"),
     [
         ("how many people are over 60", "count", [("age", ">", 60)]),
-        ("how many women have an income between 20k and 30k", "count", [("sex", "=", "female"), ("income", ">=", 20000), ("income", "<=", 30000)]),
-        ("accuracy for smokers with card usage of 50% or more", "performance", [("smoker", "=", 1), ("usage", ">=", 50)]),
+        (
+            "how many women have an income between 20k and 30k",
+            "count",
+            [("sex", "=", "female"), ("income", ">=", 20000), ("income", "<=", 30000)],
+        ),
+        (
+            "accuracy for smokers with card usage of 50% or more",
+            "performance",
+            [("smoker", "=", 1), ("usage", ">=", 50)],
+        ),
         ("what do you predict for applicants aged 30", "decision", [("age", "=", 30)]),
         ("average income of the declined applicants", "statistic", [("decision", "=", "high")]),
         ("mean age of people who defaulted", "statistic", [("outcome", "=", "bad")]),
@@ -94,7 +102,9 @@ def test_it_asks_when_two_columns_fit_and_takes_the_answer(own):
     assert clauses(own.ask("2"), "changes") == [("NumInqLast24M", "set", 0)]
 
 
-@pytest.mark.parametrize("text", ["why is the sky blue", "my debit card was swallowed by the machine", "book a table for two", "", "???"])
+@pytest.mark.parametrize(
+    "text", ["why is the sky blue", "my debit card was swallowed by the machine", "book a table for two", "", "???"]
+)
 def test_off_topic_gets_no_answer_but_suggestions(loans, text):
     turn = loans.ask(text)
     assert turn.understood["intents"] == ["unknown"] and "why high risk?" in turn.answer

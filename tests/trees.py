@@ -19,8 +19,12 @@ def random_scorer(seed, most_features=7):
     for name in (f"f{number}" for number in range(chance.randint(2, most_features))):
         change = chance.choice([None, "any", "up", "down", "fixed", "wait"])
         if chance.random() < 0.7:
-            columns.append(Column(name, name, name, "number", "months", codes={"-9": "no record"}, change=change, holds="number"))
-            leaves[name] = Leaf(0.5, (0.0, 2.0, 4.0), tuple(chance.random() for _ in range(3)), {"-9": chance.random()}, chance.random())
+            columns.append(
+                Column(name, name, name, "number", "months", codes={"-9": "no record"}, change=change, holds="number")
+            )
+            leaves[name] = Leaf(
+                0.5, (0.0, 2.0, 4.0), tuple(chance.random() for _ in range(3)), {"-9": chance.random()}, chance.random()
+            )
             profiles[name] = Profile(1, {"-9": 1}, tuple(float(round(p / 25)) for p in range(101)))
         else:
             change = "any" if change == "wait" else change

@@ -30,7 +30,14 @@ def say(scene: Scene, _: Request) -> Answer:
         plans = ()
     facts = {"what_if": (), "plan": plans[0] if plans else None, "factors": found, "case": scene.recorded}
     facts["verdict"] = scorer.verdict(scene.recorded)
-    return Answer("say", facts, None if plans else scene.listing(found), is_about_case=False, factors=() if plans else found, scene=scene.after(what_ifs=()))
+    return Answer(
+        "say",
+        facts,
+        None if plans else scene.listing(found),
+        is_about_case=False,
+        factors=() if plans else found,
+        scene=scene.after(what_ifs=()),
+    )
 
 
 def notice(scene: Scene, _: Request) -> Answer:
@@ -39,7 +46,15 @@ def notice(scene: Scene, _: Request) -> Answer:
         return Answer("no_notice", is_about_case=False)
     facts = {"id": scene.state.case, "factors": found, "case": scene.recorded}
     page = scene.setting.renderer.page("notice.html", **facts)
-    return Answer("notice", facts, scene.listing(found), is_about_case=False, factors=found, html=page, scene=scene.after(what_ifs=()))
+    return Answer(
+        "notice",
+        facts,
+        scene.listing(found),
+        is_about_case=False,
+        factors=found,
+        html=page,
+        scene=scene.after(what_ifs=()),
+    )
 
 
 def dispute(scene: Scene, request: Request) -> Answer:
@@ -47,5 +62,10 @@ def dispute(scene: Scene, request: Request) -> Answer:
     names = [name for node in request.nodes for name in ([node] if node in columns else scene.cam.features_under(node))]
     recorded = scene.after(what_ifs=()).case
     claimed = {given.feature: given.value for given in request.values if given.value != recorded.get(given.feature)}
-    facts = {"names": names[:6], "case": recorded, "claimed": claimed, "is_logged": scene.setting.options.log is not None}
+    facts = {
+        "names": names[:6],
+        "case": recorded,
+        "claimed": claimed,
+        "is_logged": scene.setting.options.log is not None,
+    }
     return Answer("dispute", facts, scene.focused(names[0]) if names else None, is_about_case=False)

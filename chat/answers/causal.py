@@ -43,7 +43,9 @@ def why(scene: Scene, request: Request) -> Answer:
     if request.skip:
         return Answer("more_reasons", {"reasons": ()})
     found = _into(scene, node)
-    search = _smallest_change(scene, node) if found and not _has_edge(found) and node not in situation.overridden else None
+    search = (
+        _smallest_change(scene, node) if found and not _has_edge(found) and node not in situation.overridden else None
+    )
     facts = {
         "node": node,
         "values": situation.values,
@@ -110,8 +112,12 @@ def what_if(scene: Scene, request: Request) -> Answer | list[Answer]:
         "overridden": after.situation.overridden,
         "relabelled": [(was, now) for was, now in zip(old, new, strict=True) if was.relation != now.relation],
     }
-    picture = None if scene.risk is None or after.risk is None else pictures.before_and_after(scene, scene.risk, after.risk)
-    return Answer("causal_what_if", facts, after.focused(request.changes[-1].feature), edges=_edges(new), picture=picture)
+    picture = (
+        None if scene.risk is None or after.risk is None else pictures.before_and_after(scene, scene.risk, after.risk)
+    )
+    return Answer(
+        "causal_what_if", facts, after.focused(request.changes[-1].feature), edges=_edges(new), picture=picture
+    )
 
 
 def advice(scene: Scene, request: Request) -> Answer:
@@ -120,7 +126,9 @@ def advice(scene: Scene, request: Request) -> Answer:
     outcome = situation.model.outcome
     only = tuple(node for node in request.nodes if node in situation.model.exogenous) or scene.state.only
     inputs = movable(situation, outcome, cutoff)
-    inputs = {name: limit for name, limit in inputs.items() if name in (only or inputs) and name not in scene.state.exclude}
+    inputs = {
+        name: limit for name, limit in inputs.items() if name in (only or inputs) and name not in scene.state.exclude
+    }
     search = joint_change(situation, outcome, cutoff, inputs)
     facts = {"search": search, "values": situation.values, "only": only, "exclude": scene.state.exclude}
     return Answer("causal_recourse", facts, scene.state, plans=_plans(scene, search))
@@ -147,4 +155,6 @@ def comparison(scene: Scene, request: Request) -> Answer:
         raise Fault("which_case")
     other = scene.opening(request.other_case)
     steps = summaries.steps_between(scene.situation, other.situation)
-    return Answer("causal_compare", {"first": scene.case, "second": other.case, "second_id": other.state.case, "steps": steps})
+    return Answer(
+        "causal_compare", {"first": scene.case, "second": other.case, "second_id": other.state.case, "steps": steps}
+    )

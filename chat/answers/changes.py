@@ -54,7 +54,9 @@ def _range_of_results(scene: Scene, request: Request) -> Answer:
         return unscored(scene, name)
     if model.column[name].is_numeric:
         percentiles = model.profiles[name].percentiles
-        options = sorted({value for at in (5, 25, 50, 75, 95) for value in holdable(model, name, [percentiles[at]])[:1]})
+        options = sorted(
+            {value for at in (5, 25, 50, 75, 95) for value in holdable(model, name, [percentiles[at]])[:1]}
+        )
     else:
         options = ordinary_categories(model, name)[:10]
     results = [(option, scene.scorer.verdict({**scene.case, name: option}).risk) for option in options]

@@ -99,11 +99,15 @@ def decisions(scene: Scene, request: Request) -> Answer:
 def rows(scene: Scene, request: Request) -> Answer:
     cohort = cohort_of(scene, request)
     cases = cohort.population.cases
-    weighty = [found.feature for found in stored_importance(scene.scorer)] if hasattr(scene.model, "leaves") else cases.cells
+    weighty = (
+        [found.feature for found in stored_importance(scene.scorer)] if hasattr(scene.model, "leaves") else cases.cells
+    )
     wanted = dict.fromkeys([*request.nodes, *(condition.feature for condition in request.where), *weighty])
     shown = cohort.rows[request.skip :][: min(request.top or _ROWS_SHOWN, 50)].tolist()
     logits = getattr(cohort.population, "logits", None)
-    listed = [(cases.id_at(row), cases.case(row), None if logits is None else float(sigmoid(logits[row]))) for row in shown]
+    listed = [
+        (cases.id_at(row), cases.case(row), None if logits is None else float(sigmoid(logits[row]))) for row in shown
+    ]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": request.skip}
     return _about(scene, cohort, "cohort_rows", facts, said=len(shown))
 
@@ -152,7 +156,9 @@ def metrics(scene: Scene, request: Request) -> Answer:
     cohort = cohort_of(scene, request)
     _, truth, logits = _measured(cohort, replace(request, changes=()))
     found = performance(truth, logits > scene.scorer.cutoff_logit, logits)
-    return _about(scene, cohort, "performance", facts | {"found": found, "is_training_table": cohort.population.is_training_table})
+    return _about(
+        scene, cohort, "performance", facts | {"found": found, "is_training_table": cohort.population.is_training_table}
+    )
 
 
 def mistakes(scene: Scene, request: Request) -> Answer:

@@ -18,7 +18,9 @@ def define(scene: Scene, request: Request) -> list[Answer]:
         if request.variant not in TERMS:
             raise Fault("which_column")
         return [Answer("glossary", {"term": request.variant}, is_about_case=False)]
-    return [_column(scene, request, n) if n in model.column else _concept(scene, scene.cam, (n,)) for n in request.nodes[:3]]
+    return [
+        _column(scene, request, n) if n in model.column else _concept(scene, scene.cam, (n,)) for n in request.nodes[:3]
+    ]
 
 
 def _column(scene: Scene, request: Request, name: str) -> Answer:
@@ -64,7 +66,9 @@ def examples(scene: Scene) -> list[str]:
 
 def _example_change(scene: Scene) -> Change | None:
     model = scene.model
-    names = sorted(scene.setting.used, key=lambda name: (model.column[name].change == "fixed", not model.column[name].is_numeric))
+    names = sorted(
+        scene.setting.used, key=lambda name: (model.column[name].change == "fixed", not model.column[name].is_numeric)
+    )
     for name in names[:5]:
         options: list[Value]
         if not isinstance(model, CAM):
@@ -102,4 +106,6 @@ def unknown(scene: Scene, _: Request) -> Answer:
 def clarify(scene: Scene, request: Request) -> Answer:
     if not request.choices:
         return unknown(scene, request)
-    return Answer("clarify", {"choices": request.choices}, scene.after(choices=request.choices).state, is_about_case=False)
+    return Answer(
+        "clarify", {"choices": request.choices}, scene.after(choices=request.choices).state, is_about_case=False
+    )

@@ -38,10 +38,14 @@ def _why_node(scene: Scene, request: Request, node: str) -> Answer:
         if request.skip:
             return Answer("more_reasons", {"reasons": ()})
         picture = pictures.leaf_shape(scene, node, case[node], True) if node in model.leaves else None
-        return Answer("why_feature" if found.side else "why_neutral", facts, scene.focused(node), picture=picture, said=1)
+        return Answer(
+            "why_feature" if found.side else "why_neutral", facts, scene.focused(node), picture=picture, said=1
+        )
 
     is_cut = len(found.because) > _REASONS_SPOKEN + 1
-    because = found.because[: (0 if found.reference_agrees else 1) if found.is_diffuse else _REASONS_SPOKEN if is_cut else None]
+    because = found.because[
+        : (0 if found.reference_agrees else 1) if found.is_diffuse else _REASONS_SPOKEN if is_cut else None
+    ]
     spoken = (*because, *found.although)
     if request.skip:
         later = [reason for reason in (*found.because, *found.left_out) if reason not in spoken][request.skip - 1 :][:3]
@@ -95,7 +99,9 @@ def path(scene: Scene, request: Request) -> Answer:
     if request.variant == "sum":
         sums = shares.reconcile(scene.scorer, scene.case)
         picture = pictures.shares(scene, sums.largest)
-        return Answer("reconciliation", {"sums": sums}, scene.listing(sums.largest), factors=sums.largest, picture=picture)
+        return Answer(
+            "reconciliation", {"sums": sums}, scene.listing(sums.largest), factors=sums.largest, picture=picture
+        )
     if request.variant == "tree" or not scene.has_case:
         root = _concept_tree(scene.cam, DECISION, _BRANCHES_SHOWN if len(scene.cam.leaves) < 100 else 2)
         return Answer("concept_tree", {"branches": root.branches, "hidden": root.hidden}, is_about_case=False)
@@ -116,7 +122,11 @@ def _effect(scene: Scene, request: Request, node: str) -> Answer:
         return unscored(scene, node)
     case = scene.case if scene.has_case else None
     is_leaf = node in model.leaves
-    found = effect(scorer, case, node) if case else Effect(node, None, None, None, general(model, node) if is_leaf else None)
+    found = (
+        effect(scorer, case, node)
+        if case
+        else Effect(node, None, None, None, general(model, node) if is_leaf else None)
+    )
     named = [given.value for given in request.values if case and given.feature == node and given.value != case[node]]
     facts = {
         "effect": found,

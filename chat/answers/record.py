@@ -36,7 +36,9 @@ def _next_case(scene: Scene, request: Request) -> str:
     if not len(rows):
         raise Fault("no_such_cases")
     current = -1 if scene.state.case is None else scene.row_of(scene.state.case)
-    at = np.searchsorted(rows, current) - 1 if request.variant == "previous" else np.searchsorted(rows, current, "right")
+    at = (
+        np.searchsorted(rows, current) - 1 if request.variant == "previous" else np.searchsorted(rows, current, "right")
+    )
     return cohort.population.cases.id_at(int(rows[at % len(rows)]))
 
 
@@ -44,13 +46,20 @@ def show(scene: Scene, request: Request) -> Answer:
     case, model = scene.case, scene.model
     target = model.target.name if isinstance(model, CAM) else None
     concepts = getattr(model, "concepts", ())
-    names = [name for node in request.nodes for name in (scene.cam.features_under(node) if node in concepts else [node])]
+    names = [
+        name for node in request.nodes for name in (scene.cam.features_under(node) if node in concepts else [node])
+    ]
     for name in names:
         if name not in case:
             raise Fault("not_held", name=name)
     names = names or [name for name in model.column if name in case and name != target]
     shown = names[request.skip :][:_VALUES_SHOWN] or names[:_VALUES_SHOWN]
-    facts = {"id": scene.state.case, "case": case, "names": shown, "left": max(len(names) - request.skip - len(shown), 0)}
+    facts = {
+        "id": scene.state.case,
+        "case": case,
+        "names": shown,
+        "left": max(len(names) - request.skip - len(shown), 0),
+    }
     return Answer("show", facts, scene.focused(names[0]) if len(names) == 1 else None, said=len(shown))
 
 

@@ -64,8 +64,12 @@ def is_over_a_cohort(scene: Scene, request: Request) -> bool:
         return False
     is_cam, has_table = isinstance(scene.model, CAM), scene.setting.cases is not None
     if request.intent in ("why", "effect"):
-        return is_cam and bool(request.where or (request.intent == "why" and request.scope == "all" and not request.nodes))
-    return bool(request.where) or (has_table and (request.scope == "all" or (not scene.has_case and request.scope != "case")))
+        return is_cam and bool(
+            request.where or (request.intent == "why" and request.scope == "all" and not request.nodes)
+        )
+    return bool(request.where) or (
+        has_table and (request.scope == "all" or (not scene.has_case and request.scope != "case"))
+    )
 
 
 def handler_for(scene: Scene, request: Request) -> Handler:

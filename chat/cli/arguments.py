@@ -55,7 +55,9 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading tables")
     group.add_argument("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
     group.add_argument("--decimal", **_one_of("point", "comma"), help="the decimal mark, if the file leaves it open")
-    group.add_argument("--dates", **_one_of("dmy", "mdy"), help="the order of day and month, if the file leaves it open")
+    group.add_argument(
+        "--dates", **_one_of("dmy", "mdy"), help="the order of day and month, if the file leaves it open"
+    )
 
 
 def _add_conversation(parser: argparse.ArgumentParser) -> None:

@@ -55,9 +55,13 @@ def _write_text(tables: Iterator[pa.Table], path: Path, separator: str) -> None:
         for number, table in enumerate(map(_as_text, tables)):
             if number == 0:
                 file.write((separator.join(table.column_names) + "\n").encode())
-            texts = [table[name] for name in ("id", *table.column_names[3:]) if not pa.types.is_integer(table[name].type)]
+            texts = [
+                table[name] for name in ("id", *table.column_names[3:]) if not pa.types.is_integer(table[name].type)
+            ]
             quoting = "needed" if any(_holds(column, f'["\r\n{separator}]') for column in texts) else "none"
-            arrow_csv.write_csv(table, file, arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting))
+            arrow_csv.write_csv(
+                table, file, arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
+            )
 
 
 def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
@@ -82,7 +86,10 @@ def score(options: Namespace) -> None:
         scorer = Scorer.of(model, options.cutoff, options.reference)
         chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True)
 
-    with tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar, replacing(options.output) as path:
+    with (
+        tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar,
+        replacing(options.output) as path,
+    ):
 
         def tables() -> Iterator[pa.Table]:
             for cases in chunks:

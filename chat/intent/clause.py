@@ -21,10 +21,47 @@ _RANKED, _RANKING, _EXCLUDING = map(cues.words, ("ranked_nouns", "ranking", "exc
 _ONE_CASE, _WHOLE, _CORRECTIONS = map(cues.words, ("one_case", "whole_table", "corrections"))
 _CASE_NOUNS = cues.words("case_nouns")
 _TERMS = cues.meanings("terms")
-_NEED_A_NODE = ("effect", "statistic", "define", "why.node", "recourse.limit", "what_if", "again", "edges", "show", "dispute")
-_TAKE_NO_NODE = ("count", "labels", "performance", "mistakes", "about", "social", "unknown", "open", "compare", "more", "path")
+_NEED_A_NODE = (
+    "effect",
+    "statistic",
+    "define",
+    "why.node",
+    "recourse.limit",
+    "what_if",
+    "again",
+    "edges",
+    "show",
+    "dispute",
+)
+_TAKE_NO_NODE = (
+    "count",
+    "labels",
+    "performance",
+    "mistakes",
+    "about",
+    "social",
+    "unknown",
+    "open",
+    "compare",
+    "more",
+    "path",
+)
 _TAKE_NOTHING = ("about", "social", "unknown", "more", "undo", "reset")
-_OF_A_CASE = ("open", "compare", "show", "why", "decision", "recourse", "path", "notice", "labels", "mistakes", "effect", "edges", "say")
+_OF_A_CASE = (
+    "open",
+    "compare",
+    "show",
+    "why",
+    "decision",
+    "recourse",
+    "path",
+    "notice",
+    "labels",
+    "mistakes",
+    "effect",
+    "edges",
+    "say",
+)
 
 
 class Clause:
@@ -48,7 +85,9 @@ class Clause:
             return False
         following = [text for text in texts[at + 1 : at + 4] if text not in ("of", "the")]
         is_ranked = any(text in _RANKED for text in following[:2]) or any(text in _RANKING for text in following[:1])
-        return (at > 0 and texts[at - 1] in ("top", "first", "best", "main")) or (is_ranked and texts[at - 1] not in cues.meanings("comparisons"))
+        return (at > 0 and texts[at - 1] in ("top", "first", "best", "main")) or (
+            is_ranked and texts[at - 1] not in cues.meanings("comparisons")
+        )
 
     def _is_position(self, at: int) -> bool:
         token, texts = self.reading.tokens[at], self.reading.texts
@@ -57,7 +96,12 @@ class Clause:
         following = texts[at + 1] if at + 1 < len(texts) else "one"
         if token.is_ordinal or token.text == "last":
             return following in ("one", "?") or (following in _RANKED and not following.endswith("s"))
-        return token.number is not None and at > 0 and texts[at - 1] in ("reason", "factor", "finding") and 0 < token.number < 30
+        return (
+            token.number is not None
+            and at > 0
+            and texts[at - 1] in ("reason", "factor", "finding")
+            and 0 < token.number < 30
+        )
 
     @property
     def is_grounded(self) -> bool:
@@ -70,7 +114,11 @@ class Clause:
         """Whole numbers that are tied to no column, and so may be cases."""
         tokens = [self.reading.tokens[at] for at in self._binder.unbound]
         whole = [t for t in tokens if t.number is not None and t.number % 1 == 0 and not t.unit and not t.is_multiplied]
-        return [token.text if token.text.isdigit() else number_text(token.number or 0) for token in whole if token.text != "one"]
+        return [
+            token.text if token.text.isdigit() else number_text(token.number or 0)
+            for token in whole
+            if token.text != "one"
+        ]
 
     def maskings(self) -> dict[str, float]:
         """The clause for the head: with sure mentions masked, with all masked, and with its group cut to one word."""
@@ -80,7 +128,10 @@ class Clause:
         nouns = [at for at in sorted(grouped) if is_group_word(reading, at) and at not in reading.mention_at]
         maskings = {reading.masked(flags, weak_too=True): 0.4, reading.masked(flags): 1.0}
         if described and nouns:
-            last = max([c.end for c in described] + [m.end for m in reading.mentions if m.start in grouped and m.kind != "outcome"])
+            last = max(
+                [c.end for c in described]
+                + [m.end for m in reading.mentions if m.start in grouped and m.kind != "outcome"]
+            )
             maskings[reading.without({at for at in grouped if nouns[0] < at < last}).masked(flags)] = 1.0
         return maskings
 
@@ -93,7 +144,11 @@ class Clause:
         return [] if label in ("show", "dispute", "edges", "again") and not self._is_owned(free) else free
 
     def _is_owned(self, mentions: list[Mention]) -> bool:
-        return any(self.reading.texts[m.start - 1] in ("his", "her", "their", "my", "from", "about") for m in mentions if m.start)
+        return any(
+            self.reading.texts[m.start - 1] in ("his", "her", "their", "my", "from", "about")
+            for m in mentions
+            if m.start
+        )
 
     def request(self, label: str) -> Request:
         if label not in self._requests:
@@ -116,8 +171,16 @@ class Clause:
         named = self._named(label) if not (stated and not self._named("")) else []
         if label == "what_if" and roles.changes:
             named = [mention for mention in named if not mention.is_weak]
-        nodes = [item.node if isinstance(item, Mention) else item.feature for item in sorted([*named, *stated], key=lambda i: i.start)]
-        if intent in ("effect", "statistic", "define") and not nodes and where and where[0].feature in self._values.columns:
+        nodes = [
+            item.node if isinstance(item, Mention) else item.feature
+            for item in sorted([*named, *stated], key=lambda i: i.start)
+        ]
+        if (
+            intent in ("effect", "statistic", "define")
+            and not nodes
+            and where
+            and where[0].feature in self._values.columns
+        ):
             bare = [c for c in self.conditions if c.is_bare] or (self.conditions if intent != "statistic" else [])
             nodes = [bare[0].feature] if bare else []
             where = [condition for condition in where if condition.feature not in nodes]
@@ -134,7 +197,9 @@ class Clause:
             where=tuple(dict.fromkeys(where)),
             join="or" if roles.is_either else "and",
             changes=tuple(dict.fromkeys(roles.changes)),
-            values=tuple(Change(c.feature, "set", c.value) for c in stated if c.op in ("=", "set") and self._is_said(c, intent)),
+            values=tuple(
+                Change(c.feature, "set", c.value) for c in stated if c.op in ("=", "set") and self._is_said(c, intent)
+            ),
             premise=side_named(self.reading, self._values)[0] if intent in ("why", "recourse", "open") else None,
             position=None if self._position is None else int(self.reading.tokens[self._position].number or -1),
             scope=self._scope(intent, bool(cases)),
@@ -158,13 +223,26 @@ class Clause:
             is_described = following in (["with"], ["who"], ["over"], ["under"], ["that"], ["whose"], ["aged"])
             is_pointing = text in ("them", "they", "their") or (text in ("those", "these") and not is_described)
             if was_cohort and (is_pointing or (text == "group" and reading.texts[at - 1] in ("that", "this", "same"))):
-                return "them" if not reading.has(_ONE_CASE - {"me", "this"}) and not (self.conditions and text == "their") else None
+                return (
+                    "them"
+                    if not reading.has(_ONE_CASE - {"me", "this"}) and not (self.conditions and text == "their")
+                    else None
+                )
         words = {text for at, text in enumerate(reading.texts) if at not in reading.mention_at}
         points_at_one = words & _ONE_CASE - {"me", "my"} and not words & {"data", "dataset", "model", "table"}
         if points_at_one:
             return "case"
-        is_many = any(is_group_word(reading, at) and reading.texts[at] not in ("those", "someone", "somebody") for at in range(len(reading.texts)))
-        return "all" if is_many or words & {"data", "dataset", "table", "globally", "everyone"} and intent != "show" or "predictions" in words else None
+        is_many = any(
+            is_group_word(reading, at) and reading.texts[at] not in ("those", "someone", "somebody")
+            for at in range(len(reading.texts))
+        )
+        return (
+            "all"
+            if is_many
+            or (words & {"data", "dataset", "table", "globally", "everyone"} and intent != "show")
+            or "predictions" in words
+            else None
+        )
 
     def _refined(self, request: Request, named: list[Mention | Condition]) -> Request:
         """What the mentions settle about the intent."""
@@ -191,24 +269,42 @@ class Clause:
         if intent == "open" and request.case and {"see", "show", "view", "display"} & set(texts):
             return replace(request, intent="show")
         if intent == "open" and not request.case:
-            variant = "new" if "new" in texts or "enter" in texts else "previous" if {"previous", "back"} & set(texts) else ""
+            variant = (
+                "new" if "new" in texts or "enter" in texts else "previous" if {"previous", "back"} & set(texts) else ""
+            )
             return replace(request, variant=variant)
         if intent == "edges" and "from" in texts:
             return replace(request, variant="from")
         if intent == "define" and not request.variant and request.position is None and not self._named(""):
             terms = (cues.phrase_at(texts, at, _TERMS) for at in range(len(texts)))
-            term = next((_TERMS[phrase] for phrase in terms if phrase), "risk" if self.reading.of_kind("outcome") else None)
+            term = next(
+                (_TERMS[phrase] for phrase in terms if phrase), "risk" if self.reading.of_kind("outcome") else None
+            )
             if term and not request.values:
                 return replace(request, variant=term, nodes=())
-        if intent in ("why", "define", "effect") and not request.nodes and request.position is None and self._points_back(request):
+        if (
+            intent in ("why", "define", "effect")
+            and not request.nodes
+            and request.position is None
+            and self._points_back(request)
+        ):
             return replace(request, position=0)
         return request
 
     def _is_about_the_open_case(self, request: Request) -> bool:
         """ "The main factors" are the open case's, unless something says that they are the model's."""
         state, texts = self._state, self.reading.texts
-        is_anyone = any(text in ("a", "an") and following in _CASE_NOUNS | {"loan"} for text, following in zip(texts, texts[1:], strict=False))
-        is_general = request.where or request.changes or request.scope in ("all", "them") or self.reading.has(_WHOLE) or is_anyone
+        is_anyone = any(
+            text in ("a", "an") and following in _CASE_NOUNS | {"loan"}
+            for text, following in zip(texts, texts[1:], strict=False)
+        )
+        is_general = (
+            request.where
+            or request.changes
+            or request.scope in ("all", "them")
+            or self.reading.has(_WHOLE)
+            or is_anyone
+        )
         return (state.case is not None or state.typed is not None) and not is_general and "least" not in texts
 
     def _points_back(self, request: Request) -> bool:
@@ -219,7 +315,16 @@ class Clause:
         if request.intent != "why":
             return not self.reading.has(cues.words("protected"))
         is_judged = bool({"bad", "good", "negative", "positive", "worrying", "reassuring", "against"} & set(texts))
-        if is_judged and not {"case", "applicant", "risk", "loan", "application", "decision", "patient", "person"} & set(texts):
+        if is_judged and not {
+            "case",
+            "applicant",
+            "risk",
+            "loan",
+            "application",
+            "decision",
+            "patient",
+            "person",
+        } & set(texts):
             return bool(self._state.listed or self._state.focus)
         return last is not None and last.intent == "why" and len(texts) <= 5 and "that" in texts and not request.premise
 
@@ -228,26 +333,42 @@ class Clause:
         for item in named:
             name = item.node if isinstance(item, Mention) else item.feature
             before, after = texts[max(item.start - 5, 0) : item.start], texts[item.end : item.end + 3]
-            is_listed_on = bool(exclude) and texts[item.start - 1 - (texts[item.start - 1] in ("the", "her", "his"))] in ("or", "and", ",", "nor")
+            is_listed_on = bool(exclude) and texts[
+                item.start - 1 - (texts[item.start - 1] in ("the", "her", "his"))
+            ] in ("or", "and", ",", "nor")
             if {"only", "just", "solely"} & set(before) or after[:1] == ["only"]:
                 only.append(name)
-            elif is_listed_on or any(cues.phrase_at(before, at, _EXCLUDING) for at in range(len(before))) or {"fixed", "stay", "stays", "cannot", "unchanged"} & set(after):
+            elif (
+                is_listed_on
+                or any(cues.phrase_at(before, at, _EXCLUDING) for at in range(len(before)))
+                or {"fixed", "stay", "stays", "cannot", "unchanged"} & set(after)
+            ):
                 exclude.append(name)
         nodes = tuple(node for node in request.nodes if node not in (*only, *exclude))
         if request.variant == "limit" and not (nodes or only or exclude) and isinstance(self._values.model, CAM):
             nodes = tuple(self._values.columns_meaning("amount")[:1])
-        return replace(request, nodes=nodes, only=tuple(only), exclude=tuple(exclude), premise=None if nodes else request.premise)
+        return replace(
+            request, nodes=nodes, only=tuple(only), exclude=tuple(exclude), premise=None if nodes else request.premise
+        )
 
     def rivalry(self, request: Request) -> list[Request]:
         """The readings to choose from, if a column that the request uses was a toss-up."""
         used = {*request.nodes, *(clause.feature for clause in (*request.where, *request.changes))}
         tied = [(c.feature, c.rivals) for c in self.conditions]
-        tied += [(m.node, m.rivals) for m in self._named("effect") if m.node in request.nodes and request.intent not in ("decision", "importance")]
+        tied += [
+            (m.node, m.rivals)
+            for m in self._named("effect")
+            if m.node in request.nodes and request.intent not in ("decision", "importance")
+        ]
         name, rivals = next(((name, rivals) for name, rivals in tied if rivals and name in used), ("", ()))
         if not rivals or (request.intent in ("interactions", "define") and request.variant == "concept"):
             return []
         if name not in request.nodes:
-            rivals = [r for r in rivals if r in self._values.columns and self._values.columns[r].holds == self._values.columns[name].holds]
+            rivals = [
+                r
+                for r in rivals
+                if r in self._values.columns and self._values.columns[r].holds == self._values.columns[name].holds
+            ]
         return [_renamed(request, name, other) for other in (name, *rivals)][:6] if rivals else []
 
 
@@ -257,8 +378,14 @@ def _in_unit(reading: Reading, unit: str) -> Reading:
     is_bare = len(numbers) == 1 and not (numbers[0].unit or numbers[0].is_multiplied or numbers[0].is_ordinal)
     if not (unit and is_bare and not reading.mentions and len(reading.tokens) <= 6 and (numbers[0].number or 0) <= 10):
         return reading
-    is_follow_up = set(reading.texts) & (_CORRECTIONS | {"and", "about", "make", "try", "or"}) or len(reading.tokens) < 3
-    return Reading([dataclasses.replace(t, unit=unit) if t in numbers else t for t in reading.tokens], ()) if is_follow_up else reading
+    is_follow_up = (
+        set(reading.texts) & (_CORRECTIONS | {"and", "about", "make", "try", "or"}) or len(reading.tokens) < 3
+    )
+    return (
+        Reading([dataclasses.replace(t, unit=unit) if t in numbers else t for t in reading.tokens], ())
+        if is_follow_up
+        else reading
+    )
 
 
 def _renamed(request: Request, old: str, new: str) -> Request:

@@ -39,7 +39,9 @@ def _words(arguments: str) -> list[str]:
     words = []
     for quoted_text, plain in re.findall(r'"([^"]*)"|([^"]+)', arguments):
         spaced = _OPERATOR.sub(r" \1 ", plain)
-        words += [f"\0{quoted_text}"] if not plain else [word.rstrip(",;") for word in spaced.split() if word.rstrip(",;")]
+        words += (
+            [f"\0{quoted_text}"] if not plain else [word.rstrip(",;") for word in spaced.split() if word.rstrip(",;")]
+        )
     return words
 
 
@@ -78,7 +80,9 @@ class Commands:
             is_clause = words[size : size + 1] and _OPERATOR.fullmatch(words[size])
             if is_clause and (node or word == PREDICTION):
                 end = self._end_of_value(words, size + 1)
-                self._add_clause(fields, node or PREDICTION, words[size], _joined(words[size + 1 : end]), section, intent)
+                self._add_clause(
+                    fields, node or PREDICTION, words[size], _joined(words[size + 1 : end]), section, intent
+                )
                 size = end
             elif node and (size > 1 or word not in _KEYWORDS):
                 fields[section if section != "where" else "nodes"] += (node,)
@@ -164,7 +168,11 @@ class Commands:
         if column.holds == "number" and (number := plain_number(text)) is not None and is_quantity(number):
             return number
         if len(tokens) == 1 and tokens[0].number is not None and self._values.fits_unit(name, tokens[0]) is not False:
-            value = self._values.quantity(name, tokens[0]) if column.is_numeric else self._values.category_for(name, tokens[0])
+            value = (
+                self._values.quantity(name, tokens[0])
+                if column.is_numeric
+                else self._values.category_for(name, tokens[0])
+            )
             if value is not None:
                 return value
         if column.is_numeric:

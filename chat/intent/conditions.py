@@ -18,7 +18,31 @@ _COMPARATIVES, _NUMBER_VERBS = cues.words("comparatives"), cues.meanings("number
 _NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
 _FACTORS = {"double": 2.0, "doubl": 2.0, "twice": 2.0, "tripl": 3.0, "half": 0.5, "halv": 0.5}
 _BREAKS = {",", ".", "?", "!", ";", "\n", "and", "but", "or", "if"}
-_BEFORE_A_CASE = {"before", "for", "did", "does", "will", "would", "can", "could", "should", "believe", "think", "why", "on", "open", "up", "load", "next", "versus", "gave", "give", "see", "show", "explain"}
+_BEFORE_A_CASE = {
+    "before",
+    "for",
+    "did",
+    "does",
+    "will",
+    "would",
+    "can",
+    "could",
+    "should",
+    "believe",
+    "think",
+    "why",
+    "on",
+    "open",
+    "up",
+    "load",
+    "next",
+    "versus",
+    "gave",
+    "give",
+    "see",
+    "show",
+    "explain",
+}
 _FURTHEST = 9
 
 
@@ -47,7 +71,9 @@ class Binder:
         self.unbound: list[int] = []
         categories = list(self._categories())
         self._skipped = skipped | {at for c in categories for at in range(c.start, c.end)}
-        self._skipped |= {at for m in reading.mentions if m.kind != "category" and not m.is_weak for at in range(m.start, m.end)}
+        self._skipped |= {
+            at for m in reading.mentions if m.kind != "category" and not m.is_weak for at in range(m.start, m.end)
+        }
         found = [*categories, *self._numbers(), *self._factors()]
         found += self._flags_and_words({condition.feature for condition in found})
         self.conditions = sorted(found, key=lambda condition: condition.start)
@@ -68,7 +94,16 @@ class Binder:
                 op = _COMPARISONS[phrase]
             self.bound |= {mention, *beside}
             rivals = () if beside else mention.rivals
-            yield Condition(name, op, value or mention.value, mention.start, mention.end, True, mention.is_weak and not beside, rivals)
+            yield Condition(
+                name,
+                op,
+                value or mention.value,
+                mention.start,
+                mention.end,
+                True,
+                mention.is_weak and not beside,
+                rivals,
+            )
 
     def _word_value(self, name: str, start: int, end: int) -> Value:
         try:
@@ -108,7 +143,9 @@ class Binder:
         is_move = "from" in self._texts[max(first - 2, 0) : first] and not set(self._texts[:first]) & cues.GROUPS
         if is_move and not is_between:
             return self._condition(name, "set", upper, first, second + 1, rivals)
-        return self._condition(name, ">=", lower, first, first + 1, rivals) + self._condition(name, "<=", upper, first, second + 1, rivals)
+        return self._condition(name, ">=", lower, first, first + 1, rivals) + self._condition(
+            name, "<=", upper, first, second + 1, rivals
+        )
 
     def _single(self, at: int, last: Condition | None) -> list[Condition]:
         token = self._tokens[at]
@@ -119,7 +156,9 @@ class Binder:
         if name is None:
             return []
         if op == "add" and token.unit == "%" and self._values.unit(name) != "%":
-            return [Condition(name, "scale", round(1 + sign * abs(token.number or 0) / 100, 12), at, at + 1, rivals=rivals)]
+            return [
+                Condition(name, "scale", round(1 + sign * abs(token.number or 0) / 100, 12), at, at + 1, rivals=rivals)
+            ]
         if op == "add":
             token = replace(token, number=sign * abs(token.number or 0) if sign else token.number)
         return self._condition(name, op, token, at, at + 1, rivals)
@@ -127,11 +166,24 @@ class Binder:
     def _may_be_a_case(self, at: int) -> bool:
         """Plain digits where a subject would stand, as in "why is 52 declined", and with no column's name beside them."""
         token, before = self._tokens[at], self._texts[at - 1] if at else ""
-        is_beside = any(m.end <= at <= m.end + 1 and before != "for" or (m.start == at + 1 and not m.is_weak and self._is_plausible(m.node, token)) for m in self._columns)
-        is_subject = before in _BEFORE_A_CASE or (before in ("is", "was", "had", "has") and self._texts[max(at - 2, 0)] in ("why", "how", before))
-        return token.raw.isdigit() and is_subject and not is_beside and not (self._recent and len(self._texts) < 4 and before == "for")
+        is_beside = any(
+            (m.end <= at <= m.end + 1 and before != "for")
+            or (m.start == at + 1 and not m.is_weak and self._is_plausible(m.node, token))
+            for m in self._columns
+        )
+        is_subject = before in _BEFORE_A_CASE or (
+            before in ("is", "was", "had", "has") and self._texts[max(at - 2, 0)] in ("why", "how", before)
+        )
+        return (
+            token.raw.isdigit()
+            and is_subject
+            and not is_beside
+            and not (self._recent and len(self._texts) < 4 and before == "for")
+        )
 
-    def _condition(self, name: str, op: str, token: Token, start: int, end: int, rivals: tuple[str, ...]) -> list[Condition]:
+    def _condition(
+        self, name: str, op: str, token: Token, start: int, end: int, rivals: tuple[str, ...]
+    ) -> list[Condition]:
         if self._values.columns[name].is_numeric:
             value = self._values.quantity(name, token, op == "add")
         else:
@@ -159,9 +211,15 @@ class Binder:
                 return "add", _DIRECTIONS[stem(texts[place])]
         for place in self._skipping(at - 1, -1):
             phrase = cues.phrase_before(texts, place + 1, _COMPARISONS)
-            if phrase and not (phrase == "up to" and {"went", "go", "goes", "bump", "bumped", "moved", "brought"} & set(texts[:place])):
+            if phrase and not (
+                phrase == "up to" and {"went", "go", "goes", "bump", "bumped", "moved", "brought"} & set(texts[:place])
+            ):
                 op = _COMPARISONS[phrase]
-                if phrase in ("before", "after", "past") and self._tokens[at].unit != "date" and not 1800 < (self._tokens[at].number or 0) < 2200:
+                if (
+                    phrase in ("before", "after", "past")
+                    and self._tokens[at].unit != "date"
+                    and not 1800 < (self._tokens[at].number or 0) < 2200
+                ):
                     break
                 return _NEGATED[op] if cues.is_negated(texts, place + 1 - len(phrase.split()), 2) else op, 0
             if texts[place] == "to":
@@ -172,7 +230,11 @@ class Binder:
                 return "add", 1
             if texts[place] in ("not", "no") and place == at - 1 and place > 0 and self._reading.mention_at:
                 return "!=", 0
-            is_named_level = {"of", "is", "was", "were", "at"} & set(texts[place:at]) and texts[place] in ("higher", "lower", "more")
+            is_named_level = {"of", "is", "was", "were", "at"} & set(texts[place:at]) and texts[place] in (
+                "higher",
+                "lower",
+                "more",
+            )
             if texts[place] == "up" and texts[place - 1] in ("pull", "look", "bring", "open", "call"):
                 break
             if (sign := _DIRECTIONS.get(stem(texts[place]))) and not is_named_level:
@@ -198,12 +260,22 @@ class Binder:
             between = range(mention.end, start) if mention.end <= start else range(end, mention.start)
             if len(between) > _FURTHEST + 6 * is_difference or not self._takers(mention, token):
                 continue
-            cost = sum(self._cost_of_passing(at) for at in between) + 1.5 * (mention in self.bound) + 0.6 * mention.is_weak
-            cost += 0.4 * (mention.start >= end and len(between) > 0) - 1.0 * bool(self._values.fits_unit(self._takers(mention, token)[0], token))
-            costs[mention] = cost + 2.5 * (not is_difference and not self._is_plausible(self._takers(mention, token)[0], token))
+            cost = (
+                sum(self._cost_of_passing(at) for at in between) + 1.5 * (mention in self.bound) + 0.6 * mention.is_weak
+            )
+            cost += 0.4 * (mention.start >= end and len(between) > 0) - 1.0 * bool(
+                self._values.fits_unit(self._takers(mention, token)[0], token)
+            )
+            costs[mention] = cost + 2.5 * (
+                not is_difference and not self._is_plausible(self._takers(mention, token)[0], token)
+            )
         implied = self._implied(start, token, last, is_difference)
         if not token.unit and not is_difference:
-            costs = {m: cost for m, cost in costs.items() if cost < 2.5 or self._is_plausible(m.node, token) or m.end <= start <= m.end + 3}
+            costs = {
+                m: cost
+                for m, cost in costs.items()
+                if cost < 2.5 or self._is_plausible(m.node, token) or m.end <= start <= m.end + 3
+            }
         nearest = min(costs, key=costs.__getitem__, default=None)
         follows_people = any(text in cues.GROUPS for text in self._texts[max(start - 2, 0) : start])
         if nearest and costs[nearest] < (6 if not implied[0] else 0.5 if follows_people else 2.4):
@@ -213,7 +285,9 @@ class Binder:
 
     def _takers(self, mention: Mention, token: Token) -> list[str]:
         best = [name for name in (mention.node, *mention.rivals) if self._takes(name, token)]
-        return best or [name for name in mention.others if self._takes(name, token) and name not in self._values.flags][:1]
+        return (
+            best or [name for name in mention.others if self._takes(name, token) and name not in self._values.flags][:1]
+        )
 
     def _cost_of_passing(self, at: int) -> float:
         text = self._texts[at]
@@ -241,7 +315,9 @@ class Binder:
             return token.unit == "%" or (high - low) / 1000 <= abs(number) <= high - low
         return low - (high - low) * 0.1 <= number <= high + (high - low) * 0.5
 
-    def _most_plausible(self, names: list[str], token: Token, is_difference: bool) -> tuple[str | None, tuple[str, ...]]:
+    def _most_plausible(
+        self, names: list[str], token: Token, is_difference: bool
+    ) -> tuple[str | None, tuple[str, ...]]:
         """Narrow by unit, by range and by the last request. What is left beside the first are its rivals."""
         for test in (
             lambda name: self._values.fits_unit(name, token),
@@ -251,12 +327,18 @@ class Binder:
             names = list(filter(test, names)) or names
         return (names[0], tuple(names[1:])) if names else (None, ())
 
-    def _implied(self, at: int, token: Token, last: Condition | None, is_difference: bool) -> tuple[str | None, tuple[str, ...]]:
+    def _implied(
+        self, at: int, token: Token, last: Condition | None, is_difference: bool
+    ) -> tuple[str | None, tuple[str, ...]]:
         """The column of a number that stands without one."""
         values, before = self._values, self._texts[max(at - 5, 0) : at]
         numeric = [name for name in values.numeric if self._takes(name, token)]
-        for word in [_NUMBER_VERBS[text] for text in before[::-1] if text in _NUMBER_VERBS and token.unit in ("", "$")][:1]:
-            if (named := [name for name in numeric if name in values.columns_meaning(word)]) and (token.number or 0) > 99:
+        for word in [_NUMBER_VERBS[text] for text in before[::-1] if text in _NUMBER_VERBS and token.unit in ("", "$")][
+            :1
+        ]:
+            if (named := [name for name in numeric if name in values.columns_meaning(word)]) and (
+                token.number or 0
+            ) > 99:
                 return self._most_plausible(named, token, is_difference)[0], ()
         if last and at - last.end <= 4 and last.op in ("<", "<=", ">", ">=") and last.feature in numeric:
             if self._is_plausible(last.feature, token):
@@ -268,7 +350,9 @@ class Binder:
         ages = [name for name in values.columns_meaning("age")[:1] if name in numeric and token.unit in ("", "year")]
         if ages and has_subject and (self._is_plausible(ages[0], token) and not is_difference):
             return ages[0], ()
-        fitting = [name for name in numeric if values.fits_unit(name, token) or (token.unit == "$" and not values.unit(name))]
+        fitting = [
+            name for name in numeric if values.fits_unit(name, token) or (token.unit == "$" and not values.unit(name))
+        ]
         fitting = fitting or (numeric if token.is_multiplied else [])
         fitting = [name for name in fitting if self._is_plausible(name, token, is_difference)]
         changeable = [name for name in fitting if values.columns[name].change != "fixed"]
@@ -284,16 +368,22 @@ class Binder:
                 if name:
                     self.bound |= {nearest} if nearest else set()
                     is_rise = self._texts[at - 1] == "by" and self._direction(at, at) > 0 and factor < 1
-                    yield Condition(name, "scale", factor + is_rise, at, at + 1, rivals=nearest.rivals if nearest else ())
+                    yield Condition(
+                        name, "scale", factor + is_rise, at, at + 1, rivals=nearest.rivals if nearest else ()
+                    )
 
     def _flags_and_words(self, settled: set[str]) -> list[Condition]:
         """A flag by its name alone, a word such as "none" beside its column, and "no income"."""
         found = []
-        for mention in (m for m in sorted(self._columns, key=lambda m: m.is_weak) if m.node not in settled and m not in self.bound):
+        for mention in (
+            m for m in sorted(self._columns, key=lambda m: m.is_weak) if m.node not in settled and m not in self.bound
+        ):
             name, span = mention.node, (mention.start, mention.end)
             is_negated = cues.is_negated(self._texts, mention.start, 4 if name in self._values.flags else 2)
             is_negated = is_negated != mention.is_opposite
-            after = [*self._skipping(mention.end + (self._texts[mention.end : mention.end + 1] in (["="], ["to"])), 1)][:4]
+            after = [*self._skipping(mention.end + (self._texts[mention.end : mention.end + 1] in (["="], ["to"])), 1)][
+                :4
+            ]
             words = [at for at in after if self._texts[at] not in cues.STOP_WORDS and self._texts[at] != "n"]
             said = next((at for at in words if self._word_value(name, at, at + 1) is not None), None)
             if said is not None and (self._texts[said] not in TRUTHS or "or" not in self._texts[said + 1 : said + 2]):
@@ -303,7 +393,11 @@ class Binder:
             elif name in self._values.flags:
                 value = self._values.flags[name][not is_negated]
                 found.append(Condition(name, "=", value, *span, True, mention.is_weak, mention.rivals))
-            elif is_negated and (zero := self._nothing(name)) is not None and (mention.is_opposite or not self._follows_verb(mention)):
+            elif (
+                is_negated
+                and (zero := self._nothing(name)) is not None
+                and (mention.is_opposite or not self._follows_verb(mention))
+            ):
                 found.append(Condition(name, "=", zero, *span, True, mention.is_weak, mention.rivals))
             else:
                 continue
@@ -318,8 +412,10 @@ class Binder:
     def _nothing(self, name: str) -> Value:
         if self._values.columns[name].is_numeric:
             return 0.0
-        return self._values.category_for(name, Token("0", "0", 0.0)) if "0" in self._values.categories(name) else (
-            "none" if "none" in self._values.categories(name) else None
+        return (
+            self._values.category_for(name, Token("0", "0", 0.0))
+            if "0" in self._values.categories(name)
+            else ("none" if "none" in self._values.categories(name) else None)
         )
 
 

@@ -38,7 +38,9 @@ ALL_WORDS = frozenset(
 
 def phrase_at(texts: Sequence[str], start: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:
     """The longest of the phrases that starts at this token."""
-    candidates = (" ".join(texts[start : start + size]) for size in range(min(_LONGEST_PHRASE, len(texts) - start), 0, -1))
+    candidates = (
+        " ".join(texts[start : start + size]) for size in range(min(_LONGEST_PHRASE, len(texts) - start), 0, -1)
+    )
     return next(filter(phrases.__contains__, candidates), None)
 
 
@@ -50,7 +52,9 @@ def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | f
 
 def is_negated(texts: Sequence[str], start: int, reach: int = 4) -> bool:
     """Whether a negation stands shortly before this token, in the same phrase."""
-    if {"none", "nobody"} & set(texts[max(start - 7, 0) : start]) and {"had", "has", "were", "was"} & set(texts[max(start - 3, 0) : start]):
+    if {"none", "nobody"} & set(texts[max(start - 7, 0) : start]) and {"had", "has", "were", "was"} & set(
+        texts[max(start - 3, 0) : start]
+    ):
         return True
     for at in reversed(range(max(start - reach, 0), start)):
         text = texts[at]

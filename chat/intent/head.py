@@ -37,7 +37,9 @@ class Head:
         self._of = lru_cache(maxsize=256)(self._probabilities)
         with np.load(HEAD_FILE, allow_pickle=False) as arrays:
             self.labels: list[str] = arrays["labels"].tolist()
-            self.everyday: dict[str, int] = dict(zip(arrays["words"].item().decode().split(" "), arrays["uses"].tolist(), strict=True))
+            self.everyday: dict[str, int] = dict(
+                zip(arrays["words"].item().decode().split(" "), arrays["uses"].tolist(), strict=True)
+            )
             self._rarity = arrays["rarity"].astype(float)
             kind = "full" if encoder else "ngram"
             self._weights, self._bias = arrays[f"{kind}_weights"], arrays[f"{kind}_bias"]

@@ -19,8 +19,13 @@ _EVERYDAY_USES = 6
 _TOO_COMMON_FOR_A_NAME = 25
 _EVERYDAY_WEIGHT = 0.35
 _WIDEST_GAP = 3
-_INSIDE_A_NAME = cues.STOP_WORDS - {"and", "or", "if", "with", "by", "is", "was", "were", "that", "this"} | {"no", "not"}
-_NO_NAME_ALONE = cues.words("case_nouns") | cues.words("one_case") | cues.GROUPS | cues.meanings("comparisons").keys() | {"numbers"}
+_INSIDE_A_NAME = cues.STOP_WORDS - {"and", "or", "if", "with", "by", "is", "was", "were", "that", "this"} | {
+    "no",
+    "not",
+}
+_NO_NAME_ALONE = (
+    cues.words("case_nouns") | cues.words("one_case") | cues.GROUPS | cues.meanings("comparisons").keys() | {"numbers"}
+)
 _NO_NAME_ALONE -= {word for line in cues.SYNONYMS for word in line} | {"account", "loans", "females", "males"}
 _IMPLIED = {"amount", "number", "level", "total"}
 """People say "the loan" for the loan amount."""
@@ -64,9 +69,13 @@ def _phrases(model: CAM | CausalModel) -> Iterator[_Phrase]:
     for name, column in model.column.items():
         kind = "outcome" if name == target else "column"
         names = dict.fromkeys([name, spoken_name(name), column.label, *column.aliases])
-        yield from (_Phrase(kind, name, None, tuple(tokenise(text))) for text in names if len(text) > 1 and column.kind != "id")
+        yield from (
+            _Phrase(kind, name, None, tuple(tokenise(text))) for text in names if len(text) > 1 and column.kind != "id"
+        )
         if column.kind not in ("id", "ignore") and name != target:
-            yield _Phrase(kind, name, None, tuple(tokenise(without_asides(column.description))[:25]), is_description=True)
+            yield _Phrase(
+                kind, name, None, tuple(tokenise(without_asides(column.description))[:25]), is_description=True
+            )
         if column.holds == "text":
             counts = model.profiles[name].counts if isinstance(model, CAM) and name in model.profiles else {}
             for stored in [*column.values, *sorted(counts, key=lambda category: -counts[category])][:_MOST_CATEGORIES]:
@@ -79,7 +88,10 @@ class Lexicon:
     def __init__(self, model: CAM | CausalModel, everyday: Mapping[str, int], encoder: Encoder | None) -> None:
         phrases = [phrase for phrase in dict.fromkeys(_phrases(model)) if phrase.words]
         self._uses = everyday
-        self._concepts = {name: [stem(word) for word in _Phrase("column", name, None, tuple(tokenise(name))).words] for name in getattr(model, "concepts", ())}
+        self._concepts = {
+            name: [stem(word) for word in _Phrase("column", name, None, tuple(tokenise(name))).words]
+            for name in getattr(model, "concepts", ())
+        }
         self._names = {name_key(name): name for name in [*getattr(model, "concepts", ()), *model.column]}
         self._target = model.target.name if isinstance(model, CAM) else None
         self._exact: dict[tuple[str, ...], list[_Phrase]] = defaultdict(list)
@@ -91,7 +103,9 @@ class Lexicon:
             is_bare = " ".join(phrase.words) in _NOT_A_CATEGORY_ALONE or len(" ".join(phrase.words)) < 3
             if phrase.value is None or not (has_number or is_bare or phrase.words[0] in cues.NEGATIONS):
                 self._loose.append((phrase, {stem(word) for word in phrase.words}))
-        self._everyday = {stem(word) for phrase, _ in self._loose for word in phrase.words if self._uses_of(word) >= _EVERYDAY_USES}
+        self._everyday = {
+            stem(word) for phrase, _ in self._loose for word in phrase.words if self._uses_of(word) >= _EVERYDAY_USES
+        }
         self._longest = max(map(len, self._exact), default=0)
         self._holders: dict[str, list[int]] = defaultdict(list)
         for index, (_, stems) in enumerate(self._loose):
@@ -133,13 +147,18 @@ class Lexicon:
         found = [_settled(mention, certain) for _, mention in chosen.values()]
         for concept in self._concept_mentions(tokens):
             inside = [m for m in found if m.start < concept.end and concept.start < m.end]
-            if all(concept.start <= m.start and m.end <= concept.end and not self._is_exactly(m, concept, tokens) for m in inside):
+            if all(
+                concept.start <= m.start and m.end <= concept.end and not self._is_exactly(m, concept, tokens)
+                for m in inside
+            ):
                 found = [*(mention for mention in found if mention not in inside), concept]
         return sorted(found, key=lambda mention: mention.start)
 
     def _concept_mentions(self, tokens: Sequence[Token]) -> Iterator[Mention]:
         """A concept shares its words with its columns, so it is named only in full, and never given a value."""
-        places = [at for at, token in enumerate(tokens) if token.text[0].isalnum() and token.text not in cues.STOP_WORDS]
+        places = [
+            at for at, token in enumerate(tokens) if token.text[0].isalnum() and token.text not in cues.STOP_WORDS
+        ]
         roots = [stem(tokens[at].text) for at in places]
         for name, words in sorted(self._concepts.items(), key=lambda concept: len(concept[1])):
             for first in range(len(roots) - len(words) + 1) if words else ():
@@ -147,7 +166,9 @@ class Lexicon:
                     start, end = places[first], places[first + len(words) - 1] + 1
                     around = [*tokens[max(start - 2, 0) : start], *tokens[end : end + 4]]
                     if all(token.number is None for token in around):
-                        yield Mention("column", start, end, name, is_weak=len(words) == 1 and self._is_everyday(words[0]))
+                        yield Mention(
+                            "column", start, end, name, is_weak=len(words) == 1 and self._is_everyday(words[0])
+                        )
 
     def _is_exactly(self, mention: Mention, concept: Mention, tokens: Sequence[Token]) -> bool:
         words = {stem(token.text) for token in tokens[concept.start : concept.end]} - cues.STOP_WORDS
@@ -164,7 +185,12 @@ class Lexicon:
         """A name typed as the table spells it, such as PAY_0, is certain unless it is a plain word."""
         for start, token in enumerate(tokens):
             name = self._names.get(name_key(token.raw))
-            if name and token.number is None and token.raw.lower() != token.text and (not start or tokens[start - 1].raw != token.raw):
+            if (
+                name
+                and token.number is None
+                and token.raw.lower() != token.text
+                and (not start or tokens[start - 1].raw != token.raw)
+            ):
                 end = next((at for at in range(start, len(tokens)) if tokens[at].raw != token.raw), len(tokens))
                 if token.raw != "y":
                     yield 100, Mention("outcome" if name == self._target else "column", start, end, name)
@@ -200,37 +226,73 @@ class Lexicon:
     ) -> tuple[float, Mention] | None:
         matched: dict[str, float] = {}
         for at in run:
-            root = max(stems & likeness[at].keys(), key=lambda root: (root not in matched, abs(likeness[at][root]), root))
+            root = max(
+                stems & likeness[at].keys(), key=lambda root: (root not in matched, abs(likeness[at][root]), root)
+            )
             matched[root] = max(matched.get(root, 0), likeness[at][root], key=abs)
         # A number's unit may help to name a column, as in "24 months at the address", but stays a number.
         words = [at for at in run if tokens[at].number is None]
-        is_pointed_at = len(words) == 1 and tokens[words[0]].text in ("man", "woman", "guy", "lady") and tokens[words[0] - 1].text in ("this", "that", "the")
+        is_pointed_at = (
+            len(words) == 1
+            and tokens[words[0]].text in ("man", "woman", "guy", "lady")
+            and tokens[words[0] - 1].text in ("this", "that", "the")
+        )
         is_command = words == [0] and tokens[0].text in INTENTS and len(matched) < len(stems)
-        if not words or is_pointed_at or is_command or (len(matched) < len(stems) and all(tokens[at].text in _NO_NAME_ALONE for at in words)):
+        if (
+            not words
+            or is_pointed_at
+            or is_command
+            or (len(matched) < len(stems) and all(tokens[at].text in _NO_NAME_ALONE for at in words))
+        ):
             return None
         evidence = sum(abs(like) * self._weight(root) for root, like in matched.items())
-        coverage = evidence / sum(self._weight(root) * (0.3 if root in _IMPLIED and root not in matched else 1) for root in stems)
+        coverage = evidence / sum(
+            self._weight(root) * (0.3 if root in _IMPLIED and root not in matched else 1) for root in stems
+        )
         telling = max((abs(like) for root, like in matched.items() if not self._is_everyday(root)), default=0)
         is_whole = len(matched) == len(stems)
-        if is_whole and all(self._uses_of(tokens[at].text) < _TOO_COMMON_FOR_A_NAME for at in words) and phrase.kind != "outcome":
+        if (
+            is_whole
+            and all(self._uses_of(tokens[at].text) < _TOO_COMMON_FOR_A_NAME for at in words)
+            and phrase.kind != "outcome"
+        ):
             telling = max(telling, min(map(abs, matched.values())) + 0.05)
         if phrase.kind == "outcome" and not (is_whole and (telling or len(stems) > 1)):
             return None
         if not telling and (phrase.is_description or phrase.kind == "category") and not is_whole:
             return None
-        is_strong = (telling > 0.8 and is_whole) or (telling > 0.86 and coverage >= 0.4) or (is_whole and len(stems) > 1) or (telling and len(words) > 1)
-        rank = evidence + coverage + 0.4 * (len(matched) - 1) - 0.2 * (min(matched.values()) < 0) + 0.15 * (phrase.kind == "outcome") - 0.1 * (phrase.kind == "category") - 0.6 * phrase.is_description
-        is_opposite = (min(matched.values()) < 0) != any(tokens[at].text in ("no", "not") and at not in run for at in range(words[0], words[-1]))
-        return rank, Mention(phrase.kind, words[0], words[-1] + 1, phrase.node, phrase.value, not is_strong, is_opposite)
+        is_strong = (
+            (telling > 0.8 and is_whole)
+            or (telling > 0.86 and coverage >= 0.4)
+            or (is_whole and len(stems) > 1)
+            or (telling and len(words) > 1)
+        )
+        rank = (
+            evidence
+            + coverage
+            + 0.4 * (len(matched) - 1)
+            - 0.2 * (min(matched.values()) < 0)
+            + 0.15 * (phrase.kind == "outcome")
+            - 0.1 * (phrase.kind == "category")
+            - 0.6 * phrase.is_description
+        )
+        is_opposite = (min(matched.values()) < 0) != any(
+            tokens[at].text in ("no", "not") and at not in run for at in range(words[0], words[-1])
+        )
+        return rank, Mention(
+            phrase.kind, words[0], words[-1] + 1, phrase.node, phrase.value, not is_strong, is_opposite
+        )
 
 
 def _settled(mention: Mention, certain: set[str]) -> Mention:
     """A toss-up goes to a column that the same text names clearly."""
     named = [node for node in (mention.node, *mention.rivals) if node in certain]
-    return replace(mention, node=named[0], rivals=(), is_weak=True) if mention.rivals and named and mention.kind == "column" else mention
+    return (
+        replace(mention, node=named[0], rivals=(), is_weak=True)
+        if mention.rivals and named and mention.kind == "column"
+        else mention
+    )
 
 
 def _is_one_phrase(between: Sequence[Token]) -> bool:
-    return len(between) <= _WIDEST_GAP and all(
-        token.text in _INSIDE_A_NAME for token in between
-    )
+    return len(between) <= _WIDEST_GAP and all(token.text in _INSIDE_A_NAME for token in between)

@@ -32,7 +32,21 @@ _FOREIGN_WORD = 2.5
 _MOST_CLAUSES = 6
 _PROFILE_VALUES = 4
 _STARTS = cues.words("question_starts")
-_CONTEXT_STARTS = {"if", "when", "for", "given", "among", "suppose", "assuming", "in", "on", "with", "after", "based", "to"}
+_CONTEXT_STARTS = {
+    "if",
+    "when",
+    "for",
+    "given",
+    "among",
+    "suppose",
+    "assuming",
+    "in",
+    "on",
+    "with",
+    "after",
+    "based",
+    "to",
+}
 # Either intent of a pair gives a fitting answer where the head hesitates between them.
 _KINDRED = [
     {"why", "importance"}, {"why", "effect"}, {"why", "path"}, {"decision", "what_if"}, {"mistakes", "performance"},
@@ -86,7 +100,9 @@ class Parser:
         sentences = [reading.part(*span) for span in _spans(reading, at_conjunctions=False)]
         is_form = sum(reading.texts[m.end : m.end + 1] in ([":"], ["="]) for m in reading.of_kind("column")) >= 2
         is_invited = state.awaiting is not None and state.awaiting.intent == "open"
-        if len(reading.mentions) < 2 - is_invited or reading.has(frozenset(("if", "suppose", "where", "wrong", "incorrect"))):
+        if len(reading.mentions) < 2 - is_invited or reading.has(
+            frozenset(("if", "suppose", "where", "wrong", "incorrect"))
+        ):
             return []
         stated: dict[str, Change] = {}
         questions = []
@@ -94,11 +110,21 @@ class Parser:
             found = [c for c in Clause(sentence, self._values, State(1)).conditions if c.op == "=" and not c.is_weak]
             is_question = sentence.texts[0] in _STARTS and not (is_form and found)
             questions += [sentence] if is_question or (not found and sentence is sentences[-1]) else []
-            stated |= {} if is_question and len(found) < _PROFILE_VALUES else {c.feature: Change(c.feature, "set", c.value) for c in found}
-        if len(stated) < (1 if is_invited else 2 if is_form else _PROFILE_VALUES) or reading.has(cues.GROUPS - {"points", "loans", "accounts", "records"}):
+            stated |= (
+                {}
+                if is_question and len(found) < _PROFILE_VALUES
+                else {c.feature: Change(c.feature, "set", c.value) for c in found}
+            )
+        if len(stated) < (1 if is_invited else 2 if is_form else _PROFILE_VALUES) or reading.has(
+            cues.GROUPS - {"points", "loans", "accounts", "records"}
+        ):
             return []
         asked = [request for question in questions[:3] for request in self._requests(question, State(1, typed=()))]
-        kept = [replace(r, changes=(), where=()) for r in asked if r.intent not in ("unknown", "clarify", "open", "social", "what_if")]
+        kept = [
+            replace(r, changes=(), where=())
+            for r in asked
+            if r.intent not in ("unknown", "clarify", "open", "social", "what_if")
+        ]
         return [Request("open", values=tuple(stated.values())), *kept]
 
     def _requests(self, reading: Reading, state: State) -> list[Request]:
@@ -143,7 +169,9 @@ class Parser:
 
     def _decided(self, clause: Clause, chances: dict[str, float]) -> Request:
         def best_of(intent: str) -> Request:
-            return clause.request(max((label for label in chances if label.split(".")[0] == intent), key=chances.__getitem__))
+            return clause.request(
+                max((label for label in chances if label.split(".")[0] == intent), key=chances.__getitem__)
+            )
 
         intents = _by_intent(chances)
         (first, chance), (second, next_chance) = intents.most_common(2)
@@ -153,7 +181,9 @@ class Parser:
         if {first, second} in _KINDRED or best_of(second).intent == request.intent:
             chance += next_chance
         if chance < _SURE:
-            choices = {r.intent: r for r in (best_of(i) for i, c in intents.most_common(3) if i != "unknown" and c > 0.08)}
+            choices = {
+                r.intent: r for r in (best_of(i) for i, c in intents.most_common(3) if i != "unknown" and c > 0.08)
+            }
             return Request("clarify", choices=tuple(choices.values())) if choices else Request("unknown")
         rivals = clause.rivalry(request)
         return Request("clarify", choices=tuple(rivals)) if rivals else request
@@ -171,10 +201,35 @@ def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:
     texts, starts = reading.texts, [0]
     for at in range(1, len(texts)):
         follows_end = texts[at - 1] in (".", "?", "!", ";", "\n") and texts[at][0].isalnum()
-        is_joined = texts[at - 1] in ("and", "also", "then", "but", "plus") and texts[at] in _STARTS - {"is", "are", "was", "who", "also", "then", "do", "did", "does", "will"}
-        is_joined |= texts[at - 1] == "and" and texts[at] in ("is", "does", "did", "will") and texts[at + 1 : at + 2] in (["he"], ["she"], ["it"], ["the"], ["you"], ["that"])
-        is_joined |= texts[max(at - 2, 0) : at] in (["and", "also"], [",", "and"], ["along", "with"], ["well", "as"], ["and", "then"])
-        is_joined |= texts[at - 1] == "and" and texts[at] in ("the", "its", "their") and not reading.mention_at.keys() & {at + 1, at + 2}
+        is_joined = texts[at - 1] in ("and", "also", "then", "but", "plus") and texts[at] in _STARTS - {
+            "is",
+            "are",
+            "was",
+            "who",
+            "also",
+            "then",
+            "do",
+            "did",
+            "does",
+            "will",
+        }
+        is_joined |= (
+            texts[at - 1] == "and"
+            and texts[at] in ("is", "does", "did", "will")
+            and texts[at + 1 : at + 2] in (["he"], ["she"], ["it"], ["the"], ["you"], ["that"])
+        )
+        is_joined |= texts[max(at - 2, 0) : at] in (
+            ["and", "also"],
+            [",", "and"],
+            ["along", "with"],
+            ["well", "as"],
+            ["and", "then"],
+        )
+        is_joined |= (
+            texts[at - 1] == "and"
+            and texts[at] in ("the", "its", "their")
+            and not reading.mention_at.keys() & {at + 1, at + 2}
+        )
         if at not in reading.mention_at or reading.mention_at[at].start == at:
             starts += [at] if follows_end or (at_conjunctions and is_joined and at - starts[-1] > 1) else []
     return list(zip(starts, [*starts[1:], len(texts)], strict=True))
@@ -187,11 +242,18 @@ def _sharing(requests: list[Request]) -> list[Request]:
     shared: list[Request] = []
     for request in requests:
         if case and not request.case and not request.where and request.intent != "compare":
-            request = replace(request, case=case, scope="case", intent="why" if request.intent == "importance" else request.intent)
+            request = replace(
+                request, case=case, scope="case", intent="why" if request.intent == "importance" else request.intent
+            )
         elif cohort and not request.where and request.scope != "case":
             request = replace(request, where=cohort.where, join=cohort.join, scope="all")
         last = shared[-1] if shared else None
-        if last and {last.intent, request.intent} <= {"what_if", "decision"} and (last.changes or request.changes) and last.case == request.case:
+        if (
+            last
+            and {last.intent, request.intent} <= {"what_if", "decision"}
+            and (last.changes or request.changes)
+            and last.case == request.case
+        ):
             shared[-1] = replace(last, intent="what_if", changes=(*last.changes, *request.changes))
         elif request not in shared:
             shared.append(request)
@@ -204,7 +266,9 @@ def _choice(text: str, state: State) -> Request | None:
     numbers = [token.number for token in tokens if token.number is not None]
     if len(state.choices) == 1 and tokens and tokens[0].text in ("yes", "yeah", "yep", "ok", "sure", "right"):
         return state.choices[0]
-    is_only_a_choice = all(t.number is not None or t.text in ("the", "option", "number", "please", "choice") for t in tokens)
+    is_only_a_choice = all(
+        t.number is not None or t.text in ("the", "option", "number", "please", "choice") for t in tokens
+    )
     if numbers and is_only_a_choice and numbers[0] in range(1, len(state.choices) + 1):
         return state.choices[int(numbers[0]) - 1]
     return None

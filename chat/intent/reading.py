@@ -51,9 +51,18 @@ class Reading:
         words = []
         for at, token in enumerate(self.tokens):
             mention = self.mention_at.get(at)
-            is_cue = token.text in (cues.NEGATIONS if mention and mention.kind in ("case", "outcome") else _KEPT_IN_A_MENTION)
+            is_cue = token.text in (
+                cues.NEGATIONS if mention and mention.kind in ("case", "outcome") else _KEPT_IN_A_MENTION
+            )
             if mention and (weak_too or not mention.is_weak) and (not is_cue or mention.kind == "case"):
-                is_trait = mention.node in flags and self.texts[mention.start - 1] in ("is", "was", "were", "are", "being", "not")
+                is_trait = mention.node in flags and self.texts[mention.start - 1] in (
+                    "is",
+                    "was",
+                    "were",
+                    "are",
+                    "being",
+                    "not",
+                )
                 stand_in = STAND_INS["category" if is_trait else mention.kind]
                 words += [stand_in] if words[-1:] != [stand_in] else []
             elif token.number is not None and not token.is_ordinal and token.text != "one":
@@ -66,7 +75,10 @@ class Reading:
 class Reader:
     def __init__(self, lexicon: Lexicon, everyday: Mapping[str, int], cases: Cases | None) -> None:
         self._lexicon, self._everyday, self._cases = lexicon, everyday, cases
-        self._spellings = sorted({word for word, uses in everyday.items() if uses >= 3} | cues.ALL_WORDS, key=lambda w: (-everyday.get(w, 0), w))
+        self._spellings = sorted(
+            {word for word, uses in everyday.items() if uses >= 3} | cues.ALL_WORDS,
+            key=lambda w: (-everyday.get(w, 0), w),
+        )
 
     def read(self, text: str) -> Reading:
         tokens = self._respelt(tokenise(text))
@@ -79,8 +91,17 @@ class Reader:
         return Reading(tokens, sorted([*cases, *named], key=lambda mention: mention.start))
 
     def foreign_words(self, reading: Reading) -> int:
-        words = (text for at, text in enumerate(reading.texts) if at not in reading.mention_at and reading.tokens[at].number is None)
-        return sum(word.isalpha() and len(word) > 2 and not any(self._everyday.get(form) for form in (word, word + "s", word[:-1])) for word in words)
+        words = (
+            text
+            for at, text in enumerate(reading.texts)
+            if at not in reading.mention_at and reading.tokens[at].number is None
+        )
+        return sum(
+            word.isalpha()
+            and len(word) > 2
+            and not any(self._everyday.get(form) for form in (word, word + "s", word[:-1]))
+            for word in words
+        )
 
     def _respelt(self, tokens: list[Token]) -> list[Token]:
         """Join or split compounds as the table does, and mend slips in everyday words."""
@@ -114,10 +135,16 @@ class Reader:
                 if token.unit or token.is_multiplied or token.number % 1 or token.number < 0:
                     continue
                 case_id = token.text if token.text.isdigit() else number_text(token.number)
-                noun = next((n for n in (at + 1, at + 2) if token.is_ordinal and texts[n : n + 1] and texts[n] in _CASE_NOUNS), None)
+                noun = next(
+                    (n for n in (at + 1, at + 2) if token.is_ordinal and texts[n : n + 1] and texts[n] in _CASE_NOUNS),
+                    None,
+                )
                 if noun is not None and (noun == at + 1 or texts[at + 1] == "data"):
                     found.append(Mention("case", at, noun + 1, value=case_id))
-                elif not token.is_ordinal and (start := start if start is not None else self._person_before(tokens, at)) is not None:
+                elif (
+                    not token.is_ordinal
+                    and (start := start if start is not None else self._person_before(tokens, at)) is not None
+                ):
                     found.append(Mention("case", start, end, value=case_id))
             elif self._is_id(token.raw, start is not None):
                 found.append(Mention("case", at if start is None else start, end, value=token.raw))
@@ -127,7 +154,11 @@ class Reader:
         """A noun such as "tenant" or "trainee" right before digits names a case too."""
         word = tokens[at - 1].text if at and tokens[at].text.isdigit() else ""
         is_person = word.endswith(("er", "ee", "or", "ant", "ent", "mate", "ist", "man")) and len(word) > 5
-        is_free = word not in cues.ALL_WORDS and self._everyday.get(word, 0) < 6 and not self._lexicon.vocabulary.is_own_word(word)
+        is_free = (
+            word not in cues.ALL_WORDS
+            and self._everyday.get(word, 0) < 6
+            and not self._lexicon.vocabulary.is_own_word(word)
+        )
         return at - 1 if is_person and is_free else None
 
     def _is_id(self, raw: str, follows_noun: bool) -> bool:

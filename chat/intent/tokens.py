@@ -25,8 +25,26 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _CARDINALS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
 _ORDINALS = {f"{word.removesuffix('y')}{'ieth' if word.endswith('y') else 'th'}": n for word, n in _CARDINALS.items()}
 _ORDINALS |= {"first": 1, "second": 2, "third": 3, "fifth": 5, "eighth": 8, "ninth": 9, "twelfth": 12}
-_MULTIPLES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "grand": 1e3, "m": 1e6, "mil": 1e6, "million": 1e6, "billion": 1e9}
-_SPELT_OUT = {"y": "why", "bc": "because", "cuz": "because", "w": "with", "u": "you", "r": "are", "pls": "please", "vs": "versus"}
+_MULTIPLES = {
+    "hundred": 1e2,
+    "k": 1e3,
+    "thousand": 1e3,
+    "grand": 1e3,
+    "m": 1e6,
+    "mil": 1e6,
+    "million": 1e6,
+    "billion": 1e9,
+}
+_SPELT_OUT = {
+    "y": "why",
+    "bc": "because",
+    "cuz": "because",
+    "w": "with",
+    "u": "you",
+    "r": "are",
+    "pls": "please",
+    "vs": "versus",
+}
 _CONTRACTED = re.compile(r"(is|are|was|were|does|do|did|has|have|had|would|could|should|ca|wo|ai)n'?t")
 
 
@@ -54,12 +72,16 @@ def _word_tokens(raw: str, clitic: str) -> list[Token]:
     words = [word.lower() for word in name_words(raw.removesuffix("s") if raw[:-1].isupper() and len(raw) > 2 else raw)]
     if len(words) == 1:
         return [Token(_SPELT_OUT.get(words[0], words[0]), raw)]
-    return [Token(word, raw, float(word) if word.isdecimal() and len(word) < 16 and "-" in raw else None) for word in words]
+    return [
+        Token(word, raw, float(word) if word.isdecimal() and len(word) < 16 and "-" in raw else None) for word in words
+    ]
 
 
 def _pieces(text: str) -> list[Token]:
     tokens = []
-    text = unicodedata.normalize("NFKC", text).translate(str.maketrans({"’": "'", "−": "-", "≥": ">=", "≤": "<=", "≠": "!="}))
+    text = unicodedata.normalize("NFKC", text).translate(
+        str.maketrans({"’": "'", "−": "-", "≥": ">=", "≤": "<=", "≠": "!="})
+    )
     for piece in _PIECE.finditer(text):
         if piece["date"]:
             try:

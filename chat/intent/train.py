@@ -54,7 +54,12 @@ def examples(labelled: list[tuple[str, str]]) -> list[tuple[str, str]]:
         chance = random.Random(phrase)  # So that a new phrase changes no other.
         for copy in range(_COPIES):
             text = phrase
-            if copy and label in _TAKE_A_GROUP and not re.search("GROUP|CASE|NUMBER|this", text) and chance.random() < 0.5:
+            if (
+                copy
+                and label in _TAKE_A_GROUP
+                and not re.search("GROUP|CASE|NUMBER|this", text)
+                and chance.random() < 0.5
+            ):
                 scope = chance.choice(_FILLERS["scopes"])
                 text = chance.choice([f"{text} {scope}", f"{scope} {text}"])
             elif copy and len(text.split()) > 3 and chance.random() < 0.3:
@@ -82,7 +87,11 @@ def trained(labelled: list[tuple[str, str]]) -> dict[str, Any]:
         for token in tokenise(re.sub(r"[A-Z]{4,}", " ", phrase)):
             if " " not in token.text and (token.text in uses or token.text in recurring):
                 uses[token.text] += label != "unknown"
-    arrays = {"rarity": rarity, "words": np.array(" ".join(uses).encode()), "uses": np.array(list(uses.values()), dtype=np.int32)}
+    arrays = {
+        "rarity": rarity,
+        "words": np.array(" ".join(uses).encode()),
+        "uses": np.array(list(uses.values()), dtype=np.int32),
+    }
     for kind, features in (("ngram", grams), ("full", both)):
         head = LogisticRegression(C=10, max_iter=150, tol=1e-4).fit(features.astype(np.float32), labels)  # pyright: ignore
         coefficients = head.coef_.T.copy()

@@ -118,7 +118,11 @@ class Values:
         if not column.is_numeric:
             spellings = column.spellings(self.categories(name))
             return None if key == "missing" and key not in spellings else spellings[key]
-        codes = {value_key(word): code for code, meaning in (column.values | column.codes).items() for word in (code, meaning)}
+        codes = {
+            value_key(word): code
+            for code, meaning in (column.values | column.codes).items()
+            for word in (code, meaning)
+        }
         if key in codes:
             return code_number(codes[key])
         return self.flags[name][TRUTHS[key]] if key != "missing" or not isinstance(self.model, CAM) else None

@@ -83,7 +83,9 @@ class Vocabulary:
                 return found | {core: -0.9}
         for other in self._stems:
             shared = len(commonprefix([root, other]))
-            is_abbreviation = (word not in self._everyday or (len(word) == 3 and not self._everyday[word])) and shared == len(word) >= 3
+            is_abbreviation = (
+                word not in self._everyday or (len(word) == 3 and not self._everyday[word])
+            ) and shared == len(word) >= 3
             if is_abbreviation or (shared >= 5 and shared >= 0.75 * max(len(root), len(other))):
                 found[other] = 0.85
         if not found and word not in self._everyday and (meant := misspelt(word, self._words)):

@@ -88,7 +88,11 @@ class ChatApp(App[str]):
         self._suggested: list[str] = []
         self.is_busy = True
         self._prompt, self._transcript, self._bar = Prompt(), Transcript(), CaseBar("Loading…")
-        self._tree, self._values, self._suggestions = ArgumentTree(), CaseValues(), OptionList(id="suggestions", compact=True)
+        self._tree, self._values, self._suggestions = (
+            ArgumentTree(),
+            CaseValues(),
+            OptionList(id="suggestions", compact=True),
+        )
 
     def compose(self) -> ComposeResult:
         yield self._bar
@@ -250,7 +254,9 @@ class ChatApp(App[str]):
         yield SystemCommand("Open a case", "Search the cases by id or side", self.action_pick)
         yield SystemCommand("Copy the last answer", "To the clipboard", self.action_copy)
         yield SystemCommand("Save as Markdown", "The conversation, to read", partial(self.action_save, "md"))
-        yield SystemCommand("Save as a replay script", "The conversation, to run as a test", partial(self.action_save, "yml"))
+        yield SystemCommand(
+            "Save as a replay script", "The conversation, to run as a test", partial(self.action_save, "yml")
+        )
         yield SystemCommand("Save the notice", "The last notice, as HTML to print", partial(self.action_save, "html"))
         yield SystemCommand("Light or dark", "Switch between the two", self.action_toggle_dark)
         yield SystemCommand("Help", "What to ask, and all the keys", self.action_help)

@@ -49,7 +49,9 @@ class CasePicker(ModalScreen[str]):
             self._ids = [case_id for case_id, _ in found]
             width = max(map(len, self._ids), default=0)
             options = self.query_one(OptionList)
-            options.set_options(Content.assemble((plain(name).ljust(width + 2), "bold"), summary) for name, summary in found)
+            options.set_options(
+                Content.assemble((plain(name).ljust(width + 2), "bold"), summary) for name, summary in found
+            )
             options.highlighted = 0
 
     def action_move(self, step: int) -> None:

@@ -35,7 +35,10 @@ class Bars(Widget):
             colour = "$text-primary" if not picture.is_signed else "$text-error" if bar.size > 0 else "$text-success"
             lines.append(
                 Content.assemble(
-                    (f"{'▸' if bar.is_marked else ' '}{label.plain} {bar.figure:>{figure_width}} ", "bold" * bar.is_marked),
+                    (
+                        f"{'▸' if bar.is_marked else ' '}{label.plain} {bar.figure:>{figure_width}} ",
+                        "bold" * bar.is_marked,
+                    ),
                     (("■" * length * (bar.size < 0)).rjust(left), colour),
                     ("│", "$text-muted"),
                     ("■" * length * (bar.size > 0), colour),

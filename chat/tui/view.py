@@ -45,7 +45,13 @@ def _argument(scene: Scene, node: str, is_on_path: bool) -> tuple[Branch, ...]:
     sides = {reason.node: reason.side for reason in (*found.reasons, *found.left_out)}
     chosen = {reason.node for reason in found.reasons if is_on_path}
     return tuple(
-        Branch(child, plain(scene.speech.label(child)), _SIGNS.get(sides.get(child, ""), "·"), child in chosen, _argument(scene, child, child in chosen))
+        Branch(
+            child,
+            plain(scene.speech.label(child)),
+            _SIGNS.get(sides.get(child, ""), "·"),
+            child in chosen,
+            _argument(scene, child, child in chosen),
+        )
         for child in list(dict.fromkeys([*sides, *scene.cam.arguments[node].weights]))[:_MOST_CHILDREN]
     )
 
@@ -61,7 +67,9 @@ def _influences(scene: Scene, node: str, drawn: set[str]) -> tuple[Branch, ...]:
             sign = _SIGNS.get(influence(scene.situation, parent, node).relation, "·")
         except InputError:
             sign = "?"
-        branches.append(Branch(parent, plain(scene.speech.label(parent)), sign, sign in "+−", _influences(scene, parent, drawn)))
+        branches.append(
+            Branch(parent, plain(scene.speech.label(parent)), sign, sign in "+−", _influences(scene, parent, drawn))
+        )
     return tuple(branches)
 
 
@@ -76,18 +84,34 @@ def view_of(conversation: Conversation) -> View:
         tree = Branch(DECISION, "decision", "", True, _argument(scene, DECISION, True))
     else:
         names = list(scene.case)
-        tree = Branch(model.outcome, plain(speech.label(model.outcome)), "", True, _influences(scene, model.outcome, set()))
+        tree = Branch(
+            model.outcome, plain(speech.label(model.outcome)), "", True, _influences(scene, model.outcome, set())
+        )
     if scene.risk is None:
         verdict = speech.clause(tree.node, scene.case[tree.node])
     else:
         verdict = f"{'high' if scene.is_risky else 'low'} risk {speech.risk(scene.risk)}"
     is_changed = {name: scene.case[name] != recorded.get(name) for name in names}
     values = tuple(
-        (plain(speech.label(name)), plain(speech.value(name, scene.case[name], 5)), plain(speech.value(name, recorded.get(name), 5)) if is_changed[name] else None)
+        (
+            plain(speech.label(name)),
+            plain(speech.value(name, scene.case[name], 5)),
+            plain(speech.value(name, recorded.get(name), 5)) if is_changed[name] else None,
+        )
         for name in sorted(names, key=lambda name: not is_changed[name])
     )
     title = f"{noun} {plain(scene.state.case or '')}".strip()
-    return View(title, suggestions, plain(verdict), scene.risk, scene.setting.cutoff, values, tree, not isinstance(model, CAM), bool(scene.state.what_ifs))
+    return View(
+        title,
+        suggestions,
+        plain(verdict),
+        scene.risk,
+        scene.setting.cutoff,
+        values,
+        tree,
+        not isinstance(model, CAM),
+        bool(scene.state.what_ifs),
+    )
 
 
 def matching_cases(conversation: Conversation, search: str) -> list[tuple[str, str]]:

@@ -21,7 +21,9 @@ def causal_cases(model: CausalModel, table: Table) -> Cases:
         source, column = Cells(table, name), model.column[name]
         admitted = []
         for position, text in enumerate(source.texts):
-            is_number = column.is_numeric and text.lower() not in TRUTHS and not np.isnan(source.parsed.values[position])
+            is_number = (
+                column.is_numeric and text.lower() not in TRUTHS and not np.isnan(source.parsed.values[position])
+            )
             try:
                 admitted.append(model.admit(name, source.parsed.values[position] if is_number else text))
             except InputError as error:

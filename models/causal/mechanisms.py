@@ -58,7 +58,9 @@ def _from_estimator(parents: Sequence[str], estimator: Any, domain: Domain) -> M
     return Mechanism(tuple(parents), results)
 
 
-def _from_table(parents: Sequence[str], table: list[list[Any]], domains: Mapping[str, Domain], own: Domain) -> Mechanism:
+def _from_table(
+    parents: Sequence[str], table: list[list[Any]], domains: Mapping[str, Domain], own: Domain
+) -> Mechanism:
     results: dict[Row, Setting] = {}
     columns = [*(domains[parent] for parent in parents), own]
     for number, cells in enumerate(table, 1):

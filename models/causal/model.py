@@ -65,7 +65,11 @@ class CausalModel:
     """
 
     def __init__(
-        self, variables: Mapping[str, Mapping[str, Any]], outcome: str, cutoff: float | None = None, description: str = ""
+        self,
+        variables: Mapping[str, Mapping[str, Any]],
+        outcome: str,
+        cutoff: float | None = None,
+        description: str = "",
     ) -> None:
         limits.check("the number of variables", len(variables), limits.VARIABLES)
         self.outcome, self.cutoff, self.description = outcome, cutoff, description
@@ -143,7 +147,9 @@ class CausalModel:
             found[name] = frozenset(self.parents[name]).union(*(found[parent] for parent in self.parents[name]))
         return found
 
-    def evaluate(self, inputs: Mapping[str, Any] | None = None, do: Mapping[str, Any] | None = None) -> dict[str, Setting]:
+    def evaluate(
+        self, inputs: Mapping[str, Any] | None = None, do: Mapping[str, Any] | None = None
+    ) -> dict[str, Setting]:
         """Every variable's value. `inputs` gives exogenous values over the defaults; `do` sets any variable."""
         settings = {name: self.admit(name, value) for name, value in {**(inputs or {}), **(do or {})}.items()}
         for name in self._mechanisms.keys() & (inputs or {}):

@@ -56,7 +56,9 @@ def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Se
             columns.append(column)
             cells |= {} if typed is None else {column.name: typed}
     labels = labels_for([*columns, target])
-    *columns, target = (replace(c, label=labels[c.name], description=c.description or c.name) for c in (*columns, target))
+    *columns, target = (
+        replace(c, label=labels[c.name], description=c.description or c.name) for c in (*columns, target)
+    )
     dataset = Dataset(tuple(columns), target, risky_values, cells, cells[target_name].isin(risky_values))
     if not dataset.features:
         raise InputError(f"{table.name} has no column to learn from: each is the target, an id, constant or set aside.")

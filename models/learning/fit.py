@@ -75,7 +75,9 @@ def fit_cam(
         risky=data.risky,
         cutoff=settings.cutoff,
         columns=tuple(replace(column, concept=above.get(column.name, ())) for column in data.columns),
-        profiles={c.name: profile_of(c, data.cells[c.name]) for c in (*data.columns, data.target) if c.name in data.cells},
+        profiles={
+            c.name: profile_of(c, data.cells[c.name]) for c in (*data.columns, data.target) if c.name in data.cells
+        },
         leaves=leaves,
         concepts={name: replace(a, evidence=grown.evidence.get(name)) for name, a in arguments.items() if name},
         decision=arguments[DECISION],

@@ -38,19 +38,25 @@ def shared_phrases(labels: list[str]) -> Iterator[str]:
     spelt: dict[tuple[str, ...], tuple[str, ...]] = {}
     for words in map(_words, labels):
         runs = (tuple(words[at : at + size]) for size in range(1, _LONGEST_PHRASE + 1) for at in range(len(words)))
-        singular = {tuple(word.removesuffix("s") for word in run): run for run in runs if _meaning_in(run) and _is_whole(run)}
+        singular = {
+            tuple(word.removesuffix("s") for word in run): run for run in runs if _meaning_in(run) and _is_whole(run)
+        }
         holders.update(dict.fromkeys(singular, 1))
         spelt |= singular
     shared = [key for key, held in holders.items() if held > len(labels) / 2 and not _is_lone_adjective(spelt[key])]
     for key in sorted(shared, key=lambda key: (-holders[key], -_meaning_in(spelt[key]), -len(key), key)):
         phrase = " ".join(spelt[key])
         # A word that only qualifies others, as "credit" does in "credit lines", is no name by itself.
-        ends_labels = sum(label.endswith(phrase) and f" the {phrase}" not in label for label in labels) > len(labels) / 2
+        ends_labels = (
+            sum(label.endswith(phrase) and f" the {phrase}" not in label for label in labels) > len(labels) / 2
+        )
         yield phrase if len(key) > 1 or phrase.endswith("s") or ends_labels else f"{phrase} profile"
 
 
 def _is_lone_adjective(run: tuple[str, ...]) -> bool:
-    return len(run) == 1 and (run[0].endswith(("ed", "ly")) or run[0].isupper() or run[0] in ("open", "public", "new", "other"))
+    return len(run) == 1 and (
+        run[0].endswith(("ed", "ly")) or run[0].isupper() or run[0] in ("open", "public", "new", "other")
+    )
 
 
 def shared_words(labels: list[str]) -> Iterator[str]:

@@ -125,7 +125,10 @@ class Problem:
         inverse_root = scipy.linalg.lapack.dtrtri(scipy.linalg.cholesky(hessian, lower=True), lower=1)[0]  # pyright: ignore[reportAttributeAccessIssue]
         freedom = 1 - penalty * np.einsum("ij,ij->j", inverse_root, inverse_root)
         spans = {name: self._spans[name] for name in self._features}
-        return {name: (freedom[span].sum() + 2) / (point[span] @ point[span] + _PRIOR_SQUARES) for name, span in spans.items()}
+        return {
+            name: (freedom[span].sum() + 2) / (point[span] @ point[span] + _PRIOR_SQUARES)
+            for name, span in spans.items()
+        }
 
     def _slopes(self, point: np.ndarray, logits: dict[str, np.ndarray]) -> "_Slopes":
         in_logits = {DECISION: np.ones(len(self._is_risky))}
@@ -133,7 +136,10 @@ class Problem:
         for name in reversed(self._inner[:-1]):
             strength, above = sigmoid(logits[name]), in_logits[self._parent[name]]
             in_logits[name] = above * point[self._spans[name]][1] * strength * (1 - strength)
-            in_slots |= {self._slots[name].start: in_logits[name], self._slots[name].start + 1: above * (strength - 0.5)}
+            in_slots |= {
+                self._slots[name].start: in_logits[name],
+                self._slots[name].start + 1: above * (strength - 0.5),
+            }
         return _Slopes(sigmoid(logits[DECISION]), in_logits, in_slots)
 
     def _gradient(self, slopes: "_Slopes") -> np.ndarray:

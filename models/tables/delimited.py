@@ -92,7 +92,10 @@ class Delimited:
                 encoding=self._encoding,
             ),
             arrow_csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+                delimiter=self.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.large_string())),
         )
