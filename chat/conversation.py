@@ -174,8 +174,7 @@ def _respond(before: Scene, request: Request) -> tuple[Scene, list[Answer], bool
             remembered = replace(request, case=None, position=None, skip=request.skip + answers[-1].said)
             state = replace(state, last=replace(remembered, scope="all") if request.scope == "them" else remembered)
         after = Scene(before.setting, state)
-        if after.has_case:
-            after.risk  # noqa: B018  A case that cannot be evaluated is refused now, not in every later turn.
+        after.check()
         return after, answers, True
     except Fault as fault:
         facts, awaiting = {"cause": fault.cause, **fault.facts}, request if fault.cause in _ASKS_BACK else None

@@ -25,6 +25,7 @@ FIRST_LINK = "0" * 64
 _APPLICATION_ID = 0x57485952  # "WHYR"
 _SECONDS_TO_WAIT = 30
 _SCHEMA = "CREATE TABLE turns (number INTEGER PRIMARY KEY, record TEXT NOT NULL, hash TEXT NOT NULL)"
+_NEXT_ROWS = "SELECT number, CAST(record AS TEXT), CAST(hash AS TEXT) FROM turns WHERE number > ? ORDER BY 1 LIMIT 500"
 
 
 def link(previous: str, number: int, record: str) -> str:
@@ -114,9 +115,8 @@ def rows_of(path: str | Path) -> Iterator[tuple[int, str, str]]:
         with closing(sqlite3.connect(path, _SECONDS_TO_WAIT)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             _check_format(database, path)
-            query = "SELECT number, CAST(record AS TEXT), CAST(hash AS TEXT) FROM turns WHERE number > ? ORDER BY 1 LIMIT 500"
             batch: list[Any] = [(float("-inf"),)]
-            while batch := database.execute(query, batch[-1][:1]).fetchall():
+            while batch := database.execute(_NEXT_ROWS, batch[-1][:1]).fetchall():
                 yield from batch
     except sqlite3.Error as error:
         raise InputError(f"{path} is damaged, or is not a whyrisk log: {error}.") from error

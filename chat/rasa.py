@@ -11,7 +11,7 @@ from rasa_sdk import Action, Tracker
 from rasa_sdk.endpoint import create_app
 from rasa_sdk.events import SlotSet
 from rasa_sdk.executor import ActionExecutor, CollectingDispatcher
-from sanic import Request, response
+from sanic import Request, Sanic, response
 from sanic.exceptions import SanicException
 
 from ..models import limits
@@ -83,9 +83,12 @@ def serve_actions(opening: Conversation, host: str, port: int, notify: Notify) -
     async def echo_nothing(_: Request, answer: response.HTTPResponse) -> response.HTTPResponse | None:
         return _refusal(400 if answer.status == 500 else answer.status) if answer.status >= 400 else None
 
+    @app.after_server_start
+    async def announce(_: Sanic) -> None:
+        notify(f"The action {ACTION} is at http://{host}:{port}/webhook")
+
     async def on_error(_: Request, error: Exception) -> response.HTTPResponse:
         return _refusal(error.status_code if isinstance(error, SanicException) else 400)
 
     app.error_handler.cached_handlers[Exception, None] = on_error
-    app.after_server_start(lambda *_: notify(f"The action {ACTION} is at http://{host}:{port}/webhook"))
     app.run(host=host, port=port, single_process=True, access_log=False, motd=False)

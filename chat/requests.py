@@ -17,6 +17,9 @@ INTENTS: tuple[Intent, ...] = get_args(Intent)
 COMMANDS = [f"/{intent}" for intent in INTENTS if intent not in ("social", "clarify", "unknown")]
 
 
+Scope = Literal["case", "all", "them"]
+
+
 class Request(Record, frozen=True):
     intent: Intent
     variant: str = ""
@@ -36,7 +39,7 @@ class Request(Record, frozen=True):
     """The side that the question takes for granted, or that it wants to reach."""
     position: int | None = None
     """In the last answer's list, from 1; 0 for "that"."""
-    scope: Literal["case", "all", "them"] | None = None
+    scope: Scope | None = None
     is_follow_up: bool = False
     """It only gives something new for the last request."""
     is_correction: bool = False

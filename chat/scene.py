@@ -128,6 +128,11 @@ class Scene:
             return dict(self.situation.values)
         return apply_changes(self.model.column, self.recorded, self.state.changes)
 
+    def check(self) -> None:
+        """Raise now if the open case cannot be evaluated, and not in every later turn."""
+        if self.has_case or self.state.what_ifs:
+            _ = self.case, self.risk
+
     @property
     def net_changes(self) -> list[Change]:
         """Where the stacked what-ifs leave each column that they touch."""

@@ -15,7 +15,7 @@ from ..explainers.ssc import Form
 from ..models import limits
 from ..models.cam import CAM, ReferenceName
 from ..models.cam_file import cam_hash
-from ..models.cases import Cases, Surprises, read_cases, typed_cases
+from ..models.cases import Cases, cases_in_memory, read_cases
 from ..models.causal.cases import causal_cases
 from ..models.causal.model import CausalModel
 from ..models.errors import InputError, Notify, ignore, quoted, unknown
@@ -39,17 +39,13 @@ class Options:
 
 
 def _cases_from(source: Any, model: CAM | CausalModel, reading: ReadOptions, notify: Notify) -> Cases:
-    in_memory = table_of(source, model.column) if isinstance(source, pd.DataFrame) else None
-    if in_memory is not None and in_memory.frame.empty:
+    is_in_memory = isinstance(source, pd.DataFrame)
+    if is_in_memory and source.empty:
         raise InputError("the table of cases has no rows.")
-    if isinstance(model, CausalModel):
-        return causal_cases(model, in_memory or read_table(source, model.column, reading, notify))
-    if in_memory is None:
-        return read_cases(model, source, reading, notify)
-    cases, surprises = typed_cases(model, in_memory), Surprises(model)
-    surprises.look_at(in_memory, cases)
-    surprises.report(notify)
-    return cases
+    if isinstance(model, CAM):
+        return cases_in_memory(model, source, notify) if is_in_memory else read_cases(model, source, reading, notify)
+    table = table_of(source, model.column) if is_in_memory else read_table(source, model.column, reading, notify)
+    return causal_cases(model, table)
 
 
 class Setting:

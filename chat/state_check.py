@@ -50,9 +50,8 @@ def checked_state(document: Any, setting: Setting) -> State:
         *(item.node for item in state.listed),
         *(change.feature for change in changes),
     ]
-    nodes += [node for r in requests for node in (*r.nodes, *r.only, *r.exclude)] + [state.focus] * (
-        state.focus is not None
-    )
+    nodes += [node for r in requests for node in (*r.nodes, *r.only, *r.exclude)]
+    nodes += [] if state.focus is None else [state.focus]
     is_sound = (
         set(nodes) <= set(setting.nodes)
         and set(state.only + state.exclude) <= set(setting.model.column)
@@ -61,9 +60,8 @@ def checked_state(document: Any, setting: Setting) -> State:
         and all(value.op == "set" for value in state.typed or ())
     )
     try:
-        scene = Scene(setting, state)
-        if is_sound and (scene.has_case or state.what_ifs):
-            scene.risk, scene.case  # noqa: B018
+        if is_sound:
+            Scene(setting, state).check()
     except Fault:
         is_sound = False
     if not is_sound:

@@ -1,5 +1,6 @@
 """Functions from a model and a case to frozen records. They know nothing of words."""
 
+from .bulk import score
 from .effect import compare
 from .moulds import Situation, argue
 from .plans import recourse
@@ -18,6 +19,7 @@ __all__ = [
     "influences",
     "recourse",
     "rx",
+    "score",
     "to_dot",
     "to_json",
     "why",

@@ -80,9 +80,8 @@ def to_dot(graph: "networkx.DiGraph") -> str:
     def text(value: str) -> str:
         return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
-    lines = [
-        f"  {text(name)} [label={text(f'{name} = {setting_text(value)}')}];" for name, value in graph.nodes("value")
-    ]  # pyright: ignore[reportArgumentType]
+    labels = {name: f"{name} = {setting_text(attributes['value'])}" for name, attributes in graph.nodes(data=True)}
+    lines = [f"  {text(name)} [label={text(label)}];" for name, label in labels.items()]
     for source, target, attributes in graph.edges(data=True):
         style = ", arrowhead=tee" if attributes["relation"] == "attack" else ""
         lines.append(f"  {text(source)} -> {text(target)} [label={text(', '.join(attributes['relations']))}{style}];")

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, get_args
+
+import pandas as pd
 
 from ..models import references
 from ..models.cam import CAM, DECISION, ReferenceName, logit, sigmoid
-from ..models.cases import Cases
+from ..models.cases import Cases, cases_in_memory
 from ..models.columns import Value
-from ..models.errors import InputError
+from ..models.errors import InputError, unknown, warn
 
 Case = Mapping[str, Value]
 Side = Literal["risky", "safe"]
@@ -44,6 +46,8 @@ class Scorer:
         cutoff = model.cutoff if cutoff is None else cutoff
         if not 0 < cutoff < 1:
             raise InputError(f"the cut-off must lie between 0 and 1, not {cutoff:g}.")
+        if reference not in get_args(ReferenceName):
+            raise unknown("reference", reference, get_args(ReferenceName))
         strengths = model.references.get(reference)
         if reference == "borderline" and cutoff != model.cutoff:
             if cases is None:
@@ -56,6 +60,10 @@ class Scorer:
                 "Use --reference typical or average."
             )
         return cls(model, cutoff, reference, strengths)
+
+    def case(self, row: Mapping[str, Any] | pd.Series) -> Case:
+        """A row as a table would hold it, typed for the explainers."""
+        return cases_in_memory(self.model, pd.DataFrame([dict(row)]), warn).case(0)
 
     @property
     def cutoff_logit(self) -> float:

@@ -2,13 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict, reason
-
-_CELLS_IN_CACHE = 2**18
 
 
 def node_shares(scorer: Scorer, case: Case) -> dict[str, float]:
@@ -44,27 +39,3 @@ def reconcile(scorer: Scorer, case: Case, shown: int = 8) -> Reconciliation:
     rest = by_size[shown:]
     total = sum(factor.contribution for factor in rest)
     return Reconciliation(scorer.reference_verdict, tuple(by_size[:shown]), len(rest), total, scorer.verdict(case))
-
-
-def share_matrix(scorer: Scorer, cells: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
-    """For many cases, the logits and the shares, with a row for each feature."""
-    model = scorer.model
-    logits, shares = model.shares(model.leaf_strengths_of_rows(cells), scorer.reference)
-    return logits, np.array([shares[name] for name in model.leaves])
-
-
-def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For many cases, the logits and the positions of the features that raise the risk most; -1 where none is left."""
-    model = scorer.model
-    rows = len(cells[next(iter(model.leaves))])
-    logits, top = np.empty(rows), np.full((count, rows), -1, dtype=np.int32)
-    for first in range(0, rows, size := max(_CELLS_IN_CACHE // len(model.leaves), 1024)):
-        block = slice(first, first + size)
-        logits[block], matrix = share_matrix(scorer, {name: cells[name][block] for name in model.leaves})
-        by_case = np.ascontiguousarray(matrix.T)
-        cases = np.arange(len(by_case))
-        for rank in range(min(count, len(model.leaves))):
-            best = by_case.argmax(axis=1)
-            top[rank, block] = np.where(by_case[cases, best] > NEGLIGIBLE, best, -1)
-            by_case[cases, best] = 0
-    return logits, top

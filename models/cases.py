@@ -17,7 +17,7 @@ from .columns import Column, Value
 from .errors import InputError, Notify, ignore, nearest, quoted
 from .spelling import number_text
 from .tables.cells import Cells
-from .tables.reader import ReadOptions, Table, read_chunks
+from .tables.reader import ReadOptions, Table, read_chunks, table_of
 
 
 @dataclass(frozen=True)
@@ -162,6 +162,14 @@ class Surprises:
     def report(self, notify: Notify) -> None:
         for (_, consequence), (first, count) in self._found.items():
             notify(f"{first} {consequence}" + (f" ({count:,} rows are so)." if count > 1 else "."))
+
+
+def cases_in_memory(model: CAM, frame: pd.DataFrame, notify: Notify = ignore, scored_only: bool = False) -> Cases:
+    table = table_of(frame, model.column)
+    cases, surprises = typed_cases(model, table, scored_only=scored_only), Surprises(model)
+    surprises.look_at(table, cases)
+    surprises.report(notify)
+    return cases
 
 
 def read_case_chunks(

@@ -106,7 +106,7 @@ class Profile(Record, frozen=True):
         margin = (self.high - self.low) / 2
         return np.logical_or(numbers < self.low - margin, numbers > self.high + margin)
 
-    def percentile_of(self, numbers: np.ndarray | float) -> np.ndarray:
+    def percentile_of(self, numbers: np.ndarray) -> np.ndarray:
         """Tied values take the middle of their percentiles."""
         distinct, first, count = np.unique(self.percentiles, return_index=True, return_counts=True)
         return np.interp(numbers, distinct, first + (count - 1) / 2)

@@ -16,7 +16,7 @@ from .spelling import tidy
 from .tables.reader import ReadOptions, Table, read_table
 
 VERSION = 1
-FIELDS = "name description label kind unit values codes direction change aliases concept".split()  # noqa: SIM905
+FIELDS = "name description label kind unit values codes direction change aliases concept".split()
 _CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(Change)}
 FORMULA_START = r"'*[=+\-@\t\r]"
 
@@ -72,7 +72,7 @@ def columns_of(table: Table) -> list[Column]:
     if "name" not in header:
         raise unknown("column", "name", header, table.name)
     for field in header:
-        if field not in (*FIELDS, "version") and (table.frame[field].fillna("") != "").any():
+        if field not in (*FIELDS, "version") and any(table.frame[field].fillna("") != ""):
             table.notify(
                 f"{table.name}: the column {quoted(field)} is no part of a dictionary and was left out. "
                 f"The nearest is {quoted(nearest(field, FIELDS))}."

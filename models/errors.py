@@ -1,11 +1,12 @@
 """The one error that bad input raises, and help in wording it."""
 
 import importlib.util
+import warnings
 from collections.abc import Callable, Iterable
 
 from rapidfuzz import fuzz
 
-Notify = Callable[[str], None]
+Notify = Callable[[str], object]
 """Receives a warning or a line of progress. The shells send these to standard error."""
 
 
@@ -15,6 +16,11 @@ class InputError(ValueError):
 
 def ignore(_message: str) -> None:
     """A `Notify` for callers that want no notices."""
+
+
+def warn(message: str) -> None:
+    """A `Notify` for callers in Python."""
+    warnings.warn(message, UserWarning, stacklevel=2)
 
 
 def quoted(value: object, width: int = 60) -> str:

@@ -1,6 +1,5 @@
 """`CAMClassifier`: the model as a scikit-learn estimator."""
 
-import warnings
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,16 +12,16 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from .cam import DECISION, Method, logit, sigmoid
 from .cam_file import save_cam
-from .cases import Surprises, typed_cases
+from .cases import cases_in_memory
 from .columns import Column
 from .dictionary import FIELDS, columns_of, read_dictionary
-from .errors import InputError, unknown
+from .errors import InputError, unknown, warn
 from .learning.fit import NO_ENCODER, Settings, fit_cam
 from .tables.reader import table_of
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, UserWarning, stacklevel=2)
+def _has_named_columns(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X)
 
 
 class CAMClassifier(ClassifierMixin, BaseEstimator):
@@ -73,7 +72,7 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         while target in frame:
             target += "_"
         dictionary = self._dictionary(frame, target)
-        table = table_of(frame.assign(**{target: labels.astype(str)}), [c.name for c in dictionary], _warn)
+        table = table_of(frame.assign(**{target: labels.astype(str)}), [c.name for c in dictionary], warn)
         seed = self.random_state
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31 - 1))
         has_words = hasattr(self, "feature_names_in_") or self.dictionary is not None
@@ -87,14 +86,14 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
             # A bare array holds numbers, whatever they look like.
             return [] if hasattr(self, "feature_names_in_") else [Column(name, kind="number") for name in frame]
         if isinstance(self.dictionary, pd.DataFrame):
-            columns = columns_of(table_of(self.dictionary, FIELDS, _warn))
+            columns = columns_of(table_of(self.dictionary, FIELDS, warn))
         else:
-            columns = read_dictionary(self.dictionary, notify=_warn)
+            columns = read_dictionary(self.dictionary, notify=warn)
         present = {*table_of(frame.head(0), [column.name for column in columns]).frame, target}
         return [column for column in columns if column.name in present]
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X):
+        if _has_named_columns(X):
             if reset:
                 validate_data(self, X, skip_check_array=True)
             return X
@@ -104,11 +103,7 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
 
     def _risk_logits(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        table = table_of(self._frame(X, reset=False), self.model_.column)
-        cases = typed_cases(self.model_, table, scored_only=True)
-        surprises = Surprises(self.model_)
-        surprises.look_at(table, cases)
-        surprises.report(_warn)
+        cases = cases_in_memory(self.model_, self._frame(X, reset=False), warn, scored_only=True)
         return self.model_.propagate(self.model_.leaf_strengths_of_rows(cases.cells))[1][DECISION]
 
     def decision_function(self, X: Any) -> np.ndarray:

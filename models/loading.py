@@ -13,7 +13,7 @@ DEMOS = {"loans": "loans.json", "cards": "cards.json", "pizzeria": "pizzeria.yml
 
 def load(model: str | Path) -> CAM | CausalModel:
     """A demo by its name, a CAM from its `.json` file, or a causal model from its `.yml` file."""
-    path = DEMO_FOLDER / DEMOS[model] if model in DEMOS else Path(model)
+    path = DEMO_FOLDER / DEMOS[model] if isinstance(model, str) and model in DEMOS else Path(model)
     if not path.suffix and not path.exists():
         raise InputError(
             f"there is no demo or model file {quoted(model)}. The nearest demo is {quoted(nearest(path.name, DEMOS))}; "

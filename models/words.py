@@ -6,18 +6,18 @@ from calendar import month_name
 from .columns import Column
 
 STOP_WORDS = frozenset(
-    "a an and are as at be by for from has have in is it its of on or per that the this to was with".split()  # noqa: SIM905
+    "a an and are as at be by for from has have in is it its of on or per that the this to was with".split()
 )
 _ABBREVIATIONS = dict(
-    pair.split(":")
-    for pair in (  # noqa: SIM905
+    re.findall(
+        r"(\w+):([\w ]+)",
         "acc:accounts,acct:account,addr:address,amnt:amount,amt:amount,avg:average,bal:balance,bp:blood pressure,"
         "cnt:count,cust:customer,delinq:delinquency,delq:delinquency,derog:derogatory,dept:department,"
         "emp:employment,excl:excluding,freq:frequency,hist:history,inc:income,inq:inquiries,len:length,"
         "max:maximum,min:minimum,mth:month,mths:months,natl:national,nbr:number,num:number,pct:percent,"
         "pmt:payment,prncp:principal,pymnt:payment,qty:quantity,rev:revolving,revol:revolving,tot:total,"
-        "txn:transaction,util:utilisation,w:with,yr:year,yrs:years"
-    ).split(",")
+        "txn:transaction,util:utilisation,w:with,yr:year,yrs:years",
+    )
 )
 _CLAUSE_START = re.compile(r", (?!\d)|; |: | (?:provided|supplied|divided|by the|that|which|where|during|calculated) ")
 _NOT_A_NOUN_PHRASE = re.compile(r"(?:is|has|does|did|was|are|if|indicates|shows)\b|\W|\d+ ?=", re.IGNORECASE)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from tables import applicants
 from textual import events
+from textual.command import CommandList
 from textual.widgets import Static
 
 from whyrisk.chat import Conversation
@@ -81,8 +82,9 @@ async def test_copy_and_save(cli):
     async with app_on().run_test() as pilot:
         await ask(pilot, "/why")
         await pilot.press("ctrl+y", "ctrl+s", "ctrl+p", *"replay")
-        await pilot.app.workers.wait_for_complete()
-        await pilot.pause(0.3)
+        commands = pilot.app.screen.query_one(CommandList)
+        while commands.option_count != 1 or commands.highlighted is None:
+            await pilot.pause()
         await pilot.press("enter")
         await settled(pilot)
         assert pilot.app.clipboard == shown(pilot.app)[-1]
@@ -129,8 +131,8 @@ async def test_it_exits_with_the_cause_if_it_cannot_open():
 
     app = ChatApp(fail, "loans")
     async with app.run_test() as pilot:
-        await app.workers.wait_for_complete()
-        await pilot.pause()
+        while app.return_value is None:
+            await pilot.pause()
     assert app.return_value == "there is no case"
 
 

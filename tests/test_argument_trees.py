@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from trees import equation_8, log_odds, scorers
 
 from whyrisk.explainers import Scorer, compare, factors, why
-from whyrisk.explainers.shares import node_shares, top_factors
+from whyrisk.explainers.bulk import top_factors
+from whyrisk.explainers.shares import node_shares
 from whyrisk.models.cam import Argument
 from whyrisk.templates.renderer import Renderer
 

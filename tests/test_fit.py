@@ -101,7 +101,8 @@ def test_a_written_dictionary_fits_the_same_tree(cli, fitted, written):
 def test_given_concepts_are_kept_and_a_contrary_direction_is_reported(cli, method):
     applicants(600).to_csv("table.csv", index=False)
     Path("d.csv").write_text(
-        "Name;Description;Direction;Concept\nincome;Income;Riskier;Money / In\nusage;Usage;;Money\nage;Age;;Money / In\n"
+        "Name;Description;Direction;Concept\nincome;Income;Riskier;Money / In\n"
+        "usage;Usage;;Money\nage;Age;;Money / In\n"
     )
     result = cli("fit", "table.csv", *FLAGS, "--dictionary", "d.csv", "--method", method, "--encoder", "none")
     model = load("model.json")

@@ -31,7 +31,10 @@ PHRASES = [
     for path in sorted((DEMO_FOLDER.parent.parent / "chat/intent/phrases").glob("*.txt"))
     for line in path.read_text().splitlines()[::4]
 ]
-NAMES = "income LoanAmount term age NumInqLast6M inquiries usage home grade smoker opened sex outcome ref decision loan region risk history italian pineapple".split()  # noqa: SIM905
+NAMES = (
+    "income LoanAmount term age NumInqLast6M inquiries usage home grade smoker opened sex outcome ref decision "
+    "loan region risk history italian pineapple"
+).split()
 VALUES = [
     "0",
     "1",

@@ -142,8 +142,7 @@ def labels(scene: Scene, request: Request) -> Answer:
 def _measured(cohort: Cohort, request: Request) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cohort's rows that have an outcome, those outcomes, and their logits."""
     outcomes = cohort.population.outcomes
-    labelled = cohort.rows[:0] if outcomes is None else cohort.rows[~np.isnan(outcomes[cohort.rows])]
-    if not len(labelled):
+    if outcomes is None or not len(labelled := cohort.rows[~np.isnan(outcomes[cohort.rows])]):
         raise Fault("no_outcomes")
     return labelled, outcomes[labelled] == 1, cohort.population.logits_of(labelled, request.changes)
 

@@ -10,10 +10,9 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 from tqdm import tqdm
 
+from ...explainers.bulk import scores
 from ...explainers.scoring import Scorer
-from ...explainers.shares import top_factors
-from ...models.cam import sigmoid
-from ...models.cases import Cases, read_case_chunks, read_cases
+from ...models.cases import read_case_chunks, read_cases
 from ...models.dictionary import FORMULA_START
 from ...models.errors import InputError
 from ...models.files import check_writable, replacing
@@ -22,17 +21,6 @@ from ...models.tables.numbers import pc
 from .output import notify, read_options
 
 _DECIMALS = 12
-
-
-def _scored(scorer: Scorer, cases: Cases, reasons: int) -> pa.Table:
-    logits, top = top_factors(scorer, cases.cells, reasons)
-    names = pa.array(list(scorer.model.leaves))
-    columns = {
-        "id": pa.array(cases.ids),
-        "risk": sigmoid(logits),
-        "decision": pa.array(["low", "high"]).take((logits > scorer.cutoff_logit).astype(np.int8)),
-    }
-    return pa.table(columns | {f"reason_{n}": names.take(pa.array(row, mask=row < 0)) for n, row in enumerate(top, 1)})
 
 
 def _as_text(table: pa.Table) -> pa.Table:
@@ -93,7 +81,7 @@ def score(options: Namespace) -> None:
 
         def tables() -> Iterator[pa.Table]:
             for cases in chunks:
-                yield _scored(scorer, cases, options.reasons)
+                yield scores(scorer, cases, options.reasons)
                 bar.update(cases.rows)
 
         if suffix in (".parquet", ".pq"):

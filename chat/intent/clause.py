@@ -1,6 +1,7 @@
 """From one clause and a label to a typed request."""
 
 import dataclasses
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -8,7 +9,7 @@ from ...explainers.what_if import Change
 from ...models.cam import CAM
 from ...models.spelling import number_text
 from ...models.units import is_time
-from ..requests import Request
+from ..requests import Request, Scope
 from ..state import State
 from . import cues
 from .conditions import Binder, Condition
@@ -213,7 +214,7 @@ class Clause:
         """A flag's mere name gives it no value, except in a profile."""
         return intent == "open" or not (condition.is_bare and condition.feature in self._values.flags)
 
-    def _scope(self, intent: str, has_case: bool) -> str | None:
+    def _scope(self, intent: str, has_case: bool) -> Scope | None:
         reading, last = self.reading, self._state.last
         if has_case:
             return "case"
@@ -295,8 +296,7 @@ class Clause:
         """ "The main factors" are the open case's, unless something says that they are the model's."""
         state, texts = self._state, self.reading.texts
         is_anyone = any(
-            text in ("a", "an") and following in _CASE_NOUNS | {"loan"}
-            for text, following in zip(texts, texts[1:], strict=False)
+            text in ("a", "an") and following in _CASE_NOUNS | {"loan"} for text, following in pairwise(texts)
         )
         is_general = (
             request.where

@@ -164,7 +164,7 @@ class Binder:
         return self._condition(name, op, token, at, at + 1, rivals)
 
     def _may_be_a_case(self, at: int) -> bool:
-        """Plain digits where a subject would stand, as in "why is 52 declined", and with no column's name beside them."""
+        """Plain digits where a subject would stand, as in "why is 52 declined", with no column beside them."""
         token, before = self._tokens[at], self._texts[at - 1] if at else ""
         is_beside = any(
             (m.end <= at <= m.end + 1 and before != "for")
@@ -237,9 +237,9 @@ class Binder:
             )
             if texts[place] == "up" and texts[place - 1] in ("pull", "look", "bring", "open", "call"):
                 break
-            if (sign := _DIRECTIONS.get(stem(texts[place]))) and not is_named_level:
-                if not (self._reading.mention_at.get(place) and texts[place] not in _COMPARATIVES):
-                    return "add", sign
+            is_in_a_name = place in self._reading.mention_at and texts[place] not in _COMPARATIVES
+            if (sign := _DIRECTIONS.get(stem(texts[place]))) and not is_named_level and not is_in_a_name:
+                return "add", sign
         return "=", 0
 
     def _has_number_at(self, at: int) -> bool:
@@ -340,9 +340,9 @@ class Binder:
                 token.number or 0
             ) > 99:
                 return self._most_plausible(named, token, is_difference)[0], ()
-        if last and at - last.end <= 4 and last.op in ("<", "<=", ">", ">=") and last.feature in numeric:
-            if self._is_plausible(last.feature, token):
-                return last.feature, ()
+        bound = last if last and at - last.end <= 4 and last.op in ("<", "<=", ">", ">=") else None
+        if bound and bound.feature in numeric and self._is_plausible(bound.feature, token):
+            return bound.feature, ()
         recent = [name for name in self._recent if self._takes(name, token)]
         has_subject = bool(set(self._texts) & (cues.GROUPS | {"he", "she", "person", "is", "was", "were", "are", "s"}))
         if recent and not token.unit and not has_subject:

@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ BUCKETS = 2**14
 def ngrams(text: str) -> tuple[np.ndarray, np.ndarray]:
     """Hashed word and character n-grams, with their dampened counts."""
     words = ["<", *text.split(), ">"]
-    grams = [f"w {word}" for word in words[1:-1]] * 2 + [f"b {a} {b}" for a, b in zip(words, words[1:], strict=False)]
+    grams = [f"w {word}" for word in words[1:-1]] * 2 + [f"b {a} {b}" for a, b in pairwise(words)]
     for padded in (f" {word} " for word in words[1:-1]):
         grams += [padded[at : at + size] for size in (3, 4) for at in range(len(padded) - size + 1)]
     counts = Counter(zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams)

@@ -1,7 +1,7 @@
 """Exact forms first, the learned head second, and "not understood" as a real answer."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from functools import cache, cached_property
 
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ from .values import Values
 
 _SURE = 0.4
 """Below this, the bot asks."""
+_WORTH_OFFERING = 0.08
 _STANDS_ALONE = 0.6
 _OFF_TOPIC = 0.3
 _FOREIGN_WORD = 2.5
@@ -149,7 +150,7 @@ class Parser:
     def _stands_alone(self, part: Reading, state: State) -> bool:
         clause = Clause(part, self._values, state)
         intents = _by_intent(self._chances(clause, state))
-        intent, chance = intents.most_common(1)[0]
+        intent, chance = next(iter(intents.items()))
         if intent == "what_if" and not clause.request("decision").changes and not part.has(_STARTS):
             return False  # A statement, such as "she is 40".
         is_context = part.texts[0] in _CONTEXT_STARTS and not part.has(_STARTS - {"is", "are", "was"})
@@ -174,26 +175,28 @@ class Parser:
             )
 
         intents = _by_intent(chances)
-        (first, chance), (second, next_chance) = intents.most_common(2)
+        (first, chance), (second, next_chance), *_ = intents.items()
         request = best_of(first)
         if first == "unknown" or (intents["unknown"] > _OFF_TOPIC and not clause.is_grounded):
             return Request("unknown")
         if {first, second} in _KINDRED or best_of(second).intent == request.intent:
             chance += next_chance
         if chance < _SURE:
-            choices = {
-                r.intent: r for r in (best_of(i) for i, c in intents.most_common(3) if i != "unknown" and c > 0.08)
-            }
+            likely = [
+                intent for intent in list(intents)[:3] if intent != "unknown" and intents[intent] > _WORTH_OFFERING
+            ]
+            choices = {choice.intent: choice for choice in map(best_of, likely)}
             return Request("clarify", choices=tuple(choices.values())) if choices else Request("unknown")
         rivals = clause.rivalry(request)
         return Request("clarify", choices=tuple(rivals)) if rivals else request
 
 
-def _by_intent(chances: dict[str, float]) -> Counter[str]:
-    intents: Counter = Counter()
+def _by_intent(chances: dict[str, float]) -> dict[str, float]:
+    """The labels' chances summed by intent, the likeliest first."""
+    intents: dict[str, float] = defaultdict(float)
     for label, chance in chances.items():
         intents[label.split(".")[0]] += chance
-    return intents
+    return dict(sorted(intents.items(), key=lambda item: -item[1]))
 
 
 def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """Whether a condition picks out a group, supposes a change, or only states a value."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ...explainers.cohorts import PREDICTION, Filter
 from ...explainers.scoring import Side
@@ -154,7 +155,7 @@ def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
             roles.changes.append(Change(condition.feature, "set", condition.value))
         else:
             roles.stated.append(condition)
-    between = [reading.texts[first.end : second.start] for first, second in zip(places, places[1:], strict=False)]
+    between = [reading.texts[first.end : second.start] for first, second in pairwise(places)]
     roles.is_either = any(_has_plain_or(texts) for texts in between)
     return roles
 
@@ -187,7 +188,7 @@ def side_named(reading: Reading, values: Values) -> tuple[Side | None, int]:
 
 
 def outcome_filter(reading: Reading, values: Values, intent: str) -> list[Filter]:
-    """ "The declined" picks by the prediction, and "who really defaulted" by the outcome; a mere topic picks nothing."""
+    """The words "the declined" pick by the prediction, and "who really defaulted" by the outcome."""
     side, at = side_named(reading, values)
     model, before = values.model, reading.texts[max(at - 4, 0) : at]
     if side is None or intent not in ("count", "statistic", "show", "importance", "labels", "what_if"):

@@ -14,13 +14,17 @@ from ...models.words import name_words
 
 _PIECE = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d)\b"
-    r"|(?P<sign>(?<![\w%+])-)?(?P<currency>(?:nt|us)?[$€£¥₹] ?)?(?P<digits>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)"
+    r"|(?P<sign>(?<![\w%+])-)?(?P<currency>(?:nt|us)?[$€£¥₹] ?)?"
+    r"(?P<digits>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)"
     r"(?P<suffix>[a-z]+\b)?(?!\w)"
     r"|(?P<word>\w+(?:[.-]\w*\d\w*)*)(?P<clitic>'[a-z]+)?"
     r"|(?P<mark>[<>!=]=|[<>=+%#:;,.?!\n$€£])",
     re.IGNORECASE,
 )
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_SMALL = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+)
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _CARDINALS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
 _ORDINALS = {f"{word.removesuffix('y')}{'ieth' if word.endswith('y') else 'th'}": n for word, n in _CARDINALS.items()}

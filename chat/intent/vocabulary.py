@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from os.path import commonprefix
+from typing import Any
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from ...models.encoder import Encoder
 from . import cues
@@ -27,6 +27,7 @@ for _word, _whole in cues.meanings("broader").items():
     for _synonym in _SYNONYMS[stem(_whole)]:
         _NARROWER.setdefault(_synonym, set()).update(_SYNONYMS[stem(_word)])
 _NEGATING = (("un", ""), ("non", ""), ("mis", ""), ("", "less"))
+_EDITS: Any = OSA.distance
 _ALIKE_IN_MEANING = 0.6
 _WORDS_EMBEDDED = 400
 _REMEMBERED = 20_000
@@ -38,7 +39,7 @@ Likeness = dict[str, float]
 def misspelt(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is a slip of the fingers away from."""
     allowed = 0 if len(word) < 4 else 1 if len(word) < 8 else 2
-    near = process.extract(word, choices, scorer=OSA.distance, score_cutoff=allowed, limit=5)
+    near = process.extract(word, choices, scorer=_EDITS, score_cutoff=allowed, limit=5)
     return next((choice for choice, _, _ in near if choice[0] == word[0] and len(choice) > 3), None)
 
 
@@ -82,7 +83,7 @@ class Vocabulary:
             if core != root and len(core) > 2 and core in self._stems:
                 return found | {core: -0.9}
         for other in self._stems:
-            shared = len(commonprefix([root, other]))
+            shared = Prefix.similarity(root, other)
             is_abbreviation = (
                 word not in self._everyday or (len(word) == 3 and not self._everyday[word])
             ) and shared == len(word) >= 3

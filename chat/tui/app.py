@@ -109,7 +109,7 @@ class ChatApp(App[str]):
     @work(thread=True, group="conversation")
     def _load(self) -> None:
         try:
-            conversation = self._open(lambda text: self.post_message(_Noticed(text)) and None)
+            conversation = self._open(lambda text: self.post_message(_Noticed(text)))
             self.post_message(_Loaded(conversation, view_of(conversation)))
             warm_up(conversation)
             self.post_message(_Answered(None, None))

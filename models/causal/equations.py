@@ -30,7 +30,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Gt: lambda a, b: _number(a) > _number(b) and not are_close(a, b),
     ast.GtE: lambda a, b: _number(a) > _number(b) or are_close(a, b),
 }
-_FUNCTIONS: dict[str, tuple[Callable[..., float], range]] = {
+_FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
     "min": (min, range(2, 1000)),
     "max": (max, range(2, 1000)),
     "abs": (abs, range(1, 2)),

@@ -72,7 +72,7 @@ def _is_numeric_id(column: Column, numbers: np.ndarray, distinct: int, rows: int
 
 def _with_word_codes(column: Column, cells: Cells, is_word: np.ndarray) -> Column:
     """A word that recurs among numbers is a code. A stray one is left to be reported as a fault."""
-    recurring = np.flatnonzero(is_word & (cells.counts >= 3))
+    recurring = np.flatnonzero(is_word & (cells.counts >= 3)).tolist()
     if not 0 < len(recurring) <= _MOST_WORD_CODES:
         return column
     words = {value_key(cells.texts[text]): tidy(cells.texts[text]) for text in recurring}

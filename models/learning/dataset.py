@@ -48,7 +48,8 @@ def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Se
         where = table.at(int(unlabelled.argmax()), target_name)
         table.notify(f"{where}: the outcome is empty. Such rows are left out ({unlabelled.sum():,} in all).")
 
-    columns, cells = [], {target_name: outcomes[~unlabelled]}
+    columns: list[Column] = []
+    cells: dict[str, Any] = {target_name: outcomes[~unlabelled]}
     for column in described.values():
         source = Cells(table, column.name)
         if column.note != _UNNAMED or not source.is_blank.all():

@@ -81,9 +81,8 @@ def grow(learner: Learner, tree: Tree, validation: Dataset, mining: Mining | Non
             trial = with_concept(current.tree, name, children)
             learned = learner.add(trial, name, current.parameters)
             found = compared(logits_of(trial, current.parameters | learned), current, group.similarity)
-            notify(
-                f"Layer {layer + 1}, concept {number} of {len(groups)}: {name}, {'kept' if _holds(found) else 'dropped'}"
-            )
+            fate = "kept" if _holds(found) else "dropped"
+            notify(f"Layer {layer + 1}, concept {number} of {len(groups)}: {name}, {fate}")
             if _holds(found):
                 tree, evidence[name] = with_concept(tree, name, children), found
                 parameters |= learned

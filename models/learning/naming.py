@@ -10,7 +10,7 @@ from ..words import STOP_WORDS
 
 # Words that say how something is measured or when, but not what it is.
 _EMPTY_WORDS = STOP_WORDS | frozenset(
-    "number total amount percent percentage average mean maximum minimum count value rate ratio net fraction most "  # noqa: SIM905
+    "number total amount percent percentage average mean maximum minimum count value rate ratio net fraction most "
     "recent last past ever since month months year years day days time times current currently whether applicant "
     "applicant's borrower borrower's debtor debtor's customer client patient type status excluding after "
     "before above below over under than into during lives mg dl mm hg kg cm usd".split()

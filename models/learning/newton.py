@@ -5,7 +5,7 @@ A feature adds its height to its parent's logit. A concept adds w·(σ(z) − ½
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -58,7 +58,7 @@ class Problem:
         self._parent = {child: node for node in self._inner for child in tree[node]}
         blocks = {name: shapes[name].to_heights for name in self._features}
         blocks |= {name: np.eye(1 if name == DECISION else 2) for name in self._inner}
-        self._to_slots = sparse.block_diag(list(blocks.values()), format="csr")
+        self._to_slots: Any = sparse.block_diag(list(blocks.values()), format="csr")
         self._slots = _spans({name: block.shape[0] for name, block in blocks.items()})
         self._spans = _spans({name: block.shape[1] for name, block in blocks.items()})
         self._bounded = np.zeros(self._to_slots.shape[1], dtype=bool)

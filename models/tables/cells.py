@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ _MISSING_NUMBER = ["none", "nil", "missing"]
 class Cells:
     def __init__(self, table: Table, name: str) -> None:
         self.table, self.name = table, name
-        self._series = table.frame[name]
+        self._series: Any = table.frame[name]
         self.is_stored_as_number = self._series.dtype.kind in "iuf"
         self.is_stored_as_date = self._series.dtype.kind == "M"
 
@@ -68,7 +69,7 @@ class Cells:
         rows: Counter[str] = Counter()
         if self.parsed.units is not None:
             written = (self.parsed.units != "") & ~np.isnan(self.parsed.values)
-            by_spelling = pd.Series(self.counts[written]).groupby(self.parsed.units[written]).sum()
+            by_spelling: Any = pd.Series(self.counts[written]).groupby(self.parsed.units[written]).sum()
             spellings: dict[str, str] = {}
             for unit, count in by_spelling.sort_values(ascending=False, kind="stable").items():
                 rows[spellings.setdefault(unit_key(str(unit)), str(unit))] += int(count)
@@ -85,7 +86,7 @@ class Cells:
         values = self._dates() if column.holds == "date" else self._quantities(column)
         named = {value_key(shown): stored for stored, shown in (column.values | column.codes).items()}
         named |= {value_key(stored): stored for stored in column.codes}
-        for text in np.flatnonzero(np.isnan(values)):
+        for text in np.flatnonzero(np.isnan(values)).tolist():
             if (stored := named.get(value_key(self.texts[text]))) is not None:
                 values[text] = code_number(stored)
             elif not self.is_no_number[text]:
@@ -116,7 +117,7 @@ class Cells:
         texts = self.texts.tolist()
         for text in np.argsort(-self.counts, kind="stable").tolist():
             key = value_key(texts[text])
-            if key not in spellings and known and not np.isnan(number := self.parsed.values[text]):
+            if key not in spellings and known and not np.isnan(number := self.parsed.values.item(text)):
                 key = number_text(number) if number_text(number) in spellings else key
             if key in spellings or not self.is_blank[text]:
                 stored[text] = spellings.setdefault(key, tidy(texts[text]))
