@@ -19,7 +19,8 @@ pyarrow.set_cpu_count(1)
 task = task_from_arguments(__doc__)
 rows = task.features.sample(200_000, replace=True, random_state=0)
 scorer = Scorer.of(task.classifier().fit(task.features, task.is_risky).model_)
-ebm = ExplainableBoostingClassifier(outer_bags=1, interactions=0, n_jobs=1).fit(task.features, task.is_risky)
+ebm = ExplainableBoostingClassifier(outer_bags=1, n_jobs=1).fit(task.features, task.is_risky)
+additive = ExplainableBoostingClassifier(outer_bags=1, n_jobs=1, interactions=0).fit(task.features, task.is_risky)
 trees = shap.TreeExplainer(HistGradientBoostingClassifier(random_state=0).fit(as_numbers(task.features), task.is_risky))
 
 
@@ -36,6 +37,7 @@ ours = microseconds(lambda cases: score(scorer, cases), rows)
 print(f"{'whyrisk':20} {ours:8.2f} µs a case")
 for name, theirs in {
     "EBM's eval_terms": microseconds(lambda cases: top_four(ebm.eval_terms(cases)), rows),
+    "EBM without pairs": microseconds(lambda cases: top_four(additive.eval_terms(cases)), rows),
     "SHAP's TreeExplainer": microseconds(lambda cases: top_four(trees.shap_values(cases)), as_numbers(rows[:2000])),
 }.items():
     print(f"{name:20} {theirs:8.2f} µs a case, {theirs / ours:.1f} times as long")

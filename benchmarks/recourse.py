@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from itertools import combinations
 
 import dice_ml

@@ -7,35 +7,42 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..models import limits
 from ..models.cam import sigmoid
 from ..models.cases import Cases, cases_in_memory
 from ..models.errors import warn
 from .scoring import NEGLIGIBLE, Scorer
 
-_CELLS_IN_CACHE = 2**18
+_CELLS_IN_CACHE = 2**19
+_POSITION_BITS = (1 << limits.TABLE_COLUMNS.bit_length()) - 1
 
 
-def share_matrix(scorer: Scorer, cells: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
-    """The logits and the shares, with a row for each feature."""
-    model = scorer.model
-    logits, shares = model.shares(model.leaf_strengths_of_rows(cells), scorer.reference)
-    return logits, np.array([shares[name] for name in model.leaves])
+def _largest(shares: list[np.ndarray], count: int) -> np.ndarray:
+    """For each rank and case, the position of the share that holds it; -1 where none is left above zero.
+
+    Each share carries its position in its lowest bits, so that `maximum` and `minimum` alone do the sorting.
+    """
+    leaders = np.zeros((count, len(shares[0])))
+    spare = np.empty(len(shares[0]))
+    for position, share in enumerate(shares):
+        falling = ((share.view(np.int64) | _POSITION_BITS) - position).view(float)
+        for leader in leaders[: position + 1]:
+            np.minimum(leader, falling, out=spare)
+            np.maximum(leader, falling, out=leader)
+            falling, spare = spare, falling
+    return np.where(leaders > NEGLIGIBLE, ~leaders.view(np.int64) & _POSITION_BITS, -1)
 
 
 def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[np.ndarray, np.ndarray]:
     """The logits and the positions of the features that raise the risk most; -1 where none is left."""
     model = scorer.model
     rows = len(cells[next(iter(model.leaves))])
-    logits, top = np.empty(rows), np.full((count, rows), -1, dtype=np.int32)
+    logits, top = np.empty(rows), np.empty((count, rows), dtype=np.int16)
     for first in range(0, rows, size := max(_CELLS_IN_CACHE // len(model.leaves), 1024)):
         block = slice(first, first + size)
-        logits[block], matrix = share_matrix(scorer, {name: cells[name][block] for name in model.leaves})
-        by_case = np.ascontiguousarray(matrix.T)
-        cases = np.arange(len(by_case))
-        for rank in range(min(count, len(model.leaves))):
-            best = by_case.argmax(axis=1)
-            top[rank, block] = np.where(by_case[cases, best] > NEGLIGIBLE, best, -1)
-            by_case[cases, best] = 0
+        strengths = model.leaf_strengths_of_rows({name: cells[name][block] for name in model.leaves})
+        logits[block], shares = model.shares(strengths, scorer.reference)
+        top[:, block] = _largest([shares[name] for name in model.leaves], count)
     return logits, top
 
 

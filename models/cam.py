@@ -20,6 +20,9 @@ Method = Literal["shaped", "paper"]
 Strengths = dict[str, Any]
 """For each node, a float for one case or an array for many."""
 
+_ROWS_WORTH_A_TABLE = 1_000
+_LARGEST_IN_A_TABLE = 20_000
+
 
 def sigmoid(logit: Any) -> Any:
     return 0.5 + 0.5 * np.tanh(0.5 * logit)
@@ -63,6 +66,24 @@ class Leaf(Record, frozen=True):
         if hasattr(cells, "categories"):
             by_category = [self.levels.get(category, self.unseen) for category in cells.categories]
             return np.array([*by_category, self._missing])[cells.codes]
+        if len(cells) >= _ROWS_WORTH_A_TABLE and self._by_whole_number is not None:
+            lowest, table = self._by_whole_number
+            with np.errstate(invalid="ignore"):
+                whole = cells.astype(np.int32)
+            if np.array_equal(whole, cells):
+                return table.take(np.subtract(whole, lowest, dtype=np.intp), mode="clip")
+        return self._interpolated(cells)
+
+    @cached_property
+    def _by_whole_number(self) -> tuple[int, np.ndarray] | None:
+        """A look-up is several times as fast as interpolating. The table's ends stand for all beyond them."""
+        marks = [*self.knots, *self._codes]
+        if not marks or max(map(abs, marks)) > _LARGEST_IN_A_TABLE:
+            return None
+        lowest = int(min(marks)) - 2
+        return lowest, self._interpolated(np.arange(lowest, max(marks) + 2, dtype=float))
+
+    def _interpolated(self, cells: np.ndarray) -> np.ndarray:
         strengths = np.interp(cells, self.knots or (0.0,), self.heights or (self.unseen,))
         strengths[np.isnan(cells)] = self._missing
         for code, strength in self._codes.items():

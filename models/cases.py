@@ -149,7 +149,9 @@ class Surprises:
         if column.is_numeric:
             low, high = column.stored(profile.low), column.stored(profile.high)
             beyond = f"is far outside the training range, {low} to {high}, and is scored as the nearer end of it"
-            masks[beyond] = profile.is_far_outside(cells) & column.quantities(cells)
+            masks[beyond] = profile.is_far_outside(cells)
+            if masks[beyond].any():
+                masks[beyond] &= column.quantities(cells)
             new = np.isin(cells, [n for n, code in column.code_numbers.items() if code not in profile.counts])
         else:
             unmet = [category not in profile.counts for category in cells.categories]

@@ -10,7 +10,7 @@ from trees import equation_8, log_odds, scorers
 from whyrisk.explainers import Scorer, compare, factors, why
 from whyrisk.explainers.bulk import top_factors
 from whyrisk.explainers.shares import node_shares
-from whyrisk.models.cam import Argument
+from whyrisk.models.cam import Argument, Leaf
 from whyrisk.templates.renderer import Renderer
 
 
@@ -150,3 +150,11 @@ def test_sentences_never_dangle(drawn):
         text = renderer.render(template, why=found, verdict=verdict, premise=None, main_factor=None, case=case)
         assert ("although the" in text) == ("although" in text) == bool(found.although)
         assert not any(slip in text for slip in ("because,", "because.", "  ", " ,", " .", ",,", "\n"))
+
+
+@given(st.lists(st.integers(-500, 500), min_size=1, max_size=8, unique=True), st.sampled_from([1, 2.5]), st.booleans())
+def test_many_whole_numbers_get_the_strengths_that_each_gets_alone(knots, scale, has_gap):
+    knots = tuple(sorted(knot / scale for knot in knots))
+    leaf = Leaf(0.5, knots, tuple(np.linspace(0.1, 0.9, len(knots)) ** 2), {"-9": 1.0, "600": 0.0}, 0.3)
+    cells = np.array([*range(-700, 700), -(2**31), 2**31 - 1, *[np.nan] * has_gap], dtype=float)
+    assert leaf.strengths(cells).tolist() == [leaf.strength(None if cell != cell else cell) for cell in cells]

@@ -81,7 +81,7 @@ class Cells:
             return dates.days(self._series)
         if self.is_stored_as_number and column.holds == "number":
             numbers = self._series.to_numpy(dtype=float, na_value=np.nan)
-            if self._series.dtype.kind != "f" or not (np.abs(numbers) >= 1e100).any():
+            if self._series.dtype.kind != "f" or not ((numbers >= 1e100) | (numbers <= -1e100)).any():
                 return numbers
         values = self._dates() if column.holds == "date" else self._quantities(column)
         named = {value_key(shown): stored for stored, shown in (column.values | column.codes).items()}
