@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import assume, given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 from trees import equation_8, log_odds, scorers
 
