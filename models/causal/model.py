@@ -8,6 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from msgspec.structs import asdict
+
 from .. import limits
 from ..columns import Column, Record
 from ..documents import check_version, convert
@@ -55,6 +57,15 @@ def _blaming(variable: str) -> Iterator[None]:
         raise InputError(f"variable {quoted(variable)}: {str(error).rstrip('.')}.") from error
 
 
+def _hash(entries: Mapping[str, _Variable], outcome: str, cutoff: float | None) -> str:
+    """Of the fields that were given, so that a log still knows its model when a release adds a field."""
+    unset = asdict(_Variable(None))
+    given = {
+        name: {k: v for k, v in asdict(entry).items() if repr(v) != repr(unset[k])} for name, entry in entries.items()
+    }
+    return hashlib.sha256(ascii((given, outcome, cutoff)).encode()).hexdigest()
+
+
 class CausalModel:
     """Variables as in a model's YAML file. From Python, a variable may instead have a `mechanism`: a callable
     that takes its parents' values in order, or a fitted estimator.
@@ -78,7 +89,7 @@ class CausalModel:
             raise InputError("each variable needs a name.")
         if outcome not in entries:
             raise unknown("variable", outcome, entries, "the outcome")
-        self.hash = hashlib.sha256(repr((entries, outcome, cutoff)).encode(errors="replace")).hexdigest()
+        self.hash = _hash(entries, outcome, cutoff)
         self._domains: dict[str, Domain] = {}
         for name, entry in entries.items():
             with _blaming(name):

@@ -1,0 +1,96 @@
+"""Files that releases wrote still open, and give what they gave. A folder in archive/ is never edited."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+
+from whyrisk.chat import Conversation
+from whyrisk.chat.scripts import failures_of, read_script
+from whyrisk.models import load
+from whyrisk.models.dictionary import read_dictionary
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("archive/*/expected.json"))
+METHODS = pytest.mark.parametrize("method", ["shaped", "paper"])
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def expected(request, cli):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    return json.loads(Path("expected.json").read_text())
+
+
+def test_there_is_an_archive():
+    assert RELEASES
+
+
+@METHODS
+def test_a_model_gives_its_risks_and_reasons(cli, expected, method):
+    assert cli("score", f"{method}.json", "cases.csv", "-o", "now.csv").status == 0
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(f"{method}.scores.csv"), rtol=0, atol=1e-10)
+
+
+@METHODS
+def test_a_script_holds_but_for_its_wording(expected, method):
+    [scenario] = read_script(f"{method}.script.yml").test_cases
+    conversation = Conversation(f"{method}.json", cases="cases.csv")
+    assert any(assertion.reasons for step in scenario.steps for assertion in step.assertions)
+    for step in scenario.steps:
+        figures = replace(step, assertions=[assertion for assertion in step.assertions if not assertion.bot_uttered])
+        assert failures_of(scenario, 1, figures, conversation.ask(step.user)) == []
+
+
+def test_a_causal_model_gives_its_risks_and_edges(expected):
+    conversation = Conversation("causal.yml")
+    for then in expected["causal"]:
+        now = conversation.ask(then["text"])
+        assert now.risk == pytest.approx(then["risk"])
+        assert [[edge["from"], edge["to"], edge["relation"]] for edge in now.edges] == then["edges"]
+
+
+def test_a_dictionary_holds_all_that_its_model_does(expected):
+    model = load("shaped.json")
+    described = [replace(column, note="", holds="text") for column in (*model.columns, model.target)]
+    assert read_dictionary("dictionary.csv") == described
+
+
+def test_a_log_opens_verifies_and_takes_more_turns(cli, expected):
+    assert len(cli("log", "export", "log.sqlite").turns) == expected["turns"]
+    assert cli("ask", "causal.yml", "/why", "--log", "log.sqlite").status == 0
+    for model, others in (("shaped.json", 4), ("causal.yml", expected["turns"] - 3)):
+        result = cli("log", "verify", "log.sqlite", "--model", model)
+        assert result.status == 0 and result.err.startswith(f"{others} turns were answered by another model")
+
+
+def test_a_state_resumes(expected):
+    conversation = Conversation("shaped.json", cases="cases.csv").resumed(expected["state"])
+    assert conversation.ask("/decision").risk == pytest.approx(expected["risk"])
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "command"),
+    [
+        ("shaped.json", '"version": 1', '"version": 999', "ask shaped.json /why"),
+        ("causal.yml", "version: 1", "version: 999", "ask causal.yml /why"),
+        ("shaped.script.yml", "version: 1", "version: 999", "replay loans shaped.script.yml"),
+        ("dictionary.csv", ",1\n", ",999\n", "fit cases.csv --target a --risky b -o m --dictionary dictionary.csv"),
+    ],
+)
+def test_a_newer_version_says_to_upgrade(cli, file, old, new, command):
+    shutil.copytree(RELEASES[0], ".", dirs_exist_ok=True)
+    Path(file).write_text(Path(file).read_text("utf-8").replace(old, new), "utf-8")
+    result = cli(*command.split())
+    assert result.status == 2 and "version 999" in result.err and "Upgrade whyrisk" in result.err
+
+
+@pytest.mark.parametrize("command", ["log show log.sqlite", "ask pizzeria /why --log log.sqlite"])
+def test_a_newer_log_says_to_upgrade(cli, expected, command):
+    with closing(sqlite3.connect("log.sqlite")) as database:
+        database.execute("PRAGMA user_version = 999")
+    result = cli(*command.split())
+    assert result.status == 2 and "Upgrade whyrisk" in result.err

@@ -1,0 +1,92 @@
+"""What users' programs may rely on. A release may add to these lists, and never takes from them."""
+
+import argparse
+import inspect
+
+import pytest
+
+from whyrisk import chat, explainers, models
+from whyrisk.chat.cli.arguments import build_parser
+from whyrisk.chat.requests import INTENTS
+
+READING = "--encoding --decimal --dates"
+TALKING = f"--cases --case --cutoff --ssc --reference --templates --agent --log {READING}"
+COMMANDS = {
+    "whyrisk": "--version",
+    "whyrisk chat": f"model --web --port {TALKING}",
+    "whyrisk ask": f"model questions --json --notices {TALKING}",
+    "whyrisk replay": f"model script --record --json --notices {TALKING}",
+    "whyrisk serve": f"model --host --port {TALKING}",
+    "whyrisk fit": "table --target --risky -o --output --dictionary --write-dictionary --ignore --method --encoder "
+    f"--cutoff --seed {READING}",
+    "whyrisk score": f"model table -o --output --reasons --cutoff --reference {READING}",
+    "whyrisk report": f"model --cases -o --output {READING}",
+    "whyrisk log": "",
+    "whyrisk log show": "file --case --agent --since",
+    "whyrisk log export": "file --case --agent --since",
+    "whyrisk log verify": "file --model",
+}
+PARAMETERS = {
+    models.load: "model",
+    models.CAMClassifier: "dictionary risky method encoder cutoff random_state",
+    models.CAMClassifier.save: "self path",
+    models.CausalModel: "variables outcome cutoff description",
+    models.CausalModel.evaluate: "self inputs do",
+    chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify",
+    chat.Conversation.ask: "self text",
+    chat.Conversation.resumed: "self state",
+    chat.Conversation.suggestions: "self",
+    explainers.Scorer.of: "model cutoff reference cases",
+    explainers.Scorer.case: "self row",
+    explainers.Scorer.verdict: "self case",
+    explainers.Situation: "model inputs do",
+    explainers.Situation.sweep: "self source target",
+    explainers.argue: "situation mould variables",
+    explainers.compare: "scorer first second",
+    explainers.factors: "scorer case",
+    explainers.influences: "situation variables",
+    explainers.recourse: "scorer case only exclude most",
+    explainers.rx: "situation variables",
+    explainers.score: "scorer table reasons",
+    explainers.to_dot: "graph",
+    explainers.to_json: "graph",
+    explainers.why: "scorer case node form",
+}
+
+
+def arguments_of(parser):
+    found = {parser.prog: []}
+    for action in parser._actions[1:]:
+        if isinstance(action, argparse._SubParsersAction):
+            found |= {name: own for child in action.choices.values() for name, own in arguments_of(child).items()}
+        else:
+            found[parser.prog] += action.option_strings or [action.dest]
+    return found
+
+
+def test_commands_and_flags():
+    assert arguments_of(build_parser()) == {command: flags.split() for command, flags in COMMANDS.items()}
+
+
+def test_exported_names():
+    assert chat.__all__ == ["Conversation"]
+    assert models.__all__ == ["CAMClassifier", "CausalModel", "InputError", "load"]
+    names = "REINFORCEMENT Scorer Situation argue compare factors influences recourse rx score to_dot to_json why"
+    assert explainers.__all__ == names.split()
+
+
+@pytest.mark.parametrize("function", PARAMETERS, ids=lambda function: function.__qualname__)
+def test_parameters(function):
+    assert list(inspect.signature(function).parameters) == PARAMETERS[function].split()
+
+
+def test_intents_and_the_keys_of_a_turn(loans):
+    intents = (
+        "open show decision why path effect edges what_if recourse compare importance count statistic labels "
+        "performance mistakes interactions define about say notice dispute more undo reset social clarify unknown"
+    )
+    assert list(INTENTS) == intents.split()
+    turn = loans.ask("/why").to_json()
+    keys = "text understood answer case risk risky hypothetical reasons factors edges plans seconds"
+    assert list(turn) == keys.split()
+    assert list(turn["understood"]) == "intents nodes case top where join changes".split()
