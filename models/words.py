@@ -16,7 +16,8 @@ _ABBREVIATIONS = dict(
         "emp:employment,excl:excluding,freq:frequency,hist:history,inc:income,inq:inquiries,len:length,"
         "max:maximum,min:minimum,mth:month,mths:months,natl:national,nbr:number,num:number,pct:percent,"
         "pmt:payment,prncp:principal,pymnt:payment,qty:quantity,rev:revolving,revol:revolving,tot:total,"
-        "txn:transaction,util:utilisation,w:with,yr:year,yrs:years",
+        "txn:transaction,util:utilisation,w:with,yr:year,yrs:years,"
+        "geq:at least,gt:over,leq:at most,lt:under",
     )
 )
 _CLAUSE_START = re.compile(r", (?!\d)|; |: | (?:provided|supplied|divided|by the|that|which|where|during|calculated) ")
@@ -55,6 +56,20 @@ def spoken_name(name: str) -> str:
     return _written_out([_lowered(word) for word in words]) or name
 
 
+def _separated(word: str) -> str:
+    """`monthlyrent` as two words. A word that only falls into scraps, as a term or a foreign one does, stays."""
+    import wordninja
+
+    *parts, last = wordninja.split(word) or [word]
+    is_sound = all(len(part) > 2 or part.lower() in STOP_WORDS - {"a"} for part in parts)
+    return "_".join([*parts, last]) if is_sound and len(last) > 2 and last.lower() not in ("less", "ness") else word
+
+
+def readable_name(name: str) -> str:
+    """`spoken_name`, with words that were run together taken apart. It loads a word list, so only fitting uses it."""
+    return spoken_name(_separated(name) if re.fullmatch(r"[A-Z]?[a-z]{7,60}|[A-Z]{7,60}", name) else name)
+
+
 def without_asides(description: str) -> str:
     return " ".join(re.sub(r"\s*(?:\([^()]*\)|\[[^\[\]]*\])", "", description).split()) or description
 
@@ -79,7 +94,9 @@ def _label_from_description(column: Column) -> str | None:
 
 def labels_for(columns: list[Column]) -> dict[str, str]:
     """A short name for each column, no two alike: the given label, else from the description, else from the name."""
-    options = {c.name: [c.label or _label_from_description(c), c.label or spoken_name(c.name), c.name] for c in columns}
+    options = {
+        c.name: [c.label or _label_from_description(c), c.label or readable_name(c.name), c.name] for c in columns
+    }
     options = {name: [label for label in labels if label] for name, labels in options.items()}
     for _ in range(2):
         taken: dict[str, list[str]] = {}

@@ -15,12 +15,11 @@ from . import cues
 from .conditions import Binder, Condition
 from .lexicon import Mention
 from .reading import Reading
-from .roles import assign, in_groups, is_group_word, outcome_filter, side_named
+from .roles import assign, in_groups, is_group_word, is_scope, outcome_filter, side_named
 from .values import Values
 
 _RANKED, _RANKING, _EXCLUDING = map(cues.words, ("ranked_nouns", "ranking", "excluding"))
 _ONE_CASE, _WHOLE, _CORRECTIONS = map(cues.words, ("one_case", "whole_table", "corrections"))
-_CASE_NOUNS = cues.words("case_nouns")
 _TERMS = cues.meanings("terms")
 _NEED_A_NODE = (
     "effect",
@@ -111,6 +110,10 @@ class Clause:
         return is_valued or any(not mention.is_weak for mention in self.reading.mentions)
 
     @property
+    def has_concepts(self) -> bool:
+        return isinstance(self._values.model, CAM)
+
+    @property
     def bare_numbers(self) -> list[str]:
         """Whole numbers that are tied to no column, and so may be cases."""
         tokens = [self.reading.tokens[at] for at in self._binder.unbound]
@@ -183,7 +186,9 @@ class Clause:
             and where[0].feature in self._values.columns
         ):
             bare = [c for c in self.conditions if c.is_bare] or (self.conditions if intent != "statistic" else [])
-            nodes = [bare[0].feature] if bare else []
+            nodes = [c.feature for c in bare if not is_scope(self.reading, c)][:1] or [
+                c.feature for c in bare if intent == "define" or len(where) == 1
+            ][:1]
             where = [condition for condition in where if condition.feature not in nodes]
         cases = [mention.value for mention in self.reading.of_kind("case")]
         if not where and (intent in _OF_A_CASE or (intent == "what_if" and roles.changes)):
@@ -194,7 +199,9 @@ class Clause:
             nodes=() if intent in _TAKE_NO_NODE else tuple(dict.fromkeys(nodes)),
             case=cases[0] if cases and (intent != "compare" or len(cases) > 1) else None,
             other_case=cases[-1] if cases and intent == "compare" else None,
-            top=None if self._top is None else int(self.reading.tokens[self._top].number or 1),
+            top=(1 if self.reading.has(frozenset(("single most",))) else None)
+            if self._top is None
+            else int(self.reading.tokens[self._top].number or 1),
             where=tuple(dict.fromkeys(where)),
             join="or" if roles.is_either else "and",
             changes=tuple(dict.fromkeys(roles.changes)),
@@ -257,6 +264,10 @@ class Clause:
             return replace(request, premise="risky")
         if intent == "why" and (request.where or (request.scope in ("all", "them") and not request.nodes)):
             return replace(request, intent="importance", variant="")
+        if intent == "why" and request.variant == "top" and not request.nodes and self._asks_for_features(request):
+            return replace(request, intent="importance", variant="")
+        if intent == "decision" and request.values and request.scope == "case" and "with" in texts:
+            return replace(request, intent="what_if", changes=request.values, values=(), nodes=())
         if intent == "importance" and (request.case or self._is_about_the_open_case(request)):
             return replace(request, intent="effect" if request.nodes else "why", variant="top")
         if intent == "importance" and "least" in texts and "at" not in texts:
@@ -281,6 +292,12 @@ class Clause:
             term = next(
                 (_TERMS[phrase] for phrase in terms if phrase), "risk" if self.reading.of_kind("outcome") else None
             )
+            if (
+                term in ("auc", "accuracy", "precision", "recall")
+                and "the" in texts
+                and not self.reading.has(frozenset(("mean", "means", "meaning", "define", "explain")))
+            ):
+                return Request("performance")
             if term and not request.values:
                 return replace(request, variant=term, nodes=())
         if (
@@ -296,7 +313,7 @@ class Clause:
         """ "The main factors" are the open case's, unless something says that they are the model's."""
         state, texts = self._state, self.reading.texts
         is_anyone = any(
-            text in ("a", "an") and following in _CASE_NOUNS | {"loan"} for text, following in pairwise(texts)
+            text in ("a", "an") and following in cues.CASE_NOUNS | {"loan"} for text, following in pairwise(texts)
         )
         is_general = (
             request.where
@@ -304,8 +321,14 @@ class Clause:
             or request.scope in ("all", "them")
             or self.reading.has(_WHOLE)
             or is_anyone
+            or self._asks_for_features(request)
         )
         return (state.case is not None or state.typed is not None) and not is_general and "least" not in texts
+
+    def _asks_for_features(self, request: Request) -> bool:
+        """ "The top features" are the model's, unless a case is pointed at."""
+        is_pointed = request.scope == "case" or self.reading.has(cues.CASE_NOUNS) or self._state.typed is not None
+        return self.reading.has(cues.words("model_nouns")) and not (is_pointed or request.premise)
 
     def _points_back(self, request: Request) -> bool:
         """Whether "that" or "it" stands for something that the last answer named."""

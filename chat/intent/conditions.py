@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...models.columns import Value
 from ...models.spelling import TRUTHS
+from ...models.tables.numbers import unit_key
 from ...models.units import is_time
 from . import cues
 from .lexicon import Mention
@@ -74,7 +75,7 @@ class Binder:
         self._skipped |= {
             at for m in reading.mentions if m.kind != "category" and not m.is_weak for at in range(m.start, m.end)
         }
-        found = [*categories, *self._numbers(), *self._factors()]
+        found = [*categories, *self._thresholds(), *self._numbers(), *self._factors()]
         found += self._flags_and_words({condition.feature for condition in found})
         self.conditions = sorted(found, key=lambda condition: condition.start)
 
@@ -82,7 +83,10 @@ class Binder:
         for mention in self._reading.of_kind("category"):
             beside = [c for c in self._columns if c.node in (mention.node, *mention.rivals) and _gap(c, mention) <= 5]
             is_numeric = any(token.number is not None for token in self._tokens[mention.start : mention.end])
-            if (is_numeric and not beside) or mention.value is None:
+            is_outdone = mention.is_weak and any(
+                m.node == mention.node and not m.is_weak for m in self._reading.of_kind("category")
+            )
+            if (is_numeric and not beside) or is_outdone or mention.value is None:
                 continue
             name = beside[0].node if beside else mention.node
             value = mention.value if name == mention.node else self._word_value(name, mention.start, mention.end)
@@ -110,6 +114,22 @@ class Binder:
             return self._values.named(name, " ".join(self._texts[start:end]))
         except KeyError:
             return None
+
+    def _thresholds(self) -> Iterator[Condition]:
+        """A flag such as "balance over 200" is true for "more than 200", and false for "less than 200"."""
+        for at, token in enumerate(self._tokens):
+            op = self._operator(at)[0] if token.number is not None and at not in self._skipped else ""
+            near = sorted((m for m in self._columns if m.start - 4 <= at < m.end + 6), key=lambda m: abs(m.start - at))
+            for mention in near if op.startswith(("<", ">")) else ():
+                bounds = {n: self._values.thresholds.get(n) for n in (mention.node, *mention.rivals, *mention.others)}
+                if name := next((n for n, bound in bounds.items() if bound and bound[1] == token.number), None):
+                    self._skipped.add(at)
+                    self.bound.add(mention)
+                    is_true = (self._values.thresholds[name][0][0] == op[0]) != cues.is_negated(
+                        self._texts, min(at, mention.start), 1
+                    )
+                    yield Condition(name, "=", self._values.flags[name][is_true], min(at, mention.start), at + 1)
+                    break
 
     def _numbers(self) -> Iterator[Condition]:
         places = [at for at, token in enumerate(self._tokens) if token.number is not None and not token.is_ordinal]
@@ -153,6 +173,12 @@ class Binder:
         if op == "=" and self._may_be_a_case(at):
             return []
         name, rivals = self._column_for(at, at + 1, token, last, op == "add")
+        if name is None and op in _NEGATED and op not in ("=", "!="):
+            # A bound on no known column is no case's id. With rivals, the bot asks which was meant.
+            fitting = [n for n in self._values.numeric if self._takes(n, token) and self._is_plausible(n, token)]
+            name, rivals = (
+                (fitting[0], tuple(fitting[1:])) if fitting and self._reading.has(cues.GROUPS) else (None, ())
+            )
         if name is None:
             return []
         if op == "add" and token.unit == "%" and self._values.unit(name) != "%":
@@ -176,6 +202,7 @@ class Binder:
         )
         return (
             token.raw.isdigit()
+            and not token.unit
             and is_subject
             and not is_beside
             and not (self._recent and len(self._texts) < 4 and before == "for")
@@ -205,7 +232,8 @@ class Binder:
         for place in self._skipping(at + 1, 1):
             phrase = cues.phrase_at(texts, place, _TRAILING)
             # In "over 50 and under 60", the second bound is not a tail of the first.
-            if phrase and (" " not in phrase or not self._has_number_at(place + 2)):
+            is_a_verb = texts[place + 2 : place + 3] in (["the"], ["their"], ["his"], ["her"]) and texts[place] == "and"
+            if phrase and (" " not in phrase or not (self._has_number_at(place + 2) or is_a_verb)):
                 return _TRAILING[phrase], 0
             if texts[place] in _COMPARATIVES and texts[place + 1 : place + 2] != ["than"]:
                 return "add", _DIRECTIONS[stem(texts[place])]
@@ -340,11 +368,20 @@ class Binder:
                 token.number or 0
             ) > 99:
                 return self._most_plausible(named, token, is_difference)[0], ()
+        for root in (stem(text) for text in before[-3:] if text in cues.ROW_PLURALS and token.unit != "year"):
+            named = [
+                n
+                for n in numeric
+                if root in values.stems[n] and self._is_plausible(n, token) and not is_time(values.unit(n))
+            ]
+            if len(named) == 1:
+                return named[0], ()
         bound = last if last and at - last.end <= 4 and last.op in ("<", "<=", ">", ">=") else None
         if bound and bound.feature in numeric and self._is_plausible(bound.feature, token):
             return bound.feature, ()
         recent = [name for name in self._recent if self._takes(name, token)]
         has_subject = bool(set(self._texts) & (cues.GROUPS | {"he", "she", "person", "is", "was", "were", "are", "s"}))
+        has_subject |= any(text.endswith(("ers", "ees")) for text in before)
         if recent and not token.unit and not has_subject:
             return recent[0], ()
         ages = [name for name in values.columns_meaning("age")[:1] if name in numeric and token.unit in ("", "year")]
@@ -353,6 +390,8 @@ class Binder:
         fitting = [
             name for name in numeric if values.fits_unit(name, token) or (token.unit == "$" and not values.unit(name))
         ]
+        if is_time(token.unit) and not any(unit_key(values.unit(name)) == token.unit for name in fitting):
+            fitting = [n for n in values.columns_meaning("duration") if not values.unit(n) and n in numeric] or fitting
         fitting = fitting or (numeric if token.is_multiplied else [])
         fitting = [name for name in fitting if self._is_plausible(name, token, is_difference)]
         changeable = [name for name in fitting if values.columns[name].change != "fixed"]
@@ -375,9 +414,13 @@ class Binder:
     def _flags_and_words(self, settled: set[str]) -> list[Condition]:
         """A flag by its name alone, a word such as "none" beside its column, and "no income"."""
         found = []
-        for mention in (
-            m for m in sorted(self._columns, key=lambda m: m.is_weak) if m.node not in settled and m not in self.bound
-        ):
+        for mention in sorted(self._columns, key=lambda m: m.is_weak):
+            if (
+                mention in self.bound
+                or mention.node in settled
+                or (mention.is_weak and any(_gap(mention, m) <= bool(mention.rivals) for m in self.bound))
+            ):
+                continue
             name, span = mention.node, (mention.start, mention.end)
             is_negated = cues.is_negated(self._texts, mention.start, 4 if name in self._values.flags else 2)
             is_negated = is_negated != mention.is_opposite
@@ -401,8 +444,14 @@ class Binder:
                 found.append(Condition(name, "=", zero, *span, True, mention.is_weak, mention.rivals))
             else:
                 continue
-            settled.add(name)
             self.bound.add(mention)
+            # A second value for a column is what a group turns into, as in "if the retired were not retired".
+            earlier = [condition for condition in found[:-1] if condition.feature == name]
+            if earlier and (
+                earlier[0].value == found[-1].value
+                or not {"if", "were", "became"} & set(self._texts[earlier[0].end : mention.start])
+            ):
+                found.pop()
         return found
 
     def _follows_verb(self, mention: Mention) -> bool:

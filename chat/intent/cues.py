@@ -25,11 +25,13 @@ def meanings(name: str) -> dict[str, str]:
 
 SYNONYMS: list[list[str]] = [_items(line) for line in _LISTS["synonyms"]]
 OPPOSITES: list[list[str]] = _LISTS["opposites"]
-STOP_WORDS, FILLERS, NEGATIONS, GROUPS = map(words, ("stop_words", "fillers", "negations", "groups"))
+STOP_WORDS, FILLERS, NEGATIONS = map(words, ("stop_words", "fillers", "negations"))
+ROW_PLURALS = frozenset(f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s" for noun in words("row_nouns"))
+GROUPS, CASE_NOUNS = words("groups") | ROW_PLURALS, words("case_nouns") | words("row_nouns")
 ALL_WORDS = frozenset(
     word
     for name, entry in _LISTS.items()
-    if name not in ("protected", "terms", "hints", "comparing")
+    if name not in ("protected", "terms", "hints", "comparing", "row_nouns")
     for text in ([entry] if isinstance(entry, str) else entry.values() if isinstance(entry, dict) else ())
     for phrase in _items(text)
     for word in phrase.split()
@@ -58,7 +60,7 @@ def is_negated(texts: Sequence[str], start: int, reach: int = 4) -> bool:
         return True
     for at in reversed(range(max(start - reach, 0), start)):
         text = texts[at]
-        if text in NEGATIONS or (text == "out" and texts[at + 1] == "of"):
+        if text in NEGATIONS or (text in ("out", "instead", "rid") and texts[at + 1] == "of"):
             return texts[max(at - 2, 0) : at] != ["whether", "or"]
         if text in (",", ".", "?", "!", ";", "and", "but", "who", "because", "if", "with"):
             break

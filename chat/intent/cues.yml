@@ -27,17 +27,17 @@ up: >-
   increase, raise, add, boost, bump, up, grow, grew, rise, rose, gain, higher, more, larger, bigger, greater, older,
   longer, extend, lengthen, extra, additional, another, further, lift, elevate, jump, climb, augment, plus, hike, tack
 down: >-
-  decrease, reduce, reduction, lower, drop, cut, down, less, fewer, smaller, younger, shorter, subtract, minus, lose,
+  decrease, reduce, reduction, lower, drop, cut, down, less, fewer, smaller, younger, shorter, sooner, subtract, minus, lose,
   lost, shorten, fall, fell, decline, shrink, shrank, trim, slash, eliminate, remove, deduct, off, shave, knock, lessen,
   diminish, shed, cheaper, away
-comparatives: higher, more, larger, bigger, greater, older, longer, extra, additional, lower, less, fewer, smaller, younger, shorter, cheaper, off, increase, decrease, reduction, drop, rise, raise, cut
+comparatives: higher, more, larger, bigger, greater, older, longer, extra, additional, lower, less, fewer, smaller, younger, shorter, sooner, cheaper, off, increase, decrease, reduction, drop, rise, raise, cut
 fillers: >-
   a, an, the, of, is, are, was, were, be, been, being, at, about, around, only, just, value, values, level, levels,
   that, their, his, her, its, your, my, our, s, points, point, units, unit, times, total, score, set, as, ":", currently, like, say
 stop_words: >-
   a, an, the, of, is, are, was, were, be, been, has, have, had, in, on, at, to, for, with, by, or, and, s, whether, if,
   that, this, their, his, her, its, your, my, our, as, from, per, it, does, do, did, there, ever, any
-negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, neither, nor, zero, lose, lost, loses, stop, stopped, quit, quits, nobody, out of
+negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, neither, nor, zero, lose, lost, loses, stop, stops, stopped, quit, quits, nobody, dropping, removing, remove
 groups: >-
   people, persons, patients, applicants, individuals, folks, customers, clients, cases, rows, records, instances,
   samples, points, datapoints, entries, those, ones, anyone, anybody, everyone, everybody, someone, somebody, borrowers,
@@ -55,6 +55,14 @@ one_case: he, she, him, her, his, hers, this, current, here, my, me, guy, lady
 case_nouns: >-
   case, patient, applicant, application, id, point, datapoint, row, record, instance, sample, person, customer, client,
   individual, subject, entry, borrower, employee, candidate, number, no, nr, "#", index, user, account, file, defendant, participant, profile, item, observation
+# What the rows of some table are. Each may also be a word in a column's name.
+row_nouns: >-
+  claim, claimant, tenant, renter, student, pupil, driver, passenger, player, subscriber, shopper, buyer, guest, resident,
+  inmate, prisoner, parolee, offender, suspect, worker, trainee, member, donor, owner, holder, cardholder, policyholder,
+  debtor, consumer, respondent, senior, household, company, firm, transaction, order, booking, shipment, invoice, ticket, machine
+people: applicant, patient, person, customer, client, borrower, employee, candidate
+model_nouns: features, feature, predictors, predictor, variables, inputs, columns, attributes, measurements
+auxiliaries: is, was, were, had, has, have, does, did, got, gets, would, will, became, becomes, stops, stopped, starts, started
 ranked_nouns: features, feature, factors, factor, reasons, reason, things, variables, drivers, inputs, attributes, columns, predictors, findings, characteristics, causes, influences, parts, aspects, contributors, indicators, criteria, determinants, elements, traits
 ranking: top, most, main, biggest, largest, first, best, key, strongest, leading, major, primary, important, greatest, highest, principal
 excluding: not, without, except, excluding, exclude, besides, apart, aside, other than, keep, keeping, leave, leaving, cannot, ignore, ignoring, no, fixed
@@ -65,6 +73,8 @@ corrections: no, sorry, oops, meant, mean, actually, rather, typo, instead, wait
 question_starts: >-
   what, whats, why, how, which, who, is, are, was, does, do, did, can, could, would, will, should, tell, show, give,
   explain, list, describe, display, say, let, please, whether, where, predict, compare, also, then
+contesting: wrong, incorrect, mistake, error, outdated, review, appeal, human, contest, dispute, disputes, right
+subjects: i, he, she, they, we, it, this, that, the, there, his, her, their, my
 protected: >-
   bias, biased, discriminate, discrimination, discriminating, racist, sexist, ageist, fair, unfair, race, religion, ethnicity,
   gender, sex, women, woman, men, man, age, nationality, disability, black, female, male, old, young, foreign, pregnant
@@ -74,7 +84,7 @@ hints:
   count: how many, headcount
   statistic: average, median, mean, maximum, minimum
   effect: impact, influence, affect, role
-  decision: probability, likelihood, possibility, chances, odds
+  decision: probability, likelihood, possibility, chances, odds, how likely, how probable
 terms:
   cutoff: cutoff, cut off, threshold
   reference: reference, baseline, typical case
@@ -104,6 +114,7 @@ synonyms:
   - prior, previous, earlier, past
   - crime, offence, offense, conviction
   - jail, prison
+  - car, vehicle
   - telephone, phone, landline
   - own, owner, ownership
   - rent, renter, tenant
@@ -119,5 +130,5 @@ opposites:
   - [unemployed, employed]
 # Verbs that stand for a column only where a number follows.
 number_verbs:
-  income: make, makes, made, making, paid
+  income: make, makes, made, making, paid, raise
   amount: take, takes, took, taking, ask, asks, asked, get, gets, want, wants

@@ -1,7 +1,7 @@
 # What the training phrases' placeholders are filled with, besides the stand-ins that masking uses.
-COLUMN: [balance, weight, tenure, rent, debt, heart rate, account age, late payments, mileage, savings, deposit, location, cholesterol level, contract length, number of claims, overdraft, schooling, job type]
+COLUMN: [balance, weight, tenure, rent, debt, heart rate, account age, late payments, mileage, savings, deposit, location, cholesterol level, contract length, number of claims, overdraft, schooling, job type, commute, missed classes, arrests, sleep, time served, engine size, card limit, pain score, attendance]
 VALUE: [retired, a student, a homeowner, divorced, a veteran, insured, renting, vaccinated, part time, a new customer]
-OUTCOME: [creditworthy, a good credit risk, a bad risk, cancer, kidney disease, churn, fraud, reoffend, readmitted, repay the loan, late, sick, quit, a relapse, drop out, high risk, approved, a claim, offend again, pay it back]
+OUTCOME: [creditworthy, a good credit risk, a bad risk, cancer, kidney disease, churn, fraud, reoffend, readmitted, repay the loan, late, sick, quit, a relapse, drop out, high risk, approved, a claim, offend again, pay it back, fraudulent, in arrears, a fall, an accident, cancel, leave the company, go bankrupt, fail the course, a heart attack, skip bail, commit a crime, be evicted, survive, trustworthy]
 CASE: [case 7, "20"]
 GROUP:
   - PEOPLE with COLUMN MORE NUMBER

@@ -39,6 +39,7 @@ def fitness(label: str, clause: Clause, state: State) -> float:
         or not (as_supposed.changes or is_supposing or len(clause.reading.tokens) < 7),
         "compare": request.other_case is None or not (request.case or clause.reading.has(_COMPARING)),
         "define": not has_subject and not request.variant,
+        "define.concept": not clause.has_concepts,
         "unknown": clause.is_grounded and bool(as_supposed.where or as_supposed.changes or as_supposed.case),
     }.get(label, False)
     if is_lacking:
@@ -54,6 +55,8 @@ def fitness(label: str, clause: Clause, state: State) -> float:
         "social.thanks",
     ):
         return _LACKING
+    if clause.reading.texts[0] == "why" and label == "what_if" and all(c.is_bare for c in clause.conditions):
+        return _ODD
     if label == "recourse" and (request.exclude or request.only) and state.last and state.last.intent == "recourse":
         return _FITTING**3
     if as_supposed.case and intent in ("count", "statistic", "about", "interactions", "define"):

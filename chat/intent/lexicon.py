@@ -27,6 +27,8 @@ _NO_NAME_ALONE = (
     cues.words("case_nouns") | cues.words("one_case") | cues.GROUPS | cues.meanings("comparisons").keys() | {"numbers"}
 )
 _NO_NAME_ALONE -= {word for line in cues.SYNONYMS for word in line} | {"account", "loans", "females", "males"}
+_NO_NAME_ALONE |= cues.ROW_PLURALS
+_PEOPLE, _COMPARATIVES = cues.words("people"), cues.words("comparatives")
 _IMPLIED = {"amount", "number", "level", "total"}
 """People say "the loan" for the loan amount."""
 _MOST_CATEGORIES = 200
@@ -43,6 +45,8 @@ class Mention:
     is_weak: bool = False
     """It may be an everyday word rather than a name."""
     is_opposite: bool = False
+    is_partial: bool = False
+    """Some words of the name were not said."""
     rivals: tuple[str, ...] = ()
     """Other nodes that fit as well."""
     others: tuple[str, ...] = ()
@@ -144,7 +148,7 @@ class Lexicon:
                 chosen[span] = rank, mention
                 taken.update(range(*span))
         certain = {mention.node for _, mention in chosen.values() if not mention.rivals}
-        found = [_settled(mention, certain) for _, mention in chosen.values()]
+        found = [_trimmed(_settled(mention, certain), tokens) for _, mention in chosen.values()]
         for concept in self._concept_mentions(tokens):
             inside = [m for m in found if m.start < concept.end and concept.start < m.end]
             if all(
@@ -280,7 +284,7 @@ class Lexicon:
             tokens[at].text in ("no", "not") and at not in run for at in range(words[0], words[-1])
         )
         return rank, Mention(
-            phrase.kind, words[0], words[-1] + 1, phrase.node, phrase.value, not is_strong, is_opposite
+            phrase.kind, words[0], words[-1] + 1, phrase.node, phrase.value, not is_strong, is_opposite, not is_whole
         )
 
 
@@ -292,6 +296,16 @@ def _settled(mention: Mention, certain: set[str]) -> Mention:
         if mention.rivals and named and mention.kind == "column"
         else mention
     )
+
+
+def _trimmed(mention: Mention, tokens: Sequence[Token]) -> Mention:
+    """In "the income of the applicant" and "drivers older than", the people are no part of the name."""
+    texts = [token.text for token in tokens[mention.start : mention.end]]
+    if len(texts) > 1 and (texts[0] in _PEOPLE or (texts[0] in cues.GROUPS and texts[1] in _COMPARATIVES)):
+        return replace(mention, start=mention.start + 1 + (texts[1] in cues.STOP_WORDS and len(texts) > 2))
+    if len(texts) > 2 and texts[-1] in _PEOPLE and "of" in texts[1:]:
+        return replace(mention, end=mention.start + texts.index("of", 1))
+    return replace(mention, is_weak=True) if mention.is_partial and set(texts) <= cues.CASE_NOUNS else mention
 
 
 def _is_one_phrase(between: Sequence[Token]) -> bool:

@@ -18,8 +18,7 @@ from .clause import Clause
 from .commands import Commands
 from .fitness import fitness
 from .head import Head
-from .lexicon import Lexicon
-from .reading import Reader, Reading
+from .reading import STAND_INS, Reader, Reading
 from .tokens import tokenise
 from .values import Values
 
@@ -33,6 +32,7 @@ _FOREIGN_WORD = 2.5
 _MOST_CLAUSES = 6
 _PROFILE_VALUES = 4
 _STARTS = cues.words("question_starts")
+_SUBJECTS = cues.words("subjects")
 _CONTEXT_STARTS = {
     "if",
     "when",
@@ -53,6 +53,7 @@ _KINDRED = [
     {"why", "importance"}, {"why", "effect"}, {"why", "path"}, {"decision", "what_if"}, {"mistakes", "performance"},
     {"effect", "importance"}, {"effect", "what_if"}, {"open", "show"}, {"again", "what_if"},
 ]  # fmt: skip
+_PRONOUN = re.compile(r"\b(?:that|it)\b")
 _CALL = re.compile(r"\s*(do|set)\s*\((.+)\)\s*", re.IGNORECASE | re.DOTALL)
 
 
@@ -80,8 +81,7 @@ class Parser:
     def reader(self) -> Reader:
         if _encoder() is None:
             self._notify(self._setting.renderer.render("asides", aside="no_encoder"))
-        everyday = _head().everyday
-        return Reader(Lexicon(self._setting.model, everyday, _encoder()), everyday, self._setting.cases)
+        return Reader(self._setting.model, self._setting.cases, _head().everyday, _encoder())
 
     def parse(self, text: str, scene: Scene) -> list[Request]:
         state, text = scene.state, text.strip()
@@ -117,7 +117,7 @@ class Parser:
                 else {c.feature: Change(c.feature, "set", c.value) for c in found}
             )
         if len(stated) < (1 if is_invited else 2 if is_form else _PROFILE_VALUES) or reading.has(
-            cues.GROUPS - {"points", "loans", "accounts", "records"}
+            cues.GROUPS - cues.ROW_PLURALS - {"points", "loans", "accounts", "records"}
         ):
             return []
         asked = [request for question in questions[:3] for request in self._requests(question, State(1, typed=()))]
@@ -135,11 +135,21 @@ class Parser:
         if not 1 < len(spans) <= _MOST_CLAUSES or chances["unknown"] > 0.6:
             return [self._decided(whole, chances)]
         requests, start = [], 0
-        standing = [end for at, end in spans if self._stands_alone(reading.part(at, end), state)]
+        parts = {end: reading.part(at, end) for at, end in spans}
+        remarks = [(at, end) for at, end in _spans(reading, at_conjunctions=False) if _is_remark(reading.part(at, end))]
+        asking = [end for end in parts if not any(first < end <= last for first, last in remarks)]
+        standing = [
+            end for end, part in parts.items() if self._stands_alone(part, state, bool(asking) and end not in asking)
+        ]
         if len(standing) < 2:
-            core = next((reading.part(at, end) for at, end in spans if end in standing), None)
-            if core and not whole.conditions:
-                chances = self._chances(Clause(core, self._values, state), state)
+            core = parts[(standing or asking or [spans[0][1]])[-1]]
+            if standing or 0 < len(asking) < len(parts):
+                maskings = Clause(core, self._values, state).maskings()
+                if whole.request("effect").nodes and not core.mentions:  # Then "that" is what the remark named.
+                    maskings = {_PRONOUN.sub(f"the {STAND_INS['column']}", text, 1): w for text, w in maskings.items()}
+                own = self._chances(whole, state, maskings)
+                weight = 0.5 if whole.conditions or not standing or (whole.is_grounded and not core.mentions) else 1.0
+                chances = {label: weight * own[label] + (1 - weight) * chances[label] for label in own}
             return [self._decided(whole, chances)]
         for end in [*standing[:-1], len(reading.tokens)]:
             clause = Clause(reading.part(start, end), self._values, state)
@@ -147,19 +157,22 @@ class Parser:
             start = end
         return _sharing(requests)
 
-    def _stands_alone(self, part: Reading, state: State) -> bool:
+    def _stands_alone(self, part: Reading, state: State, is_remark: bool) -> bool:
         clause = Clause(part, self._values, state)
         intents = _by_intent(self._chances(clause, state))
         intent, chance = next(iter(intents.items()))
+        is_telling = intent in ("notice", "what_if") or (intent == "dispute" and part.has(cues.words("contesting")))
+        if is_remark and not (is_telling and chance > 0.9):
+            return False
         if intent == "what_if" and not clause.request("decision").changes and not part.has(_STARTS):
             return False  # A statement, such as "she is 40".
         is_context = part.texts[0] in _CONTEXT_STARTS and not part.has(_STARTS - {"is", "are", "was"})
         chance += sum(intents[other] for pair in _KINDRED if intent in pair for other in pair - {intent})
         return chance > _STANDS_ALONE and intent not in ("unknown", "social", "again") and not is_context
 
-    def _chances(self, clause: Clause, state: State) -> dict[str, float]:
+    def _chances(self, clause: Clause, state: State, maskings: dict[str, float] | None = None) -> dict[str, float]:
         """The head's probabilities, weighed by how well each label's request fits the mentions."""
-        chances = _head().probabilities(clause.maskings())
+        chances = _head().probabilities(maskings or clause.maskings())
         likeliest = sorted(chances, key=lambda label: -chances[label])
         for rank, label in enumerate(likeliest):
             chances[label] *= fitness(label, clause, state) if rank < 8 or label == "again" else 0.5
@@ -224,6 +237,7 @@ def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:
         is_joined |= texts[max(at - 2, 0) : at] in (
             ["and", "also"],
             [",", "and"],
+            [",", "plus"],
             ["along", "with"],
             ["well", "as"],
             ["and", "then"],
@@ -236,6 +250,14 @@ def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:
         if at not in reading.mention_at or reading.mention_at[at].start == at:
             starts += [at] if follows_end or (at_conjunctions and is_joined and at - starts[-1] > 1) else []
     return list(zip(starts, [*starts[1:], len(texts)], strict=True))
+
+
+def _is_remark(part: Reading) -> bool:
+    """A statement, such as "I am no expert", which only sets the scene for a question beside it."""
+    is_wish = part.has(
+        frozenset(("like to", "i need the", "i want the", "want to", "wonder", "wondering", "curious", "please"))
+    )
+    return part.texts[0] in _SUBJECTS and part.texts[-1] != "?" and not is_wish
 
 
 def _sharing(requests: list[Request]) -> list[Request]:

@@ -4,17 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ...models.cam import CAM
 from ...models.cases import Cases
+from ...models.causal.model import CausalModel
+from ...models.encoder import Encoder
 from ...models.spelling import number_text
 from . import cues
 from .lexicon import Lexicon, Mention
+from .paraphrases import Paraphrases
 from .tokens import Token, tokenise
+from .values import Values
 from .vocabulary import misspelt
 
 # Ordinary words stand in for the mentions, because the encoder knows nothing of placeholders.
 STAND_INS = {"column": "salary", "category": "married", "outcome": "default", "case": "case 7", "number": "20"}
-_CASE_NOUNS = cues.words("case_nouns")
 _KEPT_IN_A_MENTION = cues.NEGATIONS | cues.words("comparatives") | {"aged"}
+_LISTED_CASES = {"cases", "points", "ids", "rows", "instances", "applicants", "patients"}
+_ABOUT_A_MODEL = cues.words("whole_table") | {"how many"}
+_AUXILIARIES, _END = cues.words("auxiliaries"), Token("", "")
 _BETWEEN_NOUN_AND_ID = {"number", "id", "no", "nr", "#", "with", "the", "of", "an", ":", ".", "=", "is", "numbered"}
 
 
@@ -67,14 +74,25 @@ class Reading:
                 words += [stand_in] if words[-1:] != [stand_in] else []
             elif token.number is not None and not token.is_ordinal and token.text != "one":
                 words.append(STAND_INS["number"])
+            elif token.text in cues.ROW_PLURALS and (self.mentions or self.has(_ABOUT_A_MODEL)):
+                words.append("people")
             elif token.text[0].isalnum() or token.text in "<>=":
                 words.append(token.text)
         return " ".join(words)
 
 
 class Reader:
-    def __init__(self, lexicon: Lexicon, everyday: Mapping[str, int], cases: Cases | None) -> None:
-        self._lexicon, self._everyday, self._cases = lexicon, everyday, cases
+    def __init__(
+        self, model: CAM | CausalModel, cases: Cases | None, everyday: Mapping[str, int], encoder: Encoder | None
+    ) -> None:
+        self._lexicon, self._everyday, self._cases = Lexicon(model, everyday, encoder), everyday, cases
+        self._values = Values(model)
+        columns = [
+            c
+            for c in model.column.values()
+            if c.kind not in ("id", "ignore") and c is not getattr(model, "target", None)
+        ]
+        self._paraphrases = encoder and Paraphrases(columns, everyday, encoder)
         self._spellings = sorted(
             {word for word, uses in everyday.items() if uses >= 3} | cues.ALL_WORDS,
             key=lambda w: (-everyday.get(w, 0), w),
@@ -85,10 +103,12 @@ class Reader:
         cases = self._case_mentions(tokens)
         named = self._lexicon.mentions(tokens)
         certain = {at for m in named if not m.is_weak and m.end - m.start > 1 for at in range(m.start, m.end)}
+        certain |= {m.end for m in named if m.kind == "column" and not m.is_partial and m.node in self._values.numeric}
         cases = [mention for mention in cases if mention.end - 1 not in certain]
         taken = {at for mention in cases for at in range(mention.start, mention.end)}
         named = [mention for mention in named if taken.isdisjoint(range(mention.start, mention.end))]
-        return Reading(tokens, sorted([*cases, *named], key=lambda mention: mention.start))
+        mentions = sorted([*cases, *named], key=lambda mention: mention.start)
+        return Reading(tokens, self._paraphrases.added(tokens, mentions) if self._paraphrases else mentions)
 
     def foreign_words(self, reading: Reading) -> int:
         words = (
@@ -112,6 +132,8 @@ class Reader:
                 result.append(token)
             elif result and len(result[-1].text) > 1 and vocabulary.knows(result[-1].text + word) and len(word) > 3:
                 result[-1] = replace(token, text=result[-1].text + word, raw=result[-1].text + word)
+            elif len(result) > 1 and (short := vocabulary.initials_of([result[-2].text, result[-1].text, word])):
+                result[-2:] = [Token(short, short)]
             elif parts := vocabulary.parts_of(word):
                 result += [Token(part, part) for part in parts]
             elif word in self._everyday or word in cues.ALL_WORDS or vocabulary.likeness(word, False):
@@ -136,16 +158,22 @@ class Reader:
                     continue
                 case_id = token.text if token.text.isdigit() else number_text(token.number)
                 noun = next(
-                    (n for n in (at + 1, at + 2) if token.is_ordinal and texts[n : n + 1] and texts[n] in _CASE_NOUNS),
+                    (
+                        n
+                        for n in (at + 1, at + 2)
+                        if token.is_ordinal and texts[n : n + 1] and texts[n] in cues.CASE_NOUNS
+                    ),
                     None,
                 )
-                if noun is not None and (noun == at + 1 or texts[at + 1] == "data"):
+                if noun is not None and (noun == at + 1 or texts[at + 1] == "data") and texts[at - 1] != "a":
                     found.append(Mention("case", at, noun + 1, value=case_id))
                 elif (
                     not token.is_ordinal
                     and (start := start if start is not None else self._person_before(tokens, at)) is not None
                 ):
                     found.append(Mention("case", start, end, value=case_id))
+                elif token.raw.isdigit() and _is_subject(tokens, at):
+                    found.append(Mention("case", at, end, value=case_id))
             elif self._is_id(token.raw, start is not None):
                 found.append(Mention("case", at if start is None else start, end, value=token.raw))
         return found
@@ -155,7 +183,7 @@ class Reader:
         word = tokens[at - 1].text if at and tokens[at].text.isdigit() else ""
         is_person = word.endswith(("er", "ee", "or", "ant", "ent", "mate", "ist", "man")) and len(word) > 5
         is_free = (
-            word not in cues.ALL_WORDS
+            word not in (*cues.ALL_WORDS, "either")
             and self._everyday.get(word, 0) < 6
             and not self._lexicon.vocabulary.is_own_word(word)
         )
@@ -169,13 +197,23 @@ class Reader:
         return is_shaped_like_one or ((follows_noun or digits > 0) and bool(self._cases.rows_of(raw)))
 
 
+def _is_subject(tokens: list[Token], at: int) -> bool:
+    """Digits that act or own, as in "if 12 had" and "raise the rent of 12 by 50"."""
+    before, (after, then) = tokens[at - 1].text if at else "", [*tokens[at + 1 : at + 3], _END, _END][:2]
+    if before in _LISTED_CASES or (before == "and" and at > 2 and tokens[at - 3].text in _LISTED_CASES):
+        return (after.text == "and" and then.raw.isdigit()) or (before == "and" and tokens[at - 2].raw.isdigit())
+    if before in ("of", "for"):
+        return after.text in ("by", "from") and then.number is not None
+    return before in ("if", "that", "suppose", "imagine", "assume", "say", "whether") and after.text in _AUXILIARIES
+
+
 def _noun_before(texts: list[str], at: int) -> int | None:
     """Where "patient number", "the row with id" or the like starts before this token."""
     start = at
     while start > 0 and at - start < 5 and texts[start - 1] in _BETWEEN_NOUN_AND_ID:
         start -= 1
-    between = set(texts[start:at])
-    has_noun = start > 0 and texts[start - 1] in _CASE_NOUNS
+    between = set(texts[start:at]) - ({"."} if "no" in texts[start:at] else set())
+    has_noun = start > 0 and texts[start - 1] in cues.CASE_NOUNS
     if has_noun and (between & {"id", "number", "#"} or not between & {"with", "of", "is", "the", "an", "=", "."}):
         return start - 1 - (texts[start - 2 : start - 1] == ["data"])
     markers = [place for place in range(start, at) if texts[place] in ("id", "#") or texts[place:at] == ["number"]]

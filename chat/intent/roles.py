@@ -16,7 +16,7 @@ OVER_COHORTS = ("count", "statistic", "labels", "performance", "mistakes", "inte
 _ATTACHMENTS, _SUPPOSING, _TURNING = map(cues.words, ("attachments", "supposing", "turning_verbs"))
 _ONE_CASE, _REALLY = cues.words("one_case"), cues.words("really")
 _SIDES: dict[str, Side] = dict.fromkeys(cues.words("risky"), "risky") | dict.fromkeys(cues.words("safe"), "safe")  # pyright: ignore
-_CASE_NOUNS = cues.words("case_nouns")
+_BEFORE_A_TRAIT = cues.NEGATIONS | {"the", "our", "all"}
 _ENDS = {".", "?", "!", ";", "\n"}
 _ASKS = {"what", "how", "why", "if", "when", "show", "tell", "would", "will", "whether", "after", "suppose"}
 
@@ -36,7 +36,7 @@ def is_group_word(reading: Reading, at: int) -> bool:
     if mention and (mention.kind == "case" or (not mention.is_weak and mention.end - mention.start > 1)):
         return False
     if (
-        text in _CASE_NOUNS
+        text in cues.CASE_NOUNS
         and reading.texts[at - 1] in ("a", "an")
         and following in (["with"], ["whose"], ["over"], ["under"], ["aged"])
     ):
@@ -45,6 +45,13 @@ def is_group_word(reading: Reading, at: int) -> bool:
         return at > 0 and reading.tokens[at - 1].number is None
     is_after_trait = at - 1 in reading.mention_at
     is_plural_person = text.endswith(("ers", "ees", "ors", "ents", "ants")) and text not in cues.ALL_WORDS
+    if (
+        mention
+        and mention.end == at + 1
+        and text.endswith(("ers", "ees"))
+        and reading.texts[mention.start - 1] not in ("of", "more", "no")
+    ):
+        return True
     return (
         text in cues.GROUPS
         or following == ["who"]
@@ -111,6 +118,14 @@ def _ends_group(texts: list[str], at: int, is_supposed: bool) -> bool:
     )
 
 
+def is_scope(reading: Reading, condition: Condition) -> bool:
+    """Whether it follows a word that sets the scope, as in "among the retired"."""
+    before = [
+        text for text in reading.texts[max(condition.start - 3, 0) : condition.start] if text not in _BEFORE_A_TRAIT
+    ]
+    return before[-1:] in (["for"], ["among"], ["in"], ["on"], ["when"])
+
+
 def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
     roles, inside = Roles(), in_groups(reading, conditions)
     is_about_one = reading.has(_ONE_CASE) or bool(reading.of_kind("case"))
@@ -139,7 +154,17 @@ def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
             roles.changes.append(Change(condition.feature, "set", condition.value))
         elif (
             is_grouped
-            or (intent in OVER_COHORTS and not condition.is_weak)
+            or (
+                intent in OVER_COHORTS
+                and not condition.is_weak
+                and not (intent == "interactions" and condition.is_bare and not is_scope(reading, condition))
+            )
+            or (
+                is_scope(reading, condition)
+                and not is_about_one
+                and not is_supposed
+                and (reading.has(frozenset(("predictions",))) or intent in OVER_COHORTS or intent == "decision")
+            )
             or (op not in ("=", "!=") and not is_about_one and intent != "what_if")
         ):
             roles.where.append(Filter(condition.feature, op, condition.value))  # pyright: ignore[reportArgumentType]
@@ -198,6 +223,7 @@ def outcome_filter(reading: Reading, values: Values, intent: str) -> list[Filter
         is_group_word(reading, p) for p in range(at + 1, min(at + 3, len(reading.texts)))
     )
     is_attached |= before[-1:] == ["the"] and reading.texts[at].endswith("ed")
+    is_attached |= intent in ("statistic", "show") and any(is_group_word(reading, p) for p in range(max(at - 6, 0), at))
     if not is_attached and intent != "count":
         return []
     is_predicted = any(text.startswith(("predict", "assess", "model")) for text in reading.texts)

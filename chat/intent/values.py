@@ -49,6 +49,18 @@ class Values:
                 flags[name] = {True: 1.0, False: 0.0}
         return flags
 
+    @cached_property
+    def thresholds(self) -> dict[str, tuple[str, float]]:
+        """For each flag whose label holds a bound, such as "balance over 200", the comparison and the number."""
+        found = {}
+        for name in self.flags:
+            tokens = tokenise(self.columns[name].label)
+            for at, token in enumerate(tokens):
+                phrase = cues.phrase_before([token.text for token in tokens], at, _COMPARISONS)
+                if phrase and token.number is not None:
+                    found[name] = _COMPARISONS[phrase], token.number
+        return found
+
     def _is_whole(self, name: str) -> bool:
         if isinstance(self.model, CAM):
             return self.model.profiles[name].step == 1
@@ -57,11 +69,11 @@ class Values:
     def columns_meaning(self, word: str) -> list[str]:
         """The numeric columns whose names hold this word or a synonym, the shortest names first."""
         synonyms = {stem(other) for line in cues.SYNONYMS if word in line for other in line}
-        named = {name: self._stems[name] for name in self.numeric if synonyms & self._stems[name]}
+        named = {name: self.stems[name] for name in self.numeric if synonyms & self.stems[name]}
         return sorted(named, key=lambda name: (stem(word) not in named[name], len(named[name]), len(name)))
 
     @cached_property
-    def _stems(self) -> dict[str, set[str]]:
+    def stems(self) -> dict[str, set[str]]:
         return {n: {stem(word.lower()) for word in name_words(f"{n} {c.label}")} for n, c in self.columns.items()}
 
     def unit(self, name: str) -> str:

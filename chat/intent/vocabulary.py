@@ -1,6 +1,6 @@
 """Matching one typed word to the words of a table: by stem, synonym, abbreviation, spelling or meaning."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -75,7 +75,7 @@ class Vocabulary:
         found |= dict.fromkeys(_SYNONYMS.get(root, set()) & self._stems, 0.85)
         found |= dict.fromkeys(_NARROWER.get(root, set()) & self._stems, 0.75)
         if root in self._stems:
-            return found | {root: 1.0}
+            return {other: like for other, like in found.items() if like > 0} | {root: 1.0}
         if word in cues.ALL_WORDS or not word.isalpha():
             return found
         for prefix, suffix in _NEGATING:
@@ -114,6 +114,12 @@ class Vocabulary:
             return None
         halves = ((word[:at], word[at:]) for at in range(shortest, len(word) - 2))
         return next((pair for pair in halves if all(self._is_own(half) for half in pair)), None)
+
+    def initials_of(self, words: Sequence[str]) -> str | None:
+        """The table's abbreviation that these words spell out, such as "dti" for "debt to income"."""
+        initials = "".join(word[0] for word in words)
+        is_spelt_out = all(word.isalpha() for word in words) and not {words[0], words[-1]} & cues.STOP_WORDS
+        return initials if is_spelt_out and self.is_own_word(initials) and not self._everyday.get(initials) else None
 
     def _is_own(self, word: str) -> bool:
         return self.knows(word) or bool(_SYNONYMS.get(stem(word), set()) & self._stems)

@@ -15,7 +15,7 @@ from ..cases import table_hash
 from ..columns import Column
 from ..errors import InputError, Notify, ignore, require_extra
 from ..tables.reader import Table
-from ..words import spoken_name, without_asides
+from ..words import readable_name, without_asides
 from . import grouping, naming
 from .auc import curves
 from .dataset import Dataset, prepare, profile_of
@@ -122,7 +122,7 @@ def _learner(data: Dataset, settings: Settings, progress: Notify) -> Learner:
 def _mining(data: Dataset, settings: Settings) -> Mining | None:
     if settings.encoder == NO_ENCODER:
         return None
-    as_words = {c.name: spoken_name(c.name) for c in data.features if c.description == c.name}
+    as_words = {c.name: readable_name(c.name) for c in data.features if c.description == c.name}
 
     def embed(descriptions: list[str], clean: Callable[[str], str]) -> np.ndarray:
         try:
