@@ -49,6 +49,10 @@ class Request(Record, frozen=True):
     """Items already said, for `more`."""
     choices: tuple["Request", ...] = ()
 
+    @property
+    def has_subject(self) -> bool:
+        return bool(self.nodes) or self.position is not None
+
 
 def understood(requests: Sequence[Request], columns: dict[str, Column]) -> dict[str, Any]:
     """What a text said, as the JSON of a turn."""

@@ -1,28 +1,33 @@
 """The word lists of cues.yml, and finding their phrases among tokens."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ...models.yaml_loader import load_yaml
 
 _LISTS: dict[str, Any] = load_yaml(Path(__file__).with_name("cues.yml").read_text("utf-8"), "cues.yml")
+_UNRESERVED: dict[str, Any] = _LISTS.pop("unreserved")
 _LONGEST_PHRASE = 5
 
 
 def _items(text: str) -> list[str]:
-    return [item.strip().strip('"') for item in text.split(",")]
+    return [item.strip().strip('"').replace("COMMA", ",") for item in text.split(",")]
 
 
+@cache
 def words(name: str) -> frozenset[str]:
-    return frozenset(_items(_LISTS[name]))
+    return frozenset(_items(_LISTS.get(name) or _UNRESERVED[name]))
 
 
+@cache
 def meanings(name: str) -> dict[str, str]:
     """From each phrase in a list of lists to the key that it stands under."""
-    return {phrase: key for key, text in _LISTS[name].items() for phrase in _items(text)}
+    return {phrase: key for key, text in (_LISTS.get(name) or _UNRESERVED[name]).items() for phrase in _items(text)}
 
 
+ENDS = frozenset(".?!;\n")
 SYNONYMS: list[list[str]] = [_items(line) for line in _LISTS["synonyms"]]
 OPPOSITES: list[list[str]] = _LISTS["opposites"]
 STOP_WORDS, FILLERS, NEGATIONS = map(words, ("stop_words", "fillers", "negations"))
@@ -30,12 +35,12 @@ ROW_PLURALS = frozenset(f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s" 
 GROUPS, CASE_NOUNS = words("groups") | ROW_PLURALS, words("case_nouns") | words("row_nouns")
 ALL_WORDS = frozenset(
     word
-    for name, entry in _LISTS.items()
-    if name not in ("protected", "terms", "hints", "comparing", "row_nouns")
+    for entry in _LISTS.values()
     for text in ([entry] if isinstance(entry, str) else entry.values() if isinstance(entry, dict) else ())
     for phrase in _items(text)
     for word in phrase.split()
 )
+"""Words that name no column by a slip or a meaning, since any question may have them."""
 
 
 def phrase_at(texts: Sequence[str], start: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:

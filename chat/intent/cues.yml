@@ -55,11 +55,6 @@ one_case: he, she, him, her, his, hers, this, current, here, my, me, guy, lady
 case_nouns: >-
   case, patient, applicant, application, id, point, datapoint, row, record, instance, sample, person, customer, client,
   individual, subject, entry, borrower, employee, candidate, number, no, nr, "#", index, user, account, file, defendant, participant, profile, item, observation
-# What the rows of some table are. Each may also be a word in a column's name.
-row_nouns: >-
-  claim, claimant, tenant, renter, student, pupil, driver, passenger, player, subscriber, shopper, buyer, guest, resident,
-  inmate, prisoner, parolee, offender, suspect, worker, trainee, member, donor, owner, holder, cardholder, policyholder,
-  debtor, consumer, respondent, senior, household, company, firm, transaction, order, booking, shipment, invoice, ticket, machine
 people: applicant, patient, person, customer, client, borrower, employee, candidate
 model_nouns: features, feature, predictors, predictor, variables, inputs, columns, attributes, measurements
 auxiliaries: is, was, were, had, has, have, does, did, got, gets, would, will, became, becomes, stops, stopped, starts, started
@@ -75,28 +70,6 @@ question_starts: >-
   explain, list, describe, display, say, let, please, whether, where, predict, compare, also, then
 contesting: wrong, incorrect, mistake, error, outdated, review, appeal, human, contest, dispute, disputes, right
 subjects: i, he, she, they, we, it, this, that, the, there, his, her, their, my
-protected: >-
-  bias, biased, discriminate, discrimination, discriminating, racist, sexist, ageist, fair, unfair, race, religion, ethnicity,
-  gender, sex, women, woman, men, man, age, nationality, disability, black, female, male, old, young, foreign, pregnant
-comparing: than, versus, compare, compared, comparison, differ, differs, different, difference, differences, differently, not, but, instead, unlike, while, whereas, against, yet, side, contrast, apart, separates
-# Words that make a label likelier, where its request lacks nothing.
-hints:
-  count: how many, headcount
-  statistic: average, median, mean, maximum, minimum
-  effect: impact, influence, affect, role
-  decision: probability, likelihood, possibility, chances, odds, how likely, how probable
-terms:
-  cutoff: cutoff, cut off, threshold
-  reference: reference, baseline, typical case
-  logit: logit, logits, log odds
-  share: share, shares, contribution
-  concept: concept, concepts
-  auc: auc, roc
-  accuracy: accuracy
-  precision: precision
-  recall: recall, sensitivity
-  edge: edge, edges, support, supports, attack, attacks
-  risk: risk, score, probability
 # Each line holds words that people use for one thing.
 synonyms:
   - age, old, older, young, younger, aged, elderly
@@ -132,3 +105,58 @@ opposites:
 number_verbs:
   income: make, makes, made, making, paid, raise
   amount: take, takes, took, taking, ask, asks, asked, get, gets, want, wants
+# The words of these lists may also be, or stand for, words in a column's name.
+unreserved:
+  # What the rows of some table are. Each may also be a word in a column's name.
+  row_nouns: >-
+    claim, claimant, tenant, renter, student, pupil, driver, passenger, player, subscriber, shopper, buyer, guest, resident,
+    inmate, prisoner, parolee, offender, suspect, worker, trainee, member, donor, owner, holder, cardholder, policyholder,
+    debtor, consumer, respondent, senior, household, company, firm, transaction, order, booking, shipment, invoice, ticket, machine
+  protected: >-
+    bias, biased, discriminate, discrimination, discriminating, racist, sexist, ageist, fair, unfair, race, religion, ethnicity,
+    gender, sex, women, woman, men, man, age, nationality, disability, black, female, male, old, young, foreign, pregnant
+  comparing: than, versus, compare, compared, comparison, differ, differs, different, difference, differences, differently, not, but, instead, unlike, while, whereas, against, yet, side, contrast, apart, separates
+  # Words that make a label likelier, where its request lacks nothing.
+  hints:
+    count: how many, headcount
+    statistic: average, median, mean, maximum, minimum
+    effect: impact, influence, affect, role
+    decision: probability, likelihood, possibility, chances, odds, how likely, how probable
+  terms:
+    cutoff: cutoff, cut off, threshold
+    reference: reference, baseline, typical case
+    logit: logit, logits, log odds
+    share: share, shares, contribution
+    concept: concept, concepts
+    auc: auc, roc
+    accuracy: accuracy
+    precision: precision
+    recall: recall, sensitivity
+    edge: edge, edges, support, supports, attack, attacks
+    risk: risk, score, probability
+  # Small words that tell one reading from another.
+  adding: and also, and then, along with, well as, COMMA and, COMMA plus
+  before_a_case: before, for, did, does, will, would, can, could, should, believe, think, why, on, open, up, load, next, versus, gave, give, see, show, explain
+  conjunctions: and, also, then, but, plus
+  context_starts: if, when, for, given, among, suppose, assuming, in, on, with, after, based, to
+  continuing: is, are, was, who, also, then, do, did, does, will
+  defining: mean, means, meaning, define, explain
+  describing: with, who, over, under, that, whose, aged
+  determiners: this, that, which, the, last, next, another, each, no, any
+  fetching: pull, look, bring, open, call
+  going_on: and, about, make, try, or
+  judgements: bad, good, negative, positive, worrying, reassuring, against
+  moving: went, go, goes, bump, bumped, moved, brought
+  new: new, enter
+  not_in_a_profile: if, suppose, where, wrong, incorrect
+  of_a_person: he, she, person, is, was, were, are, s
+  only: only, just, solely
+  owners: his, her, their, my, from, about
+  previous: previous, back
+  pronouns: that, it, this, thats
+  seeing: see, show, view, display
+  staying: fixed, stay, stays, cannot, unchanged
+  surely_supposing: if, suppose, imagine, assume, pretend, were, assuming, supposing
+  the_one: single most
+  whole_case: case, applicant, risk, loan, application, decision, patient, person
+  wishes: like to, i need the, i want the, want to, wonder, wondering, curious, please

@@ -1,70 +1,59 @@
 """How well a label's request would fit the mentions that were found. It weighs the head's probabilities."""
 
-from ..state import State
 from . import cues
 from .clause import Clause
 
-_LACKING, _ODD, _FITTING = 0.15, 0.3, 3.0
-_PROTECTED, _SUPPOSING = cues.words("protected"), cues.words("supposing") | cues.words("comparatives")
-_COMPARING, _HINTS = cues.words("comparing"), cues.meanings("hints")
-_TAKE_NO_GROUP = (
-    "define",
-    "recourse",
-    "about",
-    "path",
-    "dispute",
-    "social",
-    "more",
-    "compare",
-    "edges",
-    "say",
-    "notice",
-)
+_IMPOSSIBLE, _LACKING, _ODD, _FITTING = 0.02, 0.15, 0.3, 3.0
+_TAKE_NO_GROUP = "define recourse about path dispute social more compare edges say notice".split()
+_TAKE_NO_CASE = "count statistic about interactions define".split()
+_NOT_AFTER_WHY = "define show decision open about.bot social.thanks".split()
 
 
-def fitness(label: str, clause: Clause, state: State) -> float:
-    request, intent = clause.request(label), label.split(".")[0]
-    has_subject = bool(request.nodes) or request.position is not None
+def fitness(label: str, clause: Clause) -> float:
     if label == "again":
-        if not (has_subject or request.changes or request.where or request.case or request.other_case):
-            return 0.02
-        return 20 if state.awaiting and len(clause.reading.tokens) < 6 else 1 if state.last else 0.02
-    as_supposed = clause.request("decision")
-    is_supposing = clause.reading.has(_SUPPOSING)
-    is_lacking = {
-        "effect": not has_subject and not request.changes and not clause.reading.has(_PROTECTED),
-        "why.node": not has_subject,
-        "statistic": not has_subject,
-        "what_if": not (has_subject or request.changes)
-        or not (as_supposed.changes or is_supposing or len(clause.reading.tokens) < 7),
-        "compare": request.other_case is None or not (request.case or clause.reading.has(_COMPARING)),
-        "define": not has_subject and not request.variant,
-        "define.concept": not clause.has_concepts,
-        "unknown": clause.is_grounded and bool(as_supposed.where or as_supposed.changes or as_supposed.case),
-    }.get(label, False)
-    if is_lacking:
+        return _as_follow_up(clause)
+    request, intent, texts = clause.request(label), label.split(".")[0], clause.reading.texts
+    plain, last = clause.request("decision"), clause.state.last
+    if _lacks_something(label, clause):
         return _LACKING
-    if as_supposed.where and (intent in _TAKE_NO_GROUP or (intent == "effect" and not request.where)):
+    if plain.where and (intent in _TAKE_NO_GROUP or (intent == "effect" and not request.where)):
         return _ODD
-    if clause.reading.texts[0] == "why" and label in (
-        "define",
-        "show",
-        "decision",
-        "open",
-        "about.bot",
-        "social.thanks",
-    ):
+    if texts[0] == "why" and label in _NOT_AFTER_WHY:
         return _LACKING
-    if clause.reading.texts[0] == "why" and label == "what_if" and all(c.is_bare for c in clause.conditions):
+    if texts[0] == "why" and label == "what_if" and all(condition.is_bare for condition in clause.conditions):
         return _ODD
-    if label == "recourse" and (request.exclude or request.only) and state.last and state.last.intent == "recourse":
+    if label == "recourse" and (request.exclude or request.only) and last and last.intent == "recourse":
         return _FITTING**3
-    if as_supposed.case and intent in ("count", "statistic", "about", "interactions", "define"):
+    if plain.case and intent in _TAKE_NO_CASE:
         return _ODD
-    if clause.is_grounded and clause.reading.has(
-        frozenset(phrase for phrase, hinted in _HINTS.items() if hinted == label)
-    ):
-        return _FITTING
-    return (
-        _FITTING if label == "what_if" and (as_supposed.changes or clause.reading.texts[:2] == ["what", "if"]) else 1.0
-    )
+    hints = frozenset(phrase for phrase, hinted in cues.meanings("hints").items() if hinted == label)
+    is_supposed = label == "what_if" and (plain.changes or texts[:2] == ["what", "if"])
+    return _FITTING if is_supposed or (clause.is_grounded and clause.reading.has(hints)) else 1.0
+
+
+def _as_follow_up(clause: Clause) -> float:
+    request, state = clause.request("again"), clause.state
+    if not (request.has_subject or request.changes or request.where or request.case or request.other_case):
+        return _IMPOSSIBLE
+    return 20 if state.awaiting and len(clause.reading.tokens) < 6 else 1 if state.last else _IMPOSSIBLE
+
+
+def _lacks_something(label: str, clause: Clause) -> bool:
+    request, plain, reading = clause.request(label), clause.request("decision"), clause.reading
+    match label:
+        case "why.node" | "statistic":
+            return not request.has_subject
+        case "effect":
+            return not (request.has_subject or request.changes or reading.has(cues.words("protected")))
+        case "what_if":
+            is_supposing = plain.changes or reading.has(cues.words("supposing") | cues.words("comparatives"))
+            return not (request.has_subject or request.changes) or not (is_supposing or len(reading.tokens) < 7)
+        case "compare":
+            return request.other_case is None or not (request.case or reading.has(cues.words("comparing")))
+        case "define":
+            return not (request.has_subject or request.variant)
+        case "define.concept":
+            return not clause.values.is_cam
+        case "unknown":
+            return clause.is_grounded and bool(plain.where or plain.changes or plain.case)
+    return False

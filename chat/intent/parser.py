@@ -3,22 +3,24 @@
 import re
 from collections import defaultdict
 from functools import cache, cached_property
+from itertools import pairwise
 
 from msgspec.structs import replace
 
-from ...explainers.what_if import Change
 from ...models.encoder import Encoder, onnx_encoder
 from ...models.errors import InputError, Notify
 from ..requests import Request
 from ..scene import Scene
 from ..setting import Setting
-from ..state import State
+from ..state import VERSION, State
 from . import cues
 from .clause import Clause
 from .commands import Commands
 from .fitness import fitness
 from .head import Head
+from .profiles import profile_in
 from .reading import STAND_INS, Reader, Reading
+from .sentences import is_remark, parts, sentences, sharing
 from .tokens import tokenise
 from .values import Values
 
@@ -30,24 +32,8 @@ _OFF_TOPIC = 0.3
 _FOREIGN_WORD = 2.5
 """How much likelier a text is off-topic for each word that neither this table nor any question about one has."""
 _MOST_CLAUSES = 6
-_PROFILE_VALUES = 4
 _STARTS = cues.words("question_starts")
-_SUBJECTS = cues.words("subjects")
-_CONTEXT_STARTS = {
-    "if",
-    "when",
-    "for",
-    "given",
-    "among",
-    "suppose",
-    "assuming",
-    "in",
-    "on",
-    "with",
-    "after",
-    "based",
-    "to",
-}
+_NOT_OF_A_PROFILE = ("unknown", "clarify", "open", "social", "what_if")
 # Either intent of a pair gives a fitting answer where the head hesitates between them.
 _KINDRED = [
     {"why", "importance"}, {"why", "effect"}, {"why", "path"}, {"decision", "what_if"}, {"mistakes", "performance"},
@@ -94,88 +80,55 @@ class Parser:
         reading = self.reader.read(text)
         if not any(text[0].isalnum() for text in reading.texts):
             return [Request("unknown")]
-        return self._profile(reading, state) or self._requests(reading, state)
-
-    def _profile(self, reading: Reading, state: State) -> list[Request]:
-        """A text that states many values is a new case, and may end with questions about it."""
-        sentences = [reading.part(*span) for span in _spans(reading, at_conjunctions=False)]
-        is_form = sum(reading.texts[m.end : m.end + 1] in ([":"], ["="]) for m in reading.of_kind("column")) >= 2
         is_invited = state.awaiting is not None and state.awaiting.intent == "open"
-        if len(reading.mentions) < 2 - is_invited or reading.has(
-            frozenset(("if", "suppose", "where", "wrong", "incorrect"))
-        ):
-            return []
-        stated: dict[str, Change] = {}
-        questions = []
-        for sentence in sentences[:200]:
-            found = [c for c in Clause(sentence, self._values, State(1)).conditions if c.op == "=" and not c.is_weak]
-            is_question = sentence.texts[0] in _STARTS and not (is_form and found)
-            questions += [sentence] if is_question or (not found and sentence is sentences[-1]) else []
-            stated |= (
-                {}
-                if is_question and len(found) < _PROFILE_VALUES
-                else {c.feature: Change(c.feature, "set", c.value) for c in found}
-            )
-        if len(stated) < (1 if is_invited else 2 if is_form else _PROFILE_VALUES) or reading.has(
-            cues.GROUPS - cues.ROW_PLURALS - {"points", "loans", "accounts", "records"}
-        ):
-            return []
-        asked = [request for question in questions[:3] for request in self._requests(question, State(1, typed=()))]
-        kept = [
-            replace(r, changes=(), where=())
-            for r in asked
-            if r.intent not in ("unknown", "clarify", "open", "social", "what_if")
+        stated, questions = profile_in(reading, self._values, is_invited)
+        if not stated:
+            return self._requests(reading, state)
+        asked = [
+            request for question in questions[:3] for request in self._requests(question, State(VERSION, typed=()))
         ]
-        return [Request("open", values=tuple(stated.values())), *kept]
+        kept = [replace(request, changes=(), where=()) for request in asked if request.intent not in _NOT_OF_A_PROFILE]
+        return [Request("open", values=stated), *kept]
 
     def _requests(self, reading: Reading, state: State) -> list[Request]:
-        whole = Clause(reading, self._values, state)
-        chances = self._chances(whole, state)
-        spans = _spans(reading, at_conjunctions=True)
+        """One request for each part that stands alone, together with the parts that lead up to it."""
+        whole, spans = Clause(reading, self._values, state), parts(reading)
+        chances = self._chances(whole)
         if not 1 < len(spans) <= _MOST_CLAUSES or chances["unknown"] > 0.6:
             return [self._decided(whole, chances)]
-        requests, start = [], 0
-        parts = {end: reading.part(at, end) for at, end in spans}
-        remarks = [(at, end) for at, end in _spans(reading, at_conjunctions=False) if _is_remark(reading.part(at, end))]
-        asking = [end for end in parts if not any(first < end <= last for first, last in remarks)]
-        standing = [
-            end for end, part in parts.items() if self._stands_alone(part, state, bool(asking) and end not in asking)
-        ]
-        if len(standing) < 2:
-            core = parts[(standing or asking or [spans[0][1]])[-1]]
-            if standing or 0 < len(asking) < len(parts):
-                maskings = Clause(core, self._values, state).maskings()
-                if whole.request("effect").nodes and not core.mentions:  # Then "that" is what the remark named.
-                    maskings = {_PRONOUN.sub(f"the {STAND_INS['column']}", text, 1): w for text, w in maskings.items()}
-                own = self._chances(whole, state, maskings)
-                weight = 0.5 if whole.conditions or not standing or (whole.is_grounded and not core.mentions) else 1.0
-                chances = {label: weight * own[label] + (1 - weight) * chances[label] for label in own}
-            return [self._decided(whole, chances)]
-        for end in [*standing[:-1], len(reading.tokens)]:
-            clause = Clause(reading.part(start, end), self._values, state)
-            requests.append(self._decided(clause, self._chances(clause, state)))
-            start = end
-        return _sharing(requests)
+        clauses = {end: Clause(reading.part(start, end), self._values, state) for start, end in spans}
+        remarks = [span for span in sentences(reading) if is_remark(reading.part(*span))]
+        asking = [end for end in clauses if not any(first < end <= last for first, last in remarks)] or list(clauses)
+        standing = [end for end, clause in clauses.items() if self._stands_alone(clause, end not in asking)]
+        if len(standing) > 1:
+            cuts = pairwise([0, *standing[:-1], len(reading.tokens)])
+            joined = [Clause(reading.part(*span), self._values, state) for span in cuts]
+            return sharing([self._decided(clause, self._chances(clause)) for clause in joined])
+        if standing or len(asking) < len(clauses):
+            core = clauses[(standing or asking)[-1]]
+            needs_the_rest = whole.conditions or not standing or (whole.is_grounded and not core.reading.mentions)
+            own, weight = self._chances(whole, _core_maskings(whole, core)), 0.5 if needs_the_rest else 1.0
+            chances = {label: weight * own[label] + (1 - weight) * chances[label] for label in own}
+        return [self._decided(whole, chances)]
 
-    def _stands_alone(self, part: Reading, state: State, is_remark: bool) -> bool:
-        clause = Clause(part, self._values, state)
-        intents = _by_intent(self._chances(clause, state))
+    def _stands_alone(self, clause: Clause, is_a_remark: bool) -> bool:
+        part, intents = clause.reading, _by_intent(self._chances(clause))
         intent, chance = next(iter(intents.items()))
         is_telling = intent in ("notice", "what_if") or (intent == "dispute" and part.has(cues.words("contesting")))
-        if is_remark and not (is_telling and chance > 0.9):
+        if is_a_remark and not (is_telling and chance > 0.9):
             return False
         if intent == "what_if" and not clause.request("decision").changes and not part.has(_STARTS):
             return False  # A statement, such as "she is 40".
-        is_context = part.texts[0] in _CONTEXT_STARTS and not part.has(_STARTS - {"is", "are", "was"})
+        is_context = part.texts[0] in cues.words("context_starts") and not part.has(_STARTS - {"is", "are", "was"})
         chance += sum(intents[other] for pair in _KINDRED if intent in pair for other in pair - {intent})
         return chance > _STANDS_ALONE and intent not in ("unknown", "social", "again") and not is_context
 
-    def _chances(self, clause: Clause, state: State, maskings: dict[str, float] | None = None) -> dict[str, float]:
+    def _chances(self, clause: Clause, maskings: dict[str, float] | None = None) -> dict[str, float]:
         """The head's probabilities, weighed by how well each label's request fits the mentions."""
         chances = _head().probabilities(maskings or clause.maskings())
         likeliest = sorted(chances, key=lambda label: -chances[label])
         for rank, label in enumerate(likeliest):
-            chances[label] *= fitness(label, clause, state) if rank < 8 or label == "again" else 0.5
+            chances[label] *= fitness(label, clause) if rank < 8 or label == "again" else 0.5
         if not clause.is_grounded:
             chances["unknown"] *= _FOREIGN_WORD ** min(self.reader.foreign_words(clause.reading), 3)
         total = sum(chances.values())
@@ -212,77 +165,11 @@ def _by_intent(chances: dict[str, float]) -> dict[str, float]:
     return dict(sorted(intents.items(), key=lambda item: -item[1]))
 
 
-def _spans(reading: Reading, at_conjunctions: bool) -> list[tuple[int, int]]:
-    """Sentences or, with `at_conjunctions`, also the parts that "and" or a comma starts with a question word."""
-    texts, starts = reading.texts, [0]
-    for at in range(1, len(texts)):
-        follows_end = texts[at - 1] in (".", "?", "!", ";", "\n") and texts[at][0].isalnum()
-        is_joined = texts[at - 1] in ("and", "also", "then", "but", "plus") and texts[at] in _STARTS - {
-            "is",
-            "are",
-            "was",
-            "who",
-            "also",
-            "then",
-            "do",
-            "did",
-            "does",
-            "will",
-        }
-        is_joined |= (
-            texts[at - 1] == "and"
-            and texts[at] in ("is", "does", "did", "will")
-            and texts[at + 1 : at + 2] in (["he"], ["she"], ["it"], ["the"], ["you"], ["that"])
-        )
-        is_joined |= texts[max(at - 2, 0) : at] in (
-            ["and", "also"],
-            [",", "and"],
-            [",", "plus"],
-            ["along", "with"],
-            ["well", "as"],
-            ["and", "then"],
-        )
-        is_joined |= (
-            texts[at - 1] == "and"
-            and texts[at] in ("the", "its", "their")
-            and not reading.mention_at.keys() & {at + 1, at + 2}
-        )
-        if at not in reading.mention_at or reading.mention_at[at].start == at:
-            starts += [at] if follows_end or (at_conjunctions and is_joined and at - starts[-1] > 1) else []
-    return list(zip(starts, [*starts[1:], len(texts)], strict=True))
-
-
-def _is_remark(part: Reading) -> bool:
-    """A statement, such as "I am no expert", which only sets the scene for a question beside it."""
-    is_wish = part.has(
-        frozenset(("like to", "i need the", "i want the", "want to", "wonder", "wondering", "curious", "please"))
-    )
-    return part.texts[0] in _SUBJECTS and part.texts[-1] != "?" and not is_wish
-
-
-def _sharing(requests: list[Request]) -> list[Request]:
-    """The parts of one message share a case and a cohort. A decision after a what-if is that what-if."""
-    case = next((request.case for request in requests if request.case), None)
-    cohort = next((request for request in requests if request.where), None)
-    shared: list[Request] = []
-    for request in requests:
-        if case and not request.case and not request.where and request.intent != "compare":
-            request = replace(
-                request, case=case, scope="case", intent="why" if request.intent == "importance" else request.intent
-            )
-        elif cohort and not request.where and request.scope != "case":
-            request = replace(request, where=cohort.where, join=cohort.join, scope="all")
-        last = shared[-1] if shared else None
-        if (
-            last
-            and {last.intent, request.intent} <= {"what_if", "decision"}
-            and (last.changes or request.changes)
-            and last.case == request.case
-        ):
-            shared[-1] = replace(last, intent="what_if", changes=(*last.changes, *request.changes))
-        elif request not in shared:
-            shared.append(request)
-    return shared
+def _core_maskings(whole: Clause, core: Clause) -> dict[str, float]:
+    """In "The term is long. Is that bad?", the head is shown a column in place of "that"."""
+    if core.reading.mentions or not whole.request("effect").nodes:
+        return core.maskings()
+    return {_PRONOUN.sub(f"the {STAND_INS['column']}", text, 1): weight for text, weight in core.maskings().items()}
 
 
 def _choice(text: str, state: State) -> Request | None:

@@ -17,7 +17,8 @@ _ATTACHMENTS, _SUPPOSING, _TURNING = map(cues.words, ("attachments", "supposing"
 _ONE_CASE, _REALLY = cues.words("one_case"), cues.words("really")
 _SIDES: dict[str, Side] = dict.fromkeys(cues.words("risky"), "risky") | dict.fromkeys(cues.words("safe"), "safe")  # pyright: ignore
 _BEFORE_A_TRAIT = cues.NEGATIONS | {"the", "our", "all"}
-_ENDS = {".", "?", "!", ";", "\n"}
+_BEFORE_A_PLURAL = {"for", "among", "of", "on", "the", "many", "all", "non", "do", "about"}
+_DESCRIBING = {"with", "whose", "over", "under", "aged", "older", "younger"}
 _ASKS = {"what", "how", "why", "if", "when", "show", "tell", "would", "will", "whether", "after", "suppose"}
 
 
@@ -31,81 +32,57 @@ class Roles:
 
 def is_group_word(reading: Reading, at: int) -> bool:
     """A noun for many people: a usual one, or a plural such as "parolees" before "who" or "with"."""
-    text, following = reading.texts[at], reading.texts[at + 1 : at + 2]
-    mention = reading.mention_at.get(at)
+    texts, mention = [*reading.texts, ""], reading.mention_at.get(at)
+    text, is_described = texts[at], texts[at + 1] in _DESCRIBING
     if mention and (mention.kind == "case" or (not mention.is_weak and mention.end - mention.start > 1)):
         return False
-    if (
-        text in cues.CASE_NOUNS
-        and reading.texts[at - 1] in ("a", "an")
-        and following in (["with"], ["whose"], ["over"], ["under"], ["aged"])
-    ):
-        return True
     if text == "points":
         return at > 0 and reading.tokens[at - 1].number is None
-    is_after_trait = at - 1 in reading.mention_at
-    is_plural_person = text.endswith(("ers", "ees", "ors", "ents", "ants")) and text not in cues.ALL_WORDS
-    if (
-        mention
-        and mention.end == at + 1
-        and text.endswith(("ers", "ees"))
-        and reading.texts[mention.start - 1] not in ("of", "more", "no")
-    ):
+    if text in cues.GROUPS or texts[at + 1] == "who":
         return True
-    return (
-        text in cues.GROUPS
-        or following == ["who"]
-        or (
-            is_plural_person
-            and at not in reading.mention_at
-            and (
-                is_after_trait
-                or following in (["with"], ["over"], ["under"], ["older"], ["younger"], ["aged"], ["whose"])
-            )
-        )
-    )
+    if text in cues.CASE_NOUNS and texts[at - 1] in ("a", "an") and is_described:
+        return True
+    if mention:
+        is_counted = texts[mention.start - 1] in ("of", "more", "no")
+        return mention.end == at + 1 and text.endswith(("ers", "ees")) and not is_counted
+    is_plural_person = text.endswith(("ers", "ees", "ors", "ents", "ants")) and text not in cues.ALL_WORDS
+    return is_plural_person and (is_described or at - 1 in reading.mention_at)
 
 
 def in_groups(reading: Reading, conditions: list[Condition]) -> set[int]:
     """The positions inside phrases that describe a group, such as "people with a bmi of 30"."""
-    texts, inside = reading.texts, set()
-    is_supposed = reading.has(
-        frozenset(("if", "suppose", "imagine", "assume", "pretend", "were", "assuming", "supposing"))
-    )
-    for at, text in enumerate(texts):
-        mention = reading.mention_at.get(at)
-        is_trait_noun = (
-            mention
-            and text.endswith("s")
-            and texts[mention.start - 1] in ("for", "among", "of", "on", "the", "many", "all", "non", "do", "about")
-        )
-        if not is_group_word(reading, at) and not (
-            is_trait_noun and any(c.is_bare and c.start <= at < c.end for c in conditions)
-        ):
-            continue
-        start = at
-        while (
-            start > 0
-            and at - start < 6
-            and (
-                start - 1 in reading.mention_at
-                or texts[start - 1] in ("non", "+", "and", "or")
-                or reading.tokens[start - 1].number is not None
-            )
-        ):
-            start -= 1
-        end = at + 1
-        following = texts[end] if end < len(texts) else ""
-        if (
-            following in _ATTACHMENTS
-            or following.endswith(("ing", "ed"))
-            or text.startswith("among")
-            or not is_supposed
-        ):
-            while end < len(texts) and texts[end] not in _ENDS and not _ends_group(texts, end, is_supposed):
-                end += 1
-        inside.update(range(start, end))
+    is_supposed, inside = reading.has(cues.words("surely_supposing")), set()
+    for at in range(len(reading.texts)):
+        if is_group_word(reading, at) or _is_trait_as_noun(reading, at, conditions):
+            inside.update(range(_group_start(reading, at), _group_end(reading.texts, at, is_supposed)))
     return inside
+
+
+def _is_trait_as_noun(reading: Reading, at: int, conditions: list[Condition]) -> bool:
+    """As in "among graduates"."""
+    mention = reading.mention_at.get(at)
+    if mention is None or reading.texts[mention.start - 1] not in _BEFORE_A_PLURAL:
+        return False
+    return reading.texts[at].endswith("s") and any(c.is_bare and c.start <= at < c.end for c in conditions)
+
+
+def _group_start(reading: Reading, noun: int) -> int:
+    for start in range(noun, max(noun - 6, 0), -1):
+        before = reading.tokens[start - 1]
+        if not (
+            start - 1 in reading.mention_at or before.text in ("non", "+", "and", "or") or before.number is not None
+        ):
+            return start
+    return max(noun - 6, 0)
+
+
+def _group_end(texts: list[str], noun: int, is_supposed: bool) -> int:
+    following = "".join(texts[noun + 1 : noun + 2])
+    is_described = following in _ATTACHMENTS or following.endswith(("ing", "ed")) or texts[noun].startswith("among")
+    if is_supposed and not is_described:
+        return noun + 1
+    ends = (at for at in range(noun + 1, len(texts)) if texts[at] in cues.ENDS or _ends_group(texts, at, is_supposed))
+    return next(ends, len(texts))
 
 
 def _ends_group(texts: list[str], at: int, is_supposed: bool) -> bool:
@@ -127,15 +104,10 @@ def is_scope(reading: Reading, condition: Condition) -> bool:
 
 
 def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
-    roles, inside = Roles(), in_groups(reading, conditions)
-    is_about_one = reading.has(_ONE_CASE) or bool(reading.of_kind("case"))
-    places = []
+    roles, inside, filters = Roles(), in_groups(reading, conditions), []
     has_firm = any(not condition.is_weak and condition.start not in inside for condition in conditions)
     for condition in conditions:
         op, is_grouped = condition.op, condition.start in inside
-        is_supposed = intent == "what_if" or bool(
-            _SUPPOSING & set(reading.texts[max(condition.start - 14, 0) : condition.start])
-        )
         if (
             intent in ("dispute", "define", "open")
             and op in ("=", "set", "!=")
@@ -144,45 +116,48 @@ def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
             roles.stated.append(condition)
         elif op in ("set", "add", "scale"):
             roles.changes.append(Change(condition.feature, op, condition.value))
-        elif (
-            op == ">"
-            and intent == "what_if"
-            and not is_grouped
-            and reading.texts[condition.start - 1] == "over"
-            and reading.tokens[condition.start].unit in ("month", "year")
-        ):
+        elif intent == "what_if" and not is_grouped and _is_period(reading, condition):
             roles.changes.append(Change(condition.feature, "set", condition.value))
-        elif (
-            is_grouped
-            or (
-                intent in OVER_COHORTS
-                and not condition.is_weak
-                and not (intent == "interactions" and condition.is_bare and not is_scope(reading, condition))
-            )
-            or (
-                is_scope(reading, condition)
-                and not is_about_one
-                and not is_supposed
-                and (reading.has(frozenset(("predictions",))) or intent in OVER_COHORTS or intent == "decision")
-            )
-            or (op not in ("=", "!=") and not is_about_one and intent != "what_if")
-        ):
+        elif is_grouped or _is_filter(reading, condition, intent):
             roles.where.append(Filter(condition.feature, op, condition.value))  # pyright: ignore[reportArgumentType]
-            places.append(condition)
-        elif (
-            op == "="
-            and is_supposed
-            and not (condition.is_weak and has_firm)
-            and not (
-                condition.is_bare and intent in ("recourse", "why", "importance", "edges") and "if" not in reading.texts
-            )
-        ):
+            filters.append(condition)
+        elif _is_change(reading, condition, intent) and not (condition.is_weak and has_firm):
             roles.changes.append(Change(condition.feature, "set", condition.value))
         else:
             roles.stated.append(condition)
-    between = [reading.texts[first.end : second.start] for first, second in pairwise(places)]
-    roles.is_either = any(_has_plain_or(texts) for texts in between)
+    roles.is_either = any(_has_plain_or(reading.texts[first.end : second.start]) for first, second in pairwise(filters))
     return roles
+
+
+def _is_period(reading: Reading, condition: Condition) -> bool:
+    """In "repaid over two years", "over" is no bound."""
+    is_over = condition.op == ">" and reading.texts[condition.start - 1] == "over"
+    return is_over and reading.tokens[condition.start].unit in ("month", "year")
+
+
+def _is_supposed(reading: Reading, condition: Condition, intent: str) -> bool:
+    return intent == "what_if" or not _SUPPOSING.isdisjoint(
+        reading.texts[max(condition.start - 14, 0) : condition.start]
+    )
+
+
+def _is_filter(reading: Reading, condition: Condition, intent: str) -> bool:
+    """For a condition outside any phrase that describes a group."""
+    is_subject = intent == "interactions" and condition.is_bare and not is_scope(reading, condition)
+    if intent in OVER_COHORTS and not condition.is_weak and not is_subject:
+        return True
+    if reading.has(_ONE_CASE) or reading.of_kind("case") or intent == "what_if":
+        return False
+    takes_a_scope = intent in (*OVER_COHORTS, "decision") or "predictions" in reading.texts
+    is_scoped = takes_a_scope and is_scope(reading, condition) and not _is_supposed(reading, condition, intent)
+    return is_scoped or condition.op not in ("=", "!=")
+
+
+def _is_change(reading: Reading, condition: Condition, intent: str) -> bool:
+    is_subject = (
+        condition.is_bare and intent in ("recourse", "why", "importance", "edges") and "if" not in reading.texts
+    )
+    return condition.op == "=" and _is_supposed(reading, condition, intent) and not is_subject
 
 
 def _has_plain_or(texts: list[str]) -> bool:

@@ -20,7 +20,7 @@ class Values:
     """What each column of a model can hold."""
 
     def __init__(self, model: CAM | CausalModel) -> None:
-        self.model, self.columns = model, model.column
+        self.model, self.columns, self.is_cam = model, model.column, isinstance(model, CAM)
 
     def categories(self, name: str) -> list[str]:
         counts = self.model.profiles[name].counts if isinstance(self.model, CAM) and name in self.model.profiles else {}
@@ -94,6 +94,32 @@ class Values:
         if not token.unit or not own or token.unit == "%":
             return True if token.unit == own == "%" else None
         return token.unit == own or (is_time(token.unit) and (is_time(own) or own == "date"))
+
+    def takes(self, name: str, token: Token) -> bool:
+        """Whether the column could hold this number at all."""
+        if name in self.flags:
+            return token.number in (0, 1) and not token.unit and token.text != "zero"
+        if not self.columns[name].is_numeric:
+            return self.category_for(name, token) is not None
+        # A column without a unit whose numbers run into thousands is not in months or years.
+        fits = self.fits_unit(name, token)
+        return fits or (fits is None and not (is_time(token.unit) and self.span(name)[1] > 2000))
+
+    def is_plausible(self, name: str, token: Token, is_difference: bool = False) -> bool:
+        """Whether the number is of the size that the column holds."""
+        column = self.columns[name]
+        if not column.is_numeric or column.code_of(token.number):
+            return True
+        (low, high), number = self.span(name), self.quantity(name, token)
+        if is_difference:
+            return token.unit == "%" or (high - low) / 1000 <= abs(number) <= high - low
+        return low - (high - low) * 0.1 <= number <= high + (high - low) * 0.5
+
+    def nothing(self, name: str) -> Value:
+        """The value that "no" before the column's name stands for; None if it has none."""
+        if self.columns[name].is_numeric:
+            return 0.0
+        return next((category for category in ("0", "none") if category in self.categories(name)), None)
 
     def quantity(self, name: str, token: Token, is_difference: bool = False) -> float:
         """The token's number in the column's own unit."""

@@ -1,0 +1,136 @@
+"""What a clause's mentions and small words settle about a request, once the head has named its intent."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from ..requests import Request
+from ..state import State
+from . import cues
+from .conditions import Condition
+from .lexicon import Mention
+from .reading import Reading
+from .values import Values
+
+_METRICS = ("auc", "accuracy", "precision", "recall")
+
+
+@dataclass(frozen=True)
+class Refiner:
+    reading: Reading
+    values: Values
+    state: State
+    subjects: list[Mention | Condition]
+    names_a_node: bool
+
+    def refined(self, request: Request) -> Request:
+        refine = {
+            "decision": self._decision,
+            "define": self._define,
+            "edges": self._edges,
+            "effect": self._effect,
+            "importance": self._importance,
+            "open": self._open,
+            "recourse": self._recourse,
+            "why": self._why,
+        }.get(request.intent)
+        return refine(request) if refine else request
+
+    def _has(self, cue: str) -> bool:
+        return self.reading.has(cues.words(cue))
+
+    def _decision(self, request: Request) -> Request:
+        if request.changes:
+            return replace(request, intent="what_if")
+        if request.values and request.scope == "case" and "with" in self.reading.texts:
+            return replace(request, intent="what_if", changes=request.values, values=(), nodes=())
+        return request
+
+    def _edges(self, request: Request) -> Request:
+        return replace(request, variant="from") if "from" in self.reading.texts else request
+
+    def _effect(self, request: Request) -> Request:
+        texts = self.reading.texts
+        if request.changes and not request.nodes:
+            return replace(request, intent="what_if")
+        if request.nodes and (texts[0] == "why" or texts[:2] == ["how", "come"]) and not self.values.is_cam:
+            return replace(request, intent="why", values=())
+        return self._pointing_back(request, not self._has("protected"))
+
+    def _why(self, request: Request) -> Request:
+        texts, last = self.reading.texts, self.state.last
+        if [text for text in texts if text != "?"][-2:] in (["why", "no"], ["why", "not"]):
+            return replace(request, premise="risky")
+        is_general = request.scope in ("all", "them") or (request.variant == "top" and self._asks_for_features(request))
+        if request.where or (is_general and not request.nodes):
+            return replace(request, intent="importance", variant="")
+        if request.variant == "top" and request.nodes:
+            return replace(request, intent="effect", variant="")
+        if self._has("judgements") and not self._has("whole_case"):
+            return self._pointing_back(request, bool(self.state.listed or self.state.focus))
+        is_short = len(texts) <= 5 and "that" in texts and not request.premise
+        return self._pointing_back(request, is_short and last is not None and last.intent == "why")
+
+    def _importance(self, request: Request) -> Request:
+        texts = self.reading.texts
+        if request.case or ("least" not in texts and self._is_about_the_open_case(request)):
+            return replace(request, intent="effect" if request.nodes else "why", variant="top")
+        return replace(request, variant="least") if "least" in texts and "at" not in texts else request
+
+    def _is_about_the_open_case(self, request: Request) -> bool:
+        """The main factors are the open case's, unless something says that they are the model's."""
+        nouns = cues.CASE_NOUNS | {"loan"}
+        is_anyone = any(text in ("a", "an") and noun in nouns for text, noun in pairwise(self.reading.texts))
+        is_many = request.where or request.changes or request.scope in ("all", "them") or self._has("whole_table")
+        is_open = self.state.case is not None or self.state.typed is not None
+        return is_open and not (is_many or is_anyone or self._asks_for_features(request))
+
+    def _asks_for_features(self, request: Request) -> bool:
+        """The top "features" or "predictors" are the model's, unless a case is pointed at."""
+        is_pointed = request.scope == "case" or self.reading.has(cues.CASE_NOUNS) or self.state.typed is not None
+        return self._has("model_nouns") and not (is_pointed or request.premise)
+
+    def _open(self, request: Request) -> Request:
+        if len(request.values) < 2 and not self.state.awaiting:
+            request = replace(request, values=())
+        if request.case:
+            return replace(request, intent="show") if self._has("seeing") else request
+        return replace(request, variant="new" if self._has("new") else "previous" if self._has("previous") else "")
+
+    def _define(self, request: Request) -> Request:
+        texts, terms = self.reading.texts, cues.meanings("terms")
+        if not request.variant and request.position is None and not self.names_a_node:
+            phrase = next(filter(None, (cues.phrase_at(texts, at, terms) for at in range(len(texts)))), None)
+            term = terms[phrase] if phrase else "risk" if self.reading.of_kind("outcome") else None
+            if term in _METRICS and "the" in texts and not self._has("defining"):
+                return Request("performance")
+            if term and not request.values:
+                return replace(request, variant=term, nodes=())
+        return self._pointing_back(request, not self._has("protected"))
+
+    def _pointing_back(self, request: Request, may_point: bool) -> Request:
+        """With no other subject, "that" or "it" stands for something that the last answer named."""
+        is_pointing = may_point and self._has("pronouns") and not (request.has_subject or request.case)
+        return replace(request, position=0) if is_pointing else request
+
+    def _recourse(self, request: Request) -> Request:
+        """Sort the columns into those to use, those to leave alone, and those whose limit is asked for."""
+        texts, only, exclude = self.reading.texts, [], []
+        for item in self.subjects:
+            name = item.node if isinstance(item, Mention) else item.feature
+            before, after = texts[max(item.start - 5, 0) : item.start], texts[item.end : item.end + 3]
+            link = texts[item.start - 1 - (texts[item.start - 1] in ("the", "her", "his"))]
+            if cues.words("only").intersection(before) or after[:1] == ["only"]:
+                only.append(name)
+            elif (
+                (exclude and link in ("or", "and", ",", "nor"))
+                or any(cues.phrase_at(before, at, cues.words("excluding")) for at in range(len(before)))
+                or cues.words("staying").intersection(after)
+            ):
+                exclude.append(name)
+        nodes = tuple(node for node in request.nodes if node not in (*only, *exclude))
+        if request.variant == "limit" and not (nodes or only or exclude) and self.values.is_cam:
+            nodes = tuple(self.values.columns_meaning("amount")[:1])
+        premise = None if nodes else request.premise
+        return replace(request, nodes=nodes, only=tuple(only), exclude=tuple(exclude), premise=premise)
