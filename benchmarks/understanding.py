@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from common import WHYRISK, run
-from questions.tables import TABLES
+from questions import tables, unseen_tables
 
 from whyrisk.chat import Conversation
 from whyrisk.models import CAMClassifier
@@ -42,7 +42,7 @@ def verdict(label: dict[str, Any], understood: dict[str, Any]) -> str:
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--misses", nargs="*", default=[], metavar="TABLE", help="print the misses on these tables")
 options, seconds = parser.parse_args(), []
-for name, make in TABLES.items():
+for name, make in (tables.TABLES | unseen_tables.TABLES).items():
     table, verdicts = make(), Counter()
     classifier = CAMClassifier(encoder="none").fit(table.drop(columns="y"), table.y)
     opening = Conversation(classifier, cases=table, case=1)

@@ -1,7 +1,7 @@
 """From one clause and a label to a typed request."""
 
 import dataclasses
-from typing import Any
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -9,7 +9,7 @@ from ...explainers.cohorts import Filter
 from ...explainers.what_if import Change
 from ...models.spelling import number_text
 from ...models.units import is_time
-from ..requests import Request
+from ..requests import Intent, Request
 from ..state import State
 from . import cues
 from .conditions import Binder, Condition
@@ -67,8 +67,7 @@ class Clause:
         return self._requests[label]
 
     def _built(self, label: str) -> Request:
-        intent: Any
-        intent, _, variant = label.partition(".")
+        intent, variant = cast(Intent, label.partition(".")[0]), label.partition(".")[2]
         if intent in _TAKE_NOTHING:
             return Request(intent, variant)
         if is_follow_up := intent == "again":
