@@ -13,7 +13,7 @@ QUESTIONS = ["why high risk?", "why was that bad?", "what if she repaid it over 
 
 async def screenshot() -> str:
     app = ChatApp(lambda notify: Conversation("loans", notify=notify), "loans")
-    async with app.run_test(size=(124, 40)) as pilot:
+    async with app.run_test(size=(124, 41)) as pilot:
         for question in QUESTIONS:
             await pilot.press(*question, "enter")
             while app.is_busy:
