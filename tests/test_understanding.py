@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from whyrisk.chat import Conversation
-from whyrisk.models import encoder
+from whyrisk.models import CAMClassifier, encoder
 
 
 def clauses(turn, key):
@@ -129,3 +130,50 @@ def test_without_the_encoder_it_answers_on_ngrams_and_says_so_once(tmp_path):
     result = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
     assert "assessed as high risk because" in result.stdout and "2,000 DM" in result.stdout
     assert result.stderr.count("by spelling alone") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "expected"),
+    [
+        ("how many applicants are in their thirties?", "where", [("age", ">=", 30), ("age", "<=", 39)]),
+        ("what if she earned 60,000 dollars in pay a year?", "changes", [("income", "set", 60000)]),
+        ("how many would be declined if everyone earned 50k?", "changes", [("income", "set", 50000)]),
+        ("I am no expert. What if she were a smoker?", "changes", [("smoker", "set", 1)]),
+    ],
+)
+def test_idioms(own, text, key, expected):
+    assert clauses(own.ask(text), key) == expected
+
+
+@pytest.fixture(scope="module")
+def terse():
+    """Column names alone, as research tables have them."""
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "monthlyrent": chance.integers(300, 2000, 200),
+            "SavingsGeq500": chance.integers(0, 2, 200),
+            "takes_sedatives": chance.integers(0, 2, 200),
+            "lease": chance.choice(["month-to-month", "fixed"], 200),
+        }
+    )
+    return Conversation(CAMClassifier(encoder="none").fit(table, chance.integers(0, 2, 200)), cases=table, case=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "case", "changes"),
+    [
+        ("what if the rent were 900 each month", None, [("monthlyrent", "set", 900)]),
+        ("what if tenant 12 had less than 500 in savings", "12", [("SavingsGeq500", "set", 0)]),
+        ("suppose we took tenant 7 off the sedatives", "7", [("takes_sedatives", "set", 0)]),
+        ("how do I flip 31?", "31", []),
+    ],
+)
+def test_a_table_with_no_dictionary(terse, text, case, changes):
+    turn = terse.resumed().ask(text)
+    assert (turn.understood["case"], clauses(turn, "changes")) == (case, changes)
+
+
+def test_a_listed_reason_can_be_asked_about_by_its_place(own):
+    second = own.ask("/why top 3").factors[1]["node"]
+    assert own.ask("what does the second reason mean").answer == own.ask(f"/define {second}").answer

@@ -47,7 +47,10 @@ class Clause:
     def is_grounded(self) -> bool:
         """Whether it surely names something of this table."""
         is_valued = any(not condition.is_bare and condition.op != "=" for condition in self.conditions)
-        return is_valued or any(not mention.is_weak for mention in self.reading.mentions)
+        is_pointing = (
+            self._position is not None and bool(self.state.listed) and self.reading.has(cues.words("ranked_nouns"))
+        )
+        return is_valued or is_pointing or any(not mention.is_weak for mention in self.reading.mentions)
 
     def maskings(self) -> dict[str, float]:
         """The clause for the head: with sure mentions masked, with all masked, and with its group cut to one word."""
@@ -56,6 +59,9 @@ class Clause:
         ends = [condition.end for condition in self.conditions if condition.start in grouped]
         nouns = [at for at in sorted(grouped) if is_group_word(reading, at) and at not in reading.mention_at]
         maskings = {reading.masked(flags, weak_too=True): 0.4, reading.masked(flags): 1.0}
+        if (at := self._position) is not None and reading.tokens[at].is_ordinal and at + 1 < len(reading.tokens):
+            pointed = Reading(reading.tokens, [*reading.mentions, Mention("column", at, at + 2)])
+            maskings[pointed.masked(flags)] = 1.0
         if ends and nouns:
             last = max(ends + [m.end for m in reading.mentions if m.start in grouped and m.kind != "outcome"])
             maskings[reading.without({at for at in grouped if nouns[0] < at < last}).masked(flags)] = 1.0
@@ -114,6 +120,7 @@ class Clause:
         if self._sure or not (label.startswith(_NEED_A_NODE) or label == "interactions"):
             return self._sure
         is_owned = any(m.start and self.reading.texts[m.start - 1] in cues.words("owners") for m in self._free)
+        is_owned |= self.reading.texts[:2] in (["how", "much"], ["how", "many"], ["how", "long"])
         return self._free if is_owned or label not in _NEED_IT_OWNED else []
 
     def _subject_among(self, where: list[Filter], intent: str) -> list[str]:

@@ -102,7 +102,7 @@ class Commands:
             fields |= {"case": following, "scope": "case"}
             return 2, section
         if word.isdecimal() and len(word) < 10 and int(word):
-            is_a_case = intent in ("show", "decision", "path", "notice") and "top" not in fields
+            is_a_case = intent in ("show", "decision", "path", "notice") and fields.get("variant") != "top"
             is_listed = intent in ("why", "define", "effect") and fields.get("variant") != "top"
             fields |= {"case": word, "scope": "case"} if is_a_case else {"position" if is_listed else "top": int(word)}
         elif word in _VARIANTS.get(intent, ()) or word == "top":

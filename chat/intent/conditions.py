@@ -68,6 +68,8 @@ class Binder:
                 op, value = ("!=", value) if other is None else ("=", other)
             elif (phrase := cues.phrase_before(self._texts, mention.start, _COMPARISONS)) and beside:
                 op = _COMPARISONS[phrase]
+            elif self._texts[mention.start - 1] == "to" and self._reading.has(cues.words("setting")):
+                op = "set"
             self.bound.update([mention, *beside])
             found = Condition(name, op, value, mention.start, mention.end, is_bare=True)
             yield found if beside else replace(found, is_weak=mention.is_weak, rivals=mention.rivals)
@@ -116,7 +118,7 @@ class Binder:
                 conditions = self._single(
                     at, last.feature if last and at - last.end <= 4 and last.op in _BOUNDS else None
                 )
-            self.unbound += [] if conditions else [at]
+            self.unbound += [] if conditions or operator_of(self._reading, at)[0] in _BOUNDS else [at]
             yield from conditions
             last = conditions[-1] if conditions else last
 
@@ -133,7 +135,10 @@ class Binder:
     def _single(self, at: int, bounded: str | None) -> list[Condition]:
         token, span, values = self._tokens[at], (at, at + 1), self._values
         op, sign = operator_of(self._reading, at)
-        if op == "=" and self._may_be_a_case(at):
+        is_before_a_verb = self._texts[at - 1] in ("can", "could", "should") and self._texts[at + 1 : at + 2] != [
+            "more"
+        ]
+        if (op == "=" or (op == "add" and is_before_a_verb)) and self._may_be_a_case(at):
             return []
         names = self._attachment.columns_for(span, token, bounded, op == "add")
         if not names and op in _BOUNDS and self._reading.has(cues.GROUPS):
@@ -203,6 +208,7 @@ class Binder:
         """A word such as "none" beside its column, a flag by its name alone, or "no income"."""
         texts, name, is_flag = self._texts, mention.node, mention.node in self._values.flags
         is_negated = cues.is_negated(texts, mention.start, 4 if is_flag else 2) != mention.is_opposite
+        is_negated |= is_flag and self._is_denied(mention)
         following = past_fillers(
             self._reading, mention.end + (texts[mention.end : mention.end + 1] in (["="], ["to"])), 1
         )
@@ -221,6 +227,16 @@ class Binder:
         elif not is_negated or follows_verb or (value := self._values.nothing(name)) is None:
             return None
         return Condition(name, "=", value, mention.start, mention.end, True, mention.is_weak, mention.rivals)
+
+    def _is_denied(self, flag: Mention) -> bool:
+        """As in "off the pills", "the phone was not listed" and "the spelling wrong"."""
+        after = self._texts[flag.end : flag.end + 3]
+        after = after[1:] if after[:1] in (["is"], ["was"], ["were"]) else after if after[:1] != ["not"] else []
+        is_own_negation = after[:1] == ["not"] and any(
+            m.node == flag.node and m.start == flag.end + 2 for m in self._columns
+        )
+        is_off = "off" in self._texts[max(flag.start - 2, 0) : flag.start]
+        return is_off or is_own_negation or not cues.words("falsifying").isdisjoint(after[:1])
 
 
 def _gap(first: Mention, second: Mention) -> int:

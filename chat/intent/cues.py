@@ -65,7 +65,8 @@ def is_negated(texts: Sequence[str], start: int, reach: int = 4) -> bool:
         return True
     for at in reversed(range(max(start - reach, 0), start)):
         text = texts[at]
-        if text in NEGATIONS or (text in ("out", "instead", "rid") and texts[at + 1] == "of"):
+        is_out_of = text in ("out", "instead", "rid") and texts[at + 1] == "of" and "or" not in texts[at:start]
+        if text in NEGATIONS or is_out_of:
             return texts[max(at - 2, 0) : at] != ["whether", "or"]
         if text in (",", ".", "?", "!", ";", "and", "but", "who", "because", "if", "with"):
             break

@@ -2,14 +2,15 @@
 comparisons:
   ">": >-
     >, over, above, more than, greater than, higher than, larger than, bigger than, older than, longer than,
-    exceeding, exceeds, exceed, in excess of, beyond, past, after, upwards of, north of, greater, later than
+    exceeding, exceeds, exceed, in excess of, beyond, past, after, upwards of, north of, greater, later than, faster than, heavier than, taller than,
+    further than, farther than, stronger than
   ">=": >-
     >=, at least, a minimum of, minimum of, greater or equal to, greater than or equal to, more than or equal to,
     equal to or greater than, equal to or above, equal to or more than, equal to or higher than, equal or greater than,
     at or above, higher than or equal to, greater or equal than, above or equal to, higher or equal to
   "<": >-
     <, under, below, less than, lower than, fewer than, smaller than, younger than, shorter than, beneath, before,
-    short of, south of, earlier than, lesser than
+    short of, south of, earlier than, lesser than, slower than, lighter than, weaker than, closer than, cheaper than
   "<=": >-
     <=, at most, up to, a maximum of, maximum of, less or equal to, less than or equal to, lower than or equal to,
     equal to or less than, equal to or below, equal to or lower than, equal or less than, at or below, at or under,
@@ -49,7 +50,7 @@ attachments: >-
   younger, between, whom, for, not
 supposing: >-
   if, suppose, supposing, imagine, assume, assuming, pretend, hypothetically, hypothetical, instead, set, change, changed,
-  changing, make, switch, switched, turn, try, say, were, had, scenario, simulate, became, become
+  changing, make, switch, switched, turn, try, say, were, had, scenario, simulate, event, became, become
 turning_verbs: were, was, had, became, become, got, went, took, moved, switched, changed, started, stopped, all, suddenly, instead, would, did
 one_case: he, she, him, her, his, hers, this, current, here, my, me, guy, lady
 case_nouns: >-
@@ -85,8 +86,9 @@ synonyms:
   - dependent, dependant, child, children, kid
   - married, marriage, marital, wed, spouse
   - prior, previous, earlier, past
-  - crime, offence, offense, conviction
+  - crime, offence, offense, conviction, criminal, priors
   - jail, prison
+  - charge, bill, price, cost, fee
   - car, vehicle
   - telephone, phone, landline
   - own, owner, ownership
@@ -143,9 +145,11 @@ unreserved:
   defining: mean, means, meaning, define, explain
   describing: with, who, over, under, that, whose, aged
   determiners: this, that, which, the, last, next, another, each, no, any
+  falsifying: wrong, incorrect, absent, gone, removed
   fetching: pull, look, bring, open, call
   going_on: and, about, make, try, or
   judgements: bad, good, negative, positive, worrying, reassuring, against
+  light_verbs: takes, take, uses, use, gets, got
   moving: went, go, goes, bump, bumped, moved, brought
   new: new, enter
   not_in_a_profile: if, suppose, where, wrong, incorrect
@@ -155,6 +159,7 @@ unreserved:
   previous: previous, back
   pronouns: that, it, this, thats
   seeing: see, show, view, display
+  setting: set, switch, switched, switching, change their, changing their, changed their
   staying: fixed, stay, stays, cannot, unchanged
   surely_supposing: if, suppose, imagine, assume, pretend, were, assuming, supposing
   the_one: single most

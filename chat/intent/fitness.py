@@ -12,6 +12,8 @@ _NOT_AFTER_WHY = "define show decision open about.bot social.thanks".split()
 def fitness(label: str, clause: Clause) -> float:
     if label == "again":
         return _as_follow_up(clause)
+    if label == "define.concept" and not clause.values.is_cam:
+        return 0.0
     request, intent, texts = clause.request(label), label.split(".")[0], clause.reading.texts
     plain, last = clause.request("decision"), clause.state.last
     if _lacks_something(label, clause):
@@ -24,6 +26,8 @@ def fitness(label: str, clause: Clause) -> float:
         return _ODD
     if label == "recourse" and (request.exclude or request.only) and last and last.intent == "recourse":
         return _FITTING**3
+    if label == "recourse" and plain.changes and not clause.reading.has(cues.words("supposing")):
+        return _ODD
     if plain.case and intent in _TAKE_NO_CASE:
         return _ODD
     hints = frozenset(phrase for phrase, hinted in cues.meanings("hints").items() if hinted == label)
@@ -52,8 +56,6 @@ def _lacks_something(label: str, clause: Clause) -> bool:
             return request.other_case is None or not (request.case or reading.has(cues.words("comparing")))
         case "define":
             return not (request.has_subject or request.variant)
-        case "define.concept":
-            return not clause.values.is_cam
         case "unknown":
             return clause.is_grounded and bool(plain.where or plain.changes or plain.case)
     return False

@@ -65,6 +65,7 @@ class _Phrase:
     def words(self) -> list[str]:
         words = [part for token in self.tokens for part in token.text.split() if part[0].isalnum()]
         words = [word for word in words if self.kind != "outcome" or word not in _NO_NAME_ALONE]
+        words = words[1:] if len(words) > 1 and words[0] in cues.words("light_verbs") else words
         return [word for word in words if word not in cues.STOP_WORDS] or words
 
 
@@ -105,6 +106,7 @@ class Lexicon:
             if len(phrase.tokens) > 1 and not phrase.is_description:
                 self._exact[tuple(token.text for token in phrase.tokens)].append(phrase)
             is_bare = " ".join(phrase.words) in _NOT_A_CATEGORY_ALONE or len(" ".join(phrase.words)) < 3
+            is_bare |= len(set(phrase.words)) < len(phrase.words)  # "Month" alone is not "month to month".
             if phrase.value is None or not (has_number or is_bare or phrase.words[0] in cues.NEGATIONS):
                 self._loose.append((phrase, {stem(word) for word in phrase.words}))
         self._everyday = {

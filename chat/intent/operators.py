@@ -59,7 +59,7 @@ def _before(reading: Reading, at: int) -> Operator | None:
         if phrase and not (phrase == "up to" and cues.words("moving").intersection(texts[:place])):
             is_negated = cues.is_negated(texts, place + 1 - len(phrase.split()), 2)
             return _NEGATED[_COMPARISONS[phrase]] if is_negated else _COMPARISONS[phrase], 0
-        if word == "to":
+        if word == "to" or (word == "at" and texts[place - 1] in ("put", "set", "fixed")):
             return "set", 0
         if word in ("by", "+"):
             return "add", (word == "by" and direction_near(reading, place, at)) or 1

@@ -108,7 +108,9 @@ class Reader:
         taken = {at for mention in cases for at in range(mention.start, mention.end)}
         named = [mention for mention in named if taken.isdisjoint(range(mention.start, mention.end))]
         mentions = sorted([*cases, *named], key=lambda mention: mention.start)
-        return Reading(tokens, self._paraphrases.added(tokens, mentions) if self._paraphrases else mentions)
+        return Reading(
+            tokens, _compounded(self._paraphrases.added(tokens, mentions) if self._paraphrases else mentions)
+        )
 
     def foreign_words(self, reading: Reading) -> int:
         words = (
@@ -139,7 +141,7 @@ class Reader:
             elif word in self._everyday or word in cues.ALL_WORDS or vocabulary.likeness(word, False):
                 result.append(token)
             else:
-                meant = misspelt(word, self._spellings) if len(word) > 4 else None
+                meant = misspelt(word, self._spellings) if len(word) > 3 else None
                 result.append(Token(meant, meant) if meant else token)
         return result
 
@@ -197,6 +199,19 @@ class Reader:
         return is_shaped_like_one or ((follows_noun or digits > 0) and bool(self._cases.rows_of(raw)))
 
 
+def _compounded(mentions: list[Mention]) -> list[Mention]:
+    """Parts of two names side by side, as in "walking speed", are one noun, and its last word names the column."""
+    found: list[Mention] = []
+    for mention in mentions:
+        pair = [*found[-1:], mention]
+        are_parts = all(m.kind == "column" and m.is_partial and m.end - m.start == 1 and not m.rivals for m in pair)
+        if found and are_parts and found[-1].end == mention.start:
+            found[-1] = replace(mention, start=found[-1].start, is_weak=mention.is_weak and found[-1].is_weak)
+        else:
+            found.append(mention)
+    return found
+
+
 def _is_subject(tokens: list[Token], at: int) -> bool:
     """Digits that act or own, as in "if 12 had" and "raise the rent of 12 by 50"."""
     before, (after, then) = tokens[at - 1].text if at else "", [*tokens[at + 1 : at + 3], _END, _END][:2]
@@ -204,7 +219,12 @@ def _is_subject(tokens: list[Token], at: int) -> bool:
         return (after.text == "and" and then.raw.isdigit()) or (before == "and" and tokens[at - 2].raw.isdigit())
     if before in ("of", "for"):
         return after.text in ("by", "from") and then.number is not None
-    return before in ("if", "that", "suppose", "imagine", "assume", "say", "whether") and after.text in _AUXILIARIES
+    if before in ("is", "has", "was"):
+        return after.text in ("going", "been", "likely") or [t.text for t in tokens[: at - 1]] == ["how", "old"]
+    if before in ("flip", "about"):
+        return not after.text.isalnum() and (before == "flip" or at > 5)
+    is_verb = after.text in _AUXILIARIES or (before == "that" and after.text in ("turns", "ends", "defaults", "stays"))
+    return is_verb and before in ("if", "that", "which", "does", "suppose", "imagine", "assume", "say", "whether")
 
 
 def _noun_before(texts: list[str], at: int) -> int | None:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from ...explainers.cohorts import PREDICTION
 from ..requests import Request
 from ..state import State
 from . import cues
@@ -26,6 +27,7 @@ class Refiner:
 
     def refined(self, request: Request) -> Request:
         refine = {
+            "count": self._count,
             "decision": self._decision,
             "define": self._define,
             "edges": self._edges,
@@ -33,12 +35,22 @@ class Refiner:
             "importance": self._importance,
             "open": self._open,
             "recourse": self._recourse,
+            "what_if": self._what_if,
             "why": self._why,
         }.get(request.intent)
         return refine(request) if refine else request
 
     def _has(self, cue: str) -> bool:
         return self.reading.has(cues.words(cue))
+
+    def _count(self, request: Request) -> Request:
+        """Under a change, the decisions are what is counted, and no filter."""
+        where = tuple(condition for condition in request.where if condition.feature != PREDICTION)
+        return replace(request, intent="what_if", where=where, scope="all") if request.changes else request
+
+    def _what_if(self, request: Request) -> Request:
+        is_counted = request.scope is None and self.reading.has(frozenset(["how many"]))
+        return replace(request, scope="all") if is_counted else request
 
     def _decision(self, request: Request) -> Request:
         if request.changes:

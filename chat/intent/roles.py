@@ -63,7 +63,8 @@ def _is_trait_as_noun(reading: Reading, at: int, conditions: list[Condition]) ->
     mention = reading.mention_at.get(at)
     if mention is None or reading.texts[mention.start - 1] not in _BEFORE_A_PLURAL:
         return False
-    return reading.texts[at].endswith("s") and any(c.is_bare and c.start <= at < c.end for c in conditions)
+    is_plural = at == mention.end - 1 and reading.texts[at].endswith("s") and not reading.of_kind("case")
+    return is_plural and any(c.is_bare and c.start <= at < c.end for c in conditions)
 
 
 def _group_start(reading: Reading, noun: int) -> int:
@@ -78,7 +79,8 @@ def _group_start(reading: Reading, noun: int) -> int:
 
 def _group_end(texts: list[str], noun: int, is_supposed: bool) -> int:
     following = "".join(texts[noun + 1 : noun + 2])
-    is_described = following in _ATTACHMENTS or following.endswith(("ing", "ed")) or texts[noun].startswith("among")
+    participles = ("ing",) if texts[noun] in ("everyone", "everybody") else ("ing", "ed")
+    is_described = following in _ATTACHMENTS or following.endswith(participles) or texts[noun].startswith("among")
     if is_supposed and not is_described:
         return noun + 1
     ends = (at for at in range(noun + 1, len(texts)) if texts[at] in cues.ENDS or _ends_group(texts, at, is_supposed))
@@ -141,9 +143,16 @@ def _is_supposed(reading: Reading, condition: Condition, intent: str) -> bool:
     )
 
 
+def _is_counterfactual(reading: Reading, condition: Condition) -> bool:
+    """As in "how many would pass if the term were 12"."""
+    return "would" in reading.texts and "if" in reading.texts[: condition.start]
+
+
 def _is_filter(reading: Reading, condition: Condition, intent: str) -> bool:
     """For a condition outside any phrase that describes a group."""
     is_subject = intent == "interactions" and condition.is_bare and not is_scope(reading, condition)
+    if intent == "count" and condition.op == "=" and _is_counterfactual(reading, condition):
+        return False
     if intent in OVER_COHORTS and not condition.is_weak and not is_subject:
         return True
     if reading.has(_ONE_CASE) or reading.of_kind("case") or intent == "what_if":

@@ -17,6 +17,7 @@ _PIECE = re.compile(
     r"|(?P<sign>(?<![\w%+])-)?(?P<currency>(?:nt|us)?[$€£¥₹] ?)?"
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)"
     r"(?P<suffix>[a-z]+\b)?(?!\w)"
+    r"|(?P<speed>m/s\b)"
     r"|(?P<word>\w+(?:[.-]\w*\d\w*)*)(?P<clitic>'[a-z]+)?"
     r"|(?P<mark>[<>!=]=|[<>=+%#:;,.?!\n$€£])",
     re.IGNORECASE,
@@ -48,7 +49,17 @@ _SPELT_OUT = {
     "r": "are",
     "pls": "please",
     "vs": "versus",
+    "ppl": "people",
+    "wy": "why",
+    "wat": "what",
+    "wht": "what",
+    "hw": "how",
+    "teh": "the",
 }
+_LINKS = {",", "and", "or", "by", "for", "over", "in", "to", "within", "after", "was", "were", "is", "had", "waited"}
+_DECADE = re.compile(
+    rf"\bin their ([2-9]0|{'|'.join(_TENS.replace('ty', 'tie').split())})'?s\b", re.IGNORECASE | re.ASCII
+)
 _CONTRACTED = re.compile(r"(is|are|was|were|does|do|did|has|have|had|would|could|should|ca|wo|ai)n'?t")
 
 
@@ -81,11 +92,17 @@ def _word_tokens(raw: str, clitic: str) -> list[Token]:
     ]
 
 
+def _as_range(decade: re.Match[str]) -> str:
+    first = _CARDINALS.get(decade[1].lower().replace("ie", "y")) or int(decade[1])
+    return f"aged between {first} and {first + 9}"
+
+
 def _pieces(text: str) -> list[Token]:
     tokens = []
     text = unicodedata.normalize("NFKC", text).translate(
         str.maketrans({"’": "'", "−": "-", "≥": ">=", "≤": "<=", "≠": "!="})
     )
+    text = _DECADE.sub(_as_range, re.sub(r"(?i)\b(every|each) single\b", r"\1", text))
     for piece in _PIECE.finditer(text):
         if piece["date"]:
             try:
@@ -124,6 +141,14 @@ def _joined(last: Token, token: Token) -> Token | None:
     return None
 
 
+def _follows_an_amount(before: list[Token]) -> bool:
+    """In "50k a year" and "3 hours of sport a week", the time is no number of its own."""
+    for token in reversed(before):
+        if token.number is not None or token.text in _LINKS:
+            return token.number is not None
+    return False
+
+
 def tokenise(text: str) -> list[Token]:
     tokens: list[Token] = []
     for token in _pieces(text):
@@ -133,7 +158,7 @@ def tokenise(text: str) -> list[Token]:
             number = _CARDINALS.get(token.text, _ORDINALS.get(token.text))
             tokens.append(replace(token, number=float(number or 0), is_ordinal=token.text in _ORDINALS))
         elif tokens and tokens[-1].text in ("a", "another") and (token.text in _MULTIPLES or is_time(token.text)):
-            if len(tokens) > 1 and tokens[-2].number is not None:  # "50k a year" is one amount.
+            if tokens[-1].text == "a" and _follows_an_amount(tokens[-5:-1]):
                 tokens.pop()
                 continue
             one = Token("one", token.raw, 1.0)

@@ -82,11 +82,12 @@ class Vocabulary:
             core = stem(word.removeprefix(prefix).removesuffix(suffix))
             if core != root and len(core) > 2 and core in self._stems:
                 return found | {core: -0.9}
+        singular = word.removesuffix("s") if len(word) > 3 else word
+        may_be_short = word not in self._everyday or (len(singular) == 3 and not self._everyday[word])
         for other in self._stems:
             shared = Prefix.similarity(root, other)
-            is_abbreviation = (
-                word not in self._everyday or (len(word) == 3 and not self._everyday[word])
-            ) and shared == len(word) >= 3
+            is_abbreviation = may_be_short and shared == len(singular) >= 3
+            is_abbreviation |= shared == len(other) >= 3 and other not in self._everyday and other in self._words
             if is_abbreviation or (shared >= 5 and shared >= 0.75 * max(len(root), len(other))):
                 found[other] = 0.85
         if not found and word not in self._everyday and (meant := misspelt(word, self._words)):
