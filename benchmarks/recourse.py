@@ -13,7 +13,6 @@ from common import task_from_arguments, timed
 from whyrisk.explainers import Scorer, recourse
 from whyrisk.explainers.moves import WAITS, after_waiting, moves
 from whyrisk.explainers.scoring import Case
-from whyrisk.models.cam import DECISION
 
 _MOST_CHANGES_TRIED = 4
 
@@ -40,7 +39,7 @@ def fewest_by_brute_force(scorer: Scorer, case: Case) -> int | None:
             start = model.leaf_strengths({**case, **(after_waiting(model, case, months) if months else {})})
             groups = list(combinations(safest, total - bool(months)))
             tried = {n: np.array([safest[n] if n in group else start[n] for group in groups]) for n in model.leaves}
-            if (model.propagate(tried)[1][DECISION] <= scorer.cutoff_logit).any():
+            if (model.logits(tried) <= scorer.cutoff_logit).any():
                 return total
     return None
 
@@ -49,7 +48,7 @@ def against_brute_force(cutoff: float) -> None:
     scorer, agree, valid = Scorer.of(model, cutoff), [], []
     for _, row in declined(cutoff).iterrows():
         plans = recourse(scorer, case := scorer.case(row)).plans
-        sizes = {sum(model.column[c.feature].change != "wait" for c in p.changes) + bool(p.wait) for p in plans}
+        sizes = {plan.size for plan in plans}
         fewest = fewest_by_brute_force(scorer, case)
         agree.append(sizes == {fewest} if fewest else all(size > _MOST_CHANGES_TRIED for size in sizes))
         valid += [not scorer.verdict({**case, **{c.feature: c.value for c in plan.changes}}).risky for plan in plans]

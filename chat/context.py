@@ -1,10 +1,12 @@
 """Filling a request in from the conversation so far: "that", "them", "more", "and under 60?"."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
-from ..explainers.cohorts import Filter
+from ..explainers.cohorts import Filter, Join
+from .answer import Fault
 from .requests import Request
-from .scene import Fault
 from .state import State
 
 _CONTINUED = ("why", "importance", "show")
@@ -18,21 +20,23 @@ def in_context(request: Request, state: State) -> Request:
     if request.position is not None and not request.nodes:
         request = _pointing(request, state)
     if request.scope == "them":
-        request = replace(
-            request, where=_narrowed(state.where, request.where), join=state.join if not request.where else "and"
-        )
-        if state.join == "or" and len(state.where) > 1 and request.join == "and":
-            raise Fault("mixed_join")
+        request = replace(request, **_narrowed(state.where, state.join, request))
     return request
 
 
-def _narrowed(earlier: tuple[Filter, ...], new: tuple[Filter, ...]) -> tuple[Filter, ...]:
-    return tuple(dict.fromkeys((*earlier, *new)))
+def _narrowed(earlier: tuple[Filter, ...], join: Join, new: Request) -> dict[str, Any]:
+    """A cohort is joined by "and" or by "or", never by both."""
+    if not earlier or not new.where or earlier == new.where:
+        return {"where": earlier or new.where, "join": join if earlier else new.join}
+    if (join == "or" and len(earlier) > 1) or (new.join == "or" and len(new.where) > 1):
+        raise Fault("mixed_join")
+    return {"where": tuple(dict.fromkeys((*earlier, *new.where))), "join": "and"}
 
 
 def _followed_up(earlier: Request, new: Request) -> Request:
     """The earlier request, with a new filter in place of one on the same column, and anything else that is new."""
     bounded = {condition.feature for condition in new.where}
+    still_wanted = tuple(old for old in earlier.where if old.feature not in bounded and not new.case)
     is_about_rows = bool(earlier.where or new.where) or earlier.scope == "all"
     changed = {change.feature for change in new.changes}
     # A case's earlier changes are on its stack already, unless this corrects them.
@@ -44,7 +48,7 @@ def _followed_up(earlier: Request, new: Request) -> Request:
         case=new.case if earlier.intent != "compare" else None,
         other_case=new.other_case or new.case or earlier.other_case if earlier.intent == "compare" else None,
         top=new.top or earlier.top,
-        where=() if new.case else (*(old for old in earlier.where if old.feature not in bounded), *new.where),
+        **_narrowed(still_wanted, earlier.join, new),
         changes=() if new.nodes and not new.changes and earlier.intent == "what_if" else (*kept, *new.changes),
         values=new.values,
         only=new.only,

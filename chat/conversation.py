@@ -16,6 +16,7 @@ from ..models import limits
 from ..models.cam import CAM, ReferenceName
 from ..models.errors import InputError, Notify, ignore
 from ..models.tables.reader import ReadOptions
+from .answer import Answer, Fault
 from .answers import meta
 from .answers.changes import supposing
 from .answers.routes import handler_for, is_over_a_cohort
@@ -23,13 +24,13 @@ from .context import in_context
 from .intent.parser import Parser
 from .log import Log
 from .requests import Request, understood
-from .scene import Answer, Fault, Scene
+from .scene import Scene
 from .setting import Options, Setting
 from .state import State
 from .state_check import checked_state
 from .turn import Turn, findings
 
-_NOT_REMEMBERED = ("social", "clarify", "unknown")
+_NOT_REMEMBERED = ("social", "clarify", "unknown", "say")
 _UNDER_CHANGES = ("why", "decision", "path", "effect", "edges", "recourse", "compare", "show")
 _ASKS_BACK = ("which_column", "which_change", "which_case", "which_values")
 
@@ -125,7 +126,7 @@ class Conversation:
         if not isinstance(scene.model, CAM) or not scene.has_case:
             return []
         odd = oddities(scene.model, scene.case, frozenset(change.feature for change in scene.state.changes))
-        return [self._render("oddities", oddities=odd)] if odd else []
+        return [self._render("oddities", oddities=odd, is_of_many=False)] if odd else []
 
     def _turn(
         self, text: str, requests: list[Request], answers: list[Answer], lines: list[str], scene: Scene, started: float

@@ -17,7 +17,8 @@ from ..models.errors import InputError
 from ..models.files import existing
 
 if TYPE_CHECKING:
-    from .scene import Answer, Scene
+    from .answer import Answer
+    from .scene import Scene
     from .turn import Turn
 
 VERSION = 1

@@ -15,6 +15,7 @@ from ..explainers.ssc import Form, why
 from ..explainers.what_if import Change, apply_changes
 from ..models.cam import CAM, ReferenceName
 from ..models.cam_file import cam_hash
+from ..models.causal.domains import are_close
 from ..models.causal.model import CausalModel
 from ..models.documents import convert, parse_json
 from ..models.errors import InputError
@@ -51,6 +52,7 @@ class Entry(msgspec.Struct):
     what_ifs: list[Change]
     claims: list[_Claim]
     reference: dict[str, float] | None
+    values: dict[str, float | str] | None = None
 
 
 def entry_of(number: int, record: str) -> Entry:
@@ -79,7 +81,8 @@ def _disagreement(entry: Entry, model: CAM | CausalModel) -> str | None:
     inputs, cutoff = entry.inputs or {}, entry.options.cutoff
     if isinstance(model, CausalModel):
         outcome = situation_after(model, inputs, entry.what_ifs).values[model.outcome]
-        is_same = cutoff is None or (_close(outcome, entry.risk) and (float(outcome) > cutoff) == entry.risky)
+        is_same = model.outcome in (entry.values or {}) and are_close(outcome, (entry.values or {})[model.outcome])
+        is_same &= cutoff is None or (_close(outcome, entry.risk) and (float(outcome) > cutoff) == entry.risky)
         return None if is_same else "its decision"
     reference = entry.reference or model.references[entry.options.reference]
     scorer = Scorer(model, cutoff or model.cutoff, entry.options.reference, reference)

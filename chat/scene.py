@@ -1,7 +1,6 @@
 """A moment in a conversation: the setting and the state, with the open case worked out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,53 +13,9 @@ from ..explainers.what_if import Change, apply_changes
 from ..models.cam import CAM
 from ..models.causal.model import CausalModel
 from ..models.columns import Value
+from .answer import Fault
 from .setting import Setting
 from .state import VERSION, Listed, State
-
-
-class Fault(Exception):
-    """A question that cannot be answered as asked. `fault.j2` words each cause."""
-
-    def __init__(self, cause: str, **facts: Any) -> None:
-        self.cause, self.facts = cause, facts
-
-
-@dataclass(frozen=True)
-class Bar:
-    label: str
-    size: float
-    figure: str
-    is_marked: bool = False
-
-
-@dataclass(frozen=True)
-class Picture:
-    """Bars for a screen to draw. Signed bars point toward risk or away from it."""
-
-    title: str
-    bars: Sequence[Bar]
-    is_signed: bool = True
-
-
-@dataclass(frozen=True)
-class Answer:
-    template: str
-    facts: dict[str, Any] = field(default_factory=dict)
-    state: State | None = None
-    """None if it is unchanged."""
-    is_about_case: bool = True
-    said: int = 0
-    """How many items of a longer list it gave."""
-    reasons: Sequence[Reason] = ()
-    factors: Sequence[Reason] = ()
-    edges: Sequence[tuple[Any, ...]] = ()
-    """Source, target, relation and, if there are any, the witnesses."""
-    plans: Sequence[tuple[Sequence[Change], Any]] = ()
-    """Changes, and the risk after them."""
-    html: str | None = None
-    scene: "Scene | None" = None
-    """The one whose case its reasons and factors are about."""
-    picture: Picture | None = None
 
 
 class Scene:
@@ -82,7 +37,8 @@ class Scene:
         row = self.row_of(case_id)
         assert self.setting.cases
         state = self.state
-        return Scene(self.setting, State(VERSION, self.setting.cases.id_at(row), last=state.last, where=state.where))
+        opened = State(VERSION, self.setting.cases.id_at(row), last=state.last, where=state.where, join=state.join)
+        return Scene(self.setting, opened)
 
     def row_of(self, case_id: str) -> int:
         if (cases := self.setting.cases) is None:
@@ -92,6 +48,11 @@ class Scene:
         if not rows:
             raise Fault("unknown_case", id=case_id[:60], nearest=cases.nearest_id(case_id), open=self.state.case)
         return rows[0]
+
+    def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:
+        """Each concept stands for its features."""
+        columns = self.model.column
+        return tuple(name for node in nodes for name in ([node] if node in columns else self.cam.features_under(node)))
 
     @property
     def has_case(self) -> bool:
@@ -105,7 +66,9 @@ class Scene:
 
     @property
     def scorer(self) -> Scorer:
-        return self.cam and self.setting.scorer
+        if not isinstance(self.model, CAM):
+            raise Fault("needs_cam")
+        return self.setting.scorer
 
     @cached_property
     def recorded(self) -> dict[str, Value]:

@@ -1,12 +1,10 @@
-"""Replay scripts: reading them, checking their assertions, and recording new ones."""
+"""Replay scripts: reading them, and checking their assertions."""
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
-
-import yaml
 
 from ..models import limits
 from ..models.columns import Record
@@ -18,7 +16,7 @@ from .requests import INTENTS
 from .turn import Turn
 
 VERSION = 1
-_TOLERANCE = 0.0005
+TOLERANCE = 0.0005
 
 
 class Uttered(Record, frozen=True):
@@ -29,7 +27,7 @@ class Uttered(Record, frozen=True):
 
 class Risk(Record, frozen=True):
     value: float
-    tolerance: float = _TOLERANCE
+    tolerance: float = TOLERANCE
 
 
 class Assertion(Record, frozen=True):
@@ -105,10 +103,6 @@ def _listed(intent: str | list[str]) -> list[str]:
     return [intent] if isinstance(intent, str) else intent
 
 
-def _decision(turn: Turn) -> str | None:
-    return None if turn.risky is None else "high" if turn.risky else "low"
-
-
 def _text_checks(uttered: Uttered | None, answer: str) -> Iterator[tuple[str, str, bool]]:
     if uttered and uttered.text_matches is not None:
         yield "matches", uttered.text_matches, bool(re.search(uttered.text_matches, answer))
@@ -126,7 +120,7 @@ def _unmet(assertion: Assertion, turn: Turn) -> Iterator[tuple[str, Any, Any]]:
                 yield f"the answer {how}" if is_wanted else f"it is not so that the answer {how}", expected, turn.answer
     exact = {
         "intent": (assertion.intent and _listed(assertion.intent), turn.understood["intents"]),
-        "decision": (assertion.decision, _decision(turn)),
+        "decision": (assertion.decision, turn.decision),
         "reasons": (assertion.reasons, [reason["node"] for reason in turn.reasons]),
         "factors": (assertion.factors, [factor["node"] for factor in turn.factors]),
     }
@@ -153,36 +147,3 @@ def failures_of(scenario: Scenario, number: int, step: Step, turn: Turn) -> list
             "\n".join([f"FAILED test case {quoted(scenario.test_case)}, step {number}: {step.user}", *details])
         )
     return failures
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        # Quotes keep text such as `1e3` from being read back as a number.
-        style = "|" if "\n" in text else '"' if re.fullmatch(r"[-+.\d_eE]+", text) else None
-        return self.represent_scalar("tag:yaml.org,2002:str", text.encode(errors="replace").decode(), style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
-
-
-def _assertions(turn: Turn) -> list[dict[str, Any]]:
-    found = {
-        "intent": turn.understood["intents"],
-        "decision": _decision(turn),
-        "risk": turn.risk is not None and {"value": round(turn.risk, 6), "tolerance": _TOLERANCE},
-        "reasons": [reason["node"] for reason in turn.reasons],
-        "bot_uttered": {"text": turn.answer},
-    }
-    return [{name: value} for name, value in found.items() if value]
-
-
-def recorded_script(conversations: Sequence[tuple[str | int, Sequence[Turn]]]) -> str:
-    scenarios = [
-        {
-            "test_case": name or "recorded",
-            "steps": [{"user": turn.text, "assertions": _assertions(turn)} for turn in turns],
-        }
-        for name, turns in conversations
-    ]
-    document = {"version": VERSION, "test_cases": scenarios}
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

@@ -66,15 +66,11 @@ class Setting:
         self.cases = None if source is None else _cases_from(source, self.model, options.reading, notify)
         self.cutoff = self.model.cutoff if options.cutoff is None else options.cutoff
         if isinstance(self.model, CAM):
-            self._scorer = Scorer.of(self.model, self.cutoff, options.reference, self.cases)
+            self.scorer = Scorer.of(self.model, self.cutoff, options.reference, self.cases)
         else:
             self.model.check_cutoff(self.cutoff)
         self.renderer = Renderer(self.model, self.cutoff, options.templates, **self._facts())
         self.opening = self._opening(is_demo=demo_cases(model) is not None)
-
-    @property
-    def scorer(self) -> Scorer:
-        return self._scorer
 
     @property
     def used(self) -> list[str]:
@@ -103,7 +99,7 @@ class Setting:
         if self.cases is None or not isinstance(self.model, CAM):
             return self.cases and self.cases.id_at(0)
         first_rows = self.model.leaf_strengths_of_rows(self.cases.take(slice(2_000)))
-        margins = self.model.propagate(first_rows)[1][""] - self.scorer.cutoff_logit
+        margins = self.model.logits(first_rows) - self.scorer.cutoff_logit
         return self.cases.id_at(int(np.argmax(1 * (margins > 0) + ((margins > 0.25) & (margins < 0.9)))))
 
     def _facts(self) -> dict[str, Any]:

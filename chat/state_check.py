@@ -9,8 +9,9 @@ from ..models import limits
 from ..models.documents import convert
 from ..models.errors import InputError
 from ..models.spelling import is_quantity
+from .answer import Fault
 from .requests import Request
-from .scene import Fault, Scene
+from .scene import Scene
 from .setting import Setting
 from .state import State
 

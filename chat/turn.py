@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..models.columns import Column
+from .answer import Answer, Picture
 from .requests import stored
-from .scene import Answer, Picture
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Turn:
     """A notice, ready to print."""
     seconds: float = 0.0
     pictures: Sequence[Picture] = ()
+
+    @property
+    def decision(self) -> str | None:
+        return None if self.risky is None else "high" if self.risky else "low"
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""

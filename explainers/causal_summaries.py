@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..models.cases import Cases
-from ..models.causal.domains import Setting, are_close, setting_text
+from ..models.causal.domains import CausalValue, are_close, causal_text
 from ..models.causal.model import CausalModel
 from ..models.columns import Value
 from .cohorts import Decisions
@@ -17,7 +17,7 @@ from .moulds import Situation
 from .what_if import Change, changed_value
 
 _POINTS_FOR_INTERACTIONS = 5
-_INPUTS_FOR_INTERACTIONS = 20
+INPUTS_FOR_INTERACTIONS = 20
 
 
 def situation_after(model: CausalModel, case: Mapping[str, Value], changes: Sequence[Change] = ()) -> Situation:
@@ -42,7 +42,7 @@ class CausalPopulation:
         return {
             name: np.array([case[name] for case in values])
             if column.is_numeric
-            else pd.Categorical([setting_text(case[name]) for case in values])
+            else pd.Categorical([causal_text(case[name]) for case in values])
             for name, column in self._model.column.items()
         }
 
@@ -56,7 +56,7 @@ class Span:
     """The outcomes that one input can bring about by itself."""
 
     variable: str
-    results: tuple[Setting, ...]
+    results: tuple[CausalValue, ...]
     size: float
 
 
@@ -74,12 +74,11 @@ def spans(situation: Situation) -> tuple[Span, ...]:
 def interacting_pairs(situation: Situation) -> tuple[tuple[str, str], ...]:
     """Inputs whose joint change does something other than their two single changes together, strongest first."""
     model, own = situation.model, situation.values[situation.model.outcome]
-    inputs = [name for name in model.exogenous if name in model.ancestors[model.outcome]][:_INPUTS_FOR_INTERACTIONS]
+    inputs = [name for name in model.exogenous if name in model.ancestors[model.outcome]][:INPUTS_FOR_INTERACTIONS]
     gaps = {}
     for pair in combinations(inputs, 2):
-        grid = list(
-            product(*(model.domain(n).points(_POINTS_FOR_INTERACTIONS)[:_POINTS_FOR_INTERACTIONS] for n in pair))
-        )
+        axes = (model.domain(name).points(_POINTS_FOR_INTERACTIONS) for name in pair)
+        grid = list(product(*(axis[:: -(-len(axis) // _POINTS_FOR_INTERACTIONS)] for axis in axes)))
         trials = [
             [dict(zip(pair, row, strict=True)) for row in grid],
             *([{n: row[at]} for row in grid] for at, n in enumerate(pair)),
@@ -95,7 +94,7 @@ def _departure(own: Any, both: Any, first: Any, second: Any) -> float:
     return abs(both - first - second + own)
 
 
-def steps_between(first: Situation, second: Situation) -> tuple[tuple[str, Setting], ...]:
+def steps_between(first: Situation, second: Situation) -> tuple[tuple[str, CausalValue], ...]:
     """From the second case to the first, one setting at a time, with the outcome after each."""
     model = first.model
     settable = [name for name in model.variables if name in model.exogenous or name in first.overridden]

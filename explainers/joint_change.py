@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from ..models import limits
-from ..models.causal.domains import Setting
+from ..models.causal.domains import CausalValue
 from .moulds import Situation
 from .what_if import Change
 
@@ -16,7 +16,7 @@ _GRIDS = (None, 21, 9, 5)
 @dataclass(frozen=True)
 class JointPlan:
     changes: tuple[Change, ...]
-    result: Setting
+    result: CausalValue
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class JointSearch:
     """False where ranges were searched on a grid."""
 
 
-def differs(situation: Situation, target: str, result: Setting, cutoff: float | None) -> bool:
+def differs(situation: Situation, target: str, result: CausalValue, cutoff: float | None) -> bool:
     own = situation.values[target]
     if cutoff is not None and target == situation.model.outcome:
         return (float(result) > cutoff) != (float(own) > cutoff)
     return situation.model.domain(target).compare(result, own) != 0
 
 
-def _alternatives(situation: Situation, name: str, limit: str | None, grid: int | None) -> list[Setting]:
+def _alternatives(situation: Situation, name: str, limit: str | None, grid: int | None) -> list[CausalValue]:
     domain = situation.model.domain(name)
     wanted = {"up": (1,), "down": (-1,)}.get(limit or "", (1, -1, None))
     return [value for value in domain.points(grid) if domain.compare(value, situation.values[name]) in wanted]

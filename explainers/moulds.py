@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..models.causal.domains import Setting
+from ..models.causal.domains import CausalValue
 from ..models.causal.model import CausalModel
 
 if TYPE_CHECKING:
@@ -20,11 +20,11 @@ class Situation:
         self.values = model.evaluate(inputs, do)
         self.overridden = frozenset(do or ()) - set(model.exogenous)
 
-    def under(self, target: str, trials: Sequence[Mapping[str, Setting]]) -> list[Setting]:
+    def under(self, target: str, trials: Sequence[Mapping[str, CausalValue]]) -> list[CausalValue]:
         """The target's value after each trial's `set`, with all descendants evaluated again."""
         return self.model.outcomes_of(target, self.values, self.overridden, trials)
 
-    def sweep(self, source: str, target: str) -> list[tuple[Setting, Setting]]:
+    def sweep(self, source: str, target: str) -> list[tuple[CausalValue, CausalValue]]:
         """Each other value of `source`, with the value that `target` then has."""
         domain = self.model.domain(source)
         others = [value for value in domain.points() if domain.compare(value, self.values[source]) != 0]

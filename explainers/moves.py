@@ -30,7 +30,7 @@ def moves(model: CAM, name: str, value: Value, limit: str) -> Moves:
     """`limit` is `up`, `down` or `any`. Up and down need a place to start from, which a code or a gap is not."""
     column, profile, leaf = model.column[name], model.profiles[name], model.leaves[name]
     if column.is_numeric:
-        own = value if isinstance(value, float) and column.code_of(value) is None else np.nan
+        own = value if column.is_quantity(value) else np.nan
         numbers = holdable(model, name, [*profile.percentiles, *leaf.knots])
         values, strengths, gaps = numbers, leaf.strengths(numbers), numbers - own
         places = profile.percentile_of(np.append(numbers, own))
@@ -63,7 +63,7 @@ def after_waiting(model: CAM, case: Case, months: int) -> dict[str, float]:
     grown = {}
     for name in model.leaves:
         column, value = model.column[name], case.get(name)
-        if column.change == "wait" and isinstance(value, float) and column.code_of(value) is None:
+        if column.change == "wait" and column.is_quantity(value):
             elapsed = months * (conversion("months", "days" if column.holds == "date" else column.unit) or 1)
             later = holdable(model, name, [min(value + elapsed, model.profiles[name].high)])
             if len(later) and later[0] > value:

@@ -1,29 +1,50 @@
 """Values of a case that training never met, which an answer must point out."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from ..models.cam import CAM
 from ..models.columns import Value
 from .scoring import Case
+from .what_if import Change, apply_to_rows
+
+Kind = Literal["unseen", "ranked", "outside"]
 
 
 @dataclass(frozen=True)
 class Oddity:
     feature: str
     value: Value
-    kind: Literal["unseen", "outside"]
+    kind: Kind
+    """`ranked` is an unseen value that has a place in the dictionary's order."""
+
+
+def _kind(model: CAM, name: str, value: Value, is_changed: bool) -> Kind | None:
+    column, profile = model.column[name], model.profiles[name]
+    if column.is_quantity(value):
+        is_outside = not profile.low <= value <= profile.high if is_changed else profile.is_far_outside(value)
+        return "outside" if is_outside else None
+    stored = column.code_of(value) or value
+    if profile.missing if value is None else stored in profile.counts:
+        return None
+    return "ranked" if stored in model.leaves[name].levels else "unseen"
 
 
 def oddities(model: CAM, case: Case, changed: frozenset[str] = frozenset()) -> tuple[Oddity, ...]:
     """A recorded number is odd when far outside the training range; a `changed` one, when outside it at all."""
-    found = []
-    for name in model.leaves:
-        column, profile, value = model.column[name], model.profiles[name], case.get(name)
-        if value is None:
-            found += [] if profile.missing else [Oddity(name, value, "unseen")]
-        elif isinstance(value, str) or column.code_of(value):
-            found += [] if (column.code_of(value) or value) in profile.counts else [Oddity(name, value, "unseen")]
-        elif profile.is_far_outside(value) or (name in changed and not profile.low <= value <= profile.high):
-            found.append(Oddity(name, value, "outside"))
+    held = (name for name in model.leaves if name in case)
+    return tuple(
+        Oddity(name, case[name], kind) for name in held if (kind := _kind(model, name, case[name], name in changed))
+    )
+
+
+def oddities_after(model: CAM, cells: Mapping[str, Any], changes: Sequence[Change]) -> tuple[Oddity, ...]:
+    """For each changed column of many rows, the oddest value that the changes give it."""
+    found: list[Oddity] = []
+    for name, changed in apply_to_rows(model.column, cells, changes).items():
+        values = [change.value for change in changes if change.feature == name and change.op == "set"][-1:]
+        if model.column[name].is_numeric and len(numbers := changed[model.column[name].quantities(changed)]):
+            values = [float(numbers.min()), float(numbers.max())]
+        found += [odd for value in values for odd in oddities(model, {name: value}, frozenset([name]))][:1]
     return tuple(found)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..models.columns import Column
 from ..models.learning.auc import auc
@@ -47,6 +48,11 @@ def performance(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray | N
         specificity=_ratio(safe - alarms, safe),
         f1=_ratio(2 * caught, 2 * caught + missed + alarms),
     )
+
+
+def surest_mistakes(is_wrong: np.ndarray, margins: np.ndarray, most: int = 3) -> list[int]:
+    """The positions of the wrong decisions that lie furthest from the cut-off."""
+    return pd.Series(np.abs(margins[is_wrong]), np.flatnonzero(is_wrong)).nlargest(most).index.tolist()
 
 
 @dataclass(frozen=True)

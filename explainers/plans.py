@@ -27,8 +27,10 @@ _THINNED_FRONT = 8
 class Plan:
     changes: tuple[Change, ...]
     risk: float
+    size: int
+    """The number of changes. Those to columns that grow with time are what waiting does, and count as one."""
     wait: int = 0
-    """Months. The changes to columns that grow with time are what waiting does, and count as one."""
+    """Months."""
 
 
 @dataclass(frozen=True)
@@ -214,7 +216,7 @@ class _Adviser:
     def _plan(self, months: int, picks: dict[str, Value]) -> Plan:
         values = {**self._waited[months], **picks}
         changes = tuple(Change(name, "set", value) for name, value in values.items())
-        return Plan(changes, self._scorer.verdict({**self._case, **values}).risk, months)
+        return Plan(changes, self._scorer.verdict({**self._case, **values}).risk, len(_names_in(months, picks)), months)
 
     def closest(self) -> Plan | None:
         by_gain = sorted(self._options.values(), key=lambda front: -front.gain[-1])

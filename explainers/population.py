@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..models.cam import DECISION, Strengths, sigmoid
+from ..models.cam import Strengths, sigmoid
 from ..models.cases import Cases, outcomes, table_hash
 from .cohorts import Decisions
 from .scoring import NEGLIGIBLE, Scorer
@@ -15,7 +15,7 @@ from .what_if import Change, apply_to_rows
 
 _ROWS_AT_ONCE = 16_384
 _ROWS_FOR_INTERACTIONS = 1_000
-_FEATURES_FOR_INTERACTIONS = 30
+FEATURES_FOR_INTERACTIONS = 30
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Population:
     def __init__(self, scorer: Scorer, cases: Cases) -> None:
         self.scorer, self.model, self.cases = scorer, scorer.model, cases
         self._strengths = self.model.leaf_strengths_of_rows(cases.cells)
-        self.logits: np.ndarray = self.model.propagate(self._strengths)[1][DECISION]
+        self.logits: np.ndarray = self.model.logits(self._strengths)
         self.is_risky = self.logits > scorer.cutoff_logit
         self.outcomes = outcomes(self.model, cases.cells)
 
@@ -65,7 +65,7 @@ class Population:
     def logits_of(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> np.ndarray:
         if not changes:
             return self.logits[rows]
-        return np.concatenate([self.model.propagate(block)[1][DECISION] for block in self._blocks(rows, changes)])
+        return np.concatenate([self.model.logits(block) for block in self._blocks(rows, changes)])
 
     def decisions(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Decisions:
         logits = self.logits_of(rows, changes)
@@ -84,11 +84,11 @@ class Population:
         """The rows used, and the pairs that interact. Only features under one concept can: the rest just add."""
         rows = rows[:: -(-len(rows) // _ROWS_FOR_INTERACTIONS)]
         model, [strengths] = self.model, self._blocks(rows, ())
-        weightiest = [found.feature for found in self.importance(rows)][:_FEATURES_FOR_INTERACTIONS]
+        weightiest = [found.feature for found in self.importance(rows)][:FEATURES_FOR_INTERACTIONS]
 
         def logits_with(*names: str) -> np.ndarray:
             moved = self.scorer.reference | {name: strengths[name] for name in names}
-            return model.propagate(moved)[1][DECISION]
+            return model.logits(moved)
 
         found = []
         for top in filter(model.concepts.__contains__, model.decision.weights):

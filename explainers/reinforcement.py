@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..models.causal.domains import Setting, setting_text
+from ..models.causal.domains import CausalValue, causal_text
 from .moulds import Mould, Situation, argue
 from .sweep import Relation
 
@@ -20,7 +20,7 @@ class Influence:
     source: str
     target: str
     relation: Relation
-    witnesses: tuple[tuple[Setting, Setting], ...]
+    witnesses: tuple[tuple[CausalValue, CausalValue], ...]
     """Values of the source, each with the target's value then."""
     is_exact: bool
     """False where a continuous range was checked on a grid."""
@@ -32,14 +32,14 @@ def influence(situation: Situation, source: str, target: str) -> Influence:
     own, result = situation.values[source], situation.values[target]
     tried = sorted(situation.sweep(source, target), key=lambda pair: sources.distance(pair[0], own))
 
-    def labelled(relation: Relation, witnesses: list[tuple[Setting, Setting]]) -> Influence:
+    def labelled(relation: Relation, witnesses: list[tuple[CausalValue, CausalValue]]) -> Influence:
         return Influence(source, target, relation, tuple(witnesses), sources.is_exact)
 
     if not (sources.is_ordered and targets.is_ordered):
         changing_first = sorted(tried, key=lambda pair: targets.compare(pair[1], result) == 0)
         return labelled("unordered", changing_first[:_MOST_RESULTS])
     # For each way that the two move (together 1, apart -1, incomparably None), the values that show it.
-    ways: dict[int | None, list[tuple[Setting, Setting]]] = {}
+    ways: dict[int | None, list[tuple[CausalValue, CausalValue]]] = {}
     for value, then in tried:
         if (moved := sources.compare(value, own)) and (follows := targets.compare(then, result)) != 0:
             ways.setdefault(follows and moved * follows, []).append((value, then))
@@ -80,7 +80,7 @@ def to_dot(graph: "networkx.DiGraph") -> str:
     def text(value: str) -> str:
         return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
-    labels = {name: f"{name} = {setting_text(attributes['value'])}" for name, attributes in graph.nodes(data=True)}
+    labels = {name: f"{name} = {causal_text(attributes['value'])}" for name, attributes in graph.nodes(data=True)}
     lines = [f"  {text(name)} [label={text(label)}];" for name, label in labels.items()]
     for source, target, attributes in graph.edges(data=True):
         style = ", arrowhead=tee" if attributes["relation"] == "attack" else ""

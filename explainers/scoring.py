@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import pandas as pd
 
 from ..models import references
-from ..models.cam import CAM, DECISION, ReferenceName, logit, sigmoid
+from ..models.cam import CAM, ReferenceName, logit, sigmoid
 from ..models.cases import Cases, cases_in_memory
 from ..models.columns import Value
 from ..models.errors import InputError, unknown, warn
@@ -53,7 +53,7 @@ class Scorer:
             if cases is None:
                 raise InputError("the borderline reference under another cut-off needs cases. Pass --cases.")
             of_cases = model.leaf_strengths_of_rows(cases.cells)
-            strengths = references.borderline(of_cases, model.propagate(of_cases)[1][DECISION], logit(cutoff))
+            strengths = references.borderline(of_cases, model.logits(of_cases), logit(cutoff))
         if strengths is None:
             raise InputError(
                 f"no case passes at a cut-off of {cutoff:g}, so there is no borderline reference. "
@@ -78,7 +78,7 @@ class Scorer:
 
     @property
     def reference_verdict(self) -> Verdict:
-        return self.verdict_at(self.model.propagate(self.reference)[1][DECISION])
+        return self.verdict_at(self.model.logits(self.reference))
 
 
 @dataclass(frozen=True)

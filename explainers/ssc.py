@@ -25,7 +25,7 @@ class Why:
     although: tuple[Reason, ...] = ()
     left_out: tuple[Reason, ...] = ()
     is_diffuse: bool = False
-    """Nothing on the winning side stands out."""
+    """Nothing on the winning side stands out, neither a child nor a feature further down."""
     reference_agrees: bool = False
     value: Value = None
 
@@ -98,9 +98,17 @@ def why(scorer: Scorer, case: Case, node: str = DECISION, form: Form = "centred"
         because=tuple(r for r in winners if r.node in chosen),
         although=tuple(r for r in by_strength if r.side != side and r.node in chosen),
         left_out=tuple(r for r in by_strength if r.node not in chosen and abs(r.contribution) > NEGLIGIBLE),
-        is_diffuse=form == "centred" and all(abs(r.contribution) < STANDS_OUT for r in winners),
+        is_diffuse=form == "centred" and not _stands_out(scorer, case, node, side, winners),
         reference_agrees=node == DECISION and scorer.reference_verdict.side == side,
     )
+
+
+def _stands_out(scorer: Scorer, case: Case, node: str, side: Side, winners: list[Reason]) -> bool:
+    """Large factors can cancel inside a concept, so the features below the node are looked at too."""
+    if any(abs(winner.contribution) >= STANDS_OUT for winner in winners):
+        return True
+    below = set(scorer.model.features_under(node))
+    return any(f.node in below and f.side == side and abs(f.contribution) >= STANDS_OUT for f in factors(scorer, case))
 
 
 def unnamed_main_factor(scorer: Scorer, case: Case, named: tuple[Reason, ...]) -> Reason | None:

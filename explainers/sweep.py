@@ -81,8 +81,7 @@ class Sweep:
         return flipping
 
     def is_quantity(self, name: str) -> bool:
-        value = self.case.get(name)
-        return isinstance(value, float) and self.model.column[name].code_of(value) is None
+        return self.model.column[name].is_quantity(self.case.get(name))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def _moved(numbers: Any, change: Change) -> Any:
 def changed_value(column: Column, value: Value, change: Change) -> Value:
     if change.op == "set":
         return change.value
-    if not isinstance(value, float) or column.code_of(value):
+    if not column.is_quantity(value):
         raise InputError(f"the {column.label} is not a quantity here, so it can only be set to a value.")
     moved = float(f"{_moved(value, change):.12g}")
     if column.code_of(moved) or not is_quantity(moved):

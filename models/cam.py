@@ -192,8 +192,12 @@ class CAM(Record, frozen=True):
             strengths[name] = sigmoid(logits[name])
         return strengths, logits
 
+    def logits(self, leaf_strengths: Strengths) -> Any:
+        """The decision's logit, for one case or for many."""
+        return self.propagate(leaf_strengths)[1][DECISION]
+
     def logit_of(self, case: Mapping[str, Value]) -> float:
-        return float(self.propagate(self.leaf_strengths(case))[1][DECISION])
+        return float(self.logits(self.leaf_strengths(case)))
 
     def shares(self, leaf_strengths: Strengths, reference: Mapping[str, float]) -> tuple[Any, Strengths]:
         """The logit, and each node's share of its distance from the reference's. The features' add up to it."""

@@ -15,7 +15,7 @@ from pandas.api.types import union_categoricals
 from .cam import CAM
 from .columns import Column, Value
 from .errors import InputError, Notify, ignore, nearest, quoted
-from .spelling import number_text
+from .surprises import Surprises
 from .tables.cells import Cells
 from .tables.reader import ReadOptions, Table, read_chunks, table_of
 
@@ -71,11 +71,11 @@ class Cases:
 
 
 def outcomes(model: CAM, cells: Mapping[str, Any]) -> np.ndarray | None:
-    """1 for a risky outcome, 0 for a safe one and NaN for none; None if the table has no outcomes."""
+    """1 for a risky outcome, 0 for a safe one and NaN for any other; None if the table has no outcomes."""
     target = cells.get(model.target.name)
-    if target is None or not (target.codes >= 0).any():
+    if target is None or not (is_known := target.isin(list(model.profiles[model.target.name].counts))).any():
         return None
-    return np.where(target.codes < 0, np.nan, target.isin(model.risky))
+    return np.where(is_known, target.isin(model.risky), np.nan)
 
 
 def table_hash(cells: Mapping[str, Any], names: Iterable[str]) -> str:
@@ -126,50 +126,10 @@ def typed_cases(model: CAM, table: Table, first_row: int = 1, scored_only: bool 
     return Cases(cells, len(table.frame), ids_in(table, ids, first_row) if ids else None, first_row)
 
 
-class Surprises:
-    """Counts values that training never met, to warn once for each column and kind."""
-
-    def __init__(self, model: CAM) -> None:
-        self._model = model
-        self._found: dict[tuple[str, str], tuple[str, int]] = {}
-
-    def look_at(self, table: Table, cases: Cases) -> None:
-        for name in self._model.leaves:
-            for consequence, rows in self._masks(name, cases.cells[name]).items():
-                if rows.any():
-                    row = int(rows.argmax())
-                    value = table.frame[name].iloc[row]
-                    text = number_text(value) if isinstance(value, float) else str(value).strip()
-                    first, count = self._found.get((name, consequence), (f"{table.at(row, name)}: {quoted(text)}", 0))
-                    self._found[name, consequence] = first, count + int(rows.sum())
-
-    def _masks(self, name: str, cells: Any) -> dict[str, np.ndarray]:
-        column, profile = self._model.column[name], self._model.profiles[name]
-        masks = {}
-        if column.is_numeric:
-            low, high = column.stored(profile.low), column.stored(profile.high)
-            beyond = f"is far outside the training range, {low} to {high}, and is scored as the nearer end of it"
-            masks[beyond] = profile.is_far_outside(cells)
-            if masks[beyond].any():
-                masks[beyond] &= column.quantities(cells)
-            new = np.isin(cells, [n for n, code in column.code_numbers.items() if code not in profile.counts])
-        else:
-            unmet = [category not in profile.counts for category in cells.categories]
-            new = np.array([*unmet, False])[cells.codes]
-        masks["was not seen in training, and is scored as a typical value"] = new
-        if not profile.missing:
-            masks["is a gap, which training never had here, and is scored as a typical value"] = pd.isna(cells)
-        return masks
-
-    def report(self, notify: Notify) -> None:
-        for (_, consequence), (first, count) in self._found.items():
-            notify(f"{first} {consequence}" + (f" ({count:,} rows are so)." if count > 1 else "."))
-
-
 def cases_in_memory(model: CAM, frame: pd.DataFrame, notify: Notify = ignore, scored_only: bool = False) -> Cases:
     table = table_of(frame, model.column)
     cases, surprises = typed_cases(model, table, scored_only=scored_only), Surprises(model)
-    surprises.look_at(table, cases)
+    surprises.look_at(table, cases.cells)
     surprises.report(notify)
     return cases
 
@@ -181,7 +141,7 @@ def read_case_chunks(
     first_row = 1
     for table in read_chunks(path, model.column, options, notify):
         cases = typed_cases(model, table, first_row, scored_only)
-        surprises.look_at(table, cases)
+        surprises.look_at(table, cases.cells)
         first_row += cases.rows
         yield cases
     surprises.report(notify)

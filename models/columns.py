@@ -1,7 +1,7 @@
 """What is known of a column: its dictionary entry, and what the training table held."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeGuard
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ Value = float | str | None
 
 Kind = Literal["number", "category", "ordered", "date", "id", "ignore", "protected"]
 Direction = Literal["riskier", "safer"]
-Change = Literal["fixed", "up", "down", "any", "wait"]
+ChangeLimit = Literal["fixed", "up", "down", "any", "wait"]
 Holds = Literal["number", "date", "text"]
 
 SCORED_KINDS = ("number", "category", "ordered", "date")
@@ -32,7 +32,7 @@ class Column(Record, frozen=True):
     values: dict[str, str] = {}
     codes: dict[str, str] = {}
     direction: Direction | None = None
-    change: Change | None = None
+    change: ChangeLimit | None = None
     aliases: tuple[str, ...] = ()
     concept: tuple[str, ...] = ()
     holds: Holds = "text"
@@ -53,6 +53,9 @@ class Column(Record, frozen=True):
         if isinstance(value, str):
             return value if value in self.codes else None
         return None if value is None else self.code_numbers.get(value)
+
+    def is_quantity(self, value: Value) -> TypeGuard[float]:
+        return isinstance(value, float) and self.code_of(value) is None
 
     def stored(self, value: Value) -> Value:
         """`value` as a table or JSON holds it."""

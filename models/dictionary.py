@@ -8,7 +8,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from . import limits
-from .columns import Change, Column, Direction, Kind
+from .columns import ChangeLimit, Column, Direction, Kind
 from .documents import check_version
 from .errors import InputError, Notify, ignore, nearest, quoted, unknown
 from .files import replacing
@@ -17,7 +17,7 @@ from .tables.reader import ReadOptions, Table, read_table
 
 VERSION = 1
 FIELDS = "name description label kind unit values codes direction change aliases concept".split()
-_CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(Change)}
+_CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(ChangeLimit)}
 FORMULA_START = r"'*[=+\-@\t\r]"
 
 

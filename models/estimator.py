@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from .cam import DECISION, Method, logit, sigmoid
+from .cam import Method, logit, sigmoid
 from .cam_file import save_cam
 from .cases import cases_in_memory
 from .columns import Column
@@ -104,7 +104,7 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
     def _risk_logits(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         cases = cases_in_memory(self.model_, self._frame(X, reset=False), warn, scored_only=True)
-        return self.model_.propagate(self.model_.leaf_strengths_of_rows(cases.cells))[1][DECISION]
+        return self.model_.logits(self.model_.leaf_strengths_of_rows(cases.cells))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The distance from the cut-off in logits; positive toward `classes_[1]`."""

@@ -105,6 +105,11 @@ class Renderer:
         """The output as the template laid it out."""
         return self._guarded(template, lambda loaded: loaded.render(**facts))
 
+    def level(self, is_risky: bool) -> str:
+        """The pack's words for high or low risk."""
+        parts: Any = self._environment.globals["parts"]
+        return str(parts.level(is_risky))
+
     def term(self, name: str) -> Any:
         return getattr(self._environment.globals["terms"], name)
 

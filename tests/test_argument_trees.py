@@ -102,7 +102,8 @@ def test_centred_form_is_the_shortest_list_that_outweighs_all_opponents(drawn):
         found = why(scorer, case, node)
         assert [reason.node for reason in found.because] == shortest_prefix(winners, len(first), keeps_side)
         assert [reason.node for reason in found.although] == against
-        assert found.is_diffuse == (not first)
+        below = [f for f in factors(scorer, case) if f.node in model.features_under(node) and f.side == found.side]
+        assert found.is_diffuse == (not first and all(abs(factor.contribution) < 0.1 for factor in below))
 
 
 @given(scorers())
@@ -144,8 +145,8 @@ def test_flipping_a_concepts_sign_changes_no_risk_share_or_centred_answer(drawn)
 @given(scorers())
 def test_sentences_never_dangle(drawn):
     scorer, case = drawn
-    renderer = Renderer(scorer.model, scorer.cutoff, reference_name="typical")
     for form in ("centred", "paper"):
+        renderer = Renderer(scorer.model, scorer.cutoff, reference_name="typical", form=form)
         found, verdict = why(scorer, case, "", form), scorer.verdict(case)
         template = "why_high_risk" if verdict.risky else "why_low_risk"
         text = renderer.render(template, why=found, verdict=verdict, premise=None, main_factor=None, case=case)

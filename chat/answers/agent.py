@@ -3,8 +3,9 @@
 from ...explainers.plans import recourse
 from ...explainers.scoring import Case, Reason
 from ...explainers.shares import factors
+from ..answer import Answer, Fault
 from ..requests import Request
-from ..scene import Answer, Fault, Scene
+from ..scene import Scene
 
 _PRINCIPAL_REASONS = 4
 
@@ -25,7 +26,8 @@ def say(scene: Scene, _: Request) -> Answer:
         facts = {"what_if": scene.net_changes, "plan": None, "factors": (), "verdict": scorer.verdict(scene.case)}
         return Answer("say", facts)
     if last == "recourse" and scene.is_risky and not state.what_ifs:
-        plans = recourse(scorer, scene.case, state.only, state.exclude, most=1).plans
+        only = scene.columns_under(state.last.nodes) if state.last else ()
+        plans = recourse(scorer, scene.case, only or state.only, state.exclude, most=1).plans
     else:
         plans = ()
     facts = {"what_if": (), "plan": plans[0] if plans else None, "factors": found, "case": scene.recorded}
@@ -58,8 +60,7 @@ def notice(scene: Scene, _: Request) -> Answer:
 
 
 def dispute(scene: Scene, request: Request) -> Answer:
-    columns = scene.model.column
-    names = [name for node in request.nodes for name in ([node] if node in columns else scene.cam.features_under(node))]
+    names = scene.columns_under(request.nodes)
     recorded = scene.after(what_ifs=()).case
     claimed = {given.feature: given.value for given in request.values if given.value != recorded.get(given.feature)}
     facts = {

@@ -6,8 +6,9 @@ from typing import Any
 from ...explainers import causal_summaries as summaries
 from ...explainers.joint_change import JointSearch, differs, joint_change, movable
 from ...explainers.reinforcement import Influence, influence, influences
+from ..answer import Answer, Fault
 from ..requests import Request
-from ..scene import Answer, Fault, Scene
+from ..scene import Scene
 from ..state import Listed
 from . import pictures
 from .changes import limited, supposing
@@ -147,7 +148,8 @@ def importance(scene: Scene, request: Request) -> Answer:
 
 
 def interactions(scene: Scene, _: Request) -> Answer:
-    return Answer("causal_interactions", {"pairs": summaries.interacting_pairs(scene.situation)[:5]})
+    pairs = summaries.interacting_pairs(scene.situation)[:5]
+    return Answer("causal_interactions", {"pairs": pairs, "checked": summaries.INPUTS_FOR_INTERACTIONS})
 
 
 def comparison(scene: Scene, request: Request) -> Answer:

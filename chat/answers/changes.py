@@ -7,8 +7,9 @@ from ...explainers.sweep import holdable, ordinary_categories
 from ...explainers.what_if import Change
 from ...models import limits
 from ...models.cam import CAM
+from ..answer import Answer, Fault
 from ..requests import Request
-from ..scene import Answer, Fault, Scene
+from ..scene import Scene
 from . import pictures
 from .cohort import unscored
 from .reasons import limit
@@ -81,12 +82,7 @@ def reset(scene: Scene, _: Request) -> Answer:
 
 def limited(scene: Scene, request: Request) -> Scene:
     """Limits add up while the case is open. Naming a column one way lifts the other."""
-
-    def features(nodes: tuple[str, ...]) -> list[str]:
-        concepts = getattr(scene.model, "concepts", ())
-        return [name for node in nodes for name in (scene.cam.features_under(node) if node in concepts else [node])]
-
-    only, exclude = features(request.only), features(request.exclude)
+    only, exclude = scene.columns_under(request.only), scene.columns_under(request.exclude)
     excluded = [name for name in dict.fromkeys([*scene.state.exclude, *exclude]) if name not in only]
     return scene.after(only=tuple(only or (n for n in scene.state.only if n not in exclude)), exclude=tuple(excluded))
 

@@ -8,13 +8,15 @@ from msgspec.structs import replace
 
 from ...explainers.causal_summaries import CausalPopulation
 from ...explainers.cohorts import Filter, Join, select, statistic
-from ...explainers.performance import mistake_patterns, performance
-from ...explainers.population import Population, stored_importance
+from ...explainers.oddities import oddities_after
+from ...explainers.performance import mistake_patterns, performance, surest_mistakes
+from ...explainers.population import FEATURES_FOR_INTERACTIONS, Population, stored_importance
 from ...explainers.what_if import apply_to_rows
-from ...models.cam import sigmoid
+from ...models.cam import CAM, sigmoid
 from ...templates.speech import signed
+from ..answer import Answer, Bar, Fault, Picture
 from ..requests import Request
-from ..scene import Answer, Bar, Fault, Picture, Scene
+from ..scene import Scene
 from ..state import Listed
 from . import pictures
 
@@ -61,7 +63,23 @@ def _about(scene: Scene, cohort: Cohort | None, template: str, facts: dict[str, 
     return Answer(template, {"cohort": cohort, **facts}, state, is_about_case=False, **extras)
 
 
-def count(scene: Scene, request: Request) -> Answer:
+def _as_recorded(scene: Scene, request: Request) -> Cohort:
+    if request.changes:
+        raise Fault("recorded_only")
+    return cohort_of(scene, request)
+
+
+def _with_oddities(scene: Scene, cohort: Cohort | None, request: Request, answer: Answer) -> list[Answer]:
+    if cohort is None or not isinstance(scene.model, CAM):
+        return [answer]
+    cells = {c.feature: cohort.cells(c.feature) for c in request.changes if c.feature in scene.model.leaves}
+    facts = {"oddities": oddities_after(scene.model, cells, request.changes), "is_of_many": True}
+    return [Answer("oddities", facts, is_about_case=False), answer] if facts["oddities"] else [answer]
+
+
+def count(scene: Scene, request: Request) -> Answer | list[Answer]:
+    if request.changes:
+        return decisions(scene, request)
     cohort = cohort_of(scene, request, may_be_empty=True)
     is_narrowed = request.scope == "them" and scene.state.where and request.where != scene.state.where
     within = cohort_of(scene, replace(request, where=scene.state.where), True).size if is_narrowed else None
@@ -70,7 +88,7 @@ def count(scene: Scene, request: Request) -> Answer:
 
 def statistics(scene: Scene, request: Request) -> Answer:
     cohort, columns = cohort_of(scene, request), scene.model.column
-    names = [name for node in request.nodes for name in ([node] if node in columns else scene.cam.features_under(node))]
+    names = scene.columns_under(request.nodes)
     if not names:
         raise Fault("which_column")
     cells = {name: cohort.cells(name) for name in names[:6]}
@@ -83,7 +101,7 @@ def statistics(scene: Scene, request: Request) -> Answer:
     return _about(scene.after(focus=names[0]), cohort, "statistic", facts, picture=pictures.histogram(scene, found[0]))
 
 
-def decisions(scene: Scene, request: Request) -> Answer:
+def decisions(scene: Scene, request: Request) -> Answer | list[Answer]:
     if request.intent == "what_if" and not request.changes:
         raise Fault("which_change")
     if scene.setting.cutoff is None:
@@ -93,11 +111,11 @@ def decisions(scene: Scene, request: Request) -> Answer:
     after = cohort.population.decisions(cohort.rows, request.changes) if request.changes else None
     picture = pictures.before_and_after(scene, before.mean_risk, after.mean_risk) if after else None
     facts = {"before": before, "after": after, "changes": request.changes}
-    return _about(scene, cohort, "cohort_decision", facts, picture=picture)
+    return _with_oddities(scene, cohort, request, _about(scene, cohort, "cohort_decision", facts, picture=picture))
 
 
 def rows(scene: Scene, request: Request) -> Answer:
-    cohort = cohort_of(scene, request)
+    cohort = _as_recorded(scene, request)
     cases = cohort.population.cases
     weighty = (
         [found.feature for found in stored_importance(scene.scorer)] if hasattr(scene.model, "leaves") else cases.cells
@@ -114,6 +132,8 @@ def rows(scene: Scene, request: Request) -> Answer:
 
 def importance(scene: Scene, request: Request) -> Answer:
     model = scene.cam
+    if request.nodes and model.parent.keys().isdisjoint(request.nodes) and model.target.name not in request.nodes:
+        return unscored(scene, request.nodes[0])
     cohort = cohort_of(scene, request) if scene.setting.cases or request.where or request.changes else None
     ranking = cohort.population.importance(cohort.rows, request.changes) if cohort else stored_importance(scene.scorer)
     named = {name for node in request.nodes if node in model.parent for name in model.features_under(node)}
@@ -125,26 +145,32 @@ def importance(scene: Scene, request: Request) -> Answer:
         Scene(scene.setting, scene.listing([Listed(found.feature) for _, found in shown])),
         cohort,
         "importance",
-        {"ranking": shown, "changes": request.changes, "is_named": bool(named), "is_reversed": is_reversed},
+        {
+            "ranking": shown,
+            "changes": request.changes,
+            "is_named": bool(named),
+            "is_reversed": is_reversed,
+            "start": request.skip,
+        },
         said=len(shown),
         picture=Picture("", bars, is_signed=False) if len(bars) > 1 else None,
     )
 
 
 def labels(scene: Scene, request: Request) -> Answer:
-    cohort, target = cohort_of(scene, request), scene.cam.target
+    cohort, target = _as_recorded(scene, request), scene.cam.target
     if cohort.population.outcomes is None:
         raise Fault("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
     return _about(scene, cohort, "labels", {"found": found}, picture=pictures.histogram(scene, found))
 
 
-def _measured(cohort: Cohort, request: Request) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _measured(cohort: Cohort) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cohort's rows that have an outcome, those outcomes, and their logits."""
     outcomes = cohort.population.outcomes
     if outcomes is None or not len(labelled := cohort.rows[~np.isnan(outcomes[cohort.rows])]):
         raise Fault("no_outcomes")
-    return labelled, outcomes[labelled] == 1, cohort.population.logits_of(labelled, request.changes)
+    return labelled, outcomes[labelled] == 1, cohort.population.logits[labelled]
 
 
 def metrics(scene: Scene, request: Request) -> Answer:
@@ -152,8 +178,8 @@ def metrics(scene: Scene, request: Request) -> Answer:
     population = scene.setting.population
     if not request.where and (population is None or population.outcomes is None):
         return _about(scene, None, "performance", facts)
-    cohort = cohort_of(scene, request)
-    _, truth, logits = _measured(cohort, replace(request, changes=()))
+    cohort = _as_recorded(scene, request)
+    _, truth, logits = _measured(cohort)
     found = performance(truth, logits > scene.scorer.cutoff_logit, logits)
     return _about(
         scene, cohort, "performance", facts | {"found": found, "is_training_table": cohort.population.is_training_table}
@@ -161,26 +187,25 @@ def metrics(scene: Scene, request: Request) -> Answer:
 
 
 def mistakes(scene: Scene, request: Request) -> Answer:
-    model, cohort = scene.cam, cohort_of(scene, request)
-    labelled, truth, logits = _measured(cohort, replace(request, changes=()))
+    model, cohort = scene.cam, _as_recorded(scene, request)
+    labelled, truth, logits = _measured(cohort)
     predicted = logits > scene.scorer.cutoff_logit
     is_wrong, cases = truth != predicted, cohort.population.cases
     weighty = {found.feature: cases.cells[found.feature] for found in stored_importance(scene.scorer)[:25]}
-    confidence = np.where(is_wrong, np.abs(logits - scene.scorer.cutoff_logit), -1)
-    worst = np.argpartition(-confidence, min(2, len(confidence) - 1))[:3]
     facts = {
         "found": performance(truth, predicted, None),
         "patterns": mistake_patterns(model.column, weighty, labelled, is_wrong),
-        "examples": [cases.id_at(labelled[at]) for at in sorted(worst, key=lambda at: -confidence[at]) if is_wrong[at]],
+        "examples": [cases.id_at(labelled[at]) for at in surest_mistakes(is_wrong, logits - scene.scorer.cutoff_logit)],
     }
     return _about(scene, cohort, "mistakes", facts)
 
 
 def interactions(scene: Scene, request: Request) -> Answer:
-    model, cohort = scene.cam, cohort_of(scene, request)
+    model, cohort = scene.cam, _as_recorded(scene, request)
     among = [node for node in request.nodes if node in model.column][:2]
     sampled, pairs = cohort.population.interactions(cohort.rows, among)
-    return _about(scene, cohort, "interactions", {"pairs": pairs[:_RANKS_SHOWN], "sampled": sampled, "among": among})
+    facts = {"pairs": pairs[:_RANKS_SHOWN], "sampled": sampled, "among": among, "checked": FEATURES_FOR_INTERACTIONS}
+    return _about(scene, cohort, "interactions", facts)
 
 
 def unscored(scene: Scene, name: str) -> Answer:

@@ -4,8 +4,9 @@ from ...explainers.sweep import ordinary_categories
 from ...explainers.what_if import Change
 from ...models.cam import CAM
 from ...models.columns import Value
+from ..answer import Answer, Fault
 from ..requests import COMMANDS, Request
-from ..scene import Answer, Fault, Scene
+from ..scene import Scene
 
 TERMS = ("cutoff", "risk", "reference", "logit", "share", "concept", "auc", "accuracy", "precision", "recall", "edge")
 
@@ -66,9 +67,9 @@ def examples(scene: Scene) -> list[str]:
 
 def _example_change(scene: Scene) -> Change | None:
     model = scene.model
-    names = sorted(
-        scene.setting.used, key=lambda name: (model.column[name].change == "fixed", not model.column[name].is_numeric)
-    )
+    weight = model.training.importance if isinstance(model, CAM) else {}
+    columns = sorted(map(model.column.__getitem__, scene.setting.used), key=lambda c: -weight.get(c.name, 0))
+    names = [c.name for c in sorted(columns, key=lambda c: (c.change == "fixed", not c.is_numeric))]
     for name in names[:5]:
         options: list[Value]
         if not isinstance(model, CAM):

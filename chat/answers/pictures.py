@@ -7,7 +7,8 @@ from ...explainers.effect import shape
 from ...explainers.scoring import Reason
 from ...models.columns import Value
 from ...templates.speech import percent, signed
-from ..scene import Bar, Picture, Scene
+from ..answer import Bar, Picture
+from ..scene import Scene
 
 _MOST_BARS = 12
 
@@ -27,7 +28,7 @@ def leaf_shape(scene: Scene, name: str, own: Value, is_case_open: bool) -> Pictu
     values = list(shape(model, name))
     values = values[:: -(-len(values) // _MOST_BARS) or 1]
     if is_case_open and own not in values:
-        is_on_scale = isinstance(own, float) and model.column[name].code_of(own) is None
+        is_on_scale = model.column[name].is_quantity(own)
         values = sorted([*values, own]) if is_on_scale else [*values, own]  # pyright: ignore[reportArgumentType]
     heights = shape(model, name, values)
     bars = [Bar(scene.speech.value(name, v, 4), h, signed(h), is_case_open and v == own) for v, h in heights.items()]

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from ...explainers import shares, ssc
 from ...explainers.effect import Effect, compare, effect, general
+from ...explainers.oddities import oddities
 from ...explainers.plans import recourse
 from ...explainers.sweep import Sweep, reach, reaches
 from ...models.cam import CAM, DECISION
+from ..answer import Answer, Fault
 from ..requests import Request
-from ..scene import Answer, Fault, Scene
+from ..scene import Scene
 from ..state import Listed
 from . import pictures
 from .cohort import unscored
@@ -133,7 +135,13 @@ def _effect(scene: Scene, request: Request, node: str) -> Answer:
         "case": case,
         "children": [] if is_leaf else list(model.concepts[node].weights),
         "verdict": case and scorer.verdict(case),
-        "asked": case and named and (named[0], scorer.verdict({**case, node: named[0]}).risk),
+        "asked": case
+        and named
+        and (
+            named[0],
+            scorer.verdict({**case, node: named[0]}).risk,
+            oddities(model, {node: named[0]}, frozenset([node])),
+        ),
     }
     picture = pictures.leaf_shape(scene, node, found.value, bool(case)) if is_leaf else None
     shared = [found.share] if found.share and is_leaf else []

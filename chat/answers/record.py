@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...models.cam import CAM
+from ..answer import Answer, Fault
 from ..requests import Request
-from ..scene import Answer, Fault, Scene
+from ..scene import Scene
 from ..state import VERSION, State
 from .cohort import cohort_of
 
@@ -45,10 +46,7 @@ def _next_case(scene: Scene, request: Request) -> str:
 def show(scene: Scene, request: Request) -> Answer:
     case, model = scene.case, scene.model
     target = model.target.name if isinstance(model, CAM) else None
-    concepts = getattr(model, "concepts", ())
-    names = [
-        name for node in request.nodes for name in (scene.cam.features_under(node) if node in concepts else [node])
-    ]
+    names = scene.columns_under(request.nodes)
     for name in names:
         if name not in case:
             raise Fault("not_held", name=name)
@@ -73,5 +71,6 @@ def outcome(scene: Scene, _: Request) -> Answer:
     """The true outcome of the open case, and whether the decision matched it."""
     model = scene.cam
     recorded, verdict = scene.recorded.get(model.target.name), scene.scorer.verdict(scene.recorded)
+    recorded = recorded if recorded in model.profiles[model.target.name].counts else None
     facts = {"outcome": recorded, "verdict": verdict, "is_right": (recorded in model.risky) == verdict.risky}
     return Answer("case_outcome", facts, is_about_case=False)

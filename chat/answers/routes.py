@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from ...models.cam import CAM
+from ..answer import Answer
 from ..requests import Intent, Request
-from ..scene import Answer, Scene
+from ..scene import Scene
 from . import agent, causal, changes, cohort, meta, reasons, record
 
 Handler = Callable[[Scene, Request], Answer | list[Answer]]

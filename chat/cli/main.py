@@ -26,7 +26,7 @@ def run(arguments: Sequence[str]) -> int:
     except (InputError, OSError, MemoryError) as error:
         from .output import notify
 
-        notify(f"whyrisk: {error or 'there is not enough memory for this.'}")
+        notify(f"whyrisk: {str(error) or 'there is not enough memory for this.'}")
         return 2
     except KeyboardInterrupt:
         return 130

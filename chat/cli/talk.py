@@ -1,10 +1,11 @@
 """whyrisk chat, ask, replay and serve: the commands that hold a conversation."""
 
+import hashlib
 import json
-import re
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import platformdirs
 
@@ -34,7 +35,10 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
     else:
         print(f"> {plain(turn.text[:2000])}\n{turn.answer}\n" if with_question else turn.answer, flush=True)
     if turn.html and options.notices:
-        path = Path(options.notices, f"notice-{re.sub(r'[^A-Za-z0-9_-]', '_', turn.case or 'new')[:100]}.html")
+        name = quote(turn.case or "", safe="", errors="replace")
+        # A typed case has no id, and a long id makes no file name.
+        name = name if 0 < len(name) <= 200 else hashlib.sha256(turn.html.encode()).hexdigest()[:16]
+        path = Path(options.notices, f"notice-{name}.html")
         write_text(path, turn.html)
         notify(f"A printable copy is in {path}.")
 
@@ -46,7 +50,8 @@ def ask(options: Namespace) -> None:
 
 
 def replay(options: Namespace) -> int:
-    from ..scripts import failures_of, read_script, recorded_script
+    from ..recording import recorded_script
+    from ..scripts import failures_of, read_script
 
     script = read_script(options.script)
     if options.record:

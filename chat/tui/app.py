@@ -23,8 +23,8 @@ from ...models.errors import InputError, Notify
 from ...models.files import write_text
 from ...templates.speech import plain
 from ..conversation import Conversation, scene_of, warm_up
+from ..recording import recorded_script
 from ..requests import COMMANDS
-from ..scripts import recorded_script
 from ..turn import Turn
 from .panels import ArgumentTree, CaseBar, CaseValues
 from .prompt import Prompt
@@ -57,6 +57,10 @@ class _Failed(Message):
 @dataclass
 class _Noticed(Message):
     text: str
+
+
+def _as_argument(case_id: str) -> str:
+    return case_id if case_id.isdecimal() else f'"{case_id}"'
 
 
 class ChatApp(App[str]):
@@ -219,7 +223,7 @@ class ChatApp(App[str]):
     def action_pick(self) -> None:
         if self._conversation and scene_of(self._conversation).setting.cases:
             picker = CasePicker(partial(matching_cases, self._conversation))
-            self.push_screen(picker, lambda case_id: self._ask(f'/open "{case_id}"') if case_id else None)
+            self.push_screen(picker, lambda case_id: self._ask(f"/open {_as_argument(case_id)}") if case_id else None)
         else:
             self.notify("No table of cases is open. Start with --cases.")
 

@@ -55,7 +55,7 @@ class ArgumentTree(Tree[str]):
         if self._view is None:
             return
         self.border_title = "Influences" if self._view.is_causal else "Argument"
-        self.border_subtitle = "+ supports  − attacks" if self._view.is_causal else "+ riskier  − safer  ◂ reason"
+        self.border_subtitle = "+ supports  − attacks" if self._view.is_causal else "+ riskier  − safer  ◀ reason"
         root = self._view.tree
         self.reset(Text(root.label if root else ""), root.node if root else None)
         self._add(self.root, root.branches if root else ())
@@ -65,7 +65,7 @@ class ArgumentTree(Tree[str]):
         for branch in branches:
             kind = {"+": "argument--up", "−": "argument--down"}.get(branch.sign)
             is_reason = branch.is_on_path and not (self._view and self._view.is_causal)
-            label = Text(f"{branch.sign} {branch.label}{' ◂' * is_reason}")
+            label = Text(f"{branch.sign} {branch.label}{' ◀' * is_reason}")
             if kind:
                 label.stylize(self.get_component_rich_style(kind, partial=True), 0, None if branch.is_on_path else 1)
             if branch.is_on_path:

@@ -7,7 +7,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from ...templates.speech import plain
-from ..scene import Picture
+from ..answer import Picture
 
 _MOST_ENTRIES = 300
 _LONGEST_SHOWN = 2_000
@@ -36,7 +36,7 @@ class Bars(Widget):
             lines.append(
                 Content.assemble(
                     (
-                        f"{'▸' if bar.is_marked else ' '}{label.plain} {bar.figure:>{figure_width}} ",
+                        f"{'▶' if bar.is_marked else ' '}{label.plain} {bar.figure:>{figure_width}} ",
                         "bold" * bar.is_marked,
                     ),
                     (("■" * length * (bar.size < 0)).rjust(left), colour),

@@ -90,7 +90,7 @@ def view_of(conversation: Conversation) -> View:
     if scene.risk is None:
         verdict = speech.clause(tree.node, scene.case[tree.node])
     else:
-        verdict = f"{'high' if scene.is_risky else 'low'} risk {speech.risk(scene.risk)}"
+        verdict = f"{scene.setting.renderer.level(bool(scene.is_risky))} {speech.risk(scene.risk)}"
     is_changed = {name: scene.case[name] != recorded.get(name) for name in names}
     values = tuple(
         (

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ..cases import Cases, ids_in
+from ..cases import Cases, id_column, ids_in
 from ..errors import InputError, nearest, quoted
 from ..spelling import TRUTHS
 from ..tables.cells import Cells
 from ..tables.reader import Table
-from .domains import setting_text
+from .domains import causal_text
 from .model import CausalModel
 
 
@@ -28,7 +28,7 @@ def causal_cases(model: CausalModel, table: Table) -> Cases:
                 admitted.append(model.admit(name, source.parsed.values[position] if is_number else text))
             except InputError as error:
                 raise InputError(f"{source.place(position)}: {error}") from error
-        by_text = np.array(admitted) if column.is_numeric else pd.Categorical([*map(setting_text, admitted)])
+        by_text = np.array(admitted) if column.is_numeric else pd.Categorical([*map(causal_text, admitted)])
         cells[name] = by_text[source.positions]
-    ids = next((str(name) for name in table.frame if str(name).lower() == "id" and name not in model.column), None)
+    ids = id_column(model.column.values(), table)
     return Cases(cells, len(table.frame), ids_in(table, ids, 1) if ids else None)

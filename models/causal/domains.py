@@ -12,11 +12,11 @@ from .. import limits
 from ..errors import InputError, quoted
 from ..spelling import TRUTHS, is_quantity, number_text, plain_number, value_key
 
-Setting = float | str
+CausalValue = float | str
 GRID_POINTS = 101
 
 
-def as_setting(value: Any) -> Setting:
+def as_causal_value(value: Any) -> CausalValue:
     """Truth values and every kind of number become floats."""
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
@@ -27,11 +27,11 @@ def as_setting(value: Any) -> Setting:
     raise InputError(f"{quoted(value)} is neither a finite number nor a word")
 
 
-def setting_text(value: Setting) -> str:
+def causal_text(value: CausalValue) -> str:
     return value if isinstance(value, str) else number_text(value)
 
 
-def are_close(first: Setting, second: Setting) -> bool:
+def are_close(first: CausalValue, second: CausalValue) -> bool:
     if isinstance(first, str) or isinstance(second, str):
         return first == second
     return math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12)
@@ -41,31 +41,31 @@ def are_close(first: Setting, second: Setting) -> bool:
 class Listed:
     """Finitely many values, in a total order, a partial order or none."""
 
-    values: tuple[Setting, ...]
-    above: dict[Setting, int] | None = None
+    values: tuple[CausalValue, ...]
+    above: dict[CausalValue, int] | None = None
     """In a partial order, for each value a bit for each value above it."""
     is_ordered: bool = True
     is_exact = True
 
     @cached_property
-    def _position(self) -> dict[Setting, int]:
+    def _position(self) -> dict[CausalValue, int]:
         return {value: position for position, value in enumerate(self.values)}
 
     @cached_property
-    def _spellings(self) -> dict[str, Setting]:
-        spellings = {value_key(setting_text(value)): value for value in self.values}
+    def _spellings(self) -> dict[str, CausalValue]:
+        spellings = {value_key(causal_text(value)): value for value in self.values}
         for no, yes in (("0", "1"), ("no", "yes")):
             if set(spellings) == {no, yes}:
                 return {word: spellings[yes if truth else no] for word, truth in TRUTHS.items()}
         return spellings
 
-    def admit(self, value: Setting) -> Setting | None:
+    def admit(self, value: CausalValue) -> CausalValue | None:
         """The value as the domain spells it; None if it lies outside."""
         if value in self._position:
             return value
         return self._spellings.get(value_key(value) if isinstance(value, str) else number_text(round(value, 10)))
 
-    def compare(self, first: Setting, second: Setting) -> int | None:
+    def compare(self, first: CausalValue, second: CausalValue) -> int | None:
         """1 if the first is higher, -1 if lower, 0 if equal, None if they are incomparable."""
         if first == second:
             return 0
@@ -76,16 +76,16 @@ class Listed:
             return 1 if here > there else -1
         return 1 if self.above[second] >> here & 1 else -1 if self.above[first] >> there & 1 else None
 
-    def distance(self, first: Setting, second: Setting) -> float:
+    def distance(self, first: CausalValue, second: CausalValue) -> float:
         if not self.is_ordered or self.above is not None:
             return 0.5 * (first != second)
         return abs(self._position[first] - self._position[second]) / max(len(self.values) - 1, 1)
 
-    def points(self, most: int | None = None) -> tuple[Setting, ...]:
+    def points(self, most: int | None = None) -> tuple[CausalValue, ...]:
         return self.values
 
     def __str__(self) -> str:
-        return ", ".join(map(setting_text, self.values[:12])) + (", …" if len(self.values) > 12 else "")
+        return ", ".join(map(causal_text, self.values[:12])) + (", …" if len(self.values) > 12 else "")
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Range:
         """Whether `points` lists every value, rather than a grid."""
         return self._steps < limits.DOMAIN_VALUES
 
-    def admit(self, value: Setting) -> Setting | None:
+    def admit(self, value: CausalValue) -> CausalValue | None:
         number = plain_number(value.strip()) if isinstance(value, str) else value
         if number is None or not is_quantity(number):
             return None
@@ -119,7 +119,7 @@ class Range:
     def distance(self, first: Any, second: Any) -> float:
         return abs(first - second) / ((self.high - self.low) or 1)
 
-    def points(self, most: int | None = None) -> tuple[Setting, ...]:
+    def points(self, most: int | None = None) -> tuple[CausalValue, ...]:
         """Every value if there are few enough; else an even grid."""
         count = int(min(self._steps + 1, most or (math.inf if self.is_exact else GRID_POINTS)))
         if self.step:
@@ -140,7 +140,7 @@ def domain_of(entry: Any) -> Domain:
     if isinstance(entry, list | tuple | range):
         return Listed(_distinct(entry))
     if isinstance(entry, dict) and {"min", "max"} <= set(entry) <= {"min", "max", "step"}:
-        low, high, step = (as_setting(entry.get(key, 1)) for key in ("min", "max", "step"))
+        low, high, step = (as_causal_value(entry.get(key, 1)) for key in ("min", "max", "step"))
         if isinstance(low, str) or isinstance(high, str) or isinstance(step, str) or low > high or step < 1e-30:
             raise InputError("its domain needs numbers, with min at most max and a step above 0")
         return Range(low, high, step if "step" in entry else None)
@@ -150,20 +150,20 @@ def domain_of(entry: Any) -> Domain:
     raise InputError("its domain must be a list, {min, max}, {min, max, step}, {values} or {values, order}")
 
 
-def _distinct(entries: Any) -> tuple[Setting, ...]:
+def _distinct(entries: Any) -> tuple[CausalValue, ...]:
     limits.check("the number of values in its domain", len(entries), limits.DOMAIN_VALUES)
-    values = tuple(map(as_setting, entries))
-    if not values or len({value_key(setting_text(value)) for value in values}) < len(values):
+    values = tuple(map(as_causal_value, entries))
+    if not values or len({value_key(causal_text(value)) for value in values}) < len(values):
         raise InputError("its domain is empty, or repeats a value")
     return values
 
 
-def _closure(domain: Listed, order: Any) -> dict[Setting, int]:
+def _closure(domain: Listed, order: Any) -> dict[CausalValue, int]:
     if not isinstance(order, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in order):
         raise InputError("its order must be a list of [low, high] pairs")
     higher: dict[Any, list[Any]] = {value: [] for value in domain.values}
     for pair in order:
-        low, high = (domain.admit(as_setting(value)) for value in pair)
+        low, high = (domain.admit(as_causal_value(value)) for value in pair)
         if low is None or high is None:
             raise InputError(f"its order has the pair {quoted(list(pair))}, and its values are {domain}")
         higher[low] += [high] if high != low else []
@@ -174,5 +174,5 @@ def _closure(domain: Listed, order: Any) -> dict[Setting, int]:
             for other in higher[value]:
                 above[value] |= above[other] | bits[other]
     except CycleError as error:
-        raise InputError(f"its order has a cycle through {quoted(setting_text(error.args[1][0]))}") from None
+        raise InputError(f"its order has a cycle through {quoted(causal_text(error.args[1][0]))}") from None
     return above

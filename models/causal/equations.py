@@ -9,9 +9,9 @@ from typing import Any
 
 from .. import limits
 from ..errors import InputError, quoted
-from .domains import Setting, are_close, as_setting
+from .domains import CausalValue, are_close, as_causal_value
 
-_Evaluate = Callable[[Mapping[str, Setting]], Any]
+_Evaluate = Callable[[Mapping[str, CausalValue]], Any]
 
 _ARITHMETIC = {
     ast.Add: operator.add,
@@ -58,7 +58,7 @@ class Equation:
         self._evaluate = self._compiled(tree.body, 0)
         self.parents = tuple(self._names)
 
-    def __call__(self, *parents: Setting) -> Any:
+    def __call__(self, *parents: CausalValue) -> Any:
         try:
             return self._evaluate(dict(zip(self.parents, parents, strict=True)))
         except ZeroDivisionError:
@@ -78,7 +78,7 @@ class Equation:
 
         match node:
             case ast.Constant(value=bool() | int() | float() | str() as value):
-                constant = as_setting(value)
+                constant = as_causal_value(value)
                 return lambda _: constant
             case ast.Name(id=name):
                 self._names[name] = None
@@ -114,7 +114,7 @@ class Equation:
 
 
 def _short_circuit(operands: list[_Evaluate], stops_on: bool) -> _Evaluate:
-    def evaluate(values: Mapping[str, Setting]) -> Any:
+    def evaluate(values: Mapping[str, CausalValue]) -> Any:
         for operand in operands[:-1]:
             if bool(_number(result := operand(values))) == stops_on:
                 return result
@@ -124,7 +124,7 @@ def _short_circuit(operands: list[_Evaluate], stops_on: bool) -> _Evaluate:
 
 
 def _chained(operands: list[_Evaluate], tests: list[Callable[[Any, Any], bool]]) -> _Evaluate:
-    def evaluate(values: Mapping[str, Setting]) -> float:
+    def evaluate(values: Mapping[str, CausalValue]) -> float:
         left = operands[0](values)
         for test, operand in zip(tests, operands[1:], strict=True):
             if not test(left, right := operand(values)):

@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError, quoted, unknown
-from .domains import Domain, Range, Setting, as_setting, setting_text
+from .domains import CausalValue, Domain, Range, as_causal_value, causal_text
 from .equations import Equation
 
-Row = tuple[Setting, ...]
+Row = tuple[CausalValue, ...]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Mechanism:
 
 
 def assignments(names: Sequence[str], row: Row) -> str:
-    return ", ".join(f"{name}={setting_text(value)}" for name, value in zip(names, row, strict=True))
+    return ", ".join(f"{name}={causal_text(value)}" for name, value in zip(names, row, strict=True))
 
 
 def _row_by_row(parents: Sequence[str], function: Callable[..., Any]) -> Mechanism:
@@ -38,7 +38,7 @@ def _row_by_row(parents: Sequence[str], function: Callable[..., Any]) -> Mechani
     return Mechanism(tuple(parents), lambda rows: [result(row) for row in rows])
 
 
-def _whole(value: Setting) -> Setting:
+def _whole(value: CausalValue) -> CausalValue:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -61,12 +61,12 @@ def _from_estimator(parents: Sequence[str], estimator: Any, domain: Domain) -> M
 def _from_table(
     parents: Sequence[str], table: list[list[Any]], domains: Mapping[str, Domain], own: Domain
 ) -> Mechanism:
-    results: dict[Row, Setting] = {}
+    results: dict[Row, CausalValue] = {}
     columns = [*(domains[parent] for parent in parents), own]
     for number, cells in enumerate(table, 1):
         if len(cells) != len(columns):
             raise InputError(f"row {number} of its table has {len(cells)} cells, not one a parent and one result")
-        row = [domain.admit(as_setting(cell)) for domain, cell in zip(columns, cells, strict=True)]
+        row = [domain.admit(as_causal_value(cell)) for domain, cell in zip(columns, cells, strict=True)]
         if None in row:
             at = row.index(None)
             raise InputError(f"in row {number} of its table, {quoted(cells[at])} is outside the domain {columns[at]}")

@@ -17,7 +17,7 @@ from ..errors import InputError, quoted, unknown
 from ..files import read_text
 from ..words import spoken_name
 from ..yaml_loader import load_yaml
-from .domains import Domain, Listed, Setting, as_setting, domain_of, setting_text
+from .domains import CausalValue, Domain, Listed, as_causal_value, causal_text, domain_of
 from .mechanisms import Mechanism, assignments, mechanism_of
 
 if TYPE_CHECKING:
@@ -124,14 +124,14 @@ class CausalModel:
         domain = self._domains[name]
         listed = domain.values if isinstance(domain, Listed) else ()
         is_text = any(isinstance(value, str) for value in listed)
-        shown = {setting_text(value): setting_text(value) for value in listed if is_text}
+        shown = {causal_text(value): causal_text(value) for value in listed if is_text}
         return Column(
             name,
             entry.description or name,
             entry.label or spoken_name(name),
             "number" if not is_text else "ordered" if domain.is_ordered else "category",
             entry.unit,
-            shown | {setting_text(self.admit(name, value)): clause for value, clause in entry.says.items()},
+            shown | {causal_text(self.admit(name, value)): clause for value, clause in entry.says.items()},
             change=entry.change,
             aliases=entry.aliases,
             holds="text" if is_text else "number",
@@ -142,13 +142,13 @@ class CausalModel:
             raise unknown("variable", variable, self._domains)
         return self._domains[variable]
 
-    def admit(self, variable: str, value: Any) -> Setting:
+    def admit(self, variable: str, value: Any) -> CausalValue:
         """`value` as the variable's domain spells it."""
         domain = self.domain(variable)
         with _blaming(variable):
-            admitted = domain.admit(setting := as_setting(value))
+            admitted = domain.admit(setting := as_causal_value(value))
             if admitted is None:
-                raise InputError(f"{quoted(setting_text(setting))} is outside its domain, {domain}")
+                raise InputError(f"{quoted(causal_text(setting))} is outside its domain, {domain}")
         return admitted
 
     @cached_property
@@ -160,7 +160,7 @@ class CausalModel:
 
     def evaluate(
         self, inputs: Mapping[str, Any] | None = None, do: Mapping[str, Any] | None = None
-    ) -> dict[str, Setting]:
+    ) -> dict[str, CausalValue]:
         """Every variable's value. `inputs` gives exogenous values over the defaults; `do` sets any variable."""
         settings = {name: self.admit(name, value) for name, value in {**(inputs or {}), **(do or {})}.items()}
         for name in self._mechanisms.keys() & (inputs or {}):
@@ -174,11 +174,15 @@ class CausalModel:
         return {name: values[name] for name in self.variables}
 
     def outcomes_of(
-        self, target: str, values: Mapping[str, Setting], held: frozenset[str], trials: Sequence[Mapping[str, Setting]]
-    ) -> list[Setting]:
+        self,
+        target: str,
+        values: Mapping[str, CausalValue],
+        held: frozenset[str],
+        trials: Sequence[Mapping[str, CausalValue]],
+    ) -> list[CausalValue]:
         """The target's value under each trial's settings. Descendants are evaluated again, but for those `held`."""
         touched = {name for trial in trials for name in trial}
-        columns: dict[str, list[Setting]] = {}
+        columns: dict[str, list[CausalValue]] = {}
         for name in self.variables:
             if name != target and name not in self.ancestors[target]:
                 continue
@@ -191,14 +195,14 @@ class CausalModel:
             columns[name] = [trial.get(name, value) for trial, value in zip(trials, column, strict=True)]
         return columns.get(target) or [values[target]] * len(trials)
 
-    def _results(self, name: str, rows: list[tuple[Setting, ...]]) -> list[Setting]:
+    def _results(self, name: str, rows: list[tuple[CausalValue, ...]]) -> list[CausalValue]:
         distinct, domain, results = list(dict.fromkeys(rows)), self._domains[name], {}
         with _blaming(name):
             for row, result in zip(distinct, self._mechanisms[name].results(distinct), strict=True):
-                results[row] = domain.admit(setting := as_setting(result))
+                results[row] = domain.admit(setting := as_causal_value(result))
                 if results[row] is None:
                     at = assignments(self.parents[name], row)
-                    raise InputError(f"it would be {setting_text(setting)} at {at}, outside its domain, {domain}")
+                    raise InputError(f"it would be {causal_text(setting)} at {at}, outside its domain, {domain}")
         return [results[row] for row in rows]
 
     def graph(self) -> "networkx.DiGraph":

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..cam import Validation, sigmoid
 
+_POINTS_ON_THE_ROC = 101
+
 
 def _below(these: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each of these scores, the share of the others below it, a tie counting half."""
@@ -29,13 +31,16 @@ def auc_error(is_risky: np.ndarray, scores: np.ndarray, baseline: np.ndarray | N
 
 
 def curves(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
-    order = np.argsort(-logits, kind="stable")
-    ends = np.unique(np.linspace(0, len(order), 51).round().astype(int))
-    found, alarms = (np.concatenate([[0], np.cumsum(side[order])])[ends] / side.sum() for side in (is_risky, ~is_risky))
-    groups = np.array_split(order[::-1], int(np.clip(len(order) // 20, 1, 10)))
+    from sklearn.calibration import calibration_curve
+    from sklearn.metrics import roc_curve
+
+    alarms, found, _ = roc_curve(is_risky, logits)
+    kept = np.unique(np.linspace(0, len(found) - 1, _POINTS_ON_THE_ROC).round().astype(int))
+    groups = int(np.clip(len(logits) // 20, 1, 10))
+    shares, risks = calibration_curve(is_risky, sigmoid(logits), n_bins=groups, strategy="quantile")
     return Validation(
-        rows=len(order),
+        rows=len(logits),
         auc=auc(is_risky, logits),
-        roc=tuple(zip(alarms.round(4).tolist(), found.round(4).tolist(), strict=True)),
-        calibration=tuple((float(sigmoid(logits[rows]).mean()), float(is_risky[rows].mean())) for rows in groups),
+        roc=tuple(zip(alarms[kept].round(4).tolist(), found[kept].round(4).tolist(), strict=True)),
+        calibration=tuple(zip(risks.tolist(), shares.tolist(), strict=True)),
     )

@@ -156,7 +156,7 @@ def _with_references(model: CAM, data: Dataset) -> tuple[CAM, np.ndarray]:
     medians = references.typical(model.leaf_strengths_of_rows(data.cells))
     model = replace(model, leaves={name: replace(leaf, unseen=medians[name]) for name, leaf in model.leaves.items()})
     strengths = model.leaf_strengths_of_rows(data.cells)
-    logits = model.propagate(strengths)[1][DECISION]
+    logits = model.logits(strengths)
     stored: dict[ReferenceName, dict[str, float]] = {"typical": medians, "average": references.average(strengths)}
     if borderline := references.borderline(strengths, logits, logit(model.cutoff)):
         stored["borderline"] = borderline

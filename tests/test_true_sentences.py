@@ -1,0 +1,75 @@
+"""Corners where a plausible sentence would be false of the model."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from whyrisk.chat import Conversation
+from whyrisk.models import CAMClassifier
+from whyrisk.models.loading import DEMO_FOLDER
+
+LOANS = pd.read_csv(DEMO_FOLDER / "loans.csv")
+
+
+def test_nothing_is_said_not_to_stand_out_beside_a_large_factor(loans):
+    turns = [loans.ask(f"/why case {number}") for number in range(1, 150)]
+    diffuse = [turn for turn in turns if "no single thing stands out" in turn.answer]
+    assert all(abs(factor["contribution"]) < 0.1 for turn in diffuse for factor in turn.factors)
+    assert any("gets this result too" in turn.answer for turn in turns)
+
+
+def test_an_either_or_cohort_outlasts_a_new_case_and_is_never_narrowed_silently(loans):
+    either = ((LOANS.age < 25) | (LOANS.age > 60)).sum()
+    assert f"are {either} cases" in loans.ask("how many applicants are under 25 or over 60?").answer
+    loans.ask("open one of them")
+    assert f"are {either} cases" in loans.ask("how many of them are there?").answer
+    loans.ask("how many applicants are over 30?")
+    assert "can't join" in loans.ask("how many of them have a loan amount under 1000 or over 10000?").answer
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["/count amount*=2", "how many would be declined if the loan amount were doubled?", "/what_if all amount*=2"],
+)
+def test_a_change_to_a_cohort_is_made_and_its_range_is_flagged(loans, text):
+    doubled = Conversation("loans", cases=LOANS.assign(amount=2 * LOANS.amount)).ask("/count where decision=high")
+    turn = loans.ask(text)
+    assert f"multiplied by 2, {doubled.answer.split()[2]} (" in turn.answer and not turn.hypothetical
+    assert "outside the training data's range" in turn.answer
+
+
+def test_a_change_is_never_dropped_silently(loans):
+    assert "can't give it under a change" in loans.ask("/performance amount*=2").answer
+    assert "outside the training data's range" in loans.ask("/effect amount=900000").answer
+
+
+def test_the_words_to_read_aloud_follow_the_last_advice(loans):
+    [plan] = loans.ask("/recourse duration").plans
+    said = loans.ask("/say").answer
+    assert f"to {plan['changes'][0]['value']} months" in said and loans.ask("/say").answer == said
+
+
+def test_an_unknown_outcome_is_not_taken_for_a_safe_one():
+    notices, cases = [], LOANS.head(3).assign(credit_risk=["good", "pending", "good"])
+    conversation = Conversation("loans", cases=cases, case=2, notify=notices.append)
+    assert "'pending' is no outcome" in notices[0]
+    assert "No true outcome" in conversation.ask("/labels case 2").answer
+    assert "of the 2 with an outcome" in conversation.ask("/mistakes").answer
+
+
+def test_an_unseen_grade_is_scored_by_its_rank():
+    table = pd.DataFrame({"grade": np.repeat(list("ABC"), 100), "y": np.arange(300) % 10 < np.repeat([1, 4, 8], 100)})
+    dictionary = pd.DataFrame([{"name": "grade", "kind": "ordered", "values": "A; B; C; D", "direction": "riskier"}])
+    model, notices = CAMClassifier(dictionary=dictionary, encoder="none").fit(table[["grade"]], table.y), []
+    conversation = Conversation(model, cases=pd.DataFrame({"grade": ["D"]}), notify=notices.append)
+    turn = conversation.ask("/decision")
+    assert turn.risk > 0.6 and all("by its place" in text for text in (turn.answer, *notices)) and notices
+
+
+def test_one_notice_never_replaces_another(cli):
+    LOANS.iloc[[1, 1, 1, 1]].assign(id=["Иван", "Петр", "a/1", "a_1"]).to_csv("cases.csv", index=False)
+    questions = [f'/notice case "{name}"' for name in ("Иван", "Петр", "a/1", "a_1")]
+    assert cli("ask", "loans", *questions, "--cases", "cases.csv", "--notices", ".").status == 0
+    assert len(list(Path().glob("notice-*.html"))) == 4
