@@ -117,6 +117,11 @@ def test_a_causal_model_in_free_text():
     assert "pineapple attacks italian" in chat.ask("why is that?").answer
     assert chat.ask("suppose they add pineapple").values["enter"] == 0
     assert "Not now" in chat.ask("is the spelling important?").answer
+    assert chat.ask("why does the group stay out?").understood["intents"] == ["why"]
+
+
+def test_a_command_is_not_taken_for_a_column_that_resembles_it(own):
+    assert own.ask("open A0002").understood["intents"] == ["open"]
 
 
 def test_onnx_and_sentence_transformers_give_the_same_vectors():

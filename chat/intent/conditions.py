@@ -70,6 +70,7 @@ class Binder:
                 op = _COMPARISONS[phrase]
             elif self._texts[mention.start - 1] == "to" and self._reading.has(cues.words("setting")):
                 op = "set"
+            value = self._values.named(name, str(value)) if self._values.columns[name].is_numeric else value
             self.bound.update([mention, *beside])
             found = Condition(name, op, value, mention.start, mention.end, is_bare=True)
             yield found if beside else replace(found, is_weak=mention.is_weak, rivals=mention.rivals)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ...models.cam import CAM
 from ...models.causal.model import CausalModel
+from ...models.columns import Column
 from ...models.encoder import Encoder
 from ...models.spelling import TRUTHS, name_key
 from ...models.words import spoken_name, without_asides
@@ -81,12 +82,23 @@ def _phrases(model: CAM | CausalModel) -> Iterator[_Phrase]:
             yield _Phrase(
                 kind, name, None, tuple(tokenise(without_asides(column.description))[:25]), is_description=True
             )
+        if isinstance(model, CausalModel) and column.is_numeric:
+            yield from _sayings(column)
         if column.holds == "text":
             counts = model.profiles[name].counts if isinstance(model, CAM) and name in model.profiles else {}
             for stored in [*column.values, *sorted(counts, key=lambda category: -counts[category])][:_MOST_CATEGORIES]:
                 for text in {stored, column.values.get(stored, stored) if isinstance(model, CAM) else stored}:
                     kind = "outcome" if name == target else "category"
                     yield _Phrase(kind, name, stored, tuple(tokenise(text)[:12]))
+
+
+def _sayings(variable: Column) -> Iterator[_Phrase]:
+    """Words that only one value's clause has, as in "the group *stays out*", name that value."""
+    described = {token.text for token in tokenise(f"{variable.name} {variable.description}")}
+    for value, clause in variable.values.items():
+        own = tuple(token for token in tokenise(clause) if token.text not in described)
+        if own and all(token.number is None and token.text not in cues.NEGATIONS for token in own):
+            yield _Phrase("category", variable.name, value, own)
 
 
 class Lexicon:
@@ -209,7 +221,8 @@ class Lexicon:
                     # A category such as "under 1 year" counts only beside its column; the binder looks for that.
                     is_numeric = phrase.kind == "category" and any(token.number is not None for token in phrase.tokens)
                     rank = sum(self._weight(stem(word)) for word in phrase.words) + 0.8 + 0.4 * len(phrase.words)
-                    is_weak = is_numeric or (len(phrase.words) == 1 and self._is_everyday(stem(phrase.words[0])))
+                    is_one_word = phrase.words == [texts[end - 1]]  # "The loan" is one word, but "go in" is two.
+                    is_weak = is_numeric or (is_one_word and self._is_everyday(stem(phrase.words[0])))
                     yield rank, Mention(phrase.kind, start, end, phrase.node, phrase.value, is_weak)
 
     def _loose_phrases(self, tokens: Sequence[Token], likeness: list[Likeness]) -> Iterator[tuple[float, Mention]]:
@@ -243,7 +256,7 @@ class Lexicon:
             and tokens[words[0]].text in ("man", "woman", "guy", "lady")
             and tokens[words[0] - 1].text in ("this", "that", "the")
         )
-        is_command = words == [0] and tokens[0].text in INTENTS and len(matched) < len(stems)
+        is_command = words == [0] and tokens[0].text in INTENTS and phrase.words != [tokens[0].text]
         if (
             not words
             or is_pointed_at

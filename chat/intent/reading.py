@@ -20,6 +20,7 @@ from .vocabulary import misspelt
 STAND_INS = {"column": "salary", "category": "married", "outcome": "default", "case": "case 7", "number": "20"}
 _KEPT_IN_A_MENTION = cues.NEGATIONS | cues.words("comparatives") | {"aged"}
 _LISTED_CASES = {"cases", "points", "ids", "rows", "instances", "applicants", "patients"}
+_BEFORE_A_TRAIT = {"is", "was", "were", "are", "being", "not"}
 _ABOUT_A_MODEL = cues.words("whole_table") | {"how many"}
 _AUXILIARIES, _END = cues.words("auxiliaries"), Token("", "")
 _BETWEEN_NOUN_AND_ID = {"number", "id", "no", "nr", "#", "with", "the", "of", "an", ":", ".", "=", "is", "numbered"}
@@ -62,15 +63,8 @@ class Reading:
                 cues.NEGATIONS if mention and mention.kind in ("case", "outcome") else _KEPT_IN_A_MENTION
             )
             if mention and (weak_too or not mention.is_weak) and (not is_cue or mention.kind == "case"):
-                is_trait = mention.node in flags and self.texts[mention.start - 1] in (
-                    "is",
-                    "was",
-                    "were",
-                    "are",
-                    "being",
-                    "not",
-                )
-                stand_in = STAND_INS["category" if is_trait else mention.kind]
+                flag_kind = "category" if self.texts[mention.start - 1] in _BEFORE_A_TRAIT else "column"
+                stand_in = STAND_INS[flag_kind if mention.node in flags else mention.kind]
                 words += [stand_in] if words[-1:] != [stand_in] else []
             elif token.number is not None and not token.is_ordinal and token.text != "one":
                 words.append(STAND_INS["number"])

@@ -38,6 +38,8 @@ def is_group_word(reading: Reading, at: int) -> bool:
         return False
     if text == "points":
         return at > 0 and reading.tokens[at - 1].number is None
+    if text == "group" and at + 1 in reading.mention_at:
+        return False  # The subject of a verb, as in "the group goes in".
     if text in cues.GROUPS or texts[at + 1] == "who":
         return True
     if text in cues.CASE_NOUNS and texts[at - 1] in ("a", "an") and is_described:

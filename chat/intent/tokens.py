@@ -56,7 +56,7 @@ _SPELT_OUT = {
     "hw": "how",
     "teh": "the",
 }
-_LINKS = {",", "and", "or", "by", "for", "over", "in", "to", "within", "after", "was", "were", "is", "had", "waited"}
+_LINKS = {",", "and", "or", "by", "for", "over", "to", "within", "after", "was", "were", "is", "had", "waited"}
 _DECADE = re.compile(
     rf"\bin their ([2-9]0|{'|'.join(_TENS.replace('ty', 'tie').split())})'?s\b", re.IGNORECASE | re.ASCII
 )
@@ -145,7 +145,7 @@ def _follows_an_amount(before: list[Token]) -> bool:
     """In "50k a year" and "3 hours of sport a week", the time is no number of its own."""
     for token in reversed(before):
         if token.number is not None or token.text in _LINKS:
-            return token.number is not None
+            return token.number is not None and before[-1].text not in ("in", "just", "only")
     return False
 
 

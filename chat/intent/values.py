@@ -166,7 +166,7 @@ class Values:
         return self.flags[name][TRUTHS[key]] if key != "missing" or not isinstance(self.model, CAM) else None
 
     def other_than(self, name: str, category: str) -> str | None:
-        others = [other for other in self.categories(name) if other != category]
+        others = [other for other in self.categories(name) or self.columns[name].values if other != category]
         return others[0] if len(others) == 1 else None
 
 
