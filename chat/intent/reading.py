@@ -63,8 +63,8 @@ class Reading:
                 cues.NEGATIONS if mention and mention.kind in ("case", "outcome") else _KEPT_IN_A_MENTION
             )
             if mention and (weak_too or not mention.is_weak) and (not is_cue or mention.kind == "case"):
-                flag_kind = "category" if self.texts[mention.start - 1] in _BEFORE_A_TRAIT else "column"
-                stand_in = STAND_INS[flag_kind if mention.node in flags else mention.kind]
+                is_trait = mention.node in flags and self.texts[mention.start - 1] in _BEFORE_A_TRAIT
+                stand_in = STAND_INS["category" if is_trait else mention.kind]
                 words += [stand_in] if words[-1:] != [stand_in] else []
             elif token.number is not None and not token.is_ordinal and token.text != "one":
                 words.append(STAND_INS["number"])
