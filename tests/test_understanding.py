@@ -141,6 +141,9 @@ def test_without_the_encoder_it_answers_on_ngrams_and_says_so_once(tmp_path):
     ("text", "key", "expected"),
     [
         ("how many applicants are in their thirties?", "where", [("age", ">=", 30), ("age", "<=", 39)]),
+        ("how many applicants are in their sixties or older?", "where", [("age", ">=", 60)]),
+        ("how many non-smokers over 45 are there?", "where", [("smoker", "=", 0), ("age", ">", 45)]),
+        ("mean age of those who really were bad", "where", [("outcome", "=", "bad")]),
         ("what if she earned 60,000 dollars in pay a year?", "changes", [("income", "set", 60000)]),
         ("how many would be declined if everyone earned 50k?", "changes", [("income", "set", 50000)]),
         ("I am no expert. What if she were a smoker?", "changes", [("smoker", "set", 1)]),
@@ -182,3 +185,8 @@ def test_a_table_with_no_dictionary(terse, text, case, changes):
 def test_a_listed_reason_can_be_asked_about_by_its_place(own):
     second = own.ask("/why top 3").factors[1]["node"]
     assert own.ask("what does the second reason mean").answer == own.ask(f"/define {second}").answer
+
+
+def test_an_outcome_in_words_that_the_table_lacks_is_asked_about(own):
+    assert own.ask("what is the mean age of the people who actually vanished?").understood["intents"] == ["clarify"]
+    assert clauses(own.ask("2"), "where") == [("outcome", "=", "good")]

@@ -17,7 +17,16 @@ from .lexicon import Mention
 from .pointing import position_at, scope_of, top_at
 from .reading import Reading
 from .refining import Refiner
-from .roles import assign, in_groups, is_group_word, is_scope, outcome_filter, side_named
+from .roles import (
+    assign,
+    in_groups,
+    is_by_true_outcome,
+    is_group_word,
+    is_scope,
+    outcome_filter,
+    side_named,
+    true_outcome,
+)
 from .values import Values
 
 _NEED_A_NODE = tuple("effect statistic define why.node recourse.limit what_if again edges show dispute".split())
@@ -148,7 +157,18 @@ class Clause:
         return condition.op in ("=", "set") and (intent == "open" or not is_mere_name)
 
     def rivalry(self, request: Request) -> list[Request]:
-        """The readings to choose from, if a column that the request uses was a toss-up."""
+        """The readings to choose from, if a column or an outcome that the request uses was a toss-up."""
+        return self._by_outcome(request) or self._by_column(request)
+
+    def _by_outcome(self, request: Request) -> list[Request]:
+        """A table with a bare 0/1 target does not say which of the two is "really left"."""
+        sides = [true_outcome(self.values, side) for side in ("risky", "safe")]
+        if request.intent not in ("statistic", "show", "importance") or not is_by_true_outcome(self.reading):
+            return []
+        is_settled = not all(sides) or any(condition.feature == sides[0][0].feature for condition in request.where)
+        return [] if is_settled else [replace(request, where=(*request.where, *side)) for side in sides]
+
+    def _by_column(self, request: Request) -> list[Request]:
         columns = self.values.columns
         used = {*request.nodes, *(clause.feature for clause in (*request.where, *request.changes))}
         tied = [(condition.feature, condition.rivals) for condition in self.conditions]

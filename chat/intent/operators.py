@@ -57,7 +57,9 @@ def _before(reading: Reading, at: int) -> Operator | None:
         if phrase in ("before", "after", "past") and token.unit != "date" and not 1800 < (token.number or 0) < 2200:
             return None
         if phrase and not (phrase == "up to" and cues.words("moving").intersection(texts[:place])):
-            is_negated = cues.is_negated(texts, place + 1 - len(phrase.split()), 2)
+            start = place + 1 - len(phrase.split())
+            # In "non-smokers over 45", the negation is the noun's.
+            is_negated = cues.is_negated(texts, start, 1 if start - 1 in reading.mention_at else 2)
             return _NEGATED[_COMPARISONS[phrase]] if is_negated else _COMPARISONS[phrase], 0
         if word == "to" or (word == "at" and texts[place - 1] in ("put", "set", "fixed")):
             return "set", 0

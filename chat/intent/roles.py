@@ -221,8 +221,23 @@ def outcome_filter(reading: Reading, values: Values, intent: str) -> list[Filter
             if intent != "labels"
             else []
         )
-    return (
-        []
-        if reading.has(_REALLY) and intent != "labels"
-        else [Filter(PREDICTION, "=", "high" if side == "risky" else "low")]
-    )
+    if reading.has(_REALLY) and intent != "labels":
+        return true_outcome(values, side) if is_by_true_outcome(reading) else []
+    return [Filter(PREDICTION, "=", "high" if side == "risky" else "low")]
+
+
+def is_by_true_outcome(reading: Reading) -> bool:
+    """As in "those who really left"."""
+    texts = reading.texts
+    return any(text in ("who", "that") and cues.phrase_at(texts, at + 1, _REALLY) for at, text in enumerate(texts))
+
+
+def true_outcome(values: Values, side: Side) -> list[Filter]:
+    """The filter for the cases that ended on this side."""
+    if not isinstance(model := values.model, CAM):
+        return []
+    outcomes = values.categories(model.target.name)
+    wanted = [outcome for outcome in outcomes if (outcome in model.risky) == (side == "risky")]
+    if len(wanted) == 1:
+        return [Filter(model.target.name, "=", wanted[0])]
+    return [Filter(model.target.name, "!=", outcome) for outcome in outcomes if outcome not in wanted]

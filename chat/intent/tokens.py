@@ -58,7 +58,8 @@ _SPELT_OUT = {
 }
 _LINKS = {",", "and", "or", "by", "for", "over", "to", "within", "after", "was", "were", "is", "had", "waited"}
 _DECADE = re.compile(
-    rf"\bin their ([2-9]0|{'|'.join(_TENS.replace('ty', 'tie').split())})'?s\b", re.IGNORECASE | re.ASCII
+    rf"\bin their ([2-9]0|{'|'.join(_TENS.replace('ty', 'tie').split())})'?s\b( (?:or|and) (?:older|over|above|up)\b)?",
+    re.IGNORECASE | re.ASCII,
 )
 _CONTRACTED = re.compile(r"(is|are|was|were|does|do|did|has|have|had|would|could|should|ca|wo|ai)n'?t")
 
@@ -94,7 +95,7 @@ def _word_tokens(raw: str, clitic: str) -> list[Token]:
 
 def _as_range(decade: re.Match[str]) -> str:
     first = _CARDINALS.get(decade[1].lower().replace("ie", "y")) or int(decade[1])
-    return f"aged between {first} and {first + 9}"
+    return f"aged at least {first}" if decade[2] else f"aged between {first} and {first + 9}"
 
 
 def _pieces(text: str) -> list[Token]:
