@@ -12,6 +12,7 @@ import numpy as np
 
 from ..models.cam import DECISION, sigmoid
 from ..models.columns import Value
+from ..models.errors import unknown
 from .moves import WAITS, after_waiting, moves
 from .scoring import NEGLIGIBLE, Case, Scorer, Verdict
 from .sweep import Sweep
@@ -233,6 +234,9 @@ def recourse(
     scorer: Scorer, case: Case, only: tuple[str, ...] = (), exclude: tuple[str, ...] = (), most: int = 3
 ) -> Advice:
     """Up to `most` plans that flip the decision, all with the fewest changes, within the dictionary's limits."""
+    for name in (*only, *exclude):
+        if name not in scorer.model.column:
+            raise unknown("column", name, scorer.model.column)
     adviser = _Adviser(scorer, case, set(only or scorer.model.leaves) - set(exclude))
     plans = tuple(adviser.plans(most))
     return Advice(adviser.verdict, plans, None if plans else adviser.closest())

@@ -19,6 +19,8 @@ def load(model: str | Path) -> CAM | CausalModel:
             f"there is no demo or model file {quoted(model)}. The nearest demo is {quoted(nearest(path.name, DEMOS))}; "
             f"the demos are {', '.join(DEMOS)}."
         )
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise InputError(f"{model} is a table, not a model. Run `whyrisk fit` on it, then give the table as --cases.")
     return load_causal(path) if path.suffix.lower() in (".yml", ".yaml") else load_cam(path)
 
 

@@ -21,7 +21,7 @@ FIT = ("fit", "table.csv", "-o", "model.json")
     [
         (("ask", "lons", "why?"), "The nearest demo is 'loans'"),
         (("ask", "gone.json", "why?"), "there is no file gone.json"),
-        (("ask", "table.csv", "why?"), "table.csv is damaged, or is not JSON"),
+        (("ask", "table.csv", "why?"), "table.csv is a table, not a model"),
         (("ask", "loans", "why?", "--case", "1001"), "no case '1001'. The nearest is '1000'"),
         (("ask", "loans", "why?", "--cases", "tabel.csv"), "The nearest is 'table.csv'"),
         (("ask", "loans", "why?", "--cutoff", "50"), "between 0 and 1"),
@@ -143,3 +143,11 @@ def test_commands_load_only_what_they_need(tmp_path, arguments, absent):
         [sys.executable, "-c", program, *arguments], capture_output=True, text=True, cwd=tmp_path, check=True
     )
     assert not set(absent.split()) & set(loaded.stdout.splitlines()[-1].split())
+
+
+def test_writing_a_dictionary_keeps_one_that_was_edited(cli, fitted, tmp_path):
+    (tmp_path / "words.csv").write_text("edited")
+    flags = ["--target", "outcome", "--risky", "bad", "--encoder", "none", "--write-dictionary", "words.csv"]
+    for _ in range(2):
+        assert cli("fit", fitted / "table.csv", *flags, "-o", "model.json").status == 0
+    assert [path.read_text() for path in tmp_path.glob("words.old*")] == ["edited"]

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from trees import CODE, VALUES, equation_8, scorers
 
 from whyrisk.chat import Conversation
-from whyrisk.explainers import recourse
+from whyrisk.explainers import Scorer, recourse
 from whyrisk.explainers.moves import moves
 from whyrisk.explainers.sweep import reaches
+from whyrisk.models import InputError, load
 
 
 def is_risky(scorer, case):
@@ -112,3 +113,9 @@ def test_printed_advice_flips_when_typed_back(cutoff):
             chat.ask("/reset")
             checked += 1
     assert checked > 40
+
+
+def test_a_limit_on_an_unknown_column_is_an_error():
+    scorer = Scorer.of(load("loans"))
+    with pytest.raises(InputError, match="The nearest is 'amount'"):
+        recourse(scorer, dict.fromkeys(scorer.model.leaves), only=("amout",))

@@ -2,6 +2,8 @@
 
 import shlex
 from argparse import Namespace
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -30,6 +32,16 @@ def _ignoring(dictionary: list[Column], names: str, table: Table) -> list[Column
     return list(described.values())
 
 
+def _write_keeping_edits(path: Path, columns: list[Column], source: str | None) -> None:
+    """A file that this fit did not read may hold someone's edits, so it is kept under another name."""
+    earlier = path.read_bytes() if path.is_file() and not (source and path.samefile(source)) else None
+    write_dictionary(path, columns)
+    if earlier not in (None, path.read_bytes()):
+        names = (path.with_stem(f"{path.stem}.old{number}") for number in count(1))
+        (kept := next(name for name in names if not name.exists())).write_bytes(earlier or b"")
+        notify(f"The earlier {path} is kept as {kept}.")
+
+
 def fit(options: Namespace) -> None:
     if options.output.lower().endswith((".yml", ".yaml")):
         raise InputError(f"cannot write {options.output}: a fitted model is JSON, so name it MODEL.json.")
@@ -44,7 +56,7 @@ def fit(options: Namespace) -> None:
     model, risks = fit_cam(table, options.target, options.risky.split(","), dictionary, settings, progress)
     save_cam(model, options.output)
     if options.write_dictionary:
-        write_dictionary(options.write_dictionary, [*model.columns, model.target])
+        _write_keeping_edits(Path(options.write_dictionary), [*model.columns, model.target], options.dictionary)
 
     command = ["whyrisk", "chat", options.output, "--cases", options.table]
     if len(risks) == len(table.frame):

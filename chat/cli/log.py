@@ -22,14 +22,18 @@ def log(options: Namespace) -> int:
         if found.of_other_models:
             notify(f"{found.of_other_models:,} turns were answered by another model, and were not computed again.")
         return int(bool(found.faults))
+    is_any = False
     for number, record, link in rows_of(options.file):
         entry = entry_of(number, record)
         is_wanted = all(getattr(options, name) in (None, getattr(entry, name)) for name in ("case", "agent"))
         if not is_wanted or (options.since and datetime.fromisoformat(entry.time) < options.since):
             continue
+        is_any = True
         if options.action == "export":
             print(json.dumps({"number": number, **json.loads(record), "hash": link}))
         else:
             heading = f"#{number}  {entry.time}  agent {entry.agent or '-'}  case {entry.case or '-'}"
             print(*map(plain, [heading, f"> {entry.text}", *entry.answer.splitlines(), ""]), sep="\n")
+    if not is_any:
+        notify("No logged turn matches.")
     return 0

@@ -39,6 +39,7 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
         # A typed case has no id, and a long id makes no file name.
         name = name if 0 < len(name) <= 200 else hashlib.sha256(turn.html.encode()).hexdigest()[:16]
         path = Path(options.notices, f"notice-{name}.html")
+        path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, turn.html)
         notify(f"A printable copy is in {path}.")
 

@@ -91,10 +91,11 @@ def view_of(conversation: Conversation) -> View:
         verdict = speech.clause(tree.node, scene.case[tree.node])
     else:
         verdict = f"{scene.setting.renderer.level(bool(scene.is_risky))} {speech.risk(scene.risk)}"
+    scored = scene.model.leaves if isinstance(scene.model, CAM) else scene.model.column
     is_changed = {name: scene.case[name] != recorded.get(name) for name in names}
     values = tuple(
         (
-            plain(speech.label(name)),
+            plain(speech.label(name)) + ("" if name in scored else " (not scored)"),
             plain(speech.value(name, scene.case[name], 5)),
             plain(speech.value(name, recorded.get(name), 5)) if is_changed[name] else None,
         )
