@@ -13,6 +13,8 @@ _CONTINUED = ("why", "importance", "show")
 
 
 def in_context(request: Request, state: State) -> Request:
+    if request.is_mixed:
+        raise Fault("mixed_join")
     if request.intent == "more":
         return state.last if state.last and state.last.intent in _CONTINUED else Request("why", "top")
     if request.is_follow_up and (earlier := state.awaiting or state.last):
@@ -26,6 +28,8 @@ def in_context(request: Request, state: State) -> Request:
 
 def _narrowed(earlier: tuple[Filter, ...], join: Join, new: Request) -> dict[str, Any]:
     """A cohort is joined by "and" or by "or", never by both."""
+    picked = {condition.feature for condition in new.where if condition.op == "="}
+    earlier = tuple(old for old in earlier if old.op != "=" or old.feature not in picked or join == "or")
     if not earlier or not new.where or earlier == new.where:
         return {"where": earlier or new.where, "join": join if earlier else new.join}
     if (join == "or" and len(earlier) > 1) or (new.join == "or" and len(new.where) > 1):

@@ -30,6 +30,10 @@ class Request(Record, frozen=True):
     top: int | None = None
     where: tuple[Filter, ...] = ()
     join: Join = "and"
+    is_mixed: bool = False
+    """Its filters were joined by both "and" and "or"."""
+    by: str | None = None
+    """The column whose values split a statistic into groups."""
     changes: tuple[Change, ...] = ()
     values: tuple[Change, ...] = ()
     """Values that were stated rather than supposed: a new case's, or one asked about or claimed."""
@@ -68,7 +72,7 @@ def understood(requests: Sequence[Request], columns: dict[str, Column]) -> dict[
 
     said = {
         "intents": list(dict.fromkeys(request.intent for request in requests)),
-        "nodes": gathered("nodes", "only", "exclude"),
+        "nodes": list(dict.fromkeys([*gathered("nodes", "only", "exclude"), *filter(None, [first("by")])])),
         "case": first("case") or first("other_case"),
         "top": first("top"),
         "where": clauses("where"),

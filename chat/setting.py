@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..explainers.causal_summaries import CausalPopulation
+from ..explainers.cohorts import alternatives
 from ..explainers.population import Population
 from ..explainers.scoring import Scorer
 from ..explainers.ssc import Form
@@ -109,6 +110,7 @@ class Setting:
             "form": self.options.ssc,
             "reference_name": self.options.reference,
             "used": self.used,
+            "alternatives": alternatives,
             "search_limit": limits.JOINT_EVALUATIONS,
             "waiting": [name for name in self.used if model.column[name].change == "wait"],
         }

@@ -3,7 +3,8 @@
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import reduce
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from ..models.errors import InputError
 PREDICTION = "decision"
 """The name under which a filter tests the prediction. Its values are `high` and `low`."""
 
+_MOST_GROUPS = 12
 Op = Literal["<", "<=", "=", "!=", ">=", ">"]
 Join = Literal["and", "or"]
 _TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt}
@@ -41,18 +43,27 @@ def _meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
     return np.array([*(c in ranks and test(ranks[c], ranks[str(value)]) for c in cells.categories), False])[cells.codes]
 
 
+def alternatives(where: Sequence[Filter]) -> list[list[Filter]]:
+    """The filters in groups. No row holds two values of one column, so those that name its values form one group."""
+    groups: dict[object, list[Filter]] = {}
+    for condition in where:
+        groups.setdefault(condition.feature if condition.op == "=" else condition, []).append(condition)
+    return list(groups.values())
+
+
 def select(
     columns: Mapping[str, Column], cells: Mapping[str, Any], is_risky: np.ndarray, where: Sequence[Filter], join: Join
 ) -> np.ndarray:
     """The positions of the rows that meet the filters."""
-    masks = []
-    for condition in where:
+
+    def mask(condition: Filter) -> np.ndarray:
         if condition.feature == PREDICTION and condition.value in ("high", "low"):
-            masks.append(is_risky == ((condition.value == "high") == (condition.op == "=")))
-        elif condition.feature in cells:
-            masks.append(_meets(columns[condition.feature], cells[condition.feature], condition))
-        else:
+            return is_risky == ((condition.value == "high") == (condition.op == "="))
+        if condition.feature not in cells:
             raise InputError(f"the cases at hand hold no {columns[condition.feature].label} to filter on.")
+        return _meets(columns[condition.feature], cells[condition.feature], condition)
+
+    masks = [reduce(operator.or_, map(mask, group)) for group in alternatives(where)]
     if not masks:
         return np.arange(len(is_risky))
     return np.flatnonzero(np.all(masks, axis=0) if join == "and" else np.any(masks, axis=0))
@@ -102,3 +113,27 @@ class Decisions:
     rows: int
     risky: int
     mean_risk: float
+
+
+@dataclass(frozen=True)
+class Group:
+    value: Value
+    rows: int
+    risky: int | None
+    risky_outcomes: float | None
+    """As a share of the rows whose outcome is recorded."""
+    statistics: tuple[Statistic, ...]
+
+
+def breakdown(
+    keys: Any, is_risky: np.ndarray | None, outcomes: np.ndarray | None, measured: Mapping[str, tuple[Column, Any]]
+) -> list[Group]:
+    """The rows by their value of `keys`, for the commonest values. All arrays hold the same rows."""
+    groups = []
+    for value, rows in pd.Series(keys).value_counts().iloc[:_MOST_GROUPS].items():
+        inside = np.asarray(keys == value)
+        known = np.empty(0) if outcomes is None else outcomes[inside & ~np.isnan(outcomes)]
+        risky = None if is_risky is None else int(is_risky[inside].sum())
+        found = tuple(statistic(column, cells[inside]) for column, cells in measured.values())
+        groups.append(Group(cast(Value, value), rows, risky, float(known.mean()) if len(known) else None, found))
+    return [group for group in groups if group.rows]

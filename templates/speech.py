@@ -14,6 +14,7 @@ from ..models.units import is_time, scaled_unit
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _NEEDS_NO_ARTICLE = re.compile(r"(?:whether|how|what|where|if|the|a|an|is|has|his|her|their) ", re.IGNORECASE)
+_PLAIN_NOUN = re.compile(r"(?!.* (?:of|in|on|at|to|for|with|per|since|and) )(?:[^\W\d]+ ){0,2}[^\W\d]+s")
 
 
 def plain(text: object) -> str:
@@ -85,6 +86,8 @@ class Speech:
         is_plural = " and " in label or (label.endswith("s") and not label.endswith(("ss", "us", "is")))
         if node not in self._model.column and is_plural:
             return f"the information on {label}"
+        if is_plural and _PLAIN_NOUN.fullmatch(label) and not _NEEDS_NO_ARTICLE.match(label):
+            return f"the {'figure' if self._model.column[node].is_numeric else 'entry'} for {label}"
         return label if _NEEDS_NO_ARTICLE.match(label) or self._is_causal_flag(node) else f"the {label}"
 
     def _is_causal_flag(self, node: str) -> bool:

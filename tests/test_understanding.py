@@ -144,6 +144,9 @@ def test_without_the_encoder_it_answers_on_ngrams_and_says_so_once(tmp_path):
         ("how many applicants are in their sixties or older?", "where", [("age", ">=", 60)]),
         ("how many non-smokers over 45 are there?", "where", [("smoker", "=", 0), ("age", ">", 45)]),
         ("mean age of those who really were bad", "where", [("outcome", "=", "bad")]),
+        ("what if she earned 4,000 a month?", "changes", [("income", "set", 48000)]),
+        ("suppose she got a 10% raise", "changes", [("income", "scale", 1.1)]),
+        ("what if the cutoff were 30%?", "changes", []),
         ("what if she earned 60,000 dollars in pay a year?", "changes", [("income", "set", 60000)]),
         ("how many would be declined if everyone earned 50k?", "changes", [("income", "set", 50000)]),
         ("I am no expert. What if she were a smoker?", "changes", [("smoker", "set", 1)]),
@@ -190,3 +193,9 @@ def test_a_listed_reason_can_be_asked_about_by_its_place(own):
 def test_an_outcome_in_words_that_the_table_lacks_is_asked_about(own):
     assert own.ask("what is the mean age of the people who actually vanished?").understood["intents"] == ["clarify"]
     assert clauses(own.ask("2"), "where") == [("outcome", "=", "good")]
+
+
+def test_a_bare_number_after_a_difference_is_a_difference(own):
+    own.ask("what if her income were 2,000 higher?")
+    assert clauses(own.ask("and 5,000?"), "changes") == [("income", "add", 5000)]
+    assert len(own.state["what_ifs"]) == 1

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...explainers.causal_summaries import CausalPopulation
-from ...explainers.cohorts import Filter, Join, select, statistic
+from ...explainers.cohorts import PREDICTION, Filter, Join, breakdown, select, statistic
 from ...explainers.oddities import oddities_after
 from ...explainers.performance import mistake_patterns, performance, surest_mistakes
 from ...explainers.population import FEATURES_FOR_INTERACTIONS, Population, stored_importance
@@ -81,12 +81,30 @@ def count(scene: Scene, request: Request) -> Answer | list[Answer]:
     if request.changes:
         return decisions(scene, request)
     cohort = cohort_of(scene, request, may_be_empty=True)
-    is_narrowed = request.scope == "them" and scene.state.where and request.where != scene.state.where
-    within = cohort_of(scene, replace(request, where=scene.state.where), True).size if is_narrowed else None
-    return _about(scene, cohort, "count", {"within": within})
+    results = (PREDICTION, scene.model.target.name if isinstance(scene.model, CAM) else None)
+    described = tuple(condition for condition in request.where if condition.feature not in results)
+    wider = scene.state.where if request.scope == "them" else described
+    is_part = wider and set(wider) < set(request.where) and request.join == "and"
+    within = cohort_of(scene, replace(request, where=wider), True) if is_part else None
+    return _about(scene, cohort, "count", {"within": within if within and within.size >= max(cohort.size, 1) else None})
+
+
+def _breakdown(scene: Scene, request: Request, by: str) -> Answer:
+    cohort, columns = _as_recorded(scene, request), scene.model.column
+    outcomes = getattr(cohort.population, "outcomes", None)
+    groups = breakdown(
+        cohort.cells(by),
+        None if scene.setting.cutoff is None else cohort.population.is_risky[cohort.rows],
+        None if outcomes is None else outcomes[cohort.rows],
+        {name: (columns[name], cohort.cells(name)) for name in scene.columns_under(request.nodes)[:3]},
+    )
+    facts = {"by": by, "groups": groups, "left_out": cohort.size - sum(group.rows for group in groups)}
+    return _about(scene, cohort, "breakdown", facts)
 
 
 def statistics(scene: Scene, request: Request) -> Answer:
+    if request.by:
+        return _breakdown(scene, request, request.by)
     cohort, columns = cohort_of(scene, request), scene.model.column
     names = scene.columns_under(request.nodes)
     if not names:
@@ -97,7 +115,8 @@ def statistics(scene: Scene, request: Request) -> Answer:
     else:
         changed = apply_to_rows(columns, cells, request.changes)
     found = [statistic(columns[name], changed[name]) for name in cells]
-    facts = {"statistics": found, "changes": request.changes}
+    own = scene.after(what_ifs=()).case if request.scope == "case" and scene.has_case else {}
+    facts = {"statistics": found, "changes": request.changes, "own": own}
     return _about(scene.after(focus=names[0]), cohort, "statistic", facts, picture=pictures.histogram(scene, found[0]))
 
 
@@ -121,13 +140,16 @@ def rows(scene: Scene, request: Request) -> Answer:
         [found.feature for found in stored_importance(scene.scorer)] if hasattr(scene.model, "leaves") else cases.cells
     )
     wanted = dict.fromkeys([*request.nodes, *(condition.feature for condition in request.where), *weighty])
-    shown = cohort.rows[request.skip :][: min(request.top or _ROWS_SHOWN, 50)].tolist()
-    logits = getattr(cohort.population, "logits", None)
+    logits, order = getattr(cohort.population, "logits", None), cohort.rows
+    ranked = request.variant if request.variant in ("riskiest", "safest") and logits is not None else None
+    if ranked and logits is not None:
+        order = order[np.argsort(logits[order] * (-1 if ranked == "riskiest" else 1), kind="stable")]
+    shown = order[request.skip :][: min(request.top or _ROWS_SHOWN, 50)].tolist()
     listed = [
         (cases.id_at(row), cases.case(row), None if logits is None else float(sigmoid(logits[row]))) for row in shown
     ]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": request.skip}
-    return _about(scene, cohort, "cohort_rows", facts, said=len(shown))
+    return _about(scene, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
 
 
 def importance(scene: Scene, request: Request) -> Answer:

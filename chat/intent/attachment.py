@@ -81,6 +81,10 @@ class Attachment:
         values, before = self._values, self._texts[max(at - 5, 0) : at]
         numeric = [name for name in values.numeric if values.takes(name, token)]
         plausible = [name for name in numeric if values.is_plausible(name, token)]
+        if "cutoff" in cues.meanings_in(before, "terms"):
+            return []
+        if cues.phrase_at(self._texts, at + 1, cues.words("pay_changes")):
+            return values.columns_meaning("income")[:1]
         if named := self._by_verb(before, token, numeric):
             return self._narrowed(named, token, is_difference)[:1]
         if named := self._by_row_noun(before, token, plausible):

@@ -94,7 +94,7 @@ class Clause:
         subjects = sorted([*named, *stated], key=lambda item: item.start)
         nodes = [item.node if isinstance(item, Mention) else item.feature for item in subjects]
         where = [*roles.where, *outcome_filter(reading, self.values, intent)]
-        if not nodes:
+        if not nodes and not is_follow_up:
             nodes = self._subject_among(where, intent)
             where = [condition for condition in where if condition.feature not in nodes]
         cases = self._cases(
@@ -109,6 +109,7 @@ class Clause:
             top=self._number_at(self._top) or (1 if reading.has(cues.words("the_one")) else None),
             where=tuple(dict.fromkeys(where)),
             join="or" if roles.is_either else "and",
+            is_mixed=roles.is_mixed,
             changes=tuple(dict.fromkeys(roles.changes)),
             values=tuple(Change(c.feature, "set", c.value) for c in stated if self._gives_a_value(c, intent)),
             premise=side_named(reading, self.values)[0] if intent in ("why", "recourse", "open") else None,

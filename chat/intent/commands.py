@@ -19,11 +19,13 @@ _VARIANTS = {
     "about": ("bot", "model", "data"),
     "importance": ("least",),
     "open": ("next", "previous"),
+    "show": ("riskiest", "safest"),
     "social": ("hello", "thanks", "bye"),
     "define": TERMS,
 }
+_RANKED = ("top", *_VARIANTS["show"])
 _OPERATOR = re.compile(r"([-+*<>!=]=|[<>=])")
-_KEYWORDS = ("where", "and", "or", "only", "not", "top", "all", "case")
+_KEYWORDS = ("where", "and", "or", "only", "not", "top", "all", "case", "by")
 
 
 class CommandError(InputError):
@@ -84,6 +86,11 @@ class Commands:
                     fields, node or PREDICTION, words[size], _joined(words[size + 1 : end]), section, intent
                 )
                 size = end
+            elif word == "by" and intent == "statistic" and words[1:]:
+                size, fields["by"] = self._name_at(words[1:])
+                if fields["by"] not in self._values.columns:
+                    raise unknown("column", _joined(words[1:]), self._values.columns)
+                size += 1
             elif node and (size > 1 or word not in _KEYWORDS):
                 fields[section if section != "where" else "nodes"] += (node,)
             else:
@@ -102,11 +109,11 @@ class Commands:
             fields |= {"case": following, "scope": "case"}
             return 2, section
         if word.isdecimal() and len(word) < 10 and int(word):
-            is_a_case = intent in ("show", "decision", "path", "notice") and fields.get("variant") != "top"
+            is_a_case = intent in ("show", "decision", "path", "notice") and fields.get("variant") not in _RANKED
             is_listed = intent in ("why", "define", "effect") and fields.get("variant") != "top"
             fields |= {"case": word, "scope": "case"} if is_a_case else {"position" if is_listed else "top": int(word)}
         elif word in _VARIANTS.get(intent, ()) or word == "top":
-            fields["variant"] = word
+            fields |= {"variant": word, "scope": "all"} if word in _VARIANTS["show"] else {"variant": word}
         elif word in ("or", "all", "that"):
             fields |= {"or": {"join": "or"}, "all": {"scope": "all"}, "that": {"position": 0}}[word]
         elif word not in ("and", PREDICTION, "the"):
@@ -130,7 +137,9 @@ class Commands:
         if operator is not None:
             names = (at for at in range(start + 1, operator) if self._name_at(words[at:])[0] == operator - at)
             end = next(names, operator - 1)
-        end = next((at for at in range(start + 1, end) if words[at].lower() in ("where", "only", "top", "all")), end)
+        end = next(
+            (at for at in range(start + 1, end) if words[at].lower() in ("where", "only", "top", "all", "by")), end
+        )
         return end - (end > start + 1 and words[end - 1].lower() in ("and", "or"))
 
     def _add_clause(self, fields: dict[str, Any], name: str, op: str, text: str, section: str, intent: str) -> None:

@@ -30,6 +30,8 @@ class Condition:
     """A flag or category was only named, so the question may be about its column."""
     is_weak: bool = False
     rivals: tuple[str, ...] = ()
+    until: float | None = None
+    """The last day, where the value is the first of a month or a year."""
 
 
 class Binder:
@@ -173,7 +175,13 @@ class Binder:
             value = self._values.quantity(names[0], token, op == "add")
         else:
             value = token.number if op == "add" else self._values.category_for(names[0], token)
-        return [] if value is None else [Condition(names[0], op, value, *span, rivals=tuple(names[1:]))]
+        if value is None:
+            return []
+        found = Condition(names[0], op, value, *span, rivals=tuple(names[1:]))
+        if op != "add" and (days := self._values.days_in(names[0], token)) > 1:
+            last = float(value) + days - 1
+            found = replace(found, value=last if op in (">", "<=") else value, until=last if op == "=" else None)
+        return [found]
 
     def _factors(self) -> Iterator[Condition]:
         """As in "double", "halve" and "by half"."""
@@ -217,7 +225,10 @@ class Binder:
         said = next((at for at in words if self._word_value(name, at, at + 1) is not None), None)
         if said is not None and (texts[said] not in TRUTHS or "or" not in texts[said + 1 : said + 2]):
             return Condition(name, "=", self._word_value(name, said, said + 1), mention.start, said + 1)
-        if not is_flag and any(texts[at] == "missing" for at in words):
+        before = texts[max(mention.start - 2, 0) : mention.start]
+        is_a_gap = len(before) == 2 and before[0] in ("a", "an", "with", "have") and before[1] in cues.words("gaps")
+        is_a_gap |= before[-1:] == ["no"] and self._values.lacks_zero(name)
+        if is_a_gap or (not is_flag and any(texts[at] == "missing" for at in words)):
             return Condition(name, "=", None, mention.start, mention.end)
         # In "does not the income count", the negation belongs to the verb.
         follows_verb = (

@@ -51,6 +51,12 @@ def phrase_at(texts: Sequence[str], start: int, phrases: Mapping[str, Any] | fro
     return next(filter(phrases.__contains__, candidates), None)
 
 
+def meanings_in(texts: Sequence[str], name: str) -> list[str]:
+    """What the phrases of this list of lists that occur among the tokens stand for, in order."""
+    phrases = meanings(name)
+    return [phrases[phrase] for at in range(len(texts)) if (phrase := phrase_at(texts, at, phrases))]
+
+
 def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:
     """The longest of the phrases that ends just before this token."""
     candidates = (" ".join(texts[end - size : end]) for size in range(min(_LONGEST_PHRASE, end), 0, -1))

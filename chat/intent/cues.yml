@@ -60,7 +60,7 @@ people: applicant, patient, person, customer, client, borrower, employee, candid
 model_nouns: features, feature, predictors, predictor, variables, inputs, columns, attributes, measurements
 auxiliaries: is, was, were, had, has, have, does, did, got, gets, would, will, became, becomes, stops, stopped, starts, started
 ranked_nouns: features, feature, factors, factor, reasons, reason, things, variables, drivers, inputs, attributes, columns, predictors, findings, characteristics, causes, influences, parts, aspects, contributors, indicators, criteria, determinants, elements, traits
-ranking: top, most, main, biggest, largest, first, best, key, strongest, leading, major, primary, important, greatest, highest, principal
+ranking: top, most, main, biggest, largest, first, best, key, strongest, leading, major, primary, important, greatest, highest, principal, riskiest, safest
 excluding: not, without, except, excluding, exclude, besides, apart, aside, other than, keep, keeping, leave, leaving, cannot, ignore, ignoring, no, fixed
 risky: high risk, risky, declined, decline, rejected, reject, denied, deny, refused, turned down, bad, negative, ineligible, fail, failed, flagged, worrying, against, unfavourable, unfavorable
 safe: low risk, safe, approved, approve, approval, accepted, accept, good, positive, eligible, pass, passed, qualify, granted, reassuring, favourable, favorable
@@ -124,6 +124,14 @@ unreserved:
     statistic: average, median, mean, maximum, minimum
     effect: impact, influence, affect, role
     decision: probability, likelihood, possibility, chances, odds, how likely, how probable
+  rates:
+    year: annual, yearly, per year
+    month: monthly, per month
+    week: weekly, per week
+    day: daily, per day
+  extremes:
+    riskiest: riskiest, most risky, most at risk, highest risk
+    safest: safest, least risky, lowest risk
   terms:
     cutoff: cutoff, cut off, threshold
     reference: reference, baseline, typical case
@@ -147,6 +155,7 @@ unreserved:
   determiners: this, that, which, the, last, next, another, each, no, any
   falsifying: wrong, incorrect, absent, gone, removed
   fetching: pull, look, bring, open, call
+  gaps: missing, blank, empty, unrecorded
   going_on: and, about, make, try, or
   judgements: bad, good, negative, positive, worrying, reassuring, against
   light_verbs: takes, take, uses, use, gets, got
@@ -156,12 +165,15 @@ unreserved:
   of_a_person: he, she, person, is, was, were, are, s
   only: only, just, solely
   owners: his, her, their, my, from, about
+  pay_changes: raise, pay raise, pay rise, pay cut, pay increase
   previous: previous, back
   pronouns: that, it, this, thats
   seeing: see, show, view, display
   setting: set, switch, switched, switching, change their, changing their, changed their
   staying: fixed, stay, stays, cannot, unchanged
+  superlatives: most, highest, lowest, least, fewest, best, worst, riskiest, safest
   surely_supposing: if, suppose, imagine, assume, pretend, were, assuming, supposing
   the_one: single most
+  versus: than, versus, compare, compared
   whole_case: case, applicant, risk, loan, application, decision, patient, person
   wishes: like to, i need the, i want the, want to, wonder, wondering, curious, please

@@ -49,7 +49,7 @@ def _lacks_something(label: str, clause: Clause) -> bool:
             return not request.has_subject
         case "effect":
             return not (request.has_subject or request.changes or reading.has(cues.words("protected")))
-        case "what_if":
+        case "what_if" if request.intent == "what_if" or request.changes:
             is_supposing = plain.changes or reading.has(cues.words("supposing") | cues.words("comparatives"))
             return not (request.has_subject or request.changes) or not (is_supposing or len(reading.tokens) < 7)
         case "compare":

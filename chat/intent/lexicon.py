@@ -13,7 +13,7 @@ from ...models.spelling import TRUTHS, name_key
 from ...models.words import spoken_name, without_asides
 from ..requests import INTENTS
 from . import cues
-from .tokens import Token, stem, tokenise
+from .tokens import Token, is_shorthand, stem, tokenise
 from .vocabulary import Likeness, Vocabulary
 
 _EVERYDAY_USES = 6
@@ -29,6 +29,7 @@ _NO_NAME_ALONE = (
 )
 _NO_NAME_ALONE -= {word for line in cues.SYNONYMS for word in line} | {"account", "loans", "females", "males"}
 _NO_NAME_ALONE |= cues.ROW_PLURALS
+_ROW_NOUNS = cues.words("row_nouns") | cues.ROW_PLURALS
 _PEOPLE, _COMPARATIVES = cues.words("people"), cues.words("comparatives")
 _IMPLIED = {"amount", "number", "level", "total"}
 """People say "the loan" for the loan amount."""
@@ -89,7 +90,8 @@ def _phrases(model: CAM | CausalModel) -> Iterator[_Phrase]:
             for stored in [*column.values, *sorted(counts, key=lambda category: -counts[category])][:_MOST_CATEGORIES]:
                 for text in {stored, column.values.get(stored, stored) if isinstance(model, CAM) else stored}:
                     kind = "outcome" if name == target else "category"
-                    yield _Phrase(kind, name, stored, tuple(tokenise(text)[:12]))
+                    if not is_shorthand(text):
+                        yield _Phrase(kind, name, stored, tuple(tokenise(text)[:12]))
 
 
 def _sayings(variable: Column) -> Iterator[_Phrase]:
@@ -257,8 +259,13 @@ class Lexicon:
             and tokens[words[0] - 1].text in ("this", "that", "the")
         )
         is_command = words == [0] and tokens[0].text in INTENTS and phrase.words != [tokens[0].text]
+        # On a table of tenants, "tenant" is no other word for the rent.
+        is_a_row = phrase.kind == "column" and all(
+            tokens[at].text in _ROW_NOUNS and stem(tokens[at].text) not in stems for at in words
+        )
         if (
             not words
+            or is_a_row
             or is_pointed_at
             or is_command
             or (len(matched) < len(stems) and all(tokens[at].text in _NO_NAME_ALONE for at in words))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from . import cues
+from .periods import is_year
 from .reading import Reading
 from .tokens import stem
 
@@ -54,13 +55,15 @@ def _before(reading: Reading, at: int) -> Operator | None:
     texts, token = reading.texts, reading.tokens[at]
     for place in past_fillers(reading, at - 1, -1):
         word, phrase = texts[place], cues.phrase_before(texts, place + 1, _COMPARISONS)
-        if phrase in ("before", "after", "past") and token.unit != "date" and not 1800 < (token.number or 0) < 2200:
+        if phrase in ("before", "after", "past") and token.unit != "date" and not is_year(token):
             return None
         if phrase and not (phrase == "up to" and cues.words("moving").intersection(texts[:place])):
             start = place + 1 - len(phrase.split())
             # In "non-smokers over 45", the negation is the noun's.
             is_negated = cues.is_negated(texts, start, 1 if start - 1 in reading.mention_at else 2)
             return _NEGATED[_COMPARISONS[phrase]] if is_negated else _COMPARISONS[phrase], 0
+        if word == "since" and (token.unit == "date" or is_year(token)):
+            return ">=", 0
         if word == "to" or (word == "at" and texts[place - 1] in ("put", "set", "fixed")):
             return "set", 0
         if word in ("by", "+"):

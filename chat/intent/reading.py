@@ -12,6 +12,7 @@ from ...models.spelling import number_text
 from . import cues
 from .lexicon import Lexicon, Mention
 from .paraphrases import Paraphrases
+from .periods import with_dates
 from .tokens import Token, tokenise
 from .values import Values
 from .vocabulary import misspelt
@@ -86,6 +87,7 @@ class Reader:
             for c in model.column.values()
             if c.kind not in ("id", "ignore") and c is not getattr(model, "target", None)
         ]
+        self._has_dates = any(column.holds == "date" for column in columns)
         self._paraphrases = encoder and Paraphrases(columns, everyday, encoder)
         self._spellings = sorted(
             {word for word, uses in everyday.items() if uses >= 3} | cues.ALL_WORDS,
@@ -94,6 +96,7 @@ class Reader:
 
     def read(self, text: str) -> Reading:
         tokens = self._respelt(tokenise(text))
+        tokens = with_dates(tokens, self._lexicon.vocabulary.knows) if self._has_dates else tokens
         cases = self._case_mentions(tokens)
         named = self._lexicon.mentions(tokens)
         certain = {at for m in named if not m.is_weak and m.end - m.start > 1 for at in range(m.start, m.end)}

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import copysign
 
 from msgspec.structs import replace
 
 from ...explainers.cohorts import PREDICTION
+from ...explainers.what_if import Change
 from ..requests import Request
 from ..state import State
 from . import cues
 from .conditions import Condition
+from .groupings import over_groups
 from .lexicon import Mention
 from .reading import Reading
 from .values import Values
@@ -38,7 +41,7 @@ class Refiner:
             "what_if": self._what_if,
             "why": self._why,
         }.get(request.intent)
-        return refine(request) if refine else request
+        return over_groups(request, self.reading, self.values) or (refine(request) if refine else request)
 
     def _has(self, cue: str) -> bool:
         return self.reading.has(cues.words(cue))
@@ -49,10 +52,27 @@ class Refiner:
         return replace(request, intent="what_if", where=where, scope="all") if request.changes else request
 
     def _what_if(self, request: Request) -> Request:
+        if not (request.changes or request.nodes) and "cutoff" in cues.meanings_in(self.reading.texts, "terms"):
+            return Request("define", "cutoff")
+        if request.is_follow_up and (again := self._as_before(request.changes)):
+            return replace(request, changes=again, is_correction=True)
         is_counted = request.scope is None and self.reading.has(frozenset(["how many"]))
         return replace(request, scope="all") if is_counted else request
 
+    def _as_before(self, changes: tuple[Change, ...]) -> tuple[Change, ...]:
+        """After "200 less", the bare number of "and 400?" is a difference too."""
+        earlier = self.state.last.changes if self.state.last else ()
+        if self.reading.mentions or not len(changes) == len(earlier) == 1 or "to" in self.reading.texts:
+            return ()
+        new, old = next(zip(changes, earlier, strict=True))
+        if (new.feature, new.op, old.op) != (old.feature, "set", "add") or not isinstance(new.value, float):
+            return ()
+        return (replace(old, value=copysign(new.value, float(old.value or 0))),)
+
     def _decision(self, request: Request) -> Request:
+        is_decided = request.scope == "them" and any(condition.feature == PREDICTION for condition in self.state.where)
+        if is_decided and not request.changes and self.reading.of_kind("outcome"):
+            return replace(request, intent="labels")
         if request.changes:
             return replace(request, intent="what_if")
         if request.values and request.scope == "case" and "with" in self.reading.texts:
@@ -111,10 +131,9 @@ class Refiner:
         return replace(request, variant="new" if self._has("new") else "previous" if self._has("previous") else "")
 
     def _define(self, request: Request) -> Request:
-        texts, terms = self.reading.texts, cues.meanings("terms")
+        texts = self.reading.texts
         if not request.variant and request.position is None and not self.names_a_node:
-            phrase = next(filter(None, (cues.phrase_at(texts, at, terms) for at in range(len(texts)))), None)
-            term = terms[phrase] if phrase else "risk" if self.reading.of_kind("outcome") else None
+            term = next(iter(cues.meanings_in(texts, "terms")), "risk" if self.reading.of_kind("outcome") else None)
             if term in _METRICS and "the" in texts and not self._has("defining"):
                 return Request("performance")
             if term and not request.values:

@@ -28,6 +28,7 @@ class Roles:
     changes: list[Change] = field(default_factory=list)
     stated: list[Condition] = field(default_factory=list)
     is_either: bool = False
+    is_mixed: bool = False
 
 
 def is_group_word(reading: Reading, at: int) -> bool:
@@ -123,14 +124,37 @@ def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
         elif intent == "what_if" and not is_grouped and _is_period(reading, condition):
             roles.changes.append(Change(condition.feature, "set", condition.value))
         elif is_grouped or _is_filter(reading, condition, intent):
-            roles.where.append(Filter(condition.feature, op, condition.value))  # pyright: ignore[reportArgumentType]
+            roles.where += _filters(condition)
             filters.append(condition)
-        elif _is_change(reading, condition, intent) and not (condition.is_weak and has_firm):
+        elif _is_change(reading, condition, intent) and (not has_firm or _is_meant(reading, condition)):
             roles.changes.append(Change(condition.feature, "set", condition.value))
         else:
             roles.stated.append(condition)
-    roles.is_either = any(_has_plain_or(reading.texts[first.end : second.start]) for first, second in pairwise(filters))
+    roles.is_either, roles.is_mixed = _joining(reading, filters)
     return roles
+
+
+def _filters(condition: Condition) -> list[Filter]:
+    if condition.until is None:
+        return [Filter(condition.feature, condition.op, condition.value)]  # pyright: ignore[reportArgumentType]
+    return [Filter(condition.feature, ">=", condition.value), Filter(condition.feature, "<=", condition.until)]
+
+
+def _is_meant(reading: Reading, condition: Condition) -> bool:
+    """An everyday word is surely a value in "if she were a student"."""
+    before = reading.texts[max(condition.start - 2, 0) : condition.start]
+    return not condition.is_weak or (len(before) == 2 and before[0] in _TURNING and before[1] in ("a", "an"))
+
+
+def _joining(reading: Reading, filters: list[Condition]) -> tuple[bool, bool]:
+    """Whether "or" joins the filters, and whether "and" does too. Values of one column are alternatives under both."""
+    links = [(first, second, reading.texts[first.end : second.start]) for first, second in pairwise(filters)]
+    ors = [(first, second) for first, second, between in links if _has_plain_or(between)]
+    has_and = any(not _has_plain_or(between) and ("," not in between or "and" in between) for *_, between in links)
+    has_and |= any(condition.until is not None for condition in filters)
+    if not ors or not has_and:
+        return bool(ors), False
+    return False, not all(a.feature == b.feature and a.op == b.op == "=" and a.until is None for a, b in ors)
 
 
 def _is_period(reading: Reading, condition: Condition) -> bool:

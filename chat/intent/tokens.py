@@ -74,6 +74,15 @@ class Token:
     """`$` for any currency, `%`, a unit of time, or `date`."""
     is_ordinal: bool = False
     is_multiplied: bool = False
+    per: str = ""
+    """The unit of time of a rate, as in "5k a month"."""
+    days: int = 1
+    """The length of a date that is a whole month or year."""
+
+
+def is_shorthand(text: str) -> bool:
+    """As "y" is for "why". A table's own "Y" is not."""
+    return text.lower() in _SPELT_OUT
 
 
 @lru_cache(maxsize=50_000)
@@ -142,12 +151,14 @@ def _joined(last: Token, token: Token) -> Token | None:
     return None
 
 
-def _follows_an_amount(before: list[Token]) -> bool:
-    """In "50k a year" and "3 hours of sport a week", the time is no number of its own."""
-    for token in reversed(before):
-        if token.number is not None or token.text in _LINKS:
-            return token.number is not None and before[-1].text not in ("in", "just", "only")
-    return False
+def _amount_before(tokens: list[Token]) -> int | None:
+    """Where the amount of "50k a year" or "3 hours of sport a week" stands, if `tokens` end with its "a"."""
+    if tokens[-1].text not in ("a", "per") or (len(tokens) > 1 and tokens[-2].text in ("in", "just", "only")):
+        return None
+    for at in reversed(range(max(len(tokens) - 5, 0), len(tokens) - 1)):
+        if tokens[at].number is not None or tokens[at].text in _LINKS:
+            return None if tokens[at].number is None else at
+    return None
 
 
 def tokenise(text: str) -> list[Token]:
@@ -158,10 +169,10 @@ def tokenise(text: str) -> list[Token]:
         elif token.text in _CARDINALS or token.text in _ORDINALS:
             number = _CARDINALS.get(token.text, _ORDINALS.get(token.text))
             tokens.append(replace(token, number=float(number or 0), is_ordinal=token.text in _ORDINALS))
+        elif tokens and is_time(token.text) and (at := _amount_before(tokens)) is not None:
+            tokens[at] = replace(tokens[at], per=unit_key(token.text))
+            tokens[-1:] = [tokens[-1], token] if tokens[-1].text == "per" else []
         elif tokens and tokens[-1].text in ("a", "another") and (token.text in _MULTIPLES or is_time(token.text)):
-            if tokens[-1].text == "a" and _follows_an_amount(tokens[-5:-1]):
-                tokens.pop()
-                continue
             one = Token("one", token.raw, 1.0)
             tokens[len(tokens) - (tokens[-1].text == "a") :] = [_joined(one, token) or token]
         else:

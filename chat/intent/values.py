@@ -11,6 +11,7 @@ from ...models.spelling import TRUTHS, code_number, number_text, value_key
 from ...models.units import CURRENCY, conversion, is_time, scaled_unit
 from ...models.words import name_words
 from . import cues
+from .periods import is_year, period
 from .tokens import Token, stem, tokenise
 
 _COMPARISONS = cues.meanings("comparisons") | cues.meanings("trailing_comparisons")
@@ -124,17 +125,34 @@ class Values:
     def quantity(self, name: str, token: Token, is_difference: bool = False) -> float:
         """The token's number in the column's own unit."""
         number, own = token.number or 0.0, self.unit(name)
+        number *= conversion(self._period(name), token.per) or 1
         multiple = scaled_unit(self.columns[name].unit)[1]
         high = self.span(name)[1]
         if multiple != 1 and (token.is_multiplied or abs(number) > 3 * high):
             number /= multiple
         elif token.unit == "%" and own != "%" and high <= 10:
             number /= 100
-        elif own == "date" and not is_difference and token.unit != "date" and 1800 < number < 2200:
-            number = tokenise(f"{int(number)}-01-01")[0].number or 0.0
+        elif own == "date" and not is_difference and is_year(token):
+            number = period(int(number)).number or 0.0
         else:
             number *= conversion(token.unit, "days" if own == "date" else own) or 1
         return float(f"{number:.12g}")
+
+    def _period(self, name: str) -> str:
+        """The unit of time of a column that is a rate, such as a yearly income."""
+        words = [word.lower() for word in name_words(f"{name} {self.columns[name].label}")]
+        return next(iter(cues.meanings_in(words, "rates")), "")
+
+    def days_in(self, name: str, token: Token) -> int:
+        """A year or a month, said of a date, is all of its days."""
+        return period(int(token.number or 0)).days if self.unit(name) == "date" and is_year(token) else token.days
+
+    def lacks_zero(self, name: str) -> bool:
+        """Whether, as for a credit score, "no" must mean a gap: the column has gaps, and never comes near 0."""
+        if not isinstance(self.model, CAM) or name not in self.numeric or name not in self.model.profiles:
+            return False
+        low, high = self.span(name)
+        return bool(self.model.profiles[name].missing) and low > (high - low) / 4
 
     def category_for(self, name: str, token: Token) -> str | None:
         """The category that is this number, or whose range holds it, such as `3+` for 4."""
@@ -173,7 +191,7 @@ class Values:
 def _holds(words: Sequence[Token], number: float) -> bool:
     bounds = [word.number for word in words if word.number is not None]
     texts = [word.text for word in words]
-    ops = {_COMPARISONS[phrase] for at in range(len(texts)) if (phrase := cues.phrase_at(texts, at, _COMPARISONS))}
+    ops = set(cues.meanings_in(texts, "comparisons"))
     if len(bounds) == 2:
         return bounds[0] <= number <= bounds[1] and not ("<" in ops and number == bounds[1])
     if not bounds:

@@ -1,0 +1,67 @@
+"""Cohorts in free text, against pandas. The questions are model-written."""
+
+import pandas as pd
+import pytest
+from tables import applicants
+
+from whyrisk.chat import Conversation
+from whyrisk.models import CAMClassifier
+
+TABLE = applicants()
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("how many have a first account date during 2004?", "'2004-01-01' <= opened <= '2004-12-31'"),
+        ("how many have a first account date after June 2018?", "opened > '2018-06-30'"),
+        ("how many have a first account date before 3 March 2002?", "opened < '2002-03-03'"),
+        ("how many have a first account date since 2019?", "opened >= '2019-01-01'"),
+        ("how many have a missing MonthsSinceLate?", "MonthsSinceLate != MonthsSinceLate"),
+        ("how many rented or owned and are over 60?", "home in ('rented', 'owned') and age > 60"),
+    ],
+)
+def test_counts(own, text, query):
+    assert f"There are {len(TABLE.query(query)):,} cases where" in own.ask(text).answer
+
+
+def test_a_cohort_with_both_and_and_or_is_refused(own):
+    assert "can't join" in own.ask("how many are over 60 and have an income over 50k or a term under 24?").answer
+
+
+def test_a_share_is_given_of_the_group_that_was_named(own):
+    assert f"of the {TABLE.smoker.sum()} where" in own.ask("how many smokers were declined?").answer
+
+
+@pytest.mark.parametrize("text", ["average income by housing", "/statistic income by home"])
+def test_a_breakdown(own, text):
+    answer = own.ask(text).answer
+    for home, rows in TABLE.groupby("home"):
+        line = next(line for line in answer.splitlines() if line.startswith(f"- {home.capitalize()}: {len(rows)} "))
+        assert f"{(rows.outcome == 'bad').mean():.1%}".replace(".0%", "%") + " with a risky outcome" in line
+        assert f"${rows.income.mean():,.0f}" in line
+
+
+def test_two_groups_side_by_side(own):
+    answer = own.ask("are women declined more often than men?").answer
+    assert all(f"{sex.capitalize()}: {rows} cases" in answer for sex, rows in TABLE.sex.value_counts().items())
+
+
+@pytest.mark.parametrize("text", ["who is the riskiest?", "/show riskiest 3"])
+def test_the_riskiest_come_first(own, cli, fitted, text):
+    cli("score", fitted / "model.json", fitted / "table.csv", "-o", "scores.csv")
+    riskiest = pd.read_csv("scores.csv").nlargest(3, "risk").id.tolist()
+    assert [line[2:7] for line in own.ask(text).answer.splitlines()[1:4]] == riskiest
+
+
+def test_a_follow_up_replaces_a_category(own):
+    own.ask("average income of those who rented")
+    assert f"the {(TABLE.home == 'owned').sum()} cases" in own.ask("and for owned?").answer
+
+
+def test_the_category_y_is_not_the_word_why():
+    table = TABLE[["income", "LoanAmount", "usage", "grade"]].assign(pets=TABLE.smoker.map({1: "Y", 0: "N"}))
+    classifier = CAMClassifier(encoder="none").fit(table, TABLE.outcome == "bad")
+    chat = Conversation(classifier, cases=table, case=1)
+    chat.ask("why?")
+    assert chat.ask("why was that bad?").understood["nodes"] == []
