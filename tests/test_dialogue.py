@@ -6,9 +6,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 from tables import applicants
+from trees import random_scorer
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.requests import COMMANDS
+from whyrisk.explainers import ssc
 from whyrisk.models import InputError
 from whyrisk.models.loading import DEMO_FOLDER, DEMOS
 
@@ -147,3 +149,15 @@ def test_an_agents_words_notice_and_dispute_come_from_the_record(tmp_path):
     assert notice.factors == ranked.factors and "48 months" in notice.html and "typical reference" in notice.answer
     chat.ask("/open 3")
     assert chat.ask("/notice").html is None
+
+
+def test_the_argument_of_a_wide_model_is_cut_to_a_screen():
+    scorer, case = max((random_scorer(seed, 400) for seed in range(20)), key=lambda pair: _lines_in_path(*pair))
+    answer = Conversation(scorer.model, cases=pd.DataFrame([case]), case=1, cutoff=scorer.cutoff).ask("/path").answer
+    drawn = answer.count("─ (")
+    assert drawn <= 30
+    assert f"Not shown: {_lines_in_path(scorer, case) - drawn} more arguments." in answer
+
+
+def _lines_in_path(scorer, case):
+    return repr(ssc.path(scorer, case)).count("Branch(")

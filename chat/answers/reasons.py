@@ -1,6 +1,6 @@
 """Why a CAM decided as it did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...explainers import shares, ssc
 from ...explainers.effect import Effect, compare, effect, general
@@ -17,6 +17,7 @@ from .cohort import unscored
 
 _FACTORS_SHOWN = 4
 _REASONS_SPOKEN = 5
+_REASONS_DRAWN = 10
 _BRANCHES_SHOWN = 30
 
 
@@ -109,7 +110,21 @@ def path(scene: Scene, request: Request) -> Answer:
         return Answer("concept_tree", {"branches": root.branches, "hidden": root.hidden}, is_about_case=False)
     found = ssc.path(scene.scorer, scene.case, scene.setting.options.ssc)
     reasons = [branch.reason for branch in found.branches]
-    return Answer("path", {"path": found}, scene.listing(reasons), reasons=reasons)
+    nodes = _top_down(found.branches)
+    shown = set(_top_down(found.branches, _REASONS_DRAWN)[:_BRANCHES_SHOWN] if len(nodes) > _BRANCHES_SHOWN else nodes)
+    facts = {"path": replace(found, branches=_pruned(found.branches, shown)), "hidden": len(nodes) - len(shown)}
+    return Answer("path", facts, scene.listing(reasons), reasons=reasons)
+
+
+def _top_down(branches: tuple[ssc.Branch, ...], most_siblings: int | None = None) -> list[str]:
+    queue = list(branches[:most_siblings])
+    for branch in queue:
+        queue.extend(branch.branches[:most_siblings])
+    return [branch.reason.node for branch in queue]
+
+
+def _pruned(branches: tuple[ssc.Branch, ...], shown: set[str]) -> tuple[ssc.Branch, ...]:
+    return tuple(replace(b, branches=_pruned(b.branches, shown)) for b in branches if b.reason.node in shown)
 
 
 def effects(scene: Scene, request: Request) -> list[Answer]:

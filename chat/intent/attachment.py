@@ -1,5 +1,7 @@
 """Which column a number belongs to: one named near it, or else one that its unit, size or verb implies."""
 
+from bisect import bisect_left, bisect_right
+
 from ...models.tables.numbers import unit_key
 from ...models.units import is_time
 from . import cues
@@ -26,7 +28,10 @@ class Attachment:
     ) -> list[str]:
         """`bounded` is the column of a bound just before, as in "over 50 and under 60"."""
         start = span[0]
-        costs = {m: cost for m in self._mentions if (cost := self._cost(m, span, token, is_difference)) is not None}
+        reach = _FURTHEST + 6 * is_difference
+        first = bisect_left(self._mentions, start - reach, key=lambda mention: mention.end)
+        near = self._mentions[first : bisect_right(self._mentions, span[1] + reach, key=lambda mention: mention.start)]
+        costs = {m: cost for m in near if (cost := self._cost(m, span, token, is_difference)) is not None}
         nearest = min(costs, key=costs.__getitem__, default=None)
         implied = self._implied(start, token, bounded, is_difference)
         follows_people = not cues.GROUPS.isdisjoint(self._texts[max(start - 2, 0) : start])
@@ -39,7 +44,7 @@ class Attachment:
         """How far-fetched it is that the number belongs to this mention. None rules it out."""
         (start, end), takers = span, self._takers(mention, token)
         between = range(mention.end, start) if mention.end <= start else range(end, mention.start)
-        if len(between) > _FURTHEST + 6 * is_difference or not takers:
+        if not takers:
             return None
         cost = (
             sum(map(self._cost_of_passing, between))

@@ -1,6 +1,6 @@
 """The word lists of cues.yml, and finding their phrases among tokens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,12 +43,14 @@ ALL_WORDS = frozenset(
 """Words that name no column by a slip or a meaning, since any question may have them."""
 
 
+def phrases_from(texts: Sequence[str], start: int) -> Iterator[str]:
+    """Each run of tokens from this one that could be a listed phrase, longest first."""
+    return (" ".join(texts[start : start + size]) for size in range(min(_LONGEST_PHRASE, len(texts) - start), 0, -1))
+
+
 def phrase_at(texts: Sequence[str], start: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:
     """The longest of the phrases that starts at this token."""
-    candidates = (
-        " ".join(texts[start : start + size]) for size in range(min(_LONGEST_PHRASE, len(texts) - start), 0, -1)
-    )
-    return next(filter(phrases.__contains__, candidates), None)
+    return next(filter(phrases.__contains__, phrases_from(texts, start)), None)
 
 
 def meanings_in(texts: Sequence[str], name: str) -> list[str]:

@@ -44,7 +44,11 @@ class Reading:
         return [mention for mention in self.mentions if mention.kind in kinds]
 
     def has(self, phrases: frozenset[str]) -> bool:
-        return any(cues.phrase_at(self.texts, at, phrases) for at in range(len(self.texts)))
+        return not phrases.isdisjoint(self._phrases)
+
+    @cached_property
+    def _phrases(self) -> frozenset[str]:
+        return frozenset(phrase for at in range(len(self.texts)) for phrase in cues.phrases_from(self.texts, at))
 
     def part(self, start: int, end: int) -> "Reading":
         inside = [m for m in self.mentions if start <= m.start and m.end <= end]

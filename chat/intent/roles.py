@@ -33,20 +33,21 @@ class Roles:
 
 def is_group_word(reading: Reading, at: int) -> bool:
     """A noun for many people: a usual one, or a plural such as "parolees" before "who" or "with"."""
-    texts, mention = [*reading.texts, ""], reading.mention_at.get(at)
-    text, is_described = texts[at], texts[at + 1] in _DESCRIBING
+    texts, mention = reading.texts, reading.mention_at.get(at)
+    text, following = texts[at], "".join(texts[at + 1 : at + 2])
+    is_described, previous = following in _DESCRIBING, texts[at - 1] if at else ""
     if mention and (mention.kind == "case" or (not mention.is_weak and mention.end - mention.start > 1)):
         return False
     if text == "points":
         return at > 0 and reading.tokens[at - 1].number is None
     if text == "group" and at + 1 in reading.mention_at:
         return False  # The subject of a verb, as in "the group goes in".
-    if text in cues.GROUPS or texts[at + 1] == "who":
+    if text in cues.GROUPS or following == "who":
         return True
-    if text in cues.CASE_NOUNS and texts[at - 1] in ("a", "an") and is_described:
+    if text in cues.CASE_NOUNS and previous in ("a", "an") and is_described:
         return True
     if mention:
-        is_counted = texts[mention.start - 1] in ("of", "more", "no")
+        is_counted = mention.start > 0 and texts[mention.start - 1] in ("of", "more", "no")
         return mention.end == at + 1 and text.endswith(("ers", "ees")) and not is_counted
     is_plural_person = text.endswith(("ers", "ees", "ors", "ents", "ants")) and text not in cues.ALL_WORDS
     return is_plural_person and (is_described or at - 1 in reading.mention_at)
