@@ -82,7 +82,8 @@ def _label_from_description(column: Column) -> str | None:
     sentence = sentence.removesuffix(f" in {column.unit}")
     clause = _CLAUSE_START.split(sentence)[0]
     is_needed = len(clause.split()) < 2 and sentence.startswith((f"{clause} which", f"{clause} that"))
-    if clause != sentence and len(clause.split()) < 2 and not is_needed:
+    is_fragment = len(clause.split()) < 2 or clause.split()[-1] in STOP_WORDS
+    if clause != sentence and is_fragment and not is_needed:
         return None
     words = (sentence.replace(" which ", " ") if is_needed else clause).split()
     if not 0 < len(words) <= _LONGEST_LABEL:

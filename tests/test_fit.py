@@ -7,10 +7,11 @@ from sklearn.metrics import roc_auc_score
 from tables import applicants
 
 from whyrisk.models import CAMClassifier, load
+from whyrisk.models.columns import Column
 from whyrisk.models.dictionary import read_dictionary
 from whyrisk.models.learning.auc import auc, auc_error
 from whyrisk.models.learning.naming import shared_phrases, shared_words, unique_name
-from whyrisk.models.words import spoken_name
+from whyrisk.models.words import labels_for, spoken_name
 
 FLAGS = ("--target", "outcome", "--risky", "bad", "-o", "model.json")
 
@@ -125,6 +126,8 @@ def test_auc_and_its_error_agree_with_scikit_learn_and_the_bootstrap():
 def test_names():
     assert spoken_name("NumInqLast6M") == "number of inquiries last 6 months"
     assert spoken_name("debt_to_income") == "debt to income"
+    cut_short = Column("lent_amnt", "The sum given to that person on the day.", "", "number")
+    assert labels_for([cut_short]) == {"lent_amnt": "lent amount"}
     assert next(shared_phrases(["bill amount in May, 2005", "bill amount in June, 2005"])) == "bill amount"
     assert not list(shared_words(["limit in 2005", "age in 2005"]))
     assert unique_name(["Savings"], ["savings", "savings overall"]) == "Savings (2)"

@@ -72,10 +72,10 @@ def shared_words(labels: list[str]) -> Iterator[str]:
 
 
 def plain_names(labels: list[str]) -> Iterator[str]:
-    """For a group whose labels share nothing. The shortest label stands for the rest."""
+    """For a group whose labels share nothing. The shortest label without a figure stands for the rest."""
     if len(labels) == 2 and len(_words(" ".join(labels))) <= 7 and not any(" and " in label for label in labels):
         yield " and ".join(labels)
-    shortest = min(labels, key=lambda label: len(_words(label)))
+    shortest = min(labels, key=lambda label: (any(map(str.isdigit, label)), len(_words(label))))
     yield f"{shortest.removesuffix(_AND_OTHERS)}{_AND_OTHERS}"
 
 
