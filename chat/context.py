@@ -9,6 +9,7 @@ from .answer import Fault
 from .requests import Request
 from .state import State
 
+_NEVER_OF_A_CASE = ("count", "performance", "interactions", "about")
 _CONTINUED = ("why", "importance", "show")
 
 
@@ -39,6 +40,8 @@ def _narrowed(earlier: tuple[Filter, ...], join: Join, new: Request) -> dict[str
 
 def _followed_up(earlier: Request, new: Request) -> Request:
     """The earlier request, with a new filter in place of one on the same column, and anything else that is new."""
+    if new.case and earlier.intent in _NEVER_OF_A_CASE:
+        return Request("open", case=new.case)
     bounded = {condition.feature for condition in new.where}
     still_wanted = tuple(old for old in earlier.where if old.feature not in bounded and not new.case)
     is_about_rows = bool(earlier.where or new.where) or earlier.scope == "all"

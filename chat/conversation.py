@@ -116,6 +116,9 @@ class Conversation:
         lines = []
         if self._setting.options.agent and is_first and answers[0].template not in ("say", "notice"):
             lines.append(self._render("for_agent"))
+        if answers[0].template == "asides":
+            lines.append(self._render("asides", **answers[0].facts))
+            answers = answers[1:]
         if scene.state.what_ifs and any(answer.is_about_case for answer in answers):
             lines.append(self._render("hypothetical", is_about_case=True, changes=scene.net_changes))
         return lines + [self._render(answer.template, **answer.facts) for answer in answers]
@@ -169,6 +172,8 @@ def _respond(before: Scene, request: Request) -> tuple[Scene, list[Answer], bool
             scene, request = supposing(scene, request), replace(request, changes=())
         answers = handler_for(scene, request)(scene, request)
         answers = answers if isinstance(answers, list) else [answers]
+        if scene.state.case != before.state.case and request.intent != "notice":
+            answers.insert(0, Answer("asides", {"aside": "opened", "id": scene.state.case}, is_about_case=False))
         answers = [dataclasses.replace(answer, scene=answer.scene or scene) for answer in answers]
         state: State = next((answer.state for answer in reversed(answers) if answer.state), scene.state)
         if request.intent not in _NOT_REMEMBERED:

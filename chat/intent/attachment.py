@@ -10,7 +10,7 @@ from .reading import Reading
 from .tokens import Token, stem
 from .values import Values
 
-_FURTHEST = 9
+_FURTHEST, _LONGEST_FRAGMENT = 9, 6
 _NUMBER_VERBS = cues.meanings("number_verbs")
 
 
@@ -21,6 +21,7 @@ class Attachment:
         """`recent` holds the columns of the last request. A mention that takes a number is added to `bound`."""
         self._tokens, self._texts = reading.tokens, reading.texts
         self._values, self._recent, self._bound = values, recent, bound
+        self._names_something = bool(reading.of_kind("column", "category"))
         self._mentions = [mention for mention in reading.of_kind("column") if mention.node in values.columns]
 
     def columns_for(
@@ -36,7 +37,7 @@ class Attachment:
         implied = self._implied(start, token, bounded, is_difference)
         follows_people = not cues.GROUPS.isdisjoint(self._texts[max(start - 2, 0) : start])
         if nearest is None or costs[nearest] >= (6 if not implied else 0.5 if follows_people else 2.4):
-            return implied
+            return implied or self._carried_over(start, token, is_difference)
         self._bound.add(nearest)
         return self._narrowed(self._takers(nearest, token), token, is_difference)
 
@@ -86,7 +87,7 @@ class Attachment:
         values, before = self._values, self._texts[max(at - 5, 0) : at]
         numeric = [name for name in values.numeric if values.takes(name, token)]
         plausible = [name for name in numeric if values.is_plausible(name, token)]
-        if "cutoff" in cues.meanings_in(before, "terms"):
+        if self._is_cutoff(at):
             return []
         if cues.phrase_at(self._texts, at + 1, cues.words("pay_changes")):
             return values.columns_meaning("income")[:1]
@@ -96,17 +97,29 @@ class Attachment:
             return named
         if bounded and bounded in plausible:
             return [bounded]
-        recent = [name for name in self._recent if values.takes(name, token)][:1]
         has_subject = not (cues.GROUPS | cues.words("of_a_person")).isdisjoint(self._texts)
+        has_subject &= "it" not in before[-3:]
         has_subject |= any(text.endswith(("ers", "ees")) for text in before)
-        if recent and not token.unit and not has_subject:
-            return recent
         ages = [name for name in values.columns_meaning("age")[:1] if name in plausible]
         if ages and has_subject and token.unit in ("", "year") and not is_difference:
             return ages
         fitting = [name for name in self._by_unit(token, numeric) if values.is_plausible(name, token, is_difference)]
         changeable = [name for name in fitting if values.columns[name].change != "fixed"]
-        return self._narrowed(changeable or fitting or recent, token, is_difference)
+        return self._narrowed(changeable or fitting, token, is_difference)
+
+    def _carried_over(self, at: int, token: Token, is_difference: bool) -> list[str]:
+        """The last request's column, for a follow-up such as "and 3000?", but not for a question of its own."""
+        recent = [name for name in self._recent if self._values.takes(name, token)][:1]
+        if self._is_cutoff(at):
+            return []
+        if len(self._texts) <= _LONGEST_FRAGMENT:
+            return recent
+        goes_on = not self._names_something or self._texts[0] in cues.words("going_on")
+        is_meant = goes_on and (token.text != "one" or bool(token.unit))
+        return [name for name in recent if is_meant and self._values.is_plausible(name, token, is_difference)]
+
+    def _is_cutoff(self, at: int) -> bool:
+        return "cutoff" in cues.meanings_in(self._texts[max(at - 5, 0) : at], "terms")
 
     def _by_verb(self, before: list[str], token: Token, numeric: list[str]) -> list[str]:
         """As in "makes 40k"."""

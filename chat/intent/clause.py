@@ -1,6 +1,7 @@
 """From one clause and a label to a typed request."""
 
 import dataclasses
+from functools import cached_property
 from typing import cast
 
 from msgspec.structs import replace
@@ -35,6 +36,9 @@ _NEED_IT_OWNED = "show dispute edges again".split()
 _TAKE_NO_NODE = "count labels performance mistakes about social unknown open compare more path".split()
 _TAKE_NOTHING = "about social unknown more undo reset".split()
 _OF_A_CASE = "open compare show why decision recourse path notice labels mistakes effect edges say".split()
+_PICK_A_CASE = "open compare show path notice labels say".split()
+"""Intents in which a lone number is an id, even right after a request about a column."""
+_BETWEEN_PERSON_AND_NUMBER = "is was are were am has had have only just already now nearly almost".split()
 _MOST_CHOICES = 6
 
 
@@ -81,10 +85,16 @@ class Clause:
             self._requests[label] = self._built(label)
         return self._requests[label]
 
+    @cached_property
+    def _afresh(self) -> "Clause":
+        return Clause(self.reading, self.values, replace(self.state, last=None, awaiting=None))
+
     def _built(self, label: str) -> Request:
         intent, variant = cast(Intent, label.partition(".")[0]), label.partition(".")[2]
         if intent in _TAKE_NOTHING:
             return Request(intent, variant)
+        if intent in _PICK_A_CASE and self._earlier and len(self._afresh._unbound) > len(self._unbound):
+            return self._afresh.request(label)
         if is_follow_up := intent == "again":
             intent, variant = (self._earlier.intent, self._earlier.variant) if self._earlier else ("what_if", "")
         reading, roles = self.reading, assign(self.reading, self.conditions, intent)
@@ -146,7 +156,7 @@ class Clause:
         cases = [mention.value for mention in self.reading.of_kind("case")]
         if not takes_numbers or (cases and intent != "compare"):
             return cases
-        for token in (self.reading.tokens[at] for at in self._unbound):
+        for token in (self.reading.tokens[at] for at in self._unbound if not _is_said_of_someone(self.reading, at)):
             number = token.number or 0.0
             if not (number % 1 or token.unit or token.is_multiplied or token.text == "one"):
                 cases.append(token.text if token.text.isdigit() else number_text(number))
@@ -181,6 +191,12 @@ class Clause:
         if not rivals or request.variant == "concept":
             return []
         return [_renamed(request, name, other) for other in (name, *rivals)][:_MOST_CHOICES]
+
+
+def _is_said_of_someone(reading: Reading, at: int) -> bool:
+    """As the number in "she is only 63", which is no id."""
+    before = [text for text in reading.texts[max(at - 4, 0) : at] if text not in _BETWEEN_PERSON_AND_NUMBER]
+    return before[-1:] in (["he"], ["she"], ["they"], ["i"])
 
 
 def _in_unit(reading: Reading, unit: str) -> Reading:

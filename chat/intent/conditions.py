@@ -90,6 +90,7 @@ class Binder:
     def _is_pronoun(self, at: int) -> bool:
         """The "one" of "that one" and "one of them" is no number."""
         is_pointed_at = self._texts[max(at - 1, 0)] in cues.words("determiners") or self._tokens[at - 1].is_ordinal
+        is_pointed_at |= at > 1 and self._texts[at - 2] == "the" and self._texts[at - 1].endswith("ed")
         return self._texts[at] == "one" and (is_pointed_at or self._texts[at + 1 : at + 2] == ["of"])
 
     def _thresholds(self) -> Iterator[Condition]:
@@ -163,9 +164,10 @@ class Binder:
             for m in self._columns
         )
         is_asked_of = before in ("is", "was", "had", "has") and self._texts[max(at - 2, 0)] in ("why", "how", before)
-        is_follow_up = self._recent and len(self._texts) < 4 and before == "for"
+        is_follow_up = self._recent and before == "for" and cues.words("going_on").issuperset(self._texts[: at - 1])
         is_subject = before in cues.words("before_a_case") or is_asked_of
-        return token.raw.isdigit() and is_subject and not (token.unit or is_beside or is_follow_up)
+        is_sought = before == "for" and stem(self._texts[max(at - 2, 0)]) in ("ask", "appli", "settl", "went")
+        return token.raw.isdigit() and is_subject and not (token.unit or is_beside or is_follow_up or is_sought)
 
     def _valued(self, names: Sequence[str], op: str, token: Token, span: tuple[int, int]) -> list[Condition]:
         """The condition on the first of these columns, if there is one and it has such a value."""

@@ -156,7 +156,7 @@ unreserved:
   falsifying: wrong, incorrect, absent, gone, removed
   fetching: pull, look, bring, open, call
   gaps: missing, blank, empty, unrecorded
-  going_on: and, about, make, try, or
+  going_on: and, about, make, try, or, now, then, ok
   judgements: bad, good, negative, positive, worrying, reassuring, against
   light_verbs: takes, take, uses, use, gets, got
   moving: went, go, goes, bump, bumped, moved, brought

@@ -88,7 +88,7 @@ def _phrases(model: CAM | CausalModel) -> Iterator[_Phrase]:
         if column.holds == "text":
             counts = model.profiles[name].counts if isinstance(model, CAM) and name in model.profiles else {}
             for stored in [*column.values, *sorted(counts, key=lambda category: -counts[category])][:_MOST_CATEGORIES]:
-                for text in {stored, column.values.get(stored, stored) if isinstance(model, CAM) else stored}:
+                for text in (stored, column.values.get(stored, stored) if isinstance(model, CAM) else stored):
                     kind = "outcome" if name == target else "category"
                     if not is_shorthand(text):
                         yield _Phrase(kind, name, stored, tuple(tokenise(text)[:12]))
@@ -230,7 +230,7 @@ class Lexicon:
     def _loose_phrases(self, tokens: Sequence[Token], likeness: list[Likeness]) -> Iterator[tuple[float, Mention]]:
         places: dict[int, list[int]] = defaultdict(list)
         for at, alike in enumerate(likeness):
-            for index in {index for root in alike for index in self._holders.get(root, ())}:
+            for index in sorted({index for root in alike for index in self._holders.get(root, ())}):
                 places[index].append(at)
         for index, positions in places.items():
             run = [positions[0]]
@@ -273,7 +273,7 @@ class Lexicon:
             return None
         evidence = sum(abs(like) * self._weight(root) for root, like in matched.items())
         coverage = evidence / sum(
-            self._weight(root) * (0.3 if root in _IMPLIED and root not in matched else 1) for root in stems
+            self._weight(root) * (0.3 if root in _IMPLIED and root not in matched else 1) for root in sorted(stems)
         )
         telling = max((abs(like) for root, like in matched.items() if not self._is_everyday(root)), default=0)
         is_whole = len(matched) == len(stems)

@@ -55,6 +55,9 @@ _SPELT_OUT = {
     "wht": "what",
     "hw": "how",
     "teh": "the",
+    "shes": "she",
+    "hes": "he",
+    "theyre": "they",
 }
 _LINKS = {",", "and", "or", "by", "for", "over", "to", "within", "after", "was", "were", "is", "had", "waited"}
 _DECADE = re.compile(
