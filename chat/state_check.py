@@ -58,7 +58,8 @@ def checked_state(document: Any, setting: Setting) -> State:
         and set(state.only + state.exclude) <= set(setting.model.column)
         and all(r.by is None or r.by in setting.model.column for r in requests)
         and all(_fits(clause, setting) for clause in (*changes, *filters))
-        and all(r.skip >= 0 and (r.top is None or r.top > 0) and r.intent != "more" for r in requests)
+        and all(r.skip >= 0 and (r.top is None or r.top > 0) for r in requests)
+        and all(r is None or r.intent != "more" for r in (state.last, state.awaiting))
         and all(value.op == "set" for value in state.typed or ())
     )
     try:

@@ -17,6 +17,7 @@ ChangeLimit = Literal["fixed", "up", "down", "any", "wait"]
 Holds = Literal["number", "date", "text"]
 
 SCORED_KINDS = ("number", "category", "ordered", "date")
+_FURTHEST_DAY = 2**31
 
 
 class Record(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -63,7 +64,7 @@ class Column(Record, frozen=True):
             return value
         if (code := self.code_of(value)) is not None and code != number_text(value):
             return code
-        if self.holds == "date" and code is None:
+        if self.holds == "date" and code is None and abs(value) < _FURTHEST_DAY:
             return str(np.datetime64(round(value), "D"))
         return int(value) if float(value).is_integer() else float(value)
 

@@ -113,7 +113,7 @@ class Speech:
         if stored in column.values or isinstance(value, str):
             return column.values.get(stored, stored)
         if column.holds == "date":
-            return str(np.datetime64(round(np.clip(value, -7e5, 2.9e6)), "D"))
+            return str(column.stored(value))
         return quantity(column, value, digits)
 
     def exact(self, node: str, value: Value) -> str:

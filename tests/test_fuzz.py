@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from tables import DICTIONARY, applicants
 
@@ -144,6 +144,8 @@ def opening(model, folder=None):
 
 @pytest.mark.parametrize("model", ["A0001", "", "mortgage", "pizzeria"])
 @given(texts=st.lists(questions(), min_size=1, max_size=4))
+@example(texts=["further income what features are there", f"opened {'9' * 30} help", "/open income += 0"])
+@example(texts=["/open decision += 0", "/decision decision *= 0", "/open income > missing where income = 0"])
 def test_questions(fitted, model, texts):
     chat = opening(model, fitted if model in ("A0001", "") else None).resumed()
     for text in texts:

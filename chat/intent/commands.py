@@ -97,6 +97,8 @@ class Commands:
                 size, section = self._keyword(fields, intent, words, section)
             words = words[size:]
         if intent in ("open", "dispute", "define", "effect") and not fields["where"]:
+            if any(change.op != "set" for change in fields["changes"]):
+                raise InputError(f"/{intent} takes values, as in NAME = VALUE. To add or scale, use /what_if.")
             fields["values"], fields["changes"] = fields["changes"], ()
             fields["nodes"] += tuple(value.feature for value in fields["values"] if intent != "open")
         return fields
@@ -145,6 +147,10 @@ class Commands:
     def _add_clause(self, fields: dict[str, Any], name: str, op: str, text: str, section: str, intent: str) -> None:
         if name not in self._values.columns and name != PREDICTION:
             raise InputError(f"{quoted(name)} is a concept, so it has no value of its own. Name one of its columns.")
+        if name not in self._values.columns and op not in ("=", "==", "!="):
+            raise InputError(f"the {PREDICTION} is high or low, so it takes only = or !=.")
+        if op[0] in "<>" and self._value(name, text) is None:
+            raise InputError("a missing value has no size, so it takes only = or !=.")
         if op in ("+=", "-=", "*="):
             fields["changes"] += (self._difference(name, op, text),)
         elif op == "=" and section != "where" and name in self._values.columns and intent not in ("count", "labels"):
