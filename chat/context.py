@@ -20,7 +20,9 @@ def in_context(request: Request, state: State) -> Request:
         return state.last if state.last and state.last.intent in _CONTINUED else Request("why", "top")
     if request.is_follow_up and (earlier := state.awaiting or state.last):
         request = _followed_up(earlier, request)
-    if request.position is not None and not request.nodes:
+    if request.position is not None and _points_at_a_case(request, state):
+        request = _pointing_at_a_case(request, state)
+    elif request.position is not None and not request.nodes and request.intent != "undo":
         request = _pointing(request, state)
     if request.scope == "them":
         request = replace(request, **_narrowed(state.where, state.join, request))
@@ -67,6 +69,19 @@ def _followed_up(earlier: Request, new: Request) -> Request:
         unit=new.unit,
         skip=0,
     )
+
+
+def _points_at_a_case(request: Request, state: State) -> bool:
+    were_cases_listed = bool(request.position and state.listed_cases and not state.listed)
+    return not request.case and request.intent != "undo" and (request.intent == "open" or were_cases_listed)
+
+
+def _pointing_at_a_case(request: Request, state: State) -> Request:
+    position, cases = request.position or 1, state.listed_cases
+    if abs(position) > len(cases):
+        raise Fault("not_listed", listed=len(cases)) if cases else Fault("which_to_open")
+    role = "other_case" if request.intent == "compare" else "case"
+    return replace(request, position=None, scope="case", **{role: cases[position - (position > 0)]})
 
 
 def _pointing(request: Request, state: State) -> Request:

@@ -32,7 +32,7 @@ from .turn import Turn, findings
 
 _NOT_REMEMBERED = ("social", "clarify", "unknown", "say")
 _UNDER_CHANGES = ("why", "decision", "path", "effect", "edges", "recourse", "compare", "show")
-_ASKS_BACK = ("which_column", "which_change", "which_case", "which_values")
+_ASKS_BACK = ("which_column", "which_change", "which_case", "which_to_open", "which_values")
 
 
 class Conversation:
@@ -172,7 +172,9 @@ def _respond(before: Scene, request: Request) -> tuple[Scene, list[Answer], bool
             scene, request = supposing(scene, request), replace(request, changes=())
         answers = handler_for(scene, request)(scene, request)
         answers = answers if isinstance(answers, list) else [answers]
-        if scene.state.case != before.state.case and request.intent != "notice":
+        if request.intent == "recourse" and request.where:
+            answers.append(Answer("asides", {"aside": "no_bounds"}, is_about_case=False))
+        if scene.state.case != before.state.case and answers[0].template != "notice":
             answers.insert(0, Answer("asides", {"aside": "opened", "id": scene.state.case}, is_about_case=False))
         answers = [dataclasses.replace(answer, scene=answer.scene or scene) for answer in answers]
         state: State = next((answer.state for answer in reversed(answers) if answer.state), scene.state)

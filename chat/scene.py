@@ -37,7 +37,16 @@ class Scene:
         row = self.row_of(case_id)
         assert self.setting.cases
         state = self.state
-        opened = State(VERSION, self.setting.cases.id_at(row), last=state.last, where=state.where, join=state.join)
+        case_id = self.setting.cases.id_at(row)
+        opened = State(
+            VERSION,
+            case_id,
+            listed_cases=state.listed_cases,
+            earlier_case=state.earlier_case if case_id == state.case else state.case,
+            last=state.last,
+            where=state.where,
+            join=state.join,
+        )
         return Scene(self.setting, opened)
 
     def row_of(self, case_id: str) -> int:

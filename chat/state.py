@@ -26,6 +26,9 @@ class State(Record, frozen=True):
     exclude: tuple[str, ...] = ()
     listed: tuple[Listed, ...] = ()
     """What the last answer to list anything listed."""
+    listed_cases: tuple[str, ...] = ()
+    earlier_case: str | None = None
+    """The one that was open before."""
     focus: str | None = None
     """What "that" means, if the last answer was about one node and listed none."""
     last: Request | None = None

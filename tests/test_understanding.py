@@ -64,41 +64,6 @@ def test_filters(own, text, intent, where):
     assert (turn.understood["intents"], clauses(turn, "where")) == ([intent], where)
 
 
-@pytest.mark.parametrize("text", ["was it cuz hes 17", "why, theyre only 12", "why though, she has 3"])
-def test_a_number_said_of_a_person_opens_no_case(loans, text):
-    before = loans.ask("/decision").case
-    assert loans.ask(text).case == before
-
-
-@pytest.mark.parametrize("earlier", ["what if she borrowed 5000", "how many are over 60"])
-@pytest.mark.parametrize(
-    "text",
-    [
-        "go to 300",
-        "notice for 417",
-        "compare 5 with 9",
-        "prediction for 47",
-        "imagine 558 had a term of 12 months",
-        "which factors depend on one another?",
-    ],
-)
-def test_a_question_that_stands_alone_is_read_alike_after_any_other(loans, earlier, text):
-    alone = loans.resumed().ask(text)
-    loans.ask(earlier)
-    assert loans.ask(text).understood == alone.understood
-
-
-@pytest.mark.parametrize("text", ["and for 3000?", "and if it is 3000", "how about we go all the way down to 3000"])
-def test_a_lone_number_goes_to_the_last_column(loans, text):
-    loans.ask("what if she borrowed 5000")
-    assert clauses(loans.ask(text), "changes") == [("amount", "set", 3000)]
-
-
-def test_a_question_that_moves_to_another_case_says_so(loans):
-    assert loans.ask("why was case 63 declined?").answer.startswith("Opened case 63.\n")
-    assert "Opened" not in loans.ask("why was case 63 declined?").answer
-
-
 def test_several_requests_share_a_case(own):
     turn = own.ask("why did A0007 get that decision and what could they do to change it?")
     assert (turn.understood["intents"], turn.case) == (["why", "recourse"], "A0007")

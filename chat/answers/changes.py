@@ -1,10 +1,11 @@
 """What-ifs and advice."""
 
+from collections.abc import Container
+
 from msgspec.structs import replace
 
 from ...explainers.plans import recourse
 from ...explainers.sweep import holdable, ordinary_categories
-from ...explainers.what_if import Change
 from ...models import limits
 from ...models.cam import CAM
 from ..answer import Answer, Fault
@@ -65,19 +66,25 @@ def _range_of_results(scene: Scene, request: Request) -> Answer:
     return Answer("what_if_range", facts, scene.focused(name))
 
 
-def _taking_back(scene: Scene, kept: tuple[tuple[Change, ...], ...]) -> Answer:
-    after = scene.after(what_ifs=kept)
-    taken_back = [change for step in scene.state.what_ifs[len(kept) :] for change in step]
-    facts = {"taken_back": taken_back, "is_recorded": not kept, "chance": after.risk, "case": after.case}
+def _taking_back(scene: Scene, steps: Container[int], names: tuple[str, ...] = ()) -> Answer:
+    """The changes of these steps: all, or those to the named columns."""
+    kept, taken_back = [], []
+    for at, step in enumerate(scene.state.what_ifs):
+        taken = [change for change in step if at in steps and (not names or change.feature in names)]
+        taken_back += taken
+        kept.append(tuple(change for change in step if change not in taken))
+    after = scene.after(what_ifs=tuple(filter(None, kept)))
+    facts = {"taken_back": taken_back, "is_recorded": not any(kept), "chance": after.risk, "case": after.case}
     return Answer("undo", facts, after.state)
 
 
-def undo(scene: Scene, _: Request) -> Answer:
-    return _taking_back(scene, scene.state.what_ifs[:-1])
+def undo(scene: Scene, request: Request) -> Answer:
+    steps, names = range(len(scene.state.what_ifs)), scene.columns_under(request.nodes)
+    return _taking_back(scene, steps if names else [(request.position or len(steps)) - 1], names)
 
 
 def reset(scene: Scene, _: Request) -> Answer:
-    return _taking_back(scene.after(only=(), exclude=()), ())
+    return _taking_back(scene.after(only=(), exclude=()), range(len(scene.state.what_ifs)))
 
 
 def limited(scene: Scene, request: Request) -> Scene:

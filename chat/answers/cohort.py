@@ -149,6 +149,7 @@ def rows(scene: Scene, request: Request) -> Answer:
         (cases.id_at(row), cases.case(row), None if logits is None else float(sigmoid(logits[row]))) for row in shown
     ]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": request.skip}
+    scene = scene.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
     return _about(scene, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
 
 

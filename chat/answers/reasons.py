@@ -210,7 +210,7 @@ def comparison(scene: Scene, request: Request) -> Answer:
     return Answer(
         "compare",
         facts | {"first_id": scene.state.case, "second_id": other.state.case},
-        scene.listing(found.differences[:5]),
+        scene.after(listed_cases=(other.state.case,)).listing(found.differences[:5]),
         factors=found.differences,
         picture=pictures.shares(scene, found.differences, "differences"),
     )

@@ -30,6 +30,8 @@ def open_case(scene: Scene, request: Request) -> Answer:
 
 def _next_case(scene: Scene, request: Request) -> str:
     """The case after the open one, among those on the side or in the cohort asked for."""
+    if request.variant == "previous" and scene.state.earlier_case and not (request.where or request.premise):
+        return scene.state.earlier_case
     cohort = cohort_of(scene, request)
     rows = cohort.rows
     if request.premise:

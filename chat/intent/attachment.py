@@ -104,7 +104,7 @@ class Attachment:
         if ages and has_subject and token.unit in ("", "year") and not is_difference:
             return ages
         fitting = [name for name in self._by_unit(token, numeric) if values.is_plausible(name, token, is_difference)]
-        changeable = [name for name in fitting if values.columns[name].change != "fixed"]
+        changeable = [name for name in fitting if values.columns[name].change != "fixed" or name in self._recent]
         return self._narrowed(changeable or fitting, token, is_difference)
 
     def _carried_over(self, at: int, token: Token, is_difference: bool) -> list[str]:

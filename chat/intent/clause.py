@@ -1,6 +1,5 @@
 """From one clause and a label to a typed request."""
 
-import dataclasses
 from functools import cached_property
 from typing import cast
 
@@ -14,6 +13,7 @@ from ..requests import Intent, Request
 from ..state import State
 from . import cues
 from .conditions import Binder, Condition
+from .fragments import complement, going_back, in_unit
 from .lexicon import Mention
 from .pointing import position_at, scope_of, top_at
 from .reading import Reading
@@ -34,7 +34,7 @@ _NEED_A_NODE = tuple("effect statistic define why.node recourse.limit what_if ag
 _NEED_IT_OWNED = "show dispute edges again".split()
 """Labels for which an everyday word is a column only after "her" or the like."""
 _TAKE_NO_NODE = "count labels performance mistakes about social unknown open compare more path".split()
-_TAKE_NOTHING = "about social unknown more undo reset".split()
+_TAKE_NOTHING = "about social unknown more reset".split()
 _OF_A_CASE = "open compare show why decision recourse path notice labels mistakes effect edges say".split()
 _PICK_A_CASE = "open compare show path notice labels say".split()
 """Intents in which a lone number is an id, even right after a request about a column."""
@@ -45,9 +45,10 @@ _MOST_CHOICES = 6
 class Clause:
     def __init__(self, reading: Reading, values: Values, state: State) -> None:
         earlier = state.awaiting or state.last
-        self.reading = reading = _in_unit(reading, earlier.unit if earlier else "")
+        self.reading = reading = in_unit(going_back(reading, state), earlier.unit if earlier else "")
         self.values, self.state, self._earlier = values, state, earlier
         self._requests: dict[str, Request] = {}
+        self._changed = {change.feature for change in state.changes}
         self._top, self._position = top_at(reading), position_at(reading)
         recent = [c.feature for c in (*earlier.where, *earlier.changes)][::-1] + list(earlier.nodes) if earlier else []
         skipped = {at for at in (self._top, self._position) if at is not None}
@@ -93,6 +94,10 @@ class Clause:
         intent, variant = cast(Intent, label.partition(".")[0]), label.partition(".")[2]
         if intent in _TAKE_NOTHING:
             return Request(intent, variant)
+        if intent == "undo":
+            ordinal = next((at for at, token in enumerate(self.reading.tokens) if token.is_ordinal), None)
+            named = [m.node for m in self.reading.of_kind("column") if not m.is_weak or m.node in self._changed]
+            return Request(intent, nodes=tuple(named), position=self._number_at(ordinal))
         if intent in _PICK_A_CASE and self._earlier and len(self._afresh._unbound) > len(self._unbound):
             return self._afresh.request(label)
         if is_follow_up := intent == "again":
@@ -103,7 +108,9 @@ class Clause:
         named = self._sure if stated or (label == "what_if" and roles.changes) else self._named(label)
         subjects = sorted([*named, *stated], key=lambda item: item.start)
         nodes = [item.node if isinstance(item, Mention) else item.feature for item in subjects]
-        where = [*roles.where, *outcome_filter(reading, self.values, intent)]
+        where = [*roles.where, *outcome_filter(reading, self.values, intent, is_follow_up)]
+        if is_follow_up and not (where or nodes) and self._earlier and reading.has(cues.words("the_rest")):
+            where = complement(self._earlier.where)
         if not nodes and not is_follow_up:
             nodes = self._subject_among(where, intent)
             where = [condition for condition in where if condition.feature not in nodes]
@@ -137,6 +144,8 @@ class Clause:
 
     def _named(self, label: str) -> list[Mention]:
         """Mentions of columns and concepts that are tied to no value. Weak ones count only if needed."""
+        if label == "recourse" and not self._sure:
+            return [mention for mention in self._free if _is_singled_out(self.reading, mention)]
         if self._sure or not (label.startswith(_NEED_A_NODE) or label == "interactions"):
             return self._sure
         is_owned = any(m.start and self.reading.texts[m.start - 1] in cues.words("owners") for m in self._free)
@@ -199,15 +208,10 @@ def _is_said_of_someone(reading: Reading, at: int) -> bool:
     return before[-1:] in (["he"], ["she"], ["they"], ["i"])
 
 
-def _in_unit(reading: Reading, unit: str) -> Reading:
-    """After "two years", the 3 of "no, 3" is in years too."""
-    numbers = [token for token in reading.tokens if token.number is not None]
-    is_bare = len(numbers) == 1 and not (numbers[0].unit or numbers[0].is_multiplied or numbers[0].is_ordinal)
-    if not (unit and is_bare and not reading.mentions and len(reading.tokens) <= 6 and (numbers[0].number or 0) <= 10):
-        return reading
-    if len(reading.tokens) > 2 and not reading.has(cues.words("corrections") | cues.words("going_on")):
-        return reading
-    return Reading([dataclasses.replace(t, unit=unit) if t in numbers else t for t in reading.tokens], ())
+def _is_singled_out(reading: Reading, mention: Mention) -> bool:
+    """As in "not the loan", where an everyday word is surely a column."""
+    before = [text for text in reading.texts[max(mention.start - 2, 0) : mention.start] if text not in cues.STOP_WORDS]
+    return before[-1:] in (["not"], ["only"], ["except"])
 
 
 def _renamed(request: Request, old: str, new: str) -> Request:

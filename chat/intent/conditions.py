@@ -145,9 +145,11 @@ class Binder:
         if (op == "=" or (op == "add" and is_before_a_verb)) and self._may_be_a_case(at):
             return []
         names = self._attachment.columns_for(span, token, bounded, op == "add")
-        if not names and op in _BOUNDS and self._reading.has(cues.GROUPS):
+        is_of_people = self._texts[max(at - 2, 0)] in ("many", "for", "the") and not token.unit
+        if not names and op in _BOUNDS and (is_of_people or self._reading.has(cues.GROUPS)):
             # A bound is no case's id. If several columns could take it, the bot asks which was meant.
             names = [name for name in values.numeric if values.takes(name, token) and values.is_plausible(name, token)]
+            names = [name for name in values.columns_meaning("age")[:1] if is_of_people and name in names] or names
         if op != "add" or not names:
             return self._valued(names, op, token, span)
         amount = sign * abs(token.number or 0)

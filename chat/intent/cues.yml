@@ -55,7 +55,7 @@ turning_verbs: were, was, had, became, become, got, went, took, moved, switched,
 one_case: he, she, him, her, his, hers, this, current, here, my, me, guy, lady
 case_nouns: >-
   case, patient, applicant, application, id, point, datapoint, row, record, instance, sample, person, customer, client,
-  individual, subject, entry, borrower, employee, candidate, number, no, nr, "#", index, user, account, file, defendant, participant, profile, item, observation
+  ref, caller, individual, subject, entry, borrower, employee, candidate, number, no, nr, "#", index, user, account, file, defendant, participant, profile, item, observation
 people: applicant, patient, person, customer, client, borrower, employee, candidate
 model_nouns: features, feature, predictors, predictor, variables, inputs, columns, attributes, measurements
 auxiliaries: is, was, were, had, has, have, does, did, got, gets, would, will, became, becomes, stops, stopped, starts, started
@@ -106,7 +106,7 @@ opposites:
 # Verbs that stand for a column only where a number follows.
 number_verbs:
   income: make, makes, made, making, paid, raise
-  amount: take, takes, took, taking, ask, asks, asked, get, gets, want, wants
+  amount: take, takes, took, taking, ask, asks, asked, get, gets, want, wants, need, needs
 # The words of these lists may also be, or stand for, words in a column's name.
 unreserved:
   # What the rows of some table are. Each may also be a word in a column's name.
@@ -160,9 +160,12 @@ unreserved:
   judgements: bad, good, negative, positive, worrying, reassuring, against
   light_verbs: takes, take, uses, use, gets, got
   moving: went, go, goes, bump, bumped, moved, brought
+  moving_on: next, another, other, else, different, random, skip, new, previous, back, done, not
   new: new, enter
   not_in_a_profile: if, suppose, where, wrong, incorrect
   of_a_person: he, she, person, is, was, were, are, s
+  objecting: disagree, disagrees, object, objects, complaint, complain, escalate, manager, supervisor, contested, disputed, unfair, true, person
+  on_top: another, further, extra, additional, again, also, too
   only: only, just, solely
   owners: his, her, their, my, from, about
   pay_changes: raise, pay raise, pay rise, pay cut, pay increase
@@ -173,7 +176,9 @@ unreserved:
   staying: fixed, stay, stays, cannot, unchanged
   superlatives: most, highest, lowest, least, fewest, best, worst, riskiest, safest
   surely_supposing: if, suppose, imagine, assume, pretend, were, assuming, supposing
+  that_one: it, that, him, her
   the_one: single most
+  the_rest: not, the rest, the others, everyone else
   versus: than, versus, compare, compared
   whole_case: case, applicant, risk, loan, application, decision, patient, person
   wishes: like to, i need the, i want the, want to, wonder, wondering, curious, please

@@ -2,6 +2,7 @@
 
 from . import cues
 from .clause import Clause
+from .roles import OVER_COHORTS
 
 _IMPOSSIBLE, _LACKING, _ODD, _FITTING = 0.02, 0.15, 0.3, 3.0
 _TAKE_NO_GROUP = "define recourse about path dispute social more compare edges say notice".split()
@@ -12,6 +13,8 @@ _NOT_AFTER_WHY = "define show decision open about.bot social.thanks".split()
 def fitness(label: str, clause: Clause) -> float:
     if label == "again":
         return _as_follow_up(clause)
+    if label == "more" and clause.request("again").where:
+        return _IMPOSSIBLE if clause.state.last and clause.state.last.intent in OVER_COHORTS else 1.0
     if label == "define.concept" and not clause.values.is_cam:
         return 0.0
     request, intent, texts = clause.request(label), label.split(".")[0], clause.reading.texts
@@ -51,7 +54,10 @@ def _lacks_something(label: str, clause: Clause) -> bool:
             return not (request.has_subject or request.changes or reading.has(cues.words("protected")))
         case "what_if" if request.intent == "what_if" or request.changes:
             is_supposing = plain.changes or reading.has(cues.words("supposing") | cues.words("comparatives"))
-            return not (request.has_subject or request.changes) or not (is_supposing or len(reading.tokens) < 7)
+            is_a_fragment = len(reading.tokens) < 7 and not plain.where
+            return not (request.has_subject or request.changes) or not (is_supposing or is_a_fragment)
+        case "dispute":
+            return len(reading.tokens) < 5 and not reading.has(cues.words("contesting") | cues.words("objecting"))
         case "compare":
             return request.other_case is None or not (request.case or reading.has(cues.words("comparing")))
         case "define":

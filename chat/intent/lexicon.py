@@ -258,6 +258,8 @@ class Lexicon:
             and tokens[words[0]].text in ("man", "woman", "guy", "lady")
             and tokens[words[0] - 1].text in ("this", "that", "the")
         )
+        following = [token.text for token in tokens[run[-1] + 1 : run[-1] + 2]]
+        is_pointed_at |= [tokens[at].text for at in run] == ["previous"] and not cues.CASE_NOUNS.isdisjoint(following)
         is_command = words == [0] and tokens[0].text in INTENTS and phrase.words != [tokens[0].text]
         # On a table of tenants, "tenant" is no other word for the rent.
         is_a_row = phrase.kind == "column" and all(

@@ -128,7 +128,7 @@ class Parser:
         chances = _head().probabilities(maskings or clause.maskings())
         likeliest = sorted(chances, key=lambda label: -chances[label])
         for rank, label in enumerate(likeliest):
-            chances[label] *= fitness(label, clause) if rank < 8 or label == "again" else 0.5
+            chances[label] *= fitness(label, clause) if rank < 8 or label in ("again", "recourse") else 0.5
         if not clause.is_grounded:
             chances["unknown"] *= _FOREIGN_WORD ** min(self.reader.foreign_words(clause.reading), 3)
         total = sum(chances.values())

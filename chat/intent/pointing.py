@@ -44,7 +44,10 @@ def position_at(reading: Reading) -> int | None:
 def scope_of(reading: Reading, state: State, intent: str, has_conditions: bool) -> Scope | None:
     """Whether the clause is about the last cohort, the open case or all cases. None where it does not say."""
     if state.where and state.last and state.last.where and (word := _word_for_them(reading)):
-        is_about_one = reading.has(_ONE_CASE - {"me", "this"}) or (has_conditions and word == "their")
+        is_a_change = intent == "what_if" and not any(is_group_word(reading, at) for at in range(len(reading.texts)))
+        is_about_one = reading.has(_ONE_CASE - {"me", "this"}) or (
+            has_conditions and word == "their" and not is_a_change
+        )
         return None if is_about_one else "them"
     words = {text for at, text in enumerate(reading.texts) if at not in reading.mention_at}
     if words & _ONE_CASE - {"me", "my"} and not words & {"data", "dataset", "model", "table"}:

@@ -6,7 +6,7 @@ from math import copysign
 
 from msgspec.structs import replace
 
-from ...explainers.cohorts import PREDICTION
+from ...explainers.cohorts import PREDICTION, Filter
 from ...explainers.what_if import Change
 from ..requests import Request
 from ..state import State
@@ -56,12 +56,36 @@ class Refiner:
             return Request("define", "cutoff")
         if request.is_follow_up and (again := self._as_before(request.changes)):
             return replace(request, changes=again, is_correction=True)
+        if moved := self._moved(request):
+            return replace(request, changes=moved, nodes=(), is_correction=True, is_follow_up=False)
+        request = replace(request, is_correction=request.is_correction or self._is_an_alternative(request))
         is_counted = request.scope is None and self.reading.has(frozenset(["how many"]))
         return replace(request, scope="all") if is_counted else request
 
+    @property
+    def _last_changes(self) -> tuple[Change, ...]:
+        return self.state.last.changes if self.state.last else ()
+
+    def _is_an_alternative(self, request: Request) -> bool:
+        """After "200 less", "no, 100 less" and "what about 300 less" start from the same value."""
+        if not len(request.changes) == len(self._last_changes) == 1 or request.case or self._has("on_top"):
+            return False
+        (new,), (old,) = request.changes, self._last_changes
+        is_relative = new.feature == old.feature and "set" not in (new.op, old.op)
+        return is_relative and (self._has("corrections") or not {"about", "or"}.isdisjoint(self.reading.texts[:2]))
+
+    def _moved(self, request: Request) -> tuple[Change, ...]:
+        """As in "sorry, I meant the partner's income"."""
+        if request.changes or not (len(request.nodes) == len(self._last_changes) == 1 and self._has("corrections")):
+            return ()
+        (name,), (old,) = request.nodes, self._last_changes
+        names, columns = (name, old.feature), self.values.columns
+        are_alike = all(n in self.values.numeric for n in names) and columns[name].unit == columns[old.feature].unit
+        return (replace(old, feature=name),) if are_alike else ()
+
     def _as_before(self, changes: tuple[Change, ...]) -> tuple[Change, ...]:
         """After "200 less", the bare number of "and 400?" is a difference too."""
-        earlier = self.state.last.changes if self.state.last else ()
+        earlier = self._last_changes
         if self.reading.mentions or not len(changes) == len(earlier) == 1 or "to" in self.reading.texts:
             return ()
         new, old = next(zip(changes, earlier, strict=True))
@@ -128,6 +152,8 @@ class Refiner:
             request = replace(request, values=())
         if request.case:
             return replace(request, intent="show") if self._has("seeing") else request
+        if self.reading.has(cues.words("that_one")) and not (self._has("moving_on") or request.values):
+            return replace(request, position=0)
         return replace(request, variant="new" if self._has("new") else "previous" if self._has("previous") else "")
 
     def _define(self, request: Request) -> Request:
@@ -164,4 +190,6 @@ class Refiner:
         if request.variant == "limit" and not (nodes or only or exclude) and self.values.is_cam:
             nodes = tuple(self.values.columns_meaning("amount")[:1])
         premise = None if nodes else request.premise
+        bounds = [item for item in self.subjects if isinstance(item, Condition) and item.op[0] in "<>"]
+        request = replace(request, where=(*request.where, *(Filter(c.feature, c.op, c.value) for c in bounds)))  # pyright: ignore
         return replace(request, nodes=nodes, only=tuple(only), exclude=tuple(exclude), premise=premise)

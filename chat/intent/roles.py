@@ -223,7 +223,7 @@ def side_named(reading: Reading, values: Values) -> tuple[Side | None, int]:
     return None, 0
 
 
-def outcome_filter(reading: Reading, values: Values, intent: str) -> list[Filter]:
+def outcome_filter(reading: Reading, values: Values, intent: str, is_follow_up: bool) -> list[Filter]:
     """The words "the declined" pick by the prediction, and "who really defaulted" by the outcome."""
     side, at = side_named(reading, values)
     model, before = values.model, reading.texts[max(at - 4, 0) : at]
@@ -235,7 +235,8 @@ def outcome_filter(reading: Reading, values: Values, intent: str) -> list[Filter
     )
     is_attached |= before[-1:] == ["the"] and reading.texts[at].endswith("ed")
     is_attached |= intent in ("statistic", "show") and any(is_group_word(reading, p) for p in range(max(at - 6, 0), at))
-    if not is_attached and intent != "count":
+    is_attached |= intent == "statistic" and before[-1:] in (["for"], ["among"]) and bool(reading.of_kind("column"))
+    if not is_attached and intent != "count" and not (is_follow_up and intent != "what_if"):
         return []
     is_predicted = any(text.startswith(("predict", "assess", "model")) for text in reading.texts)
     if isinstance(model, CAM) and mention and mention.kind == "outcome" and not is_predicted:

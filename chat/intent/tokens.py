@@ -55,6 +55,7 @@ _SPELT_OUT = {
     "wht": "what",
     "hw": "how",
     "teh": "the",
+    "whos": "who",
     "shes": "she",
     "hes": "he",
     "theyre": "they",
