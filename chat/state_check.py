@@ -36,7 +36,9 @@ def _fits(clause: Change | Filter, setting: Setting) -> bool:
     if isinstance(clause.value, float):
         is_held = is_quantity(clause.value) or (clause.op in ("set", "=", "!=") and bool(column.code_of(clause.value)))
         return is_held and (column.is_numeric or clause.op in ("add", "scale"))
-    return clause.op not in ("add", "scale") and (clause.value is None or not column.is_numeric)
+    if clause.value is None:
+        return clause.op in ("set", "=", "!=")
+    return clause.op not in ("add", "scale") and not column.is_numeric
 
 
 def checked_state(document: Any, setting: Setting) -> State:

@@ -1,6 +1,7 @@
 """whyrisk report"""
 
 from argparse import Namespace
+from pathlib import Path
 
 from ...models.cases import read_cases
 from ...models.files import check_writable, write_text
@@ -13,4 +14,4 @@ def report(options: Namespace) -> None:
     check_writable(options.output, options.cases, options.model)
     model = load_fitted(options.model)
     cases = read_cases(model, options.cases, read_options(options), notify) if options.cases else None
-    write_text(options.output, report_page(model, cases, options.model))
+    write_text(options.output, report_page(model, cases, Path(options.model).name))
