@@ -57,6 +57,7 @@ def _followed_up(earlier: Request, new: Request) -> Request:
         case=new.case if earlier.intent != "compare" else None,
         other_case=new.other_case or new.case or earlier.other_case if earlier.intent == "compare" else None,
         top=new.top or earlier.top,
+        by=new.by or earlier.by,
         **_narrowed(still_wanted, earlier.join, new),
         changes=() if new.nodes and not new.changes and earlier.intent == "what_if" else (*kept, *new.changes),
         values=new.values,
@@ -73,7 +74,11 @@ def _followed_up(earlier: Request, new: Request) -> Request:
 
 def _points_at_a_case(request: Request, state: State) -> bool:
     were_cases_listed = bool(request.position and state.listed_cases and not state.listed)
-    return not request.case and request.intent != "undo" and (request.intent == "open" or were_cases_listed)
+    return (
+        not (request.case or request.other_case)
+        and request.intent != "undo"
+        and (request.intent in ("open", "compare") or were_cases_listed)
+    )
 
 
 def _pointing_at_a_case(request: Request, state: State) -> Request:

@@ -181,6 +181,9 @@ def _respond(before: Scene, request: Request) -> tuple[Scene, list[Answer], bool
         if request.intent not in _NOT_REMEMBERED:
             remembered = replace(request, case=None, position=None, skip=request.skip + answers[-1].said)
             state = replace(state, last=replace(remembered, scope="all") if request.scope == "them" else remembered)
+        if request.intent == "recourse":
+            plans = (changes for answer in answers for changes, _ in answer.plans)
+            state = replace(state, choices=tuple(Request("what_if", "plan", changes=tuple(plan)) for plan in plans))
         after = Scene(before.setting, state)
         after.check()
         return after, answers, True

@@ -35,7 +35,7 @@ class State(Record, frozen=True):
     where: tuple[Filter, ...] = ()
     join: Join = "and"
     choices: tuple[Request, ...] = ()
-    """What the bot offered in its own question."""
+    """What the bot offered by number: the readings in its own question, or plans to try."""
     awaiting: Request | None = None
     """The request for which the bot asked a column, a value or a case."""
 

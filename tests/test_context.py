@@ -20,6 +20,8 @@ def last_of(conversation, texts):
         ("open 30|open 417|back to the previous caller", "30"),
         ("compare with 12|open it", "12"),
         ("open it|44", "44"),
+        ("/recourse amount|sorry wrong customer, its 19", "19"),
+        ("next caller is 96", "96"),
         ("how many are over 60|what about case 417", "417"),
     ],
 )
@@ -41,6 +43,9 @@ def test_a_listed_case_is_opened_by_its_place(loans):
         ("/what_if amount=900 age=40|/what_if duration=24|forget the amount change", "age=40 duration=24"),
         ("/what_if amount=900|/what_if duration=24|drop the first change", "duration=24"),
         ("/what_if amount=900|/undo age", "amount=900"),
+        ("/what_if amount=3000 duration=12|what about 2500", "amount=2500 duration=12"),
+        ("what if the amount was halved|no i meant the duration", "duration=24"),
+        ("/dispute duration=12|would that change the decision", "duration=12"),
     ],
 )
 def test_what_ifs_are_corrected_and_taken_back(loans, texts, changes):
@@ -64,6 +69,14 @@ def test_groups_are_narrowed_and_turned_round(loans, texts, query):
 def test_a_change_for_them_leaves_the_open_case_alone(loans):
     turn = last_of(loans, "how many are over 50|what if their duration was 12")
     assert not turn.hypothetical and f"Of the {(LOANS.age > 50).sum()} cases" in turn.answer
+
+
+def test_a_plan_is_tried_by_its_number(loans):
+    plans = loans.ask("/recourse").plans
+    assert not loans.resumed(loans.state).ask("ok").hypothetical
+    turn = loans.ask("do option 2")
+    assert (turn.case, turn.hypothetical, turn.risk) == ("2", True, pytest.approx(plans[1]["risk"]))
+    assert "As recorded, it is high risk: 61%." in loans.ask("/decision").answer
 
 
 def test_advice_takes_limits_or_says_that_it_cannot(loans):

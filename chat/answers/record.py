@@ -66,7 +66,8 @@ def show(scene: Scene, request: Request) -> Answer:
 def decision(scene: Scene, _: Request) -> Answer:
     if scene.risk is None:
         return Answer("causal_decision", {"values": scene.case})
-    return Answer("decision", {"chance": scene.risk})
+    recorded = scene.after(what_ifs=()).risk if scene.state.what_ifs else None
+    return Answer("decision", {"chance": scene.risk, "recorded": recorded})
 
 
 def outcome(scene: Scene, _: Request) -> Answer:

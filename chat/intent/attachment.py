@@ -109,8 +109,11 @@ class Attachment:
 
     def _carried_over(self, at: int, token: Token, is_difference: bool) -> list[str]:
         """The last request's column, for a follow-up such as "and 3000?", but not for a question of its own."""
-        recent = [name for name in self._recent if self._values.takes(name, token)][:1]
-        if self._is_cutoff(at):
+        takers = [name for name in self._recent if self._values.takes(name, token)]
+        recent = self._narrowed(takers, token, is_difference)[:1]
+        before = self._texts[at - 1] if at else ""
+        is_of_something_else = before.isalpha() and before not in cues.ALL_WORDS | cues.words("hedging")
+        if self._is_cutoff(at) or is_of_something_else:
             return []
         if len(self._texts) <= _LONGEST_FRAGMENT:
             return recent

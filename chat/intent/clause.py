@@ -96,7 +96,8 @@ class Clause:
             return Request(intent, variant)
         if intent == "undo":
             ordinal = next((at for at, token in enumerate(self.reading.tokens) if token.is_ordinal), None)
-            named = [m.node for m in self.reading.of_kind("column") if not m.is_weak or m.node in self._changed]
+            meant = (m for m in self.reading.of_kind("column") if not m.is_weak or m.node in self._changed)
+            named = [m.node for m in meant if "keep" not in self.reading.texts[max(m.start - 2, 0) : m.start]]
             return Request(intent, nodes=tuple(named), position=self._number_at(ordinal))
         if intent in _PICK_A_CASE and self._earlier and len(self._afresh._unbound) > len(self._unbound):
             return self._afresh.request(label)

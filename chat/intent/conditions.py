@@ -85,7 +85,11 @@ class Binder:
 
     def _number_places(self) -> list[int]:
         places = [at for at, token in enumerate(self._tokens) if token.number is not None and not token.is_ordinal]
-        return [at for at in places if at not in self._skipped and not self._is_pronoun(at)]
+        return [at for at in places if at not in self._skipped and not self._is_pronoun(at) and not self._is_window(at)]
+
+    def _is_window(self, at: int) -> bool:
+        """In "no inquiries in the last 6 months", the 6 is no value."""
+        return self._texts[max(at - 2, 0) : at] in (["the", "last"], ["in", "last"], ["the", "past"], ["in", "past"])
 
     def _is_pronoun(self, at: int) -> bool:
         """The "one" of "that one" and "one of them" is no number."""
@@ -251,7 +255,7 @@ class Binder:
         is_own_negation = after[:1] == ["not"] and any(
             m.node == flag.node and m.start == flag.end + 2 for m in self._columns
         )
-        is_off = "off" in self._texts[max(flag.start - 2, 0) : flag.start]
+        is_off = "off" in (*self._texts[max(flag.start - 2, 0) : flag.start], *self._texts[flag.end : flag.end + 1])
         return is_off or is_own_negation or not cues.words("falsifying").isdisjoint(after[:1])
 
 

@@ -70,6 +70,7 @@ question_starts: >-
   what, whats, why, how, which, who, is, are, was, does, do, did, can, could, would, will, should, tell, show, give,
   explain, list, describe, display, say, let, please, whether, where, predict, compare, also, then
 contesting: wrong, incorrect, mistake, error, outdated, review, appeal, human, contest, dispute, disputes, right
+as_recorded: original, originally, recorded
 subjects: i, he, she, they, we, it, this, that, the, there, his, her, their, my
 # Each line holds words that people use for one thing.
 synonyms:
@@ -147,6 +148,7 @@ unreserved:
   # Small words that tell one reading from another.
   adding: and also, and then, along with, well as, COMMA and, COMMA plus
   before_a_case: before, for, did, does, will, would, can, could, should, believe, think, why, on, open, up, load, next, versus, gave, give, see, show, explain
+  choosing: the, option, number, please, choice, plan, do, try, apply, take, use, go, with, ok, let, lets
   conjunctions: and, also, then, but, plus
   context_starts: if, when, for, given, among, suppose, assuming, in, on, with, after, based, to
   continuing: is, are, was, who, also, then, do, did, does, will
@@ -157,6 +159,7 @@ unreserved:
   fetching: pull, look, bring, open, call
   gaps: missing, blank, empty, unrecorded
   going_on: and, about, make, try, or, now, then, ok
+  hedging: maybe, perhaps, now, ok, okay, so, hmm, even, use, using, put
   judgements: bad, good, negative, positive, worrying, reassuring, against
   light_verbs: takes, take, uses, use, gets, got
   moving: went, go, goes, bump, bumped, moved, brought
@@ -175,6 +178,7 @@ unreserved:
   setting: set, switch, switched, switching, change their, changing their, changed their
   staying: fixed, stay, stays, cannot, unchanged
   superlatives: most, highest, lowest, least, fewest, best, worst, riskiest, safest
+  supposing_that: would that, does that, will that, if it was, if it were, if that, if so
   surely_supposing: if, suppose, imagine, assume, pretend, were, assuming, supposing
   that_one: it, that, him, her
   the_one: single most

@@ -59,7 +59,8 @@ def _lacks_something(label: str, clause: Clause) -> bool:
         case "dispute":
             return len(reading.tokens) < 5 and not reading.has(cues.words("contesting") | cues.words("objecting"))
         case "compare":
-            return request.other_case is None or not (request.case or reading.has(cues.words("comparing")))
+            is_named = request.other_case is not None or bool(request.position and clause.state.listed_cases)
+            return not is_named or not (request.case or reading.has(cues.words("comparing")))
         case "define":
             return not (request.has_subject or request.variant)
         case "unknown":

@@ -1,5 +1,7 @@
 """Breakdowns, contrasts of two groups and rankings of cases, which small words show more surely than the head does."""
 
+from msgspec.structs import replace
+
 from ...explainers.cohorts import PREDICTION
 from ..requests import Request
 from . import cues
@@ -16,7 +18,8 @@ def over_groups(request: Request, reading: Reading, values: Values) -> Request |
     where = tuple(condition for condition in request.where if condition.feature != PREDICTION)
     if by := _splitting_column(reading, values):
         where = tuple(condition for condition in where if condition.feature != by)
-        return Request("statistic", nodes=numeric, by=by, where=where, join=request.join, scope=request.scope)
+        found = Request("statistic", nodes=numeric, by=by, where=where, join=request.join, scope=request.scope)
+        return replace(found, is_follow_up=request.is_follow_up and request.intent == "statistic")
     picked = [condition.feature for condition in where if condition.op == "="]
     if len(picked) == 2 and picked[0] == picked[1] and reading.has(cues.words("versus")):
         return Request("statistic", nodes=numeric, by=picked[0], where=where)

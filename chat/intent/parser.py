@@ -176,11 +176,10 @@ def _choice(text: str, state: State) -> Request | None:
     """An answer to the bot's own numbered question."""
     tokens = [token for token in tokenise(text[:60]) if token.text[0].isalnum()] if state.choices else []
     numbers = [token.number for token in tokens if token.number is not None]
-    if len(state.choices) == 1 and tokens and tokens[0].text in ("yes", "yeah", "yep", "ok", "sure", "right"):
+    is_a_question = len(state.choices) == 1 and state.choices[0].variant != "plan"
+    if is_a_question and tokens and tokens[0].text in ("yes", "yeah", "yep", "ok", "sure", "right"):
         return state.choices[0]
-    is_only_a_choice = all(
-        t.number is not None or t.text in ("the", "option", "number", "please", "choice") for t in tokens
-    )
+    is_only_a_choice = all((t.number is not None and not t.unit) or t.text in cues.words("choosing") for t in tokens)
     if numbers and is_only_a_choice and numbers[0] in range(1, len(state.choices) + 1):
         return state.choices[int(numbers[0]) - 1]
     return None

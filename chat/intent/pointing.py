@@ -19,7 +19,7 @@ def top_at(reading: Reading) -> int | None:
             continue
         following = [text for text in texts[at + 1 : at + 4] if text not in ("of", "the")]
         is_ranked = not _RANKED.isdisjoint(following[:2]) or not _RANKING.isdisjoint(following[:1])
-        if (at and texts[at - 1] in ("top", "first", "best", "main")) or (
+        if (at and texts[at - 1] in ("top", "first", "best", "main", "riskiest", "safest")) or (
             is_ranked and texts[at - 1] not in cues.meanings("comparisons")
         ):
             return at

@@ -175,7 +175,7 @@ class Reader:
                     and (start := start if start is not None else self._person_before(tokens, at)) is not None
                 ):
                     found.append(Mention("case", start, end, value=case_id))
-                elif token.raw.isdigit() and _is_subject(tokens, at):
+                elif token.raw.isdigit() and (_is_subject(tokens, at) or _is_announced(texts, at)):
                     found.append(Mention("case", at, end, value=case_id))
             elif self._is_id(token.raw, start is not None):
                 found.append(Mention("case", at if start is None else start, end, value=token.raw))
@@ -226,6 +226,12 @@ def _is_subject(tokens: list[Token], at: int) -> bool:
         return not after.text.isalnum() and (before == "flip" or at > 5)
     is_verb = after.text in _AUXILIARIES or (before == "that" and after.text in ("turns", "ends", "defaults", "stays"))
     return is_verb and before in ("if", "that", "which", "does", "suppose", "imagine", "assume", "say", "whether")
+
+
+def _is_announced(texts: list[str], at: int) -> bool:
+    """As in "the next caller is 96" and "wrong customer, it's 19"."""
+    before = [text for text in texts[max(at - 6, 0) : at] if text not in (",", "it", "its", "is", "i", "meant")]
+    return len(before) > 1 and before[-2] in ("next", "wrong") and before[-1] in cues.CASE_NOUNS
 
 
 def _noun_before(texts: list[str], at: int) -> int | None:

@@ -29,6 +29,8 @@ class Refiner:
     names_a_node: bool
 
     def refined(self, request: Request) -> Request:
+        if (last := self.state.last) and last.intent == "dispute" and self._supposes_the_claim(request):
+            return Request("what_if", changes=last.values, nodes=() if last.values else last.nodes)
         refine = {
             "count": self._count,
             "decision": self._decision,
@@ -45,6 +47,11 @@ class Refiner:
 
     def _has(self, cue: str) -> bool:
         return self.reading.has(cues.words(cue))
+
+    def _supposes_the_claim(self, request: Request) -> bool:
+        """As "would that change it?" does, after a dispute."""
+        is_open = request.intent in ("recourse", "effect", "what_if") and not (request.changes or request.nodes)
+        return is_open and self._has("supposing_that")
 
     def _count(self, request: Request) -> Request:
         """Under a change, the decisions are what is counted, and no filter."""
@@ -80,7 +87,9 @@ class Refiner:
             return ()
         (name,), (old,) = request.nodes, self._last_changes
         names, columns = (name, old.feature), self.values.columns
-        are_alike = all(n in self.values.numeric for n in names) and columns[name].unit == columns[old.feature].unit
+        if not all(n in self.values.numeric for n in names):
+            return ()
+        are_alike = old.op == "scale" or columns[name].unit == columns[old.feature].unit
         return (replace(old, feature=name),) if are_alike else ()
 
     def _as_before(self, changes: tuple[Change, ...]) -> tuple[Change, ...]:
