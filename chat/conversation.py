@@ -68,6 +68,7 @@ class Conversation:
         self._parser = Parser(self._setting, notify)
         self._log = None if log is None else Log(log)
         self._scene = Scene(self._setting, self._setting.opening)
+        self._scene.check()
 
     @property
     def state(self) -> dict[str, Any]:

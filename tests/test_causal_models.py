@@ -1,6 +1,7 @@
 import math
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -82,3 +83,10 @@ def test_the_cutoff_of_the_command_line_holds():
     lenient = Conversation("mortgage", cutoff=0.5)
     assert not lenient.ask("/decision").risky
     assert all(plan["risk"] > 0.5 for plan in lenient.ask("/recourse").plans)
+
+
+def test_defaults_that_cannot_be_evaluated_are_refused_at_the_start(tmp_path):
+    variables = {"a": {"domain": [0, 1], "default": 0}, "b": {"domain": [0, 1], "equation": "a - 1"}}
+    (path := tmp_path / "model.yml").write_text(yaml.safe_dump({"outcome": "b", "variables": variables}))
+    with pytest.raises(InputError, match="variable 'b': it would be -1"):
+        Conversation(path)

@@ -115,6 +115,10 @@ def test_a_lone_number_goes_to_the_last_column(loans, text):
     assert loans.ask(text).understood["changes"] == [{"feature": "amount", "op": "set", "value": 3000}]
 
 
+def test_a_number_said_of_a_person_is_an_age(loans):
+    assert last_of(loans, "what if she borrowed 2k|was it cuz shes 22").understood["nodes"] == ["age"]
+
+
 def test_a_question_that_moves_to_another_case_says_so(loans):
     assert loans.ask("why was case 63 declined?").answer.startswith("Opened case 63.\n")
     assert "Opened" not in loans.ask("why was case 63 declined?").answer

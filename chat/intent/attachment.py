@@ -98,7 +98,7 @@ class Attachment:
         if bounded and bounded in plausible:
             return [bounded]
         has_subject = not (cues.GROUPS | cues.words("of_a_person")).isdisjoint(self._texts)
-        has_subject &= "it" not in before[-3:]
+        has_subject &= [text for text in before[-3:] if text in ("it", "he", "she", "they")][-1:] != ["it"]
         has_subject |= any(text.endswith(("ers", "ees")) for text in before)
         ages = [name for name in values.columns_meaning("age")[:1] if name in plausible]
         if ages and has_subject and token.unit in ("", "year") and not is_difference:

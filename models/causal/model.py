@@ -202,7 +202,8 @@ class CausalModel:
                 results[row] = domain.admit(setting := as_causal_value(result))
                 if results[row] is None:
                     at = assignments(self.parents[name], row)
-                    raise InputError(f"it would be {causal_text(setting)} at {at}, outside its domain, {domain}")
+                    found = f"{causal_text(setting)} at {at}" if at else causal_text(setting)
+                    raise InputError(f"it would be {found}, outside its domain, {domain}")
         return [results[row] for row in rows]
 
     def graph(self) -> "networkx.DiGraph":
