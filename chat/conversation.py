@@ -173,8 +173,6 @@ def _respond(before: Scene, request: Request) -> tuple[Scene, list[Answer], bool
             scene, request = supposing(scene, request), replace(request, changes=())
         answers = handler_for(scene, request)(scene, request)
         answers = answers if isinstance(answers, list) else [answers]
-        if request.intent == "recourse" and request.where:
-            answers.append(Answer("asides", {"aside": "no_bounds"}, is_about_case=False))
         if scene.state.case != before.state.case and answers[0].template != "notice":
             answers.insert(0, Answer("asides", {"aside": "opened", "id": scene.state.case}, is_about_case=False))
         answers = [dataclasses.replace(answer, scene=answer.scene or scene) for answer in answers]
@@ -182,9 +180,6 @@ def _respond(before: Scene, request: Request) -> tuple[Scene, list[Answer], bool
         if request.intent not in _NOT_REMEMBERED:
             remembered = replace(request, case=None, position=None, skip=request.skip + answers[-1].said)
             state = replace(state, last=replace(remembered, scope="all") if request.scope == "them" else remembered)
-        if request.intent == "recourse":
-            plans = (changes for answer in answers for changes, _ in answer.plans)
-            state = replace(state, choices=tuple(Request("what_if", "plan", changes=tuple(plan)) for plan in plans))
         after = Scene(before.setting, state)
         after.check()
         return after, answers, True

@@ -65,7 +65,7 @@ class Scene:
 
     @property
     def has_case(self) -> bool:
-        return self.state.case is not None or self.state.typed is not None
+        return self.state.has_case
 
     @property
     def cam(self) -> CAM:

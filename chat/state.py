@@ -40,5 +40,9 @@ class State(Record, frozen=True):
     """The request for which the bot asked a column, a value or a case."""
 
     @property
+    def has_case(self) -> bool:
+        return self.case is not None or self.typed is not None
+
+    @property
     def changes(self) -> tuple[Change, ...]:
         return tuple(change for step in self.what_ifs for change in step)

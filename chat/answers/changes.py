@@ -1,6 +1,7 @@
 """What-ifs and advice."""
 
-from collections.abc import Container
+import dataclasses
+from collections.abc import Callable, Container
 
 from msgspec.structs import replace
 
@@ -92,6 +93,14 @@ def limited(scene: Scene, request: Request) -> Scene:
     only, exclude = scene.columns_under(request.only), scene.columns_under(request.exclude)
     excluded = [name for name in dict.fromkeys([*scene.state.exclude, *exclude]) if name not in only]
     return scene.after(only=tuple(only or (n for n in scene.state.only if n not in exclude)), exclude=tuple(excluded))
+
+
+def offered(advise: Callable[[Scene, Request], Answer], scene: Scene, request: Request) -> list[Answer]:
+    """Advice on either kind of model, with its plans to try by number, and a word on any bound that it ignores."""
+    answer = advise(scene, request)
+    choices = tuple(Request("what_if", "plan", changes=tuple(changes)) for changes, _ in answer.plans)
+    answer = dataclasses.replace(answer, state=replace(answer.state or scene.state, choices=choices))
+    return [answer, Answer("asides", {"aside": "no_bounds"}, is_about_case=False)] if request.where else [answer]
 
 
 def advice(scene: Scene, request: Request) -> Answer:

@@ -1,6 +1,7 @@
 """Which function answers which request."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ...models.cam import CAM
 from ..answer import Answer
@@ -20,7 +21,7 @@ _ON_A_CAM: dict[Intent, Handler] = {
     "edges": reasons.edges,
     "compare": reasons.comparison,
     "what_if": changes.what_if,
-    "recourse": changes.advice,
+    "recourse": partial(changes.offered, changes.advice),
     "undo": changes.undo,
     "reset": changes.reset,
     "importance": cohort.importance,
@@ -46,7 +47,7 @@ _ON_A_CAUSAL_MODEL: dict[Intent, Handler] = {
     "edges": causal.edges,
     "compare": causal.comparison,
     "what_if": causal.what_if,
-    "recourse": causal.advice,
+    "recourse": partial(changes.offered, causal.advice),
     "importance": causal.importance,
     "interactions": causal.interactions,
 }

@@ -11,6 +11,7 @@ from .tokens import Token, stem
 from .values import Values
 
 _FURTHEST, _LONGEST_FRAGMENT = 9, 6
+_BEFORE_A_LONE_NUMBER = cues.ALL_WORDS | cues.words("hedging")
 _NUMBER_VERBS = cues.meanings("number_verbs")
 
 
@@ -112,7 +113,7 @@ class Attachment:
         takers = [name for name in self._recent if self._values.takes(name, token)]
         recent = self._narrowed(takers, token, is_difference)[:1]
         before = self._texts[at - 1] if at else ""
-        is_of_something_else = before.isalpha() and before not in cues.ALL_WORDS | cues.words("hedging")
+        is_of_something_else = before.isalpha() and before not in _BEFORE_A_LONE_NUMBER
         if self._is_cutoff(at) or is_of_something_else:
             return []
         if len(self._texts) <= _LONGEST_FRAGMENT:

@@ -48,7 +48,6 @@ class Clause:
         self.reading = reading = in_unit(going_back(reading, state), earlier.unit if earlier else "")
         self.values, self.state, self._earlier = values, state, earlier
         self._requests: dict[str, Request] = {}
-        self._changed = {change.feature for change in state.changes}
         self._top, self._position = top_at(reading), position_at(reading)
         recent = [c.feature for c in (*earlier.where, *earlier.changes)][::-1] + list(earlier.nodes) if earlier else []
         skipped = {at for at in (self._top, self._position) if at is not None}
@@ -95,11 +94,9 @@ class Clause:
         if intent in _TAKE_NOTHING:
             return Request(intent, variant)
         if intent == "undo":
-            ordinal = next((at for at, token in enumerate(self.reading.tokens) if token.is_ordinal), None)
-            meant = (m for m in self.reading.of_kind("column") if not m.is_weak or m.node in self._changed)
-            named = [m.node for m in meant if "keep" not in self.reading.texts[max(m.start - 2, 0) : m.start]]
-            return Request(intent, nodes=tuple(named), position=self._number_at(ordinal))
-        if intent in _PICK_A_CASE and self._earlier and len(self._afresh._unbound) > len(self._unbound):
+            return self._undoing()
+        may_be_led = intent in _PICK_A_CASE and self._earlier and self.conditions
+        if may_be_led and len(self._afresh._unbound) > len(self._unbound):
             return self._afresh.request(label)
         if is_follow_up := intent == "again":
             intent, variant = (self._earlier.intent, self._earlier.variant) if self._earlier else ("what_if", "")
@@ -138,6 +135,13 @@ class Clause:
             is_correction=is_follow_up and reading.has(cues.words("corrections")),
         )
         return Refiner(reading, self.values, self.state, [*named, *stated], bool(self._sure)).refined(request)
+
+    def _undoing(self) -> Request:
+        reading, changed = self.reading, {change.feature for change in self.state.changes}
+        ordinal = next((at for at, token in enumerate(reading.tokens) if token.is_ordinal), None)
+        meant = (m for m in reading.of_kind("column") if not m.is_weak or m.node in changed)
+        named = [m.node for m in meant if "keep" not in reading.texts[max(m.start - 2, 0) : m.start]]
+        return Request("undo", nodes=tuple(named), position=self._number_at(ordinal))
 
     def _number_at(self, at: int | None) -> int | None:
         """The word "last" counts as -1."""
@@ -183,9 +187,9 @@ class Clause:
 
     def _by_outcome(self, request: Request) -> list[Request]:
         """A table with a bare 0/1 target does not say which of the two is "really left"."""
-        sides = [true_outcome(self.values, side) for side in ("risky", "safe")]
         if request.intent not in ("statistic", "show", "importance") or not is_by_true_outcome(self.reading):
             return []
+        sides = [true_outcome(self.values, side) for side in ("risky", "safe")]
         is_settled = not all(sides) or any(condition.feature == sides[0][0].feature for condition in request.where)
         return [] if is_settled else [replace(request, where=(*request.where, *side)) for side in sides]
 

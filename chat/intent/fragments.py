@@ -8,9 +8,8 @@ from ...explainers.cohorts import Filter
 from ..state import State
 from . import cues
 from .lexicon import Mention
+from .operators import NEGATED
 from .reading import Reading
-
-_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 def going_back(reading: Reading, state: State) -> Reading:
@@ -35,4 +34,4 @@ def in_unit(reading: Reading, unit: str) -> Reading:
 
 def complement(where: tuple[Filter, ...]) -> list[Filter]:
     """For "and those who are not?", where the last group had one condition."""
-    return [replace(where[0], op=_OPPOSITES[where[0].op])] if len(where) == 1 else []
+    return [replace(where[0], op=NEGATED[where[0].op])] if len(where) == 1 else []

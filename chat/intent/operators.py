@@ -10,7 +10,7 @@ from .tokens import stem
 _COMPARISONS, _TRAILING = cues.meanings("comparisons"), cues.meanings("trailing_comparisons")
 _DIRECTIONS = {stem(word): sign for name, sign in (("up", 1), ("down", -1)) for word in cues.words(name)}
 _COMPARATIVES = cues.words("comparatives")
-_NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
+NEGATED = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
 
 Operator = tuple[str, int]
 """A comparison, `set` or `add`; and for `add`, the sign."""
@@ -61,7 +61,7 @@ def _before(reading: Reading, at: int) -> Operator | None:
             start = place + 1 - len(phrase.split())
             # In "non-smokers over 45", the negation is the noun's.
             is_negated = cues.is_negated(texts, start, 1 if start - 1 in reading.mention_at else 2)
-            return _NEGATED[_COMPARISONS[phrase]] if is_negated else _COMPARISONS[phrase], 0
+            return NEGATED[_COMPARISONS[phrase]] if is_negated else _COMPARISONS[phrase], 0
         if word == "since" and (token.unit == "date" or is_year(token)):
             return ">=", 0
         if word == "to" or (word == "at" and texts[place - 1] in ("put", "set", "fixed")):

@@ -53,8 +53,8 @@ def scope_of(reading: Reading, state: State, intent: str, has_conditions: bool) 
     if words & _ONE_CASE - {"me", "my"} and not words & {"data", "dataset", "model", "table"}:
         return "case"
     groups = {text for at, text in enumerate(reading.texts) if is_group_word(reading, at)}
-    is_open = state.case is not None or state.typed is not None
-    if is_open and intent in ("labels", "statistic") and words & {"they", "their"} and not (groups or has_conditions):
+    is_singular_they = words & {"they", "their"} and not (groups or has_conditions)
+    if state.has_case and intent in ("labels", "statistic") and is_singular_they:
         return "case"
     is_whole_table = intent != "show" and words & {"data", "dataset", "table", "globally", "everyone"}
     return "all" if groups - {"those", "someone", "somebody"} or is_whole_table or "predictions" in words else None

@@ -6,7 +6,7 @@ from math import copysign
 
 from msgspec.structs import replace
 
-from ...explainers.cohorts import PREDICTION, Filter
+from ...explainers.cohorts import PREDICTION
 from ...explainers.what_if import Change
 from ..requests import Request
 from ..state import State
@@ -15,6 +15,7 @@ from .conditions import Condition
 from .groupings import over_groups
 from .lexicon import Mention
 from .reading import Reading
+from .roles import filters_of
 from .values import Values
 
 _METRICS = ("auc", "accuracy", "precision", "recall")
@@ -97,7 +98,7 @@ class Refiner:
         earlier = self._last_changes
         if self.reading.mentions or not len(changes) == len(earlier) == 1 or "to" in self.reading.texts:
             return ()
-        new, old = next(zip(changes, earlier, strict=True))
+        (new,), (old,) = changes, earlier
         if (new.feature, new.op, old.op) != (old.feature, "set", "add") or not isinstance(new.value, float):
             return ()
         return (replace(old, value=copysign(new.value, float(old.value or 0))),)
@@ -148,8 +149,7 @@ class Refiner:
         nouns = cues.CASE_NOUNS | {"loan"}
         is_anyone = any(text in ("a", "an") and noun in nouns for text, noun in pairwise(self.reading.texts))
         is_many = request.where or request.changes or request.scope in ("all", "them") or self._has("whole_table")
-        is_open = self.state.case is not None or self.state.typed is not None
-        return is_open and not (is_many or is_anyone or self._asks_for_features(request))
+        return self.state.has_case and not (is_many or is_anyone or self._asks_for_features(request))
 
     def _asks_for_features(self, request: Request) -> bool:
         """The top "features" or "predictors" are the model's, unless a case is pointed at."""
@@ -161,7 +161,7 @@ class Refiner:
             request = replace(request, values=())
         if request.case:
             return replace(request, intent="show") if self._has("seeing") else request
-        if self.reading.has(cues.words("that_one")) and not (self._has("moving_on") or request.values):
+        if self._has("that_one") and not (self._has("moving_on") or request.values):
             return replace(request, position=0)
         return replace(request, variant="new" if self._has("new") else "previous" if self._has("previous") else "")
 
@@ -200,5 +200,5 @@ class Refiner:
             nodes = tuple(self.values.columns_meaning("amount")[:1])
         premise = None if nodes else request.premise
         bounds = [item for item in self.subjects if isinstance(item, Condition) and item.op[0] in "<>"]
-        request = replace(request, where=(*request.where, *(Filter(c.feature, c.op, c.value) for c in bounds)))  # pyright: ignore
-        return replace(request, nodes=nodes, only=tuple(only), exclude=tuple(exclude), premise=premise)
+        where = (*request.where, *(condition for bound in bounds for condition in filters_of(bound)))
+        return replace(request, where=where, nodes=nodes, only=tuple(only), exclude=tuple(exclude), premise=premise)

@@ -125,7 +125,7 @@ def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
         elif intent == "what_if" and not is_grouped and _is_period(reading, condition):
             roles.changes.append(Change(condition.feature, "set", condition.value))
         elif is_grouped or _is_filter(reading, condition, intent):
-            roles.where += _filters(condition)
+            roles.where += filters_of(condition)
             filters.append(condition)
         elif _is_change(reading, condition, intent) and (not has_firm or _is_meant(reading, condition)):
             roles.changes.append(Change(condition.feature, "set", condition.value))
@@ -135,7 +135,7 @@ def assign(reading: Reading, conditions: list[Condition], intent: str) -> Roles:
     return roles
 
 
-def _filters(condition: Condition) -> list[Filter]:
+def filters_of(condition: Condition) -> list[Filter]:
     if condition.until is None:
         return [Filter(condition.feature, condition.op, condition.value)]  # pyright: ignore[reportArgumentType]
     return [Filter(condition.feature, ">=", condition.value), Filter(condition.feature, "<=", condition.until)]

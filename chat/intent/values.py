@@ -125,7 +125,8 @@ class Values:
     def quantity(self, name: str, token: Token, is_difference: bool = False) -> float:
         """The token's number in the column's own unit."""
         number, own = token.number or 0.0, self.unit(name)
-        number *= conversion(self._period(name), token.per) or 1
+        if token.per:
+            number *= conversion(self._period(name), token.per) or 1
         multiple = scaled_unit(self.columns[name].unit)[1]
         high = self.span(name)[1]
         if multiple != 1 and (token.is_multiplied or abs(number) > 3 * high):
