@@ -64,6 +64,10 @@ def test_filters(own, text, intent, where):
     assert (turn.understood["intents"], clauses(turn, "where")) == ([intent], where)
 
 
+def test_a_number_falls_into_an_open_ended_category(loans):
+    assert "savings balance: 1000 DM or more" in loans.ask("/what_if savings=5000").answer
+
+
 def test_several_requests_share_a_case(own):
     turn = own.ask("why did A0007 get that decision and what could they do to change it?")
     assert (turn.understood["intents"], turn.case) == (["why", "recourse"], "A0007")

@@ -192,7 +192,7 @@ class Values:
 def _holds(words: Sequence[Token], number: float) -> bool:
     bounds = [word.number for word in words if word.number is not None]
     texts = [word.text for word in words]
-    ops = set(cues.meanings_in(texts, "comparisons"))
+    ops = {_COMPARISONS[phrase] for at in range(len(texts)) if (phrase := cues.phrase_at(texts, at, _COMPARISONS))}
     if len(bounds) == 2:
         return bounds[0] <= number <= bounds[1] and not ("<" in ops and number == bounds[1])
     if not bounds:
