@@ -1,4 +1,4 @@
-"""What answering a request gives: a template with its facts and findings, or a fault."""
+"""What answering a command gives: a template with its facts and findings, or a fault."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..explainers.scoring import Reason
 from ..explainers.what_if import Change
+from .commands import AnyCommand, Commands
 from .state import State
 
 if TYPE_CHECKING:
@@ -15,8 +16,16 @@ if TYPE_CHECKING:
 class Fault(Exception):
     """A question that cannot be answered as asked. `fault.j2` words each cause."""
 
-    def __init__(self, cause: str, **facts: Any) -> None:
-        self.cause, self.facts = cause, facts
+    def __init__(self, cause: str, awaiting: AnyCommand | None = None, **facts: Any) -> None:
+        """`awaiting` is the command that the user's reply would complete."""
+        self.cause, self.awaiting, self.facts = cause, awaiting, facts
+
+
+class Unsure(Exception):
+    """The bot asks back which of these was meant. `words` are the user's own that the doubt is about."""
+
+    def __init__(self, choices: tuple[Commands, ...], words: str = "", far_value: Change | None = None) -> None:
+        self.choices, self.words, self.far_value = choices, words, far_value
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,10 @@ class Answer:
     state: State | None = None
     """None if it is unchanged."""
     is_about_case: bool = True
+    covers_what_ifs: bool = False
+    """It says itself which what-ifs are in force."""
+    names_its_case: bool = False
+    """It starts by saying which case was opened."""
     said: int = 0
     """How many items of a longer list it gave."""
     reasons: Sequence[Reason] = ()

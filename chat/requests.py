@@ -1,87 +1,110 @@
-"""What a person asked for, as a typed value."""
+"""A request: what one part of a message says, before the state fills it in."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from dataclasses import dataclass
+from typing import Any
 
-from ..explainers.cohorts import Filter, Join
-from ..explainers.scoring import Side
+from ..explainers.cohorts import PREDICTION, Filter, Join
 from ..explainers.what_if import Change
-from ..models.columns import Column, Record
+from ..models.columns import Column, Value
+from .answer import Unsure
+from .commands import INTENTS, Commands
 
-Intent = Literal[
-    "open", "show", "decision", "why", "path", "effect", "edges", "what_if", "recourse", "compare", "importance",
-    "count", "statistic", "labels", "performance", "mistakes", "interactions", "define", "about", "say", "notice",
-    "dispute", "more", "undo", "reset", "social", "clarify", "unknown",
-]  # fmt: skip
-INTENTS: tuple[Intent, ...] = get_args(Intent)
-COMMANDS = [f"/{intent}" for intent in INTENTS if intent not in ("social", "clarify", "unknown")]
+CHANGES = ("set", "add", "scale")
+COMPARISONS = ("<", "<=", "=", "!=", ">=", ">")
+CASE_REFERENCES = ("case", "next", "previous", "back", "first", "earlier")
 
 
-Scope = Literal["case", "all", "them"]
+@dataclass(frozen=True)
+class Slot:
+    """One thing that a request names.
 
+    Its role is one of `CHANGES`, `COMPARISONS` or `CASE_REFERENCES`; `topic`, `is`, `not`, `only` or `by`, with a
+    column; `side`; `form`; `top`, `nth`, `step` or `skip`, with a number; or `absent`, for a column that the table lacks.
+    """
 
-class Request(Record, frozen=True):
-    intent: Intent
-    variant: str = ""
-    """Which form of the intent, such as `top` for why, or the term to define."""
-    nodes: tuple[str, ...] = ()
-    case: str | None = None
-    other_case: str | None = None
-    top: int | None = None
-    where: tuple[Filter, ...] = ()
-    join: Join = "and"
-    is_mixed: bool = False
-    """Its filters were joined by both "and" and "or"."""
-    by: str | None = None
-    """The column whose values split a statistic into groups."""
-    changes: tuple[Change, ...] = ()
-    values: tuple[Change, ...] = ()
-    """Values that were stated rather than supposed: a new case's, or one asked about or claimed."""
-    only: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    premise: Side | None = None
-    """The side that the question takes for granted, or that it wants to reach."""
-    position: int | None = None
-    """In the last answer's list, from 1; 0 for "that"."""
-    scope: Scope | None = None
-    is_follow_up: bool = False
-    """It only gives something new for the last request."""
-    is_correction: bool = False
+    role: str
+    column: str = ""
+    value: Any = None
     unit: str = ""
-    """The unit of time that its last number was spoken in, which a correction keeps."""
-    skip: int = 0
-    """Items already said, for `more`."""
-    choices: tuple["Request", ...] = ()
+    """The unit of time that a number was spoken in."""
+
+
+@dataclass(frozen=True)
+class Request:
+    act: str
+    """An intent, perhaps with a form after a dot, or an act that goes on from the last turn, such as `again`."""
+    slots: tuple[Slot, ...] = ()
+    scope: str = ""
+    """`it`, `them`, `all` or `case`."""
+    join: str = "and"
+    """`and`, `or` or, where its filters have both, `mixed`."""
+
+    def having(self, *roles: str) -> list[Slot]:
+        return [slot for slot in self.slots if slot.role in roles]
+
+    def value_of(self, role: str) -> Any:
+        return next((slot.value for slot in self.having(role)), None)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A request, and the commands that it stands for. All but the last only prepare the state."""
+
+    request: Request
+    commands: Commands = ()
+    unused: tuple[Slot, ...] = ()
+    failure: Exception | None = None
+    """A `Fault`, an `Unsure` or an `InputError`, in place of commands."""
 
     @property
-    def has_subject(self) -> bool:
-        return bool(self.nodes) or self.position is not None
+    def intent(self) -> str:
+        act = self.request.act.partition(".")[0]
+        if self.commands and act != "more":
+            return self.commands[-1].intent
+        return act if act in INTENTS and not isinstance(self.failure, Unsure) else "clarify"
 
 
-def understood(requests: Sequence[Request], columns: dict[str, Column]) -> dict[str, Any]:
-    """What a text said, as the JSON of a turn."""
+def understood(parts: Sequence[Resolved], columns: dict[str, Column]) -> dict[str, Any]:
+    """What a text said, and not what was carried over, as the JSON of a turn."""
+    said: dict[str, list[Any]] = {"nodes": [], "where": [], "changes": [], "values": []}
+    join: Join = "and"
+    for part in parts:
+        named = {slot.column for slot in part.request.slots} | {PREDICTION for _ in part.request.having("side")}
+        for fields in (command.fields for command in part.commands):
+            group = fields.get("group")
+            found = {
+                "nodes": [*(n for key in ("nodes", "only", "exclude") for n in fields.get(key, ())), fields.get("by")],
+                "where": group.where if group else fields.get("bounds", ()),
+                "changes": fields.get("changes", ()),
+                "values": fields.get("values", ()),
+            }
+            for key, items in found.items():
+                said[key] += [
+                    item
+                    for item in filter(None, items)
+                    if (item if key == "nodes" else item.feature) in named or part.request.act in ("pick", "yes")
+                ]
+            join = "or" if group and part.request.join == "or" else join
 
-    def gathered(*fields: str) -> list[Any]:
-        return list(dict.fromkeys(item for request in requests for field in fields for item in getattr(request, field)))
+    def clauses(key: str) -> list[dict[str, Any]]:
+        distinct = dict.fromkeys(said[key])
+        return [{"feature": c.feature, "op": c.op, "value": stored(columns.get(c.feature), c)} for c in distinct]
 
-    def clauses(field: str) -> list[dict[str, Any]]:
-        return [{"feature": c.feature, "op": c.op, "value": stored(columns.get(c.feature), c)} for c in gathered(field)]
+    def first(role: str) -> Any:
+        return next((slot.value for part in parts for slot in part.request.having(role)), None)
 
-    def first(field: str) -> Any:
-        return next((getattr(request, field) for request in requests if getattr(request, field) is not None), None)
-
-    said = {
-        "intents": list(dict.fromkeys(request.intent for request in requests)),
-        "nodes": list(dict.fromkeys([*gathered("nodes", "only", "exclude"), *filter(None, [first("by")])])),
-        "case": first("case") or first("other_case"),
+    return {
+        "intents": list(dict.fromkeys(part.intent for part in parts)),
+        "nodes": list(dict.fromkeys(said["nodes"])),
+        "case": first("case"),
         "top": first("top"),
         "where": clauses("where"),
-        "join": "or" if any(request.join == "or" for request in requests) else "and",
+        "join": join,
         "changes": clauses("changes"),
-    }
-    return said | ({"values": clauses("values")} if gathered("values") else {})
+    } | ({"values": clauses("values")} if said["values"] else {})
 
 
-def stored(column: Column | None, clause: Change | Filter) -> Any:
+def stored(column: Column | None, clause: Change | Filter) -> Value:
     is_difference = clause.op in ("add", "scale")
     return (column if column and not is_difference else Column("")).stored(clause.value)

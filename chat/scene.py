@@ -36,16 +36,23 @@ class Scene:
         """Another case, without the what-ifs and limits of this one."""
         row = self.row_of(case_id)
         assert self.setting.cases
+        return self._moving_to(self.setting.cases.id_at(row), None)
+
+    def typing(self, values: tuple[Change, ...]) -> "Scene":
+        """The same for a case that is in no table."""
+        return self._moving_to(None, values)
+
+    def _moving_to(self, case_id: str | None, typed: tuple[Change, ...] | None) -> "Scene":
         state = self.state
-        case_id = self.setting.cases.id_at(row)
         opened = State(
             VERSION,
             case_id,
+            typed,
             listed_cases=state.listed_cases,
-            earlier_case=state.earlier_case if case_id == state.case else state.case,
-            last=state.last,
-            where=state.where,
-            join=state.join,
+            earlier_case=state.earlier_case if state.case in (case_id, None) else state.case,
+            callers=state.callers,
+            group=state.group,
+            question=state.question,
         )
         return Scene(self.setting, opened)
 

@@ -2,13 +2,12 @@
 
 from typing import Literal
 
-from ..explainers.cohorts import Filter, Join
 from ..explainers.scoring import Side
 from ..explainers.what_if import Change
 from ..models.columns import Record
-from .requests import Request
+from .commands import AnyCommand, Commands, Group
 
-VERSION = 1
+VERSION = 2
 
 
 class Listed(Record, frozen=True):
@@ -17,27 +16,33 @@ class Listed(Record, frozen=True):
 
 
 class State(Record, frozen=True):
-    version: Literal[1]
+    version: Literal[2]
     case: str | None = None
     typed: tuple[Change, ...] | None = None
     """The values of a case that is in no table."""
     what_ifs: tuple[tuple[Change, ...], ...] = ()
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    plans: tuple[tuple[Change, ...], ...] = ()
+    """Those of the last advice on this case, to try by number."""
     listed: tuple[Listed, ...] = ()
     """What the last answer to list anything listed."""
     listed_cases: tuple[str, ...] = ()
-    earlier_case: str | None = None
-    """The one that was open before."""
     focus: str | None = None
     """What "that" means, if the last answer was about one node and listed none."""
-    last: Request | None = None
-    where: tuple[Filter, ...] = ()
-    join: Join = "and"
-    choices: tuple[Request, ...] = ()
-    """What the bot offered by number: the readings in its own question, or plans to try."""
-    awaiting: Request | None = None
-    """The request for which the bot asked a column, a value or a case."""
+    earlier_case: str | None = None
+    """The one that was open before."""
+    callers: tuple[str, ...] = ()
+    """The latest cases that were opened or asked about, in the order that they first were."""
+    group: Group = Group()
+    """What "them" means."""
+    last: AnyCommand | None = None
+    question: AnyCommand | None = None
+    """What "same question" means."""
+    awaiting: AnyCommand | None = None
+    """The command for which the bot asked a column, a value or a case."""
+    choices: tuple[Commands, ...] = ()
+    """The readings that the bot offered when it asked back."""
 
     @property
     def has_case(self) -> bool:

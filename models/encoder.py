@@ -1,13 +1,17 @@
 """Sentence embeddings, computed on this machine. A model is downloaded once, then read from the cache."""
 
 import os
+import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from . import limits
 from .errors import InputError, quoted, require_extra
 
 Encoder = Callable[[Sequence[str]], np.ndarray]
@@ -15,9 +19,9 @@ Encoder = Callable[[Sequence[str]], np.ndarray]
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 _DEFAULT_AS_ONNX = "Xenova/all-MiniLM-L6-v2"
-_ONNX_FILES = ("tokenizer.json", "onnx/model.onnx")
+_TOKENIZER_FILE, _MODEL_FILE = "tokenizer.json", "onnx/model.onnx"
 _SECONDS_TO_CONNECT = 3
-_LONGEST_TEXT = 256
+_LONGEST_TEXT, _PIECES_OF_A_WORD = 256, 4
 
 
 def _quieten_libraries() -> None:
@@ -61,36 +65,91 @@ def _onnx_file(file: str) -> str:
 
 
 @cache
-def onnx_encoder() -> Encoder:
-    """The default encoder without torch: the same vectors, and a start in half a second."""
+def word_pieces() -> Any:
+    """The default encoder's tokenizer."""
     _quieten_libraries()
-    tokenizer_file, model_file = map(_onnx_file, _ONNX_FILES)
-    import onnxruntime
     import tokenizers
 
-    tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
+    tokenizer = tokenizers.Tokenizer.from_file(_onnx_file(_TOKENIZER_FILE))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_LONGEST_TEXT)
+    return tokenizer
+
+
+def _session(model: str | bytes) -> Any:
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Short texts gain nothing from more.
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _hidden(session: Any, pieces: Sequence[int], **others: np.ndarray) -> np.ndarray:
+    ids = np.array([pieces], dtype=np.int64)
+    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+    return np.asarray(session.run(None, inputs | others)[0])[0]
+
+
+@cache
+def onnx_encoder() -> Encoder:
+    """The default encoder without torch: the same vectors, and a start in half a second."""
+    tokenizer, session = word_pieces(), _session(_onnx_file(_MODEL_FILE))
 
     def vector(text: str) -> np.ndarray:
-        ids = np.array([tokenizer.encode(text.encode(errors="replace").decode()).ids], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = np.asarray(session.run(None, inputs)[0])[0].mean(axis=0)
+        mean = _hidden(session, tokenizer.encode(text.encode(errors="replace").decode()).ids).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
     return lambda texts: np.array([vector(text) for text in texts])
 
 
+def pieces_of(words: Sequence[str]) -> tuple[list[int], np.ndarray]:
+    """The encoder's pieces for these words, and a matrix of ones from each piece to its word."""
+    tokenizer = word_pieces()
+    start, unknown, end = map(tokenizer.token_to_id, ("[CLS]", "[UNK]", "[SEP]"))
+    each = [
+        tokenizer.encode(word.encode(errors="replace").decode(), add_special_tokens=False).ids[:_PIECES_OF_A_WORD]
+        or [unknown]
+        for word in words
+    ]
+    limits.check("the number of word pieces in that question", sum(map(len, each)), limits.QUESTION_PIECES)
+    owners = [-1, *(at for at, own in enumerate(each) for _ in own), -1]
+    return [start, *chain(*each), end], np.equal.outer(owners, range(len(words))).astype(np.float32)
+
+
+def adapted_encoder(
+    differences: Mapping[str, tuple[np.ndarray, np.ndarray]],
+) -> Callable[[Sequence[str], np.ndarray], np.ndarray]:
+    """The default encoder with the product of two thin matrices added to each named layer's weights.
+
+    It takes words and a vector to add to each one's embedding, and gives each word's vector in its context.
+    """
+    word_pieces()
+    file = _onnx_file(_MODEL_FILE)
+    import onnx
+
+    model = onnx.load(file)
+    graph, weights = model.graph, {tensor.name: tensor for tensor in model.graph.initializer}
+    by_name = {node.name: node for node in graph.node}
+    for name, (down, up) in differences.items():
+        tensor = weights[by_name["/" + re.sub(r"\.(?!\d)", "/", name) + "/MatMul"].input[1]]
+        tensor.raw_data = (onnx.numpy_helper.to_array(tensor) + down.T @ up.T).astype("<f4").tobytes()
+    adding = by_name["/embeddings/Add"]
+    graph.node.append(onnx.helper.make_node("Add", [adding.input[1], "added"], ["with_added"]))
+    adding.input[1] = "with_added"
+    graph.input.append(onnx.helper.make_tensor_value_info("added", onnx.TensorProto.FLOAT, None))
+    session = _session(model.SerializeToString())
+
+    def encode(words: Sequence[str], added: np.ndarray) -> np.ndarray:
+        pieces, owners = pieces_of(words)
+        return (owners / owners.sum(axis=0)).T @ _hidden(session, pieces, added=(owners @ added)[None])
+
+    return encode
+
+
 def known_words() -> list[str]:
     """The English words that the default encoder holds whole."""
-    import tokenizers
-
-    vocabulary = tokenizers.Tokenizer.from_file(_onnx_file(_ONNX_FILES[0])).get_vocab()
-    return sorted(word for word in vocabulary if word.isascii() and word.isalpha())
+    return sorted(word for word in word_pieces().get_vocab() if word.isascii() and word.isalpha())
 
 
 @cache

@@ -4,7 +4,7 @@ from ...explainers.plans import recourse
 from ...explainers.scoring import Case, Reason
 from ...explainers.shares import factors
 from ..answer import Answer, Fault
-from ..requests import Request
+from ..commands import Decision, Dispute, Notice, Recourse, Say, WhatIf
 from ..scene import Scene
 
 _PRINCIPAL_REASONS = 4
@@ -17,16 +17,15 @@ def _principal(scene: Scene, case: Case) -> list[Reason]:
     return [factor for factor in factors(scene.scorer, case) if factor.side == side][:_PRINCIPAL_REASONS]
 
 
-def say(scene: Scene, _: Request) -> Answer:
+def say(scene: Scene, _: Say) -> Answer:
     """The last what-if or advice in plain words; otherwise the reasons for the case as recorded."""
     state, scorer = scene.state, scene.scorer
-    last = state.last and state.last.intent
     found = _principal(scene, scene.recorded)
-    if last == "what_if" and state.what_ifs:
+    if isinstance(state.last, WhatIf | Decision) and state.what_ifs:
         facts = {"what_if": scene.net_changes, "plan": None, "factors": (), "verdict": scorer.verdict(scene.case)}
         return Answer("say", facts)
-    if last == "recourse" and scene.is_risky and not state.what_ifs:
-        only = scene.columns_under(state.last.nodes) if state.last else ()
+    if isinstance(state.last, Recourse) and scene.is_risky and not state.what_ifs:
+        only = scene.columns_under(state.last.nodes)
         plans = recourse(scorer, scene.case, only or state.only, state.exclude, most=1).plans
     else:
         plans = ()
@@ -42,7 +41,7 @@ def say(scene: Scene, _: Request) -> Answer:
     )
 
 
-def notice(scene: Scene, _: Request) -> Answer:
+def notice(scene: Scene, _: Notice) -> Answer:
     found = _principal(scene, scene.recorded)
     if not scene.scorer.verdict(scene.recorded).risky:
         return Answer("no_notice", is_about_case=False)
@@ -59,10 +58,10 @@ def notice(scene: Scene, _: Request) -> Answer:
     )
 
 
-def dispute(scene: Scene, request: Request) -> Answer:
-    names = scene.columns_under(request.nodes)
+def dispute(scene: Scene, command: Dispute) -> Answer:
+    names = scene.columns_under(command.nodes)
     recorded = scene.after(what_ifs=()).case
-    claimed = {given.feature: given.value for given in request.values if given.value != recorded.get(given.feature)}
+    claimed = {given.feature: given.value for given in command.values if given.value != recorded.get(given.feature)}
     facts = {
         "names": names[:6],
         "case": recorded,

@@ -7,7 +7,7 @@ from ...explainers import causal_summaries as summaries
 from ...explainers.joint_change import JointSearch, differs, joint_change, movable
 from ...explainers.reinforcement import Influence, influence, influences
 from ..answer import Answer, Fault
-from ..requests import Request
+from ..commands import Compare, Edges, Effect, Importance, Interactions, Path, Recourse, WhatIf, Why
 from ..scene import Scene
 from ..state import Listed
 from . import pictures
@@ -38,10 +38,10 @@ def _plans(scene: Scene, search: JointSearch | None) -> list[tuple[Any, Any]]:
     return [(plan.changes, plan.result if is_risk else None) for plan in search.plans] if search else []
 
 
-def why(scene: Scene, request: Request) -> Answer:
+def why(scene: Scene, command: Why) -> Answer:
     situation = scene.situation
-    node = request.nodes[0] if request.nodes else situation.model.outcome
-    if request.skip:
+    node = command.nodes[0] if command.nodes else situation.model.outcome
+    if command.skip:
         return Answer("more_reasons", {"reasons": ()})
     found = _into(scene, node)
     search = (
@@ -53,7 +53,7 @@ def why(scene: Scene, request: Request) -> Answer:
         "overridden": situation.overridden,
         "influences": found,
         "search": search,
-        "premise": request.premise,
+        "premise": command.premise,
         "chance": scene.risk if node == situation.model.outcome else None,
     }
     listed = [Listed(one.source) for one in found if one.relation != "none"]
@@ -61,35 +61,35 @@ def why(scene: Scene, request: Request) -> Answer:
     return Answer("causal_why", facts, state, said=1, edges=_edges(found), plans=_plans(scene, search))
 
 
-def edges(scene: Scene, request: Request) -> Answer | list[Answer]:
+def edges(scene: Scene, command: Edges | Path) -> Answer | list[Answer]:
     situation, search = scene.situation, None
     model = situation.model
-    if not request.nodes:
+    if not command.nodes:
         found = list(influences(situation))
         into_outcome = [one for one in found if one.target == model.outcome]
         if into_outcome and not _has_edge(into_outcome) and model.outcome not in situation.overridden:
             search = _smallest_change(scene, model.outcome)
-    elif model.parents[node := request.nodes[-1]] and request.variant != "from":
+    elif model.parents[node := command.nodes[-1]] and command.form != "from":
         found = _into(scene, node)
     else:
-        found = [influence(situation, *pair) for pair in situation.influences() if pair[0] == request.nodes[0]]
+        found = [influence(situation, *pair) for pair in situation.influences() if pair[0] == command.nodes[0]]
     facts = {"influences": found, "values": situation.values, "search": search}
     state = scene.listing([Listed(one.source) for one in found]) if found else None
     answer = Answer("causal_edges", facts, state, edges=_edges(found), plans=_plans(scene, search))
     # Where RX says nothing of a variable, what each of its values does to the outcome is the next best answer.
     is_silent = bool(found) and all(one.relation == "unordered" and one.target != model.outcome for one in found)
-    if is_silent and request.nodes and found[0].source == request.nodes[0]:
-        return [answer, *(replace(end_to_end, edges=()) for end_to_end in effect(scene, request))]
+    if is_silent and command.nodes and found[0].source == command.nodes[0]:
+        return [answer, *(replace(end_to_end, edges=()) for end_to_end in effect(scene, command))]
     return answer
 
 
-def effect(scene: Scene, request: Request) -> list[Answer]:
+def effect(scene: Scene, command: Effect | Edges | Path | WhatIf) -> list[Answer]:
     situation, cutoff = scene.situation, scene.setting.cutoff
     outcome = situation.model.outcome
-    if not request.nodes:
+    if not command.nodes:
         raise Fault("no_column")
     answers = []
-    for node in [node for node in request.nodes if node != outcome][:4] or [outcome]:
+    for node in [node for node in command.nodes if node != outcome][:4] or [outcome]:
         leads_there = node in situation.model.ancestors[outcome]
         found = influence(situation, node, outcome) if leads_there else None
         results = [result for _, result in situation.sweep(node, outcome)] if found and cutoff is not None else None
@@ -99,17 +99,17 @@ def effect(scene: Scene, request: Request) -> list[Answer]:
     return answers
 
 
-def what_if(scene: Scene, request: Request) -> Answer | list[Answer]:
-    if not request.changes:
-        if not request.nodes:
-            raise Fault("which_change")
-        return effect(scene, request)
-    after = supposing(scene, request)
+def what_if(scene: Scene, command: WhatIf) -> Answer | list[Answer]:
+    if not command.changes:
+        if not command.nodes:
+            raise Fault("which_change", command)
+        return effect(scene, command)
+    after = supposing(scene, command)
     old, new = influences(scene.situation), influences(after.situation)
     facts = {
         "before": scene.case,
         "values": after.case,
-        "changed": [change.feature for change in request.changes],
+        "changed": [change.feature for change in command.changes],
         "overridden": after.situation.overridden,
         "relabelled": [(was, now) for was, now in zip(old, new, strict=True) if was.relation != now.relation],
     }
@@ -117,15 +117,15 @@ def what_if(scene: Scene, request: Request) -> Answer | list[Answer]:
         None if scene.risk is None or after.risk is None else pictures.before_and_after(scene, scene.risk, after.risk)
     )
     return Answer(
-        "causal_what_if", facts, after.focused(request.changes[-1].feature), edges=_edges(new), picture=picture
+        "causal_what_if", facts, after.focused(command.changes[-1].feature), edges=_edges(new), picture=picture
     )
 
 
-def advice(scene: Scene, request: Request) -> Answer:
-    scene = limited(scene, request)
+def advice(scene: Scene, command: Recourse) -> Answer:
+    scene = limited(scene, command)
     situation, cutoff = scene.situation, scene.setting.cutoff
     outcome = situation.model.outcome
-    only = tuple(node for node in request.nodes if node in situation.model.exogenous) or scene.state.only
+    only = tuple(node for node in command.nodes if node in situation.model.exogenous) or scene.state.only
     inputs = movable(situation, outcome, cutoff)
     inputs = {
         name: limit for name, limit in inputs.items() if name in (only or inputs) and name not in scene.state.exclude
@@ -135,27 +135,27 @@ def advice(scene: Scene, request: Request) -> Answer:
     return Answer("causal_recourse", facts, scene.state, plans=_plans(scene, search))
 
 
-def path(scene: Scene, request: Request) -> Answer | list[Answer]:
+def path(scene: Scene, command: Path) -> Answer | list[Answer]:
     model = scene.situation.model
-    if request.variant != "tree":
-        return edges(scene, request)
+    if command.form != "tree":
+        return edges(scene, command)
     return Answer("causal_tree", {"order": model.variables, "parents": model.parents, "values": scene.case})
 
 
-def importance(scene: Scene, request: Request) -> Answer:
-    spans = summaries.spans(scene.situation)[: request.top or 8]
+def importance(scene: Scene, command: Importance) -> Answer:
+    spans = summaries.spans(scene.situation)[: command.top or 8]
     return Answer("causal_importance", {"spans": spans}, scene.listing([Listed(span.variable) for span in spans]))
 
 
-def interactions(scene: Scene, _: Request) -> Answer:
+def interactions(scene: Scene, _: Interactions) -> Answer:
     pairs = summaries.interacting_pairs(scene.situation)[:5]
     return Answer("causal_interactions", {"pairs": pairs, "checked": summaries.INPUTS_FOR_INTERACTIONS})
 
 
-def comparison(scene: Scene, request: Request) -> Answer:
-    if request.other_case is None:
-        raise Fault("which_case")
-    other = scene.opening(request.other_case)
+def comparison(scene: Scene, command: Compare) -> Answer:
+    if command.other is None:
+        raise Fault("which_case", command)
+    other = scene.opening(command.other)
     steps = summaries.steps_between(scene.situation, other.situation)
     return Answer(
         "causal_compare", {"first": scene.case, "second": other.case, "second_id": other.state.case, "steps": steps}

@@ -10,29 +10,29 @@ from ...explainers.sweep import holdable, ordinary_categories
 from ...models import limits
 from ...models.cam import CAM
 from ..answer import Answer, Fault
-from ..requests import Request
+from ..commands import Recourse, Reset, Undo, WhatIf
 from ..scene import Scene
 from . import pictures
 from .cohort import unscored
 from .reasons import limit
 
 
-def supposing(scene: Scene, request: Request) -> Scene:
-    """The scene with the request's changes on top of the earlier ones, or in place of the last if it corrects them."""
-    earlier = scene.state.what_ifs[:-1] if request.is_correction else scene.state.what_ifs
+def supposing(scene: Scene, command: WhatIf) -> Scene:
+    """The scene with the command's changes on top of the earlier ones."""
+    earlier = scene.state.what_ifs
     limits.check("the number of stacked what-ifs", len(earlier) + 1, limits.WHAT_IFS)
-    for change in request.changes:
+    for change in command.changes:
         if isinstance(scene.model, CAM) and change.feature == scene.model.target.name:
             raise Fault("is_target", name=change.feature)
-    return scene.after(what_ifs=(*earlier, request.changes))
+    return scene.after(what_ifs=(*earlier, command.changes))
 
 
-def what_if(scene: Scene, request: Request) -> Answer:
+def what_if(scene: Scene, command: WhatIf) -> Answer:
     model, scorer = scene.cam, scene.scorer
-    if not request.changes:
-        return _range_of_results(scene, request)
-    after = supposing(scene, request)
-    changed = list(dict.fromkeys(change.feature for change in request.changes))
+    if not command.changes:
+        return _range_of_results(scene, command)
+    after = supposing(scene, command)
+    changed = list(dict.fromkeys(change.feature for change in command.changes))
     was, now = scorer.verdict(scene.case), scorer.verdict(after.case)
     facts = {
         "changed": changed,
@@ -47,12 +47,12 @@ def what_if(scene: Scene, request: Request) -> Answer:
     return Answer("what_if", facts, after.focused(changed[-1]), picture=picture)
 
 
-def _range_of_results(scene: Scene, request: Request) -> Answer:
+def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
     """A column was named without a value, as in "what if the income were higher"."""
     model = scene.cam
-    name = next((node for node in request.nodes if node in model.column), None)
+    name = next((node for node in command.nodes if node in model.column), None)
     if name is None:
-        raise Fault("which_change")
+        raise Fault("which_change", WhatIf())
     if name not in model.leaves:
         return unscored(scene, name)
     if model.column[name].is_numeric:
@@ -79,35 +79,35 @@ def _taking_back(scene: Scene, steps: Container[int], names: tuple[str, ...] = (
     return Answer("undo", facts, after.state)
 
 
-def undo(scene: Scene, request: Request) -> Answer:
-    steps, names = range(len(scene.state.what_ifs)), scene.columns_under(request.nodes)
-    return _taking_back(scene, steps if names else [(request.position or len(steps)) - 1], names)
+def undo(scene: Scene, command: Undo) -> Answer:
+    steps, names = range(len(scene.state.what_ifs)), scene.columns_under(command.nodes)
+    return _taking_back(scene, steps if names else [(command.step or len(steps)) - 1], names)
 
 
-def reset(scene: Scene, _: Request) -> Answer:
-    return _taking_back(scene.after(only=(), exclude=()), range(len(scene.state.what_ifs)))
+def reset(scene: Scene, _: Reset) -> Answer:
+    return _taking_back(scene.after(only=(), exclude=(), plans=()), range(len(scene.state.what_ifs)))
 
 
-def limited(scene: Scene, request: Request) -> Scene:
+def limited(scene: Scene, command: Recourse) -> Scene:
     """Limits add up while the case is open. Naming a column one way lifts the other."""
-    only, exclude = scene.columns_under(request.only), scene.columns_under(request.exclude)
+    only, exclude = scene.columns_under(command.only), scene.columns_under(command.exclude)
     excluded = [name for name in dict.fromkeys([*scene.state.exclude, *exclude]) if name not in only]
     return scene.after(only=tuple(only or (n for n in scene.state.only if n not in exclude)), exclude=tuple(excluded))
 
 
-def offered(advise: Callable[[Scene, Request], Answer], scene: Scene, request: Request) -> list[Answer]:
+def offered(advise: Callable[[Scene, Recourse], Answer], scene: Scene, command: Recourse) -> list[Answer]:
     """Advice on either kind of model, with its plans to try by number, and a word on any bound that it ignores."""
-    answer = advise(scene, request)
-    choices = tuple(Request("what_if", "plan", changes=tuple(changes)) for changes, _ in answer.plans)
-    answer = dataclasses.replace(answer, state=replace(answer.state or scene.state, choices=choices))
-    return [answer, Answer("asides", {"aside": "no_bounds"}, is_about_case=False)] if request.where else [answer]
+    answer = advise(scene, command)
+    plans = tuple(tuple(changes) for changes, _ in answer.plans)
+    answer = dataclasses.replace(answer, state=replace(answer.state or scene.state, plans=plans))
+    return [answer, Answer("asides", {"aside": "no_bounds"}, is_about_case=False)] if command.bounds else [answer]
 
 
-def advice(scene: Scene, request: Request) -> Answer:
+def advice(scene: Scene, command: Recourse) -> Answer:
     model = scene.cam
-    if len(request.nodes) == 1 and request.nodes[0] in model.column and not request.exclude:
-        return limit(scene, request.nodes[0])
-    scene = limited(scene, replace(request, only=request.only or request.nodes))
+    if len(command.nodes) == 1 and command.nodes[0] in model.column and not command.exclude:
+        return limit(scene, command.nodes[0])
+    scene = limited(scene, replace(command, only=command.only or command.nodes))
     only, exclude = scene.state.only, scene.state.exclude
     found = recourse(scene.scorer, scene.case, only, exclude)
     advised = {change.feature for plan in found.plans for change in plan.changes}
@@ -116,7 +116,7 @@ def advice(scene: Scene, request: Request) -> Answer:
         "case": scene.case,
         "only": only,
         "exclude": exclude,
-        "premise": request.premise,
+        "premise": command.premise,
         "fixed": [name for name in only if name not in model.leaves or model.column[name].change == "fixed"],
         "is_unlimited": any(model.column[name].change is None for name in advised),
     }

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from ...explainers.causal_summaries import CausalPopulation
 from ...explainers.cohorts import PREDICTION, Filter, Join, breakdown, select, statistic
@@ -15,7 +14,7 @@ from ...explainers.what_if import apply_to_rows
 from ...models.cam import CAM, sigmoid
 from ...templates.speech import signed
 from ..answer import Answer, Bar, Fault, Picture
-from ..requests import Request
+from ..commands import Count, Decision, Effect, Group, Importance, Interactions, Labels, Mistakes, OfAGroup, OfOutcomes, Performance, Show, Statistic, WhatIf, Why, built
 from ..scene import Scene
 from ..state import Listed
 from . import pictures
@@ -45,124 +44,124 @@ class Cohort:
         return self.population.cases.cells[name][self.rows]
 
 
-def cohort_of(scene: Scene, request: Request, may_be_empty: bool = False) -> Cohort:
+def cohort_of(scene: Scene, group: Group | None, may_be_empty: bool = False) -> Cohort:
+    group = group or Group()
     population: Population | CausalPopulation | None = scene.setting.population
     if population is None:
         raise Fault("no_cases")
-    if scene.setting.cutoff is None and any(condition.feature not in scene.model.column for condition in request.where):
+    if scene.setting.cutoff is None and any(condition.feature not in scene.model.column for condition in group.where):
         raise Fault("no_cutoff")
-    rows = select(scene.model.column, population.cases.cells, population.is_risky, request.where, request.join)
-    cohort = Cohort(population, request.where, request.join, rows)
+    rows = select(scene.model.column, population.cases.cells, population.is_risky, group.where, group.join)
+    cohort = Cohort(population, group.where, group.join, rows)
     if not len(rows) and not may_be_empty:
         raise Fault("empty_cohort", cohort=cohort)
     return cohort
 
 
 def _about(scene: Scene, cohort: Cohort | None, template: str, facts: dict[str, Any], **extras: Any) -> Answer:
-    state = replace(scene.state, where=cohort.where, join=cohort.join) if cohort else scene.state
-    return Answer(template, {"cohort": cohort, **facts}, state, is_about_case=False, **extras)
+    return Answer(template, {"cohort": cohort, **facts}, scene.state, is_about_case=False, **extras)
 
 
-def _as_recorded(scene: Scene, request: Request) -> Cohort:
-    if request.changes:
+def _as_recorded(scene: Scene, command: OfAGroup | OfOutcomes) -> Cohort:
+    if command.changes:
         raise Fault("recorded_only")
-    return cohort_of(scene, request)
+    return cohort_of(scene, command.group)
 
 
-def _with_oddities(scene: Scene, cohort: Cohort | None, request: Request, answer: Answer) -> list[Answer]:
+def _with_oddities(scene: Scene, cohort: Cohort | None, command: Count | Decision | WhatIf, answer: Answer) -> list[Answer]:
     if cohort is None or not isinstance(scene.model, CAM):
         return [answer]
-    cells = {c.feature: cohort.cells(c.feature) for c in request.changes if c.feature in scene.model.leaves}
-    facts = {"oddities": oddities_after(scene.model, cells, request.changes), "is_of_many": True}
+    cells = {c.feature: cohort.cells(c.feature) for c in command.changes if c.feature in scene.model.leaves}
+    facts = {"oddities": oddities_after(scene.model, cells, command.changes), "is_of_many": True}
     return [Answer("oddities", facts, is_about_case=False), answer] if facts["oddities"] else [answer]
 
 
-def count(scene: Scene, request: Request) -> Answer | list[Answer]:
-    if request.changes:
-        return decisions(scene, request)
-    cohort = cohort_of(scene, request, may_be_empty=True)
+def count(scene: Scene, command: Count) -> Answer | list[Answer]:
+    if command.changes:
+        return decisions(scene, command)
+    cohort = cohort_of(scene, command.group, may_be_empty=True)
     results = (PREDICTION, scene.model.target.name if isinstance(scene.model, CAM) else None)
-    described = tuple(condition for condition in request.where if condition.feature not in results)
-    wider = scene.state.where if request.scope == "them" else described
-    is_part = wider and set(wider) < set(request.where) and request.join == "and"
-    within = cohort_of(scene, replace(request, where=wider), True) if is_part else None
+    described = tuple(condition for condition in cohort.where if condition.feature not in results)
+    wider = next((where for where in (scene.state.group.where, described) if where and set(where) < set(cohort.where)), ())
+    within = cohort_of(scene, Group(wider), True) if wider and cohort.join == "and" else None
     return _about(scene, cohort, "count", {"within": within if within and within.size >= max(cohort.size, 1) else None})
 
 
-def _breakdown(scene: Scene, request: Request, by: str) -> Answer:
-    cohort, columns = _as_recorded(scene, request), scene.model.column
+def _breakdown(scene: Scene, command: Statistic, by: str) -> Answer:
+    cohort, columns = _as_recorded(scene, command), scene.model.column
     outcomes = getattr(cohort.population, "outcomes", None)
     groups = breakdown(
         cohort.cells(by),
         None if scene.setting.cutoff is None else cohort.population.is_risky[cohort.rows],
         None if outcomes is None else outcomes[cohort.rows],
-        {name: (columns[name], cohort.cells(name)) for name in scene.columns_under(request.nodes)[:3]},
+        {name: (columns[name], cohort.cells(name)) for name in scene.columns_under(command.nodes)[:3]},
     )
     facts = {"by": by, "groups": groups, "left_out": cohort.size - sum(group.rows for group in groups)}
     return _about(scene, cohort, "breakdown", facts)
 
 
-def statistics(scene: Scene, request: Request) -> Answer:
-    if request.by:
-        return _breakdown(scene, request, request.by)
-    cohort, columns = cohort_of(scene, request), scene.model.column
-    names = scene.columns_under(request.nodes)
+def statistics(scene: Scene, command: Statistic) -> Answer:
+    if command.by:
+        return _breakdown(scene, command, command.by)
+    cohort, columns = cohort_of(scene, command.group), scene.model.column
+    names = scene.columns_under(command.nodes)
     if not names:
-        raise Fault("which_column")
+        raise Fault("which_column", command)
     cells = {name: cohort.cells(name) for name in names[:6]}
-    if isinstance(cohort.population, CausalPopulation) and request.changes:
-        changed = cohort.population.evaluated(cohort.rows, request.changes)
+    if isinstance(cohort.population, CausalPopulation) and command.changes:
+        changed = cohort.population.evaluated(cohort.rows, command.changes)
     else:
-        changed = apply_to_rows(columns, cells, request.changes)
+        changed = apply_to_rows(columns, cells, command.changes)
     found = [statistic(columns[name], changed[name]) for name in cells]
-    own = scene.after(what_ifs=()).case if request.scope == "case" and scene.has_case else {}
-    facts = {"statistics": found, "changes": request.changes, "own": own}
+    own = scene.after(what_ifs=()).case if command.with_case and scene.has_case else {}
+    facts = {"statistics": found, "changes": command.changes, "own": own}
     return _about(scene.after(focus=names[0]), cohort, "statistic", facts, picture=pictures.histogram(scene, found[0]))
 
 
-def decisions(scene: Scene, request: Request) -> Answer | list[Answer]:
-    if request.intent == "what_if" and not request.changes:
-        raise Fault("which_change")
+def decisions(scene: Scene, command: Count | Decision | WhatIf) -> Answer | list[Answer]:
+    if isinstance(command, WhatIf) and not command.changes:
+        raise Fault("which_change", command)
     if scene.setting.cutoff is None:
-        return statistics(scene, replace(request, nodes=(getattr(scene.model, "outcome", ""),)))
-    cohort = cohort_of(scene, request)
+        outcome = getattr(scene.model, "outcome", "")
+        return statistics(scene, Statistic(command.group or Group(), command.changes, (outcome,)))
+    cohort = cohort_of(scene, command.group)
     before = cohort.population.decisions(cohort.rows)
-    after = cohort.population.decisions(cohort.rows, request.changes) if request.changes else None
+    after = cohort.population.decisions(cohort.rows, command.changes) if command.changes else None
     picture = pictures.before_and_after(scene, before.mean_risk, after.mean_risk) if after else None
-    facts = {"before": before, "after": after, "changes": request.changes}
-    return _with_oddities(scene, cohort, request, _about(scene, cohort, "cohort_decision", facts, picture=picture))
+    facts = {"before": before, "after": after, "changes": command.changes}
+    return _with_oddities(scene, cohort, command, _about(scene, cohort, "cohort_decision", facts, picture=picture))
 
 
-def rows(scene: Scene, request: Request) -> Answer:
-    cohort = _as_recorded(scene, request)
+def rows(scene: Scene, command: Show) -> Answer:
+    cohort = cohort_of(scene, command.group)
     cases = cohort.population.cases
     weighty = (
         [found.feature for found in stored_importance(scene.scorer)] if hasattr(scene.model, "leaves") else cases.cells
     )
-    wanted = dict.fromkeys([*request.nodes, *(condition.feature for condition in request.where), *weighty])
+    wanted = dict.fromkeys([*command.nodes, *(condition.feature for condition in cohort.where), *weighty])
     logits, order = getattr(cohort.population, "logits", None), cohort.rows
-    ranked = request.variant if request.variant in ("riskiest", "safest") and logits is not None else None
+    ranked = (command.form or None) if logits is not None else None
     if ranked and logits is not None:
         order = order[np.argsort(logits[order] * (-1 if ranked == "riskiest" else 1), kind="stable")]
-    shown = order[request.skip :][: min(request.top or _ROWS_SHOWN, 50)].tolist()
+    shown = order[command.skip :][: min(command.top or _ROWS_SHOWN, 50)].tolist()
     listed = [
         (cases.id_at(row), cases.case(row), None if logits is None else float(sigmoid(logits[row]))) for row in shown
     ]
-    facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": request.skip}
+    facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": command.skip}
     scene = scene.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
     return _about(scene, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
 
 
-def importance(scene: Scene, request: Request) -> Answer:
-    model = scene.cam
-    if request.nodes and model.parent.keys().isdisjoint(request.nodes) and model.target.name not in request.nodes:
-        return unscored(scene, request.nodes[0])
-    cohort = cohort_of(scene, request) if scene.setting.cases or request.where or request.changes else None
-    ranking = cohort.population.importance(cohort.rows, request.changes) if cohort else stored_importance(scene.scorer)
-    named = {name for node in request.nodes if node in model.parent for name in model.features_under(node)}
+def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
+    model, command = scene.cam, built(Importance, asked.fields)
+    if command.nodes and model.parent.keys().isdisjoint(command.nodes) and model.target.name not in command.nodes:
+        return unscored(scene, command.nodes[0])
+    cohort = cohort_of(scene, command.group) if scene.setting.cases or command.group.where or command.changes else None
+    ranking = cohort.population.importance(cohort.rows, command.changes) if cohort else stored_importance(scene.scorer)
+    named = {name for node in command.nodes if node in model.parent for name in model.features_under(node)}
     ranked = [(rank, found) for rank, found in enumerate(ranking, 1) if not named or found.feature in named]
-    is_reversed = request.variant == "least"
-    shown = (ranked[::-1] if is_reversed else ranked)[request.skip :][: min(request.top or _RANKS_SHOWN, 25)]
+    is_reversed = command.form == "least"
+    shown = (ranked[::-1] if is_reversed else ranked)[command.skip :][: min(command.top or _RANKS_SHOWN, 25)]
     bars = [Bar(scene.speech.label(found.feature), found.size, signed(found.size)[1:]) for _, found in shown]
     return _about(
         Scene(scene.setting, scene.listing([Listed(found.feature) for _, found in shown])),
@@ -170,18 +169,18 @@ def importance(scene: Scene, request: Request) -> Answer:
         "importance",
         {
             "ranking": shown,
-            "changes": request.changes,
+            "changes": command.changes,
             "is_named": bool(named),
             "is_reversed": is_reversed,
-            "start": request.skip,
+            "start": command.skip,
         },
         said=len(shown),
         picture=Picture("", bars, is_signed=False) if len(bars) > 1 else None,
     )
 
 
-def labels(scene: Scene, request: Request) -> Answer:
-    cohort, target = _as_recorded(scene, request), scene.cam.target
+def labels(scene: Scene, command: Labels) -> Answer:
+    cohort, target = _as_recorded(scene, command), scene.cam.target
     if cohort.population.outcomes is None:
         raise Fault("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
@@ -196,12 +195,12 @@ def _measured(cohort: Cohort) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return labelled, outcomes[labelled] == 1, cohort.population.logits[labelled]
 
 
-def metrics(scene: Scene, request: Request) -> Answer:
+def metrics(scene: Scene, command: Performance) -> Answer:
     facts = {"validation": scene.cam.training.validation, "found": None}
     population = scene.setting.population
-    if not request.where and (population is None or population.outcomes is None):
+    if command.group == Group() and (population is None or population.outcomes is None):
         return _about(scene, None, "performance", facts)
-    cohort = _as_recorded(scene, request)
+    cohort = _as_recorded(scene, command)
     _, truth, logits = _measured(cohort)
     found = performance(truth, logits > scene.scorer.cutoff_logit, logits)
     return _about(
@@ -209,8 +208,8 @@ def metrics(scene: Scene, request: Request) -> Answer:
     )
 
 
-def mistakes(scene: Scene, request: Request) -> Answer:
-    model, cohort = scene.cam, _as_recorded(scene, request)
+def mistakes(scene: Scene, command: Mistakes) -> Answer:
+    model, cohort = scene.cam, _as_recorded(scene, command)
     labelled, truth, logits = _measured(cohort)
     predicted = logits > scene.scorer.cutoff_logit
     is_wrong, cases = truth != predicted, cohort.population.cases
@@ -223,9 +222,9 @@ def mistakes(scene: Scene, request: Request) -> Answer:
     return _about(scene, cohort, "mistakes", facts)
 
 
-def interactions(scene: Scene, request: Request) -> Answer:
-    model, cohort = scene.cam, _as_recorded(scene, request)
-    among = [node for node in request.nodes if node in model.column][:2]
+def interactions(scene: Scene, command: Interactions) -> Answer:
+    model, cohort = scene.cam, _as_recorded(scene, command)
+    among = [node for node in command.nodes if node in model.column][:2]
     sampled, pairs = cohort.population.interactions(cohort.rows, among)
     facts = {"pairs": pairs[:_RANKS_SHOWN], "sampled": sampled, "among": among, "checked": FEATURES_FOR_INTERACTIONS}
     return _about(scene, cohort, "interactions", facts)
@@ -237,6 +236,6 @@ def unscored(scene: Scene, name: str) -> Answer:
     column = scene.model.column[name]
     if population and column.kind == "protected" and not column.is_numeric and name in population.cases.cells:
         for group, _ in statistic(column, population.cases.cells[name]).counts[:6]:
-            members = cohort_of(scene, Request("count", where=(Filter(name, "=", group),))).rows
+            members = cohort_of(scene, Group((Filter(name, "=", group),))).rows
             groups.append((group, population.decisions(members)))
     return Answer("not_scored", {"name": name, "groups": groups}, scene.focused(name), is_about_case=False)

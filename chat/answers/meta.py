@@ -5,28 +5,26 @@ from ...explainers.what_if import Change
 from ...models.cam import CAM
 from ...models.columns import Value
 from ..answer import Answer, Fault
-from ..requests import COMMANDS, Request
+from ..commands import SLASH_COMMANDS, About, Define, Social, Status, Unknown
 from ..scene import Scene
 
-TERMS = ("cutoff", "risk", "reference", "logit", "share", "concept", "auc", "accuracy", "precision", "recall", "edge")
 
-
-def define(scene: Scene, request: Request) -> list[Answer]:
+def define(scene: Scene, command: Define) -> list[Answer]:
     model = scene.model
-    if request.variant == "concept" and request.nodes and isinstance(model, CAM):
-        return [_concept(scene, model, request.nodes)]
-    if not request.nodes:
-        if request.variant not in TERMS:
-            raise Fault("which_column")
-        return [Answer("glossary", {"term": request.variant}, is_about_case=False)]
+    if command.form == "concept" and command.nodes and isinstance(model, CAM):
+        return [_concept(scene, model, command.nodes)]
+    if not command.nodes:
+        if not command.form:
+            raise Fault("which_column", command)
+        return [Answer("glossary", {"term": command.form}, is_about_case=False)]
     return [
-        _column(scene, request, n) if n in model.column else _concept(scene, scene.cam, (n,)) for n in request.nodes[:3]
+        _column(scene, command, n) if n in model.column else _concept(scene, scene.cam, (n,)) for n in command.nodes[:3]
     ]
 
 
-def _column(scene: Scene, request: Request, name: str) -> Answer:
+def _column(scene: Scene, command: Define, name: str) -> Answer:
     model, column = scene.model, scene.model.column[name]
-    codes = [given.value for given in request.values if given.feature == name and column.code_of(given.value)]
+    codes = [given.value for given in command.values if given.feature == name and column.code_of(given.value)]
     facts = {
         "name": name,
         "code": (column.code_of(codes[0]), codes[0]) if codes else None,
@@ -84,29 +82,36 @@ def _example_change(scene: Scene) -> Change | None:
     return None
 
 
-def about(scene: Scene, request: Request) -> Answer:
+def about(scene: Scene, command: About) -> Answer:
     model, cases = scene.model, scene.setting.cases
-    if request.variant == "model":
+    if command.form == "model":
         facts = {"concepts": len(getattr(model, "concepts", ())), "description": getattr(model, "description", "")}
-    elif request.variant == "data":
+    elif command.form == "data":
         protected = [name for name, column in model.column.items() if column.kind == "protected"]
         facts = {"rows": cases and cases.rows, "protected": protected}
     else:
-        return Answer("about_bot", {"examples": examples(scene), "commands": COMMANDS}, is_about_case=False)
-    return Answer(f"about_{request.variant}", facts, is_about_case=False)
+        return Answer("about_bot", {"examples": examples(scene), "commands": SLASH_COMMANDS}, is_about_case=False)
+    return Answer(f"about_{command.form}", facts, is_about_case=False)
 
 
-def social(_: Scene, request: Request) -> Answer:
-    return Answer("social", {"variant": request.variant}, is_about_case=False)
+def social(_: Scene, command: Social) -> Answer:
+    return Answer("social", {"variant": command.form}, is_about_case=False)
 
 
-def unknown(scene: Scene, _: Request) -> Answer:
+def unknown(scene: Scene, command: Unknown) -> Answer:
+    if command.form == "column":
+        return Answer("fault", {"cause": "no_column"}, is_about_case=False)
+    if command.form:
+        facts = {"form": command.form, "id": scene.state.case, "can_say": scene.has_case and isinstance(scene.model, CAM)}
+        return Answer("unchanged", facts, is_about_case=False)
     return Answer("unknown", {"examples": examples(scene)}, is_about_case=False)
 
 
-def clarify(scene: Scene, request: Request) -> Answer:
-    if not request.choices:
-        return unknown(scene, request)
-    return Answer(
-        "clarify", {"choices": request.choices}, scene.after(choices=request.choices).state, is_about_case=False
-    )
+def status(scene: Scene, _: Status) -> Answer:
+    state = scene.state
+    facts = {"id": state.case, "has_case": scene.has_case, "only": state.only, "exclude": state.exclude}
+    if scene.has_case:
+        recorded = scene.after(what_ifs=())
+        facts |= {"changes": scene.net_changes, "chance": scene.risk, "case": scene.case}
+        facts |= {"recorded_chance": recorded.risk, "recorded": recorded.case}
+    return Answer("status", facts, is_about_case=False, covers_what_ifs=True)

@@ -8,8 +8,9 @@ from ...explainers.oddities import oddities
 from ...explainers.plans import recourse
 from ...explainers.sweep import Sweep, reach, reaches
 from ...models.cam import CAM, DECISION
+from .. import commands
 from ..answer import Answer, Fault
-from ..requests import Request
+from ..commands import Compare, Edges, Path, Why
 from ..scene import Scene
 from ..state import Listed
 from . import pictures
@@ -21,24 +22,26 @@ _REASONS_DRAWN = 10
 _BRANCHES_SHOWN = 30
 
 
-def why(scene: Scene, request: Request) -> list[Answer]:
-    if request.nodes:
-        return [_why_node(scene, request, node) for node in request.nodes[:3]]
-    if request.variant == "top" or request.top or scene.setting.options.agent:
-        return [factors(scene, request)]
-    return [_why_node(scene, request, DECISION)]
+def why(scene: Scene, command: Why) -> list[Answer]:
+    if command.nodes:
+        return [_why_node(scene, command, node) for node in command.nodes[:3]]
+    if command.form in ("safe", "risky"):
+        return [_one_side(scene, command)]
+    if command.form == "top" or command.top or scene.setting.options.agent:
+        return [factors(scene, command)]
+    return [_why_node(scene, command, DECISION)]
 
 
-def _why_node(scene: Scene, request: Request, node: str) -> Answer:
+def _why_node(scene: Scene, command: Why, node: str) -> Answer:
     model, scorer, case = scene.cam, scene.scorer, scene.case
     if node == model.target.name:
         node = DECISION
     if node != DECISION and node not in model.parent:
         return unscored(scene, node)
     found = ssc.why(scorer, case, node, scene.setting.options.ssc)
-    facts = {"why": found, "premise": request.premise, "case": case}
+    facts = {"why": found, "premise": command.premise, "case": case}
     if found.side is None or node in model.leaves:
-        if request.skip:
+        if command.skip:
             return Answer("more_reasons", {"reasons": ()})
         picture = pictures.leaf_shape(scene, node, case[node], True) if node in model.leaves else None
         return Answer(
@@ -50,8 +53,8 @@ def _why_node(scene: Scene, request: Request, node: str) -> Answer:
         : (0 if found.reference_agrees else 1) if found.is_diffuse else _REASONS_SPOKEN if is_cut else None
     ]
     spoken = (*because, *found.although)
-    if request.skip:
-        later = [reason for reason in (*found.because, *found.left_out) if reason not in spoken][request.skip - 1 :][:3]
+    if command.skip:
+        later = [reason for reason in (*found.because, *found.left_out) if reason not in spoken][command.skip - 1 :][:3]
         state = scene.listing(later) if later else None
         return Answer("more_reasons", {"reasons": later}, state, said=len(later), reasons=later)
     if node != DECISION:
@@ -70,19 +73,28 @@ def _why_node(scene: Scene, request: Request, node: str) -> Answer:
     )
 
 
-def factors(scene: Scene, request: Request) -> Answer:
+def factors(scene: Scene, command: Why) -> Answer:
     verdict, ranking = scene.scorer.verdict(scene.case), shares.factors(scene.scorer, scene.case)
     # The first answer keeps to the deciding side; `more` goes on to the other.
-    pool = ranking[request.skip :] if request.skip else [factor for factor in ranking if factor.side == verdict.side]
-    shown = pool[: min(request.top or _FACTORS_SHOWN, 25)]
+    pool = ranking[command.skip :] if command.skip else [factor for factor in ranking if factor.side == verdict.side]
+    shown = pool[: min(command.top or _FACTORS_SHOWN, 25)]
     return Answer(
         "factors",
-        {"factors": shown, "start": request.skip, "verdict": verdict, "case": scene.case, "premise": request.premise},
-        scene.listing(ranking[: request.skip + len(shown)]) if shown else None,
+        {"factors": shown, "start": command.skip, "verdict": verdict, "case": scene.case, "premise": command.premise},
+        scene.listing(ranking[: command.skip + len(shown)]) if shown else None,
         said=len(shown),
         factors=shown,
-        picture=None if request.skip else pictures.shares(scene, ranking),
+        picture=None if command.skip else pictures.shares(scene, ranking),
     )
+
+
+def _one_side(scene: Scene, command: Why) -> Answer:
+    """What was in the case's favour, or against it, whatever the decision."""
+    ranking = [factor for factor in shares.factors(scene.scorer, scene.case) if factor.side == command.form]
+    shown = ranking[command.skip :][: min(command.top or _FACTORS_SHOWN, 25)]
+    facts = {"factors": shown, "side": command.form, "start": command.skip, "case": scene.case}
+    state = scene.listing(ranking[: command.skip + len(shown)]) if shown else None
+    return Answer("one_side", facts, state, said=len(shown), factors=shown)
 
 
 @dataclass(frozen=True)
@@ -98,14 +110,14 @@ def _concept_tree(model: CAM, node: str, most: int) -> _Branch:
     return _Branch(node, tuple(_concept_tree(model, child, most) for child in shown), len(children) - len(shown))
 
 
-def path(scene: Scene, request: Request) -> Answer:
-    if request.variant == "sum":
+def path(scene: Scene, command: Path) -> Answer:
+    if command.form == "sum":
         sums = shares.reconcile(scene.scorer, scene.case)
         picture = pictures.shares(scene, sums.largest)
         return Answer(
             "reconciliation", {"sums": sums}, scene.listing(sums.largest), factors=sums.largest, picture=picture
         )
-    if request.variant == "tree" or not scene.has_case:
+    if command.form == "tree" or not scene.has_case:
         root = _concept_tree(scene.cam, DECISION, _BRANCHES_SHOWN if len(scene.cam.leaves) < 100 else 2)
         return Answer("concept_tree", {"branches": root.branches, "hidden": root.hidden}, is_about_case=False)
     found = ssc.path(scene.scorer, scene.case, scene.setting.options.ssc)
@@ -127,13 +139,13 @@ def _pruned(branches: tuple[ssc.Branch, ...], shown: set[str]) -> tuple[ssc.Bran
     return tuple(replace(b, branches=_pruned(b.branches, shown)) for b in branches if b.reason.node in shown)
 
 
-def effects(scene: Scene, request: Request) -> list[Answer]:
-    if not request.nodes:
+def effects(scene: Scene, command: commands.Effect) -> list[Answer]:
+    if not command.nodes:
         raise Fault("no_column")
-    return [_effect(scene, request, node) for node in request.nodes[:4]]
+    return [_effect(scene, command, node) for node in command.nodes[:4]]
 
 
-def _effect(scene: Scene, request: Request, node: str) -> Answer:
+def _effect(scene: Scene, command: commands.Effect, node: str) -> Answer:
     model, scorer = scene.cam, scene.scorer
     if node not in model.parent:
         return unscored(scene, node)
@@ -144,7 +156,7 @@ def _effect(scene: Scene, request: Request, node: str) -> Answer:
         if case
         else Effect(node, None, None, None, general(model, node) if is_leaf else None)
     )
-    named = [given.value for given in request.values if case and given.feature == node and given.value != case[node]]
+    named = [given.value for given in command.values if case and given.feature == node and given.value != case[node]]
     facts = {
         "effect": found,
         "case": case,
@@ -163,9 +175,9 @@ def _effect(scene: Scene, request: Request, node: str) -> Answer:
     return Answer("effect", facts, scene.focused(node), bool(case), factors=shared, picture=picture)
 
 
-def edges(scene: Scene, request: Request) -> Answer:
+def edges(scene: Scene, command: Edges) -> Answer:
     model = scene.cam
-    node = next((node for node in request.nodes if node != model.target.name), None)
+    node = next((node for node in command.nodes if node != model.target.name), None)
     if node in model.concepts and node is not None:
         weights = model.concepts[node].weights
         signs = [(child, node, "support" if w > 0 else "attack" if w < 0 else "none") for child, w in weights.items()]
@@ -201,10 +213,10 @@ def limit(scene: Scene, name: str) -> Answer:
     )
 
 
-def comparison(scene: Scene, request: Request) -> Answer:
-    if request.other_case is None:
-        raise Fault("which_case")
-    other = scene.opening(request.other_case)
+def comparison(scene: Scene, command: Compare) -> Answer:
+    if command.other is None:
+        raise Fault("which_case", command)
+    other = scene.opening(command.other)
     found = compare(scene.scorer, scene.case, other.case)
     facts = {"comparison": found, "first": scene.case, "second": other.case, "shown": 5}
     return Answer(

@@ -1,17 +1,18 @@
-"""Which function answers which request."""
+"""Which function answers which command."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from ...models.cam import CAM
 from ..answer import Answer
-from ..requests import Intent, Request
+from ..commands import Command
 from ..scene import Scene
 from . import agent, causal, changes, cohort, meta, reasons, record
 
-Handler = Callable[[Scene, Request], Answer | list[Answer]]
+Handler = Callable[[Scene, Any], Answer | list[Answer]]
 
-_ON_A_CAM: dict[Intent, Handler] = {
+_ON_A_CAM: dict[str, Handler] = {
     "open": record.open_case,
     "show": record.show,
     "decision": record.decision,
@@ -34,13 +35,13 @@ _ON_A_CAM: dict[Intent, Handler] = {
     "define": meta.define,
     "about": meta.about,
     "social": meta.social,
-    "clarify": meta.clarify,
+    "status": meta.status,
     "unknown": meta.unknown,
     "say": agent.say,
     "notice": agent.notice,
     "dispute": agent.dispute,
 }
-_ON_A_CAUSAL_MODEL: dict[Intent, Handler] = {
+_ON_A_CAUSAL_MODEL: dict[str, Handler] = {
     "why": causal.why,
     "path": causal.path,
     "effect": causal.effect,
@@ -51,34 +52,17 @@ _ON_A_CAUSAL_MODEL: dict[Intent, Handler] = {
     "importance": causal.importance,
     "interactions": causal.interactions,
 }
-_OVER_A_COHORT: dict[Intent, Handler] = {
+_OVER_A_COHORT: dict[str, Handler] = {
     "show": cohort.rows,
     "decision": cohort.decisions,
     "what_if": cohort.decisions,
     "why": cohort.importance,
     "effect": cohort.importance,
 }
-_OF_ONE_CASE: dict[Intent, Handler] = dict.fromkeys(("labels", "mistakes", "performance"), record.outcome)
+_OF_ONE_CASE: dict[str, Handler] = dict.fromkeys(("labels", "mistakes", "performance"), record.outcome)
 
 
-def is_over_a_cohort(scene: Scene, request: Request) -> bool:
-    if request.intent not in _OVER_A_COHORT:
-        return False
-    is_cam, has_table = isinstance(scene.model, CAM), scene.setting.cases is not None
-    if request.intent in ("why", "effect"):
-        return is_cam and bool(
-            request.where or (request.intent == "why" and request.scope == "all" and not request.nodes)
-        )
-    return bool(request.where) or (
-        has_table and (request.scope == "all" or (not scene.has_case and request.scope != "case"))
-    )
-
-
-def handler_for(scene: Scene, request: Request) -> Handler:
-    if is_over_a_cohort(scene, request):
-        return _OVER_A_COHORT[request.intent]
-    if request.scope == "case" and not request.where and request.intent in _OF_ONE_CASE:
-        return _OF_ONE_CASE[request.intent]
-    if not isinstance(scene.model, CAM) and request.intent in _ON_A_CAUSAL_MODEL:
-        return _ON_A_CAUSAL_MODEL[request.intent]
-    return _ON_A_CAM[request.intent]
+def handler_for(scene: Scene, command: Command) -> Handler:
+    by_subject = _OF_ONE_CASE if command.fields.get("group") is None else _OVER_A_COHORT
+    by_model = {} if isinstance(scene.model, CAM) else _ON_A_CAUSAL_MODEL
+    return by_subject.get(command.intent) or by_model.get(command.intent) or _ON_A_CAM[command.intent]

@@ -2,6 +2,7 @@
 
 import calendar
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 
 from .tokens import Token
@@ -19,7 +20,7 @@ def period(year: int, month: int | None = None, day: int | None = None) -> Token
     """The period's first day, and its length."""
     days = 1 if day else calendar.monthrange(year, month)[1] if month else 365 + calendar.isleap(year)
     first = date(year, month or 1, day or 1)
-    return Token(str(first), str(first), float((first - _EPOCH).days), "date", days=days)
+    return Token(str(first), str(first), number=float((first - _EPOCH).days), unit="date", width=days)
 
 
 def with_dates(tokens: list[Token], is_a_name: Callable[[str], bool]) -> list[Token]:
@@ -36,9 +37,10 @@ def with_dates(tokens: list[Token], is_a_name: Callable[[str], bool]) -> list[To
         days = range(1, calendar.monthrange(year, month)[1] + 1)
         day_at = next((at for at in places[:2] if result[at].number in days and not result[at].unit), None)
         if day_at is not None:
-            result[min(day_at, month_at) :] = [period(year, month, int(result[day_at].number or 1))]
+            first, whole = min(day_at, month_at), period(year, month, int(result[day_at].number or 1))
+            result[first:] = [replace(whole, start=result[first].start, end=token.end)]
         elif month_at == places[0]:
-            result[month_at:] = [period(year, month)]
+            result[month_at:] = [replace(period(year, month), start=result[month_at].start, end=token.end)]
         else:
             result.append(token)
     return result

@@ -1,27 +1,36 @@
 """From a spoken number or word to a column's value."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from ...models.cam import CAM
 from ...models.causal.model import CausalModel
-from ...models.columns import Value
+from ...models.columns import Column, Value
 from ...models.spelling import TRUTHS, code_number, number_text, value_key
+from ...models.tables.numbers import unit_key
 from ...models.units import CURRENCY, conversion, is_time, scaled_unit
 from ...models.words import name_words
 from . import cues
+from .numbers import tokenise
 from .periods import is_year, period
-from .tokens import Token, stem, tokenise
+from .tokens import Token
 
-_COMPARISONS = cues.meanings("comparisons") | cues.meanings("trailing_comparisons")
+_LARGEST_SHARE = 10
+"""A column that stays below this holds shares, and not percentages."""
+_MOST_BANDS = 50
+_TERMS = {"term", "duration", "tenor"}
+_BEFORE_A_PERIOD = re.compile(r"\d+|per|a|each|last|past|this|the|six|twelve|two|three|five")
 
 
 class Values:
     """What each column of a model can hold."""
 
     def __init__(self, model: CAM | CausalModel) -> None:
-        self.model, self.columns, self.is_cam = model, model.column, isinstance(model, CAM)
+        self.model, self.columns = model, model.column
+        self.target = model.target.name if isinstance(model, CAM) else None
 
     def categories(self, name: str) -> list[str]:
         counts = self.model.profiles[name].counts if isinstance(self.model, CAM) and name in self.model.profiles else {}
@@ -30,7 +39,8 @@ class Values:
     def span(self, name: str) -> tuple[float, float]:
         """The lowest and highest number."""
         if isinstance(self.model, CAM):
-            return self.model.profiles[name].low, self.model.profiles[name].high
+            percentiles = self.model.profiles[name].percentiles if name in self.model.profiles else ()
+            return (percentiles[0], percentiles[-1]) if percentiles else (-math.inf, math.inf)
         points = [float(point) for point in self.model.domain(name).points(2)]
         return min(points), max(points)
 
@@ -50,88 +60,50 @@ class Values:
                 flags[name] = {True: 1.0, False: 0.0}
         return flags
 
-    @cached_property
-    def thresholds(self) -> dict[str, tuple[str, float]]:
-        """For each flag whose label holds a bound, such as "balance over 200", the comparison and the number."""
-        found = {}
-        for name in self.flags:
-            tokens = tokenise(self.columns[name].label)
-            for at, token in enumerate(tokens):
-                phrase = cues.phrase_before([token.text for token in tokens], at, _COMPARISONS)
-                if phrase and token.number is not None:
-                    found[name] = _COMPARISONS[phrase], token.number
-        return found
-
     def _is_whole(self, name: str) -> bool:
         if isinstance(self.model, CAM):
             return self.model.profiles[name].step == 1
         return self.model.domain(name).points(3) == (0, 1)
 
-    def columns_meaning(self, word: str) -> list[str]:
-        """The numeric columns whose names hold this word or a synonym, the shortest names first."""
-        synonyms = {stem(other) for line in cues.SYNONYMS if word in line for other in line}
-        named = {name: self.stems[name] for name in self.numeric if synonyms & self.stems[name]}
-        return sorted(named, key=lambda name: (stem(word) not in named[name], len(named[name]), len(name)))
-
     @cached_property
-    def stems(self) -> dict[str, set[str]]:
-        return {n: {stem(word.lower()) for word in name_words(f"{n} {c.label}")} for n, c in self.columns.items()}
+    def units(self) -> dict[str, str]:
+        """For each numeric column: `$`, `%`, a unit of time, `date`, its own unit or none."""
+        return {name: self._unit(self.columns[name]) for name in self.numeric}
 
-    def unit(self, name: str) -> str:
-        """`$`, `%`, a unit of time or `date`, from the dictionary or else from the column's name."""
-        column = self.columns[name]
-        words = [word.lower() for word in name_words(f"{column.name} {column.label}")]
+    def _unit(self, column: Column) -> str:
         if column.holds == "date":
             return "date"
         if column.unit:
-            return "$" if CURRENCY.search(column.unit) else column.unit
-        if {"percent", "pct", "percentage"} & set(words):
+            return "$" if CURRENCY.search(column.unit) else unit_key(column.unit) if is_time(column.unit) else column.unit
+        words = _words_of(column.name, column.label)
+        if {"percent", "pct", "percentage"} & set(words) and self.span(column.name)[1] > _LARGEST_SHARE:
             return "%"
-        return "years" if words[-1:] == ["age"] else next(filter(is_time, words), "")
+        described = [*words, *_words_of(column.description)]
+        # In "inquiries in the last 6 months" and "visits per year", the time is no unit.
+        times = (w for before, w in pairwise(["", *described]) if is_time(w) and not _BEFORE_A_PERIOD.fullmatch(before))
+        guess = "year" if "age" in words else "month" if _TERMS & set(words) and self.span(column.name)[1] > 30 else ""
+        return unit_key(next(times, guess))
 
     def fits_unit(self, name: str, token: Token) -> bool | None:
         """None where the number or the column has no unit to tell by."""
-        own = self.unit(name)
+        own = self.units.get(name, "")
         if not token.unit or not own or token.unit == "%":
             return True if token.unit == own == "%" else None
         return token.unit == own or (is_time(token.unit) and (is_time(own) or own == "date"))
 
-    def takes(self, name: str, token: Token) -> bool:
-        """Whether the column could hold this number at all."""
-        if name in self.flags:
-            return token.number in (0, 1) and not token.unit and token.text != "zero"
-        if not self.columns[name].is_numeric:
-            return self.category_for(name, token) is not None
-        # A column without a unit whose numbers run into thousands is not in months or years.
-        fits = self.fits_unit(name, token)
-        return fits or (fits is None and not (is_time(token.unit) and self.span(name)[1] > 2000))
-
-    def is_plausible(self, name: str, token: Token, is_difference: bool = False) -> bool:
-        """Whether the number is of the size that the column holds."""
-        column = self.columns[name]
-        if not column.is_numeric or column.code_of(token.number):
-            return True
-        (low, high), number = self.span(name), self.quantity(name, token)
-        if is_difference:
-            return token.unit == "%" or (high - low) / 1000 <= abs(number) <= high - low
-        return low - (high - low) * 0.1 <= number <= high + (high - low) * 0.5
-
-    def nothing(self, name: str) -> Value:
-        """The value that "no" before the column's name stands for; None if it has none."""
-        if self.columns[name].is_numeric:
-            return 0.0
-        return next((category for category in ("0", "none") if category in self.categories(name)), None)
-
     def quantity(self, name: str, token: Token, is_difference: bool = False) -> float:
         """The token's number in the column's own unit."""
-        number, own = token.number or 0.0, self.unit(name)
+        number, own, (low, high) = token.number or 0.0, self.units.get(name, ""), self.span(name)
+        if token.other_number is not None and not low <= number <= high and low <= token.other_number <= high:
+            number = token.other_number
         if token.per:
             number *= conversion(self._period(name), token.per) or 1
         multiple = scaled_unit(self.columns[name].unit)[1]
-        high = self.span(name)[1]
-        if multiple != 1 and (token.is_multiplied or abs(number) > 3 * high):
+        if is_time(own) and token.text.endswith(" m"):
+            number *= (conversion("month", own) or 1) / 1e6
+        elif multiple != 1 and (token.is_multiplied or abs(number) > 3 * high):
             number /= multiple
-        elif token.unit == "%" and own != "%" and high <= 10:
+        elif token.unit == "%" and own != "%" and high <= _LARGEST_SHARE:
             number /= 100
         elif own == "date" and not is_difference and is_year(token):
             number = period(int(number)).number or 0.0
@@ -139,21 +111,45 @@ class Values:
             number *= conversion(token.unit, "days" if own == "date" else own) or 1
         return float(f"{number:.12g}")
 
+    def difference(self, name: str, token: Token, sign: int) -> tuple[str, float]:
+        """A change up or down by this much, as an operation and its value."""
+        if token.unit == "%" and self.units.get(name) != "%":
+            return "scale", round(1 + sign * abs(token.number or 0) / 100, 12)
+        return "add", sign * (self.quantity(name, token, True) if name in self.units else token.number or 0.0)
+
     def _period(self, name: str) -> str:
         """The unit of time of a column that is a rate, such as a yearly income."""
-        words = [word.lower() for word in name_words(f"{name} {self.columns[name].label}")]
+        column = self.columns[name]
+        words = _words_of(name, column.label, column.description.replace(" a ", " per "))
         return next(iter(cues.meanings_in(words, "rates")), "")
 
-    def days_in(self, name: str, token: Token) -> int:
+    def width_of(self, name: str, token: Token) -> int:
         """A year or a month, said of a date, is all of its days."""
-        return period(int(token.number or 0)).days if self.unit(name) == "date" and is_year(token) else token.days
+        return period(int(token.number or 0)).width if self.units.get(name) == "date" and is_year(token) else token.width
+
+    def is_far(self, name: str, value: Value) -> bool:
+        """Whether a quantity lies so far outside the column's range that it is more likely a slip."""
+        if name not in self.units or not self.columns[name].is_quantity(value):
+            return False
+        low, high = self.span(name)
+        is_tiny = self.units[name] != "date" and (value < 0 <= low or 0 < value < low / 10)
+        return is_tiny or not low - (high - low) <= value <= high + (high - low)
 
     def lacks_zero(self, name: str) -> bool:
         """Whether, as for a credit score, "no" must mean a gap: the column has gaps, and never comes near 0."""
-        if not isinstance(self.model, CAM) or name not in self.numeric or name not in self.model.profiles:
+        if not isinstance(self.model, CAM) or name not in self.units or name not in self.model.profiles:
             return False
         low, high = self.span(name)
         return bool(self.model.profiles[name].missing) and low > (high - low) / 4
+
+    @cached_property
+    def bands(self) -> dict[str, dict[str, list[Token]]]:
+        """For each column, the words of its categories that hold a number."""
+        worded = {
+            name: {c: tokenise(column.values.get(c, c)) for c in self.categories(name)[:_MOST_BANDS]}
+            for name, column in self.columns.items()
+        }
+        return {name: {c: words for c, words in own.items() if _numbers(words)} for name, own in worded.items()}
 
     def category_for(self, name: str, token: Token) -> str | None:
         """The category that is this number, or whose range holds it, such as `3+` for 4."""
@@ -162,12 +158,14 @@ class Values:
             return number_text(number)
         if name in self.flags and number in (0, 1):
             return str(self.flags[name][bool(number)])
-        for category in categories[:50]:
-            words = tokenise(self.columns[name].values.get(category, category))
-            unit = next((word.unit for word in words if word.unit), "")
-            if _holds(words, number * (conversion(token.unit, unit) or 1)):
-                return category
-        return None
+        return next((category for category, words in self.bands[name].items() if holds(words, token)), None)
+
+    def bands_from(self, name: str, category: str, is_upward: bool) -> list[str]:
+        """This category and, if it is a range of numbers, those beyond it."""
+        sizes = {own: sum(_numbers(words)) / len(_numbers(words)) for own, words in self.bands[name].items()}
+        if category not in sizes:
+            return [category]
+        return [own for own, size in sizes.items() if size == sizes[category] or (size > sizes[category]) == is_upward]
 
     def named(self, name: str, text: str) -> Value:
         """The value that a typed word or phrase stands for exactly. Raises KeyError if there is none."""
@@ -184,17 +182,25 @@ class Values:
             return code_number(codes[key])
         return self.flags[name][TRUTHS[key]] if key != "missing" or not isinstance(self.model, CAM) else None
 
-    def other_than(self, name: str, category: str) -> str | None:
-        others = [other for other in self.categories(name) or self.columns[name].values if other != category]
-        return others[0] if len(others) == 1 else None
+
+def _words_of(*names: str) -> list[str]:
+    return [word.lower() for word in name_words(" ".join(names))]
 
 
-def _holds(words: Sequence[Token], number: float) -> bool:
-    bounds = [word.number for word in words if word.number is not None]
-    texts = [word.text for word in words]
-    ops = {_COMPARISONS[phrase] for at in range(len(texts)) if (phrase := cues.phrase_at(texts, at, _COMPARISONS))}
+def _numbers(words: Sequence[Token]) -> list[float]:
+    return [word.number for word in words if word.number is not None and not word.text.startswith("a ")]
+
+
+def holds(band: Sequence[Token], token: Token) -> bool:
+    """Whether the words of a range, such as "1 to 3 years" or "under 100", cover this number."""
+    unit = next((word.unit for word in band if word.unit), "")
+    if token.unit and unit and token.unit != unit and not conversion(token.unit, unit):
+        return False
+    number, bounds = (token.number or 0.0) * (conversion(token.unit, unit) or 1), _numbers(band)
+    ops = set(cues.comparisons_in([word.text for word in band]))
     if len(bounds) == 2:
-        return bounds[0] <= number <= bounds[1] and not ("<" in ops and number == bounds[1])
+        is_whole = not ops and all(bound % 1 == 0 for bound in bounds)
+        return bounds[0] <= number < bounds[1] + is_whole or (number == bounds[1] and "<" not in ops)
     if not bounds:
         return False
     low, high = (bounds[0] if not ops & {"<", "<="} else -math.inf), (bounds[0] if not ops & {">", ">="} else math.inf)

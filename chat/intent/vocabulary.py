@@ -1,16 +1,15 @@
-"""Matching one typed word to the words of a table: by stem, synonym, abbreviation, spelling or meaning."""
+"""Matching one typed word to the words of a table: by stem, synonym, abbreviation or spelling."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Prefix
+from rapidfuzz.distance import OSA, LCSseq, Prefix
 
-from ...models.encoder import Encoder
 from . import cues
-from .tokens import stem
+from .tokens import Token, stem
 
 _SYNONYMS: dict[str, set[str]] = {}
 for _line in cues.SYNONYMS:
@@ -28,8 +27,7 @@ for _word, _whole in cues.meanings("broader").items():
         _NARROWER.setdefault(_synonym, set()).update(_SYNONYMS[stem(_word)])
 _NEGATING = (("un", ""), ("non", ""), ("mis", ""), ("", "less"))
 _EDITS: Any = OSA.distance
-_ALIKE_IN_MEANING = 0.6
-_WORDS_EMBEDDED = 400
+_USES_OF_A_SPELLING = 4
 _REMEMBERED = 20_000
 
 Likeness = dict[str, float]
@@ -43,84 +41,62 @@ def misspelt(word: str, choices: Iterable[str]) -> str | None:
     return next((choice for choice, _, _ in near if choice[0] == word[0] and len(choice) > 3), None)
 
 
-class Vocabulary:
-    def __init__(self, words: Iterable[str], everyday: Mapping[str, int], encoder: Encoder | None) -> None:
-        """`everyday` holds English words, which are no slips, with their uses in questions about any table."""
-        self._words = list(dict.fromkeys(words))
-        self._stems = {stem(word) for word in self._words}
-        self._everyday, self._encoder = everyday, encoder
-        self._known: dict[str, Likeness] = {}
+def _is_shortened(short: str, word: str) -> bool:
+    """As "bal" and "blnc" are of "balance"."""
+    is_inside = len(word) > len(short) >= 3 and short[0] == word[0] and LCSseq.similarity(short, word) == len(short)
+    return is_inside and (word.startswith(short) or sum(letter in "aeiou" for letter in short[1:]) == 0)
 
-    def is_own_word(self, word: str) -> bool:
-        return word in self._words
+
+class Vocabulary:
+    def __init__(self, words: Iterable[str], english: Mapping[str, int]) -> None:
+        """`english` holds the words that are no slips, the most used in questions first, with those uses."""
+        self._words = list(dict.fromkeys(words))
+        self._stems = {stem(word): word for word in self._words}
+        self._english = english
+        self._spellings = [word for word, uses in english.items() if uses >= _USES_OF_A_SPELLING]
+        self.likeness = lru_cache(_REMEMBERED)(self._likeness)
+        self._respelt = lru_cache(_REMEMBERED)(self._respelling)
 
     def knows(self, word: str) -> bool:
         return stem(word) in self._stems
 
-    def likeness(self, word: str, by_meaning: bool = True) -> Likeness:
-        if word not in self._known:
-            found = self._by_form(word)
-            if not found and not self._everyday.get(word) and word.isalpha() and len(word) > 3:
-                if not by_meaning:
-                    return {}
-                found = self._by_meaning(word)
-            if len(self._known) > _REMEMBERED:
-                return found
-            self._known[word] = found
-        return self._known[word]
+    def is_english(self, word: str) -> bool:
+        return word in self._english or word.removesuffix("s") in self._english
 
-    def _by_form(self, word: str) -> Likeness:
-        root = stem(word)
-        found = dict.fromkeys(_OPPOSITES.get(root, set()) & self._stems, -0.78)
-        found |= dict.fromkeys(_SYNONYMS.get(root, set()) & self._stems, 0.85)
-        found |= dict.fromkeys(_NARROWER.get(root, set()) & self._stems, 0.75)
-        if root in self._stems:
-            return {other: like for other, like in found.items() if like > 0} | {root: 1.0}
-        if word in cues.ALL_WORDS or not word.isalpha():
-            return found
-        for prefix, suffix in _NEGATING:
-            core = stem(word.removeprefix(prefix).removesuffix(suffix))
-            if core != root and len(core) > 2 and core in self._stems:
-                return found | {core: -0.9}
+    def mended(self, token: Token) -> list[Token]:
+        """A slip, in an everyday word or in one of the table's, as what was meant."""
+        is_word = token.text.isalpha() and token.raw.isalpha() and token.raw[1:].islower()
+        return [replace(token, text=self._respelt(token.text)) if is_word else token]
+
+    def _respelling(self, word: str) -> str:
+        if self.is_english(word) or self.knows(word) or len(word) > 30:
+            return word
+        return misspelt(word, self._words) or misspelt(word, self._spellings) or word
+
+    def _likeness(self, word: str) -> Likeness:
+        root, stems = stem(word), self._stems.keys()
+        found = dict.fromkeys(_OPPOSITES.get(root, set()) & stems, -0.78)
+        found |= dict.fromkeys(_SYNONYMS.get(root, set()) & stems, 0.8)
+        found |= dict.fromkeys(_NARROWER.get(root, set()) & stems, 0.75)
+        if word.isalpha() and len(word) < 40:
+            found |= self._by_form(word, root)
+        return found | ({root: 1.0} if root in stems else {})
+
+    def _by_form(self, word: str, root: str) -> Likeness:
+        found = {}
         singular = word.removesuffix("s") if len(word) > 3 else word
-        may_be_short = word not in self._everyday or (len(singular) == 3 and not self._everyday[word])
-        for other in self._stems:
+        for other, spelt in self._stems.items():
+            if len(other) < 3 or len(word) < 3:
+                continue
+            is_terse = len(spelt) <= 4 or not self.is_english(spelt)
             shared = Prefix.similarity(root, other)
-            is_abbreviation = may_be_short and shared == len(singular) >= 3
-            is_abbreviation |= shared == len(other) >= 3 and other not in self._everyday and other in self._words
-            if is_abbreviation or (shared >= 5 and shared >= 0.75 * max(len(root), len(other))):
+            if shared >= 5 and shared >= 0.75 * max(len(root), len(other)):
                 found[other] = 0.85
-        if not found and word not in self._everyday and (meant := misspelt(word, self._words)):
-            found[stem(meant)] = 0.9
+            elif (is_terse and _is_shortened(spelt, word)) or (len(singular) <= 5 and _is_shortened(singular, spelt)):
+                found[other] = 0.6 if self.is_english(min(spelt, singular, key=len)) else 0.85
+            elif (len(root) > 3 and root in spelt and is_terse) or (len(other) > 3 and other in word):
+                found[other] = 0.6
+        for prefix, suffix in _NEGATING:
+            core, negated = stem(word.removeprefix(prefix).removesuffix(suffix)), stem(prefix + word + suffix)
+            found |= {other: -0.9 for other in (core, negated) if other != root and len(other) > 2 and other in self._stems}
         return found
-
-    @cached_property
-    def _vectors(self) -> tuple[list[str], np.ndarray]:
-        assert self._encoder
-        words = [word for word in self._words if word.isalpha() and len(word) > 2][:_WORDS_EMBEDDED] or ["none"]
-        return words, self._encoder(words)
-
-    def _by_meaning(self, word: str) -> Likeness:
-        if self._encoder is None:
-            return {}
-        words, vectors = self._vectors
-        similarities = vectors @ self._encoder([word])[0]
-        best = int(similarities.argmax())
-        return {stem(words[best]): 0.7} if similarities[best] >= _ALIKE_IN_MEANING else {}
-
-    def parts_of(self, word: str) -> tuple[str, str] | None:
-        """A compound of two of the table's words, such as "homeowner"."""
-        shortest = 3 if word in self._everyday else 1
-        if len(word) < shortest + 4 or len(word) > 30 or self.knows(word) or word in cues.ALL_WORDS:
-            return None
-        halves = ((word[:at], word[at:]) for at in range(shortest, len(word) - 2))
-        return next((pair for pair in halves if all(self._is_own(half) for half in pair)), None)
-
-    def initials_of(self, words: Sequence[str]) -> str | None:
-        """The table's abbreviation that these words spell out, such as "dti" for "debt to income"."""
-        initials = "".join(word[0] for word in words)
-        is_spelt_out = all(word.isalpha() for word in words) and not {words[0], words[-1]} & cues.STOP_WORDS
-        return initials if is_spelt_out and self.is_own_word(initials) and not self._everyday.get(initials) else None
-
-    def _is_own(self, word: str) -> bool:
-        return self.knows(word) or bool(_SYNONYMS.get(stem(word), set()) & self._stems)

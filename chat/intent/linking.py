@@ -1,0 +1,248 @@
+"""Which column, or which value of one, a span of words means: the evidence for each option, and its ranking."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...models.words import without_asides
+from . import cues
+from .lexicon import Lexicon, Option, content_words, is_negative
+from .network import MEANING_SIZE, Arrays, Network
+from .numbers import tokenise
+from .signals import Thread
+from .tokens import Token
+from .values import holds
+
+NAMING = ("topic", "not", "only", "by")
+DIFFERENCES = ("up", "down", "times")
+VALUING = ("set", "<", "<=", "=", "!=", ">=", ">")
+LINKED = (*NAMING, "is", *DIFFERENCES, *VALUING)
+_KINDS = ("column", "concept", "category", "zero", "missing", "absent")
+_NODES_EMBEDDED, _CATEGORIES_EMBEDDED = 300, 500
+_NEARBY = 4
+_PRONOUNS = {"it", "that", "this", "them", "those", "one"}
+
+
+@dataclass(frozen=True)
+class Span:
+    start: int
+    end: int
+
+
+def is_pronoun(tokens: Sequence[Token]) -> bool:
+    return tokens[0].text != "one" and all(token.text in _PRONOUNS for token in tokens)
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    return logits - np.logaddexp.reduce(logits)
+
+
+def link_scores(arrays: Arrays, evidence: np.ndarray) -> np.ndarray:
+    """The trained ranker of options: a line through the evidence, and one hidden layer."""
+    hidden = np.maximum(evidence @ arrays["links.hidden.weight"].T + arrays["links.hidden.bias"], 0)
+    return (evidence @ arrays["links.direct.weight"].T + hidden @ arrays["links.out.weight"].T)[:, 0]
+
+
+class Meanings:
+    """The options of one table as vectors. In a very wide table, the later ones are known by spelling alone."""
+
+    def __init__(self, lexicon: Lexicon, meaning: Callable[[str], np.ndarray]) -> None:
+        self._lexicon, self._meaning = lexicon, meaning
+
+    def _of(self, text: str) -> np.ndarray:
+        return self._meaning(text[:200].lower()) if text else np.zeros(MEANING_SIZE, np.float32)
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        """For each node: its label, its description and its other names."""
+
+        def texts(node: str) -> list[str]:
+            column, (label, *others) = self._lexicon.columns.get(node), self._lexicon.names_of(node) or [""]
+            is_described = column is not None and column.description not in ("", node)
+            aliases = ", ".join(column.aliases) if column else ""
+            return [label, without_asides(column.description) if column and is_described else label, aliases or [*others, label][0]]
+
+        nodes = [node if at < _NODES_EMBEDDED else "" for at, node in enumerate(self._lexicon.nodes)]
+        return np.array([[self._of(text) for text in texts(node)] for node in nodes])
+
+    @cached_property
+    def categories(self) -> np.ndarray:
+        places = [at for at, option in enumerate(self._lexicon.options) if option.kind == "category"]
+        vectors = np.zeros((len(self._lexicon.options), MEANING_SIZE), np.float32)
+        for at in places[:_CATEGORIES_EMBEDDED]:
+            option = self._lexicon.options[at]
+            is_worded = option.truth is None or len(option.shown) > len("false")
+            vectors[at] = self._of(" ".join(token.text for token in tokenise(option.shown)) if is_worded else "")
+        return vectors
+
+    @cached_property
+    def is_denial(self) -> np.ndarray:
+        """For each option, whether it says that something is not so: "no savings", or `NoPhone` being true."""
+
+        def denies(option: Option) -> bool:
+            if option.truth is None:
+                return option.kind == "zero" or is_negative(content_words(option.shown)[:1])
+            words = content_words(self._lexicon.columns[option.node].label)
+            return option.truth == (is_negative(words) or any(_is_negated(word) for word in words))
+
+        return np.array([denies(option) for option in self._lexicon.options])
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """What the network's queries are matched against."""
+        lexicon, nodes = self._lexicon, self.names.sum(axis=1)
+        nodes /= np.maximum(np.linalg.norm(nodes, axis=1, keepdims=True), 1e-6)
+        kinds = [[*(o.kind == kind for kind in _KINDS), o.truth is not None] for o in lexicon.options]
+        return np.hstack([nodes[lexicon.node_of], self.categories, kinds, self.is_denial[:, None]]).astype(np.float32)
+
+
+def _is_negated(word: str) -> bool:
+    return word.endswith("less") or (word.startswith("un") and word.endswith("ed"))
+
+
+def candidates(lexicon: Lexicon, role: str) -> np.ndarray:
+    """The options that a span in this role can mean. Other roles than `VALUING` mean a whole node."""
+    if role not in VALUING:
+        is_allowed = [role in NAMING or lexicon.options[at].kind != "concept" for at in lexicon.heads]
+        return lexicon.heads[is_allowed]
+    units = lexicon.values.units
+    return np.flatnonzero([o.node in units if o.kind == "column" else o.kind != "concept" for o in lexicon.options])
+
+
+class Linker:
+    def __init__(self, lexicon: Lexicon, network: Network) -> None:
+        self.lexicon, self.network, self._meanings = lexicon, network, Meanings(lexicon, network.meaning)
+        options = lexicon.options
+        self._kinds = np.array([[*(o.kind == kind for kind in _KINDS), o.truth is not None] for o in options], float)
+        self._is_head = np.isin(np.arange(len(options)), lexicon.heads)
+        self._sizes = np.bincount(lexicon.node_of, self._kinds[:, _KINDS.index("category")])
+
+    def _best_of_each_node(self, scores: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(scores, self.lexicon.heads)
+
+    def evidence(
+        self, tokens: Sequence[Token], vectors: np.ndarray, span: Span, role: str, thread: Thread, named: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates, and a row of evidence for each. `named` is each node's chance of being what other words
+        call this span's column."""
+        lexicon, own = self.lexicon, tokens[span.start : span.end]
+        rows, node_of = candidates(lexicon, role), lexicon.node_of
+        learnt = self._meanings.vectors @ self.network.query(vectors[span.start : span.end].mean(axis=0))
+        by_node = log_softmax(np.logaddexp.reduceat(learnt, lexicon.heads))
+        learnt = log_softmax(learnt[rows] if role in VALUING else by_node[node_of[rows]])
+        number = next((token for token in own if token.number is not None), None)
+        words = [token.text for token in own if token.number is None]
+        overlaps = lexicon.overlaps(words)
+        phrase = " ".join(words)
+        meaning = self.network.meaning(phrase[:200]) if phrase else np.zeros(MEANING_SIZE, np.float32)
+        alike = self._meanings.categories @ meaning
+        nearby = [token.text for token in tokens[max(span.start - _NEARBY, 0) : span.end + _NEARBY]]
+        in_the_thread = self._in_the_thread(thread)
+        of_nodes = np.column_stack(
+            [
+                overlaps[lexicon.heads, :4],
+                self._best_of_each_node(overlaps[:, 0] * ~self._is_head),
+                lexicon.resemblances(own),
+                lexicon.overlaps(nearby)[lexicon.heads][:, [0, 2]],
+                (self._meanings.names @ meaning).max(axis=1),
+                self._best_of_each_node(alike),
+                named,
+                np.log(named + 0.02) * named.sum() / 4,
+                in_the_thread,
+                self._fits(number, role, thread),
+            ]
+        )
+        has_words, is_unnamed = bool(content_words(phrase)) and not set(words) <= _PRONOUNS, 1 - named.sum()
+        of_span = [number is not None, has_words, is_unnamed, role in NAMING, role in DIFFERENCES, role == "set"]
+        of_options = np.column_stack([self._kinds, self._as_values(own, nearby, overlaps, alike, number) * (role in VALUING)])
+        is_left_to_the_thread = in_the_thread * is_unnamed * (not has_words)
+        columns = [np.maximum(learnt, -12)[:, None] / 4, np.exp(learnt)[:, None], of_options[rows]]
+        columns += [of_nodes[node_of[rows]], is_left_to_the_thread[node_of[rows]], np.tile(of_span, (len(rows), 1))]
+        return rows, np.hstack(columns).astype(np.float32)
+
+    def _in_the_thread(self, thread: Thread) -> np.ndarray:
+        state = thread.state
+        groups = [
+            {thread.varied},
+            {change.feature for change in thread.changes},
+            {condition.feature for condition in thread.filters},
+            {*thread.nodes, state.focus},
+            {change.feature for change in state.changes},
+            {item.node for item in state.listed[:1] if state.focus is None},
+        ]
+        return np.array([[node in group for group in groups] for node in self.lexicon.nodes], float)
+
+    def _fits(self, number: Token | None, role: str, thread: Thread) -> np.ndarray:
+        """For each node: whether it holds numbers, has this one's unit, has it in its range, how far off it is, and
+        how far from the value that was last tried."""
+        values, found = self.lexicon.values, np.zeros((len(self.lexicon.nodes), 5))
+        tried = {c.feature: c.value for c in (*thread.state.changes, *thread.changes, *thread.filters)}
+        for row, node in zip(found, self.lexicon.nodes, strict=True):
+            row[0] = node in values.units
+            if number is None or node not in values.columns or role == "times":
+                continue
+            if node not in values.units:
+                row[2] = values.category_for(node, number) is not None
+                continue
+            (low, high), quantity = values.span(node), values.quantity(node, number, role in DIFFERENCES)
+            row[1] = {True: 1, None: 0, False: -1}[values.fits_unit(node, number)]
+            if role in DIFFERENCES:
+                low, high, quantity = (high - low) / 500, high - low, (high - low) / 9 if number.unit == "%" else abs(quantity)
+            row[2] = low <= quantity <= high
+            row[3] = min(_orders_apart(quantity, min(max(quantity, low, high / 300), high)), 3)
+            row[4] = min(_orders_apart(quantity, last), 2) if isinstance(last := tried.get(node), float) else 0
+        return np.nan_to_num(found)
+
+    def _as_values(
+        self, own: Sequence[Token], nearby: list[str], overlaps: np.ndarray, alike: np.ndarray, number: Token | None
+    ) -> np.ndarray:
+        """For each option, the evidence that it is the value meant, given its column."""
+        lexicon, words = self.lexicon, [token.text for token in own]
+        is_denied, denials, node_of = is_negative(words), self._meanings.is_denial, lexicon.node_of
+        is_category = self._kinds[:, _KINDS.index("category")]
+        agrees = np.where((overlaps[:, 4] > 0) != (is_denied != denials), -1, 1) * overlaps[:, 0] * is_category
+        # "Not male" names the other of two categories.
+        of_the_other = (np.add.reduceat(agrees, lexicon.heads)[node_of] - agrees) * (self._sizes[node_of] == 2)
+        is_opposite, is_name_denied = overlaps[lexicon.heads, 4][node_of] > 0, self._denied_names[node_of]
+        truths = np.array([{True: 1, None: 0, False: -1}[option.truth] for option in lexicon.options])
+        held = [self._holds(option, number, nearby) for option in lexicon.options] if number else np.zeros(len(truths))
+        return np.column_stack(
+            [
+                overlaps[:, :2] * is_category[:, None],
+                alike,
+                agrees,
+                of_the_other * is_category,
+                truths * np.where(is_opposite ^ is_denied ^ is_name_denied, -1, 1),
+                np.where(denials, 1, -1) * is_denied,
+                held,
+                self._kinds[:, _KINDS.index("column")] * (1 if number else -1),
+                self._kinds[:, _KINDS.index("missing")] * (not cues.words("gaps").isdisjoint(words)),
+            ]
+        )
+
+    @cached_property
+    def _denied_names(self) -> np.ndarray:
+        return np.array([is_negative(content_words("".join(self.lexicon.names_of(n)[:1]))) for n in self.lexicon.nodes])
+
+    @cached_property
+    def _bounded_flags(self) -> dict[str, list[Token]]:
+        """Yes-or-no columns whose name is a bound, such as "balance over 200"."""
+        labels = {name: tokenise(self.lexicon.columns[name].label) for name in self.lexicon.values.flags if name in self.lexicon.columns}
+        return {name: words for name, words in labels.items() if any(word.number is not None for word in words)}
+
+    def _holds(self, option: Option, number: Token, nearby: list[str]) -> float:
+        """1 for the category that the number falls in, and -1 for its column's others."""
+        if option.kind != "category" or option.node in self.lexicon.values.units:
+            return option.kind == "category" and option.value == number.number
+        op = next(iter(cues.comparisons_in(nearby)), "=")
+        nudged = Token("", "", number=(number.number or 0) + {"<": -1e-6, ">": 1e-6}.get(op, 0), unit=number.unit)
+        if option.node in self._bounded_flags:
+            return 1 if holds(self._bounded_flags[option.node], nudged) == option.truth else -1
+        category = self.lexicon.values.category_for(option.node, number if op not in "<>" else nudged)
+        return 0 if category is None else 1 if category == option.value else -1
+
+
+def _orders_apart(first: float, second: float) -> float:
+    return abs(np.log10((abs(first) + 0.01) / (abs(second) + 0.01)))

@@ -1,0 +1,145 @@
+"""What the network is told beside the words: where the call stands, and what each token is in this table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...explainers.cohorts import Filter
+from ...explainers.what_if import Change
+from ...models.units import is_time
+from ..commands import KINDS, Compare, Dispute, Open, Recourse, WhatIf
+from ..state import State
+from . import cues
+from .lexicon import ID, Lexicon
+from .tokens import Token
+
+_ROOM_FOR_KINDS = 48
+"""So that a new kind of command, added at the end, moves no other signal."""
+_PLACE_OF_KIND = {intent: at for at, intent in enumerate(KINDS)}
+
+
+@dataclass(frozen=True)
+class Thread:
+    """What a bare value or a pronoun could go on from."""
+
+    state: State
+
+    @property
+    def last_fields(self) -> dict:
+        earlier = self.state.awaiting or self.state.last
+        return earlier.fields if earlier else {}
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return (*self.last_fields.get("changes", ()), *self.last_fields.get("values", ()))
+
+    @property
+    def filters(self) -> tuple[Filter, ...]:
+        group = self.last_fields.get("group")
+        return group.where if group else self.last_fields.get("bounds", ())
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return self.last_fields.get("nodes", ())
+
+    @property
+    def advised(self) -> tuple[str, ...]:
+        """What "not that" rules out."""
+        plans = self.state.plans if isinstance(self.state.last, Recourse) else ()
+        return (plans[0][0].feature,) if plans else tuple(filter(None, [self.state.focus]))
+
+    @property
+    def awaits_a_case(self) -> bool:
+        return isinstance(self.state.awaiting, Open | Compare)
+
+    @property
+    def awaits_a_value(self) -> bool:
+        is_open_ended = isinstance(self.state.last, WhatIf | Dispute) and not self.changes
+        return not self.awaits_a_case and (is_open_ended or self.state.awaiting is not None)
+
+    @property
+    def varied(self) -> str | None:
+        """The column that a bare value is likeliest to be for."""
+        clauses = (*self.changes[-1:], *self.filters[::-1])
+        names = [*(c.feature for c in clauses), *self.nodes[-1:], *(c.feature for c in self.state.changes[-1:])]
+        return next(iter(names), None)
+
+    @property
+    def is_on_values(self) -> bool:
+        """Whether a value is awaited or being varied."""
+        is_limit = isinstance(self.state.last, Recourse) and bool(self.nodes)
+        is_varied = bool(self.changes or self.filters or self.state.what_ifs) or is_limit
+        return not self.awaits_a_case and not isinstance(self.state.last, Open) and (self.awaits_a_value or is_varied)
+
+    def signals(self) -> np.ndarray:
+        state, last = self.state, self.state.last
+        kind = np.zeros(_ROOM_FOR_KINDS)
+        if last:
+            kind[_PLACE_OF_KIND[last.intent]] = 1
+        change = next(iter(self.last_fields.get("changes", ())[-1:]), None)
+        is_added = change is not None and change.op == "add"
+        bound = next((condition.op for condition in self.filters[::-1] if isinstance(condition.value, float)), "")
+        flags = [
+            self.awaits_a_case,
+            self.awaits_a_value,
+            bool(state.what_ifs),
+            bool(state.plans),
+            bool(state.listed_cases) and not state.listed,
+            len(state.callers) > 1,
+            self.last_fields.get("group") is not None,
+            bool(self.filters),
+            bool(self.nodes),
+            bool(self.last_fields.get("by")),
+            bool(self.last_fields.get("only") or self.last_fields.get("exclude")),
+            is_added and change is not None and float(change.value or 0) > 0,
+            is_added and change is not None and float(change.value or 0) < 0,
+            change is not None and change.op == "scale",
+            bound.startswith("<"),
+            bound.startswith(">"),
+        ]
+        return np.concatenate([kind, flags])
+
+
+def _token_signals(token: Token, lexicon: Lexicon, varied: str | None) -> list[float]:
+    values, is_number = lexicon.values, token.number is not None
+    fits = False
+    if is_number and varied in values.units and varied is not None:
+        fits = values.fits_unit(varied, token) is not False and not values.is_far(varied, values.quantity(varied, token))
+    is_word = token.text.isalpha() and not is_number
+    return [
+        *(lexicon.kinds_named_by(token.text) if is_word else (0, 0, 0)),
+        is_word and not lexicon.vocabulary.is_english(token.text),
+        is_word and len(token.raw) > 1 and not token.raw[1:].islower(),
+        is_number,
+        token.raw.isalpha() and is_number,
+        token.is_multiplied,
+        token.unit == "$",
+        is_time(token.unit),
+        fits,
+        token.text == ID,
+        token.text in cues.NEGATIONS,
+    ]
+
+
+def signals_of(tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> np.ndarray:
+    """A row for each token."""
+    varied = thread.varied
+    own = np.array([_token_signals(token, lexicon, varied) for token in tokens], dtype=np.float32)
+    return np.hstack([own, np.tile(thread.signals(), (len(tokens), 1))]).astype(np.float32)
+
+
+def spoken(token: Token) -> str:
+    """The token as the network reads it. Of a number it gets only the size and the unit, so that it learns no value."""
+    number = token.number
+    if token.text == ID:
+        return "a7"
+    if number is None or token.is_ordinal or token.text == "one":
+        return token.text[:30]
+    if token.width > 1 or token.unit == "date":
+        return "thirties" if token.unit != "date" else "june 2020"
+    size = abs(number)
+    digits = f"{size:g}" if size in range(6) else "2.5" if size < 10 and size % 1 else "8" if size < 10 else ""
+    digits = digits or ("24" if size < 100 else "150" if size < 1000 else "2020" if size in range(1990, 2040) and size % 100 else "5000")
+    unit = {"$": "dollars", "": "", "%": "percent"}.get(token.unit, f"{token.unit}s")
+    return " ".join(filter(None, ["-" * (number < 0), digits, unit, token.per and f"a {token.per}"]))

@@ -1,0 +1,208 @@
+"""From tagged and linked words to a request. The network says what each span does; its value is worked out here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from ...models.cam import CAM
+from ...models.spelling import number_text
+from ...models.units import is_time
+from ..requests import CHANGES, COMPARISONS, Request, Slot
+from . import cues
+from .lexicon import ID, Lexicon, Option
+from .linking import DIFFERENCES, NAMING, Span
+from .signals import Thread
+from .tokens import Token
+
+_ABOUT_THE_TARGET = ("define", "statistic", "show")
+_NEED_A_TOPIC = ("statistic", "effect", "define", "recourse.limit")
+_WORDS_OF_A_COMPARISON = 5
+
+
+@dataclass(frozen=True)
+class Mention:
+    span: Span
+    role: str
+    option: Option | None = None
+    is_attached: bool = False
+    """It only names the column of a value."""
+
+
+class Unreadable(Exception):
+    """These words cannot have this role."""
+
+
+def _factor(tokens: Sequence[Token]) -> float | None:
+    """Of "double", "a third", "three quarters" or "1/4"."""
+    numbers = [token for token in tokens if token.number is not None]
+    factors = cues.meanings_in([token.text for token in tokens], "factors")
+    count = next((token.number for token in numbers if not token.is_ordinal and not token.unit), None)
+    factors += [1 / token.number for token in numbers if token.is_ordinal and token.number]
+    if factors:
+        return float(factors[0]) * (count if count and factors[0] < 1 else 1)
+    return count if count and "/" in numbers[0].raw else None
+
+
+def case_id(tokens: Sequence[Token]) -> str:
+    """A number with a unit, a rate or a fraction is never one."""
+    parts = [token for token in tokens if token.number is not None or token.text in (ID, "oh")]
+    if not parts or any(first.end + 1 < second.start for first, second in pairwise(parts)):
+        raise Unreadable
+    if named := [token.raw for token in parts if token.text == ID]:
+        return named[0]
+    if any(t.unit or t.per or t.width > 1 or (t.number or 0) % 1 or (t.is_multiplied and t.raw[0].isdigit()) for t in parts):
+        raise Unreadable
+    return "".join(t.text if t.text.isdigit() else number_text(abs(t.number or 0.0)) for t in parts)
+
+
+class Filling:
+    """One request's words, in one state."""
+
+    def __init__(self, tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> None:
+        self._tokens, self._values, self._thread = tokens, lexicon.values, thread
+        self._texts = [token.text for token in tokens]
+
+    def request(self, act: str, scope: str, mentions: Sequence[Mention]) -> Request:
+        """Raises `Unreadable`."""
+        each = [(mention, self._slots(act, mention)) for mention in mentions]
+        slots = [slot for mention, own in each if not mention.is_attached for slot in own]
+        changed = {slot.column for slot in slots if slot.role in (*CHANGES, "is", "by", "not", "only")}
+        slots = [slot for slot in slots if slot.role != "topic" or slot.column not in changed]
+        if act in _NEED_A_TOPIC and all(slot.role in (*COMPARISONS, "side") for slot in slots):
+            slots += [slot for mention, own in each if mention.is_attached for slot in own][:1]
+        if act not in _ABOUT_THE_TARGET:
+            slots = [slot for slot in slots if (slot.role, slot.column) != ("topic", self._values.target)]
+        if act == "define" and all(slot.role != "topic" for slot in slots) and (terms := cues.meanings_in(self._texts, "terms")):
+            slots = [Slot("form", value=terms[0])]
+        if act == "edges" and "from" in self._texts:
+            slots.append(Slot("form", value="from"))
+        filters = [(mention.span, own[0]) for mention, own in each if own and own[0].role in COMPARISONS]
+        return Request(act, tuple(dict.fromkeys(slots)), scope, self._join(filters))
+
+    def _join(self, filters: Sequence[tuple[Span, Slot]]) -> str:
+        joins, among_values = set(), set()
+        for (first, one), (second, other) in pairwise(filters):
+            between, at, word = self._texts[first.end : second.start], 0, "and"
+            while at < len(between):
+                phrase = cues.phrase_at(between, at, cues.COMPARISONS)
+                is_trailing = phrase is not None and (at == 0 or not phrase.startswith("or "))
+                word = "or" if between[at] == "or" and not is_trailing else word
+                at += len(phrase.split()) if phrase and is_trailing else 1
+            (among_values if (one.column, one.role, other.role) == (other.column, "=", "=") else joins).add(word)
+        return "mixed" if len(joins) > 1 else next(iter(joins or among_values & {"or"}), "and")
+
+    def _slots(self, act: str, mention: Mention) -> list[Slot]:
+        role, option, own = mention.role, mention.option, self._tokens[mention.span.start : mention.span.end]
+        if role in ("", "old"):
+            return []
+        if option is None:
+            return self._unlinked(act, role, own)
+        if option.kind == "absent":
+            return [Slot("absent")]
+        if role in NAMING:
+            if role == "by" and option.kind == "concept":
+                raise Unreadable
+            return [Slot(role, option.node)]
+        if role in DIFFERENCES or (role == "set" and option.kind == "column" and _factor(own)):
+            return [self._difference(role, option.node, own)]
+        if option.kind != "column":
+            return self._categorical(role, option, mention.span)
+        return self._numeric(act, role, option.node, mention.span)
+
+    def _unlinked(self, act: str, role: str, own: Sequence[Token]) -> list[Slot]:
+        texts, number = [token.text for token in own], next((t for t in own if t.number is not None), None)
+        if role in ("high", "low"):
+            return [Slot("side", value="risky" if role == "high" else "safe")]
+        if role in ("bad", "good"):
+            model = self._values.model
+            if not isinstance(model, CAM) or act == "labels":
+                return []
+            outcomes = self._values.categories(model.target.name)
+            return [Slot("=", model.target.name, o) for o in outcomes if (o in model.risky) == (role == "bad")]
+        if role in ("not", "only") and (names := self._thread.advised):
+            return [Slot(role, name) for name in names]
+        if role == "case":
+            return [Slot("case", value=case_id(own))]
+        if role in ("top", "nth"):
+            is_last = role == "nth" and not cues.words("last").isdisjoint(texts)
+            count = 1 if number is None else number.number or 0
+            if count % 1 or not 0 < count < 1000 or (number and number.unit):
+                raise Unreadable
+            return [Slot(role, value=-1 if is_last else int(count))]
+        if role not in ("next", "back", "first", "earlier"):
+            return []
+        is_by_row = role == "back" and any(text.startswith("prev") for text in texts)
+        return [Slot("previous" if is_by_row else role)]
+
+    def _difference(self, role: str, name: str, own: Sequence[Token]) -> Slot:
+        number, factor = next((token for token in own if token.number is not None), None), _factor(own)
+        if role in ("times", "set") and (factor or number):
+            factor = factor or (number.number or 0.0) / (100 if number.unit == "%" else 1) if number else factor
+            return Slot("scale", name, factor)
+        if factor:
+            up, down = (factor, 1 / factor) if factor > 1 else (1 + factor, 1 - factor)
+            return Slot("scale", name, round(up if role == "up" else down, 12))
+        if number is None:
+            return Slot("topic", name)
+        if name in self._values.units and self._values.fits_unit(name, number) is False:
+            raise Unreadable
+        operation, value = self._values.difference(name, number, 1 if role == "up" else -1)
+        return Slot(operation, name, value)
+
+    def _categorical(self, role: str, option: Option, span: Span) -> list[Slot]:
+        name, value = option.node, option.value
+        if role in ("set", "is", "=", "!="):
+            return [Slot(role, name, value)]
+        if option.kind == "zero":
+            return [Slot(self._as_spoken(role, span), name, value)]
+        if not isinstance(value, str) or option.truth is not None:
+            return [Slot("=", name, value)]
+        has_number = any(token.number is not None for token in self._tokens[span.start : span.end])
+        if self._values.columns[name].kind == "ordered":
+            # A number was linked to the first band that is past it.
+            return [Slot(role[0] + "=" if has_number else role, name, value)]
+        return [Slot("=", name, other) for other in self._values.bands_from(name, value, role[0] == ">")]
+
+    def _numeric(self, act: str, role: str, name: str, span: Span) -> list[Slot]:
+        values, numbers = self._values, [t for t in self._tokens[span.start : span.end] if t.number is not None]
+        if not numbers or (role == "is" and name not in values.units):
+            return [Slot("topic", name)]
+        if any(values.fits_unit(name, number) is False for number in numbers) or len(numbers) > 1 + (role == "="):
+            raise Unreadable
+        number = self._as_meant(name, numbers[0])
+        low, width = values.quantity(name, number), values.width_of(name, number)
+        if role in ("set", "is"):
+            is_converted = is_time(number.unit) and number.unit != values.units[name] != "date"
+            return [Slot(role, name, low + width // 2 * (number.unit != "date" and width == 10), number.unit * is_converted)]
+        if len(numbers) > 1:
+            return [Slot(">=", name, low), Slot("<=", name, values.quantity(name, numbers[1]))]
+        if width > 1 and role == "=":
+            return [Slot(">=", name, low), Slot("<=", name, low + width - 1)]
+        is_bare = act in ("again", "fix") and not cues.comparisons_in(self._texts) and len(self._texts) < 6
+        if is_bare and [condition.feature for condition in self._thread.filters].count(name) == 1:
+            role = next(condition.op for condition in self._thread.filters if condition.feature == name)
+        role = self._as_spoken(role, span)
+        return [Slot(role, name, low + (width - 1) * (role in (">", "<=")))]
+
+    def _as_spoken(self, role: str, span: Span) -> str:
+        """Whether a bound includes its number is read from its words, where those are plain."""
+        before = self._texts[max(span.start - _WORDS_OF_A_COMPARISON, 0) : span.start]
+        runs = (" ".join(before[at:]) for at in range(len(before)))
+        leading = next((cues.meanings("comparisons")[run] for run in runs if run in cues.meanings("comparisons")), "")
+        trailing = cues.phrase_at(self._texts, span.end, cues.meanings("trailing_comparisons"))
+        spoken = leading if leading[:1] in ("<", ">") else cues.COMPARISONS[trailing] if trailing else ""
+        return spoken if spoken[:1] == role[0] != "=" else role
+
+    def _as_meant(self, name: str, number: Token) -> Token:
+        """After "2 years", "and 3?" is in years; after "5k", "and 6?" is in thousands."""
+        thread, (low, high) = self._thread, self._values.span(name)
+        if number.unit not in ("", "$") or number.is_multiplied:
+            return number
+        if name == thread.varied and (unit := thread.last_fields.get("unit")) and not number.unit:
+            in_that_unit = replace(number, unit=unit)
+            return in_that_unit if low <= self._values.quantity(name, in_that_unit) <= high else number
+        speaks_in_thousands = name == thread.varied or any(token.is_multiplied for token in self._tokens)
+        size = self._values.quantity(name, number)
+        if speaks_in_thousands and 0 < size < min(max(low / 2, high / 500), 1000) and low <= size * 1000 <= high:
+            return replace(number, number=(number.number or 0) * 1000, other_number=None)
+        return number

@@ -1,0 +1,57 @@
+"""Which case a request means. Where the state does not say, the bot asks."""
+
+from typing import Any
+
+import numpy as np
+
+from ..answer import Fault, Unsure
+from ..answers.cohort import cohort_of
+from ..commands import Group, Open
+from ..requests import Slot
+from ..scene import Scene
+
+_CALLERS_TO_TELL_APART = 3
+
+
+def case_named(slot: Slot, fields: dict[str, Any], scene: Scene) -> str:
+    state = scene.state
+    if slot.role == "case":
+        return slot.value
+    if slot.role == "previous" and state.earlier_case and not (fields.get("where") or fields.get("premise")):
+        return state.earlier_case
+    if slot.role in ("next", "previous"):
+        return _neighbour(scene, fields, is_next=slot.role == "next")
+    others = [case for case in state.callers if case != state.case]
+    if slot.role == "first" and state.callers and len(state.callers) <= _CALLERS_TO_TELL_APART:
+        return state.callers[0]
+    if slot.role == "back" and state.earlier_case in others:
+        return str(state.earlier_case)
+    candidates = others or [case for case in state.listed_cases if case != state.case]
+    if len(candidates) == 1:
+        return candidates[0]
+    if others:
+        raise Unsure(tuple((Open(case),) for case in others[::-1][:_CALLERS_TO_TELL_APART]))
+    raise Fault("which_to_open", awaiting=Open())
+
+
+def case_at(place: int, scene: Scene) -> str:
+    """The case at this place in the last list; a negative place counts from its end."""
+    cases = scene.state.listed_cases
+    if not cases:
+        raise Fault("which_to_open", awaiting=Open())
+    if abs(place) > len(cases):
+        raise Fault("not_listed", listed=len(cases))
+    return cases[place - (place > 0)]
+
+
+def _neighbour(scene: Scene, fields: dict[str, Any], is_next: bool) -> str:
+    """The case beside the open one, among those on the side or in the cohort asked for."""
+    cohort = cohort_of(scene, Group(fields.pop("where", ()), fields.get("join", "and")))
+    rows = cohort.rows
+    if side := fields.pop("premise", None):
+        rows = rows[cohort.population.is_risky[rows] == (side == "risky")]
+    if not len(rows):
+        raise Fault("no_such_cases")
+    current = -1 if scene.state.case is None else scene.row_of(scene.state.case)
+    at = np.searchsorted(rows, current, "right") if is_next else np.searchsorted(rows, current) - 1
+    return cohort.population.cases.id_at(int(rows[at % len(rows)]))

@@ -1,0 +1,205 @@
+"""A request's slots become fields, the state fills in the rest, and the fields become commands."""
+
+from typing import Any
+
+from ...explainers.cohorts import Filter
+from ...explainers.what_if import Change
+from ...models.errors import InputError
+from ..answer import Fault, Unsure
+from ..commands import (
+    KINDS,
+    Command,
+    Commands,
+    Define,
+    Dispute,
+    Effect,
+    Open,
+    Recourse,
+    Statistic,
+    Undo,
+    Unknown,
+    WhatIf,
+    Why,
+    built,
+    forms_of,
+)
+from ..requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request, Resolved, Slot
+from ..scene import Scene
+from ..state import State
+from . import thread
+from .cases import case_at, case_named
+from .groups import group_for
+
+Fields = dict[str, Any]
+_SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
+_FOLLOW_UPS = ("again", "fix")
+_FIELD_OF = {
+    "topic": "nodes",
+    "not": "exclude",
+    "is": "values",
+    "side": "premise",
+    **dict.fromkeys(CHANGES, "changes"),
+    **dict.fromkeys(COMPARISONS, "where"),
+}
+_MAY_GO_UNUSED = ("premise", "top", "form", "unit", "join")
+
+
+def resolve(request: Request, scene: Scene) -> Resolved:
+    fields = _fields_of(request)
+    try:
+        commands = _commands(request, fields, scene)
+    except (Fault, Unsure, InputError) as failure:
+        return Resolved(request, failure=failure)
+    left = fields.keys() - _MAY_GO_UNUSED
+    return Resolved(request, commands, tuple(s for s in request.slots if _FIELD_OF.get(s.role, s.role) in left))
+
+
+def _fields_of(request: Request) -> Fields:
+    fields: Fields = {}
+    for slot in request.slots:
+        name = _FIELD_OF.get(slot.role, slot.role)
+        if name in ("nodes", "only", "exclude", "changes", "values", "where"):
+            fields[name] = tuple(dict.fromkeys((*fields.get(name, ()), _item(slot))))
+        elif slot.role not in CASE_REFERENCES:
+            fields.setdefault(name, slot.column if name == "by" else slot.value)
+    if changes := request.having(*CHANGES):
+        fields["unit"] = changes[-1].unit
+    if "where" in fields:
+        fields["join"] = request.join
+    return fields
+
+
+def _item(slot: Slot) -> Any:
+    role: Any = "set" if slot.role == "is" else slot.role
+    kind = Change if role in CHANGES else Filter if role in COMPARISONS else None
+    return kind(slot.column, role, slot.value) if kind else slot.column
+
+
+def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
+    """Each field that is used leaves `fields`."""
+    state, scope = scene.state, request.scope
+    act, _, form = _SAME_AS.get(request.act, request.act).partition(".")
+    if act in ("unknown", "social", "yes", "no"):
+        fields.clear()
+    if act in ("yes", "no"):
+        return thread.replied(act == "yes", state)
+    if act == "more":
+        return (thread.continued(state),)
+    if fields.keys() == {"absent"} and act not in ("why", "dispute", "about", "say", "notice", "open"):
+        fields.clear()
+        return (Unknown("bound" if act == "recourse" else "column"),)
+    if act == "pick" or (fields.keys() == {"nth"} and _is_a_choice(act, state)):
+        if state.choices or state.plans or "nth" not in fields:
+            return thread.chosen(fields.pop("nth", 1 if len(state.choices or state.plans) == 1 else 0), state)
+        act = "why" if state.listed else "open"
+
+    cases = list(dict.fromkeys(case_named(slot, fields, scene) for slot in request.having(*CASE_REFERENCES)))
+    if "nth" in fields and not cases and (act in ("open", "compare") or (state.listed_cases and not state.listed)):
+        cases = [case_at(fields.pop("nth"), scene)]
+    if act == "compare":
+        fields["other"] = cases.pop() if cases else None
+        if cases and _is_open(fields["other"], scene):
+            fields["other"], cases = cases[0], []
+    if len(cases) > 1:
+        raise Fault("which_to_open", awaiting=Open())
+    case = cases[0] if cases else None
+    if act == "open":
+        return (_opening(case, form, fields, scene),)
+    _point(act, scope, fields, state)
+
+    if act in _FOLLOW_UPS or (act == "instead" and (case or "changes" not in fields or _is_on_a_group(state))):
+        return thread.followed_up(case, act == "fix", scope, fields, scene)
+    if act == "instead":
+        return thread.instead(fields, state)
+    opening = (Open(case),) if case is not None and not _is_open(case, scene) else ()
+    if form in forms_of(KINDS[act]):
+        fields.setdefault("form", form)
+    return *opening, *_asking(KINDS[act], "case" if case else scope, fields, scene)
+
+
+def _is_a_choice(act: str, state: State) -> bool:
+    if state.choices:
+        return act in (*_FOLLOW_UPS, "open", "what_if", "instead")
+    was_plan_tried = bool(state.what_ifs) and state.what_ifs[-1] in state.plans
+    is_on_plans = isinstance(state.last, Recourse) or was_plan_tried
+    return bool(state.plans) and (act in ("what_if", "instead") or (act in _FOLLOW_UPS and is_on_plans))
+
+
+def _is_on_a_group(state: State) -> bool:
+    return state.last is not None and state.last.fields.get("group") is not None
+
+
+def _is_open(case: str | None, scene: Scene) -> bool:
+    cases, own = scene.setting.cases, scene.state.case
+    return bool(cases and case and own and [cases.id_at(row) for row in cases.rows_of(case)] == [own])
+
+
+def _opening(case: str | None, form: str, fields: Fields, scene: Scene) -> Open:
+    if case is None and (values := (*fields.pop("changes", ()), *fields.pop("values", ()))):
+        fields.pop("nodes", None)
+        return Open(values=tuple(value for value in values if value.op == "set"))
+    if case is None and ("where" in fields or "premise" in fields):
+        case = case_named(Slot("next"), fields, scene)
+    return Open(case, form="new" if case is None and "new" in (form, fields.get("form")) else "")
+
+
+def _point(act: str, scope: str, fields: Fields, state: State) -> None:
+    """ "The second one" and "that" become nodes."""
+    if act == "undo" and "nth" in fields:
+        place = fields.pop("nth")
+        fields["step"] = place if place > 0 else None
+    elif "nth" in fields:
+        place = fields.pop("nth")
+        if not 0 < abs(place) <= len(state.listed) and "nodes" not in fields:
+            raise Fault("not_listed", listed=len(state.listed))
+        fields.setdefault("nodes", tuple(item.node for item in state.listed[place - (place > 0) :][:1]))
+    elif scope == "it" and fields.keys().isdisjoint(("nodes", "changes", "values", "only", "exclude", "where")):
+        sided = [item.node for item in state.listed if item.side == fields.get("premise")]
+        node = state.focus or next(iter(sided or [item.node for item in state.listed]), None)
+        if node and (act not in KINDS or "nodes" in KINDS[act].__struct_fields__) and act != "undo":
+            fields["nodes"] = (node,)
+        elif act in ("define", "effect"):
+            raise Fault("not_listed", listed=0)
+
+
+def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Commands:
+    last = scene.state.last
+    if kind in (Dispute, Define):
+        named = (Change(condition.feature, "set", condition.value) for condition in fields.pop("where", ()))
+        fields["changes"] = (*fields.get("changes", ()), *named)
+    if kind in (Effect, Dispute, Define) and "where" not in fields:
+        stated = tuple(change for change in fields.get("changes", ()) if change.op == "set" or kind is not Effect)
+        fields["values"] = (*fields.get("values", ()), *(change for change in stated if change.op == "set"))
+        fields["nodes"] = (*fields.get("nodes", ()), *(change.feature for change in stated))
+        fields["changes"] = tuple(change for change in fields.get("changes", ()) if change not in stated)
+    if kind is Undo:
+        fields["nodes"] = (*fields.get("nodes", ()), *(change.feature for change in fields.pop("changes", ())))
+    if "values" in fields and kind is not WhatIf:
+        stated = fields["values"] if "values" in kind.__struct_fields__ else fields.pop("values")
+        if "nodes" in kind.__struct_fields__:
+            fields["nodes"] = (*fields.get("nodes", ()), *(value.feature for value in stated))
+    if kind is WhatIf and "changes" not in fields and isinstance(last, Dispute) and last.values:
+        if set(fields.get("nodes", ())) <= set(last.nodes):
+            fields["changes"], fields["nodes"] = last.values, ()
+    if kind is Recourse:
+        fields["bounds"] = fields.pop("where", ())
+    if kind is Statistic:
+        fields["with_case"] = scope == "case"
+    if kind is Why and "top" in fields:
+        fields.setdefault("form", "top")
+    if "group" in kind.__struct_fields__:
+        fields["group"] = group_for(kind, scope, fields, scene)
+    if "nodes" in fields:
+        fields["nodes"] = tuple(dict.fromkeys(fields["nodes"]))
+
+    supposing: Commands = ()
+    is_under_changes = kind.is_question and kind.is_about_a_case and fields.get("group") is None
+    if fields.get("changes") and is_under_changes and kind is not WhatIf:
+        supposing = (WhatIf(changes=fields.pop("changes"), unit=fields.pop("unit", "")),)
+    has_value = kind is WhatIf and fields.get("changes")
+    taken = {name: fields.pop(name) for name in kind.__struct_fields__ if name in fields}
+    if has_value and (nodes := taken.pop("nodes", ())):
+        fields["nodes"] = nodes
+    for name in [name for name, value in fields.items() if value == ()]:
+        del fields[name]
+    return *supposing, built(kind, taken)

@@ -1,0 +1,176 @@
+"""Acts that go on from the last turn: `again`, `fix` and `instead`, and replies to what the bot offered."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...explainers.cohorts import Filter
+from ...explainers.what_if import Change
+from ..answer import Fault
+from ..commands import (
+    AnyCommand,
+    Commands,
+    Compare,
+    Count,
+    Decision,
+    Dispute,
+    Effect,
+    Group,
+    Open,
+    Recourse,
+    Reset,
+    Social,
+    Statistic,
+    Undo,
+    Unknown,
+    WhatIf,
+    Why,
+    built,
+)
+from ..scene import Scene
+from ..state import State
+from .groups import narrowed, own_group, regrouped, the_rest
+
+Fields = dict[str, Any]
+_CONTINUED = ("why", "importance", "show")
+
+
+def continued(state: State) -> AnyCommand:
+    """For "more". The last command remembers how many items it gave."""
+    return state.last if state.last and state.last.intent in _CONTINUED else Why("top")
+
+
+def replied(is_yes: bool, state: State) -> Commands:
+    if is_yes and len(state.choices) == 1:
+        return state.choices[0]
+    if is_yes and state.choices:
+        raise Fault("not_listed", listed=len(state.choices))
+    if is_yes:
+        return (Social("thanks"),)
+    return (Unknown("refused" if state.choices or state.awaiting else "stay"),)
+
+
+def chosen(place: int, state: State) -> Commands:
+    """One of the readings that the bot offered, or else one of its plans."""
+    offered = state.choices or state.plans
+    if not 0 < abs(place) <= len(offered):
+        raise Fault("not_listed", listed=len(offered))
+    if state.choices:
+        return state.choices[place - (place > 0)]
+    plan = WhatIf(changes=state.plans[place - (place > 0)])
+    return (Undo(), plan) if state.what_ifs[-1:] and state.what_ifs[-1] in state.plans else (plan,)
+
+
+def _supposed(fields: Fields, kept: tuple[Change, ...] = ()) -> WhatIf:
+    changes = fields.pop("changes")
+    changed = {change.feature for change in changes}
+    return WhatIf(changes=(*(c for c in kept if c.feature not in changed), *changes), unit=fields.pop("unit", ""))
+
+
+def _in_place_of_earlier_ones(fields: Fields, state: State) -> Commands:
+    """A difference is measured from the recorded value, and not from the one that it replaces."""
+    under_change = {change.feature for change in state.changes}
+    moved = tuple(dict.fromkeys(c.feature for c in fields["changes"] if c.op != "set" and c.feature in under_change))
+    return (Undo(moved), _supposed(fields)) if moved else (_supposed(fields),)
+
+
+def instead(fields: Fields, state: State) -> Commands:
+    if isinstance(state.last, Undo | Reset) or not state.what_ifs:
+        return (_supposed(fields),)
+    if {change.feature for change in fields["changes"]} <= {change.feature for change in state.changes}:
+        return _in_place_of_earlier_ones(fields, state)
+    return Undo(), _supposed(fields)
+
+
+def _corrected_what_if(last: WhatIf, fields: Fields, scene: Scene) -> Commands:
+    """A new value for the same column, or the same value for another."""
+    if "changes" not in fields:
+        wrong, name = last.changes[-1], fields.pop("nodes")[0]
+        if isinstance(wrong.value, float) and name in scene.model.column and scene.model.column[name].is_numeric:
+            return Undo(), WhatIf(changes=(*last.changes[:-1], replace(wrong, feature=name)))
+        return Undo(), WhatIf(nodes=(name,))
+    is_same_column = {change.feature for change in fields["changes"]} & {change.feature for change in last.changes}
+    return Undo(), _supposed(fields, last.changes if is_same_column else last.changes[:-1])
+
+
+def _with_values_as_filters(group: Group, fields: Fields) -> None:
+    """After "how many are under 25?", a bare "30" is the new bound."""
+    for change in fields.get("changes", ()):
+        old = next((c for c in reversed(group.where) if c.feature == change.feature), None)
+        if change.op == "set":
+            fields["where"] = (*fields.get("where", ()), Filter(change.feature, old.op if old else "=", change.value))
+            fields["changes"] = tuple(other for other in fields["changes"] if other != change)
+    if not fields.get("changes"):
+        fields.pop("changes", None)
+
+
+def _about_the_group(earlier: AnyCommand, group: Group, scope: str, fields: Fields) -> AnyCommand:
+    supposed = earlier.fields.get("changes", ())
+    if not supposed and not isinstance(earlier, WhatIf):
+        _with_values_as_filters(group, fields)
+    elif "changes" in fields:
+        fields["changes"] = _supposed(fields, supposed).changes
+    new = own_group(fields, is_side_a_filter=True)
+    if scope == "rest":
+        group = the_rest(group)
+    else:
+        group = new if scope == "all" else narrowed(group, new) if scope == "them" else regrouped(group, new)
+    if isinstance(earlier, Count) and "by" in fields:
+        earlier = Statistic()
+    return _merged(earlier, fields, group=group)
+
+
+def _merged(earlier: AnyCommand, fields: Fields, **others: Any) -> AnyCommand:
+    """The earlier command, with the new fields that it can take. They leave `fields`."""
+    taken = {name: fields.pop(name) for name in list(fields) if name in earlier.__struct_fields__}
+    stale = {"skip": 0, "premise": None, "values": (), "only": (), "exclude": ()}
+    return built(type(earlier), earlier.fields | stale | taken | others)
+
+
+def _for_another_case(case: str, fields: Fields, state: State) -> Commands:
+    earlier = state.awaiting or (state.last if isinstance(state.last, Open) else state.question)
+    if isinstance(earlier, Compare) and case != state.case:
+        return (Compare(case),)
+    opening = () if case == state.case else (Open(case),)
+    if earlier is None or isinstance(earlier, Open | Compare) or not earlier.is_about_a_case:
+        return (Open(case),)
+    if "changes" in fields and not isinstance(earlier, WhatIf):
+        return *opening, _supposed(fields)
+    return *opening, _merged(earlier, fields, **({"group": None} if "group" in earlier.fields else {}))
+
+
+def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scene: Scene) -> Commands:
+    """The last question with what is new in it, or the last message with its slip mended."""
+    state = scene.state
+    if case is not None:
+        return _for_another_case(case, fields, state)
+    last = state.last
+    earlier = state.awaiting or (last if isinstance(last, Dispute | Undo) and fields else state.question)
+    group = earlier.fields.get("group") if earlier else None
+    if isinstance(earlier, Open) and "changes" in fields:
+        return (Open(values=fields.pop("changes")),)
+    if earlier and group is not None:
+        return (_about_the_group(earlier, group, scope, fields),)
+    if is_fix and isinstance(last, WhatIf) and last.changes and state.what_ifs[-1:] == (last.changes,):
+        if "changes" in fields or "nodes" in fields:
+            return _corrected_what_if(last, fields, scene)
+    if isinstance(earlier, Dispute) and all(change.op == "set" for change in fields.get("changes", ())):
+        values = fields.pop("changes", ()) or fields.pop("values", ())
+        return (Dispute(tuple(dict.fromkeys((*fields.pop("nodes", ()), *(v.feature for v in values)))), values),)
+    if "changes" in fields:
+        return _in_place_of_earlier_ones(fields, state)
+    if "only" in fields or "exclude" in fields or (isinstance(earlier, Recourse) and "where" in fields):
+        fields["bounds"] = fields.pop("where", ())
+        return (_merged(Recourse(), fields),)
+    if "where" in fields or scope == "all":
+        asked = earlier if earlier and "group" in earlier.fields else Count()
+        return (_about_the_group(asked, Group(), scope, fields),)
+    if isinstance(earlier, WhatIf) and "nodes" in fields:
+        return (WhatIf(fields.pop("nodes")),)
+    if "nodes" in fields and (earlier is None or "nodes" not in earlier.fields):
+        return (_merged(Effect(), fields),)
+    if earlier is None or isinstance(earlier, Open):
+        return (earlier or Unknown(),)
+    # A what-if that is in force is not made twice.
+    is_in_force = isinstance(earlier, WhatIf) and earlier.changes in state.what_ifs
+    return (Decision() if is_in_force else _merged(earlier, fields),)

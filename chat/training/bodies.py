@@ -1,0 +1,96 @@
+"""The two bodies of the tagger, in torch. `intent/network.py` runs the same sums without it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...models.encoder import DEFAULT, onnx_encoder, pieces_of
+from ..intent.network import BUCKETS, DILATIONS, grams, spelling_vectors
+
+_RANK = 40
+
+
+def padded(arrays: Sequence[np.ndarray], filler: float = 0) -> Tensor:
+    shape = np.max([array.shape for array in arrays], axis=0)
+    whole = np.full((len(arrays), *shape), filler, dtype=arrays[0].dtype)
+    for room, array in zip(whole, arrays, strict=True):
+        room[tuple(map(slice, array.shape))] = array
+    return torch.from_numpy(whole)
+
+
+class _Adapted(nn.Module):
+    """A frozen layer, plus the product of two thin matrices."""
+
+    def __init__(self, frozen: nn.Linear) -> None:
+        super().__init__()
+        self.frozen = frozen
+        self.down = nn.Parameter(torch.randn(_RANK, frozen.in_features) / frozen.in_features**0.5)
+        self.up = nn.Parameter(torch.zeros(frozen.out_features, _RANK))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.flatten(0, -2)
+        return torch.addmm(self.frozen(rows), rows @ self.down.T, self.up.T).unflatten(0, inputs.shape[:-1])
+
+
+class AdaptedEncoder(nn.Module):
+    size, rate = 384, 1e-3
+
+    def __init__(self) -> None:
+        super().__init__()
+        from transformers import AutoModel
+
+        model = AutoModel.from_pretrained(DEFAULT, attn_implementation="eager").requires_grad_(False)
+        self.embeddings, self.encoder = model.embeddings, model.encoder
+        for module in list(self.encoder.modules()):
+            for name, child in module.named_children():
+                if isinstance(child, nn.Linear):
+                    setattr(module, name, _Adapted(child))
+        self.meaning = lru_cache(None)(lambda text: onnx_encoder()([text])[0])
+
+    def forward(self, words: Sequence[Sequence[str]], added: Tensor) -> Tensor:
+        each = [pieces_of(own) for own in words]
+        ids, owners = padded([np.array(pieces) for pieces, _ in each]), padded([owners for _, owners in each])
+        rows = self.embeddings(inputs_embeds=self.embeddings.word_embeddings(ids) + owners @ added)
+        for layer in self.encoder.layer:
+            rows = _through(layer, rows, (ids > 0)[:, None, None, :])
+        return (owners / owners.sum(1, keepdim=True).clamp(min=1)).transpose(1, 2) @ rows
+
+
+def _through(layer: Any, rows: Tensor, is_piece: Tensor) -> Tensor:
+    own = layer.attention.self
+    heads = (part(rows).unflatten(2, (own.num_attention_heads, -1)).transpose(1, 2) for part in (own.query, own.key, own.value))
+    query, key, value = heads
+    weights = (query @ key.transpose(2, 3) / key.shape[3] ** 0.5).masked_fill(~is_piece, -1e9).softmax(3)
+    rows = layer.attention.output((weights @ value).transpose(1, 2).flatten(2), rows)
+    return layer.output(layer.intermediate(rows), rows)
+
+
+class Convolutions(nn.Module):
+    size, rate = 96, 4e-3
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.grams = nn.EmbeddingBag(BUCKETS, self.size)
+        nn.init.normal_(self.grams.weight, std=0.2)
+        self.layers = nn.ModuleList(nn.Linear(4 * self.size, self.size) for _ in DILATIONS)
+        self.meaning = lru_cache(None)(lambda text: spelling_vectors([text])[0])
+        self._grams = lru_cache(None)(grams)
+
+    def forward(self, words: Sequence[Sequence[str]], added: Tensor) -> Tensor:
+        is_word = padded([np.ones(len(own), bool) for own in words])
+        bags = [self._grams(word) for own in words for word in own]
+        starts = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0)
+        rows = added.clone()
+        rows[is_word] += self.grams(torch.tensor([gram for bag in bags for gram in bag]), starts)
+        rows = functional.layer_norm(rows, (self.size,))
+        for layer, step in zip(self.layers, DILATIONS, strict=True):
+            rows = functional.dropout(rows, 0.1, self.training) * is_word[..., None]
+            wide, most = functional.pad(rows, (0, 0, step, step)), rows.masked_fill(~is_word[..., None], -1e9).amax(1, True)
+            seen = torch.cat([wide[:, : -2 * step], rows, wide[:, 2 * step :], most.expand_as(rows)], 2)
+            rows = functional.layer_norm(rows + layer(seen).relu(), (self.size,))
+        return rows

@@ -1,0 +1,125 @@
+"""What a marked-up message means: its mentions among the tokens, its requests, and the states that a call goes through."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...models.spelling import plain_number, value_key
+from ..applying import carried_out
+from ..intent.lexicon import Lexicon, Option
+from ..intent.linking import LINKED, NAMING, VALUING, Span, is_pronoun
+from ..intent.signals import Thread
+from ..intent.slots import Filling, Mention, Unreadable
+from ..intent.tokens import Token
+from ..requests import Resolved
+from ..resolving.resolve import resolve
+from ..scene import Scene
+from ..setting import Setting
+from ..state import VERSION, State
+from .material import Mark, Message, Part, message_of
+
+_BEFORE_A_GROUP = {"for", "among", "when", "where", "with", "who", "whose", "amongst"}
+
+
+@dataclass(frozen=True)
+class Marked:
+    span: Span
+    role: str
+    option: int | None
+    """Its place among the lexicon's options, if it has one and that is known."""
+    named_by: int | None = None
+    """For a value, the place among its request's marks of the words that name its column."""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """One request. Its marks' spans count from the start of the message."""
+
+    span: Span
+    part: Part
+    marks: tuple[Marked, ...]
+
+
+def _option(mark: Mark, own: Sequence[Token], lexicon: Lexicon) -> int | None:
+    def is_meant(option: Option) -> bool:
+        if mark.column == "?" or option.node != mark.column:
+            return mark.column == "?" and option.kind == "absent"
+        if mark.role not in VALUING:
+            return option.kind in ("column", "concept")
+        has_number = any(token.number is not None for token in own)
+        if option.node in lexicon.values.units and (mark.value is None or (has_number and mark.value != "missing")):
+            return option.kind == "column"
+        if mark.value is None or mark.value == "missing":
+            return option.kind == mark.value
+        is_number = isinstance(option.value, float)
+        return option.value == plain_number(mark.value) if is_number else value_key(str(option.value)) == value_key(mark.value) and option.kind == "category"
+
+    return next((at for at, option in enumerate(lexicon.options) if is_meant(option)), None) if mark.role in LINKED else None
+
+
+def _naming(value: Mark, span: Span, others: Sequence[tuple[Mark, Span]], tokens: Sequence[Token]) -> int | None:
+    """The nearest name of the value's column. In "age for people over 60", the age is a topic of its own."""
+    gaps = {
+        at: tokens[min(span.end, other.end) : max(span.start, other.start)]
+        for at, (mark, other) in enumerate(others)
+        if mark.role == "topic" and mark.column == value.column
+    }
+    is_filter = value.role in VALUING and value.role != "set"
+    near = [at for at, gap in gaps.items() if not is_filter or _BEFORE_A_GROUP.isdisjoint(token.text for token in gap)]
+    return min(near, key=lambda at: len(gaps[at]), default=None)
+
+
+def labelled(message: Message, tokens: Sequence[Token], lexicon: Lexicon) -> list[Labelled]:
+    spans, free = [], 0
+    for mark in message.marks:
+        own = [at for at in range(free, len(tokens)) if tokens[at].start < mark.end and tokens[at].end > mark.start]
+        if own:
+            spans.append((mark, Span(own[0], free := own[-1] + 1)))
+    starts = [sum(token.start < part.start for token in tokens) for part in message.parts]
+    found = []
+    for part, start, end in zip(message.parts, starts, [*starts[1:], len(tokens)], strict=True):
+        within = [(mark, span) for mark, span in spans if start <= span.start and span.end <= end]
+        marks = tuple(
+            Marked(
+                span,
+                mark.role,
+                _option(mark, tokens[span.start : span.end], lexicon),
+                _naming(mark, span, within, tokens) if mark.role in LINKED and mark.role not in NAMING else None,
+            )
+            for mark, span in within
+        )
+        found += [Labelled(Span(start, end), part, marks)] * (end > start)
+    return found
+
+
+def resolved(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, scene: Scene) -> Resolved | None:
+    """None where the marks do not say enough."""
+    start, attached = request.span.start, {mark.named_by for mark in request.marks}
+    for mark in request.marks:
+        if mark.role in LINKED and mark.option is None and not is_pronoun(tokens[mark.span.start : mark.span.end]):
+            return None
+    mentions = [
+        Mention(
+            Span(mark.span.start - start, mark.span.end - start),
+            mark.role,
+            None if mark.option is None else lexicon.options[mark.option],
+            at in attached,
+        )
+        for at, mark in enumerate(request.marks)
+    ]
+    try:
+        filling = Filling(tokens[start : request.span.end], lexicon, Thread(scene.state))
+        return resolve(filling.request(request.part.act, request.part.scope, mentions), scene)
+    except Unreadable:
+        return None
+
+
+def states_of(call: Sequence[str], setting: Setting, lexicon: Lexicon) -> Iterator[State]:
+    """The state before each line."""
+    scene = Scene(setting, State(VERSION, case=setting.example_case))
+    for line in call:
+        yield scene.state
+        message = message_of(line)
+        tokens = lexicon.tokenise(message.text)
+        for request in labelled(message, tokens, lexicon):
+            if found := resolved(request, tokens, lexicon, scene):
+                scene, _, _ = carried_out(scene, found)

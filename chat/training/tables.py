@@ -1,0 +1,64 @@
+"""An invented table as a fitted model with cases, and as it would look with less of a dictionary."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace as copied
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from ...models.cam import CAM
+from ...models.columns import Column
+from ...models.learning.fit import NO_ENCODER, Settings, fit_cam
+from ...models.tables.reader import table_of
+from ...models.words import labels_for
+from ..setting import Options, Setting
+from .material import Calls, message_of
+
+_ROWS = 120
+_TARGET = "outcome"
+_RANGE = re.compile(r"(-?[\d.]+?)\.\.(-?[\d.]+)")
+
+
+def _column(cells: list[str], random: np.random.Generator) -> tuple[Column, np.ndarray]:
+    name, label, description, unit, held, concept = [*cells, ""][:6]
+    column = Column(name, description, label, unit=unit, concept=(concept,) * bool(concept))
+    if found := _RANGE.fullmatch(held):
+        low, high, decimals = float(found[1]), float(found[2]), len(found[2].partition(".")[2])
+        return replace(column, kind="number"), np.round([low, high, *random.uniform(low, high, _ROWS - 2)], decimals)
+    pairs = [[part.strip() for part in item.split("=", 1)] for item in held.split(";")]
+    values = {pair[0]: pair[-1] for pair in pairs}
+    return replace(column, kind="category", values=values), random.permutation(np.resize(list(values), _ROWS))
+
+
+def setting_for(calls: Calls) -> Setting:
+    """The rows are random. Every case that the calls name is among them."""
+    random = np.random.default_rng(zlib.crc32(calls.name.encode()))
+    columns, cells = zip(*(_column(line, random) for line in calls.header), strict=True)
+    concepts = {name for column in columns for name in column.concept} - {column.name for column in columns}
+    columns = [replace(column, concept=tuple(concepts.intersection(column.concept))) for column in columns]
+    frame = pd.DataFrame({column.name: own for column, own in zip(columns, cells, strict=True)})
+    strength = sum(random.normal() * (frame[column.name].rank(pct=True) - 0.5) for column in columns)
+    frame[_TARGET] = np.where(strength + random.normal(0, 0.3, _ROWS) > 0, "bad", "good")
+    model, _ = fit_cam(table_of(frame), _TARGET, ["bad"], columns, Settings(encoder=NO_ENCODER))
+    setting = Setting(model, Options(frame))
+    messages = [message_of(line) for call in calls.calls for line in call]
+    named = (message.text[mark.start : mark.end] for message in messages for mark in message.marks if mark.role == "case")
+    ids = dict.fromkeys([*(found[-1] for words in named if (found := re.findall(r"\w[\w-]*", words))), *map(str, range(1, _ROWS + 1))])
+    assert setting.cases
+    setting.cases = copied(setting.cases, named_ids=pd.Index(list(ids)[:_ROWS]))
+    return setting
+
+
+def namings(model: CAM) -> Iterator[CAM]:
+    """The model with its whole dictionary, with none, and with descriptions alone."""
+    yield model
+    for is_described in (False, True):
+        bare = [
+            replace(column, label="", unit="", values={}, description=column.description * is_described)
+            for column in model.columns
+        ]
+        labels = labels_for([*bare, model.target])
+        yield replace(model, columns=tuple(replace(c, label=labels[c.name], description=c.description or c.name) for c in bare))
