@@ -22,10 +22,13 @@ class Fault(Exception):
 
 
 class Unsure(Exception):
-    """The bot asks back which of these was meant. `words` are the user's own that the doubt is about."""
+    """The bot asks back which of these was meant."""
 
-    def __init__(self, choices: tuple[Commands, ...], words: str = "", far_value: Change | None = None) -> None:
-        self.choices, self.words, self.far_value = choices, words, far_value
+    def __init__(
+        self, choices: tuple[Commands, ...], words: str = "", unused: str = "", far_value: Change | None = None
+    ) -> None:
+        """`words` are the user's own that the doubt is about, and `unused` those that the reading leaves out."""
+        self.choices, self.words, self.unused, self.far_value = choices, words, unused, far_value
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Answer:
     """It says itself which what-ifs are in force."""
     names_its_case: bool = False
     """It starts by saying which case was opened."""
+    needs: str = ""
+    """Something that a user's template must read to word this answer. Failing that, the default pack words it."""
     said: int = 0
     """How many items of a longer list it gave."""
     reasons: Sequence[Reason] = ()

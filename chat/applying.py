@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..models.errors import InputError
 from .answer import Answer, Fault, Unsure
 from .answers.routes import handler_for
-from .commands import AnyCommand, Open, Say, Social, Status, Unknown, built
+from .commands import AnyCommand, Open, Say, Social, Status, Unknown, WhatIf, built
 from .requests import Resolved
 from .scene import Scene
 from .state import State
@@ -38,7 +38,8 @@ def carried_out(before: Scene, resolved: Resolved) -> tuple[Scene, list[Answer],
     if failure is None:
         return scene, answers, None
     if isinstance(failure, Unsure):
-        return before.after(choices=failure.choices), [], failure
+        awaiting = failure.far_value and WhatIf((failure.far_value.feature,))
+        return before.after(choices=failure.choices, awaiting=awaiting or before.state.awaiting), [], failure
     # After "there is no case 9999", the next number is still a case.
     is_still_awaited = isinstance(failure, Fault) and failure.cause == "unknown_case"
     awaiting = getattr(failure, "awaiting", None) or (before.state.awaiting or Open() if is_still_awaited else None)

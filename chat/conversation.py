@@ -1,14 +1,13 @@
-"""A turn is one straight line: text, typed request, explainer, record, template, reply."""
+"""A turn is one straight line: text and state, readings, commands, new state and records, templates, reply."""
 
 import copy
-import dataclasses
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import pandas as pd
-from msgspec.structs import replace
 
 from ..explainers.oddities import oddities
 from ..explainers.ssc import Form
@@ -16,23 +15,19 @@ from ..models import limits
 from ..models.cam import CAM, ReferenceName
 from ..models.errors import InputError, Notify, ignore
 from ..models.tables.reader import ReadOptions
-from .answer import Answer, Fault
+from .answer import Answer
 from .answers import meta
-from .answers.changes import supposing
-from .answers.routes import handler_for, is_over_a_cohort
-from .context import in_context
+from .answers.asking import in_place_of_an_answer
+from .applying import carried_out
+from .commands import Command, Unknown
 from .intent.parser import Parser
+from .intent.slash_forms import slash_form
 from .log import Log
-from .requests import Request, understood
+from .requests import Request, Resolved, understood
 from .scene import Scene
 from .setting import Options, Setting
-from .state import State
 from .state_check import checked_state
 from .turn import Turn, findings
-
-_NOT_REMEMBERED = ("social", "clarify", "unknown", "say")
-_UNDER_CHANGES = ("why", "decision", "path", "effect", "edges", "recourse", "compare", "show")
-_ASKS_BACK = ("which_column", "which_change", "which_case", "which_to_open", "which_values")
 
 
 class Conversation:
@@ -90,50 +85,81 @@ class Conversation:
     def ask(self, text: str) -> Turn:
         """Answer one message. A fault inside it is the answer; only a broken log or template raises."""
         started = time.perf_counter()
-        scene, answers, lines = self._scene, [], []
-        try:
-            limits.check("the length of that question", len(text), limits.QUESTION_CHARACTERS)
-            requests = self._parser.parse(text, scene)
-        except InputError as error:
-            requests = [getattr(error, "request", Request("unknown"))]
-            lines.append(self._render("fault", cause="message", message=str(error)))
-        else:
-            for request in requests:
-                scene, more_answers, is_answered = _respond(scene, request)
-                answers += more_answers
-                lines += self._worded(more_answers, scene, is_first=not lines)
-                if not is_answered:
-                    break
-        turn = self._turn(text, requests, answers, lines + self._remarks(answers, scene), scene, started)
+        scene, requests, done, answers, lines = self._scene, [], [], [], []
+        for resolved, after, own, is_done in self._steps(text):
+            lines += self._worded(own, scene, after, is_first=not lines)
+            scene, requests, answers = after, [*requests, resolved], answers + own
+            done += [command for command in resolved.commands if is_done and not isinstance(command, Unknown)]
+        turn = self._turn(text, requests, done, answers, lines + self._remarks(answers, scene), scene, started)
         if self._log:
             self._log.append(turn, scene, answers)
         self._scene = scene
         return turn
 
+    def _steps(self, text: str) -> Iterator[tuple[Resolved, Scene, list[Answer], bool]]:
+        """Each request, the scene after it, its answers, and whether it was carried out. The first failure is the last."""
+        scene, is_answered = self._scene, False
+        try:
+            limits.check("the length of that question", len(text), limits.QUESTION_CHARACTERS)
+            parts = self._parser.parts(text, scene)
+        except InputError as error:
+            yield (
+                Resolved(getattr(error, "request", Request("unknown"))),
+                scene,
+                [in_place_of_an_answer(error, scene)],
+                False,
+            )
+            return
+        for number, part in enumerate(parts, 1):
+            resolved = part(scene)
+            if resolved.is_chatter and (is_answered or number < len(parts)) and not text.lstrip().startswith("/"):
+                continue
+            scene, answers, failure = carried_out(scene, resolved)
+            yield (
+                resolved,
+                scene,
+                answers if failure is None else [in_place_of_an_answer(failure, scene)],
+                failure is None,
+            )
+            if failure is not None:
+                return
+            is_answered = True
+
     def _render(self, template: str, **facts: Any) -> str:
         return self._setting.renderer.render(template, **facts)
 
-    def _worded(self, answers: list[Answer], scene: Scene, is_first: bool) -> list[str]:
-        lines = []
-        if self._setting.options.agent and is_first and answers[0].template not in ("say", "notice"):
-            lines.append(self._render("for_agent"))
-        if answers[0].template == "asides":
-            lines.append(self._render("asides", **answers[0].facts))
-            answers = answers[1:]
+    def _worded(self, answers: list[Answer], before: Scene, scene: Scene, is_first: bool) -> list[str]:
+        """Whom it is for, which case is now open, and which what-ifs are in force, all before the answers."""
+        is_moved = scene.state.case != before.state.case and not answers[0].names_its_case
+        is_for_the_agent = (
+            self._setting.options.agent and is_first and (is_moved or answers[0].template not in ("say", "notice"))
+        )
+        lines = [self._render("for_agent")] if is_for_the_agent else []
+        if is_moved:
+            lines.append(self._render("asides", aside="opened", id=scene.state.case))
         if scene.state.what_ifs and any(answer.is_about_case for answer in answers):
             lines.append(self._render("hypothetical", is_about_case=True, changes=scene.net_changes))
-        return lines + [self._render(answer.template, **answer.facts) for answer in answers]
+        able = self._setting.renderer.able
+        return lines + [self._render(able(answer.template, answer.needs), **answer.facts) for answer in answers]
 
     def _remarks(self, answers: list[Answer], scene: Scene) -> list[str]:
         if not any(answer.is_about_case for answer in answers):
-            return [self._render("hypothetical", is_about_case=False)] if scene.state.what_ifs else []
+            is_silent = not scene.state.what_ifs or any(answer.covers_what_ifs for answer in answers)
+            return [] if is_silent else [self._render("hypothetical", is_about_case=False)]
         if not isinstance(scene.model, CAM) or not scene.has_case:
             return []
         odd = oddities(scene.model, scene.case, frozenset(change.feature for change in scene.state.changes))
         return [self._render("oddities", oddities=odd, is_of_many=False)] if odd else []
 
     def _turn(
-        self, text: str, requests: list[Request], answers: list[Answer], lines: list[str], scene: Scene, started: float
+        self,
+        text: str,
+        requests: list[Resolved],
+        done: list[Command],
+        answers: list[Answer],
+        lines: list[str],
+        scene: Scene,
+        started: float,
     ) -> Turn:
         columns = scene.model.column
         is_causal = scene.has_case and not isinstance(scene.model, CAM)
@@ -147,6 +173,7 @@ class Conversation:
             hypothetical=bool(scene.state.what_ifs),
             values={name: columns[name].stored(value) for name, value in scene.case.items()} if is_causal else None,
             **findings(answers, columns),
+            commands=[slash_form(command, self._setting.values) for command in done],
             seconds=time.perf_counter() - started,
         )
 
@@ -158,33 +185,5 @@ def scene_of(conversation: Conversation) -> Scene:
 
 def warm_up(conversation: Conversation) -> None:
     """Load the encoder now, so that the first question does not wait for it."""
-    conversation._parser.parse("hello", conversation._scene)
-
-
-def _respond(before: Scene, request: Request) -> tuple[Scene, list[Answer], bool]:
-    """The scene after one request, its answers, and whether it could be answered. A fault changes nothing."""
-    try:
-        request = in_context(request, before.state)
-        scene = before.after(choices=(), awaiting=None)
-        if request.case is not None and request.intent != "open":
-            opened = scene.opening(request.case)
-            scene = scene if opened.state.case == scene.state.case else opened
-        if request.changes and request.intent in _UNDER_CHANGES and not is_over_a_cohort(scene, request):
-            scene, request = supposing(scene, request), replace(request, changes=())
-        answers = handler_for(scene, request)(scene, request)
-        answers = answers if isinstance(answers, list) else [answers]
-        if scene.state.case != before.state.case and answers[0].template != "notice":
-            answers.insert(0, Answer("asides", {"aside": "opened", "id": scene.state.case}, is_about_case=False))
-        answers = [dataclasses.replace(answer, scene=answer.scene or scene) for answer in answers]
-        state: State = next((answer.state for answer in reversed(answers) if answer.state), scene.state)
-        if request.intent not in _NOT_REMEMBERED:
-            remembered = replace(request, case=None, position=None, skip=request.skip + answers[-1].said)
-            state = replace(state, last=replace(remembered, scope="all") if request.scope == "them" else remembered)
-        after = Scene(before.setting, state)
-        after.check()
-        return after, answers, True
-    except Fault as fault:
-        facts, awaiting = {"cause": fault.cause, **fault.facts}, request if fault.cause in _ASKS_BACK else None
-    except InputError as error:
-        facts, awaiting = {"cause": "message", "message": str(error)}, None
-    return before.after(choices=(), awaiting=awaiting), [Answer("fault", facts, is_about_case=False)], False
+    scene = conversation._scene
+    conversation._parser.parts("does the first column matter", scene)[0](scene)

@@ -1,7 +1,7 @@
 """A request: what one part of a message says, before the state fills it in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..explainers.cohorts import PREDICTION, Filter, Join
@@ -28,6 +28,8 @@ class Slot:
     value: Any = None
     unit: str = ""
     """The unit of time that a number was spoken in."""
+    span: tuple[int, int] | None = field(default=None, compare=False)
+    """Its tokens, among those of its request."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,14 @@ class Resolved:
     unused: tuple[Slot, ...] = ()
     failure: Exception | None = None
     """A `Fault`, an `Unsure` or an `InputError`, in place of commands."""
+
+    @property
+    def is_chatter(self) -> bool:
+        """Beside a real request, it needs no answer."""
+        return self.request.act.partition(".")[0] in ("social", "aside", "stay", "yes", "no") and self.intent in (
+            "social",
+            "unknown",
+        )
 
     @property
     def intent(self) -> str:

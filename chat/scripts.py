@@ -12,7 +12,7 @@ from ..models.documents import check_version, convert
 from ..models.errors import InputError, quoted, unknown
 from ..models.files import read_text
 from ..models.yaml_loader import load_yaml
-from .requests import INTENTS
+from .commands import INTENTS
 from .turn import Turn
 
 VERSION = 1

@@ -23,6 +23,7 @@ from ..models.errors import InputError, Notify, ignore, quoted, unknown
 from ..models.loading import demo_cases, load
 from ..models.tables.reader import ReadOptions, read_table, table_of
 from ..templates.renderer import Renderer
+from .intent.values import Values
 from .state import VERSION, State
 
 
@@ -70,7 +71,7 @@ class Setting:
             self.scorer = Scorer.of(self.model, self.cutoff, options.reference, self.cases)
         else:
             self.model.check_cutoff(self.cutoff)
-        self.renderer = Renderer(self.model, self.cutoff, options.templates, **self._facts())
+        self.renderer = Renderer(self.model, self.cutoff, options.templates, notify, **self._facts())
         self.opening = self._opening(is_demo=demo_cases(model) is not None)
 
     @property
@@ -81,6 +82,10 @@ class Setting:
     @cached_property
     def nodes(self) -> list[str]:
         return [*self.model.column, *getattr(self.model, "concepts", ())]
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.model)
 
     @cached_property
     def model_hash(self) -> str:

@@ -1,19 +1,19 @@
 """Checking a state that comes from outside, such as from Rasa's slots, against the model."""
 
-from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ..explainers.cohorts import PREDICTION, Filter
 from ..explainers.what_if import Change
 from ..models import limits
-from ..models.documents import convert
+from ..models.documents import check_version, convert
 from ..models.errors import InputError
 from ..models.spelling import is_quantity
 from .answer import Fault
-from .requests import Request
 from .scene import Scene
 from .setting import Setting
-from .state import State
+from .state import VERSION, State
+from .state_migration import from_version_1
 
 
 def _size(value: Any, depth: int = 0) -> int:
@@ -21,12 +21,6 @@ def _size(value: Any, depth: int = 0) -> int:
     if isinstance(value, dict | list):
         return 1 + sum(_size(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value))
     return 1 + (len(value) // 100 if isinstance(value, str) else 0)
-
-
-def _requests_in(requests: tuple[Request | None, ...]) -> Iterator[Request]:
-    for request in filter(None, requests):
-        yield request
-        yield from _requests_in(request.choices)
 
 
 def _fits(clause: Change | Filter, setting: Setting) -> bool:
@@ -43,26 +37,40 @@ def _fits(clause: Change | Filter, setting: Setting) -> bool:
 
 def checked_state(document: Any, setting: Setting) -> State:
     limits.check("the size of the state", _size(document), limits.STATE_ITEMS)
-    state = convert(document, State, "the state")
-    requests = list(_requests_in((state.last, state.awaiting, *state.choices)))
-    changes = [*state.changes, *(state.typed or ()), *(c for r in requests for c in (*r.changes, *r.values))]
-    filters = [*state.where, *(condition for request in requests for condition in request.where)]
-    nodes = [
+    version = document.get("version") if isinstance(document, dict) else VERSION
+    check_version(version, VERSION, "the state")
+    state = from_version_1(document) if version == 1 else convert(document, State, "the state")
+    remembered = (
+        state.last,
+        state.question,
+        state.awaiting,
+        *(command for choice in state.choices for command in choice),
+    )
+    commands = [command.fields for command in remembered if command]
+
+    def gathered(*names: str) -> list[Any]:
+        return [item for fields in commands for name in names for item in fields.get(name, ())]
+
+    groups = [state.group, *filter(None, (fields.get("group") for fields in commands))]
+    changes = [*state.changes, *(state.typed or ()), *chain(*state.plans), *gathered("changes", "values")]
+    filters = [*gathered("bounds"), *(condition for group in groups for condition in group.where)]
+    nodes = [*gathered("nodes", "only", "exclude"), *(item.node for item in state.listed), *filter(None, [state.focus])]
+    columns = [
         *state.only,
         *state.exclude,
-        *(item.node for item in state.listed),
-        *(change.feature for change in changes),
+        *(c.feature for c in changes),
+        *(f["by"] for f in commands if f.get("by") is not None),
     ]
-    nodes += [node for r in requests for node in (*r.nodes, *r.only, *r.exclude)]
-    nodes += [] if state.focus is None else [state.focus]
+    counts = [fields[name] for fields in commands for name in ("top", "step") if fields.get(name) is not None]
     is_sound = (
         set(nodes) <= set(setting.nodes)
-        and set(state.only + state.exclude) <= set(setting.model.column)
-        and all(r.by is None or r.by in setting.model.column for r in requests)
+        and set(columns) <= set(setting.model.column)
         and all(_fits(clause, setting) for clause in (*changes, *filters))
-        and all(r.skip >= 0 and (r.top is None or r.top > 0) for r in requests)
-        and all(r is None or r.intent != "more" for r in (state.last, state.awaiting))
-        and all(value.op == "set" for value in state.typed or ())
+        and all(count > 0 for count in counts)
+        and all(fields.get("skip", 0) >= 0 for fields in commands)
+        and all(state.choices)
+        and all(state.plans)
+        and all(value.op == "set" for value in (*(state.typed or ()), *gathered("values")))
     )
     try:
         if is_sound:

@@ -28,6 +28,8 @@ class Turn:
     """A notice, ready to print."""
     seconds: float = 0.0
     pictures: Sequence[Picture] = ()
+    commands: list[str] = field(default_factory=list)
+    """The slash commands that it was carried out as."""
 
     @property
     def decision(self) -> str | None:

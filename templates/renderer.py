@@ -14,7 +14,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ..models.cam import CAM
 from ..models.causal.model import CausalModel
-from ..models.errors import InputError, quoted, unknown
+from ..models.errors import InputError, Notify, ignore, quoted, unknown
 from . import speech
 
 _PACKS = Path(__file__).parent / "packs"
@@ -64,12 +64,18 @@ def _laid_out(text: str) -> str:
 
 class Renderer:
     def __init__(
-        self, model: CAM | CausalModel, cutoff: float | None, pack: str | Path = "default", **facts: Any
+        self,
+        model: CAM | CausalModel,
+        cutoff: float | None,
+        pack: str | Path = "default",
+        notify: Notify = ignore,
+        **facts: Any,
     ) -> None:
         """`facts` are given to every template."""
-        folders = _folders(pack)
+        self._folders = folders = _folders(pack)
+        self._notify, self._stood_in = notify, set[str]()
         self._environment = ImmutableSandboxedEnvironment(
-            loader=jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
+            loader=jinja2.FileSystemLoader([*folders, _PACKS], encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
             extensions=[_MarkEmptyLines],
@@ -100,6 +106,16 @@ class Renderer:
 
     def render(self, template: str, /, **facts: Any) -> str:
         return _laid_out(self.page(template, **facts))
+
+    def able(self, template: str, needed: str) -> str:
+        """This template or, if it is an override that never reads the `needed` fact, the default pack's."""
+        own = self._folders[0] / f"{template}.j2"
+        if not needed or not own.exists() or needed in own.read_text("utf-8-sig"):
+            return template
+        if template not in self._stood_in:
+            self._stood_in.add(template)
+            self._notify(self.render("stand_in", name=own.name, needed=needed))
+        return f"default/{template}"
 
     def page(self, template: str, /, **facts: Any) -> str:
         """The output as the template laid it out."""

@@ -11,8 +11,10 @@ import pytest
 from msgspec.structs import replace
 
 from whyrisk.chat import Conversation
+from whyrisk.chat.commands import SLASH_COMMANDS
+from whyrisk.chat.conversation import scene_of
 from whyrisk.chat.scripts import failures_of, read_script
-from whyrisk.models import load
+from whyrisk.models import InputError, load
 from whyrisk.models.dictionary import read_dictionary
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("archive/*/expected.json"))
@@ -94,3 +96,41 @@ def test_a_newer_log_says_to_upgrade(cli, expected, command):
         database.execute("PRAGMA user_version = 999")
     result = cli(*command.split())
     assert result.status == 2 and "Upgrade whyrisk" in result.err
+
+
+@pytest.mark.parametrize("then", json.loads((RELEASES[0] / "states.json").read_text()), ids=lambda then: then["text"])
+def test_a_state_of_version_1_keeps_its_thread(loans, then):
+    turn = loans.resumed(then["state"]).ask(then["text"])
+    assert (turn.case, turn.risk, turn.answer) == (then["case"], pytest.approx(then["risk"]), then["answer"])
+
+
+def test_a_newer_state_says_to_upgrade(loans):
+    with pytest.raises(InputError, match="Upgrade whyrisk"):
+        loans.resumed({"version": 999})
+
+
+@pytest.mark.parametrize("model", ["loans", "pizzeria", "mortgage"])
+def test_a_whole_pack_of_overrides_words_every_answer(model):
+    said = []
+    plain, overridden = Conversation(model), Conversation(model, templates=RELEASES[0] / "templates", notify=said.append)
+    [first, *_] = scene_of(plain).setting.used
+    texts = [*SLASH_COMMANDS, f"/effect {first}", f"/what_if {first}*=0", "/why safe", "/status", "hold on", "sing a song"]
+    for text in texts:
+        assert overridden.ask(text).commands == plain.ask(text).commands
+    assert said == []
+
+
+def test_the_default_pack_words_what_an_override_cannot_and_says_so_once(tmp_path):
+    said = []
+    old = (RELEASES[0] / "templates" / "clarify.j2").read_text()
+    (tmp_path / "clarify.j2").write_text(old)
+    chat = Conversation("loans", templates=tmp_path, notify=said.append)
+    for months in (360, 480):
+        assert "far outside" in chat.ask(f"what if the duration was {months} months").answer
+    assert len(said) == 1 and "clarify.j2" in said[0]
+
+
+def test_an_override_still_words_the_choices_that_it_can(fitted):
+    chat = Conversation(fitted / "model.json", cases=fitted / "table.csv", case="A0001", templates=RELEASES[0] / "templates")
+    answer = chat.ask("what if there were 0 inquiries").answer
+    assert answer.startswith("I'm not sure what you'd like.") and "\n2. The result under a change, with" in answer

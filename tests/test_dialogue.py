@@ -9,7 +9,7 @@ from tables import applicants
 from trees import random_scorer
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.requests import COMMANDS
+from whyrisk.chat.commands import SLASH_COMMANDS
 from whyrisk.explainers import ssc
 from whyrisk.models import InputError
 from whyrisk.models.loading import DEMO_FOLDER, DEMOS
@@ -106,7 +106,7 @@ def test_each_reference_is_named_and_reconciles(reference):
 @pytest.mark.parametrize("pack", ["default", "health"])
 def test_every_command_and_suggestion_is_answered(demo, pack):
     chat = Conversation(demo, templates=pack)
-    for command in COMMANDS:
+    for command in SLASH_COMMANDS:
         turn = chat.ask(command)
         assert turn.understood["intents"] == [command[1:]] and turn.answer and "template" not in turn.answer
         for question in chat.suggestions():

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from tables import DICTIONARY, applicants
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.intent import cues
-from whyrisk.chat.requests import COMMANDS
+from whyrisk.chat.intent.network import english
+from whyrisk.chat.commands import SLASH_COMMANDS
 from whyrisk.chat.scripts import parse_script
 from whyrisk.models import InputError
 from whyrisk.models.cam_file import parse_cam
@@ -28,7 +28,7 @@ from whyrisk.models.tables.reader import ReadOptions
 
 PHRASES = [
     line
-    for path in sorted((DEMO_FOLDER.parent.parent / "chat/intent/phrases").glob("*.txt"))
+    for path in sorted((DEMO_FOLDER.parent.parent / "chat/training/phrases").glob("*.txt"))
     for line in path.read_text().splitlines()[::4]
 ]
 NAMES = (
@@ -79,7 +79,7 @@ MARKS = [
     "them",
     "more",
 ]
-pieces = st.one_of(*map(st.sampled_from, (NAMES, VALUES, MARKS, sorted(cues.ALL_WORDS))), st.text(max_size=4))
+pieces = st.one_of(*map(st.sampled_from, (NAMES, VALUES, MARKS, list(english())[:1500])), st.text(max_size=4))
 clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALUES))).map(" ".join)
 
 
@@ -87,7 +87,7 @@ clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALU
 def questions(draw):
     if draw(st.booleans()):
         return " ".join(
-            [draw(st.sampled_from(COMMANDS)), *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3))]
+            [draw(st.sampled_from(SLASH_COMMANDS)), *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3))]
         )
     fillers = {
         "COLUMN": NAMES,

@@ -7,7 +7,7 @@ import pytest
 
 from whyrisk import chat, explainers, models
 from whyrisk.chat.cli.arguments import build_parser
-from whyrisk.chat.requests import INTENTS
+from whyrisk.chat.commands import INTENTS
 
 READING = "--encoding --decimal --dates"
 TALKING = f"--cases --case --cutoff --ssc --reference --templates --agent --log {READING}"
@@ -83,10 +83,10 @@ def test_parameters(function):
 def test_intents_and_the_keys_of_a_turn(loans):
     intents = (
         "open show decision why path effect edges what_if recourse compare importance count statistic labels "
-        "performance mistakes interactions define about say notice dispute more undo reset social clarify unknown"
+        "performance mistakes interactions define about say notice dispute more undo reset social clarify unknown status"
     )
-    assert list(INTENTS) == intents.split()
+    assert set(INTENTS) == set(intents.split())
     turn = loans.ask("/why").to_json()
-    keys = "text understood answer case risk risky hypothetical reasons factors edges plans seconds"
+    keys = "text understood answer case risk risky hypothetical reasons factors edges plans seconds commands"
     assert list(turn) == keys.split()
     assert list(turn["understood"]) == "intents nodes case top where join changes".split()

@@ -14,7 +14,24 @@ from ...explainers.what_if import apply_to_rows
 from ...models.cam import CAM, sigmoid
 from ...templates.speech import signed
 from ..answer import Answer, Bar, Fault, Picture
-from ..commands import Count, Decision, Effect, Group, Importance, Interactions, Labels, Mistakes, OfAGroup, OfOutcomes, Performance, Show, Statistic, WhatIf, Why, built
+from ..commands import (
+    Count,
+    Decision,
+    Effect,
+    Group,
+    Importance,
+    Interactions,
+    Labels,
+    Mistakes,
+    OfAGroup,
+    OfOutcomes,
+    Performance,
+    Show,
+    Statistic,
+    WhatIf,
+    Why,
+    built,
+)
 from ..scene import Scene
 from ..state import Listed
 from . import pictures
@@ -68,7 +85,9 @@ def _as_recorded(scene: Scene, command: OfAGroup | OfOutcomes) -> Cohort:
     return cohort_of(scene, command.group)
 
 
-def _with_oddities(scene: Scene, cohort: Cohort | None, command: Count | Decision | WhatIf, answer: Answer) -> list[Answer]:
+def _with_oddities(
+    scene: Scene, cohort: Cohort | None, command: Count | Decision | WhatIf, answer: Answer
+) -> list[Answer]:
     if cohort is None or not isinstance(scene.model, CAM):
         return [answer]
     cells = {c.feature: cohort.cells(c.feature) for c in command.changes if c.feature in scene.model.leaves}
@@ -82,7 +101,9 @@ def count(scene: Scene, command: Count) -> Answer | list[Answer]:
     cohort = cohort_of(scene, command.group, may_be_empty=True)
     results = (PREDICTION, scene.model.target.name if isinstance(scene.model, CAM) else None)
     described = tuple(condition for condition in cohort.where if condition.feature not in results)
-    wider = next((where for where in (scene.state.group.where, described) if where and set(where) < set(cohort.where)), ())
+    wider = next(
+        (where for where in (scene.state.group.where, described) if where and set(where) < set(cohort.where)), ()
+    )
     within = cohort_of(scene, Group(wider), True) if wider and cohort.join == "and" else None
     return _about(scene, cohort, "count", {"within": within if within and within.size >= max(cohort.size, 1) else None})
 

@@ -102,8 +102,8 @@ def unknown(scene: Scene, command: Unknown) -> Answer:
     if command.form == "column":
         return Answer("fault", {"cause": "no_column"}, is_about_case=False)
     if command.form:
-        facts = {"form": command.form, "id": scene.state.case, "can_say": scene.has_case and isinstance(scene.model, CAM)}
-        return Answer("unchanged", facts, is_about_case=False)
+        facts = {"form": command.form, "id": scene.state.case, "changes": scene.net_changes}
+        return Answer("unchanged", facts, is_about_case=False, covers_what_ifs=True)
     return Answer("unknown", {"examples": examples(scene)}, is_about_case=False)
 
 

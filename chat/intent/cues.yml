@@ -29,10 +29,16 @@ stop_words: >-
   that, this, their, his, her, its, your, my, our, as, from, per, it, does, do, did, there, ever, any
 negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, neither, nor, nobody, nothing, zero
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
-# A number is taken for a case more readily in a message that has one of these.
-opening: >-
-  open, pull, bring, load, look, lookup, fetch, switch, jump, back, case, file, ref, reference, id, "#", number, account, acct,
-  application, app, applicant, customer, cust, client, caller, borrower, patient, record, row, instance, go
+# Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.
+opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view
+ids: >-
+  case, file, ref, reference, id, "#", number, num, no, account, acct, acc, application, app, applicant, customer, cust,
+  client, caller, borrower, member, patient, person, record, row, instance, point, hers, his, mine, theirs
+next: next, nxt, nx, following, subsequent, another
+earlier: previous, prev, other, first, 1st, last, before, earlier, prior, original, back
+forbidding: do not, never, no need, let not, did not ask, am not asking, not asking, would rather not
+# Words that say nothing beside a bare number, or before an order.
+fillers: and, or, what, how, about, then, now, ok, okay, so, try, maybe, please, no, sorry, oh, um, actually, wait, instead
 # Words for a multiple or a part, as in "double it" and "by a quarter".
 factors:
   0.1: tenths

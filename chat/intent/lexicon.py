@@ -75,7 +75,9 @@ class Lexicon:
         self.node_of = np.searchsorted(self.heads, np.arange(len(self.options)), "right") - 1
         worded = [(at, *wording) for at, option in enumerate(self.options) for wording in self._wordings(option)]
         self.vocabulary = Vocabulary((word for *_, words in worded for word in words), english)
-        self._worded = list(dict.fromkeys(_Wording(at, kind, frozenset(map(stem, words))) for at, kind, words in worded))
+        self._worded = list(
+            dict.fromkeys(_Wording(at, kind, frozenset(map(stem, words))) for at, kind, words in worded)
+        )
         self._holders: dict[str, list[_Wording]] = defaultdict(list)
         for wording in self._worded:
             for root in wording.stems:
@@ -99,7 +101,9 @@ class Lexicon:
 
     def names_of(self, node: str) -> list[str]:
         column = self.columns.get(node)
-        return list(dict.fromkeys(filter(None, [column.label, spoken_name(node), *column.aliases] if column else [node])))
+        return list(
+            dict.fromkeys(filter(None, [column.label, spoken_name(node), *column.aliases] if column else [node]))
+        )
 
     def _wordings(self, option: Option) -> Iterator[tuple[bool, list[str]]]:
         if option.kind in ("column", "concept"):
@@ -130,11 +134,15 @@ class Lexicon:
     @cached_property
     def _keys(self) -> dict[str, int]:
         """From each name without its spaces to its node's place."""
-        return {name_key(name): at for at, node in enumerate(self.nodes) if node for name in (*self.names_of(node), node)}
+        return {
+            name_key(name): at for at, node in enumerate(self.nodes) if node for name in (*self.names_of(node), node)
+        }
 
     @cached_property
     def _initials(self) -> dict[str, int]:
-        spelt = [(at, name.replace("-", " ").split()) for at, node in enumerate(self.nodes) for name in self.names_of(node)]
+        spelt = [
+            (at, name.replace("-", " ").split()) for at, node in enumerate(self.nodes) for name in self.names_of(node)
+        ]
         return {"".join(word[0] for word in words).lower(): at for at, words in spelt if len(words) > 1}
 
     def overlaps(self, words: Sequence[str]) -> np.ndarray:

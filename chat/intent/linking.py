@@ -62,7 +62,11 @@ class Meanings:
             column, (label, *others) = self._lexicon.columns.get(node), self._lexicon.names_of(node) or [""]
             is_described = column is not None and column.description not in ("", node)
             aliases = ", ".join(column.aliases) if column else ""
-            return [label, without_asides(column.description) if column and is_described else label, aliases or [*others, label][0]]
+            return [
+                label,
+                without_asides(column.description) if column and is_described else label,
+                aliases or [*others, label][0],
+            ]
 
         nodes = [node if at < _NODES_EMBEDDED else "" for at, node in enumerate(self._lexicon.nodes)]
         return np.array([[self._of(text) for text in texts(node)] for node in nodes])
@@ -156,7 +160,9 @@ class Linker:
         )
         has_words, is_unnamed = bool(content_words(phrase)) and not set(words) <= _PRONOUNS, 1 - named.sum()
         of_span = [number is not None, has_words, is_unnamed, role in NAMING, role in DIFFERENCES, role == "set"]
-        of_options = np.column_stack([self._kinds, self._as_values(own, nearby, overlaps, alike, number) * (role in VALUING)])
+        of_options = np.column_stack(
+            [self._kinds, self._as_values(own, nearby, overlaps, alike, number) * (role in VALUING)]
+        )
         is_left_to_the_thread = in_the_thread * is_unnamed * (not has_words)
         columns = [np.maximum(learnt, -12)[:, None] / 4, np.exp(learnt)[:, None], of_options[rows]]
         columns += [of_nodes[node_of[rows]], is_left_to_the_thread[node_of[rows]], np.tile(of_span, (len(rows), 1))]
@@ -189,7 +195,11 @@ class Linker:
             (low, high), quantity = values.span(node), values.quantity(node, number, role in DIFFERENCES)
             row[1] = {True: 1, None: 0, False: -1}[values.fits_unit(node, number)]
             if role in DIFFERENCES:
-                low, high, quantity = (high - low) / 500, high - low, (high - low) / 9 if number.unit == "%" else abs(quantity)
+                low, high, quantity = (
+                    (high - low) / 500,
+                    high - low,
+                    (high - low) / 9 if number.unit == "%" else abs(quantity),
+                )
             row[2] = low <= quantity <= high
             row[3] = min(_orders_apart(quantity, min(max(quantity, low, high / 300), high)), 3)
             row[4] = min(_orders_apart(quantity, last), 2) if isinstance(last := tried.get(node), float) else 0
@@ -229,7 +239,11 @@ class Linker:
     @cached_property
     def _bounded_flags(self) -> dict[str, list[Token]]:
         """Yes-or-no columns whose name is a bound, such as "balance over 200"."""
-        labels = {name: tokenise(self.lexicon.columns[name].label) for name in self.lexicon.values.flags if name in self.lexicon.columns}
+        labels = {
+            name: tokenise(self.lexicon.columns[name].label)
+            for name in self.lexicon.values.flags
+            if name in self.lexicon.columns
+        }
         return {name: words for name, words in labels.items() if any(word.number is not None for word in words)}
 
     def _holds(self, option: Option, number: Token, nearby: list[str]) -> float:

@@ -57,7 +57,9 @@ def _spelt(tokens: Sequence[Token], at: int) -> Joined:
         return replace(first, number=1.0), 0
     if first.text in ("grand", "dozen") or not first.text.isalpha() or not _in_digits(first.text) or first.text == "o":
         return None
-    size = next((n for n, word in enumerate(texts) if word not in ("and", "point") and not _in_digits(word)), len(texts))
+    size = next(
+        (n for n, word in enumerate(texts) if word not in ("and", "point") and not _in_digits(word)), len(texts)
+    )
     for end in range(size, 0, -1):
         # In "between one hundred and two hundred", the "two" starts another number.
         is_cut_short = "and" in texts[:end] and texts[end : end + 1] in (["hundred"], ["thousand"])

@@ -105,7 +105,9 @@ def _token_signals(token: Token, lexicon: Lexicon, varied: str | None) -> list[f
     values, is_number = lexicon.values, token.number is not None
     fits = False
     if is_number and varied in values.units and varied is not None:
-        fits = values.fits_unit(varied, token) is not False and not values.is_far(varied, values.quantity(varied, token))
+        fits = values.fits_unit(varied, token) is not False and not values.is_far(
+            varied, values.quantity(varied, token)
+        )
     is_word = token.text.isalpha() and not is_number
     return [
         *(lexicon.kinds_named_by(token.text) if is_word else (0, 0, 0)),
@@ -140,6 +142,8 @@ def spoken(token: Token) -> str:
         return "thirties" if token.unit != "date" else "june 2020"
     size = abs(number)
     digits = f"{size:g}" if size in range(6) else "2.5" if size < 10 and size % 1 else "8" if size < 10 else ""
-    digits = digits or ("24" if size < 100 else "150" if size < 1000 else "2020" if size in range(1990, 2040) and size % 100 else "5000")
+    digits = digits or (
+        "24" if size < 100 else "150" if size < 1000 else "2020" if size in range(1990, 2040) and size % 100 else "5000"
+    )
     unit = {"$": "dollars", "": "", "%": "percent"}.get(token.unit, f"{token.unit}s")
     return " ".join(filter(None, ["-" * (number < 0), digits, unit, token.per and f"a {token.per}"]))

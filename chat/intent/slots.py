@@ -50,7 +50,9 @@ def case_id(tokens: Sequence[Token]) -> str:
         raise Unreadable
     if named := [token.raw for token in parts if token.text == ID]:
         return named[0]
-    if any(t.unit or t.per or t.width > 1 or (t.number or 0) % 1 or (t.is_multiplied and t.raw[0].isdigit()) for t in parts):
+    if any(
+        t.unit or t.per or t.width > 1 or (t.number or 0) % 1 or (t.is_multiplied and t.raw[0].isdigit()) for t in parts
+    ):
         raise Unreadable
     return "".join(t.text if t.text.isdigit() else number_text(abs(t.number or 0.0)) for t in parts)
 
@@ -64,7 +66,7 @@ class Filling:
 
     def request(self, act: str, scope: str, mentions: Sequence[Mention]) -> Request:
         """Raises `Unreadable`."""
-        each = [(mention, self._slots(act, mention)) for mention in mentions]
+        each = [(m, [replace(slot, span=(m.span.start, m.span.end)) for slot in self._slots(act, m)]) for m in mentions]
         slots = [slot for mention, own in each if not mention.is_attached for slot in own]
         changed = {slot.column for slot in slots if slot.role in (*CHANGES, "is", "by", "not", "only")}
         slots = [slot for slot in slots if slot.role != "topic" or slot.column not in changed]
@@ -72,7 +74,11 @@ class Filling:
             slots += [slot for mention, own in each if mention.is_attached for slot in own][:1]
         if act not in _ABOUT_THE_TARGET:
             slots = [slot for slot in slots if (slot.role, slot.column) != ("topic", self._values.target)]
-        if act == "define" and all(slot.role != "topic" for slot in slots) and (terms := cues.meanings_in(self._texts, "terms")):
+        if (
+            act == "define"
+            and all(slot.role != "topic" for slot in slots)
+            and (terms := cues.meanings_in(self._texts, "terms"))
+        ):
             slots = [Slot("form", value=terms[0])]
         if act == "edges" and "from" in self._texts:
             slots.append(Slot("form", value="from"))
@@ -173,7 +179,9 @@ class Filling:
         low, width = values.quantity(name, number), values.width_of(name, number)
         if role in ("set", "is"):
             is_converted = is_time(number.unit) and number.unit != values.units[name] != "date"
-            return [Slot(role, name, low + width // 2 * (number.unit != "date" and width == 10), number.unit * is_converted)]
+            return [
+                Slot(role, name, low + width // 2 * (number.unit != "date" and width == 10), number.unit * is_converted)
+            ]
         if len(numbers) > 1:
             return [Slot(">=", name, low), Slot("<=", name, values.quantity(name, numbers[1]))]
         if width > 1 and role == "=":

@@ -74,7 +74,9 @@ class Values:
         if column.holds == "date":
             return "date"
         if column.unit:
-            return "$" if CURRENCY.search(column.unit) else unit_key(column.unit) if is_time(column.unit) else column.unit
+            return (
+                "$" if CURRENCY.search(column.unit) else unit_key(column.unit) if is_time(column.unit) else column.unit
+            )
         words = _words_of(column.name, column.label)
         if {"percent", "pct", "percentage"} & set(words) and self.span(column.name)[1] > _LARGEST_SHARE:
             return "%"
@@ -125,7 +127,9 @@ class Values:
 
     def width_of(self, name: str, token: Token) -> int:
         """A year or a month, said of a date, is all of its days."""
-        return period(int(token.number or 0)).width if self.units.get(name) == "date" and is_year(token) else token.width
+        return (
+            period(int(token.number or 0)).width if self.units.get(name) == "date" and is_year(token) else token.width
+        )
 
     def is_far(self, name: str, value: Value) -> bool:
         """Whether a quantity lies so far outside the column's range that it is more likely a slip."""

@@ -98,5 +98,7 @@ class Vocabulary:
                 found[other] = 0.6
         for prefix, suffix in _NEGATING:
             core, negated = stem(word.removeprefix(prefix).removesuffix(suffix)), stem(prefix + word + suffix)
-            found |= {other: -0.9 for other in (core, negated) if other != root and len(other) > 2 and other in self._stems}
+            found |= {
+                other: -0.9 for other in (core, negated) if other != root and len(other) > 2 and other in self._stems
+            }
         return found

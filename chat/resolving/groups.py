@@ -61,7 +61,8 @@ def group_for(kind: type[Command], scope: str, fields: dict[str, Any], scene: Sc
         is_many = has_filters or is_ranked or (has_table and is_wide)
     else:
         is_wide = scope in ("all", "them") and (kind is Why or kind is Effect)
-        is_many = has_filters or (is_wide and (scope == "them" or not fields.get("nodes")))
+        is_narrow = scope == "them" and bool(scene.state.group.where)
+        is_many = has_filters or (is_wide and (is_narrow or not fields.get("nodes")))
     if not is_many:
         return None
     # In "why are people over 60 declined?" the side is what is asked about, and no filter.

@@ -19,7 +19,6 @@ from ..commands import (
     Undo,
     Unknown,
     WhatIf,
-    Why,
     built,
     forms_of,
 )
@@ -51,7 +50,11 @@ def resolve(request: Request, scene: Scene) -> Resolved:
     except (Fault, Unsure, InputError) as failure:
         return Resolved(request, failure=failure)
     left = fields.keys() - _MAY_GO_UNUSED
-    return Resolved(request, commands, tuple(s for s in request.slots if _FIELD_OF.get(s.role, s.role) in left))
+    unused = [slot for slot in request.slots if _FIELD_OF.get(slot.role, slot.role) in left]
+    used = {slot.column for slot in request.slots if slot not in unused}
+    return Resolved(
+        request, commands, tuple(slot for slot in unused if slot.role != "topic" or slot.column not in used)
+    )
 
 
 def _fields_of(request: Request) -> Fields:
@@ -92,6 +95,10 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
         if state.choices or state.plans or "nth" not in fields:
             return thread.chosen(fields.pop("nth", 1 if len(state.choices or state.plans) == 1 else 0), state)
         act = "why" if state.listed else "open"
+
+    if act in _FOLLOW_UPS and fields.keys() == {"nodes"} and (offered := thread.naming(fields["nodes"], state)):
+        fields.clear()
+        return offered
 
     cases = list(dict.fromkeys(case_named(slot, fields, scene) for slot in request.having(*CASE_REFERENCES)))
     if "nth" in fields and not cases and (act in ("open", "compare") or (state.listed_cases and not state.listed)):
@@ -185,10 +192,10 @@ def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Co
         fields["bounds"] = fields.pop("where", ())
     if kind is Statistic:
         fields["with_case"] = scope == "case"
-    if kind is Why and "top" in fields:
-        fields.setdefault("form", "top")
     if "group" in kind.__struct_fields__:
-        fields["group"] = group_for(kind, scope, fields, scene)
+        if (group := group_for(kind, scope, fields, scene)) is not None and kind is Effect:
+            fields.pop("values", None)
+        fields["group"] = group
     if "nodes" in fields:
         fields["nodes"] = tuple(dict.fromkeys(fields["nodes"]))
 

@@ -61,6 +61,22 @@ def chosen(place: int, state: State) -> Commands:
     return (Undo(), plan) if state.what_ifs[-1:] and state.what_ifs[-1] in state.plans else (plan,)
 
 
+def naming(nodes: tuple[str, ...], state: State) -> Commands:
+    """The one reading offered that is about these columns, as when "the term" answers the bot's question."""
+
+    def named_in(fields: Fields) -> set[str]:
+        clauses = (*fields.get("changes", ()), *(fields.get("group") or Group()).where)
+        return {
+            *fields.get("nodes", ()),
+            *fields.get("only", ()),
+            *fields.get("exclude", ()),
+            *(c.feature for c in clauses),
+        }
+
+    fitting = [choice for choice in state.choices if any(named_in(command.fields) >= set(nodes) for command in choice)]
+    return fitting[0] if len(fitting) == 1 else ()
+
+
 def _supposed(fields: Fields, kept: tuple[Change, ...] = ()) -> WhatIf:
     changes = fields.pop("changes")
     changed = {change.feature for change in changes}

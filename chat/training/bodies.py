@@ -63,7 +63,10 @@ class AdaptedEncoder(nn.Module):
 
 def _through(layer: Any, rows: Tensor, is_piece: Tensor) -> Tensor:
     own = layer.attention.self
-    heads = (part(rows).unflatten(2, (own.num_attention_heads, -1)).transpose(1, 2) for part in (own.query, own.key, own.value))
+    heads = (
+        part(rows).unflatten(2, (own.num_attention_heads, -1)).transpose(1, 2)
+        for part in (own.query, own.key, own.value)
+    )
     query, key, value = heads
     weights = (query @ key.transpose(2, 3) / key.shape[3] ** 0.5).masked_fill(~is_piece, -1e9).softmax(3)
     rows = layer.attention.output((weights @ value).transpose(1, 2).flatten(2), rows)
@@ -90,7 +93,10 @@ class Convolutions(nn.Module):
         rows = functional.layer_norm(rows, (self.size,))
         for layer, step in zip(self.layers, DILATIONS, strict=True):
             rows = functional.dropout(rows, 0.1, self.training) * is_word[..., None]
-            wide, most = functional.pad(rows, (0, 0, step, step)), rows.masked_fill(~is_word[..., None], -1e9).amax(1, True)
+            wide, most = (
+                functional.pad(rows, (0, 0, step, step)),
+                rows.masked_fill(~is_word[..., None], -1e9).amax(1, True),
+            )
             seen = torch.cat([wide[:, : -2 * step], rows, wide[:, 2 * step :], most.expand_as(rows)], 2)
             rows = functional.layer_norm(rows + layer(seen).relu(), (self.size,))
         return rows

@@ -67,7 +67,10 @@ def known_english(calls: Sequence[Calls], phrases: Sequence[tuple[str, str]]) ->
     """Words that are no slips of the fingers, with their uses in requests. A new word must recur in several files."""
     files = [[line for call in own.calls for line in call] for own in calls]
     files += [[phrase for phrase, act in phrases if act != "unknown"]]
-    each = [Counter(t.text for line in lines for t in pieces(MARKUP.sub(r" \g<words> ", line)) if t.text.isalpha()) for lines in files]
+    each = [
+        Counter(t.text for line in lines for t in pieces(MARKUP.sub(r" \g<words> ", line)) if t.text.isalpha())
+        for lines in files
+    ]
     uses, spread, known = sum(each, Counter[str]()), Counter(word for own in each for word in own), set(known_words())
     english = dict.fromkeys(sorted(known), 0) | {w: n for w, n in uses.items() if w in known or spread[w] > 2}
     return dict(sorted(english.items(), key=lambda item: (-item[1], item[0])))
@@ -106,5 +109,10 @@ class Corpus:
 
     def held_out(self) -> list[Example]:
         """On tables that the tagger never sees, each message under each naming."""
-        found = (t.example(line, state, lexicon) for t in self._held_out for line, _, state in t.turns for lexicon in t.lexicons)
+        found = (
+            t.example(line, state, lexicon)
+            for t in self._held_out
+            for line, _, state in t.turns
+            for lexicon in t.lexicons
+        )
         return [example for example in found if example.requests]

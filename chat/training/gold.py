@@ -51,9 +51,17 @@ def _option(mark: Mark, own: Sequence[Token], lexicon: Lexicon) -> int | None:
         if mark.value is None or mark.value == "missing":
             return option.kind == mark.value
         is_number = isinstance(option.value, float)
-        return option.value == plain_number(mark.value) if is_number else value_key(str(option.value)) == value_key(mark.value) and option.kind == "category"
+        return (
+            option.value == plain_number(mark.value)
+            if is_number
+            else value_key(str(option.value)) == value_key(mark.value) and option.kind == "category"
+        )
 
-    return next((at for at, option in enumerate(lexicon.options) if is_meant(option)), None) if mark.role in LINKED else None
+    return (
+        next((at for at, option in enumerate(lexicon.options) if is_meant(option)), None)
+        if mark.role in LINKED
+        else None
+    )
 
 
 def _naming(value: Mark, span: Span, others: Sequence[tuple[Mark, Span]], tokens: Sequence[Token]) -> int | None:

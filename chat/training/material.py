@@ -68,7 +68,10 @@ def message_of(line: str) -> Message:
 def read_calls() -> list[Calls]:
     found = []
     for path in sorted((FOLDER / "calls").glob("*.txt")):
-        header, *calls = ([line for line in block.splitlines() if line.strip()] for block in re.split(r"(?m)^==.*$", path.read_text("utf-8")))
+        header, *calls = (
+            [line for line in block.splitlines() if line.strip()]
+            for block in re.split(r"(?m)^==.*$", path.read_text("utf-8"))
+        )
         found.append(Calls(path.stem, [[cell.strip() for cell in line.split("|")] for line in header], calls))
     return found
 

@@ -45,8 +45,12 @@ def setting_for(calls: Calls) -> Setting:
     model, _ = fit_cam(table_of(frame), _TARGET, ["bad"], columns, Settings(encoder=NO_ENCODER))
     setting = Setting(model, Options(frame))
     messages = [message_of(line) for call in calls.calls for line in call]
-    named = (message.text[mark.start : mark.end] for message in messages for mark in message.marks if mark.role == "case")
-    ids = dict.fromkeys([*(found[-1] for words in named if (found := re.findall(r"\w[\w-]*", words))), *map(str, range(1, _ROWS + 1))])
+    named = (
+        message.text[mark.start : mark.end] for message in messages for mark in message.marks if mark.role == "case"
+    )
+    ids = dict.fromkeys(
+        [*(found[-1] for words in named if (found := re.findall(r"\w[\w-]*", words))), *map(str, range(1, _ROWS + 1))]
+    )
     assert setting.cases
     setting.cases = copied(setting.cases, named_ids=pd.Index(list(ids)[:_ROWS]))
     return setting
@@ -61,4 +65,6 @@ def namings(model: CAM) -> Iterator[CAM]:
             for column in model.columns
         ]
         labels = labels_for([*bare, model.target])
-        yield replace(model, columns=tuple(replace(c, label=labels[c.name], description=c.description or c.name) for c in bare))
+        yield replace(
+            model, columns=tuple(replace(c, label=labels[c.name], description=c.description or c.name) for c in bare)
+        )

@@ -68,21 +68,31 @@ class Tagger(nn.Module):
         # Small signals disturb a trained encoder less at the start.
         vectors = self.body(words, self.signals(signals) * self.signal_scale)
         labels = padded([self._word_labels(example) for example in batch], _UNKNOWN)
-        roles = functional.cross_entropy(self.role(vectors).flatten(0, 1), labels[..., 0].flatten(), reduction="sum", label_smoothing=_SMOOTHING / 4)
+        roles = functional.cross_entropy(
+            self.role(vectors).flatten(0, 1), labels[..., 0].flatten(), reduction="sum", label_smoothing=_SMOOTHING / 4
+        )
         is_known = labels[..., 1:] != _UNKNOWN
-        starts = functional.binary_cross_entropy_with_logits(self.starts(vectors)[is_known], labels[..., 1:][is_known].float(), reduction="sum")
+        starts = functional.binary_cross_entropy_with_logits(
+            self.starts(vectors)[is_known], labels[..., 1:][is_known].float(), reduction="sum"
+        )
 
         requests = [(at, request) for at, example in enumerate(batch) for request in example.requests]
         pooled = _means(vectors, [(at, request.span.start, request.span.end) for at, request in requests])
         acts = torch.tensor([self.acts.index(request.part.act) for _, request in requests])
         scopes = torch.tensor([_UNKNOWN if r.part.scope == ANY else SCOPES.index(r.part.scope) for _, r in requests])
         total = 0.6 * roles + starts + functional.cross_entropy(self.scope(pooled), scopes, reduction="sum")
-        total = total + 1.5 * functional.cross_entropy(self.act(pooled), acts, reduction="sum", label_smoothing=_SMOOTHING)
+        total = total + 1.5 * functional.cross_entropy(
+            self.act(pooled), acts, reduction="sum", label_smoothing=_SMOOTHING
+        )
 
         marks = [(at, number, mark) for number, (at, request) in enumerate(requests) for mark in request.marks]
         if marks:
             spans = _means(vectors, [(at, mark.span.start, mark.span.end) for at, _, mark in marks])
-            linked = [(batch[at].lexicon, mark, query) for (at, _, mark), query in zip(marks, self.query(spans).unbind(), strict=True) if mark.option is not None]
+            linked = [
+                (batch[at].lexicon, mark, query)
+                for (at, _, mark), query in zip(marks, self.query(spans).unbind(), strict=True)
+                if mark.option is not None
+            ]
             total = total + 0.5 * self._linking_loss(linked) + 0.5 * self._attaching_loss(batch, marks, spans)
         return total / len(batch)
 
@@ -101,16 +111,26 @@ class Tagger(nn.Module):
             else:
                 is_allowed[at, : len(lexicon.options)] = True
                 is_meant[at, : len(lexicon.options)] = lexicon.node_of == lexicon.node_of[mark.option]
-        allowed, meant = (logits.masked_fill(~torch.from_numpy(m), -1e9).logsumexp(1) for m in (is_allowed | is_meant, is_meant))
+        allowed, meant = (
+            logits.masked_fill(~torch.from_numpy(m), -1e9).logsumexp(1) for m in (is_allowed | is_meant, is_meant)
+        )
         return (allowed - meant).sum()
 
-    def _attaching_loss(self, batch: Sequence[Example], marks: Sequence[tuple[int, int, Marked]], spans: Tensor) -> Tensor:
+    def _attaching_loss(
+        self, batch: Sequence[Example], marks: Sequence[tuple[int, int, Marked]], spans: Tensor
+    ) -> Tensor:
         """Each value chooses among the names in its request, and none."""
         owners = np.array([number for _, number, _ in marks])
         is_name = np.equal.outer(owners, owners) & np.array([mark.role == "topic" for *_, mark in marks])
-        logits = functional.pad((self.value(spans) @ self.name(spans).T).masked_fill(~torch.from_numpy(is_name), -1e9), (1, 0))
+        logits = functional.pad(
+            (self.value(spans) @ self.name(spans).T).masked_fill(~torch.from_numpy(is_name), -1e9), (1, 0)
+        )
         wanted = [
-            1 + int(np.searchsorted(owners, number)) + mark.named_by if mark.named_by is not None else 0 if mark.option is not None and mark.role != "topic" else _UNKNOWN
+            1 + int(np.searchsorted(owners, number)) + mark.named_by
+            if mark.named_by is not None
+            else 0
+            if mark.option is not None and mark.role != "topic"
+            else _UNKNOWN
             for _, number, mark in marks
         ]
         return functional.cross_entropy(logits, torch.tensor(wanted), reduction="sum")
@@ -131,7 +151,9 @@ def _means(vectors: Tensor, spans: Sequence[tuple[int, int, int]]) -> Tensor:
 def _batches(examples: list[Example], chance: random.Random) -> Iterator[tuple[float, list[Example]]]:
     """Of messages that are about as long as each other, each with how far through the pass it is."""
     batches: list[list[Example]] = [[]]
-    for example in sorted(examples, key=lambda e: (sum(1 + len(t.text) // 9 + bool(t.unit) for t in e.tokens), chance.random())):
+    for example in sorted(
+        examples, key=lambda e: (sum(1 + len(t.text) // 9 + bool(t.unit) for t in e.tokens), chance.random())
+    ):
         batches += [[]] * (len(batches[-1]) * (len(example.tokens) + 3) > _WORDS_IN_A_BATCH)
         batches[-1].append(example)
     chance.shuffle(batches)
@@ -143,15 +165,23 @@ def trained_taggers(corpus: Corpus, passes: int, report: Callable[[str], None]) 
     torch.manual_seed(0)
     chance = random.Random(0)
     examples = corpus.one_pass(chance)
-    taggers = {"full": Tagger(AdaptedEncoder(), corpus.acts, examples), "spelling": Tagger(Convolutions(), corpus.acts, examples)}
-    optimisers = [torch.optim.AdamW([p for p in t.train().parameters() if p.requires_grad], weight_decay=0.02, fused=True) for t in taggers.values()]
+    taggers = {
+        "full": Tagger(AdaptedEncoder(), corpus.acts, examples),
+        "spelling": Tagger(Convolutions(), corpus.acts, examples),
+    }
+    optimisers = [
+        torch.optim.AdamW([p for p in t.train().parameters() if p.requires_grad], weight_decay=0.02, fused=True)
+        for t in taggers.values()
+    ]
     for number in range(passes):
         losses = []
         for share, batch in _batches(corpus.one_pass(chance) if number else examples, chance):
             done = (number + share) / passes
             words, signals = [list(map(spoken, e.tokens)) for e in batch], padded([e.signals for e in batch])
             for tagger, optimiser in zip(taggers.values(), optimisers, strict=True):
-                optimiser.param_groups[0]["lr"] = tagger.body.rate * min(done / _WARMING, (1.01 - done) / (1 - _WARMING))
+                optimiser.param_groups[0]["lr"] = tagger.body.rate * min(
+                    done / _WARMING, (1.01 - done) / (1 - _WARMING)
+                )
                 optimiser.zero_grad()
                 (loss := tagger.loss(batch, words, signals)).backward()
                 nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 5)

@@ -26,7 +26,9 @@ class Filler:
     def __init__(self, lexicon: Lexicon, lines: Iterable[str]) -> None:
         self._lexicon, self._names = lexicon, defaultdict[str, list[str]](list)
         self._columns = [name for name in lexicon.columns if name != lexicon.values.target]
-        self._categories = [o for o in lexicon.options if o.kind == "category" and o.truth is None and o.node in self._columns]
+        self._categories = [
+            o for o in lexicon.options if o.kind == "category" and o.truth is None and o.node in self._columns
+        ]
         for name in self._columns:
             self._names[name] += [lexicon.columns[name].label] * 2 + [name]
         for message in map(message_of, lines):
@@ -96,7 +98,11 @@ def _with_a_slip(line: str, chance: random.Random) -> str:
     at = chance.randrange(*(word := chance.choice(words)).span()) + 1
     if at >= word.end():
         return line
-    slips = (line[at + 1 :], line[at] + line[at:], line[at + 1] + line[at] + line[at + 2 :] if at + 1 < word.end() else line[at:])
+    slips = (
+        line[at + 1 :],
+        line[at] + line[at:],
+        line[at + 1] + line[at] + line[at + 2 :] if at + 1 < word.end() else line[at:],
+    )
     return line[:at] + chance.choice(slips)
 
 
@@ -109,7 +115,12 @@ def _around(line: str, words: str, chance: random.Random, is_before: bool) -> st
 def varied(line: str, following: str | None, asides: Sequence[str], chance: random.Random) -> str:
     acts = acts_of(line)
     is_request = acts[0] not in _IDLE and acts[0] not in ("again", "fix", "pick", "yes", "no")
-    if is_request and following and chance.random() < 0.09 and acts_of(following)[0] not in (*_IDLE, *_LEAN_ON_THE_THREAD[:6]):
+    if (
+        is_request
+        and following
+        and chance.random() < 0.09
+        and acts_of(following)[0] not in (*_IDLE, *_LEAN_ON_THE_THREAD[:6])
+    ):
         if acts_of(following)[0] != acts[-1] and len(line) + len(following) < 220:
             line = line.rstrip(".?") + chance.choice(_CONNECTIVES) + following
     elif is_request and asides and chance.random() < 0.09:

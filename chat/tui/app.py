@@ -22,9 +22,9 @@ from textual.widgets import Footer, OptionList
 from ...models.errors import InputError, Notify
 from ...models.files import write_text
 from ...templates.speech import plain
+from ..commands import SLASH_COMMANDS
 from ..conversation import Conversation, scene_of, warm_up
 from ..recording import recorded_script
-from ..requests import COMMANDS
 from ..turn import Turn
 from .panels import ArgumentTree, CaseBar, CaseValues
 from .prompt import Prompt
@@ -149,7 +149,7 @@ class ChatApp(App[str]):
         self._conversation = message.conversation
         scene = scene_of(message.conversation)
         names = [name for node in scene.setting.nodes for name in (scene.speech.label(node), node)]
-        self._prompt.completions = [*COMMANDS, *map(plain, dict.fromkeys(names))]
+        self._prompt.completions = [*SLASH_COMMANDS, *map(plain, dict.fromkeys(names))]
         opening = scene.setting.renderer.render("opening", name=self._model_name, has_case=scene.has_case)
         self._transcript.add(opening, "answer")
         self._show(message.view)
@@ -230,7 +230,7 @@ class ChatApp(App[str]):
     def action_help(self) -> None:
         if self._conversation:
             renderer = scene_of(self._conversation).setting.renderer
-            self.push_screen(Help(renderer.render("help", examples=self._suggested, commands=COMMANDS)))
+            self.push_screen(Help(renderer.render("help", examples=self._suggested, commands=SLASH_COMMANDS)))
 
     def action_copy(self) -> None:
         if self._turns:

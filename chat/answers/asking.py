@@ -1,0 +1,57 @@
+"""What the bot says in place of an answer: a question back, or why there is none."""
+
+from dataclasses import dataclass
+
+from ...explainers.cohorts import Filter, Join
+from ...explainers.what_if import Change
+from ..answer import Answer, Fault, Unsure
+from ..commands import Commands, Group, Open, Undo
+from ..scene import Scene
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One reading, as `clarify.j2` words it."""
+
+    intent: str
+    form: str
+    nodes: tuple[str, ...]
+    changes: tuple[Change, ...]
+    where: tuple[Filter, ...]
+    join: Join
+    is_of_many: bool
+    case: str | None
+    """Another case, which it opens or compares with."""
+    only: tuple[str, ...]
+    exclude: tuple[str, ...]
+    is_instead: bool
+
+
+def _choice(commands: Commands) -> Choice:
+    last, every = commands[-1], [command.fields for command in commands]
+    group = last.fields.get("group")
+    return Choice(
+        last.intent,
+        "new" if isinstance(last, Open) and last.values else last.fields.get("form", ""),
+        (*last.fields.get("nodes", ()), *filter(None, [last.fields.get("by")])),
+        tuple(change for fields in every for change in fields.get("changes", ())),
+        (group or Group()).where,
+        (group or Group()).join,
+        group is not None,
+        next((case for fields in every[::-1] if (case := fields.get("case") or fields.get("other"))), None),
+        last.fields.get("only", ()),
+        last.fields.get("exclude", ()),
+        len(commands) > 1 and isinstance(commands[0], Undo),
+    )
+
+
+def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
+    if isinstance(failure, Fault):
+        return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False)
+    if not isinstance(failure, Unsure):
+        return Answer("fault", {"cause": "message", "message": str(failure)}, is_about_case=False)
+    choices = list(map(_choice, failure.choices))
+    facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
+    facts["span"] = failure.far_value and scene.setting.values.span(failure.far_value.feature)
+    is_new = failure.unused or failure.far_value or any(c.case or c.is_instead or c.intent == "status" for c in choices)
+    return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True, needs="choice.case" if is_new else "")

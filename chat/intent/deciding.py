@@ -1,0 +1,74 @@
+"""Carry the best reading out, or ask back. The more a mistake would cost, the surer a reading must be."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..answer import Unsure
+from ..commands import Open, Reset, Undo, Unknown, WhatIf
+from ..requests import Request, Resolved
+from ..scene import Scene
+from .evidence import is_forbidden, warrant
+from .linking import Span
+from .ranking import NOTHING, Ranked, far_value
+from .signals import Thread
+from .tokens import Token
+from .values import Values
+
+_TO_ANSWER, _TO_SUPPOSE = 0.45, 0.55
+_TO_OPEN = {"plain": 0.65, "weak": 0.9, "none": 2.0}
+_TO_OFFER, _TO_OFFER_AGAINST_SILENCE = 0.08, 0.3
+_MOST_CHOICES = 3
+
+
+class Deciding:
+    """For one request: its tokens, and the text that their places refer to."""
+
+    def __init__(self, text: str, tokens: Sequence[Token], scene: Scene, values: Values) -> None:
+        self._text, self._tokens, self._scene, self._values = text, tokens, scene, values
+
+    def decided(self, found: Sequence[Ranked]) -> Resolved:
+        if found and is_forbidden(found[0].reading.resolved, found[0].reading.mentions, self._tokens):
+            return Resolved(Request("stay"), (Unknown("stay"),))
+        offers = [one for one in found if one.gist != NOTHING and one.chance > _TO_OFFER and self._can_offer(one)]
+        if not found or (found[0].gist == NOTHING and all(one.chance < _TO_OFFER_AGAINST_SILENCE for one in offers)):
+            return found[0].reading.resolved if found else Resolved(Request("unknown"), (Unknown(),))
+        best, resolved = found[0], found[0].reading.resolved
+        if far := far_value(resolved, self._values):
+            others = [one for one in offers if one is not best and not far_value(one.reading.resolved, self._values)]
+            return self._asking([best, *others], far_value=far)
+        if best.gist != NOTHING and best.chance >= self._needed(best):
+            unused = [slot.span for slot in resolved.unused if slot.role != "is" and slot.span]
+            return self._asking([best], unused=self._words(Span(*unused[0]))) if unused else resolved
+        if not offers:
+            return resolved if resolved.failure else Resolved(Request("unknown"), (Unknown(),))
+        return self._asking(offers, words=self._words_in_doubt(offers))
+
+    def _can_offer(self, one: Ranked) -> bool:
+        commands = one.reading.resolved.commands
+        return bool(commands) and not isinstance(commands[-1], Unknown)
+
+    def _needed(self, one: Ranked) -> float:
+        resolved, state = one.reading.resolved, self._scene.state
+        if resolved.request.act in ("pick", "yes") and state.choices:
+            return _TO_SUPPOSE
+        if any(isinstance(c, Open) and (c.values or c.case not in (None, state.case)) for c in resolved.commands):
+            return _TO_OPEN[warrant(resolved, one.reading.mentions, self._tokens, self._values, Thread(state))]
+        is_editing = any(
+            isinstance(c, Undo | Reset) or (isinstance(c, WhatIf) and c.changes) for c in resolved.commands
+        )
+        return _TO_SUPPOSE if is_editing else _TO_ANSWER
+
+    def _asking(self, offers: Sequence[Ranked], **doubt: Any) -> Resolved:
+        choices = tuple(one.reading.resolved.commands for one in offers[:_MOST_CHOICES])
+        return Resolved(Request("clarify"), failure=Unsure(choices, **doubt))
+
+    def _words(self, span: Span) -> str:
+        return self._text[self._tokens[span.start].start : self._tokens[span.end - 1].end][:80]
+
+    def _words_in_doubt(self, offers: Sequence[Ranked]) -> str:
+        """The one mention in which the best two readings differ, if that is all."""
+        if len(offers) < 2 or offers[0].reading.resolved.intent != offers[1].reading.resolved.intent:
+            return ""
+        pairs = zip(offers[0].reading.mentions, offers[1].reading.mentions, strict=True)
+        differing = [first.span for first, second in pairs if first != second]
+        return self._words(differing[0]) if len(differing) == 1 else ""

@@ -1,0 +1,95 @@
+"""The ranker of readings: what it weighs, and the chance that it gives each distinct answer."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...explainers.what_if import Change
+from ..answer import Unsure
+from ..commands import Command, Define, Effect, Open, Social, Statistic, Unknown, WhatIf
+from ..requests import CHANGES, COMPARISONS, Resolved
+from ..scene import Scene
+from .linking import log_softmax
+from .readings import Reading
+from .values import Values
+
+_ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
+_OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
+NOTHING = "nothing"
+
+
+@dataclass(frozen=True)
+class Ranked:
+    reading: Reading
+    chance: float
+    """That of all the readings which would be answered alike."""
+    gist: Hashable
+
+
+def _gist_of(command: Command) -> Hashable:
+    fields = {name: value for name, value in command.fields.items() if name not in _OF_NO_CONSEQUENCE}
+    if isinstance(command, Open):
+        return command.case, frozenset(command.values)
+    intent, group = _ANSWERED_ALIKE.get(command.intent, command.intent), fields.pop("group", None)
+    if group is not None and intent in ("why", "what_if"):
+        intent = "importance" if intent == "why" else "decision"
+    form = command.fields.get("form") if command.fields.get("form") in ("safe", "least", "riskiest", "safest") else ""
+    said = frozenset((name, frozenset(v) if isinstance(v, tuple) else v) for name, v in fields.items() if v)
+    return intent, form, said, group and (frozenset(group.where), group.join)
+
+
+def gist(resolved: Resolved) -> Hashable:
+    """Equal for two readings if the answer to either serves."""
+    if resolved.failure is not None:
+        return getattr(resolved.failure, "cause", type(resolved.failure).__name__)
+    *leading, last = resolved.commands
+    if isinstance(last, Social) or (isinstance(last, Unknown) and last.form != "column"):
+        return NOTHING
+    is_told_anyway = leading and last.intent == "decision" and last.fields["group"] is None
+    return tuple(map(_gist_of, leading if is_told_anyway else resolved.commands))
+
+
+def far_value(resolved: Resolved, values: Values) -> Change | None:
+    """A value that the request itself sets far outside its column's range."""
+    said = {Change(slot.column, "set", slot.value) for slot in resolved.request.having("set")}
+    changes = (change for command in resolved.commands for change in command.fields.get("changes", ()))
+    return next((c for c in changes if c in said and values.is_far(c.feature, c.value)), None)
+
+
+def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
+    resolved, request = reading.resolved, reading.resolved.request
+    last = resolved.commands[-1] if resolved.commands else None
+    opens = any(isinstance(command, Open) and command.case for command in resolved.commands)
+    changed = [slot.column for slot in request.having(*CHANGES)]
+    is_no_change = isinstance(last, WhatIf) and last.group is None and scene.has_case and len(resolved.commands) == 1
+    return [
+        *reading.doubts,
+        1,
+        resolved.failure is not None and not isinstance(resolved.failure, Unsure),
+        sum(slot.role in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
+        sum(slot.role not in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
+        far_value(resolved, values) is not None,
+        is_no_change and any(scene.case.get(slot.column) == slot.value for slot in request.having("set")),
+        len(changed) - len(set(changed)),
+        isinstance(last, WhatIf) and not last.changes,
+        isinstance(last, Effect | Statistic | Define) and not any(map(last.fields.get, ("nodes", "by", "form"))),
+        last == Unknown() and request.act != "unknown",
+        gist(resolved) == NOTHING,
+        gist(resolved) == NOTHING and bool(request.slots),
+        last == Unknown("column"),
+        opens,
+        request.act in ("again", "fix", "instead"),
+        min(len(request.slots), 4),
+    ]
+
+
+def ranked(readings: Sequence[Reading], scene: Scene, values: Values, weights: np.ndarray) -> list[Ranked]:
+    """The best reading of each gist, the likeliest first. What their chances leave of 1 is that of none being right."""
+    scores = np.array([*(np.array(features(reading, scene, values), float) @ weights for reading in readings), 0.0])
+    chances = np.exp(log_softmax(scores))[:-1]
+    alike: dict[Hashable, list[int]] = {}
+    for at in np.argsort(-chances, kind="stable"):
+        alike.setdefault(gist(readings[at].resolved), []).append(at)
+    found = [Ranked(readings[own[0]], float(chances[own].sum()), key) for key, own in alike.items()]
+    return sorted(found, key=lambda one: -one.chance)

@@ -1,0 +1,166 @@
+"""The likeliest things that a text could mean in one state, each resolved to commands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import nlargest
+from itertools import pairwise
+
+import numpy as np
+
+from ...models.cam import sigmoid
+from ..requests import COMPARISONS, Resolved
+from ..resolving.resolve import resolve
+from ..scene import Scene
+from .evidence import is_a_value
+from .linking import LINKED, NAMING, Linker, Span, is_pronoun, link_scores, log_softmax
+from .network import ROLES, SCOPES
+from .signals import Thread, signals_of, spoken
+from .slots import Filling, Mention, Unreadable
+from .tokens import Token
+
+_BEAM, _WAYS_OF_A_SPAN = 20, 6
+_UNLIKELY = -5.5
+_DOUBTFUL_WORD, _DOUBTFUL_NUMBER = 0.1, 0.02
+_ALIKE_IN_LINKING = dict.fromkeys(COMPARISONS, "=") | dict.fromkeys(("not", "only", "by"), "topic") | {"down": "up"}
+_CASE, _TOPIC = ROLES.index("case"), ROLES.index("topic")
+
+
+@dataclass(frozen=True)
+class Reading:
+    resolved: Resolved
+    mentions: tuple[Mention, ...]
+    doubts: tuple[float, float, float, float]
+    """The logarithms of the chances of its act, its scope, its roles and its links."""
+
+
+@dataclass(frozen=True)
+class _Way:
+    """One way to take a span."""
+
+    mention: Mention
+    role: float
+    link: float = 0.0
+    named_by: Span | None = None
+
+
+def _likeliest(logits: np.ndarray, most: int) -> list[tuple[int, float]]:
+    chances = log_softmax(logits)
+    return [(int(at), float(chances[at])) for at in np.argsort(-chances)[:most] if chances[at] > _UNLIKELY]
+
+
+class Heard:
+    """A message, tagged in the state that it met."""
+
+    def __init__(self, tokens: Sequence[Token], linker: Linker, thread: Thread) -> None:
+        self.tokens, self._linker, self._network, self._thread = tokens, linker, linker.network, thread
+        self.tagging = self._network.tagging(list(map(spoken, tokens)), signals_of(tokens, linker.lexicon, thread))
+        if is_a_value(tokens, linker.lexicon.values, thread):
+            self.tagging.roles[:, _CASE] = self.tagging.acts[:, self._network.acts.index("open")] = -50
+
+    @cached_property
+    def requests(self) -> list[Span]:
+        starts = [at for at, logit in enumerate(self.tagging.starts_request) if logit > 0 or not at]
+        starts = [at for at, after in pairwise([*starts, len(self.tokens)]) if not at or self._has_words(at, after)]
+        return [Span(*ends) for ends in pairwise([*starts, len(self.tokens)])]
+
+    def _has_words(self, start: int, end: int) -> bool:
+        return any(token.text[0].isalnum() and token.text not in ("and", "then") for token in self.tokens[start:end])
+
+    def _spans(self, within: Span) -> list[Span]:
+        """Runs of words that probably have a role, and those beside them that may."""
+        roles, starts = self.tagging.roles, self.tagging.starts_span
+        marked = 1 - np.exp(roles[:, 0] - np.logaddexp.reduce(roles, axis=1))
+        is_name = roles[:, 1:].argmax(axis=1) + 1 == _TOPIC
+        spans: list[Span] = []
+        for at in range(within.start, within.end):
+            if marked[at] < (_DOUBTFUL_WORD if self.tokens[at].number is None else _DOUBTFUL_NUMBER):
+                continue
+            is_beside = bool(spans) and spans[-1].end == at and starts[at] < 0
+            if is_beside and marked[at] < 0.5 <= marked[at - 1] and self.tokens[at].number is None:
+                continue
+            if is_beside and is_name[at] == is_name[at - 1]:
+                spans[-1] = Span(spans[-1].start, at + 1)
+            else:
+                spans.append(Span(at, at + 1))
+        return spans
+
+    def _role_logits(self, span: Span) -> np.ndarray:
+        return self.tagging.roles[span.start : span.end].mean(axis=0)
+
+    def _vector(self, span: Span) -> np.ndarray:
+        return self.tagging.vectors[span.start : span.end].mean(axis=0)
+
+    def evidence(self, span: Span, role: str, named: np.ndarray, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
+        return self._linker.evidence(self.tokens, self.tagging.vectors, span, role, thread, named)
+
+    def _links(self, span: Span, role: str, named: np.ndarray, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
+        rows, evidence = self.evidence(span, role, named, thread)
+        return rows, link_scores(self._network.arrays, evidence)
+
+    def names(self, spans: Sequence[Span], thread: Thread) -> dict[Span, np.ndarray]:
+        """For each span that names a column, the logit of each node."""
+        nothing = np.zeros(len(self._linker.lexicon.nodes))
+        return {span: self._links(span, "topic", nothing, thread)[1] for span in spans}
+
+    def named(self, span: Span, names: dict[Span, np.ndarray]) -> tuple[np.ndarray, Span | None]:
+        """Each node's chance of being what other words call this value's column, and those words if they surely do."""
+        others = [other for other in names if other != span]
+        if not others:
+            return np.zeros(len(self._linker.lexicon.nodes)), None
+        logits = self._network.attachments(self._vector(span), np.array(list(map(self._vector, others))))
+        chances = np.exp(log_softmax(np.append(logits, 0)))[:-1]
+        named = chances @ np.exp([log_softmax(names[other]) for other in others])
+        return named, others[chances.argmax()] if sigmoid(logits.max()) > 0.5 else None
+
+    def _ways(self, span: Span, start: int, names: dict[Span, np.ndarray], thread: Thread) -> list[_Way]:
+        lexicon, own, ways = self._linker.lexicon, Span(span.start - start, span.end - start), []
+        named, named_by = self.named(span, names)
+        links = {"topic": (lexicon.heads, names[span])} if span in names else {}
+        for at, chance in _likeliest(self._role_logits(span), 4):
+            role = ROLES[at]
+            if role not in LINKED or (role in NAMING and is_pronoun(self.tokens[span.start : span.end])):
+                ways.append(_Way(Mention(own, role), chance))
+                continue
+            if (alike := _ALIKE_IN_LINKING.get(role, role)) not in links:
+                links[alike] = self._links(span, alike, named * (role not in NAMING), thread)
+            rows, scores = links[alike]
+            ways += [
+                _Way(Mention(own, role, lexicon.options[rows[row]]), chance, link, None if role in NAMING else named_by)
+                for row, link in _likeliest(scores, 4)
+            ]
+        return nlargest(_WAYS_OF_A_SPAN, ways, key=lambda way: way.role + way.link)
+
+    def readings(self, within: Span, scene: Scene) -> list[Reading]:
+        thread, spans = Thread(scene.state), self._spans(within)
+        names = self.names([span for span in spans if log_softmax(self._role_logits(span))[_TOPIC] > -1.2], thread)
+        each = {span: self._ways(span, within.start, names, thread) for span in spans}
+        attached = {ways[0].named_by for span, ways in each.items() if ways and span not in names}
+        beam: list[tuple[_Way, ...]] = [()]
+        for span, ways in each.items():
+            if span in attached and ways[0].mention.role in ("topic", ""):
+                ways = [_Way(Mention(ways[0].mention.span, ways[0].mention.role, ways[0].mention.option, True), 0)]
+            beam = nlargest(_BEAM, ((*taken, way) for taken in beam for way in ways), key=_chance) or beam
+
+        acts, scopes = (
+            logits[within.start : within.end].mean(axis=0) for logits in (self.tagging.acts, self.tagging.scopes)
+        )
+        whole = [
+            (act, scope, taken) for act in _likeliest(acts, 5) for scope in _likeliest(scopes, 2) for taken in beam
+        ]
+        filling, found = Filling(self.tokens[within.start : within.end], self._linker.lexicon, thread), []
+        for (act, of_act), (scope, of_scope), taken in nlargest(
+            _BEAM, whole, lambda w: w[0][1] + w[1][1] + _chance(w[2])
+        ):
+            mentions = tuple(way.mention for way in taken)
+            try:
+                request = filling.request(self._network.acts[act], SCOPES[scope], mentions)
+            except Unreadable:
+                continue
+            doubts = of_act, of_scope, sum(way.role for way in taken), sum(way.link for way in taken)
+            found.append(Reading(resolve(request, scene), mentions, doubts))
+        return found
+
+
+def _chance(ways: Sequence[_Way]) -> float:
+    return sum(way.role + way.link for way in ways)

@@ -1,0 +1,71 @@
+"""Each command has one slash form, which is read back as the same command."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from whyrisk.chat import Conversation
+from whyrisk.chat.commands import KINDS, Group, built, forms_of
+from whyrisk.chat.conversation import scene_of
+from whyrisk.chat.intent.slash import Slash
+from whyrisk.chat.intent.slash_forms import slash_form
+from whyrisk.chat.resolving.resolve import resolve
+from whyrisk.explainers.cohorts import Filter
+from whyrisk.explainers.what_if import Change
+from whyrisk.models import CAMClassifier
+
+NUMERIC = ["top", "net pay", "a=b"]
+CATEGORIES = ['5" pipe', "where", "x <= 2, or 3", "farmers'", "plain"]
+NODES = st.lists(st.sampled_from([*NUMERIC, "not"]), max_size=2, unique=True).map(tuple)
+NUMBERS = st.integers(-(10**6), 10**6).map(lambda number: number / 1000)
+
+
+def clauses(kind, numeric_ops, other_ops):
+    numeric = st.builds(kind, st.sampled_from(NUMERIC), st.sampled_from(numeric_ops), NUMBERS)
+    other = st.builds(kind, st.just("not"), st.sampled_from(other_ops), st.sampled_from([*CATEGORIES, None]))
+    return st.lists(numeric | other, min_size=1, max_size=3, unique_by=lambda clause: clause.feature).map(tuple)
+
+
+CHANGES, VALUES = clauses(Change, ["set", "add", "scale"], ["set"]), clauses(Change, ["set"], ["set"])
+FILTERS = clauses(Filter, ["<", "<=", "=", "!=", ">=", ">"], ["=", "!="])
+GROUPS = st.just(Group()) | st.builds(lambda where, join: Group(where, join if where[1:] else "and"), FILTERS, st.sampled_from(["and", "or"]))
+
+
+@pytest.fixture(scope="module")
+def scene():
+    """Names and values that are keywords, or that hold quotes and operators."""
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame({name: chance.normal(0, 900, 200) for name in NUMERIC} | {"not": chance.choice(CATEGORIES, 200)})
+    return scene_of(Conversation(CAMClassifier(encoder="none").fit(table, chance.integers(0, 2, 200)), cases=table, case=1))
+
+
+@st.composite
+def commands(draw, intent):
+    kind, counts = KINDS[intent], st.none() | st.integers(1, 30)
+    fields = {"form": draw(st.sampled_from(["", *forms_of(kind)])), "nodes": draw(NODES), "top": draw(counts), "step": draw(counts)}
+    fields |= {"skip": draw(st.integers(0, 9)), "with_case": draw(st.booleans()), "other": "7", "by": draw(st.sampled_from([None, "not"]))}
+    is_of_many = not kind.is_about_a_case or fields["form"] in ("riskiest", "safest") or draw(st.booleans())
+    if is_of_many and "group" in kind.__struct_fields__:
+        group = draw(GROUPS)
+        is_named = group.where or intent not in ("why", "effect")
+        changes = draw(CHANGES) if group.where or intent != "effect" else ()
+        fields |= {"group": group, "changes": changes, "nodes": fields["nodes"] if is_named and intent != "what_if" else ()}
+    elif intent == "what_if":
+        fields |= {"changes": draw(CHANGES), "nodes": ()}
+    elif intent == "open":
+        fields = draw(st.sampled_from([{"case": "12"}, {"case": "next"}, {"case": 'a "b"'}, {"values": draw(VALUES)}]))
+    else:
+        values = draw(VALUES) if "values" in kind.__struct_fields__ else ()
+        fields |= {"values": values, "nodes": tuple(dict.fromkeys([*fields["nodes"], *(value.feature for value in values)]))}
+        fields |= {"only": draw(NODES), "exclude": draw(NODES), "bounds": draw(FILTERS), "premise": draw(st.sampled_from([None, "safe"]))}
+    return built(kind, fields)
+
+
+@pytest.mark.parametrize("intent", KINDS)
+@given(data=st.data())
+def test_a_slash_form_is_read_back(scene, intent, data):
+    command, values = data.draw(commands(intent)), scene.setting.values
+    request = Slash(values, scene.setting.nodes).parse(slash_form(command, values))
+    assert resolve(request, scene).commands == (command,)
