@@ -27,7 +27,7 @@ def test_calls_that_training_never_sees_stay_above_the_floor():
 
 
 def test_no_longer_line_of_those_calls_is_in_the_training_material():
-    lines = [line for own in read_calls() for call in own.calls for line in call] + [line for line, _ in read_phrases()]
+    lines = [line for own in read_calls("calls") + read_calls("held_out") for call in own.calls for line in call] + [line for line, _ in read_phrases()]
     trained = {message_of(line).text.lower() for line in lines}
     asked = [text.lower() for path in CALLS.glob("*.txt") for call in calls_in(path) for text, _ in call]
     assert [text for text in asked if text in trained and len(text.split()) > 7] == []

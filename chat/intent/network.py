@@ -104,9 +104,9 @@ def network_of(arrays: Arrays) -> Network:
     return Network(arrays, adapted_encoder(differences), lambda texts: onnx_encoder()(texts))
 
 
-def stored_arrays(name: str, width: type = np.float32) -> dict[str, np.ndarray]:
+def stored_arrays(name: str) -> dict[str, np.ndarray]:
     with np.load(WEIGHTS / f"{name}.npz", allow_pickle=False) as file:
-        return {key: array.astype(width) if array.dtype == np.float16 else array for key, array in file.items()}
+        return {key: array.astype(np.float32) if array.dtype == np.float16 else array for key, array in file.items()}
 
 
 @cache

@@ -15,16 +15,13 @@ from .tagger import trained_taggers
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train the reader of free text, and write its weights.")
-    parser.add_argument(
-        "--passes", type=int, default=10, help="over the material; 0 keeps the taggers, and fits only the rankers"
-    )
-    passes, report = parser.parse_args().passes, partial(print, flush=True)
+    parser.add_argument("--passes", type=int, default=2, help="over the material; 0 fits only the rankers")
+    parser.add_argument("--afresh", action="store_true", help="start from nothing, and not from the stored weights")
+    options, report = parser.parse_args(), partial(print, flush=True)
+    earlier = {} if options.afresh else {path.stem: stored_arrays(path.stem) for path in WEIGHTS.glob("*.npz")}
     report("Playing the calls through")
     corpus = Corpus()
-    if passes:
-        taggers = trained_taggers(corpus, passes, report)
-    else:
-        taggers = {name: stored_arrays(name, np.float16) for name in ("full", "spelling")}
+    taggers = trained_taggers(corpus, options.passes, earlier, report)
     report("Fitting the rankers")
     held_out = corpus.held_out()
     for name, arrays in {name: with_rankers(arrays, held_out) for name, arrays in taggers.items()}.items():

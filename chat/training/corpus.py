@@ -20,7 +20,6 @@ from .material import MARKUP, Calls, message_of, read_calls, read_phrases
 from .tables import namings, setting_for
 from .variation import Filler, acts_of, stands_alone, varied
 
-_HELD_OUT_EVERY = 11
 _SHARES_OF_NAMINGS = (0.5, 0.35, 0.15)
 _SHARE_OF_PHRASES, _SHARE_IN_ANOTHER_STATE = 0.6, 0.3
 
@@ -78,15 +77,13 @@ def known_english(calls: Sequence[Calls], phrases: Sequence[tuple[str, str]]) ->
 
 class Corpus:
     def __init__(self) -> None:
-        calls, self._phrases = read_calls(), read_phrases()
+        calls, held_out, self._phrases = read_calls("calls"), read_calls("held_out"), read_phrases()
         self.english = known_english(calls, self._phrases)
         self.acts = sorted(
             {part.act for own in calls for call in own.calls for line in call for part in message_of(line).parts}
             | {act for _, act in self._phrases}
         )
-        tables = [Table(own, self.english) for own in calls]
-        self._held_out = tables[_HELD_OUT_EVERY // 2 :: _HELD_OUT_EVERY]
-        self._tables = [table for table in tables if table not in self._held_out]
+        self._tables, self._held_out = ([Table(own, self.english) for own in some] for some in (calls, held_out))
 
     def one_pass(self, chance: random.Random) -> list[Example]:
         return [example for example in self._examples(chance) if example.requests]

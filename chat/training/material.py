@@ -65,9 +65,9 @@ def message_of(line: str) -> Message:
     return Message(text + line[at:], tuple(parts), tuple(marks))
 
 
-def read_calls() -> list[Calls]:
+def read_calls(folder: str) -> list[Calls]:
     found = []
-    for path in sorted((FOLDER / "calls").glob("*.txt")):
+    for path in sorted((FOLDER / folder).glob("*.txt")):
         header, *calls = (
             [line for line in block.splitlines() if line.strip()]
             for block in re.split(r"(?m)^==.*$", path.read_text("utf-8"))

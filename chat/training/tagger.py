@@ -1,8 +1,9 @@
 """Training the network that tags a message."""
 
 import random
+import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from torch.nn import functional
 
 from ..intent.lexicon import Lexicon
 from ..intent.linking import VALUING, Meanings, candidates
-from ..intent.network import MEANING_SIZE, ROLES, SCOPES
+from ..intent.network import MEANING_SIZE, ROLES, SCOPES, Arrays
 from ..intent.signals import spoken
 from .bodies import AdaptedEncoder, Convolutions, padded
 from .corpus import Corpus, Example
@@ -135,6 +136,17 @@ class Tagger(nn.Module):
         ]
         return functional.cross_entropy(logits, torch.tensor(wanted), reduction="sum")
 
+    def go_on_from(self, arrays: Arrays) -> None:
+        """Acts are matched by name, so that a new one alone starts from nothing."""
+        earlier = arrays["acts"].tolist()
+        kept = [act for act in self.acts if act in earlier]
+        for name, parameter in self.named_parameters():
+            if parameter.requires_grad:
+                stored = torch.from_numpy(arrays[name]) / (self.signal_scale if name.startswith("signals.") else 1)
+                is_act = name.startswith("act.")
+                rows, stored_rows = ([own.index(act) for act in kept] if is_act else ... for own in (self.acts, earlier))
+                parameter.data[rows] = stored[stored_rows]
+
     def arrays(self) -> dict[str, np.ndarray]:
         trained = {name: p.detach().numpy() for name, p in self.named_parameters() if p.requires_grad}
         trained |= {name: trained[name] * self.signal_scale for name in ("signals.weight", "signals.bias")}
@@ -160,15 +172,19 @@ def _batches(examples: list[Example], chance: random.Random) -> Iterator[tuple[f
     return ((at / len(batches), batch) for at, batch in enumerate(batches, 1))
 
 
-def trained_taggers(corpus: Corpus, passes: int, report: Callable[[str], None]) -> dict[str, dict[str, np.ndarray]]:
-    """The arrays of each network. Both learn from the same batches."""
+def trained_taggers(
+    corpus: Corpus, passes: int, earlier: Mapping[str, Arrays], report: Callable[[str], None]
+) -> dict[str, dict[str, np.ndarray]]:
+    """The arrays of each network, going on from its `earlier` ones if there are any. Both learn from the same batches."""
     torch.manual_seed(0)
-    chance = random.Random(0)
+    chance = random.Random(sum(zlib.crc32(arrays["act.bias"].tobytes()) for arrays in earlier.values()))
     examples = corpus.one_pass(chance)
     taggers = {
         "full": Tagger(AdaptedEncoder(), corpus.acts, examples),
         "spelling": Tagger(Convolutions(), corpus.acts, examples),
     }
+    for name, arrays in earlier.items():
+        taggers[name].go_on_from(arrays)
     optimisers = [
         torch.optim.AdamW([p for p in t.train().parameters() if p.requires_grad], weight_decay=0.02, fused=True)
         for t in taggers.values()
