@@ -97,7 +97,7 @@ class Conversation:
         return turn
 
     def _steps(self, text: str) -> Iterator[tuple[Resolved, Scene, list[Answer], bool]]:
-        """Each request, the scene after it, its answers, and whether it was carried out. The first failure is the last."""
+        """Each request, the scene after it, its answers, and whether it was carried out. A failure ends them."""
         scene, is_answered = self._scene, False
         try:
             limits.check("the length of that question", len(text), limits.QUESTION_CHARACTERS)

@@ -20,7 +20,7 @@ class Slot:
     """One thing that a request names.
 
     Its role is one of `CHANGES`, `COMPARISONS` or `CASE_REFERENCES`; `topic`, `is`, `not`, `only` or `by`, with a
-    column; `side`; `form`; `top`, `nth`, `step` or `skip`, with a number; or `absent`, for a column that the table lacks.
+    column; `side`; `form`; `top`, `nth`, `step` or `skip`, with a number; or `absent`, for an unknown column.
     """
 
     role: str

@@ -30,7 +30,12 @@ def standing(chat):
 def subject(chat):
     last = chat.state.get("last", {})
     group = last.get("group")
-    return set(last.get("nodes", ())), last.get("by"), last.get("other"), group and sorted(map(str, group.get("where", ())))
+    return (
+        set(last.get("nodes", ())),
+        last.get("by"),
+        last.get("other"),
+        group and sorted(map(str, group.get("where", ()))),
+    )
 
 
 def intents(turn):

@@ -112,9 +112,20 @@ def test_a_newer_state_says_to_upgrade(loans):
 @pytest.mark.parametrize("model", ["loans", "pizzeria", "mortgage"])
 def test_a_whole_pack_of_overrides_words_every_answer(model):
     said = []
-    plain, overridden = Conversation(model), Conversation(model, templates=RELEASES[0] / "templates", notify=said.append)
+    plain, overridden = (
+        Conversation(model),
+        Conversation(model, templates=RELEASES[0] / "templates", notify=said.append),
+    )
     [first, *_] = scene_of(plain).setting.used
-    texts = [*SLASH_COMMANDS, f"/effect {first}", f"/what_if {first}*=0", "/why safe", "/status", "hold on", "sing a song"]
+    texts = [
+        *SLASH_COMMANDS,
+        f"/effect {first}",
+        f"/what_if {first}*=0",
+        "/why safe",
+        "/status",
+        "hold on",
+        "sing a song",
+    ]
     for text in texts:
         assert overridden.ask(text).commands == plain.ask(text).commands
     assert said == []
@@ -131,6 +142,8 @@ def test_the_default_pack_words_what_an_override_cannot_and_says_so_once(tmp_pat
 
 
 def test_an_override_still_words_the_choices_that_it_can(fitted):
-    chat = Conversation(fitted / "model.json", cases=fitted / "table.csv", case="A0001", templates=RELEASES[0] / "templates")
+    chat = Conversation(
+        fitted / "model.json", cases=fitted / "table.csv", case="A0001", templates=RELEASES[0] / "templates"
+    )
     answer = chat.ask("what if there were 0 inquiries").answer
     assert answer.startswith("I'm not sure what you'd like.") and "\n2. The result under a change, with" in answer

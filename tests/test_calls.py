@@ -23,11 +23,15 @@ def after(chat, texts):
 def test_calls_that_training_never_sees_stay_above_the_floor():
     verdicts = sum((followed(Conversation(path.stem, agent="desk"), path) for path in CALLS.glob("*.txt")), Counter())
     assert verdicts.total() > 300 and not verdicts["strayed"]
-    assert verdicts["right"] >= LEAST_RIGHT * verdicts.total() and verdicts["wrong"] <= MOST_WRONG * verdicts.total(), verdicts
+    assert verdicts["right"] >= LEAST_RIGHT * verdicts.total() and verdicts["wrong"] <= MOST_WRONG * verdicts.total(), (
+        verdicts
+    )
 
 
 def test_no_longer_line_of_those_calls_is_in_the_training_material():
-    lines = [line for own in read_calls("calls") + read_calls("held_out") for call in own.calls for line in call] + [line for line, _ in read_phrases()]
+    lines = [line for own in read_calls("calls") + read_calls("held_out") for call in own.calls for line in call] + [
+        line for line, _ in read_phrases()
+    ]
     trained = {message_of(line).text.lower() for line in lines}
     asked = [text.lower() for path in CALLS.glob("*.txt") for call in calls_in(path) for text, _ in call]
     assert [text for text in asked if text in trained and len(text.split()) > 7] == []
@@ -152,7 +156,9 @@ REMARKS = st.sampled_from(
         "same question",
     ]
 )
-STEPS = st.lists(st.tuples(SETTING_UP, VALUES) | st.tuples(REMARKS) | st.tuples(SETTING_UP, REMARKS), min_size=1, max_size=4)
+STEPS = st.lists(
+    st.tuples(SETTING_UP, VALUES) | st.tuples(REMARKS) | st.tuples(SETTING_UP, REMARKS), min_size=1, max_size=4
+)
 
 
 @given(STEPS, st.data())
@@ -163,7 +169,9 @@ def test_no_case_is_opened_that_nobody_named(_openings, steps, data):
         assert chat.ask(text.replace("N", str(data.draw(NUMBERS)))).case == "30"
 
 
-@given(STEPS, NUMBERS, st.sampled_from(["open N", "pull up N", "case N please", "why was applicant N declined?", "ref N"]))
+@given(
+    STEPS, NUMBERS, st.sampled_from(["open N", "pull up N", "case N please", "why was applicant N declined?", "ref N"])
+)
 def test_a_case_that_is_named_is_opened_and_said_to_be(_openings, steps, number, naming):
     chat = _openings["loans"].resumed()
     for text in (text for step in steps for text in step):

@@ -30,36 +30,64 @@ def clauses(kind, numeric_ops, other_ops):
 
 CHANGES, VALUES = clauses(Change, ["set", "add", "scale"], ["set"]), clauses(Change, ["set"], ["set"])
 FILTERS = clauses(Filter, ["<", "<=", "=", "!=", ">=", ">"], ["=", "!="])
-GROUPS = st.just(Group()) | st.builds(lambda where, join: Group(where, join if where[1:] else "and"), FILTERS, st.sampled_from(["and", "or"]))
+GROUPS = st.just(Group()) | st.builds(
+    lambda where, join: Group(where, join if where[1:] else "and"), FILTERS, st.sampled_from(["and", "or"])
+)
 
 
 @pytest.fixture(scope="module")
 def scene():
     """Names and values that are keywords, or that hold quotes and operators."""
     chance = np.random.default_rng(0)
-    table = pd.DataFrame({name: chance.normal(0, 900, 200) for name in NUMERIC} | {"not": chance.choice(CATEGORIES, 200)})
-    return scene_of(Conversation(CAMClassifier(encoder="none").fit(table, chance.integers(0, 2, 200)), cases=table, case=1))
+    table = pd.DataFrame(
+        {name: chance.normal(0, 900, 200) for name in NUMERIC} | {"not": chance.choice(CATEGORIES, 200)}
+    )
+    return scene_of(
+        Conversation(CAMClassifier(encoder="none").fit(table, chance.integers(0, 2, 200)), cases=table, case=1)
+    )
 
 
 @st.composite
 def commands(draw, intent):
     kind, counts = KINDS[intent], st.none() | st.integers(1, 30)
-    fields = {"form": draw(st.sampled_from(["", *forms_of(kind)])), "nodes": draw(NODES), "top": draw(counts), "step": draw(counts)}
-    fields |= {"skip": draw(st.integers(0, 9)), "with_case": draw(st.booleans()), "other": "7", "by": draw(st.sampled_from([None, "not"]))}
+    fields = {
+        "form": draw(st.sampled_from(["", *forms_of(kind)])),
+        "nodes": draw(NODES),
+        "top": draw(counts),
+        "step": draw(counts),
+    }
+    fields |= {
+        "skip": draw(st.integers(0, 9)),
+        "with_case": draw(st.booleans()),
+        "other": "7",
+        "by": draw(st.sampled_from([None, "not"])),
+    }
     is_of_many = not kind.is_about_a_case or fields["form"] in ("riskiest", "safest") or draw(st.booleans())
     if is_of_many and "group" in kind.__struct_fields__:
         group = draw(GROUPS)
         is_named = group.where or intent not in ("why", "effect")
         changes = draw(CHANGES) if group.where or intent != "effect" else ()
-        fields |= {"group": group, "changes": changes, "nodes": fields["nodes"] if is_named and intent != "what_if" else ()}
+        fields |= {
+            "group": group,
+            "changes": changes,
+            "nodes": fields["nodes"] if is_named and intent != "what_if" else (),
+        }
     elif intent == "what_if":
         fields |= {"changes": draw(CHANGES), "nodes": ()}
     elif intent == "open":
         fields = draw(st.sampled_from([{"case": "12"}, {"case": "next"}, {"case": 'a "b"'}, {"values": draw(VALUES)}]))
     else:
         values = draw(VALUES) if "values" in kind.__struct_fields__ else ()
-        fields |= {"values": values, "nodes": tuple(dict.fromkeys([*fields["nodes"], *(value.feature for value in values)]))}
-        fields |= {"only": draw(NODES), "exclude": draw(NODES), "bounds": draw(FILTERS), "premise": draw(st.sampled_from([None, "safe"]))}
+        fields |= {
+            "values": values,
+            "nodes": tuple(dict.fromkeys([*fields["nodes"], *(value.feature for value in values)])),
+        }
+        fields |= {
+            "only": draw(NODES),
+            "exclude": draw(NODES),
+            "bounds": draw(FILTERS),
+            "premise": draw(st.sampled_from([None, "safe"])),
+        }
     return built(kind, fields)
 
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from tables import DICTIONARY, applicants
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.intent.network import english
 from whyrisk.chat.commands import SLASH_COMMANDS
+from whyrisk.chat.intent.network import english
 from whyrisk.chat.scripts import parse_script
 from whyrisk.models import InputError
 from whyrisk.models.cam_file import parse_cam
@@ -87,7 +87,10 @@ clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALU
 def questions(draw):
     if draw(st.booleans()):
         return " ".join(
-            [draw(st.sampled_from(SLASH_COMMANDS)), *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3))]
+            [
+                draw(st.sampled_from(SLASH_COMMANDS)),
+                *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3)),
+            ]
         )
     fillers = {
         "COLUMN": NAMES,

@@ -83,7 +83,8 @@ def test_parameters(function):
 def test_intents_and_the_keys_of_a_turn(loans):
     intents = (
         "open show decision why path effect edges what_if recourse compare importance count statistic labels "
-        "performance mistakes interactions define about say notice dispute more undo reset social clarify unknown status"
+        "performance mistakes interactions define about say notice dispute more undo reset social clarify "
+        "unknown status"
     )
     assert set(INTENTS) == set(intents.split())
     turn = loans.ask("/why").to_json()

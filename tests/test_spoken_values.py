@@ -17,7 +17,9 @@ def spelt(number, joint):
     for size, word in ((1000, "thousand"), (100, "hundred")):
         if number >= size:
             rest = number % size
-            return f"{spelt(number // size, joint)} {word}" + (f"{joint if rest < 100 else ' '}{spelt(rest, joint)}" if rest else "")
+            return f"{spelt(number // size, joint)} {word}" + (
+                f"{joint if rest < 100 else ' '}{spelt(rest, joint)}" if rest else ""
+            )
     return SMALL[number] if number < 20 else TENS[number // 10 - 2] + (f"-{SMALL[number % 10]}" if number % 10 else "")
 
 

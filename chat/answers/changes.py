@@ -1,7 +1,8 @@
 """What-ifs and advice."""
 
 import dataclasses
-from collections.abc import Callable, Container
+from collections import Counter
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from ...explainers.sweep import holdable, ordinary_categories
 from ...models import limits
 from ...models.cam import CAM
 from ..answer import Answer, Fault
-from ..commands import Recourse, Reset, Undo, WhatIf
+from ..commands import Command, Recourse, Reset, Undo, WhatIf
 from ..scene import Scene
 from . import pictures
 from .cohort import unscored
@@ -67,25 +68,30 @@ def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
     return Answer("what_if_range", facts, scene.focused(name))
 
 
-def _taking_back(scene: Scene, steps: Container[int], names: tuple[str, ...] = ()) -> Answer:
-    """The changes of these steps: all, or those to the named columns."""
-    kept, taken_back = [], []
-    for at, step in enumerate(scene.state.what_ifs):
-        taken = [change for change in step if at in steps and (not names or change.feature in names)]
-        taken_back += taken
-        kept.append(tuple(change for change in step if change not in taken))
-    after = scene.after(what_ifs=tuple(filter(None, kept)))
-    facts = {"taken_back": taken_back, "is_recorded": not any(kept), "chance": after.risk, "case": after.case}
+def is_an_edit(command: Command) -> bool:
+    """Whether it changes the open case's what-ifs."""
+    is_supposing = isinstance(command, WhatIf) and bool(command.changes) and command.group is None
+    return is_supposing or isinstance(command, Undo | Reset)
+
+
+def edited(scene: Scene, edit: Command) -> Scene:
+    if isinstance(edit, WhatIf):
+        return supposing(scene, edit)
+    if not isinstance(edit, Undo):
+        return scene.after(what_ifs=(), only=(), exclude=(), plans=())
+    steps, names = scene.state.what_ifs, scene.columns_under(edit.nodes)
+    if names:
+        kept = (tuple(change for change in step if change.feature not in names) for step in steps)
+    else:
+        kept = (step for number, step in enumerate(steps, 1) if number != (edit.step or len(steps)))
+    return scene.after(what_ifs=tuple(filter(None, kept)))
+
+
+def taking_back(scene: Scene, command: Undo | Reset) -> Answer:
+    after = edited(scene, command)
+    taken = list((Counter(scene.state.changes) - Counter(after.state.changes)).elements())
+    facts = {"taken_back": taken, "is_recorded": not after.state.what_ifs, "chance": after.risk, "case": after.case}
     return Answer("undo", facts, after.state)
-
-
-def undo(scene: Scene, command: Undo) -> Answer:
-    steps, names = range(len(scene.state.what_ifs)), scene.columns_under(command.nodes)
-    return _taking_back(scene, steps if names else [(command.step or len(steps)) - 1], names)
-
-
-def reset(scene: Scene, _: Reset) -> Answer:
-    return _taking_back(scene.after(only=(), exclude=(), plans=()), range(len(scene.state.what_ifs)))
 
 
 def limited(scene: Scene, command: Recourse) -> Scene:

@@ -48,5 +48,18 @@ def meanings_in(texts: Sequence[str], name: str) -> list[Any]:
     return [phrases[phrase] for at in range(len(texts)) if (phrase := phrase_at(texts, at, phrases))]
 
 
+def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:
+    """The longest of the phrases that ends just before this token."""
+    runs = (" ".join(texts[start:end]) for start in range(max(end - _LONGEST_PHRASE, 0), end))
+    return next(filter(phrases.__contains__, runs), None)
+
+
+def comparison_at(texts: Sequence[str], start: int, end: int) -> str:
+    """That which the words around these tokens spell out, as in "over 60" or "60 or more"."""
+    leading = COMPARISONS.get(phrase_before(texts, start, meanings("comparisons")) or "", "")
+    trailing = COMPARISONS.get(phrase_at(texts, end, meanings("trailing_comparisons")) or "", "")
+    return leading if leading[:1] in ("<", ">") else trailing or leading
+
+
 def comparisons_in(texts: Sequence[str]) -> list[str]:
     return [COMPARISONS[phrase] for at in range(len(texts)) if (phrase := phrase_at(texts, at, COMPARISONS))]

@@ -24,6 +24,15 @@ trailing_comparisons:
   "<=": >-
     or less, or fewer, or under, or below, or lower, or younger, or shorter, or smaller, and under, and below,
     and younger, and lower, and less
+directions:
+  up: >-
+    more, extra, up, add, added, adding, plus, raise, raised, rise, rose, increase, increased, increases, increasing, higher, longer,
+    older, bigger, larger, bump, bumped, boost, boosted, gain, gained, grew, extend, extended, stretch, additional, on top, +
+  down: >-
+    less, fewer, down, off, minus, cut, cuts, drop, drops, dropped, fell, fall, falls, lower, lowered, reduce, reduced, reducing, decrease,
+    decreased, decreases, decreasing, shorter, younger, smaller, knock, shave, trim, subtract, lose, lost, shorten, cheaper, sooner
+# What comes before a value that is being replaced.
+replaced: not, instead of, rather than, in place of, from, than
 stop_words: >-
   a, an, the, of, is, are, was, were, be, been, has, have, had, in, on, at, to, for, with, by, or, and, s, whether, if,
   that, this, their, his, her, its, your, my, our, as, from, per, it, does, do, did, there, ever, any
@@ -33,7 +42,11 @@ gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view
 ids: >-
   case, file, ref, reference, id, "#", number, num, no, account, acct, acc, application, app, applicant, customer, cust,
-  client, caller, borrower, member, patient, person, record, row, instance, point, hers, his, mine, theirs
+  client, caller, borrower, member, patient, person, record, row, instance, point, task, profile, hers, his, mine, theirs
+# After these, a number is a value, whatever else is near.
+before_values: >-
+  only, wants, wanted, want, owes, owed, earns, earned, earn, makes, borrow, borrows, borrowed, pays, paid, pay, afford, aged, over, under,
+  above, below, around, roughly, by, top, least, most, every, saved, spent, costs
 next: next, nxt, nx, following, subsequent, another
 earlier: previous, prev, other, first, 1st, last, before, earlier, prior, original, back
 forbidding: do not, never, no need, let not, did not ask, am not asking, not asking, would rather not

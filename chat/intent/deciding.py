@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..answer import Unsure
-from ..commands import Open, Reset, Undo, Unknown, WhatIf
+from ..commands import Reset, Undo, Unknown, WhatIf
 from ..requests import Request, Resolved
-from ..scene import Scene
-from .evidence import is_forbidden, warrant
+from .evidence import is_forbidden
 from .linking import Span
 from .ranking import NOTHING, Ranked, far_value
-from .signals import Thread
 from .tokens import Token
 from .values import Values
 
 _TO_ANSWER, _TO_SUPPOSE = 0.45, 0.55
-_TO_OPEN = {"plain": 0.65, "weak": 0.9, "none": 2.0}
+_TO_OPEN = {"plain": 0.6, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_OFFER_AGAINST_SILENCE = 0.08, 0.3
 _MOST_CHOICES = 3
 
@@ -23,8 +21,8 @@ _MOST_CHOICES = 3
 class Deciding:
     """For one request: its tokens, and the text that their places refer to."""
 
-    def __init__(self, text: str, tokens: Sequence[Token], scene: Scene, values: Values) -> None:
-        self._text, self._tokens, self._scene, self._values = text, tokens, scene, values
+    def __init__(self, text: str, tokens: Sequence[Token], values: Values) -> None:
+        self._text, self._tokens, self._values = text, tokens, values
 
     def decided(self, found: Sequence[Ranked]) -> Resolved:
         if found and is_forbidden(found[0].reading.resolved, found[0].reading.mentions, self._tokens):
@@ -36,7 +34,7 @@ class Deciding:
         if far := far_value(resolved, self._values):
             others = [one for one in offers if one is not best and not far_value(one.reading.resolved, self._values)]
             return self._asking([best, *others], far_value=far)
-        if best.gist != NOTHING and best.chance >= self._needed(best):
+        if best.gist != NOTHING and self._is_sure(best, found):
             unused = [slot.span for slot in resolved.unused if slot.role != "is" and slot.span]
             return self._asking([best], unused=self._words(Span(*unused[0]))) if unused else resolved
         if not offers:
@@ -47,16 +45,17 @@ class Deciding:
         commands = one.reading.resolved.commands
         return bool(commands) and not isinstance(commands[-1], Unknown)
 
-    def _needed(self, one: Ranked) -> float:
-        resolved, state = one.reading.resolved, self._scene.state
-        if resolved.request.act in ("pick", "yes") and state.choices:
-            return _TO_SUPPOSE
-        if any(isinstance(c, Open) and (c.values or c.case not in (None, state.case)) for c in resolved.commands):
-            return _TO_OPEN[warrant(resolved, one.reading.mentions, self._tokens, self._values, Thread(state))]
+    def _is_sure(self, best: Ranked, found: Sequence[Ranked]) -> bool:
+        """That another case is meant must be sure, even where what is asked of it is less so."""
+        resolved = best.reading.resolved
+        if best.reading.warrant:
+            opening = sum(one.chance for one in found if one.reading.resolved.commands[:1] == resolved.commands[:1])
+            if opening < _TO_OPEN[best.reading.warrant]:
+                return False
         is_editing = any(
             isinstance(c, Undo | Reset) or (isinstance(c, WhatIf) and c.changes) for c in resolved.commands
         )
-        return _TO_SUPPOSE if is_editing else _TO_ANSWER
+        return best.chance >= (_TO_SUPPOSE if is_editing else _TO_ANSWER)
 
     def _asking(self, offers: Sequence[Ranked], **doubt: Any) -> Resolved:
         choices = tuple(one.reading.resolved.commands for one in offers[:_MOST_CHOICES])

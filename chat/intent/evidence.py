@@ -5,16 +5,18 @@ from typing import Literal
 
 from ..commands import Dispute, Notice, Open, Reset, Undo, WhatIf
 from ..requests import CASE_REFERENCES, Resolved
+from ..scene import Scene
 from . import cues
 from .lexicon import ID
+from .linking import Span
 from .signals import Thread
 from .slots import Mention
 from .tokens import Token
 from .values import Values
 
 Warrant = Literal["plain", "weak", "none"]
-_NEAR = 3
-_VALUES_OF_A_NEW_CASE = 2
+_NEAR, _REACH_OF_A_VERB = 3, 6
+_VALUES_OF_A_RECITAL = 4
 _CLAUSE_ENDS = {",", ".", ";", ":", "?", "!", "-", "but", "so", "just"}
 
 
@@ -51,32 +53,46 @@ def is_forbidden(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequen
     return True
 
 
-def warrant(
-    resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[Token], values: Values, thread: Thread
-) -> Warrant:
-    """How plainly the words ask for the other case that this reading opens."""
-    opening = next(command for command in resolved.commands if isinstance(command, Open))
-    texts = [token.text for token in tokens]
-    is_asked_for = thread.awaits_a_case or not cues.words("opening").isdisjoint(texts)
-    if opening.values:
-        return "plain" if thread.awaits_a_case else "weak" if len(opening.values) >= _VALUES_OF_A_NEW_CASE else "none"
-    references = [mention for mention in mentions if mention.role in CASE_REFERENCES]
-    if not references:
-        return "plain" if is_asked_for or any(mention.role == "nth" for mention in mentions) else "none"
-    span, role = references[0].span, references[0].role
-    if role != "case":
-        words = texts[span.start : span.end]
-        is_said = not cues.words("next" if role == "next" else "earlier").isdisjoint(words)
-        return "plain" if is_said or (is_asked_for and role != "next") else "none" if role == "next" else "weak"
+def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene: Scene) -> Warrant:
+    """Of a number beside no word for opening."""
+    texts, values, thread = [token.text for token in tokens], scene.setting.values, Thread(scene.state)
     number = next(token for token in tokens[span.start : span.end] if token.number is not None or token.text == ID)
-    is_called_an_id = not cues.words("ids").isdisjoint(texts[max(span.start - _NEAR, 0) : span.end])
-    if (
-        is_asked_for
-        or is_called_an_id
-        or number.text == ID
-        or not any(_could_be(number, n, values) for n in values.units)
-    ):
+    before = [text for text in texts[: span.start] if text[0].isalnum() or text == "#"]
+    is_called_an_id = not cues.words("ids").isdisjoint((*before[-_NEAR:], *texts[span.start : span.end]))
+    if number.text == ID or (is_called_an_id and before[-1:] and before[-1] not in cues.words("before_values")):
         return "plain"
+    if not any(_could_be(number, name, values) for name in values.units) and _bare_number(tokens):
+        return "plain"
+    is_known = number.raw in (*scene.state.callers, *scene.state.listed_cases)
     if _bare_number(tokens):
-        return "none" if thread.is_on_values and opening.case not in thread.state.callers else "plain"
-    return "weak"
+        return "none" if thread.is_on_values and not is_known else "plain"
+    is_own_value = scene.has_case and number.number in scene.case.values()
+    if is_own_value or (before and before[-1] in cues.words("before_values")):
+        return "none"
+    is_mending_an_id = isinstance(scene.state.last, Open) or scene.state.case in texts
+    return "plain" if is_known or (is_the_request and (is_mending_an_id or not scene.has_case)) else "weak"
+
+
+def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[Token], scene: Scene) -> Warrant | None:
+    """How plainly the words ask for the other case that this reading opens. None if it opens none."""
+    opening = next((command for command in resolved.commands if isinstance(command, Open)), None)
+    if opening is None or (not opening.values and opening.case in (None, scene.state.case)):
+        return None
+    if resolved.request.act in ("pick", "yes") and scene.state.choices:
+        return None
+    texts, is_awaited = [token.text for token in tokens], Thread(scene.state).awaits_a_case
+    if opening.values:
+        stated = len(opening.values)
+        return "plain" if is_awaited or stated >= _VALUES_OF_A_RECITAL else "weak" if stated > 1 else "none"
+    reference = next((mention for mention in mentions if mention.role in CASE_REFERENCES), None)
+    said = texts[max(reference.span.start - _REACH_OF_A_VERB, 0) : reference.span.end + _NEAR] if reference else texts
+    is_asked_for = is_awaited or not cues.words("opening").isdisjoint(said)
+    if reference is None:
+        return "plain" if is_asked_for or any(mention.role == "nth" for mention in mentions) else "none"
+    span, role = reference.span, reference.role
+    if role != "case":
+        is_said = not cues.words("next" if role == "next" else "earlier").isdisjoint(texts[span.start : span.end])
+        return "plain" if is_said or (is_asked_for and role != "next") else "none" if role == "next" else "weak"
+    if is_asked_for and (not span.start or texts[span.start - 1] not in cues.words("before_values")):
+        return "plain"
+    return _for_an_id(span, isinstance(resolved.commands[-1], Open) or resolved.request.act == "fix", tokens, scene)

@@ -17,6 +17,7 @@ from ...models.columns import Column, Value
 from ...models.spelling import TRUTHS, code_number, name_key, number_text
 from ...models.words import spoken_name, without_asides
 from . import cues
+from .abbreviations import written_out
 from .numbers import tokenise
 from .periods import with_dates
 from .tokens import Token, pieces, stem
@@ -26,7 +27,7 @@ from .vocabulary import Vocabulary
 ID = "<id>"
 """The text of a token that is an id with letters."""
 _MOST_CATEGORIES = 200
-_LONGEST_DESCRIPTION = 25
+_LONGEST_DESCRIPTION, _LONGEST_NAME, _LONGEST_CODE = 25, 8, 6
 Kind = Literal["column", "concept", "category", "zero", "missing", "absent"]
 
 
@@ -62,7 +63,7 @@ def is_negative(words: Sequence[str]) -> bool:
 
 class Lexicon:
     def __init__(self, model: CAM | CausalModel, cases: Cases | None, english: Mapping[str, int]) -> None:
-        self.values, self.cases = Values(model), cases
+        self.values, self.cases, self._english = Values(model), cases, english
         self.columns = {name: column for name, column in model.column.items() if column.kind != "id"}
         self.options = [
             *(option for column in self.columns.values() for option in self._options_of(column)),
@@ -105,14 +106,28 @@ class Lexicon:
             dict.fromkeys(filter(None, [column.label, spoken_name(node), *column.aliases] if column else [node]))
         )
 
+    def guessed(self, text: str) -> str:
+        """What a name or a category with no description probably says."""
+        words = [token.text for token in pieces(text[:200]) if token.text[0].isalnum()]
+        return written_out(words, self._english.__contains__, lambda word: self._english.get(word, 0) > 1)
+
+    def words_for(self, category: Option) -> str:
+        is_run_together = category.shown.isalpha() and category.shown.isupper() and len(category.shown) > _LONGEST_CODE
+        return self.guessed(category.shown) if is_run_together else category.shown
+
+    def description_of(self, node: str) -> str:
+        column = self.columns.get(node)
+        is_described = column is not None and column.description not in ("", node)
+        return without_asides(column.description) if column and is_described else self.guessed(node)
+
     def _wordings(self, option: Option) -> Iterator[tuple[bool, list[str]]]:
         if option.kind in ("column", "concept"):
             yield from ((False, content_words(name)) for name in (option.node, *self.names_of(option.node)))
         if option.kind == "column" and self.columns[option.node].kind != "ignore":
-            yield True, content_words(without_asides(self.columns[option.node].description))[:_LONGEST_DESCRIPTION]
+            yield True, content_words(self.description_of(option.node))[:_LONGEST_DESCRIPTION]
         if option.kind == "category" and (option.truth is None or option.shown.lower() not in TRUTHS):
             stored = [option.value] if isinstance(option.value, str) else []
-            yield from ((False, content_words(text)[:12]) for text in (option.shown, *stored))
+            yield from ((False, content_words(text)[:12]) for text in (self.words_for(option), *stored))
 
     def tokenise(self, text: str) -> list[Token]:
         """With slips mended, dates joined, and an id that has letters as one token."""
@@ -138,6 +153,16 @@ class Lexicon:
             name_key(name): at for at, node in enumerate(self.nodes) if node for name in (*self.names_of(node), node)
         }
 
+    def names_in(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
+        """Where each run of tokens that is a node's whole name starts and ends."""
+        keys, start = [name_key(token.text) or "?" for token in tokens], 0
+        while start < len(keys):
+            ends = range(min(start + _LONGEST_NAME, len(keys)), start, -1)
+            end = next((end for end in ends if "".join(keys[start:end]) in self._keys), 0)
+            if end:
+                yield start, end
+            start = end or start + 1
+
     @cached_property
     def _initials(self) -> dict[str, int]:
         spelt = [
@@ -162,7 +187,7 @@ class Lexicon:
         return found
 
     def resemblances(self, tokens: Sequence[Token]) -> np.ndarray:
-        """For each node: whether the tokens are its name, how near they come, and whether either abbreviates the other."""
+        """For each node: whether the tokens are its name, how near they come, and whether either is initials."""
         key = name_key("".join(token.text for token in tokens))[:80]
         initials = "".join(token.text[0] for token in tokens if token.text[0].isalpha())
         found = np.zeros((len(self.nodes), 3))
@@ -183,6 +208,7 @@ class Lexicon:
         found = [0.0, 0.0, 0.0]
         for root, like in self.vocabulary.likeness(word).items() if word not in cues.STOP_WORDS else ():
             for wording in self._holders[root][:50]:
-                at = 2 if wording.is_description else int(self.options[wording.option].kind == "category")
-                found[at] = max(found[at], abs(like))
+                option = self.options[wording.option]
+                at = 2 if wording.is_description else int(option.kind == "category")
+                found[at] = max(found[at], abs(like) * (option.node != self.values.target))
         return found[0], found[1], found[2]

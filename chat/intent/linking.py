@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from ...models.words import without_asides
 from . import cues
 from .lexicon import Lexicon, Option, content_words, is_negative
 from .network import MEANING_SIZE, Arrays, Network
@@ -39,10 +38,10 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
     return logits - np.logaddexp.reduce(logits)
 
 
-def link_scores(arrays: Arrays, evidence: np.ndarray) -> np.ndarray:
-    """The trained ranker of options: a line through the evidence, and one hidden layer."""
+def table_scores(arrays: Arrays, evidence: np.ndarray) -> np.ndarray:
+    """How well the words, the number and the thread fit each option, by a line and one hidden layer."""
     hidden = np.maximum(evidence @ arrays["links.hidden.weight"].T + arrays["links.hidden.bias"], 0)
-    return (evidence @ arrays["links.direct.weight"].T + hidden @ arrays["links.out.weight"].T)[:, 0]
+    return log_softmax((evidence @ arrays["links.direct.weight"].T + hidden @ arrays["links.out.weight"].T)[:, 0])
 
 
 class Meanings:
@@ -60,13 +59,8 @@ class Meanings:
 
         def texts(node: str) -> list[str]:
             column, (label, *others) = self._lexicon.columns.get(node), self._lexicon.names_of(node) or [""]
-            is_described = column is not None and column.description not in ("", node)
-            aliases = ", ".join(column.aliases) if column else ""
-            return [
-                label,
-                without_asides(column.description) if column and is_described else label,
-                aliases or [*others, label][0],
-            ]
+            description = self._lexicon.description_of(node)
+            return [label, description, ", ".join(column.aliases if column else ()) or [*others, description][0]]
 
         nodes = [node if at < _NODES_EMBEDDED else "" for at, node in enumerate(self._lexicon.nodes)]
         return np.array([[self._of(text) for text in texts(node)] for node in nodes])
@@ -78,7 +72,8 @@ class Meanings:
         for at in places[:_CATEGORIES_EMBEDDED]:
             option = self._lexicon.options[at]
             is_worded = option.truth is None or len(option.shown) > len("false")
-            vectors[at] = self._of(" ".join(token.text for token in tokenise(option.shown)) if is_worded else "")
+            words = tokenise(self._lexicon.words_for(option)) if is_worded else ()
+            vectors[at] = self._of(" ".join(token.text for token in words))
         return vectors
 
     @cached_property
@@ -108,11 +103,15 @@ def _is_negated(word: str) -> bool:
 
 def candidates(lexicon: Lexicon, role: str) -> np.ndarray:
     """The options that a span in this role can mean. Other roles than `VALUING` mean a whole node."""
-    if role not in VALUING:
-        is_allowed = [role in NAMING or lexicon.options[at].kind != "concept" for at in lexicon.heads]
-        return lexicon.heads[is_allowed]
-    units = lexicon.values.units
-    return np.flatnonzero([o.node in units if o.kind == "column" else o.kind != "concept" for o in lexicon.options])
+
+    def is_possible(option: Option) -> bool:
+        if option.kind == "concept":
+            return role in NAMING
+        if role in VALUING:
+            return option.kind != "column" or option.node in lexicon.values.units
+        return option.kind in ("column", "absent")
+
+    return np.flatnonzero(list(map(is_possible, lexicon.options)))
 
 
 class Linker:
@@ -121,21 +120,43 @@ class Linker:
         options = lexicon.options
         self._kinds = np.array([[*(o.kind == kind for kind in _KINDS), o.truth is not None] for o in options], float)
         self._is_head = np.isin(np.arange(len(options)), lexicon.heads)
+        self._target = np.array([node == lexicon.values.target for node in lexicon.nodes])
+        self._candidates = cache(partial(candidates, lexicon))
         self._sizes = np.bincount(lexicon.node_of, self._kinds[:, _KINDS.index("category")])
 
     def _best_of_each_node(self, scores: np.ndarray) -> np.ndarray:
         return np.maximum.reduceat(scores, self.lexicon.heads)
 
-    def evidence(
-        self, tokens: Sequence[Token], vectors: np.ndarray, span: Span, role: str, thread: Thread, named: np.ndarray
+    def opinions(
+        self, tokens: Sequence[Token], span: Span, role: str, thread: Thread, vector: np.ndarray, named: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The candidates, and a row of evidence for each. `named` is each node's chance of being what other words
-        call this span's column."""
+        """The candidates, and for each what three judges say: the table's evidence, the network from the span's
+        `vector`, and other words, by which each node is this span's column with the chance in `named`.
+
+        Each opinion is repeated for each kind of span, as a judge that is good at names may be poor at bare numbers.
+        """
         lexicon, own = self.lexicon, tokens[span.start : span.end]
-        rows, node_of = candidates(lexicon, role), lexicon.node_of
-        learnt = self._meanings.vectors @ self.network.query(vectors[span.start : span.end].mean(axis=0))
-        by_node = log_softmax(np.logaddexp.reduceat(learnt, lexicon.heads))
-        learnt = log_softmax(learnt[rows] if role in VALUING else by_node[node_of[rows]])
+        rows, evidence = self.evidence(tokens, span, role, thread)
+        nodes, learnt = lexicon.node_of[rows], self._meanings.vectors @ self.network.query(vector)
+        learnt = log_softmax(learnt[rows] if role in VALUING else np.logaddexp.reduceat(learnt, lexicon.heads)[nodes])
+        found = table_scores(self.network.arrays, evidence)
+        judges = np.column_stack(
+            [
+                np.maximum(found, -12),
+                np.maximum(learnt, -12),
+                np.log(named[nodes] + 0.01) * named.sum(),
+                np.exp(found),
+                np.exp(learnt),
+                self._kinds[rows, _KINDS.index("absent")],
+            ]
+        )
+        kinds = [1, any(token.number is not None for token in own), role in NAMING, named.sum(), np.exp(found.max())]
+        return rows, np.hstack([judges * kind for kind in kinds]).astype(np.float32)
+
+    def evidence(self, tokens: Sequence[Token], span: Span, role: str, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates, and a row of evidence for each. None of it comes from the tagger."""
+        lexicon, own = self.lexicon, tokens[span.start : span.end]
+        rows, node_of = self._candidates(role), lexicon.node_of
         number = next((token for token in own if token.number is not None), None)
         words = [token.text for token in own if token.number is None]
         overlaps = lexicon.overlaps(words)
@@ -144,29 +165,40 @@ class Linker:
         alike = self._meanings.categories @ meaning
         nearby = [token.text for token in tokens[max(span.start - _NEARBY, 0) : span.end + _NEARBY]]
         in_the_thread = self._in_the_thread(thread)
+        resemblances, meant = lexicon.resemblances(own), self._meanings.names @ meaning
+        if not resemblances[self._target, 0].any():
+            # Words about the outcome are everywhere, so only its own name means its column.
+            rows = rows[~self._target[node_of[rows]]]
+        closest = np.maximum(meant.max(axis=1), self._best_of_each_node(alike))
         of_nodes = np.column_stack(
             [
                 overlaps[lexicon.heads, :4],
                 self._best_of_each_node(overlaps[:, 0] * ~self._is_head),
-                lexicon.resemblances(own),
+                resemblances,
                 lexicon.overlaps(nearby)[lexicon.heads][:, [0, 2]],
-                (self._meanings.names @ meaning).max(axis=1),
+                meant.max(axis=1),
+                meant.mean(axis=1),
                 self._best_of_each_node(alike),
-                named,
-                np.log(named + 0.02) * named.sum() / 4,
+                closest - closest[~self._target].max(),
+                self._is_opaque,
                 in_the_thread,
                 self._fits(number, role, thread),
             ]
         )
-        has_words, is_unnamed = bool(content_words(phrase)) and not set(words) <= _PRONOUNS, 1 - named.sum()
-        of_span = [number is not None, has_words, is_unnamed, role in NAMING, role in DIFFERENCES, role == "set"]
+        has_words = bool(content_words(phrase)) and not set(words) <= _PRONOUNS
+        of_span = [number is not None, has_words, role in NAMING, role in DIFFERENCES, role == "set", closest.max()]
         of_options = np.column_stack(
             [self._kinds, self._as_values(own, nearby, overlaps, alike, number) * (role in VALUING)]
         )
-        is_left_to_the_thread = in_the_thread * is_unnamed * (not has_words)
-        columns = [np.maximum(learnt, -12)[:, None] / 4, np.exp(learnt)[:, None], of_options[rows]]
-        columns += [of_nodes[node_of[rows]], is_left_to_the_thread[node_of[rows]], np.tile(of_span, (len(rows), 1))]
-        return rows, np.hstack(columns).astype(np.float32)
+        columns = [of_options[rows], of_nodes[node_of[rows]], in_the_thread[node_of[rows]] * (not has_words)]
+        return rows, np.hstack([*columns, np.tile(of_span, (len(rows), 1))]).astype(np.float32)
+
+    @cached_property
+    def _is_opaque(self) -> np.ndarray:
+        """For each node, the share of its description that is no English. Words that fit nothing may mean it."""
+        described = (self.lexicon.description_of(node).lower().split() for node in self.lexicon.nodes)
+        is_english = self.lexicon.vocabulary.is_english
+        return np.array([np.mean([len(w) < 3 or not is_english(w) for w in own] or [0]) for own in described])
 
     def _in_the_thread(self, thread: Thread) -> np.ndarray:
         state = thread.state
@@ -181,16 +213,18 @@ class Linker:
         return np.array([[node in group for group in groups] for node in self.lexicon.nodes], float)
 
     def _fits(self, number: Token | None, role: str, thread: Thread) -> np.ndarray:
-        """For each node: whether it holds numbers, has this one's unit, has it in its range, how far off it is, and
-        how far from the value that was last tried."""
-        values, found = self.lexicon.values, np.zeros((len(self.lexicon.nodes), 5))
+        """For each node: whether it holds numbers, has this one's unit, has it in its range, how far off it is,
+        how far from the value that was last tried, and how usual it is."""
+        values, found = self.lexicon.values, np.zeros((len(self.lexicon.nodes), 6))
         tried = {c.feature: c.value for c in (*thread.state.changes, *thread.changes, *thread.filters)}
         for row, node in zip(found, self.lexicon.nodes, strict=True):
             row[0] = node in values.units
             if number is None or node not in values.columns or role == "times":
                 continue
             if node not in values.units:
-                row[2] = values.category_for(node, number) is not None
+                category = values.category_for(node, number) if role not in DIFFERENCES else None
+                row[2] = category is not None
+                row[1] = bool(number.unit) and any(word.unit for word in values.bands[node].get(category or "", ()))
                 continue
             (low, high), quantity = values.span(node), values.quantity(node, number, role in DIFFERENCES)
             row[1] = {True: 1, None: 0, False: -1}[values.fits_unit(node, number)]
@@ -203,6 +237,7 @@ class Linker:
             row[2] = low <= quantity <= high
             row[3] = min(_orders_apart(quantity, min(max(quantity, low, high / 300), high)), 3)
             row[4] = min(_orders_apart(quantity, last), 2) if isinstance(last := tried.get(node), float) else 0
+            row[5] = np.log(values.share_near(node, quantity * (3 if role in DIFFERENCES else 1)) + 0.02) / 4 + 1
         return np.nan_to_num(found)
 
     def _as_values(

@@ -85,4 +85,4 @@ class Parser:
     def _read(self, heard: Heard, span: Span, text: str, scene: Scene) -> Resolved:
         weights = self._linker.network.arrays["readings.weight"]
         found = ranked(heard.readings(span, scene), scene, self._values, weights)
-        return Deciding(text, heard.tokens[span.start : span.end], scene, self._values).decided(found)
+        return Deciding(text, heard.tokens[span.start : span.end], self._values).decided(found)

@@ -2,12 +2,16 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
+from ...explainers.cohorts import PREDICTION
 from ...explainers.what_if import Change
-from ..answer import Unsure
-from ..commands import Command, Define, Effect, Open, Social, Statistic, Unknown, WhatIf
+from ...models.errors import InputError
+from ..answer import Fault, Unsure
+from ..answers.changes import edited, is_an_edit
+from ..commands import Command, Define, Effect, Group, Open, Social, Statistic, Undo, Unknown, WhatIf
 from ..requests import CHANGES, COMPARISONS, Resolved
 from ..scene import Scene
 from .linking import log_softmax
@@ -39,15 +43,34 @@ def _gist_of(command: Command) -> Hashable:
     return intent, form, said, group and (frozenset(group.where), group.join)
 
 
-def gist(resolved: Resolved) -> Hashable:
+def is_idle(command: Command | None) -> bool:
+    return isinstance(command, Social) or (isinstance(command, Unknown) and command.form != "column")
+
+
+def _effect_of(edits: Sequence[Command], scene: Scene) -> Hashable:
+    """The values that they leave, however they get there."""
+    try:
+        for edit in edits:
+            scene = edited(scene, edit)
+        differing = frozenset(
+            (c.feature, c.value) for c in scene.net_changes if c.value != scene.recorded.get(c.feature)
+        )
+    except (Fault, InputError):
+        return tuple(edits)
+    return differing, scene.state.only, scene.state.exclude
+
+
+def gist(resolved: Resolved, scene: Scene) -> Hashable:
     """Equal for two readings if the answer to either serves."""
     if resolved.failure is not None:
         return getattr(resolved.failure, "cause", type(resolved.failure).__name__)
     *leading, last = resolved.commands
-    if isinstance(last, Social) or (isinstance(last, Unknown) and last.form != "column"):
+    if is_idle(last):
         return NOTHING
     is_told_anyway = leading and last.intent == "decision" and last.fields["group"] is None
-    return tuple(map(_gist_of, leading if is_told_anyway else resolved.commands))
+    commands = leading if is_told_anyway else resolved.commands
+    edits = list(takewhile(is_an_edit, commands))
+    return (edits and _effect_of(edits, scene)) or None, *map(_gist_of, commands[len(edits) :])
 
 
 def far_value(resolved: Resolved, values: Values) -> Change | None:
@@ -61,6 +84,7 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
     resolved, request = reading.resolved, reading.resolved.request
     last = resolved.commands[-1] if resolved.commands else None
     opens = any(isinstance(command, Open) and command.case for command in resolved.commands)
+    where = ((last and last.fields.get("group")) or Group()).where
     changed = [slot.column for slot in request.having(*CHANGES)]
     is_no_change = isinstance(last, WhatIf) and last.group is None and scene.has_case and len(resolved.commands) == 1
     return [
@@ -75,8 +99,22 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
         isinstance(last, WhatIf) and not last.changes,
         isinstance(last, Effect | Statistic | Define) and not any(map(last.fields.get, ("nodes", "by", "form"))),
         last == Unknown() and request.act != "unknown",
-        gist(resolved) == NOTHING,
-        gist(resolved) == NOTHING and bool(request.slots),
+        is_idle(last),
+        is_idle(last) and bool(request.slots),
+        is_idle(last) * reading.strangeness * 4,
+        reading.strangeness * 4,
+        reading.warrant == "weak",
+        reading.warrant == "none",
+        isinstance(last, Undo) and not {c.feature for c in scene.state.changes}.issuperset(last.nodes),
+        isinstance(last, Undo) and not scene.state.what_ifs,
+        request.act == "recourse.limit" and last is not None and not last.fields.get("nodes"),
+        request.scope == "them",
+        any(last.fields.get(name) for name in ("bounds", "by")) if last else 0,
+        last is not None and last.is_about_a_case and last.fields.get("group") is not None,
+        len(resolved.commands) > 1 and isinstance(resolved.commands[-2], WhatIf),
+        any(condition.feature == PREDICTION for condition in where),
+        any(condition.feature == values.target for condition in where),
+        any(slot.column in getattr(scene.model, "concepts", ()) for slot in request.slots),
         last == Unknown("column"),
         opens,
         request.act in ("again", "fix", "instead"),
@@ -90,6 +128,6 @@ def ranked(readings: Sequence[Reading], scene: Scene, values: Values, weights: n
     chances = np.exp(log_softmax(scores))[:-1]
     alike: dict[Hashable, list[int]] = {}
     for at in np.argsort(-chances, kind="stable"):
-        alike.setdefault(gist(readings[at].resolved), []).append(at)
+        alike.setdefault(gist(readings[at].resolved, scene), []).append(at)
     found = [Ranked(readings[own[0]], float(chances[own].sum()), key) for key, own in alike.items()]
     return sorted(found, key=lambda one: -one.chance)

@@ -12,14 +12,14 @@ from ...models.cam import sigmoid
 from ..requests import COMPARISONS, Resolved
 from ..resolving.resolve import resolve
 from ..scene import Scene
-from .evidence import is_a_value
-from .linking import LINKED, NAMING, Linker, Span, is_pronoun, link_scores, log_softmax
+from .evidence import Warrant, is_a_value, warrant
+from .linking import LINKED, NAMING, Linker, Span, is_pronoun, log_softmax
 from .network import ROLES, SCOPES
 from .signals import Thread, signals_of, spoken
 from .slots import Filling, Mention, Unreadable
 from .tokens import Token
 
-_BEAM, _WAYS_OF_A_SPAN = 20, 6
+_BEAM, _WAYS_OF_A_SPAN, _MOST_SPANS_WEIGHED = 24, 6, 9
 _UNLIKELY = -5.5
 _DOUBTFUL_WORD, _DOUBTFUL_NUMBER = 0.1, 0.02
 _ALIKE_IN_LINKING = dict.fromkeys(COMPARISONS, "=") | dict.fromkeys(("not", "only", "by"), "topic") | {"down": "up"}
@@ -32,6 +32,10 @@ class Reading:
     mentions: tuple[Mention, ...]
     doubts: tuple[float, float, float, float]
     """The logarithms of the chances of its act, its scope, its roles and its links."""
+    warrant: Warrant | None
+    """If it opens another case, how plainly the words ask for that."""
+    strangeness: float
+    """The share of its words that belong neither to the table nor to questions about one."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,17 @@ class _Way:
 def _likeliest(logits: np.ndarray, most: int) -> list[tuple[int, float]]:
     chances = log_softmax(logits)
     return [(int(at), float(chances[at])) for at in np.argsort(-chances)[:most] if chances[at] > _UNLIKELY]
+
+
+def _with_a_whole_name(spans: list[Span], name: Span, within: Span, tokens: Sequence[Token]) -> list[Span]:
+    """Where only a part of a column's name was marked, or its parts were marked apart."""
+    parts = [span for span in spans if span.start < name.end and name.start < span.end]
+    if not parts or name.start < within.start or name.end > within.end:
+        return spans
+    whole = Span(min(name.start, parts[0].start), max(name.end, parts[-1].end))
+    if any(token.number is not None for token in (*tokens[whole.start : name.start], *tokens[name.end : whole.end])):
+        return spans
+    return sorted([whole, *(span for span in spans if span not in parts)], key=lambda span: span.start)
 
 
 class Heard:
@@ -69,8 +84,7 @@ class Heard:
 
     def _spans(self, within: Span) -> list[Span]:
         """Runs of words that probably have a role, and those beside them that may."""
-        roles, starts = self.tagging.roles, self.tagging.starts_span
-        marked = 1 - np.exp(roles[:, 0] - np.logaddexp.reduce(roles, axis=1))
+        roles, starts, marked = self.tagging.roles, self.tagging.starts_span, self._marked
         is_name = roles[:, 1:].argmax(axis=1) + 1 == _TOPIC
         spans: list[Span] = []
         for at in range(within.start, within.end):
@@ -83,25 +97,37 @@ class Heard:
                 spans[-1] = Span(spans[-1].start, at + 1)
             else:
                 spans.append(Span(at, at + 1))
+        for start, end in self._linker.lexicon.names_in(self.tokens):
+            spans = _with_a_whole_name(spans, Span(start, end), within, self.tokens)
         return spans
 
     def _role_logits(self, span: Span) -> np.ndarray:
-        return self.tagging.roles[span.start : span.end].mean(axis=0)
+        """The words that most surely have a role count most."""
+        return np.average(self.tagging.roles[span.start : span.end], 0, self._marked[span.start : span.end] + 1e-3)
+
+    @cached_property
+    def _marked(self) -> np.ndarray:
+        """Each word's chance of having a role."""
+        return 1 - np.exp(self.tagging.roles[:, 0] - np.logaddexp.reduce(self.tagging.roles, axis=1)).clip(0, 1)
 
     def _vector(self, span: Span) -> np.ndarray:
         return self.tagging.vectors[span.start : span.end].mean(axis=0)
 
-    def evidence(self, span: Span, role: str, named: np.ndarray, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
-        return self._linker.evidence(self.tokens, self.tagging.vectors, span, role, thread, named)
+    def opinions(self, span: Span, role: str, named: np.ndarray, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
+        return self._linker.opinions(self.tokens, span, role, thread, self._vector(span), named)
 
     def _links(self, span: Span, role: str, named: np.ndarray, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
-        rows, evidence = self.evidence(span, role, named, thread)
-        return rows, link_scores(self._network.arrays, evidence)
+        rows, opinions = self.opinions(span, role, named, thread)
+        return rows, opinions @ self._network.arrays["opinions.weight"]
 
     def names(self, spans: Sequence[Span], thread: Thread) -> dict[Span, np.ndarray]:
         """For each span that names a column, the logit of each node."""
-        nothing = np.zeros(len(self._linker.lexicon.nodes))
-        return {span: self._links(span, "topic", nothing, thread)[1] for span in spans}
+        lexicon = self._linker.lexicon
+        found = {span: np.full(len(lexicon.nodes), -50.0) for span in spans}
+        for span, logits in found.items():
+            rows, scores = self._links(span, "topic", np.zeros(len(logits)), thread)
+            logits[lexicon.node_of[rows]] = scores
+        return found
 
     def named(self, span: Span, names: dict[Span, np.ndarray]) -> tuple[np.ndarray, Span | None]:
         """Each node's chance of being what other words call this value's column, and those words if they surely do."""
@@ -142,13 +168,18 @@ class Heard:
                 ways = [_Way(Mention(ways[0].mention.span, ways[0].mention.role, ways[0].mention.option, True), 0)]
             beam = nlargest(_BEAM, ((*taken, way) for taken in beam for way in ways), key=_chance) or beam
 
+        if len(spans) > _MOST_SPANS_WEIGHED:
+            # A recital of values is said back in full, so a doubt about any one of them stops nothing.
+            beam = [tuple(_Way(way.mention, 0.0) for way in beam[0])]
         acts, scopes = (
             logits[within.start : within.end].mean(axis=0) for logits in (self.tagging.acts, self.tagging.scopes)
         )
         whole = [
             (act, scope, taken) for act in _likeliest(acts, 5) for scope in _likeliest(scopes, 2) for taken in beam
         ]
-        filling, found = Filling(self.tokens[within.start : within.end], self._linker.lexicon, thread), []
+        tokens, lexicon, found = self.tokens[within.start : within.end], self._linker.lexicon, []
+        filling = Filling(tokens, lexicon, thread)
+        strangeness = sum(lexicon.vocabulary.is_strange(t.text) for t in tokens if t.number is None) / (len(tokens) + 2)
         for (act, of_act), (scope, of_scope), taken in nlargest(
             _BEAM, whole, lambda w: w[0][1] + w[1][1] + _chance(w[2])
         ):
@@ -158,7 +189,8 @@ class Heard:
             except Unreadable:
                 continue
             doubts = of_act, of_scope, sum(way.role for way in taken), sum(way.link for way in taken)
-            found.append(Reading(resolve(request, scene), mentions, doubts))
+            resolved = resolve(request, scene)
+            found.append(Reading(resolved, mentions, doubts, warrant(resolved, mentions, tokens, scene), strangeness))
         return found
 
 

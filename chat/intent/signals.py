@@ -1,6 +1,6 @@
 """What the network is told beside the words: where the call stands, and what each token is in this table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from .tokens import Token
 
 _ROOM_FOR_KINDS = 48
 """So that a new kind of command, added at the end, moves no other signal."""
+_NEAR = 6
 _PLACE_OF_KIND = {intent: at for at, intent in enumerate(KINDS)}
 
 
@@ -124,11 +125,39 @@ def _token_signals(token: Token, lexicon: Lexicon, varied: str | None) -> list[f
     ]
 
 
+def _signals_of_neighbours(tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> Iterator[list[bool]]:
+    texts, directions = [token.text for token in tokens], cues.meanings("directions")
+    moves = [directions.get(cues.phrase_at(texts, at, directions) or "") for at in range(len(texts))]
+    named = {at for start, end in lexicon.names_in(tokens) for at in range(start, end)}
+    tried = {clause.value for clause in (*thread.changes, *thread.filters)}
+    for at, token in enumerate(tokens):
+        nearest = sorted(
+            range(max(at - _NEAR, 0), min(at + _NEAR, len(texts))), key=lambda other: abs(other - at - 0.2)
+        )
+        move, op = next(filter(None, (moves[other] for other in nearest)), None), cues.comparison_at(texts, at, at + 1)
+        of_a_number = [
+            *(op[:1] == own for own in "<>="),
+            op in ("<=", ">="),
+            *(move == own for own in ("up", "down")),
+            *(texts[at - 1 : at] == [own] for own in ("by", "to")),
+            cues.phrase_before(texts, at, cues.words("replaced")) is not None,
+            token.number in tried,
+        ]
+        yield [
+            *(flag and token.number is not None for flag in of_a_number),
+            *(moves[at] == own for own in ("up", "down")),
+            at in named,
+            token.raw == thread.state.case,
+            token.raw != thread.state.case and token.raw in (*thread.state.callers, *thread.state.listed_cases),
+        ]
+
+
 def signals_of(tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> np.ndarray:
     """A row for each token."""
     varied = thread.varied
     own = np.array([_token_signals(token, lexicon, varied) for token in tokens], dtype=np.float32)
-    return np.hstack([own, np.tile(thread.signals(), (len(tokens), 1))]).astype(np.float32)
+    around = list(_signals_of_neighbours(tokens, lexicon, thread))
+    return np.hstack([own, np.tile(thread.signals(), (len(tokens), 1)), around]).astype(np.float32)
 
 
 def spoken(token: Token) -> str:

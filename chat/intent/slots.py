@@ -16,7 +16,6 @@ from .tokens import Token
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
 _NEED_A_TOPIC = ("statistic", "effect", "define", "recourse.limit")
-_WORDS_OF_A_COMPARISON = 5
 
 
 @dataclass(frozen=True)
@@ -194,11 +193,7 @@ class Filling:
 
     def _as_spoken(self, role: str, span: Span) -> str:
         """Whether a bound includes its number is read from its words, where those are plain."""
-        before = self._texts[max(span.start - _WORDS_OF_A_COMPARISON, 0) : span.start]
-        runs = (" ".join(before[at:]) for at in range(len(before)))
-        leading = next((cues.meanings("comparisons")[run] for run in runs if run in cues.meanings("comparisons")), "")
-        trailing = cues.phrase_at(self._texts, span.end, cues.meanings("trailing_comparisons"))
-        spoken = leading if leading[:1] in ("<", ">") else cues.COMPARISONS[trailing] if trailing else ""
+        spoken = cues.comparison_at(self._texts, span.start, span.end)
         return spoken if spoken[:1] == role[0] != "=" else role
 
     def _as_meant(self, name: str, number: Token) -> Token:

@@ -139,6 +139,13 @@ class Values:
         is_tiny = self.units[name] != "date" and (value < 0 <= low or 0 < value < low / 10)
         return is_tiny or not low - (high - low) <= value <= high + (high - low)
 
+    def share_near(self, name: str, quantity: float) -> float:
+        """That of a column's values which are within half as much again of this one."""
+        profile = self.model.profiles.get(name) if isinstance(self.model, CAM) else None
+        low, high = self.span(name)
+        points = profile.percentiles if profile else [low + (high - low) * step / 20 for step in range(21)]
+        return sum(abs(quantity) / 1.5 <= abs(point) <= abs(quantity) * 1.5 for point in points) / max(len(points), 1)
+
     def lacks_zero(self, name: str) -> bool:
         """Whether, as for a credit score, "no" must mean a gap: the column has gaps, and never comes near 0."""
         if not isinstance(self.model, CAM) or name not in self.units or name not in self.model.profiles:

@@ -63,6 +63,9 @@ class Vocabulary:
     def is_english(self, word: str) -> bool:
         return word in self._english or word.removesuffix("s") in self._english
 
+    def is_strange(self, word: str) -> bool:
+        return word.isalpha() and self._english.get(word, 0) < _USES_OF_A_SPELLING and not self.knows(word)
+
     def mended(self, token: Token) -> list[Token]:
         """A slip, in an everyday word or in one of the table's, as what was meant."""
         is_word = token.text.isalpha() and token.raw.isalpha() and token.raw[1:].islower()

@@ -104,7 +104,8 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
     if "nth" in fields and not cases and (act in ("open", "compare") or (state.listed_cases and not state.listed)):
         cases = [case_at(fields.pop("nth"), scene)]
     if act == "compare":
-        fields["other"] = cases.pop() if cases else None
+        others = [case for case in state.callers if case != state.case]
+        fields["other"] = cases.pop() if cases else state.earlier_case if len(others) == 1 else None
         if cases and _is_open(fields["other"], scene):
             fields["other"], cases = cases[0], []
     if len(cases) > 1:
@@ -112,7 +113,8 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
     case = cases[0] if cases else None
     if act == "open":
         return (_opening(case, form, fields, scene),)
-    _point(act, scope, fields, state)
+    _point(act, "it" if form == "limit" else scope, fields, state)
+    act = _as_it_can_be_meant(act, fields, state)
 
     if act in _FOLLOW_UPS or (act == "instead" and (case or "changes" not in fields or _is_on_a_group(state))):
         return thread.followed_up(case, act == "fix", scope, fields, scene)
@@ -122,6 +124,16 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
     if form in forms_of(KINDS[act]):
         fields.setdefault("form", form)
     return *opening, *_asking(KINDS[act], "case" if case else scope, fields, scene)
+
+
+def _as_it_can_be_meant(act: str, fields: Fields, state: State) -> str:
+    """To take back with a new value is to try that instead, and "instead" with none only takes back."""
+    under_change = {change.feature for change in state.changes}
+    if act == "undo" and any(change.feature not in under_change for change in fields.get("changes", ())):
+        return "instead"
+    if act == "instead" and fields.keys() == {"nodes"} and under_change.issuperset(fields["nodes"]):
+        return "undo"
+    return act
 
 
 def _is_a_choice(act: str, state: State) -> bool:
@@ -185,9 +197,9 @@ def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Co
         stated = fields["values"] if "values" in kind.__struct_fields__ else fields.pop("values")
         if "nodes" in kind.__struct_fields__:
             fields["nodes"] = (*fields.get("nodes", ()), *(value.feature for value in stated))
-    if kind is WhatIf and "changes" not in fields and isinstance(last, Dispute) and last.values:
-        if set(fields.get("nodes", ())) <= set(last.nodes):
-            fields["changes"], fields["nodes"] = last.values, ()
+    claimed = last.values if isinstance(last, Dispute) and set(fields.get("nodes", ())) <= set(last.nodes) else ()
+    if kind is WhatIf and "changes" not in fields and claimed:
+        fields["changes"], fields["nodes"] = claimed, ()
     if kind is Recourse:
         fields["bounds"] = fields.pop("where", ())
     if kind is Statistic:

@@ -1,5 +1,6 @@
 """Acts that go on from the last turn: `again`, `fix` and `instead`, and replies to what the bot offered."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -83,19 +84,25 @@ def _supposed(fields: Fields, kept: tuple[Change, ...] = ()) -> WhatIf:
     return WhatIf(changes=(*(c for c in kept if c.feature not in changed), *changes), unit=fields.pop("unit", ""))
 
 
-def _in_place_of_earlier_ones(fields: Fields, state: State) -> Commands:
+def _in_place_of_earlier_ones(fields: Fields, earlier: Iterable[Change]) -> Commands:
     """A difference is measured from the recorded value, and not from the one that it replaces."""
-    under_change = {change.feature for change in state.changes}
-    moved = tuple(dict.fromkeys(c.feature for c in fields["changes"] if c.op != "set" and c.feature in under_change))
+    replaced = {change.feature for change in earlier}
+    moved = tuple(dict.fromkeys(c.feature for c in fields["changes"] if c.op != "set" and c.feature in replaced))
     return (Undo(moved), _supposed(fields)) if moved else (_supposed(fields),)
 
 
 def instead(fields: Fields, state: State) -> Commands:
+    """The what-ifs on the columns that are named without a value go; else those on the columns last changed."""
+    under_change, changed = ({c.feature for c in changes} for changes in (state.changes, fields["changes"]))
+    named = tuple(node for node in fields.pop("nodes", ()) if node in under_change - changed)
+    if named:
+        return Undo(named), _supposed(fields)
     if isinstance(state.last, Undo | Reset) or not state.what_ifs:
         return (_supposed(fields),)
-    if {change.feature for change in fields["changes"]} <= {change.feature for change in state.changes}:
-        return _in_place_of_earlier_ones(fields, state)
-    return Undo(), _supposed(fields)
+    if changed <= under_change:
+        return _in_place_of_earlier_ones(fields, state.changes)
+    *earlier, last = (dict.fromkeys(change.feature for change in step) for step in state.what_ifs)
+    return Undo(tuple(last) if any(step.keys() & last for step in earlier) else ()), _supposed(fields)
 
 
 def _corrected_what_if(last: WhatIf, fields: Fields, scene: Scene) -> Commands:
@@ -160,6 +167,8 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scen
     state = scene.state
     if case is not None:
         return _for_another_case(case, fields, state)
+    if is_fix and not fields:
+        return (Unknown(),)
     last = state.last
     earlier = state.awaiting or (last if isinstance(last, Dispute | Undo) and fields else state.question)
     group = earlier.fields.get("group") if earlier else None
@@ -167,14 +176,15 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scen
         return (Open(values=fields.pop("changes")),)
     if earlier and group is not None:
         return (_about_the_group(earlier, group, scope, fields),)
-    if is_fix and isinstance(last, WhatIf) and last.changes and state.what_ifs[-1:] == (last.changes,):
-        if "changes" in fields or "nodes" in fields:
-            return _corrected_what_if(last, fields, scene)
+    is_mending = is_fix and ("changes" in fields or "nodes" in fields)
+    if is_mending and isinstance(last, WhatIf) and last.changes and state.what_ifs[-1:] == (last.changes,):
+        return _corrected_what_if(last, fields, scene)
     if isinstance(earlier, Dispute) and all(change.op == "set" for change in fields.get("changes", ())):
         values = fields.pop("changes", ()) or fields.pop("values", ())
         return (Dispute(tuple(dict.fromkeys((*fields.pop("nodes", ()), *(v.feature for v in values)))), values),)
     if "changes" in fields:
-        return _in_place_of_earlier_ones(fields, state)
+        latest = {change.feature: change for change in state.changes}
+        return _in_place_of_earlier_ones(fields, (change for change in latest.values() if change.op != "set"))
     if "only" in fields or "exclude" in fields or (isinstance(earlier, Recourse) and "where" in fields):
         fields["bounds"] = fields.pop("where", ())
         return (_merged(Recourse(), fields),)

@@ -23,8 +23,8 @@ def main() -> None:
     corpus = Corpus()
     taggers = trained_taggers(corpus, options.passes, earlier, report)
     report("Fitting the rankers")
-    held_out = corpus.held_out()
-    for name, arrays in {name: with_rankers(arrays, held_out) for name, arrays in taggers.items()}.items():
+    seen, unseen = corpus.turns(is_held_out=False), corpus.turns(is_held_out=True)
+    for name, arrays in {name: with_rankers(arrays, seen, unseen) for name, arrays in taggers.items()}.items():
         with replacing(WEIGHTS / f"{name}.npz") as scratch, scratch.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
     lines = (f"{uses} {' '.join(words)}\n" for uses, words in groupby(corpus.english, corpus.english.get))

@@ -44,7 +44,9 @@ class AdaptedEncoder(nn.Module):
         super().__init__()
         from transformers import AutoModel
 
-        model = AutoModel.from_pretrained(DEFAULT, attn_implementation="eager").requires_grad_(False)
+        # Dropout inside the layers would take a third of the time.
+        model = AutoModel.from_pretrained(DEFAULT, attn_implementation="eager", hidden_dropout_prob=0.0)
+        model.requires_grad_(False)
         self.embeddings, self.encoder = model.embeddings, model.encoder
         for module in list(self.encoder.modules()):
             for name, child in module.named_children():
@@ -56,7 +58,8 @@ class AdaptedEncoder(nn.Module):
         each = [pieces_of(own) for own in words]
         ids, owners = padded([np.array(pieces) for pieces, _ in each]), padded([owners for _, owners in each])
         rows = self.embeddings(inputs_embeds=self.embeddings.word_embeddings(ids) + owners @ added)
-        for layer in self.encoder.layer:
+        for at, layer in enumerate(self.encoder.layer):
+            rows = functional.dropout(rows, 0.1, self.training and at % 3 == 0)
             rows = _through(layer, rows, (ids > 0)[:, None, None, :])
         return (owners / owners.sum(1, keepdim=True).clamp(min=1)).transpose(1, 2) @ rows
 

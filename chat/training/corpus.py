@@ -104,12 +104,13 @@ class Corpus:
                 lexicon = chance.choices(table.lexicons, _SHARES_OF_NAMINGS)[0]
                 yield table.example(line, table.any_state(chance), lexicon, is_whole or act == "unknown")
 
-    def held_out(self) -> list[Example]:
-        """On tables that the tagger never sees, each message under each naming."""
+    def turns(self, is_held_out: bool) -> list[Example]:
+        """The messages as they were written, each under one naming of its table; if held out, under two."""
+        chance = random.Random(0)
         found = (
-            t.example(line, state, lexicon)
-            for t in self._held_out
-            for line, _, state in t.turns
-            for lexicon in t.lexicons
+            table.example(line, state, lexicon)
+            for table in (self._held_out if is_held_out else self._tables)
+            for line, _, state in table.turns
+            for lexicon in (table.lexicons[:2] if is_held_out else chance.choices(table.lexicons, _SHARES_OF_NAMINGS))
         )
         return [example for example in found if example.requests]

@@ -1,4 +1,4 @@
-"""What a marked-up message means: its mentions among the tokens, its requests, and the states that a call goes through."""
+"""What a marked-up message means: its mentions among the tokens, its requests, and the states of a call."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

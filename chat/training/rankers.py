@@ -1,4 +1,4 @@
-"""Fitting the two rankers, of links and of readings, on tables that the tagger never saw."""
+"""Fitting the rankers of links and of readings."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -14,10 +14,13 @@ from ..intent.readings import Heard
 from ..scene import Scene
 from .bodies import padded
 from .corpus import Example
-from .gold import resolved
+from .gold import Marked, resolved
 
-_HIDDEN = 24
-_STEPS, _LINKS_IN_A_BATCH = 1200, 96
+_HIDDEN = 48
+_STEPS, _LINKS_IN_A_BATCH = 2500, 96
+
+Choice = tuple[np.ndarray, np.ndarray]
+"""A row of features for each candidate, and which candidates are right."""
 
 
 def _surprise(scores: Tensor, is_there: Tensor, is_right: Tensor) -> Tensor:
@@ -25,22 +28,31 @@ def _surprise(scores: Tensor, is_there: Tensor, is_right: Tensor) -> Tensor:
     return (every - right).mean()
 
 
-def _links(example: Example, heard: Heard, has_names: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The evidence for each mark's candidates, and which of them is right. Names are ranked before values can be."""
+def _evidence(example: Example, linker: Linker) -> Iterator[Choice]:
+    for mark in (mark for request in example.requests for mark in request.marks if mark.option is not None):
+        rows, evidence = linker.evidence(example.tokens, mark.span, _linked_as(mark), example.thread)
+        if mark.option in rows:
+            yield evidence, rows == mark.option
+
+
+def _linked_as(mark: Marked) -> str:
+    return "topic" if mark.role in NAMING else mark.role
+
+
+def _opinions(example: Example, heard: Heard, has_names: bool) -> Iterator[Choice]:
+    """Names are ranked before values can be."""
     for request in example.requests:
         topics = [mark.span for mark in request.marks if mark.role == "topic"]
         names = heard.names(topics, example.thread) if has_names else {}
         for mark in request.marks:
             if mark.option is not None and (has_names or mark.role in NAMING):
                 named = heard.named(mark.span, {} if mark.role in NAMING else names)[0]
-                rows, evidence = heard.evidence(
-                    mark.span, "topic" if mark.role in NAMING else mark.role, named, example.thread
-                )
+                rows, opinions = heard.opinions(mark.span, _linked_as(mark), named, example.thread)
                 if mark.option in rows:
-                    yield evidence, rows == mark.option
+                    yield opinions, rows == mark.option
 
 
-def _link_ranker(links: Sequence[tuple[np.ndarray, np.ndarray]]) -> dict[str, np.ndarray]:
+def _link_ranker(links: Sequence[Choice]) -> dict[str, np.ndarray]:
     size = links[0][0].shape[1]
     layers = nn.ModuleDict(
         {"direct": nn.Linear(size, 1, False), "hidden": nn.Linear(size, _HIDDEN), "out": nn.Linear(_HIDDEN, 1, False)}
@@ -57,22 +69,22 @@ def _link_ranker(links: Sequence[tuple[np.ndarray, np.ndarray]]) -> dict[str, np
     return {f"links.{name}": parameter.detach().numpy() for name, parameter in layers.named_parameters()}
 
 
-def _readings(example: Example, heard: Heard) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _readings(example: Example, heard: Heard) -> Iterator[Choice]:
     """The features of the first request's readings, with a row of zeros for "none of them", and which are right."""
     scene, request = Scene(example.setting, example.thread.state), example.requests[0]
     if (meant := resolved(request, example.tokens, example.lexicon, scene)) and (
         found := heard.readings(request.span, scene)
     ):
         rows = np.array([features(reading, scene, example.lexicon.values) for reading in found], np.float32)
-        is_right = [gist(reading.resolved) == gist(meant) for reading in found]
+        is_right = [gist(reading.resolved, scene) == gist(meant, scene) for reading in found]
         yield np.pad(rows, ((0, 1), (0, 0))), np.array([*is_right, not any(is_right)])
 
 
-def _reading_ranker(readings: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """It starts from the networks' own chances, and is held near them."""
-    rows, is_right = (padded(own) for own in zip(*readings, strict=True))
-    is_there = padded([np.ones_like(right) for _, right in readings])
-    start = (torch.arange(rows.shape[2]) < 4).float()
+def _line(choices: Sequence[Choice], trusted: Sequence[float]) -> np.ndarray:
+    """Weights that start from these for the first features and from 0 for the rest, and are held near that."""
+    rows, is_right = (padded(own) for own in zip(*choices, strict=True))
+    is_there = padded([np.ones_like(right) for _, right in choices])
+    start = torch.tensor([*trusted, *[0.0] * (rows.shape[2] - len(trusted))])
     weights = start.clone().requires_grad_()
     optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
 
@@ -86,13 +98,17 @@ def _reading_ranker(readings: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.nda
     return weights.detach().numpy()
 
 
-def with_rankers(arrays: dict[str, np.ndarray], examples: Sequence[Example]) -> dict[str, np.ndarray]:
+def with_rankers(
+    arrays: dict[str, np.ndarray], seen: Sequence[Example], unseen: Sequence[Example]
+) -> dict[str, np.ndarray]:
+    """What weighs the tagger's own chances is fitted on tables that it has not `seen`."""
     torch.manual_seed(0)
     working = {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()}
     network: Network = network_of(working)
     linker = cache(lambda lexicon: Linker(lexicon, network))
-    heard = [(example, Heard(example.tokens, linker(example.lexicon), example.thread)) for example in examples]
+    working |= _link_ranker([choice for example in seen for choice in _evidence(example, linker(example.lexicon))])
+    heard = [(example, Heard(example.tokens, linker(example.lexicon), example.thread)) for example in unseen]
     for has_names in (False, True):
-        working |= _link_ranker([link for pair in heard for link in _links(*pair, has_names)])
-    working["readings.weight"] = _reading_ranker([found for pair in heard for found in _readings(*pair)])
-    return arrays | {name: array for name, array in working.items() if name.startswith(("links.", "readings."))}
+        working["opinions.weight"] = _line([c for pair in heard for c in _opinions(*pair, has_names)], (0.6, 0.6, 1))
+    working["readings.weight"] = _line([choice for pair in heard for choice in _readings(*pair)], (1, 1, 1, 1))
+    return arrays | {name: array for name, array in working.items() if name not in arrays}

@@ -22,7 +22,7 @@ from .material import ANY
 
 _UNKNOWN = -100
 _WORDS_IN_A_BATCH = 480
-_WARMING = 0.05
+_WARMING, _RATE_OF_HEADS = 0.05, 4e-3
 _SMOOTHING = 0.02
 _ATTACHMENT_SIZE = 48
 
@@ -144,7 +144,9 @@ class Tagger(nn.Module):
             if parameter.requires_grad:
                 stored = torch.from_numpy(arrays[name]) / (self.signal_scale if name.startswith("signals.") else 1)
                 is_act = name.startswith("act.")
-                rows, stored_rows = ([own.index(act) for act in kept] if is_act else ... for own in (self.acts, earlier))
+                rows, stored_rows = (
+                    [own.index(act) for act in kept] if is_act else ... for own in (self.acts, earlier)
+                )
                 parameter.data[rows] = stored[stored_rows]
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -172,10 +174,17 @@ def _batches(examples: list[Example], chance: random.Random) -> Iterator[tuple[f
     return ((at / len(batches), batch) for at, batch in enumerate(batches, 1))
 
 
+def _optimiser(tagger: Tagger) -> torch.optim.Optimizer:
+    body = [parameter for parameter in tagger.body.parameters() if parameter.requires_grad]
+    heads = [parameter for name, parameter in tagger.named_parameters() if not name.startswith("body.")]
+    groups = [{"params": body, "highest": tagger.body.rate}, {"params": heads, "highest": _RATE_OF_HEADS}]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
+
+
 def trained_taggers(
     corpus: Corpus, passes: int, earlier: Mapping[str, Arrays], report: Callable[[str], None]
 ) -> dict[str, dict[str, np.ndarray]]:
-    """The arrays of each network, going on from its `earlier` ones if there are any. Both learn from the same batches."""
+    """The arrays of each network, going on from its `earlier` ones, if any. Both learn from the same batches."""
     torch.manual_seed(0)
     chance = random.Random(sum(zlib.crc32(arrays["act.bias"].tobytes()) for arrays in earlier.values()))
     examples = corpus.one_pass(chance)
@@ -185,22 +194,18 @@ def trained_taggers(
     }
     for name, arrays in earlier.items():
         taggers[name].go_on_from(arrays)
-    optimisers = [
-        torch.optim.AdamW([p for p in t.train().parameters() if p.requires_grad], weight_decay=0.02, fused=True)
-        for t in taggers.values()
-    ]
+    optimisers = [_optimiser(tagger.train()) for tagger in taggers.values()]
     for number in range(passes):
         losses = []
         for share, batch in _batches(corpus.one_pass(chance) if number else examples, chance):
             done = (number + share) / passes
             words, signals = [list(map(spoken, e.tokens)) for e in batch], padded([e.signals for e in batch])
             for tagger, optimiser in zip(taggers.values(), optimisers, strict=True):
-                optimiser.param_groups[0]["lr"] = tagger.body.rate * min(
-                    done / _WARMING, (1.01 - done) / (1 - _WARMING)
-                )
+                for group in optimiser.param_groups:
+                    group["lr"] = group["highest"] * min(done / _WARMING, (1.01 - done) / (1 - _WARMING))
                 optimiser.zero_grad()
                 (loss := tagger.loss(batch, words, signals)).backward()
-                nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 5)
+                nn.utils.clip_grad_norm_(tagger.parameters(), 5)
                 optimiser.step()
                 losses.append(loss.item())
         report(f"Pass {number + 1} of {passes}: losses {np.mean(losses[::2]):.3f} and {np.mean(losses[1::2]):.3f}")

@@ -16,6 +16,7 @@ _NAME_A_ROLE = ("recourse", "statistic", "count")
 """In their phrases, a column may be a topic, a limit or a breakdown."""
 _LEAN_ON_THE_THREAD = ("again", "fix", "instead", "pick", "yes", "no", "recourse", "dispute")
 _IDLE = ("aside", "stay", "unknown", "social")
+_OFTEN_LEADING = ("reset", "undo", "stay")
 _CONNECTIVES = (" and ", ", ", ". ", " then ", ", and ", " ", ". also ", " + ", "? ")
 _WORD = re.compile(r"\{[^}]*\}|\|[^\]]*\]|(?<![\w-])([a-z]{4,})(?![\w-])")
 
@@ -116,9 +117,9 @@ def varied(line: str, following: str | None, asides: Sequence[str], chance: rand
     acts = acts_of(line)
     is_request = acts[0] not in _IDLE and acts[0] not in ("again", "fix", "pick", "yes", "no")
     if (
-        is_request
+        (is_request or acts == ["stay"])
         and following
-        and chance.random() < 0.09
+        and chance.random() < (0.3 if acts[-1] in _OFTEN_LEADING else 0.08)
         and acts_of(following)[0] not in (*_IDLE, *_LEAN_ON_THE_THREAD[:6])
     ):
         if acts_of(following)[0] != acts[-1] and len(line) + len(following) < 220:
