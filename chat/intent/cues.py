@@ -61,5 +61,16 @@ def comparison_at(texts: Sequence[str], start: int, end: int) -> str:
     return leading if leading[:1] in ("<", ">") else trailing or leading
 
 
+def contradicts(texts: Sequence[str], start: int, end: int, role: str) -> bool:
+    """Whether the words around a number speak against this role for it, as "to" does against a difference."""
+    if role[:1] in ("<", ">", "="):
+        return (comparison_at(texts, start, end) or "=")[0] != role[0]
+    before, directions = texts[start - 1] if start else "", meanings_in(texts, "directions")
+    if role in ("up", "down"):
+        return before == "to" or (bool(directions) and role not in directions)
+    is_replaced = phrase_before(texts, start, words("replaced")) is not None
+    return (role == "set" and (before == "by" or is_replaced)) or (role == "old" and not is_replaced)
+
+
 def comparisons_in(texts: Sequence[str]) -> list[str]:
     return [COMPARISONS[phrase] for at in range(len(texts)) if (phrase := phrase_at(texts, at, COMPARISONS))]

@@ -9,6 +9,7 @@ from ..scene import Scene
 from . import cues
 from .lexicon import ID
 from .linking import Span
+from .periods import is_year
 from .signals import Thread
 from .slots import Mention
 from .tokens import Token
@@ -35,7 +36,9 @@ def _could_be(number: Token, name: str | None, values: Values) -> bool:
 def is_a_value(tokens: Sequence[Token], values: Values, thread: Thread) -> bool:
     """Whether a message is a bare number that goes on with the column at hand. That is never an id."""
     number = _bare_number(tokens)
-    return number is not None and thread.is_on_values and _could_be(number, thread.varied, values)
+    if number is None or not thread.is_on_values or (name := thread.varied) is None:
+        return False
+    return _could_be(thread.as_meant(name, number, values) if name in values.units else number, name, values)
 
 
 def is_forbidden(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[Token]) -> bool:
@@ -67,7 +70,7 @@ def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene:
     if _bare_number(tokens):
         return "none" if thread.is_on_values and not is_known else "plain"
     is_own_value = scene.has_case and number.number in scene.case.values()
-    if is_own_value or (before and before[-1] in cues.words("before_values")):
+    if is_own_value or (is_year(number) and not is_known) or (before and before[-1] in cues.words("before_values")):
         return "none"
     is_mending_an_id = isinstance(scene.state.last, Open) or scene.state.case in texts
     return "plain" if is_known or (is_the_request and (is_mending_an_id or not scene.has_case)) else "weak"

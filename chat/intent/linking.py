@@ -127,6 +127,15 @@ class Linker:
     def _best_of_each_node(self, scores: np.ndarray) -> np.ndarray:
         return np.maximum.reduceat(scores, self.lexicon.heads)
 
+    def likeness(self, tokens: Sequence[Token]) -> np.ndarray | None:
+        """For each node, how like its nearest wording these words are, in spelling or meaning. None for a number."""
+        words = [token.text for token in tokens if token.number is None]
+        if not words:
+            return None
+        meaning, overlaps = self.network.meaning(" ".join(words)[:200]), self.lexicon.overlaps(words)
+        of_options = np.maximum(overlaps[:, [1, 3]].max(axis=1) * 0.8, self._meanings.categories @ meaning)
+        return np.maximum(self._best_of_each_node(of_options), (self._meanings.names @ meaning).max(axis=1))
+
     def opinions(
         self, tokens: Sequence[Token], span: Span, role: str, thread: Thread, vector: np.ndarray, named: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -226,7 +235,8 @@ class Linker:
                 row[2] = category is not None
                 row[1] = bool(number.unit) and any(word.unit for word in values.bands[node].get(category or "", ()))
                 continue
-            (low, high), quantity = values.span(node), values.quantity(node, number, role in DIFFERENCES)
+            meant = number if role in DIFFERENCES else thread.as_meant(node, number, values)
+            (low, high), quantity = values.span(node), values.quantity(node, meant, role in DIFFERENCES)
             row[1] = {True: 1, None: 0, False: -1}[values.fits_unit(node, number)]
             if role in DIFFERENCES:
                 low, high, quantity = (

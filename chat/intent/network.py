@@ -44,6 +44,7 @@ class Network:
     def __init__(self, arrays: Arrays, encode: WordEncoder, meaning: Encoder) -> None:
         self.arrays, self._encode = arrays, encode
         self.acts: list[str] = arrays["acts"].tolist()
+        self.habits = dict(zip(arrays["habits"].astype(str).tolist(), arrays["habits.count"].tolist(), strict=True))
         self.meaning = lru_cache(maxsize=50_000)(lambda text: meaning([text])[0])
         """A text's vector, from an encoder that was not trained on questions."""
 

@@ -83,12 +83,13 @@ def far_value(resolved: Resolved, values: Values) -> Change | None:
 def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
     resolved, request = reading.resolved, reading.resolved.request
     last = resolved.commands[-1] if resolved.commands else None
-    opens = any(isinstance(command, Open) and command.case for command in resolved.commands)
+    opened = [command.case for command in resolved.commands if isinstance(command, Open) and command.case]
     where = ((last and last.fields.get("group")) or Group()).where
     changed = [slot.column for slot in request.having(*CHANGES)]
     is_no_change = isinstance(last, WhatIf) and last.group is None and scene.has_case and len(resolved.commands) == 1
     return [
         *reading.doubts,
+        *reading.fit,
         1,
         resolved.failure is not None and not isinstance(resolved.failure, Unsure),
         sum(slot.role in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
@@ -116,7 +117,8 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
         any(condition.feature == values.target for condition in where),
         any(slot.column in getattr(scene.model, "concepts", ()) for slot in request.slots),
         last == Unknown("column"),
-        opens,
+        bool(opened),
+        scene.setting.cases is not None and not all(map(scene.setting.cases.rows_of, opened)),
         request.act in ("again", "fix", "instead"),
         min(len(request.slots), 4),
     ]

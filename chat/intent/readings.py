@@ -12,7 +12,10 @@ from ...models.cam import sigmoid
 from ..requests import COMPARISONS, Resolved
 from ..resolving.resolve import resolve
 from ..scene import Scene
+from . import cues
 from .evidence import Warrant, is_a_value, warrant
+from .habits import usualness
+from .lexicon import Lexicon
 from .linking import LINKED, NAMING, Linker, Span, is_pronoun, log_softmax
 from .network import ROLES, SCOPES
 from .signals import Thread, signals_of, spoken
@@ -20,7 +23,7 @@ from .slots import Filling, Mention, Unreadable
 from .tokens import Token
 
 _BEAM, _WAYS_OF_A_SPAN, _MOST_SPANS_WEIGHED = 24, 6, 9
-_UNLIKELY = -5.5
+_UNLIKELY, _ALIKE = -5.5, 0.6
 _DOUBTFUL_WORD, _DOUBTFUL_NUMBER = 0.1, 0.02
 _ALIKE_IN_LINKING = dict.fromkeys(COMPARISONS, "=") | dict.fromkeys(("not", "only", "by"), "topic") | {"down": "up"}
 _CASE, _TOPIC = ROLES.index("case"), ROLES.index("topic")
@@ -36,6 +39,8 @@ class Reading:
     """If it opens another case, how plainly the words ask for that."""
     strangeness: float
     """The share of its words that belong neither to the table nor to questions about one."""
+    fit: tuple[float, ...]
+    """How well it accounts for the words, and how usual a request it is."""
 
 
 @dataclass(frozen=True)
@@ -178,7 +183,8 @@ class Heard:
             (act, scope, taken) for act in _likeliest(acts, 5) for scope in _likeliest(scopes, 2) for taken in beam
         ]
         tokens, lexicon, found = self.tokens[within.start : within.end], self._linker.lexicon, []
-        filling = Filling(tokens, lexicon, thread)
+        filling, spans = Filling(tokens, lexicon, thread), [way.mention.span for way in beam[0]]
+        likenesses = [self._linker.likeness(tokens[span.start : span.end]) for span in spans]
         strangeness = sum(lexicon.vocabulary.is_strange(t.text) for t in tokens if t.number is None) / (len(tokens) + 2)
         for (act, of_act), (scope, of_scope), taken in nlargest(
             _BEAM, whole, lambda w: w[0][1] + w[1][1] + _chance(w[2])
@@ -190,8 +196,33 @@ class Heard:
                 continue
             doubts = of_act, of_scope, sum(way.role for way in taken), sum(way.link for way in taken)
             resolved = resolve(request, scene)
-            found.append(Reading(resolved, mentions, doubts, warrant(resolved, mentions, tokens, scene), strangeness))
+            fit = *_fit(mentions, likenesses, tokens, lexicon), *usualness(request, self._network.habits)
+            opening = warrant(resolved, mentions, tokens, scene)
+            found.append(Reading(resolved, mentions, doubts, opening, strangeness, fit))
         return found
+
+
+def _fit(
+    mentions: Sequence[Mention], likenesses: Sequence[np.ndarray | None], tokens: Sequence[Token], lexicon: Lexicon
+) -> list[float]:
+    """How unlike their columns the linked words are, and how like a column the idle ones; how much better a value's
+    name fits another column; how many words are linked, how many numbers are idle, and how many roles go against
+    the words beside their number."""
+    unlike = idle = stranded = linked = numbers = contrary = 0.0
+    texts = [token.text for token in tokens]
+    valued = [lexicon.nodes.index(m.option.node) for m in mentions if m.option and m.role not in NAMING]
+    for mention, likeness in zip(mentions, likenesses, strict=True):
+        span, role, option = mention.span, mention.role, mention.option
+        if likeness is None:
+            numbers += role == ""
+            contrary += cues.contradicts(texts, span.start, span.end, role)
+        elif mention.is_attached and valued:
+            stranded += max(likeness.max() - likeness[valued].max() - _ALIKE / 6, 0)
+        elif option and option.node:
+            unlike, linked = unlike + max(_ALIKE - likeness[lexicon.nodes.index(option.node)], 0), linked + 1
+        elif role == "" or option:
+            idle += max(likeness.max() - _ALIKE / 2, 0)
+    return [4 * unlike, 4 * idle, 4 * stranded, linked, numbers, contrary]
 
 
 def _chance(ways: Sequence[_Way]) -> float:

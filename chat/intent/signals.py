@@ -1,7 +1,7 @@
 """What the network is told beside the words: where the call stands, and what each token is in this table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ..state import State
 from . import cues
 from .lexicon import ID, Lexicon
 from .tokens import Token
+from .values import Values
 
 _ROOM_FOR_KINDS = 48
 """So that a new kind of command, added at the end, moves no other signal."""
@@ -73,6 +74,21 @@ class Thread:
         is_varied = bool(self.changes or self.filters or self.state.what_ifs) or is_limit
         return not self.awaits_a_case and not isinstance(self.state.last, Open) and (self.awaits_a_value or is_varied)
 
+    def as_meant(self, name: str, number: Token, values: Values, is_among_thousands: bool = False) -> Token:
+        """After "2 years", "and 3?" is in years; after "5k", "and 6?" is in thousands."""
+        low, high = values.span(name)
+        if number.unit not in ("", "$") or number.is_multiplied:
+            return number
+        size, is_varied = values.quantity(name, number), name == self.varied
+        is_term = values.units[name] == "month" and 0 < size < low
+        if is_varied and not number.unit and (unit := self.last_fields.get("unit") or "year" * is_term):
+            in_that_unit = replace(number, unit=unit)
+            return in_that_unit if low <= values.quantity(name, in_that_unit) <= high else number
+        is_tiny = 0 < size < min(max(low / 2, high / 500), 1000)
+        if (is_varied or is_among_thousands) and is_tiny and low <= size * 1000 <= high:
+            return replace(number, number=(number.number or 0) * 1000, other_number=None)
+        return number
+
     def signals(self) -> np.ndarray:
         state, last = self.state, self.state.last
         kind = np.zeros(_ROOM_FOR_KINDS)
@@ -102,13 +118,12 @@ class Thread:
         return np.concatenate([kind, flags])
 
 
-def _token_signals(token: Token, lexicon: Lexicon, varied: str | None) -> list[float]:
+def _token_signals(token: Token, lexicon: Lexicon, thread: Thread) -> list[float]:
     values, is_number = lexicon.values, token.number is not None
     fits = False
-    if is_number and varied in values.units and varied is not None:
-        fits = values.fits_unit(varied, token) is not False and not values.is_far(
-            varied, values.quantity(varied, token)
-        )
+    if is_number and (varied := thread.varied) and varied in values.units:
+        quantity = values.quantity(varied, thread.as_meant(varied, token, values))
+        fits = values.fits_unit(varied, token) is not False and not values.is_far(varied, quantity)
     is_word = token.text.isalpha() and not is_number
     return [
         *(lexicon.kinds_named_by(token.text) if is_word else (0, 0, 0)),
@@ -154,8 +169,7 @@ def _signals_of_neighbours(tokens: Sequence[Token], lexicon: Lexicon, thread: Th
 
 def signals_of(tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> np.ndarray:
     """A row for each token."""
-    varied = thread.varied
-    own = np.array([_token_signals(token, lexicon, varied) for token in tokens], dtype=np.float32)
+    own = np.array([_token_signals(token, lexicon, thread) for token in tokens], dtype=np.float32)
     around = list(_signals_of_neighbours(tokens, lexicon, thread))
     return np.hstack([own, np.tile(thread.signals(), (len(tokens), 1)), around]).astype(np.float32)
 

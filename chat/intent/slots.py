@@ -174,7 +174,7 @@ class Filling:
             return [Slot("topic", name)]
         if any(values.fits_unit(name, number) is False for number in numbers) or len(numbers) > 1 + (role == "="):
             raise Unreadable
-        number = self._as_meant(name, numbers[0])
+        number = self._thread.as_meant(name, numbers[0], values, any(token.is_multiplied for token in self._tokens))
         low, width = values.quantity(name, number), values.width_of(name, number)
         if role in ("set", "is"):
             is_converted = is_time(number.unit) and number.unit != values.units[name] != "date"
@@ -195,17 +195,3 @@ class Filling:
         """Whether a bound includes its number is read from its words, where those are plain."""
         spoken = cues.comparison_at(self._texts, span.start, span.end)
         return spoken if spoken[:1] == role[0] != "=" else role
-
-    def _as_meant(self, name: str, number: Token) -> Token:
-        """After "2 years", "and 3?" is in years; after "5k", "and 6?" is in thousands."""
-        thread, (low, high) = self._thread, self._values.span(name)
-        if number.unit not in ("", "$") or number.is_multiplied:
-            return number
-        if name == thread.varied and (unit := thread.last_fields.get("unit")) and not number.unit:
-            in_that_unit = replace(number, unit=unit)
-            return in_that_unit if low <= self._values.quantity(name, in_that_unit) <= high else number
-        speaks_in_thousands = name == thread.varied or any(token.is_multiplied for token in self._tokens)
-        size = self._values.quantity(name, number)
-        if speaks_in_thousands and 0 < size < min(max(low / 2, high / 500), 1000) and low <= size * 1000 <= high:
-            return replace(number, number=(number.number or 0) * 1000, other_number=None)
-        return number

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import Any
 
 from rapidfuzz import process
@@ -47,6 +48,10 @@ def _is_shortened(short: str, word: str) -> bool:
     return is_inside and (word.startswith(short) or sum(letter in "aeiou" for letter in short[1:]) == 0)
 
 
+def _consonants(word: str) -> str:
+    return word[0] + "".join(letter for letter, _ in groupby(word[1:]) if letter not in "aeiou")
+
+
 class Vocabulary:
     def __init__(self, words: Iterable[str], english: Mapping[str, int]) -> None:
         """`english` holds the words that are no slips, the most used in questions first, with those uses."""
@@ -74,7 +79,12 @@ class Vocabulary:
     def _respelling(self, word: str) -> str:
         if self.is_english(word) or self.knows(word) or len(word) > 30:
             return word
-        return misspelt(word, self._words) or misspelt(word, self._spellings) or word
+        return misspelt(word, self._words) or misspelt(word, self._spellings) or self._written_out.get(word, word)
+
+    @cached_property
+    def _written_out(self) -> dict[str, str]:
+        """From "ltr" and "rsns" to the most used word that has just those consonants."""
+        return {_consonants(word): word for word in self._spellings[::-1] if len(_consonants(word)) > 2}
 
     def _likeness(self, word: str) -> Likeness:
         root, stems = stem(word), self._stems.keys()

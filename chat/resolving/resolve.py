@@ -83,9 +83,10 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
     state, scope = scene.state, request.scope
     act, _, form = _SAME_AS.get(request.act, request.act).partition(".")
     if act in ("unknown", "social", "yes", "no"):
+        form = fields.get("form", form)
         fields.clear()
-    if act in ("yes", "no"):
-        return thread.replied(act == "yes", state)
+        # Whatever else its words were taken for, such a message opens nothing.
+        return thread.replied(act == "yes", state) if act in ("yes", "no") else (built(KINDS[act], {"form": form}),)
     if act == "more":
         return (thread.continued(state),)
     if fields.keys() == {"absent"} and act not in ("why", "dispute", "about", "say", "notice", "open"):
@@ -93,7 +94,7 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
         return (Unknown("bound" if act == "recourse" else "column"),)
     if act == "pick" or (fields.keys() == {"nth"} and _is_a_choice(act, state)):
         if state.choices or state.plans or "nth" not in fields:
-            return thread.chosen(fields.pop("nth", 1 if len(state.choices or state.plans) == 1 else 0), state)
+            return thread.chosen(fields.pop("nth", int(len(state.choices) < 2)), state)
         act = "why" if state.listed else "open"
 
     if act in _FOLLOW_UPS and fields.keys() == {"nodes"} and (offered := thread.naming(fields["nodes"], state)):

@@ -42,10 +42,10 @@ class AdaptedEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        from transformers import AutoModel
+        from sentence_transformers import SentenceTransformer
 
         # Dropout inside the layers would take a third of the time.
-        model = AutoModel.from_pretrained(DEFAULT, attn_implementation="eager", hidden_dropout_prob=0.0)
+        model: Any = SentenceTransformer(DEFAULT, device="cpu", config_kwargs={"hidden_dropout_prob": 0.0})[0].auto_model
         model.requires_grad_(False)
         self.embeddings, self.encoder = model.embeddings, model.encoder
         for module in list(self.encoder.modules()):

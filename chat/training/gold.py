@@ -10,7 +10,7 @@ from ..intent.linking import LINKED, NAMING, VALUING, Span, is_pronoun
 from ..intent.signals import Thread
 from ..intent.slots import Filling, Mention, Unreadable
 from ..intent.tokens import Token
-from ..requests import Resolved
+from ..requests import Request
 from ..resolving.resolve import resolve
 from ..scene import Scene
 from ..setting import Setting
@@ -99,7 +99,7 @@ def labelled(message: Message, tokens: Sequence[Token], lexicon: Lexicon) -> lis
     return found
 
 
-def resolved(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, scene: Scene) -> Resolved | None:
+def filled(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> Request | None:
     """None where the marks do not say enough."""
     start, attached = request.span.start, {mark.named_by for mark in request.marks}
     for mark in request.marks:
@@ -115,8 +115,8 @@ def resolved(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, scene
         for at, mark in enumerate(request.marks)
     ]
     try:
-        filling = Filling(tokens[start : request.span.end], lexicon, Thread(scene.state))
-        return resolve(filling.request(request.part.act, request.part.scope, mentions), scene)
+        filling = Filling(tokens[start : request.span.end], lexicon, thread)
+        return filling.request(request.part.act, request.part.scope, mentions)
     except Unreadable:
         return None
 
@@ -129,5 +129,5 @@ def states_of(call: Sequence[str], setting: Setting, lexicon: Lexicon) -> Iterat
         message = message_of(line)
         tokens = lexicon.tokenise(message.text)
         for request in labelled(message, tokens, lexicon):
-            if found := resolved(request, tokens, lexicon, scene):
-                scene, _, _ = carried_out(scene, found)
+            if found := filled(request, tokens, lexicon, Thread(scene.state)):
+                scene, _, _ = carried_out(scene, resolve(found, scene))

@@ -1,5 +1,6 @@
 """Fitting the rankers of links and of readings."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -7,14 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..intent.habits import habits_of
 from ..intent.linking import NAMING, Linker
 from ..intent.network import Network, network_of
 from ..intent.ranking import features, gist
 from ..intent.readings import Heard
+from ..resolving.resolve import resolve
 from ..scene import Scene
 from .bodies import padded
 from .corpus import Example
-from .gold import Marked, resolved
+from .gold import Marked, filled
 
 _HIDDEN = 48
 _STEPS, _LINKS_IN_A_BATCH = 2500, 96
@@ -69,14 +72,20 @@ def _link_ranker(links: Sequence[Choice]) -> dict[str, np.ndarray]:
     return {f"links.{name}": parameter.detach().numpy() for name, parameter in layers.named_parameters()}
 
 
+def _habits(examples: Sequence[Example]) -> dict[str, np.ndarray]:
+    requests = (filled(request, e.tokens, e.lexicon, e.thread) for e in examples for request in e.requests)
+    counts = Counter(habit for request in requests if request for habit in habits_of(request))
+    return {"habits": np.array(list(counts), "S"), "habits.count": np.array(list(counts.values()), np.int32)}
+
+
 def _readings(example: Example, heard: Heard) -> Iterator[Choice]:
     """The features of the first request's readings, with a row of zeros for "none of them", and which are right."""
     scene, request = Scene(example.setting, example.thread.state), example.requests[0]
-    if (meant := resolved(request, example.tokens, example.lexicon, scene)) and (
-        found := heard.readings(request.span, scene)
-    ):
+    meant = filled(request, example.tokens, example.lexicon, example.thread)
+    if meant and (found := heard.readings(request.span, scene)):
         rows = np.array([features(reading, scene, example.lexicon.values) for reading in found], np.float32)
-        is_right = [gist(reading.resolved, scene) == gist(meant, scene) for reading in found]
+        wanted = gist(resolve(meant, scene), scene)
+        is_right = [gist(reading.resolved, scene) == wanted for reading in found]
         yield np.pad(rows, ((0, 1), (0, 0))), np.array([*is_right, not any(is_right)])
 
 
@@ -104,6 +113,7 @@ def with_rankers(
     """What weighs the tagger's own chances is fitted on tables that it has not `seen`."""
     torch.manual_seed(0)
     working = {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()}
+    working |= _habits(seen)
     network: Network = network_of(working)
     linker = cache(lambda lexicon: Linker(lexicon, network))
     working |= _link_ranker([choice for example in seen for choice in _evidence(example, linker(example.lexicon))])
