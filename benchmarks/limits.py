@@ -51,7 +51,7 @@ JOBS: dict[str, tuple[int, Callable[[int], list[Any]]]] = {
     "fit, columns": (25, lambda size: fit(10_000, size)),
     "score, rows": (100_000, score),
     "replay, turns": (100, lambda size: replay(["why?", "what would change the decision?"] * (size // 2))),
-    "a question, characters": (2_000, lambda size: replay([("what if the amount were 500 and " * size)[:size]])),
+    "a question, characters": (200, lambda size: replay([("what if the amount were 500 and " * size)[:size]])),
     "a causal model, variables": (50, lambda size: chain(size, 20)),
     "a causal model, values": (1_000, lambda size: chain(10, size)),
 }

@@ -13,6 +13,7 @@ from .commands import INTENTS, Commands
 CHANGES = ("set", "add", "scale")
 COMPARISONS = ("<", "<=", "=", "!=", ">=", ">")
 CASE_REFERENCES = ("case", "next", "previous", "back", "first", "earlier")
+FOLLOW_UPS = ("again", "fix")
 
 
 @dataclass(frozen=True)

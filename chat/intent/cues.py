@@ -56,9 +56,10 @@ def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | f
 
 def comparison_at(texts: Sequence[str], start: int, end: int) -> str:
     """That which the words around these tokens spell out, as in "over 60" or "60 or more"."""
+    start -= len((phrase_before(texts, start, words("before_a_bound")) or "").split())
     leading = COMPARISONS.get(phrase_before(texts, start, meanings("comparisons")) or "", "")
     trailing = COMPARISONS.get(phrase_at(texts, end, meanings("trailing_comparisons")) or "", "")
-    return leading if leading[:1] in ("<", ">") else trailing or leading
+    return leading if leading[:1] in ("<", ">") and leading[0] != trailing[:1] else trailing or leading
 
 
 def contradicts(texts: Sequence[str], start: int, end: int, role: str) -> bool:

@@ -7,7 +7,7 @@ comparisons:
   ">=": >-
     >=, at least, a minimum of, minimum of, greater or equal to, greater than or equal to, more than or equal to,
     equal to or greater than, equal to or above, equal to or more than, equal to or higher than, equal or greater than,
-    at or above, higher than or equal to, greater or equal than, above or equal to, higher or equal to
+    at or above, at or over, at or higher than, higher than or equal to, greater or equal than, above or equal to, higher or equal to
   "<": >-
     <, under, below, less than, lower than, fewer than, smaller than, younger than, shorter than, beneath, before,
     short of, south of, earlier than, lesser than, slower than, lighter than, weaker than, closer than, cheaper than
@@ -17,6 +17,7 @@ comparisons:
     lower or equal to, below or equal to, within
   "!=": "!=, other than, not equal to, different from, different than, anything but"
   "=": =, ==, equal to, equivalent to, equals, equal, exactly
+before_a_bound: the age of, age, a value of, the value of, about, around
 trailing_comparisons:
   ">=": >-
     +, plus, or more, or over, or above, or higher, or greater, or older, or longer, or up, or larger, or bigger,
@@ -37,6 +38,10 @@ stop_words: >-
   a, an, the, of, is, are, was, were, be, been, has, have, had, in, on, at, to, for, with, by, or, and, s, whether, if,
   that, this, their, his, her, its, your, my, our, as, from, per, it, does, do, did, there, ever, any
 negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, neither, nor, nobody, nothing, zero
+# Verbs after which a thing is no longer there.
+removals: >-
+  clear, clears, cleared, clearing, paid off, pays off, pay off, paying off, settle, settles, settled, rid, cancel, cancels, cancelled,
+  stop, stops, stopped, quit, quits, gave up, gives up, dropped out, divorced, lose, loses, lost, remove, removed, wiped
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 # Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.
 opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view
@@ -48,6 +53,8 @@ before_values: >-
   only, wants, wanted, want, owes, owed, earns, earned, earn, makes, borrow, borrows, borrowed, pays, paid, pay, afford, aged, over, under,
   above, below, around, roughly, by, top, least, most, every, saved, spent, costs
 next: next, nxt, nx, following, subsequent, another
+# After "next", these are no row of the table.
+no_rows: call, caller, callers, time, step, steps, page, thing, question, reason, week, month, year, day, door
 earlier: previous, prev, other, first, 1st, last, before, earlier, prior, original, back
 forbidding: do not, never, no need, let not, did not ask, am not asking, not asking, would rather not
 # Words that say nothing beside a bare number, or before an order.

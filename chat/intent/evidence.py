@@ -70,7 +70,7 @@ def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene:
     if _bare_number(tokens):
         return "none" if thread.is_on_values and not is_known else "plain"
     is_own_value = scene.has_case and number.number in scene.case.values()
-    if is_own_value or (is_year(number) and not is_known) or (before and before[-1] in cues.words("before_values")):
+    if is_own_value or (is_year(number) and not is_known) or not cues.words("before_values").isdisjoint(before[-2:]):
         return "none"
     is_mending_an_id = isinstance(scene.state.last, Open) or scene.state.case in texts
     return "plain" if is_known or (is_the_request and (is_mending_an_id or not scene.has_case)) else "weak"
@@ -93,9 +93,12 @@ def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[To
     if reference is None:
         return "plain" if is_asked_for or any(mention.role == "nth" for mention in mentions) else "none"
     span, role = reference.span, reference.role
+    if role == "next":
+        at = next((at for at in range(span.start, span.end) if texts[at] in cues.words("next")), None)
+        return "plain" if at is not None and cues.words("no_rows").isdisjoint(texts[at + 1 : at + 2]) else "none"
     if role != "case":
-        is_said = not cues.words("next" if role == "next" else "earlier").isdisjoint(texts[span.start : span.end])
-        return "plain" if is_said or (is_asked_for and role != "next") else "none" if role == "next" else "weak"
+        is_said = not cues.words("earlier").isdisjoint(texts[span.start : span.end])
+        return "plain" if is_said or is_asked_for else "weak"
     if is_asked_for and (not span.start or texts[span.start - 1] not in cues.words("before_values")):
         return "plain"
     return _for_an_id(span, isinstance(resolved.commands[-1], Open) or resolved.request.act == "fix", tokens, scene)

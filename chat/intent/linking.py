@@ -121,6 +121,7 @@ class Linker:
         self._kinds = np.array([[*(o.kind == kind for kind in _KINDS), o.truth is not None] for o in options], float)
         self._is_head = np.isin(np.arange(len(options)), lexicon.heads)
         self._target = np.array([node == lexicon.values.target for node in lexicon.nodes])
+        self._is_age = np.array([node in lexicon.values.ages for node in lexicon.nodes])
         self._candidates = cache(partial(candidates, lexicon))
         self._sizes = np.bincount(lexicon.node_of, self._kinds[:, _KINDS.index("category")])
 
@@ -157,6 +158,7 @@ class Linker:
                 np.exp(found),
                 np.exp(learnt),
                 self._kinds[rows, _KINDS.index("absent")],
+                lexicon.resemblances(own)[nodes, 0],
             ]
         )
         kinds = [1, any(token.number is not None for token in own), role in NAMING, named.sum(), np.exp(found.max())]
@@ -190,6 +192,7 @@ class Linker:
                 self._best_of_each_node(alike),
                 closest - closest[~self._target].max(),
                 self._is_opaque,
+                np.outer(self._is_age, [number is not None and not number.unit, role[0] in "<>"]),
                 in_the_thread,
                 self._fits(number, role, thread),
             ]
@@ -255,7 +258,8 @@ class Linker:
     ) -> np.ndarray:
         """For each option, the evidence that it is the value meant, given its column."""
         lexicon, words = self.lexicon, [token.text for token in own]
-        is_denied, denials, node_of = is_negative(words), self._meanings.is_denial, lexicon.node_of
+        is_removed = any(cues.phrase_at(words, at, cues.words("removals")) for at in range(len(words)))
+        is_denied, denials, node_of = is_negative(words) != is_removed, self._meanings.is_denial, lexicon.node_of
         is_category = self._kinds[:, _KINDS.index("category")]
         agrees = np.where((overlaps[:, 4] > 0) != (is_denied != denials), -1, 1) * overlaps[:, 0] * is_category
         # "Not male" names the other of two categories.

@@ -11,7 +11,7 @@ from ...explainers.what_if import Change
 from ...models.errors import InputError
 from ..answer import Fault, Unsure
 from ..answers.changes import edited, is_an_edit
-from ..commands import Command, Define, Effect, Group, Open, Social, Statistic, Undo, Unknown, WhatIf
+from ..commands import Command, Define, Dispute, Effect, Group, Open, Social, Statistic, Undo, Unknown, WhatIf
 from ..requests import CHANGES, COMPARISONS, Resolved
 from ..scene import Scene
 from .linking import log_softmax
@@ -20,6 +20,8 @@ from .values import Values
 
 _ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
 _OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
+_NO_NEWS = 1.2
+"""This weight cannot be learnt, as the material's writers did not see its cases' values."""
 NOTHING = "nothing"
 
 
@@ -80,13 +82,21 @@ def far_value(resolved: Resolved, values: Values) -> Change | None:
     return next((c for c in changes if c in said and values.is_far(c.feature, c.value)), None)
 
 
+def _is_no_news(resolved: Resolved, scene: Scene) -> bool:
+    """Whether it supposes or claims a value that the case already has."""
+    match resolved.commands:
+        case (WhatIf(group=None) | Dispute(),) if scene.has_case:
+            return any(scene.case.get(slot.column) == slot.value for slot in resolved.request.having("set"))
+    return False
+
+
 def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
     resolved, request = reading.resolved, reading.resolved.request
     last = resolved.commands[-1] if resolved.commands else None
     opened = [command.case for command in resolved.commands if isinstance(command, Open) and command.case]
     where = ((last and last.fields.get("group")) or Group()).where
     changed = [slot.column for slot in request.having(*CHANGES)]
-    is_no_change = isinstance(last, WhatIf) and last.group is None and scene.has_case and len(resolved.commands) == 1
+    strangeness = 4 * reading.strange_words / (reading.words + 2)
     return [
         *reading.doubts,
         *reading.fit,
@@ -95,15 +105,16 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
         sum(slot.role in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
         sum(slot.role not in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
         far_value(resolved, values) is not None,
-        is_no_change and any(scene.case.get(slot.column) == slot.value for slot in request.having("set")),
         len(changed) - len(set(changed)),
         isinstance(last, WhatIf) and not last.changes,
         isinstance(last, Effect | Statistic | Define) and not any(map(last.fields.get, ("nodes", "by", "form"))),
         last == Unknown() and request.act != "unknown",
         is_idle(last),
         is_idle(last) and bool(request.slots),
-        is_idle(last) * reading.strangeness * 4,
-        reading.strangeness * 4,
+        is_idle(last) * strangeness,
+        strangeness,
+        not is_idle(last) and not request.slots and min(reading.strange_words, 3),
+        isinstance(last, Open) and min(reading.words / 8, 3),
         reading.warrant == "weak",
         reading.warrant == "none",
         isinstance(last, Undo) and not {c.feature for c in scene.state.changes}.issuperset(last.nodes),
@@ -126,8 +137,11 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
 
 def ranked(readings: Sequence[Reading], scene: Scene, values: Values, weights: np.ndarray) -> list[Ranked]:
     """The best reading of each gist, the likeliest first. What their chances leave of 1 is that of none being right."""
-    scores = np.array([*(np.array(features(reading, scene, values), float) @ weights for reading in readings), 0.0])
-    chances = np.exp(log_softmax(scores))[:-1]
+    scores = [
+        np.array(features(reading, scene, values), float) @ weights - _NO_NEWS * _is_no_news(reading.resolved, scene)
+        for reading in readings
+    ]
+    chances = np.exp(log_softmax(np.array([*scores, 0.0])))[:-1]
     alike: dict[Hashable, list[int]] = {}
     for at in np.argsort(-chances, kind="stable"):
         alike.setdefault(gist(readings[at].resolved, scene), []).append(at)

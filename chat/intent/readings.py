@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...models.cam import sigmoid
-from ..requests import COMPARISONS, Resolved
+from ..requests import CASE_REFERENCES, COMPARISONS, FOLLOW_UPS, Resolved
 from ..resolving.resolve import resolve
 from ..scene import Scene
 from . import cues
@@ -37,8 +37,9 @@ class Reading:
     """The logarithms of the chances of its act, its scope, its roles and its links."""
     warrant: Warrant | None
     """If it opens another case, how plainly the words ask for that."""
-    strangeness: float
-    """The share of its words that belong neither to the table nor to questions about one."""
+    words: int
+    strange_words: int
+    """Those that belong neither to the table nor to questions about one."""
     fit: tuple[float, ...]
     """How well it accounts for the words, and how usual a request it is."""
 
@@ -185,7 +186,7 @@ class Heard:
         tokens, lexicon, found = self.tokens[within.start : within.end], self._linker.lexicon, []
         filling, spans = Filling(tokens, lexicon, thread), [way.mention.span for way in beam[0]]
         likenesses = [self._linker.likeness(tokens[span.start : span.end]) for span in spans]
-        strangeness = sum(lexicon.vocabulary.is_strange(t.text) for t in tokens if t.number is None) / (len(tokens) + 2)
+        strange = sum(lexicon.vocabulary.is_strange(token.text) for token in tokens if token.number is None)
         for (act, of_act), (scope, of_scope), taken in nlargest(
             _BEAM, whole, lambda w: w[0][1] + w[1][1] + _chance(w[2])
         ):
@@ -194,11 +195,16 @@ class Heard:
                 request = filling.request(self._network.acts[act], SCOPES[scope], mentions)
             except Unreadable:
                 continue
-            doubts = of_act, of_scope, sum(way.role for way in taken), sum(way.link for way in taken)
             resolved = resolve(request, scene)
-            fit = *_fit(mentions, likenesses, tokens, lexicon), *usualness(request, self._network.habits)
             opening = warrant(resolved, mentions, tokens, scene)
-            found.append(Reading(resolved, mentions, doubts, opening, strangeness, fit))
+            if opening == "none" and resolved.commands[-1].is_question and request.act not in FOLLOW_UPS:
+                # "He only owes 1050, why?" is about the open case.
+                mentions = tuple(Mention(m.span, "") if m.role in CASE_REFERENCES else m for m in mentions)
+                resolved = resolve(request := filling.request(request.act, request.scope, mentions), scene)
+                opening = warrant(resolved, mentions, tokens, scene)
+            doubts = of_act, of_scope, sum(way.role for way in taken), sum(way.link for way in taken)
+            fit = *_fit(mentions, likenesses, tokens, lexicon), *usualness(request, self._network.habits)
+            found.append(Reading(resolved, mentions, doubts, opening, len(tokens), strange, fit))
         return found
 
 
@@ -213,10 +219,12 @@ def _fit(
     valued = [lexicon.nodes.index(m.option.node) for m in mentions if m.option and m.role not in NAMING]
     for mention, likeness in zip(mentions, likenesses, strict=True):
         span, role, option = mention.span, mention.role, mention.option
-        if likeness is None:
+        if any(token.number is not None for token in tokens[span.start : span.end]):
             numbers += role == ""
             contrary += cues.contradicts(texts, span.start, span.end, role)
-        elif mention.is_attached and valued:
+        if likeness is None:
+            continue
+        if mention.is_attached and valued:
             stranded += max(likeness.max() - likeness[valued].max() - _ALIKE / 6, 0)
         elif option and option.node:
             unlike, linked = unlike + max(_ALIKE - likeness[lexicon.nodes.index(option.node)], 0), linked + 1

@@ -192,6 +192,8 @@ class Filling:
         return [Slot(role, name, low + (width - 1) * (role in (">", "<=")))]
 
     def _as_spoken(self, role: str, span: Span) -> str:
-        """Whether a bound includes its number is read from its words, where those are plain."""
-        spoken = cues.comparison_at(self._texts, span.start, span.end)
-        return spoken if spoken[:1] == role[0] != "=" else role
+        """A bound is read from its words, where those are plain. A negation anywhere may turn them round."""
+        at = next((at for at in range(span.start, span.end) if self._tokens[at].number is not None), span.start)
+        spoken = cues.comparison_at(self._texts, span.start, span.end) or cues.comparison_at(self._texts, at, at + 1)
+        is_plain = spoken[:1] == role[0] or cues.NEGATIONS.isdisjoint(self._texts)
+        return spoken if spoken[:1] in ("<", ">") and is_plain else role

@@ -86,6 +86,12 @@ class Values:
         guess = "year" if "age" in words else "month" if _TERMS & set(words) and self.span(column.name)[1] > 30 else ""
         return unit_key(next(times, guess))
 
+    @cached_property
+    def ages(self) -> set[str]:
+        """The columns that "people over 60" is about."""
+        named = (name for name in self.numeric if "age" in _words_of(name, self.columns[name].label))
+        return {name for name in named if self.units[name] == "year" and 35 < self.span(name)[1] < 150}
+
     def fits_unit(self, name: str, token: Token) -> bool | None:
         """None where the number or the column has no unit to tell by."""
         own = self.units.get(name, "")
@@ -114,10 +120,11 @@ class Values:
         return float(f"{number:.12g}")
 
     def difference(self, name: str, token: Token, sign: int) -> tuple[str, float]:
-        """A change up or down by this much, as an operation and its value."""
+        """A change up or down by this much, as an operation and its value. A minus sign always means down."""
+        sign = -1 if (token.number or 0) < 0 else sign
         if token.unit == "%" and self.units.get(name) != "%":
             return "scale", round(1 + sign * abs(token.number or 0) / 100, 12)
-        return "add", sign * (self.quantity(name, token, True) if name in self.units else token.number or 0.0)
+        return "add", sign * abs(self.quantity(name, token, True) if name in self.units else token.number or 0.0)
 
     def _period(self, name: str) -> str:
         """The unit of time of a column that is a rate, such as a yearly income."""

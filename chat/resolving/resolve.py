@@ -22,7 +22,7 @@ from ..commands import (
     built,
     forms_of,
 )
-from ..requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request, Resolved, Slot
+from ..requests import CASE_REFERENCES, CHANGES, COMPARISONS, FOLLOW_UPS, Request, Resolved, Slot
 from ..scene import Scene
 from ..state import State
 from . import thread
@@ -31,7 +31,6 @@ from .groups import group_for
 
 Fields = dict[str, Any]
 _SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
-_FOLLOW_UPS = ("again", "fix")
 _FIELD_OF = {
     "topic": "nodes",
     "not": "exclude",
@@ -97,7 +96,7 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
             return thread.chosen(fields.pop("nth", int(len(state.choices) < 2)), state)
         act = "why" if state.listed else "open"
 
-    if act in _FOLLOW_UPS and fields.keys() == {"nodes"} and (offered := thread.naming(fields["nodes"], state)):
+    if act in FOLLOW_UPS and fields.keys() == {"nodes"} and (offered := thread.naming(fields["nodes"], state)):
         fields.clear()
         return offered
 
@@ -117,7 +116,7 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
     _point(act, "it" if form == "limit" else scope, fields, state)
     act = _as_it_can_be_meant(act, fields, state)
 
-    if act in _FOLLOW_UPS or (act == "instead" and (case or "changes" not in fields or _is_on_a_group(state))):
+    if act in FOLLOW_UPS or (act == "instead" and (case or "changes" not in fields or _is_on_a_group(state))):
         return thread.followed_up(case, act == "fix", scope, fields, scene)
     if act == "instead":
         return thread.instead(fields, state)
@@ -139,10 +138,10 @@ def _as_it_can_be_meant(act: str, fields: Fields, state: State) -> str:
 
 def _is_a_choice(act: str, state: State) -> bool:
     if state.choices:
-        return act in (*_FOLLOW_UPS, "open", "what_if", "instead")
+        return act in (*FOLLOW_UPS, "open", "what_if", "instead")
     was_plan_tried = bool(state.what_ifs) and state.what_ifs[-1] in state.plans
     is_on_plans = isinstance(state.last, Recourse) or was_plan_tried
-    return bool(state.plans) and (act in ("what_if", "instead") or (act in _FOLLOW_UPS and is_on_plans))
+    return bool(state.plans) and (act in ("what_if", "instead") or (act in FOLLOW_UPS and is_on_plans))
 
 
 def _is_on_a_group(state: State) -> bool:

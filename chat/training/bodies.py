@@ -45,7 +45,9 @@ class AdaptedEncoder(nn.Module):
         from sentence_transformers import SentenceTransformer
 
         # Dropout inside the layers would take a third of the time.
-        model: Any = SentenceTransformer(DEFAULT, device="cpu", config_kwargs={"hidden_dropout_prob": 0.0})[0].auto_model
+        model: Any = SentenceTransformer(DEFAULT, device="cpu", config_kwargs={"hidden_dropout_prob": 0.0})[
+            0
+        ].auto_model
         model.requires_grad_(False)
         self.embeddings, self.encoder = model.embeddings, model.encoder
         for module in list(self.encoder.modules()):

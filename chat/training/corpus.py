@@ -22,6 +22,7 @@ from .variation import Filler, acts_of, stands_alone, varied
 
 _SHARES_OF_NAMINGS = (0.5, 0.35, 0.15)
 _SHARE_OF_PHRASES, _SHARE_IN_ANOTHER_STATE = 0.6, 0.3
+_LONGEST_PAIR = 110
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,10 @@ class Corpus:
         for phrase, act in self._phrases:
             if (is_whole := phrase.startswith("{")) or chance.random() < _SHARE_OF_PHRASES:
                 table = chance.choice(fillable)
-                line = varied(table.filler.filled(phrase, act, chance), None, (), chance)
+                first = table.filler.filled(phrase, act, chance)
+                following = table.filler.filled(*chance.choice(self._phrases), chance)
+                line = varied(first, following if len(first + following) < _LONGEST_PAIR else None, (), chance)
+                is_whole = is_whole and acts_of(line) == acts_of(first)
                 lexicon = chance.choices(table.lexicons, _SHARES_OF_NAMINGS)[0]
                 yield table.example(line, table.any_state(chance), lexicon, is_whole or act == "unknown")
 

@@ -81,7 +81,7 @@ class Tagger(nn.Module):
         pooled = _means(vectors, [(at, request.span.start, request.span.end) for at, request in requests])
         acts = torch.tensor([self.acts.index(request.part.act) for _, request in requests])
         scopes = torch.tensor([_UNKNOWN if r.part.scope == ANY else SCOPES.index(r.part.scope) for _, r in requests])
-        total = 0.6 * roles + starts + functional.cross_entropy(self.scope(pooled), scopes, reduction="sum")
+        total = 0.7 * roles + 1.5 * starts + functional.cross_entropy(self.scope(pooled), scopes, reduction="sum")
         total = total + 1.5 * functional.cross_entropy(
             self.act(pooled), acts, reduction="sum", label_smoothing=_SMOOTHING
         )

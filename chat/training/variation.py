@@ -17,7 +17,7 @@ _NAME_A_ROLE = ("recourse", "statistic", "count")
 _LEAN_ON_THE_THREAD = ("again", "fix", "instead", "pick", "yes", "no", "recourse", "dispute")
 _IDLE = ("aside", "stay", "unknown", "social")
 _OFTEN_LEADING = ("reset", "undo", "stay")
-_CONNECTIVES = (" and ", ", ", ". ", " then ", ", and ", " ", ". also ", " + ", "? ")
+_CONNECTIVES = (" and ", ", ", ". ", " then ", ", and ", " and ", " ", ". also ", " + ", "? ", ", just ")
 _WORD = re.compile(r"\{[^}]*\}|\|[^\]]*\]|(?<![\w-])([a-z]{4,})(?![\w-])")
 
 
@@ -119,7 +119,7 @@ def varied(line: str, following: str | None, asides: Sequence[str], chance: rand
     if (
         (is_request or acts == ["stay"])
         and following
-        and chance.random() < (0.3 if acts[-1] in _OFTEN_LEADING else 0.08)
+        and chance.random() < (0.3 if acts[-1] in _OFTEN_LEADING else 0.14)
         and acts_of(following)[0] not in (*_IDLE, *_LEAN_ON_THE_THREAD[:6])
     ):
         if acts_of(following)[0] != acts[-1] and len(line) + len(following) < 220:
