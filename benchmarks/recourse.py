@@ -32,7 +32,8 @@ def fewest_by_brute_force(scorer: Scorer, case: Case) -> int | None:
     safest = {}
     for name in model.leaves:
         limit = model.column[name].change or "any"
-        if limit not in ("fixed", "wait") and len(strengths := moves(model, name, case[name], limit).strengths):
+        if limit not in ("fixed", "wait") and (values := moves(model, name, case[name], limit).values):
+            strengths = np.array([model.leaves[name].strength(value) for value in values])
             safest[name] = strengths.min() if model.risk_sign[name] > 0 else strengths.max()
     for total in range(1, _MOST_CHANGES_TRIED + 1):
         for months in (0, *WAITS):

@@ -12,14 +12,14 @@ import pandas as pd
 from ..explainers.oddities import oddities
 from ..explainers.ssc import Form
 from ..models import limits
-from ..models.cam import CAM, ReferenceName
 from ..models.errors import InputError, Notify, ignore
+from ..models.protocol import ReferenceName
 from ..models.tables.reader import ReadOptions
 from .answer import Answer
 from .answers import meta
 from .answers.asking import in_place_of_an_answer
 from .applying import carried_out
-from .commands import Command, Unknown
+from .commands import Command, Status, Unknown
 from .intent.parser import Parser
 from .intent.slash_forms import slash_form
 from .log import Log
@@ -31,7 +31,8 @@ from .turn import Turn, findings
 
 
 class Conversation:
-    """A conversation about one model: a demo's name, a model file, a loaded model or a fitted `CAMClassifier`.
+    """A conversation about one model: a demo's name, a model file, a loaded or wrapped model, or any fitted
+    classifier, which is wrapped with the `cases`.
 
     The options are those of the command line. `notify` receives warnings about the files that are read.
 
@@ -47,7 +48,7 @@ class Conversation:
         case: str | int | None = None,
         cutoff: float | None = None,
         ssc: Form = "centred",
-        reference: ReferenceName = "typical",
+        reference: ReferenceName | None = None,
         templates: str | Path = "default",
         agent: str | None = None,
         log: str | Path | None = None,
@@ -55,10 +56,11 @@ class Conversation:
         decimal: Any = None,
         dates: Any = None,
         notify: Notify = ignore,
+        recorded: str | None = None,
     ) -> None:
         reading = ReadOptions(encoding, decimal, dates)
         self._setting = Setting(
-            model, Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading), notify
+            model, Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded), notify
         )
         self._parser = Parser(self._setting, notify)
         self._log = None if log is None else Log(log)
@@ -82,12 +84,20 @@ class Conversation:
         """Questions worth asking next."""
         return meta.examples(self._scene)
 
+    def run(self) -> None:
+        """Go on in the terminal app, until the user quits it."""
+        from .tui.app import ChatApp
+
+        if failure := ChatApp(lambda _: self, self._setting.name).run():
+            raise InputError(failure)
+
     def ask(self, text: str) -> Turn:
         """Answer one message. A fault inside it is the answer; only a broken log or template raises."""
         started = time.perf_counter()
         scene, requests, done, answers, lines = self._scene, [], [], [], []
         for resolved, after, own, is_done in self._steps(text):
             lines += self._worded(own, scene, after, is_first=not lines)
+            lines += self._disagreements(resolved.commands[-1], own, after) if is_done else []
             scene, requests, answers = after, [*requests, resolved], answers + own
             done += [command for command in resolved.commands if is_done and not isinstance(command, Unknown)]
         turn = self._turn(text, requests, done, answers, lines + self._remarks(answers, scene), scene, started)
@@ -142,13 +152,24 @@ class Conversation:
         able = self._setting.renderer.able
         return lines + [self._render(able(answer.template, answer.needs), **answer.facts) for answer in answers]
 
+    def _disagreements(self, command: Command, answers: list[Answer], scene: Scene) -> list[str]:
+        """Each answer about a case says so if production's result for it is not the model's."""
+        is_of_the_case = command.fields.get("group") is None and (
+            command.is_about_a_case or isinstance(command, Status)
+        )
+        if not self._setting.recorded or answers[-1].template == "disagreement":
+            return []
+        scenes = [scene] if is_of_the_case or any(answer.is_about_case for answer in answers) else []
+        scenes += [scene.opening(other)] if (other := command.fields.get("other")) else []
+        return [self._render("disagreement", found=own.disagreement, withheld="") for own in scenes if own.disagreement]
+
     def _remarks(self, answers: list[Answer], scene: Scene) -> list[str]:
         if not any(answer.is_about_case for answer in answers):
             is_silent = not scene.state.what_ifs or any(answer.covers_what_ifs for answer in answers)
             return [] if is_silent else [self._render("hypothetical", is_about_case=False)]
-        if not isinstance(scene.model, CAM) or not scene.has_case:
+        if not scene.model.scoring or not scene.has_case:
             return []
-        odd = oddities(scene.model, scene.case, frozenset(change.feature for change in scene.state.changes))
+        odd = oddities(scene.scoring, scene.case, frozenset(change.feature for change in scene.state.changes))
         return [self._render("oddities", oddities=odd, is_of_many=False)] if odd else []
 
     def _turn(
@@ -162,7 +183,7 @@ class Conversation:
         started: float,
     ) -> Turn:
         columns = scene.model.column
-        is_causal = scene.has_case and not isinstance(scene.model, CAM)
+        is_causal = scene.has_case and scene.model.causal
         return Turn(
             text=text,
             understood=understood(requests, columns),

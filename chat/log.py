@@ -1,5 +1,6 @@
 """The log: SQLite, one row a turn, each chained to the one before by a hash."""
 
+import dataclasses
 import hashlib
 import json
 import os
@@ -80,8 +81,8 @@ class Log:
         columns = scene.model.column
         entry = {
             "agent": options.agent,
-            "model": setting.model_hash,
-            "options": {"cutoff": setting.cutoff, "ssc": options.ssc, "reference": options.reference},
+            "model": setting.model.hash,
+            "options": {"cutoff": setting.cutoff, "ssc": options.ssc, "reference": setting.reference},
             "templates": str(options.templates),
             "record": {n: columns[n].stored(v) for n, v in scene.recorded.items()} if scene.has_case else None,
             "inputs": scene.recorded if scene.has_case else None,
@@ -95,9 +96,8 @@ class Log:
                 if answer.scene and (answer.reasons or answer.factors) and answer.template != "compare"
             ],
             "what_ifs": msgspec.to_builtins(scene.state.changes),
-            "reference": setting.scorer.reference
-            if options.reference == "borderline" and hasattr(scene.model, "leaves")
-            else None,
+            "reference": setting.scorer.reference if setting.scorer and setting.reference == "borderline" else None,
+            **({"disagreement": dataclasses.asdict(scene.disagreement)} if scene.disagreement else {}),
             **turn.to_json(),
         }
         with self._writing() as database:

@@ -10,15 +10,13 @@ import msgspec
 
 from ..explainers.causal_summaries import situation_after
 from ..explainers.scoring import Scorer
-from ..explainers.shares import node_shares
 from ..explainers.ssc import Form, why
 from ..explainers.what_if import Change, apply_changes
-from ..models.cam import CAM, ReferenceName
-from ..models.cam_file import cam_hash
 from ..models.causal.domains import are_close
 from ..models.causal.model import CausalModel
 from ..models.documents import convert, parse_json
 from ..models.errors import InputError
+from ..models.protocol import Model, ReferenceName, RiskModel
 from .log import FIRST_LINK, link, rows_of
 
 _MOST_FAULTS = 20
@@ -77,20 +75,25 @@ def _close(first: Any, second: Any) -> bool:
     return first == second or (None not in (first, second) and math.isclose(first, second, abs_tol=1e-9))
 
 
-def _disagreement(entry: Entry, model: CAM | CausalModel) -> str | None:
+def _causal_disagreement(entry: Entry, model: CausalModel) -> str | None:
+    outcome, cutoff = (
+        situation_after(model, entry.inputs or {}, entry.what_ifs).values[model.outcome],
+        entry.options.cutoff,
+    )
+    is_same = model.outcome in (entry.values or {}) and are_close(outcome, (entry.values or {})[model.outcome])
+    is_same &= cutoff is None or (_close(outcome, entry.risk) and (float(outcome) > cutoff) == entry.risky)
+    return None if is_same else "its decision"
+
+
+def _disagreement(entry: Entry, model: RiskModel) -> str | None:
     inputs, cutoff = entry.inputs or {}, entry.options.cutoff
-    if isinstance(model, CausalModel):
-        outcome = situation_after(model, inputs, entry.what_ifs).values[model.outcome]
-        is_same = model.outcome in (entry.values or {}) and are_close(outcome, (entry.values or {})[model.outcome])
-        is_same &= cutoff is None or (_close(outcome, entry.risk) and (float(outcome) > cutoff) == entry.risky)
-        return None if is_same else "its decision"
     reference = entry.reference or model.references[entry.options.reference]
     scorer = Scorer(model, cutoff or model.cutoff, entry.options.reference, reference)
     verdict = scorer.verdict(apply_changes(model.column, inputs, entry.what_ifs))
     if not _close(verdict.risk, entry.risk) or verdict.risky != entry.risky:
         return "its decision"
     for claim in entry.claims:
-        shares = node_shares(scorer, claim.values)
+        shares = model.shares_of(claim.values, reference)
         found = [why(scorer, claim.values, model.parent[node], entry.options.ssc) for node in list(claim.reasons)[:1]]
         reasons = {reason.node: reason.contribution for one in found for reason in (*one.reasons, *one.left_out)}
         for given, computed in ((claim.reasons, reasons), (claim.factors, shares)):
@@ -99,9 +102,17 @@ def _disagreement(entry: Entry, model: CAM | CausalModel) -> str | None:
     return None
 
 
-def verify(path: str | Path, model: CAM | CausalModel | None = None) -> Verification:
+def _fault_in(entry: Entry, model: Model) -> str | None:
+    return (
+        _causal_disagreement(entry, model.causal)
+        if model.causal
+        else model.scoring and _disagreement(entry, model.scoring)
+    )
+
+
+def verify(path: str | Path, model: Model | None = None) -> Verification:
     found, expected = Verification(), 1
-    model_hash = model and (cam_hash(model) if isinstance(model, CAM) else model.hash)
+    model_hash = model and model.hash
     for number, record, stored_hash in rows_of(path):
         fault = None
         if number != expected:
@@ -112,7 +123,7 @@ def verify(path: str | Path, model: CAM | CausalModel | None = None) -> Verifica
             found.of_other_models += entry.model != model_hash
             found.recomputed += entry.model == model_hash
             try:
-                differing = _disagreement(entry, model) if entry.model == model_hash else None
+                differing = _fault_in(entry, model) if entry.model == model_hash else None
             except (InputError, LookupError, TypeError):
                 differing = "the values that it holds"
             fault = differing and f"Turn {number}: the model does not give {differing}."

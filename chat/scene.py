@@ -1,21 +1,33 @@
 """A moment in a conversation: the setting and the state, with the open case worked out."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from ..explainers.causal_summaries import situation_after
 from ..explainers.moulds import Situation
-from ..explainers.scoring import Reason, Scorer
+from ..explainers.scoring import Reason, Scorer, Verdict
 from ..explainers.what_if import Change, apply_changes
 from ..models.cam import CAM
-from ..models.causal.model import CausalModel
 from ..models.columns import Value
+from ..models.protocol import RiskModel
 from .answer import Fault
 from .setting import Setting
 from .state import VERSION, Listed, State
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    id: str
+    verdict: Verdict
+    """The model's."""
+    is_risky: bool
+    risk: float | None
+    """None if only production's decision is recorded."""
 
 
 class Scene:
@@ -68,42 +80,47 @@ class Scene:
     def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:
         """Each concept stands for its features."""
         columns = self.model.column
-        return tuple(name for node in nodes for name in ([node] if node in columns else self.cam.features_under(node)))
+        return tuple(
+            name for node in nodes for name in ([node] if node in columns else self.scoring.features_under(node))
+        )
 
     @property
     def has_case(self) -> bool:
         return self.state.has_case
 
     @property
-    def cam(self) -> CAM:
-        if not isinstance(self.model, CAM):
-            raise Fault("needs_cam")
-        return self.model
+    def scoring(self) -> RiskModel:
+        return self.scorer.model
 
     @property
     def scorer(self) -> Scorer:
-        if not isinstance(self.model, CAM):
+        if self.setting.scorer is None:
             raise Fault("needs_cam")
         return self.setting.scorer
+
+    @property
+    def argument_tree(self) -> CAM:
+        if (tree := self.scoring.argument_tree) is None:
+            raise Fault("needs_weights")
+        return tree
 
     @cached_property
     def recorded(self) -> dict[str, Value]:
         if self.state.typed is not None:
-            empty = dict.fromkeys(self.model.leaves) if isinstance(self.model, CAM) else self.model.defaults
-            return {**empty, **{value.feature: value.value for value in self.state.typed}}
+            return {**self.model.defaults, **{value.feature: value.value for value in self.state.typed}}
         if self.state.case is None or self.setting.cases is None:
             raise Fault("no_case", example=self.setting.example_case)
         return self.setting.cases.case(self.row_of(self.state.case))
 
     @cached_property
     def situation(self) -> Situation:
-        assert isinstance(self.model, CausalModel)
-        return situation_after(self.model, self.recorded, self.state.changes)
+        assert self.model.causal
+        return situation_after(self.model.causal, self.recorded, self.state.changes)
 
     @cached_property
     def case(self) -> dict[str, Value]:
         """The open case under the what-ifs."""
-        if isinstance(self.model, CausalModel):
+        if self.model.causal:
             return dict(self.situation.values)
         return apply_changes(self.model.column, self.recorded, self.state.changes)
 
@@ -120,12 +137,24 @@ class Scene:
     @cached_property
     def risk(self) -> float | None:
         """None for a causal model without a cut-off."""
-        if isinstance(self.model, CAM):
+        if self.model.scoring:
             return self.scorer.verdict(self.case).risk
         return None if self.setting.cutoff is None else float(self.situation.values[self.model.outcome])
 
     @property
     def is_risky(self) -> bool | None:
-        if isinstance(self.model, CAM):
+        if self.model.scoring:
             return self.scorer.verdict(self.case).risky
         return None if self.risk is None or self.setting.cutoff is None else self.risk > self.setting.cutoff
+
+    @property
+    def disagreement(self) -> Disagreement | None:
+        """Between production's own result and the model's, for the case as recorded."""
+        setting, given = self.setting, self.setting.recorded
+        if given is None or self.state.case is None or setting.cases is None or setting.cases.recorded is None:
+            return None
+        result, verdict = setting.cases.recorded[[self.row_of(self.state.case)]], self.scorer.verdict(self.recorded)
+        if not given.disagrees(result, np.array([verdict.risk]), verdict.cutoff)[0]:
+            return None
+        is_risky = result[0] == 1 if given.is_decision else result[0] > verdict.cutoff
+        return Disagreement(self.state.case, verdict, bool(is_risky), None if given.is_decision else float(result[0]))

@@ -1,9 +1,9 @@
 """Functions from a model and a case to frozen records. They know nothing of words."""
 
+from .advice import recourse
 from .bulk import score
 from .effect import compare
 from .moulds import Situation, argue
-from .plans import recourse
 from .reinforcement import REINFORCEMENT, influences, rx, to_dot, to_json
 from .scoring import Scorer
 from .shares import factors

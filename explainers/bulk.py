@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ..models import limits
-from ..models.cam import sigmoid
 from ..models.cases import Cases, cases_in_memory
 from ..models.errors import warn
 from .scoring import NEGLIGIBLE, Scorer
@@ -36,22 +35,25 @@ def _largest(shares: list[np.ndarray], count: int) -> np.ndarray:
 def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[np.ndarray, np.ndarray]:
     """The logits and the positions of the features that raise the risk most; -1 where none is left."""
     model = scorer.model
-    rows = len(cells[next(iter(model.leaves))])
+    rows = len(cells[model.inputs[0]])
     logits, top = np.empty(rows), np.empty((count, rows), dtype=np.int16)
-    for first in range(0, rows, size := max(_CELLS_IN_CACHE // len(model.leaves), 1024)):
+    for first in range(0, rows, size := max(_CELLS_IN_CACHE // len(model.inputs), 1024)):
         block = slice(first, first + size)
-        strengths = model.leaf_strengths_of_rows({name: cells[name][block] for name in model.leaves})
-        logits[block], shares = model.shares(strengths, scorer.reference)
-        top[:, block] = _largest([shares[name] for name in model.leaves], count)
+        encoded = model.encoded({name: cells[name][block] for name in model.inputs})
+        if not count:
+            logits[block] = model.logits(encoded)
+            continue
+        logits[block], shares = model.shares(encoded, scorer.reference)
+        top[:, block] = _largest([shares[name] for name in model.inputs], count)
     return logits, top
 
 
 def scores(scorer: Scorer, cases: Cases, reasons: int) -> pa.Table:
     logits, top = top_factors(scorer, cases.cells, reasons)
-    names = pa.array(list(scorer.model.leaves))
+    names = pa.array(list(scorer.model.inputs))
     columns = {
         "id": pa.array(cases.ids),
-        "risk": sigmoid(logits),
+        "risk": scorer.model.risks(logits),
         "decision": pa.array(["low", "high"]).take((logits > scorer.cutoff_logit).astype(np.int8)),
     }
     return pa.table(columns | {f"reason_{n}": names.take(pa.array(row, mask=row < 0)) for n, row in enumerate(top, 1)})

@@ -35,7 +35,8 @@ class CausalPopulation:
     def __init__(self, model: CausalModel, cases: Cases, cutoff: float | None) -> None:
         self._model, self._recorded, self._cutoff = model, cases, cutoff
         self.cases = Cases(self.evaluated(np.arange(cases.rows)), cases.rows, cases.named_ids)
-        self.is_risky = np.zeros(cases.rows, bool) if cutoff is None else self.cases.cells[model.outcome] > cutoff
+        self.risks: np.ndarray | None = None if cutoff is None else self.cases.cells[model.outcome]
+        self.is_risky = np.zeros(cases.rows, bool) if self.risks is None else self.risks > cutoff
 
     def evaluated(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> dict[str, Any]:
         values = [situation_after(self._model, self._recorded.case(row), changes).values for row in rows]

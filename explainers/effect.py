@@ -6,18 +6,19 @@ from typing import Literal
 
 import numpy as np
 
-from ..models.cam import CAM
 from ..models.columns import Value
+from ..models.protocol import RiskModel
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Verdict, reason
-from .shares import factors, node_shares, ranked
+from .shares import factors, ranked
 from .sweep import ordinary_categories
 
 Trend = Literal["rises", "falls", "bends", "flat", "categories"]
+_MOST_POINTS = 25
 
 
 @dataclass(frozen=True)
 class General:
-    """A feature's bearing on the risk, which is the same way round in every case."""
+    """A feature's bearing on the risk: in a CAM the same way round in every case, and in other models on average."""
 
     trend: Trend
     safest: Value
@@ -38,15 +39,20 @@ class Effect:
     """None for a concept."""
 
 
-def shape(model: CAM, name: str, values: Sequence[Value] = ()) -> dict[Value, float]:
-    """What the leaf adds toward risk, against its median, at these values or else at each knot or category."""
-    leaf = model.leaves[name]
-    weight = abs(model.arguments[model.parent[name]].weights[name]) * model.risk_sign[name]
-    values = values or (leaf.knots if model.column[name].is_numeric else ordinary_categories(model, name))
-    return {value: weight * (leaf.strength(value) - leaf.unseen) for value in values}
+def shape_points(model: RiskModel, name: str) -> Sequence[float]:
+    """A quantity's turning points or, where each costs many calls to the model, some of its percentiles."""
+    points = model.turning_points(name)
+    is_dear = model.argument_tree is None and len(points) > _MOST_POINTS
+    return sorted(set(model.profiles[name].percentiles[:: 100 // _MOST_POINTS])) if is_dear else points
 
 
-def general(model: CAM, name: str) -> General:
+def shape(model: RiskModel, name: str, values: Sequence[Value] = ()) -> dict[Value, float]:
+    """What the feature adds toward risk in general, at these values or else at its points or categories."""
+    values = values or (shape_points if model.column[name].is_numeric else ordinary_categories)(model, name)
+    return dict(zip(values, model.heights(name, values).tolist(), strict=True))
+
+
+def general(model: RiskModel, name: str) -> General:
     heights, column = shape(model, name), model.column[name]
     rank = 1 + sum(size > model.training.importance.get(name, 0) for size in model.training.importance.values())
     steps = np.diff(list(heights.values()))
@@ -59,9 +65,9 @@ def general(model: CAM, name: str) -> General:
 
 
 def effect(scorer: Scorer, case: Case, node: str) -> Effect:
-    size = node_shares(scorer, case)[node]
+    size = scorer.model.shares_of(case, scorer.reference)[node]
     share = reason(node, size) if abs(size) > NEGLIGIBLE else None
-    if node not in scorer.model.leaves:
+    if node not in scorer.model.inputs:
         return Effect(node, None, share, None, None)
     same_side = [factor.node for factor in factors(scorer, case) if share and factor.side == share.side]
     return Effect(
@@ -78,8 +84,6 @@ class Comparison:
 
 
 def compare(scorer: Scorer, first: Case, second: Case) -> Comparison:
-    model = scorer.model
-    _, shares = model.shares(model.leaf_strengths(first), model.leaf_strengths(second))
-    differences = ranked({name: float(shares[name]) for name in model.leaves}, "risky")
+    differences = ranked(scorer.model.differences(first, second), "risky")
     by_size = sorted(differences, key=lambda difference: -abs(difference.contribution))
     return Comparison(scorer.verdict(first), scorer.verdict(second), tuple(by_size))

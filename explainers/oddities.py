@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..models.cam import CAM
 from ..models.columns import Value
+from ..models.protocol import RiskModel
 from .scoring import Case
 from .what_if import Change, apply_to_rows
 
@@ -20,7 +20,7 @@ class Oddity:
     """`ranked` is an unseen value that has a place in the dictionary's order."""
 
 
-def _kind(model: CAM, name: str, value: Value, is_changed: bool) -> Kind | None:
+def _kind(model: RiskModel, name: str, value: Value, is_changed: bool) -> Kind | None:
     column, profile = model.column[name], model.profiles[name]
     if column.is_quantity(value):
         is_outside = not profile.low <= value <= profile.high if is_changed else profile.is_far_outside(value)
@@ -28,18 +28,18 @@ def _kind(model: CAM, name: str, value: Value, is_changed: bool) -> Kind | None:
     stored = column.code_of(value) or value
     if profile.missing if value is None else stored in profile.counts:
         return None
-    return "ranked" if stored in model.leaves[name].levels else "unseen"
+    return "ranked" if stored in model.category_order(name) else "unseen"
 
 
-def oddities(model: CAM, case: Case, changed: frozenset[str] = frozenset()) -> tuple[Oddity, ...]:
+def oddities(model: RiskModel, case: Case, changed: frozenset[str] = frozenset()) -> tuple[Oddity, ...]:
     """A recorded number is odd when far outside the training range; a `changed` one, when outside it at all."""
-    held = (name for name in model.leaves if name in case)
+    held = (name for name in model.inputs if name in case)
     return tuple(
         Oddity(name, case[name], kind) for name in held if (kind := _kind(model, name, case[name], name in changed))
     )
 
 
-def oddities_after(model: CAM, cells: Mapping[str, Any], changes: Sequence[Change]) -> tuple[Oddity, ...]:
+def oddities_after(model: RiskModel, cells: Mapping[str, Any], changes: Sequence[Change]) -> tuple[Oddity, ...]:
     """For each changed column of many rows, the oddest value that the changes give it."""
     found: list[Oddity] = []
     for name, changed in apply_to_rows(model.column, cells, changes).items():

@@ -1,4 +1,4 @@
-"""A CAM with the cut-off and the reference that hold in every answer."""
+"""A model with the cut-off and the reference that hold in every answer."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,13 +6,11 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
-from ..models import references
-from ..models.cam import CAM, ReferenceName, logit, sigmoid
 from ..models.cases import Cases, cases_in_memory
-from ..models.columns import Value
 from ..models.errors import InputError, unknown, warn
+from ..models.protocol import Case, Reference, ReferenceName, RiskModel
+from ..models.wrapping.origin import as_risk
 
-Case = Mapping[str, Value]
 Side = Literal["risky", "safe"]
 
 NEGLIGIBLE = 1e-9
@@ -33,33 +31,35 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Scorer:
-    model: CAM
+    model: RiskModel
     cutoff: float
     reference_name: ReferenceName
-    reference: dict[str, float]
+    reference: Reference
 
     @classmethod
     def of(
-        cls, model: CAM, cutoff: float | None = None, reference: ReferenceName = "typical", cases: Cases | None = None
+        cls,
+        model: RiskModel,
+        cutoff: float | None = None,
+        reference: ReferenceName | None = None,
+        cases: Cases | None = None,
     ) -> "Scorer":
         """Under a cut-off other than the model's, the borderline reference is computed again from `cases`."""
-        cutoff = model.cutoff if cutoff is None else cutoff
-        if not 0 < cutoff < 1:
-            raise InputError(f"the cut-off must lie between 0 and 1, not {cutoff:g}.")
+        cutoff = model.cutoff if cutoff is None else as_risk(cutoff, model.origin and model.origin.scale)
+        reference = model.default_reference if reference is None else reference
         if reference not in get_args(ReferenceName):
             raise unknown("reference", reference, get_args(ReferenceName))
-        strengths = model.references.get(reference)
+        found = model.references.get(reference)
         if reference == "borderline" and cutoff != model.cutoff:
             if cases is None:
                 raise InputError("the borderline reference under another cut-off needs cases. Pass --cases.")
-            of_cases = model.leaf_strengths_of_rows(cases.cells)
-            strengths = references.borderline(of_cases, model.logits(of_cases), logit(cutoff))
-        if strengths is None:
+            found = model.borderline(cases.cells, cutoff)
+        if found is None:
             raise InputError(
                 f"no case passes at a cut-off of {cutoff:g}, so there is no borderline reference. "
                 "Use --reference typical or average."
             )
-        return cls(model, cutoff, reference, strengths)
+        return cls(model, cutoff, reference, found)
 
     def case(self, row: Mapping[str, Any] | pd.Series) -> Case:
         """A row as a table would hold it, typed for the explainers."""
@@ -67,18 +67,18 @@ class Scorer:
 
     @property
     def cutoff_logit(self) -> float:
-        return logit(self.cutoff)
+        return self.model.cutoff_logit(self.cutoff)
 
     def verdict_at(self, case_logit: float) -> Verdict:
         case_logit = float(case_logit)
-        return Verdict(float(sigmoid(case_logit)), case_logit, self.cutoff, case_logit > self.cutoff_logit)
+        return Verdict(float(self.model.risks(case_logit)), case_logit, self.cutoff, case_logit > self.cutoff_logit)
 
     def verdict(self, case: Case) -> Verdict:
         return self.verdict_at(self.model.logit_of(case))
 
     @property
     def reference_verdict(self) -> Verdict:
-        return self.verdict_at(self.model.logits(self.reference))
+        return self.verdict_at(self.model.reference_logit(self.reference))
 
 
 @dataclass(frozen=True)

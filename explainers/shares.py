@@ -6,12 +6,6 @@ from dataclasses import dataclass
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict, reason
 
 
-def node_shares(scorer: Scorer, case: Case) -> dict[str, float]:
-    """Each feature's and concept's share of the distance from the reference's logit to the case's."""
-    _, shares = scorer.model.shares(scorer.model.leaf_strengths(case), scorer.reference)
-    return {node: float(share) for node, share in shares.items()}
-
-
 def ranked(shares: Mapping[str, float], first: Side) -> tuple[Reason, ...]:
     """One side and then the other, each strongest first, without what makes no difference."""
     reasons = [reason(node, share) for node, share in shares.items() if abs(share) > NEGLIGIBLE]
@@ -20,8 +14,8 @@ def ranked(shares: Mapping[str, float], first: Side) -> tuple[Reason, ...]:
 
 def factors(scorer: Scorer, case: Case) -> tuple[Reason, ...]:
     """The features that moved the logit, those on the deciding side first."""
-    shares = node_shares(scorer, case)
-    return ranked({name: shares[name] for name in scorer.model.leaves}, scorer.verdict(case).side)
+    shares = scorer.model.shares_of(case, scorer.reference)
+    return ranked({name: shares[name] for name in scorer.model.inputs}, scorer.verdict(case).side)
 
 
 @dataclass(frozen=True)

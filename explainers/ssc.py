@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..models.cam import DECISION
 from ..models.columns import Value
+from ..models.errors import InputError
+from ..models.protocol import DECISION
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict
 from .shares import factors
 
@@ -34,20 +35,11 @@ class Why:
         return self.because + self.although
 
 
-def _contributions(scorer: Scorer, case: Case, form: Form) -> tuple[dict[str, float], dict[str, float]]:
-    """What each node adds to its parent's logit, and each parent's logit when its children add nothing."""
-    model = scorer.model
-    strengths, _ = model.propagate(model.leaf_strengths(case))
-    if form == "paper":
-        usual, starts = dict.fromkeys(strengths, 0.0), {name: a.bias for name, a in model.arguments.items()}
-    else:
-        usual, starts = model.propagate(scorer.reference)
-    added = {
-        child: float(weight * (strengths[child] - usual[child]))
-        for argument in model.arguments.values()
-        for child, weight in argument.weights.items()
-    }
-    return added, starts
+def _in_the_papers_form(scorer: Scorer, case: Case, node: str) -> tuple[dict[str, float], float]:
+    """What each node adds to its parent's logit, and this node's logit when its children add nothing."""
+    if (tree := scorer.model.argument_tree) is None:
+        raise InputError("the paper's form of SSC needs a CAM's weights. Use the centred form.")
+    return tree.additions(case, None), tree.arguments[node].bias if node in tree.arguments else 0.0
 
 
 def _select(added: dict[str, float], gap: float, wins_above: bool, form: Form) -> list[str]:
@@ -70,7 +62,10 @@ def _select(added: dict[str, float], gap: float, wins_above: bool, form: Form) -
 
 def why(scorer: Scorer, case: Case, node: str = DECISION, form: Form = "centred") -> Why:
     model = scorer.model
-    added, starts = _contributions(scorer, case, form)
+    if form == "paper":
+        added, start = _in_the_papers_form(scorer, case, node)
+    else:
+        added, start = model.additions(case, scorer.reference), 0.0 if node else scorer.reference_verdict.logit
 
     def as_reason(child: str) -> Reason:
         toward_risk = added[child] * model.risk_sign[model.parent[child]]
@@ -79,16 +74,15 @@ def why(scorer: Scorer, case: Case, node: str = DECISION, form: Form = "centred"
 
     if node == DECISION:
         verdict = scorer.verdict(case)
-        side, gap, wins_above = verdict.side, starts[node] - scorer.cutoff_logit, verdict.risky
+        side, gap, wins_above = verdict.side, start - scorer.cutoff_logit, verdict.risky
     else:
         matters = model.risk_sign[node] and (form == "paper" or abs(added[node]) > NEGLIGIBLE)
         side = as_reason(node).side if matters else None
-        if node in model.leaves or side is None:
+        if node not in model.children or side is None:
             return Why(node, side, value=case.get(node))
-        gap = starts[node] if form == "paper" else 0.0
-        wins_above = gap + sum(added[child] for child in model.arguments[node].weights) > 0
+        gap, wins_above = start, start + sum(added[child] for child in model.children[node]) > 0
 
-    children = {child: added[child] for child in model.arguments[node].weights}
+    children = {child: added[child] for child in model.children[node]}
     chosen = _select(children, gap, wins_above, form)
     by_strength = sorted(map(as_reason, children), key=lambda r: (r.side != side, -abs(r.contribution)))
     winners = [r for r in by_strength if r.side == side]
@@ -137,7 +131,7 @@ def path(scorer: Scorer, case: Case, form: Form = "centred") -> Path:
     """The whole simplified argument."""
 
     def branches(node: str) -> tuple[Branch, ...]:
-        reasons = why(scorer, case, node, form).reasons if node not in scorer.model.leaves else ()
+        reasons = why(scorer, case, node, form).reasons if node in scorer.model.children else ()
         return tuple(Branch(reason, case.get(reason.node), branches(reason.node)) for reason in reasons)
 
     return Path(scorer.verdict(case), branches(DECISION))

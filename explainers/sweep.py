@@ -1,13 +1,14 @@
 """One feature moved over all that it can hold, while the rest of the case stays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, Literal
 
 import numpy as np
 
-from ..models.cam import CAM, DECISION, sigmoid
 from ..models.columns import Value
+from ..models.protocol import RiskModel
 from .scoring import Case, Scorer
 
 Relation = Literal["support", "attack", "none", "mixed", "unordered"]
@@ -17,7 +18,7 @@ def on_step(numbers: Any, step: float) -> Any:
     return np.round(np.round(np.divide(numbers, step)) * step, max(0, round(-np.log10(step))))
 
 
-def holdable(model: CAM, name: str, numbers: Any) -> np.ndarray:
+def holdable(model: RiskModel, name: str, numbers: Any) -> np.ndarray:
     """The values on either side of each number that the column can hold: on its step, in its range, and no code."""
     profile = model.profiles[name]
     steps = np.divide(numbers, profile.step).round(6)
@@ -25,40 +26,32 @@ def holdable(model: CAM, name: str, numbers: Any) -> np.ndarray:
     return values[(values >= profile.low) & (values <= profile.high) & model.column[name].quantities(values)]
 
 
-def ordinary_categories(model: CAM, name: str) -> list[str]:
-    """Those seen in training, without codes: in the dictionary's order if it gives one, else by strength."""
-    column, leaf = model.column[name], model.leaves[name]
+def ordinary_categories(model: RiskModel, name: str) -> list[str]:
+    """Those seen in training, without codes: in the dictionary's order if it gives one, else in the model's."""
+    column, places = model.column[name], model.category_order(name)
     seen = [category for category in model.profiles[name].counts if category not in column.codes]
     if column.kind == "ordered":
         return [category for category in column.values if category in seen] + [
             c for c in seen if c not in column.values
         ]
-    return sorted(seen, key=leaf.strength)
+    return sorted(seen, key=lambda category: places.get(category, 0.0))
 
 
 class Sweep:
     def __init__(self, scorer: Scorer, case: Case) -> None:
         self.scorer, self.model, self.case = scorer, scorer.model, case
-        self._strengths, self._logits = self.model.propagate(self.model.leaf_strengths(case))
-        self.is_risky = bool(self._logits[DECISION] > scorer.cutoff_logit)
+        self.logits, self.is_risky = self.model.varying(case), scorer.verdict(case).risky
 
-    def logits(self, node: str, strengths: Any) -> Any:
-        """The decision's logit if the node had these strengths."""
-        parent = self.model.parent[node]
-        logits = self._logits[parent] + self.model.arguments[parent].weights[node] * (strengths - self._strengths[node])
-        return logits if parent == DECISION else self.logits(parent, sigmoid(logits))
-
-    def flips(self, name: str, value: Value) -> bool:
-        return (
-            bool(self.logits(name, self.model.leaves[name].strength(value)) > self.scorer.cutoff_logit) != self.is_risky
-        )
+    def flips(self, name: str, values: Sequence[Value]) -> np.ndarray:
+        return (self.logits(name, values) > self.scorer.cutoff_logit) != self.is_risky
 
     def flipping_ranges(self, name: str) -> tuple[tuple[float, float], ...]:
-        """Exact: between two knots the risk moves one way, so each boundary is found by halving."""
+        """Between two turning points the risk moves one way, so each boundary is found by halving."""
         own = [self.case[name]] if self.is_quantity(name) else []
         profile = self.model.profiles[name]
-        points = holdable(self.model, name, [profile.low, *self.model.leaves[name].knots, profile.high, *own]).tolist()
-        runs = [(flips, list(run)) for flips, run in groupby(points, lambda point: self.flips(name, point))]
+        points = holdable(self.model, name, [profile.low, *self.model.turning_points(name), profile.high, *own])
+        is_flipping = dict(zip(points.tolist(), self.flips(name, points.tolist()).tolist(), strict=True))
+        runs = [(flips, list(run)) for flips, run in groupby(is_flipping, is_flipping.__getitem__)]
         return tuple(
             (
                 self.boundary(name, runs[at - 1][1][-1], run[0]) if at else run[0],
@@ -74,7 +67,7 @@ class Sweep:
         while (middle := float(on_step((keeping + flipping) / 2, step))) != flipping and middle != keeping:
             if not min(keeping, flipping) < middle < max(keeping, flipping):
                 break
-            if self.model.column[name].code_of(middle) is None and self.flips(name, middle):
+            if self.model.column[name].code_of(middle) is None and self.flips(name, [middle])[0]:
                 flipping = middle
             else:
                 keeping = middle
@@ -86,7 +79,7 @@ class Sweep:
 
 @dataclass(frozen=True)
 class Reach:
-    """What one feature alone can do to the decision: its RX edge in the flattened CAM."""
+    """What one feature alone can do to the decision: its RX edge in the flattened model."""
 
     feature: str
     value: Value
@@ -102,17 +95,18 @@ class Reach:
 
 def reach(sweep: Sweep, name: str) -> Reach:
     model, value = sweep.model, sweep.case.get(name)
-    column, leaf = model.column[name], model.leaves[name]
+    column = model.column[name]
     ranges: tuple[tuple[float, float], ...] = ()
     if column.is_numeric:
-        options: list[Any] = holdable(model, name, leaf.knots).tolist()
+        options: list[Any] = holdable(model, name, model.turning_points(name)).tolist()
         ranges = sweep.flipping_ranges(name)
         flipping: list[Any] = [end for span in ranges for end in span]
         rank = float if sweep.is_quantity(name) else None
     else:
         options = ordinary_categories(model, name)
-        flipping = [category for category in options if sweep.flips(name, category)]
-        rank = options.index if value in options else None
+        flipping = list(compress(options, sweep.flips(name, options)))
+        has_order = column.kind == "ordered" or model.category_order(name)
+        rank = options.index if has_order and value in options else None
     if rank is None:
         witnesses, relation = flipping[:1], "unordered" if flipping else "none"
     else:
@@ -124,7 +118,7 @@ def reach(sweep: Sweep, name: str) -> Reach:
         raises_risk = bool(below) == sweep.is_risky
         witnesses = below + above
         relation = "none" if not witnesses else "mixed" if below and above else "support" if raises_risk else "attack"
-    logits = [sweep.logits(name, leaf.strength(option)) for option in options or [value]]
+    logits = sweep.logits(name, options or [value])
     best = int(np.argmin(logits) if sweep.is_risky else np.argmax(logits))
     categories = () if column.is_numeric else tuple(flipping)
     return Reach(
@@ -135,11 +129,11 @@ def reach(sweep: Sweep, name: str) -> Reach:
         ranges,
         categories,
         (options or [value])[best],
-        float(sigmoid(logits[best])),
+        float(model.risks(logits[best])),
     )
 
 
 def reaches(scorer: Scorer, case: Case) -> tuple[Reach, ...]:
-    """RX on the flattened CAM: each feature is a parent of the thresholded decision."""
+    """RX on the flattened model: each feature is a parent of the thresholded decision."""
     sweep = Sweep(scorer, case)
-    return tuple(reach(sweep, name) for name in scorer.model.leaves)
+    return tuple(reach(sweep, name) for name in scorer.model.inputs)

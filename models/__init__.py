@@ -1,4 +1,4 @@
-"""Tables, dictionaries, CAMs and causal models. Each name is imported on first use, so that `--help` is quick."""
+"""Tables, dictionaries and each kind of model. Each name is imported on first use, so that `--help` is quick."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,9 +8,16 @@ if TYPE_CHECKING:
     from .errors import InputError
     from .estimator import CAMClassifier
     from .loading import load
+    from .wrapping.wrap import wrap
 
-__all__ = ["CAMClassifier", "CausalModel", "InputError", "load"]
-_HOMES = {"CAMClassifier": ".estimator", "CausalModel": ".causal.model", "InputError": ".errors", "load": ".loading"}
+__all__ = ["CAMClassifier", "CausalModel", "InputError", "load", "wrap"]
+_HOMES = {
+    "CAMClassifier": ".estimator",
+    "CausalModel": ".causal.model",
+    "InputError": ".errors",
+    "load": ".loading",
+    "wrap": ".wrapping.wrap",
+}
 
 
 def __getattr__(name: str) -> Any:

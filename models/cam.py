@@ -1,21 +1,21 @@
 """CAM: a tree of arguments whose strengths follow equation 8 of the paper."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+import msgspec
 import numpy as np
 
+from . import references
 from .columns import Column, Profile, Record, Value
+from .protocol import DECISION, Case, Cells, Reference, ReferenceName, Varying, features_in, parents_in
 from .spelling import code_number
 
 if TYPE_CHECKING:
     import networkx
 
-DECISION = ""
-"""The root's key among the nodes. No column or concept has an empty name."""
-
-ReferenceName = Literal["typical", "average", "borderline"]
 Method = Literal["shaped", "paper"]
 Strengths = dict[str, Any]
 """For each node, a float for one case or an array for many."""
@@ -123,7 +123,9 @@ class Validation(Record, frozen=True):
 
 
 class Training(Record, frozen=True):
-    method: Method
+    """For a wrapped model, the rows are those of its sample."""
+
+    method: Method | Literal["wrapped"]
     rows: int
     risky_rows: int
     table_hash: str
@@ -131,7 +133,7 @@ class Training(Record, frozen=True):
     encoder: str
     validation: Validation
     importance: dict[str, float] = {}
-    """Each feature's mean absolute share, against the typical reference."""
+    """Each feature's mean absolute share, against the model's default reference."""
     warnings: tuple[str, ...] = ()
 
 
@@ -148,6 +150,33 @@ class CAM(Record, frozen=True):
     """Each leaf's strength in each reference; `borderline` is for `cutoff`."""
     training: Training
 
+    causal = origin = most_rows_shared = None
+    default_reference = "typical"
+
+    @property
+    def scoring(self) -> "CAM":
+        return self
+
+    @property
+    def argument_tree(self) -> "CAM":
+        return self
+
+    @property
+    def outcome(self) -> str:
+        return self.target.name
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(self.leaves)
+
+    @property
+    def defaults(self) -> dict[str, Value]:
+        return dict.fromkeys(self.leaves)
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
+
     @cached_property
     def column(self) -> dict[str, Column]:
         return {column.name: column for column in (*self.columns, self.target)}
@@ -162,8 +191,12 @@ class CAM(Record, frozen=True):
         return {name: everything[name] for name in reversed(top_down)}
 
     @cached_property
+    def children(self) -> dict[str, tuple[str, ...]]:
+        return {name: tuple(argument.weights) for name, argument in self.arguments.items()}
+
+    @cached_property
     def parent(self) -> dict[str, str]:
-        return {child: name for name, argument in self.arguments.items() for child in argument.weights}
+        return parents_in(self.children)
 
     @cached_property
     def risk_sign(self) -> dict[str, int]:
@@ -174,15 +207,13 @@ class CAM(Record, frozen=True):
         return signs
 
     def features_under(self, node: str) -> list[str]:
-        if node in self.leaves:
-            return [node]
-        return [feature for child in self.arguments[node].weights for feature in self.features_under(child)]
+        return features_in(self.children, node)
 
     def leaf_strengths(self, case: Mapping[str, Value]) -> Strengths:
         return {name: leaf.strength(case.get(name)) for name, leaf in self.leaves.items()}
 
-    def leaf_strengths_of_rows(self, cells: Mapping[str, Any]) -> Strengths:
-        return {name: leaf.strengths(cells[name]) for name, leaf in self.leaves.items()}
+    def encoded(self, cells: Cells) -> Strengths:
+        return {name: leaf.strengths(cells[name]) for name, leaf in self.leaves.items() if name in cells}
 
     def propagate(self, leaf_strengths: Strengths) -> tuple[Strengths, Strengths]:
         """Every node's strength, and the logit of every concept and of the decision."""
@@ -215,6 +246,58 @@ class CAM(Record, frozen=True):
                     secant = np.where(apart, moved / np.where(apart, gap, 1.0), usual[child] * (1 - usual[child]))
                     slopes[child] = slopes[name] * weight * secant
         return logits[DECISION], shares
+
+    def risks(self, logits: Any) -> Any:
+        return sigmoid(logits)
+
+    def cutoff_logit(self, cutoff: float) -> float:
+        return logit(cutoff)
+
+    def borderline(self, cells: Cells, cutoff: float) -> Reference | None:
+        strengths = self.encoded(cells)
+        rows = references.borderline_rows(self.logits(strengths), logit(cutoff))
+        return references.average({name: column[rows] for name, column in strengths.items()}) if len(rows) else None
+
+    def reference_logit(self, reference: Reference) -> float:
+        return float(self.logits(reference))
+
+    def shares_of(self, case: Case, reference: Reference) -> dict[str, float]:
+        return {node: float(share) for node, share in self.shares(self.leaf_strengths(case), reference)[1].items()}
+
+    def additions(self, case: Case, reference: Reference | None) -> dict[str, float]:
+        """With no reference they are against strengths of zero, as in the paper."""
+        strengths, _ = self.propagate(self.leaf_strengths(case))
+        usual = dict.fromkeys(strengths, 0.0) if reference is None else self.propagate(reference)[0]
+        return {
+            child: float(weight * (strengths[child] - usual[child]))
+            for argument in self.arguments.values()
+            for child, weight in argument.weights.items()
+        }
+
+    def differences(self, first: Case, second: Case) -> dict[str, float]:
+        shares = self.shares_of(first, self.leaf_strengths(second))
+        return {name: shares[name] for name in self.leaves}
+
+    def varying(self, case: Case) -> Varying:
+        strengths, logits = self.propagate(self.leaf_strengths(case))
+
+        def passed_up(node: str, moved: Any) -> Any:
+            parent = self.parent[node]
+            own = logits[parent] + self.arguments[parent].weights[node] * (moved - strengths[node])
+            return own if parent == DECISION else passed_up(parent, sigmoid(own))
+
+        return lambda name, values: passed_up(name, np.array([self.leaves[name].strength(value) for value in values]))
+
+    def turning_points(self, name: str) -> Sequence[float]:
+        return self.leaves[name].knots
+
+    def heights(self, name: str, values: Sequence[Value]) -> np.ndarray:
+        """In its parent's logit, against the leaf's median."""
+        leaf, weight = self.leaves[name], abs(self.arguments[self.parent[name]].weights[name]) * self.risk_sign[name]
+        return np.array([weight * (leaf.strength(value) - leaf.unseen) for value in values])
+
+    def category_order(self, name: str) -> Mapping[str, float]:
+        return self.leaves[name].levels
 
     def graph(self) -> "networkx.DiGraph":
         """The tree, with edges from child to parent and the root named `decision`."""

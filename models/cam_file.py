@@ -1,17 +1,17 @@
 """The model file: versioned JSON, checked in full before it is used."""
 
-import hashlib
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from . import limits
 from .cam import CAM, DECISION, Leaf
 from .columns import SCORED_KINDS, Column, Profile
-from .documents import check_version, convert, parse_json
+from .documents import check_version, convert
 from .errors import InputError, quoted
-from .files import read_text, write_text
+from .files import write_text
 
 FORMAT = "whyrisk-cam"
 VERSION = 1
@@ -24,22 +24,11 @@ def cam_text(model: CAM) -> str:
     return msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n"
 
 
-def cam_hash(model: CAM) -> str:
-    return hashlib.sha256(msgspec.json.encode(model)).hexdigest()
-
-
 def save_cam(model: CAM, path: str | Path) -> None:
     write_text(path, cam_text(model))
 
 
-def load_cam(path: str | Path) -> CAM:
-    return parse_cam(read_text(path), str(path))
-
-
-def parse_cam(text: str, name: str) -> CAM:
-    document = parse_json(text, name)
-    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
-        raise InputError(f"{name} is not a whyrisk model file. `whyrisk fit` writes one.")
+def cam_in(document: dict[str, Any], name: str) -> CAM:
     check_version(document.pop("version", None), VERSION, name)
     model = convert(document, CAM, name)
     if fault := _tree_fault(model) or _data_fault(model):
@@ -83,7 +72,7 @@ def _data_fault(model: CAM) -> str | None:
         model.leaves
     ):
         return "its profiles are not those of its columns"
-    if not model.risky or model.target.is_numeric or model.training.rows < 1:
+    if model.training.method == "wrapped" or not model.risky or model.target.is_numeric or model.training.rows < 1:
         return "it names no risky outcome, or no training rows"
     for name, profile in model.profiles.items():
         if fault := _column_fault(model.column[name], profile, model.leaves.get(name)):

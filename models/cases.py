@@ -1,7 +1,7 @@
 """Cases: a table's rows, typed as a model's columns say."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from .cam import CAM
 from .columns import Column, Value
 from .errors import InputError, Notify, ignore, nearest, quoted
+from .protocol import RiskModel
+from .recorded import Recorded
 from .surprises import Surprises
 from .tables.cells import Cells
 from .tables.reader import ReadOptions, Table, read_chunks, table_of
@@ -27,6 +28,8 @@ class Cases:
     rows: int
     named_ids: pd.Index | None = None
     first_row: int = 1
+    recorded: np.ndarray | None = None
+    """Production's own risk for each row or, for a decision, 1 or 0. NaN where there is none."""
 
     @cached_property
     def ids(self) -> pd.Index:
@@ -70,7 +73,16 @@ class Cases:
         return {name: cells[rows] for name, cells in self.cells.items()}
 
 
-def outcomes(model: CAM, cells: Mapping[str, Any]) -> np.ndarray | None:
+def cells_holding(column: Column, values: Sequence[Value]) -> Any:
+    """Values as a table's cells."""
+    return np.array(values, dtype=float) if column.is_numeric else pd.Categorical(pd.array(values, dtype="str"))
+
+
+def values_in(cells: Any) -> tuple[Value, ...]:
+    return tuple(None if pd.isna(value) else value for value in cells.tolist())
+
+
+def outcomes(model: RiskModel, cells: Mapping[str, Any]) -> np.ndarray | None:
     """1 for a risky outcome, 0 for a safe one and NaN for any other; None if the table has no outcomes."""
     target = cells.get(model.target.name)
     if target is None or not (is_known := target.isin(list(model.profiles[model.target.name].counts))).any():
@@ -108,8 +120,10 @@ def id_column(columns: Iterable[Column], table: Table) -> str | None:
     return next((name for name in named + spare if name in table.frame), None)
 
 
-def typed_cases(model: CAM, table: Table, first_row: int = 1, scored_only: bool = False) -> Cases:
-    if absent := [name for name in model.leaves if name not in table.frame]:
+def typed_cases(
+    model: RiskModel, table: Table, first_row: int = 1, scored_only: bool = False, recorded: Recorded | None = None
+) -> Cases:
+    if absent := [name for name in model.inputs if name not in table.frame]:
         spare = [str(name) for name in table.frame if name not in model.column]
         close = nearest(absent[0], spare)
         raise InputError(
@@ -118,40 +132,55 @@ def typed_cases(model: CAM, table: Table, first_row: int = 1, scored_only: bool 
             + (f" The nearest that it has is {quoted(close)}." if close else "")
         )
     cells = {}
-    for name in model.leaves if scored_only else filter(table.frame.__contains__, model.profiles):
+    for name in model.inputs if scored_only else filter(table.frame.__contains__, model.profiles):
         column, source = model.column[name], Cells(table, name)
         known = list(model.profiles[name].counts)
         cells[name] = source.numbers(column) if column.is_numeric else source.categories(column, known)
     ids = id_column(model.columns, table)
-    return Cases(cells, len(table.frame), ids_in(table, ids, first_row) if ids else None, first_row)
+    named = ids_in(table, ids, first_row) if ids else None
+    return Cases(cells, len(table.frame), named, first_row, recorded and recorded.in_table(table, model))
 
 
-def cases_in_memory(model: CAM, frame: pd.DataFrame, notify: Notify = ignore, scored_only: bool = False) -> Cases:
+def cases_in_memory(
+    model: RiskModel,
+    frame: pd.DataFrame,
+    notify: Notify = ignore,
+    scored_only: bool = False,
+    recorded: Recorded | None = None,
+) -> Cases:
     table = table_of(frame, model.column)
-    cases, surprises = typed_cases(model, table, scored_only=scored_only), Surprises(model)
+    cases, surprises = typed_cases(model, table, 1, scored_only, recorded), Surprises(model)
     surprises.look_at(table, cases.cells)
     surprises.report(notify)
     return cases
 
 
 def read_case_chunks(
-    model: CAM, path: str | Path, options: ReadOptions, notify: Notify = ignore, scored_only: bool = False
+    model: RiskModel,
+    path: str | Path,
+    options: ReadOptions,
+    notify: Notify = ignore,
+    scored_only: bool = False,
+    recorded: Recorded | None = None,
 ) -> Iterator[Cases]:
     surprises = Surprises(model)
     first_row = 1
     for table in read_chunks(path, model.column, options, notify):
-        cases = typed_cases(model, table, first_row, scored_only)
+        cases = typed_cases(model, table, first_row, scored_only, recorded)
         surprises.look_at(table, cases.cells)
         first_row += cases.rows
         yield cases
     surprises.report(notify)
 
 
-def read_cases(model: CAM, path: str | Path, options: ReadOptions, notify: Notify = ignore) -> Cases:
-    chunks = list(read_case_chunks(model, path, options, notify))
+def read_cases(
+    model: RiskModel, path: str | Path, options: ReadOptions, notify: Notify = ignore, recorded: Recorded | None = None
+) -> Cases:
+    chunks = list(read_case_chunks(model, path, options, notify, recorded=recorded))
     cells = {}
     for name in chunks[0].cells:
         parts = [chunk.cells[name] for chunk in chunks]
         cells[name] = np.concatenate(parts) if model.column[name].is_numeric else union_categoricals(parts)
     ids = None if chunks[0].named_ids is None else chunks[0].ids.append([chunk.ids for chunk in chunks[1:]])
-    return Cases(cells, sum(chunk.rows for chunk in chunks), ids)
+    results = [chunk.recorded for chunk in chunks if chunk.recorded is not None]
+    return Cases(cells, sum(chunk.rows for chunk in chunks), ids, 1, np.concatenate(results) if results else None)

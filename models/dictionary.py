@@ -10,10 +10,10 @@ import pandas as pd
 from . import limits
 from .columns import ChangeLimit, Column, Direction, Kind
 from .documents import check_version
-from .errors import InputError, Notify, ignore, nearest, quoted, unknown
+from .errors import InputError, Notify, ignore, nearest, quoted, unknown, warn
 from .files import replacing
 from .spelling import tidy
-from .tables.reader import ReadOptions, Table, read_table
+from .tables.reader import ReadOptions, Table, read_table, table_of
 
 VERSION = 1
 FIELDS = "name description label kind unit values codes direction change aliases concept".split()
@@ -90,6 +90,15 @@ def columns_of(table: Table) -> list[Column]:
 
 def read_dictionary(path: str | Path, options: ReadOptions | None = None, notify: Notify = ignore) -> list[Column]:
     return columns_of(read_table(path, [*FIELDS, "version"], options or ReadOptions(), notify, totals=False))
+
+
+def dictionary_of(given: str | Path | pd.DataFrame) -> list[Column]:
+    """As Python's callers give one."""
+    return (
+        columns_of(table_of(given, FIELDS, warn))
+        if isinstance(given, pd.DataFrame)
+        else read_dictionary(given, notify=warn)
+    )
 
 
 def _pairs_text(pairs: dict[str, str]) -> str:

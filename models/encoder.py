@@ -76,7 +76,7 @@ def word_pieces() -> Any:
     return tokenizer
 
 
-def _session(model: str | bytes) -> Any:
+def onnx_session(model: str | bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -94,7 +94,7 @@ def _hidden(session: Any, pieces: Sequence[int], **others: np.ndarray) -> np.nda
 @cache
 def onnx_encoder() -> Encoder:
     """The default encoder without torch: the same vectors, and a start in half a second."""
-    tokenizer, session = word_pieces(), _session(_onnx_file(_MODEL_FILE))
+    tokenizer, session = word_pieces(), onnx_session(_onnx_file(_MODEL_FILE))
 
     def vector(text: str) -> np.ndarray:
         mean = _hidden(session, tokenizer.encode(text.encode(errors="replace").decode()).ids).mean(axis=0)
@@ -138,7 +138,7 @@ def adapted_encoder(
     graph.node.append(onnx.helper.make_node("Add", [adding.input[1], "added"], ["with_added"]))
     adding.input[1] = "with_added"
     graph.input.append(onnx.helper.make_tensor_value_info("added", onnx.TensorProto.FLOAT, None))
-    session = _session(model.SerializeToString())
+    session = onnx_session(model.SerializeToString())
 
     def encode(words: Sequence[str], added: np.ndarray) -> np.ndarray:
         pieces, owners = pieces_of(words)

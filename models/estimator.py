@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
@@ -14,14 +15,38 @@ from .cam import Method, logit, sigmoid
 from .cam_file import save_cam
 from .cases import cases_in_memory
 from .columns import Column
-from .dictionary import FIELDS, columns_of, read_dictionary
+from .dictionary import dictionary_of
 from .errors import InputError, unknown, warn
 from .learning.fit import NO_ENCODER, Settings, fit_cam
+from .tables.cells import MISSING
 from .tables.reader import table_of
 
 
 def _has_named_columns(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X)
+
+
+def _as_cell(value: Any) -> str | float:
+    return value if isinstance(value, str) else np.nan if value is None or value is pd.NA else float(value)
+
+
+def _checked_weights(sample_weight: Any, labels: np.ndarray) -> np.ndarray:
+    weights = np.asarray(sample_weight, dtype=float)
+    weights = np.full(len(labels), weights) if not weights.ndim else weights
+    if weights.shape != labels.shape or not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError("sample_weight must hold one finite number, not below zero, for each row.")
+    if not weights.any():
+        raise InputError("sample_weight must hold at least one weight that is not zero.")
+    return weights
+
+
+def _listing_classes(dictionary: list[Column], target: str, classes: np.ndarray) -> list[Column]:
+    """A label such as "-" would be read as a gap, unless the dictionary lists it."""
+    entry = next((column for column in dictionary if column.name == target), Column(target))
+    gaplike = {label: label for label in map(str, classes) if label.lower() in MISSING}
+    if not gaplike:
+        return dictionary
+    return [*(column for column in dictionary if column is not entry), replace(entry, values=gaplike | entry.values)]
 
 
 class CAMClassifier(ClassifierMixin, BaseEstimator):
@@ -49,7 +74,8 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         self.cutoff = cutoff
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight 2 counts as two, and one of weight 0 is left out."""
         if self.method not in ("shaped", "paper"):
             raise unknown("method", str(self.method), ["shaped", "paper"])
         if not 0 < self.cutoff < 1:
@@ -62,6 +88,10 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         if type_of_target(labels) != "binary":
             raise InputError("Only binary classification is supported. Reduce y to risky and safe.")
+        weights = None
+        if sample_weight is not None:
+            weights = _checked_weights(sample_weight, labels)
+            frame, labels, weights = (rows[weights > 0] for rows in (frame, labels, weights))
         self.classes_ = np.unique(labels)
         risky = self.classes_[-1] if self.risky is None else self.risky
         if risky not in self.classes_.tolist():
@@ -71,24 +101,24 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         target = str(getattr(y, "name", None) or "outcome")
         while target in frame:
             target += "_"
-        dictionary = self._dictionary(frame, target)
+        dictionary = _listing_classes(self._dictionary(frame, target), target, self.classes_)
         table = table_of(frame.assign(**{target: labels.astype(str)}), [c.name for c in dictionary], warn)
         seed = self.random_state
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31 - 1))
         has_words = hasattr(self, "feature_names_in_") or self.dictionary is not None
         settings = Settings(self.method, self.encoder if has_words else NO_ENCODER, float(self.cutoff), seed)
-        self.model_, _ = fit_cam(table, target, [str(self.classes_[self._risky_at])], dictionary, settings)
+        self.model_, _ = fit_cam(
+            table, target, [str(self.classes_[self._risky_at])], dictionary, settings, weights=weights
+        )
         return self
 
     def _dictionary(self, frame: pd.DataFrame, target: str) -> list[Column]:
         """The entries for the columns at hand: a pipeline may have dropped some."""
         if self.dictionary is None:
-            # A bare array holds numbers, whatever they look like.
-            return [] if hasattr(self, "feature_names_in_") else [Column(name, kind="number") for name in frame]
-        if isinstance(self.dictionary, pd.DataFrame):
-            columns = columns_of(table_of(self.dictionary, FIELDS, warn))
-        else:
-            columns = read_dictionary(self.dictionary, notify=warn)
+            # A bare array's numbers are quantities, whatever they look like.
+            numeric = [] if hasattr(self, "feature_names_in_") else frame.select_dtypes("number")
+            return [Column(name, kind="number") for name in numeric]
+        columns = dictionary_of(self.dictionary)
         present = {*table_of(frame.head(0), [column.name for column in columns]).frame, target}
         return [column for column in columns if column.name in present]
 
@@ -97,14 +127,16 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
             if reset:
                 validate_data(self, X, skip_check_array=True)
             return X
-        array: Any = validate_data(self, X, reset=reset, dtype="numeric", ensure_all_finite="allow-nan")
+        array: Any = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan")
         names = getattr(self, "feature_names_in_", [f"x{position}" for position in range(array.shape[1])])
-        return pd.DataFrame(array.astype(float), columns=names)
+        if array.dtype.kind not in "OUS":
+            return pd.DataFrame(array.astype(float), columns=names)
+        return pd.DataFrame(array.astype(str) if array.dtype.kind == "S" else array, columns=names).map(_as_cell)
 
     def _risk_logits(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         cases = cases_in_memory(self.model_, self._frame(X, reset=False), warn, scored_only=True)
-        return self.model_.logits(self.model_.leaf_strengths_of_rows(cases.cells))
+        return self.model_.logits(self.model_.encoded(cases.cells))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The distance from the cut-off in logits; positive toward `classes_[1]`."""

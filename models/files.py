@@ -1,6 +1,7 @@
 """Opening users' files, and writing files whole or not at all."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,17 @@ def existing(path: str | Path) -> Path:
         close = nearest(path.name, siblings)
         raise InputError(f"there is no file {path}." + (f" The nearest is {quoted(close)}." if close else ""))
     return path
+
+
+def refuse_pickle(path: Path) -> None:
+    with path.open("rb") as file:
+        is_pickle = re.match(rb"\x80[\x02-\x05]", file.read(2))
+    if is_pickle or {".pkl", ".pickle", ".joblib", ".sav"} & {suffix.lower() for suffix in path.suffixes}:
+        raise InputError(
+            f"{path} is a pickle, which can run any code when it is opened, so whyrisk never opens one. "
+            "Export the model instead, with `save_model` for LightGBM or XGBoost or as ONNX with skl2onnx, "
+            "and run `whyrisk wrap` on that. Or load it yourself in Python, and call `whyrisk.models.wrap`."
+        )
 
 
 def decoded(data: bytes, name: str) -> charset_normalizer.CharsetMatch:

@@ -2,17 +2,22 @@
 
 from pathlib import Path
 
-from .cam import CAM
-from .cam_file import load_cam
-from .causal.model import CausalModel, load_causal
+from . import cam_file
+from .causal.model import load_causal
+from .documents import parse_json
 from .errors import InputError, nearest, quoted
+from .files import existing, read_text, refuse_pickle
+from .protocol import Model, RiskModel
 
 DEMO_FOLDER = Path(__file__).parent / "demos"
 DEMOS = {"loans": "loans.json", "cards": "cards.json", "pizzeria": "pizzeria.yml", "mortgage": "mortgage.yml"}
+_NOT_OURS = (
+    "is not a whyrisk model file. `whyrisk fit` writes one from a table, and `whyrisk wrap` from your own model."
+)
 
 
-def load(model: str | Path) -> CAM | CausalModel:
-    """A demo by its name, a CAM from its `.json` file, or a causal model from its `.yml` file."""
+def load(model: str | Path) -> Model:
+    """A demo by its name, a fitted or wrapped model from its `.json` file, or a causal model from its `.yml` file."""
     path = DEMO_FOLDER / DEMOS[model] if isinstance(model, str) and model in DEMOS else Path(model)
     if not path.suffix and not path.exists():
         raise InputError(
@@ -21,15 +26,28 @@ def load(model: str | Path) -> CAM | CausalModel:
         )
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
         raise InputError(f"{model} is a table, not a model. Run `whyrisk fit` on it, then give the table as --cases.")
-    return load_causal(path) if path.suffix.lower() in (".yml", ".yaml") else load_cam(path)
+    refuse_pickle(existing(path))
+    if path.suffix.lower() in (".onnx", ".ubj", ".txt"):
+        raise InputError(f"{model} {_NOT_OURS}")
+    return load_causal(path) if path.suffix.lower() in (".yml", ".yaml") else parse_model(read_text(path), str(path))
 
 
-def load_fitted(model: str | Path) -> CAM:
-    if not isinstance(loaded := load(model), CAM):
+def parse_model(text: str, name: str) -> RiskModel:
+    from .wrapping import file
+
+    document = parse_json(text, name)
+    kind = document.pop("format", None) if isinstance(document, dict) else None
+    if kind not in (cam_file.FORMAT, file.FORMAT):
+        raise InputError(f"{name} {_NOT_OURS}")
+    return cam_file.cam_in(document, name) if kind == cam_file.FORMAT else file.wrapped_in(document, name)
+
+
+def load_scoring(model: str | Path) -> RiskModel:
+    if (scoring := load(model).scoring) is None:
         raise InputError(
-            f"{model} is a causal model, and this needs a model from `whyrisk fit`. Use `ask` or `replay`."
+            f"{model} is a causal model, and this needs a model from `whyrisk fit` or `wrap`. Use `ask` or `replay`."
         )
-    return loaded
+    return scoring
 
 
 def demo_cases(model: object) -> Path | None:

@@ -1,24 +1,22 @@
-"""The references that a case is compared with: a strength for each leaf."""
+"""The references that a case is compared with: a number for each column, from that column's in many rows."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from .cam import Strengths
+from .protocol import Reference
 
 
-def typical(strengths: Strengths) -> dict[str, float]:
-    return {name: float(np.median(column)) for name, column in strengths.items()}
+def typical(columns: Mapping[str, np.ndarray]) -> Reference:
+    return {name: float(np.median(column)) for name, column in columns.items()}
 
 
-def average(strengths: Strengths) -> dict[str, float]:
-    return {name: float(np.mean(column)) for name, column in strengths.items()}
+def average(columns: Mapping[str, np.ndarray]) -> Reference:
+    return {name: float(np.mean(column)) for name, column in columns.items()}
 
 
-def borderline(strengths: Strengths, logits: np.ndarray, cutoff_logit: float) -> dict[str, float] | None:
-    """Means over the tenth of passing cases nearest the cut-off; None if no case passes."""
+def borderline_rows(logits: np.ndarray, cutoff_logit: float) -> np.ndarray:
+    """The tenth of passing cases nearest the cut-off, the nearest first."""
     passing = np.flatnonzero(logits <= cutoff_logit)
-    if not len(passing):
-        return None
-    nearest = passing[np.argsort(-logits[passing], kind="stable")[: math.ceil(len(passing) / 10)]]
-    return average({name: column[nearest] for name, column in strengths.items()})
+    return passing[np.argsort(-logits[passing], kind="stable")[: math.ceil(len(passing) / 10)]]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .cam import CAM
 from .errors import Notify, quoted
+from .protocol import RiskModel
 from .spelling import number_text
 from .tables.reader import Table
 
@@ -15,12 +15,12 @@ from .tables.reader import Table
 class Surprises:
     """Counts values that training never met, to warn once for each column and kind."""
 
-    def __init__(self, model: CAM) -> None:
+    def __init__(self, model: RiskModel) -> None:
         self._model = model
         self._found: dict[tuple[str, str], tuple[str, int]] = {}
 
     def look_at(self, table: Table, cells: Mapping[str, Any]) -> None:
-        for name in filter(cells.__contains__, [*self._model.leaves, self._model.target.name]):
+        for name in filter(cells.__contains__, [*self._model.inputs, self._model.target.name]):
             for consequence, rows in self._masks(name, cells[name]).items():
                 if rows.any():
                     row = int(rows.argmax())
@@ -34,23 +34,28 @@ class Surprises:
         if column is self._model.target:
             is_new = (cells.codes >= 0) & ~cells.isin(list(profile.counts))
             return {"is no outcome that training had, and is taken as not recorded": is_new}
-        masks = {}
+        is_far, is_ranked = np.zeros((2, len(cells)), bool)
         if column.is_numeric:
-            low, high = column.stored(profile.low), column.stored(profile.high)
-            beyond = f"is far outside the training range, {low} to {high}, and is scored as the nearer end of it"
-            masks[beyond] = profile.is_far_outside(cells)
-            if masks[beyond].any():
-                masks[beyond] &= column.quantities(cells)
-            new = np.isin(cells, [n for n, code in column.code_numbers.items() if code not in profile.counts])
+            if (is_far := profile.is_far_outside(cells)).any():
+                is_far &= column.quantities(cells)
+            is_new = np.isin(cells, [n for n, code in column.code_numbers.items() if code not in profile.counts])
         else:
-            new = (cells.codes >= 0) & ~cells.isin(list(profile.counts))
-            ranked = new & cells.isin(list(self._model.leaves[name].levels))
-            masks["was not seen in training, and is scored by its place in the dictionary's order"] = ranked
-            new &= ~ranked
-        masks["was not seen in training, and is scored as a typical value"] = new
-        if not profile.missing:
-            masks["is a gap, which training never had here, and is scored as a typical value"] = pd.isna(cells)
-        return masks
+            is_new = (cells.codes >= 0) & ~cells.isin(list(profile.counts))
+            is_ranked = is_new & cells.isin(list(self._model.category_order(name)))
+        is_gap = np.zeros(len(cells), bool) if profile.missing else pd.isna(cells)
+        span = f"{column.stored(profile.low)} to {column.stored(profile.high)}" if column.is_numeric else ""
+        if self._model.origin:
+            return {
+                f"is far outside the range of the sample, {span}": is_far,
+                "is not in the sample that the model was wrapped with": is_new,
+                "is a gap, which the sample never had here": is_gap,
+            }
+        return {
+            f"is far outside the training range, {span}, and is scored as the nearer end of it": is_far,
+            "was not seen in training, and is scored by its place in the dictionary's order": is_ranked,
+            "was not seen in training, and is scored as a typical value": is_new & ~is_ranked,
+            "is a gap, which training never had here, and is scored as a typical value": is_gap,
+        }
 
     def report(self, notify: Notify) -> None:
         for (_, consequence), (first, count) in self._found.items():

@@ -12,8 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ..explainers.effect import shape
-from ..models.cam import CAM
+from ..explainers.effect import shape, shape_points
+from ..models.protocol import RiskModel
 from ..models.spelling import code_number
 from .speech import Speech, plain
 
@@ -61,14 +61,14 @@ def against_diagonal(points: Sequence[tuple[float, float]], across: str, up: str
 
 
 @matplotlib.rc_context(_STYLE)
-def leaf(model: CAM, name: str, speech: Speech, cells: Any) -> str:
+def leaf(model: RiskModel, name: str, speech: Speech, cells: Any) -> str:
     """`cells` are the column's values in the cases given; without them the stored distribution is drawn."""
     figure = Figure((3.7, 2.5), layout="constrained")
     (_numeric_leaf if model.column[name].is_numeric else _category_leaf)(figure, model, name, speech, cells)
     return _image(figure)
 
 
-def _numeric_leaf(figure: Figure, model: CAM, name: str, speech: Speech, cells: Any) -> None:
+def _numeric_leaf(figure: Figure, model: RiskModel, name: str, speech: Speech, cells: Any) -> None:
     profile, column = model.profiles[name], model.column[name]
     special = [*map(code_number, profile.counts), *([None] if profile.missing else [])][:5]
     panels: Any = figure.subplots(
@@ -77,7 +77,9 @@ def _numeric_leaf(figure: Figure, model: CAM, name: str, speech: Speech, cells: 
     # A long tail would squeeze the shape into a corner.
     is_long_tailed = profile.high - profile.low > 2 * (profile.percentiles[99] - profile.percentiles[1]) > 0
     low, high = (profile.percentiles[1], profile.percentiles[99]) if is_long_tailed else (profile.low, profile.high)
-    heights = shape(model, name, sorted({low, high, *(knot for knot in model.leaves[name].knots if low < knot < high)}))
+    heights = shape(
+        model, name, sorted({low, high, *(point for point in shape_points(model, name) if low < point < high)})
+    )
     behind = panels[0].twinx()
     numbers = np.array(profile.percentiles) if cells is None else cells[column.quantities(cells)]
     behind.hist(
@@ -101,7 +103,7 @@ def _numeric_leaf(figure: Figure, model: CAM, name: str, speech: Speech, cells: 
         panels[1].set_xlim(-0.6, len(special) - 0.4)
 
 
-def _category_leaf(figure: Figure, model: CAM, name: str, speech: Speech, cells: Any) -> None:
+def _category_leaf(figure: Figure, model: RiskModel, name: str, speech: Speech, cells: Any) -> None:
     profile = model.profiles[name]
     counts: dict[Any, int] = {**profile.counts, None: profile.missing}
     if cells is not None:

@@ -5,6 +5,7 @@ empty line or at a list item.
 """
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,8 @@ import jinja2
 from jinja2.ext import Extension
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from ..models.cam import CAM
-from ..models.causal.model import CausalModel
 from ..models.errors import InputError, Notify, ignore, quoted, unknown
+from ..models.protocol import Model
 from . import speech
 
 _PACKS = Path(__file__).parent / "packs"
@@ -24,6 +24,12 @@ _STARTS_A_LINE = re.compile(r"- |\d+\. |[├└│\u00a0]")
 
 def pack_names() -> list[str]:
     return sorted(folder.name for folder in _PACKS.iterdir() if folder.is_dir())
+
+
+@cache
+def _worded_apart_when_wrapped() -> set[str]:
+    """What these say of a CAM would be untrue of a wrapped model."""
+    return {path.stem for path in (_PACKS / "default").glob("*.j2") if "if wrapped" in path.read_text("utf-8")}
 
 
 def _folders(pack: str | Path) -> list[Path]:
@@ -65,7 +71,7 @@ def _laid_out(text: str) -> str:
 class Renderer:
     def __init__(
         self,
-        model: CAM | CausalModel,
+        model: Model,
         cutoff: float | None,
         pack: str | Path = "default",
         notify: Notify = ignore,
@@ -82,13 +88,18 @@ class Renderer:
             auto_reload=False,
         )
         self.speech = spoken = speech.Speech(model, cutoff)
-        words = {name: getattr(spoken, name) for name in ("label", "the", "value", "exact", "amount", "clause", "risk")}
+        words = {
+            name: getattr(spoken, name)
+            for name in ("label", "the", "value", "exact", "amount", "clause", "risk", "share", "score")
+        }
         words = {name: _on_one_line(function) for name, function in words.items()}
         words |= {f.__name__: f for f in (speech.listing, speech.capital, speech.percent, speech.signed, speech.plain)}
         words |= {f.__name__: f for f in (speech.figure, speech.count, speech.ordinal)}
         words |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._environment.filters |= words
-        self._environment.globals |= words | facts | {"columns": model.column, "cutoff": cutoff}  # pyright: ignore
+        self._environment.globals |= (
+            words | facts | {"columns": model.column, "cutoff": cutoff, "wrapped": spoken.origin}
+        )  # pyright: ignore
         for name in ("terms", "parts"):
             self._environment.globals[name] = self._guarded(name, lambda template: template.module)
         for path in folders[0].glob("*.j2") if folders[0].parent != _PACKS else ():
@@ -119,6 +130,8 @@ class Renderer:
 
     def page(self, template: str, /, **facts: Any) -> str:
         """The output as the template laid it out."""
+        if self.speech.origin and template in _worded_apart_when_wrapped():
+            template = self.able(template, "wrapped")
         return self._guarded(template, lambda loaded: loaded.render(**facts))
 
     def level(self, is_risky: bool) -> str:

@@ -4,14 +4,14 @@ import numpy as np
 
 from ..explainers.population import Population
 from ..explainers.scoring import Scorer
-from ..models.cam import CAM
 from ..models.cases import Cases
 from ..models.learning.auc import curves
+from ..models.protocol import RiskModel
 from . import plots
 from .renderer import Renderer
 
 
-def report_page(model: CAM, cases: Cases | None, name: str) -> str:
+def report_page(model: RiskModel, cases: Cases | None, name: str) -> str:
     renderer = Renderer(model, model.cutoff)
     measured, source = model.training.validation, "validation"
     if cases and (population := Population(Scorer.of(model), cases)).outcomes is not None:

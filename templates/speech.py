@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..models.cam import CAM
-from ..models.causal.model import CausalModel
+from ..models.cam import logit
 from ..models.columns import Column, Value
+from ..models.protocol import Model
 from ..models.spelling import number_text
 from ..models.units import is_time, scaled_unit
 
@@ -73,8 +73,22 @@ def quantity(column: Column, number: float, digits: int = 6) -> str:
 
 
 class Speech:
-    def __init__(self, model: CAM | CausalModel, cutoff: float | None) -> None:
+    def __init__(self, model: Model, cutoff: float | None) -> None:
         self._model, self._cutoff = model, cutoff
+        self.origin = model.scoring and model.scoring.origin
+        self._scale = self.origin and self.origin.scale
+
+    def share(self, logits: float, decimals: int = 2) -> str:
+        """Toward risk in logits or, for a scorecard, what it does to the score."""
+        return (
+            f"{signed(logits * self._scale.per_logit, 1).removesuffix('.0')} points"
+            if self._scale
+            else signed(logits, decimals)
+        )
+
+    def score(self, risk: float) -> str:
+        """A scorecard's points at this risk."""
+        return figure(round(self._scale.points_at(logit(risk)), 2)) if self._scale and 0 < risk < 1 else ""
 
     def label(self, node: str) -> str:
         column = self._model.column.get(node)
@@ -91,7 +105,7 @@ class Speech:
         return label if _NEEDS_NO_ARTICLE.match(label) or self._is_causal_flag(node) else f"the {label}"
 
     def _is_causal_flag(self, node: str) -> bool:
-        return isinstance(self._model, CausalModel) and bool(node) and self._model.domain(node).points(3) == (0, 1)
+        return bool(self._model.causal and node and self._model.causal.domain(node).points(3) == (0, 1))
 
     def value(self, node: str, value: Value, digits: int = 6) -> str:
         column = self._model.column[node]
@@ -101,7 +115,7 @@ class Speech:
             meaning = column.codes[code]
             return f"“{meaning}”" if meaning != code else f"the code “{code}”"
         stored = value if isinstance(value, str) else number_text(value)
-        if isinstance(self._model, CausalModel):
+        if self._model.causal:
             is_risk = node == self._model.outcome and self._cutoff is not None
             return (
                 self.risk(float(value))
@@ -140,4 +154,5 @@ class Speech:
         if self._cutoff is None or risk == self._cutoff or percent(risk) != percent(self._cutoff):
             return percent(risk)
         decimals = next((d for d in range(2, 12) if f"{risk:.{d}%}" != f"{self._cutoff:.{d}%}"), 12)
-        return f"{risk:.{decimals}%}"
+        # A classifier that gives a tie to high risk has its cut-off a hair below its threshold.
+        return percent(risk) if self.origin and decimals > 8 else f"{risk:.{decimals}%}"

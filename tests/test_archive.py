@@ -116,7 +116,7 @@ def test_a_whole_pack_of_overrides_words_every_answer(model):
         Conversation(model),
         Conversation(model, templates=RELEASES[0] / "templates", notify=said.append),
     )
-    [first, *_] = scene_of(plain).setting.used
+    [first, *_] = scene_of(plain).model.inputs
     texts = [
         *SLASH_COMMANDS,
         f"/effect {first}",

@@ -10,7 +10,6 @@ from trees import equation_8, log_odds, scorers
 
 from whyrisk.explainers import Scorer, compare, factors, why
 from whyrisk.explainers.bulk import top_factors
-from whyrisk.explainers.shares import node_shares
 from whyrisk.models.cam import Argument, Leaf
 from whyrisk.templates.renderer import Renderer
 
@@ -30,7 +29,7 @@ def test_shares_add_up_to_the_distance_from_the_reference(drawn):
     model = scorer.model
     distance = log_odds(equation_8(model, model.leaf_strengths(case))) - log_odds(equation_8(model, scorer.reference))
     assert sum(factor.contribution for factor in factors(scorer, case)) == pytest.approx(distance, abs=1e-6)
-    shares = node_shares(scorer, case)
+    shares = scorer.model.shares_of(case, scorer.reference)
     for concept, argument in model.concepts.items():
         assert shares[concept] == pytest.approx(sum(shares[child] for child in argument.weights), abs=1e-7)
 
@@ -133,7 +132,9 @@ def test_flipping_a_concepts_sign_changes_no_risk_share_or_centred_answer(drawn)
     for concept in scorer.model.concepts:
         other = Scorer.of(flipped(scorer.model, concept), scorer.cutoff)
         assert other.verdict(case).risk == pytest.approx(scorer.verdict(case).risk)
-        assert node_shares(other, case) == pytest.approx(node_shares(scorer, case), abs=1e-8)
+        assert other.model.shares_of(case, other.reference) == pytest.approx(
+            scorer.model.shares_of(case, scorer.reference), abs=1e-8
+        )
         for node in [*scorer.model.arguments, *scorer.model.leaves]:
             ours, theirs = why(scorer, case, node), why(other, case, node)
             assert (ours.side, [(r.node, r.side) for r in ours.reasons]) == (

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from tables import applicants
 
-from whyrisk.models.cam_file import cam_text, parse_cam
+from whyrisk.models.cam_file import cam_text
 from whyrisk.models.errors import InputError
-from whyrisk.models.loading import DEMO_FOLDER
+from whyrisk.models.loading import DEMO_FOLDER, parse_model
 
 FIT = ("fit", "table.csv", "-o", "model.json")
 
@@ -115,12 +115,12 @@ def damaged(change):
 )
 def test_each_kind_of_damage_to_a_model_file_is_named(text, cause):
     with pytest.raises(InputError, match=cause):
-        parse_cam(text, "model.json")
+        parse_model(text, "model.json")
 
 
 def test_a_model_file_survives_a_round_trip():
     text = (DEMO_FOLDER / "loans.json").read_text()
-    assert cam_text(parse_cam(text, "loans")) == text
+    assert cam_text(parse_model(text, "loans")) == text
 
 
 @pytest.mark.parametrize(

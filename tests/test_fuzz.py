@@ -18,12 +18,11 @@ from whyrisk.chat.commands import SLASH_COMMANDS
 from whyrisk.chat.intent.network import english
 from whyrisk.chat.scripts import parse_script
 from whyrisk.models import InputError
-from whyrisk.models.cam_file import parse_cam
 from whyrisk.models.cases import read_cases
 from whyrisk.models.causal.equations import Equation
 from whyrisk.models.causal.model import parse_causal
 from whyrisk.models.dictionary import read_dictionary
-from whyrisk.models.loading import DEMO_FOLDER, load
+from whyrisk.models.loading import DEMO_FOLDER, load, parse_model
 from whyrisk.models.tables.reader import ReadOptions
 
 PHRASES = [
@@ -191,7 +190,7 @@ def test_model_files(data):
     document = mutated(data.draw, json.loads((DEMO_FOLDER / "loans.json").read_text()))
     try:
         chat = Conversation(
-            parse_cam(json.dumps(document), "model"), cases=pd.read_csv(DEMO_FOLDER / "loans.csv", nrows=9), case=2
+            parse_model(json.dumps(document), "model"), cases=pd.read_csv(DEMO_FOLDER / "loans.csv", nrows=9), case=2
         )
     except InputError:
         return

@@ -10,7 +10,7 @@ from whyrisk.chat.cli.arguments import build_parser
 from whyrisk.chat.commands import INTENTS
 
 READING = "--encoding --decimal --dates"
-TALKING = f"--cases --case --cutoff --ssc --reference --templates --agent --log {READING}"
+TALKING = f"--cases --case --cutoff --ssc --reference --templates --agent --log --recorded {READING}"
 COMMANDS = {
     "whyrisk": "--version",
     "whyrisk chat": f"model --web --port {TALKING}",
@@ -19,7 +19,9 @@ COMMANDS = {
     "whyrisk serve": f"model --host --port {TALKING}",
     "whyrisk fit": "table --target --risky -o --output --dictionary --write-dictionary --ignore --method --encoder "
     f"--cutoff --seed {READING}",
-    "whyrisk score": f"model table -o --output --reasons --cutoff --reference {READING}",
+    "whyrisk wrap": "their_model table --target --risky -o --output --dictionary --write-dictionary --predicts "
+    f"--scale --cutoff {READING}",
+    "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded {READING}",
     "whyrisk report": f"model --cases -o --output {READING}",
     "whyrisk log": "",
     "whyrisk log show": "file --case --agent --since",
@@ -29,10 +31,14 @@ COMMANDS = {
 PARAMETERS = {
     models.load: "model",
     models.CAMClassifier: "dictionary risky method encoder cutoff random_state",
+    models.wrap: "model table target risky predicts scale dictionary cutoff",
+    models.CAMClassifier.fit: "self X y sample_weight",
     models.CAMClassifier.save: "self path",
     models.CausalModel: "variables outcome cutoff description",
     models.CausalModel.evaluate: "self inputs do",
-    chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify",
+    chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
+    "recorded",
+    chat.Conversation.run: "self",
     chat.Conversation.ask: "self text",
     chat.Conversation.resumed: "self state",
     chat.Conversation.suggestions: "self",
@@ -70,7 +76,7 @@ def test_commands_and_flags():
 
 def test_exported_names():
     assert chat.__all__ == ["Conversation"]
-    assert models.__all__ == ["CAMClassifier", "CausalModel", "InputError", "load"]
+    assert models.__all__ == ["CAMClassifier", "CausalModel", "InputError", "load", "wrap"]
     names = "REINFORCEMENT Scorer Situation argue compare factors influences recourse rx score to_dot to_json why"
     assert explainers.__all__ == names.split()
 

@@ -1,6 +1,6 @@
 """For an agent on a call: words to read aloud, a written notice, and a note of what is contested."""
 
-from ...explainers.plans import recourse
+from ...explainers.advice import recourse
 from ...explainers.scoring import Case, Reason
 from ...explainers.shares import factors
 from ..answer import Answer, Fault
@@ -17,8 +17,15 @@ def _principal(scene: Scene, case: Case) -> list[Reason]:
     return [factor for factor in factors(scene.scorer, case) if factor.side == side][:_PRINCIPAL_REASONS]
 
 
+def _withheld(scene: Scene, what: str) -> Answer:
+    """The model's reasons may not be those of the decision that was made."""
+    return Answer("disagreement", {"found": scene.disagreement, "withheld": what}, is_about_case=False)
+
+
 def say(scene: Scene, _: Say) -> Answer:
     """The last what-if or advice in plain words; otherwise the reasons for the case as recorded."""
+    if scene.disagreement:
+        return _withheld(scene, "say")
     state, scorer = scene.state, scene.scorer
     found = _principal(scene, scene.recorded)
     if isinstance(state.last, WhatIf | Decision) and state.what_ifs:
@@ -42,6 +49,8 @@ def say(scene: Scene, _: Say) -> Answer:
 
 
 def notice(scene: Scene, _: Notice) -> Answer:
+    if scene.disagreement:
+        return _withheld(scene, "notice")
     found = _principal(scene, scene.recorded)
     if not scene.scorer.verdict(scene.recorded).risky:
         return Answer("no_notice", is_about_case=False)

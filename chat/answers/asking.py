@@ -47,7 +47,8 @@ def _choice(commands: Commands) -> Choice:
 
 def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
     if isinstance(failure, Fault):
-        return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False)
+        needs = failure.cause if failure.cause == "needs_weights" else ""
+        return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False, needs=needs)
     if not isinstance(failure, Unsure):
         return Answer("fault", {"cause": "message", "message": str(failure)}, is_about_case=False)
     choices = list(map(_choice, failure.choices))

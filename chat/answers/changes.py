@@ -6,10 +6,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ...explainers.plans import recourse
+from ...explainers.advice import recourse
 from ...explainers.sweep import holdable, ordinary_categories
 from ...models import limits
-from ...models.cam import CAM
 from ..answer import Answer, Fault
 from ..commands import Command, Recourse, Reset, Undo, WhatIf
 from ..scene import Scene
@@ -23,13 +22,13 @@ def supposing(scene: Scene, command: WhatIf) -> Scene:
     earlier = scene.state.what_ifs
     limits.check("the number of stacked what-ifs", len(earlier) + 1, limits.WHAT_IFS)
     for change in command.changes:
-        if isinstance(scene.model, CAM) and change.feature == scene.model.target.name:
+        if scene.model.scoring and change.feature == scene.model.outcome:
             raise Fault("is_target", name=change.feature)
     return scene.after(what_ifs=(*earlier, command.changes))
 
 
 def what_if(scene: Scene, command: WhatIf) -> Answer:
-    model, scorer = scene.cam, scene.scorer
+    model, scorer = scene.scoring, scene.scorer
     if not command.changes:
         return _range_of_results(scene, command)
     after = supposing(scene, command)
@@ -37,7 +36,7 @@ def what_if(scene: Scene, command: WhatIf) -> Answer:
     was, now = scorer.verdict(scene.case), scorer.verdict(after.case)
     facts = {
         "changed": changed,
-        "unscored": [name for name in changed if name not in model.leaves],
+        "unscored": [name for name in changed if name not in model.inputs],
         "before": dict.fromkeys(changed) | scene.case,
         "after": after.case,
         "was": was,
@@ -50,11 +49,11 @@ def what_if(scene: Scene, command: WhatIf) -> Answer:
 
 def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
     """A column was named without a value, as in "what if the income were higher"."""
-    model = scene.cam
+    model = scene.scoring
     name = next((node for node in command.nodes if node in model.column), None)
     if name is None:
         raise Fault("which_change", WhatIf())
-    if name not in model.leaves:
+    if name not in model.inputs:
         return unscored(scene, name)
     if model.column[name].is_numeric:
         percentiles = model.profiles[name].percentiles
@@ -110,7 +109,7 @@ def offered(advise: Callable[[Scene, Recourse], Answer], scene: Scene, command: 
 
 
 def advice(scene: Scene, command: Recourse) -> Answer:
-    model = scene.cam
+    model = scene.scoring
     if len(command.nodes) == 1 and command.nodes[0] in model.column and not command.exclude:
         return limit(scene, command.nodes[0])
     scene = limited(scene, replace(command, only=command.only or command.nodes))
@@ -123,7 +122,7 @@ def advice(scene: Scene, command: Recourse) -> Answer:
         "only": only,
         "exclude": exclude,
         "premise": command.premise,
-        "fixed": [name for name in only if name not in model.leaves or model.column[name].change == "fixed"],
+        "fixed": [name for name in only if name not in model.inputs or model.column[name].change == "fixed"],
         "is_unlimited": any(model.column[name].change is None for name in advised),
     }
     return Answer("recourse", facts, scene.state, plans=[(plan.changes, plan.risk) for plan in found.plans])

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...explainers.causal_summaries import CausalPopulation
 from ...explainers.cohorts import PREDICTION, Filter, Join, breakdown, select, statistic
+from ...explainers.interactions import interactions as interactions_in
 from ...explainers.oddities import oddities_after
 from ...explainers.performance import mistake_patterns, performance, surest_mistakes
-from ...explainers.population import FEATURES_FOR_INTERACTIONS, Population, stored_importance
+from ...explainers.population import Population, stored_importance, thinned
 from ...explainers.what_if import apply_to_rows
-from ...models.cam import CAM, sigmoid
 from ...templates.speech import signed
 from ..answer import Answer, Bar, Fault, Picture
 from ..commands import (
@@ -88,10 +88,10 @@ def _as_recorded(scene: Scene, command: OfAGroup | OfOutcomes) -> Cohort:
 def _with_oddities(
     scene: Scene, cohort: Cohort | None, command: Count | Decision | WhatIf, answer: Answer
 ) -> list[Answer]:
-    if cohort is None or not isinstance(scene.model, CAM):
+    if cohort is None or not scene.model.scoring:
         return [answer]
-    cells = {c.feature: cohort.cells(c.feature) for c in command.changes if c.feature in scene.model.leaves}
-    facts = {"oddities": oddities_after(scene.model, cells, command.changes), "is_of_many": True}
+    cells = {c.feature: cohort.cells(c.feature) for c in command.changes if c.feature in scene.model.inputs}
+    facts = {"oddities": oddities_after(scene.scoring, cells, command.changes), "is_of_many": True}
     return [Answer("oddities", facts, is_about_case=False), answer] if facts["oddities"] else [answer]
 
 
@@ -99,7 +99,7 @@ def count(scene: Scene, command: Count) -> Answer | list[Answer]:
     if command.changes:
         return decisions(scene, command)
     cohort = cohort_of(scene, command.group, may_be_empty=True)
-    results = (PREDICTION, scene.model.target.name if isinstance(scene.model, CAM) else None)
+    results = (PREDICTION, scene.model.scoring and scene.model.outcome)
     described = tuple(condition for condition in cohort.where if condition.feature not in results)
     wider = next(
         (where for where in (scene.state.group.where, described) if where and set(where) < set(cohort.where)), ()
@@ -110,7 +110,7 @@ def count(scene: Scene, command: Count) -> Answer | list[Answer]:
 
 def _breakdown(scene: Scene, command: Statistic, by: str) -> Answer:
     cohort, columns = _as_recorded(scene, command), scene.model.column
-    outcomes = getattr(cohort.population, "outcomes", None)
+    outcomes = cohort.population.outcomes
     groups = breakdown(
         cohort.cells(by),
         None if scene.setting.cutoff is None else cohort.population.is_risky[cohort.rows],
@@ -143,8 +143,7 @@ def decisions(scene: Scene, command: Count | Decision | WhatIf) -> Answer | list
     if isinstance(command, WhatIf) and not command.changes:
         raise Fault("which_change", command)
     if scene.setting.cutoff is None:
-        outcome = getattr(scene.model, "outcome", "")
-        return statistics(scene, Statistic(command.group or Group(), command.changes, (outcome,)))
+        return statistics(scene, Statistic(command.group or Group(), command.changes, (scene.model.outcome,)))
     cohort = cohort_of(scene, command.group)
     before = cohort.population.decisions(cohort.rows)
     after = cohort.population.decisions(cohort.rows, command.changes) if command.changes else None
@@ -156,25 +155,22 @@ def decisions(scene: Scene, command: Count | Decision | WhatIf) -> Answer | list
 def rows(scene: Scene, command: Show) -> Answer:
     cohort = cohort_of(scene, command.group)
     cases = cohort.population.cases
-    weighty = (
-        [found.feature for found in stored_importance(scene.scorer)] if hasattr(scene.model, "leaves") else cases.cells
-    )
+    weighty = [found.feature for found in stored_importance(scene.scorer)] if scene.model.scoring else cases.cells
     wanted = dict.fromkeys([*command.nodes, *(condition.feature for condition in cohort.where), *weighty])
-    logits, order = getattr(cohort.population, "logits", None), cohort.rows
-    ranked = (command.form or None) if logits is not None else None
-    if ranked and logits is not None:
-        order = order[np.argsort(logits[order] * (-1 if ranked == "riskiest" else 1), kind="stable")]
+    risks, order, ranked = cohort.population.risks, cohort.rows, command.form or None
+    if ranked and risks is None:
+        raise Fault("no_cutoff")
+    if ranked:
+        order = order[np.argsort(risks[order] * (-1 if ranked == "riskiest" else 1), kind="stable")]
     shown = order[command.skip :][: min(command.top or _ROWS_SHOWN, 50)].tolist()
-    listed = [
-        (cases.id_at(row), cases.case(row), None if logits is None else float(sigmoid(logits[row]))) for row in shown
-    ]
+    listed = [(cases.id_at(row), cases.case(row), None if risks is None else float(risks[row])) for row in shown]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": command.skip}
     scene = scene.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
     return _about(scene, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
 
 
 def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
-    model, command = scene.cam, built(Importance, asked.fields)
+    model, command = scene.scoring, built(Importance, asked.fields)
     if command.nodes and model.parent.keys().isdisjoint(command.nodes) and model.target.name not in command.nodes:
         return unscored(scene, command.nodes[0])
     cohort = cohort_of(scene, command.group) if scene.setting.cases or command.group.where or command.changes else None
@@ -194,6 +190,7 @@ def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
             "is_named": bool(named),
             "is_reversed": is_reversed,
             "start": command.skip,
+            "sampled": cohort and len(thinned(cohort.rows, model.most_rows_shared)),
         },
         said=len(shown),
         picture=Picture("", bars, is_signed=False) if len(bars) > 1 else None,
@@ -201,7 +198,7 @@ def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
 
 
 def labels(scene: Scene, command: Labels) -> Answer:
-    cohort, target = _as_recorded(scene, command), scene.cam.target
+    cohort, target = _as_recorded(scene, command), scene.scoring.target
     if cohort.population.outcomes is None:
         raise Fault("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
@@ -217,7 +214,7 @@ def _measured(cohort: Cohort) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def metrics(scene: Scene, command: Performance) -> Answer:
-    facts = {"validation": scene.cam.training.validation, "found": None}
+    facts = {"validation": scene.scoring.training.validation, "found": None}
     population = scene.setting.population
     if command.group == Group() and (population is None or population.outcomes is None):
         return _about(scene, None, "performance", facts)
@@ -230,7 +227,7 @@ def metrics(scene: Scene, command: Performance) -> Answer:
 
 
 def mistakes(scene: Scene, command: Mistakes) -> Answer:
-    model, cohort = scene.cam, _as_recorded(scene, command)
+    model, cohort = scene.scoring, _as_recorded(scene, command)
     labelled, truth, logits = _measured(cohort)
     predicted = logits > scene.scorer.cutoff_logit
     is_wrong, cases = truth != predicted, cohort.population.cases
@@ -244,10 +241,10 @@ def mistakes(scene: Scene, command: Mistakes) -> Answer:
 
 
 def interactions(scene: Scene, command: Interactions) -> Answer:
-    model, cohort = scene.cam, _as_recorded(scene, command)
+    model, cohort = scene.scoring, _as_recorded(scene, command)
     among = [node for node in command.nodes if node in model.column][:2]
-    sampled, pairs = cohort.population.interactions(cohort.rows, among)
-    facts = {"pairs": pairs[:_RANKS_SHOWN], "sampled": sampled, "among": among, "checked": FEATURES_FOR_INTERACTIONS}
+    found = interactions_in(cohort.population, cohort.rows, among)
+    facts = {"pairs": found.pairs[:_RANKS_SHOWN], "sampled": found.rows, "among": among, "checked": found.features}
     return _about(scene, cohort, "interactions", facts)
 
 

@@ -2,8 +2,8 @@
 
 from ...explainers.sweep import ordinary_categories
 from ...explainers.what_if import Change
-from ...models.cam import CAM
 from ...models.columns import Value
+from ...models.protocol import RiskModel
 from ..answer import Answer, Fault
 from ..commands import SLASH_COMMANDS, About, Define, Social, Status, Unknown
 from ..scene import Scene
@@ -11,14 +11,15 @@ from ..scene import Scene
 
 def define(scene: Scene, command: Define) -> list[Answer]:
     model = scene.model
-    if command.form == "concept" and command.nodes and isinstance(model, CAM):
-        return [_concept(scene, model, command.nodes)]
+    if command.form == "concept" and command.nodes and model.scoring:
+        return [_concept(scene, model.scoring, command.nodes)]
     if not command.nodes:
         if not command.form:
             raise Fault("which_column", command)
         return [Answer("glossary", {"term": command.form}, is_about_case=False)]
     return [
-        _column(scene, command, n) if n in model.column else _concept(scene, scene.cam, (n,)) for n in command.nodes[:3]
+        _column(scene, command, n) if n in model.column else _concept(scene, scene.scoring, (n,))
+        for n in command.nodes[:3]
     ]
 
 
@@ -28,21 +29,20 @@ def _column(scene: Scene, command: Define, name: str) -> Answer:
     facts = {
         "name": name,
         "code": (column.code_of(codes[0]), codes[0]) if codes else None,
-        "profile": model.profiles.get(name) if isinstance(model, CAM) else None,
-        "domain": None if isinstance(model, CAM) else str(model.domain(name)),
+        "profile": model.scoring and model.profiles.get(name),
+        "domain": model.causal and str(model.causal.domain(name)),
     }
     return Answer("define", facts, scene.focused(name), is_about_case=False)
 
 
-def _concept(scene: Scene, model: CAM, nodes: tuple[str, ...]) -> Answer:
+def _concept(scene: Scene, model: RiskModel, nodes: tuple[str, ...]) -> Answer:
     """The lowest concept that holds all the nodes."""
     node = nodes[0] if nodes[0] in model.concepts else model.parent.get(nodes[0])
     wanted = {name for other in nodes if other in model.parent for name in model.features_under(other)}
     while node and not wanted <= set(model.features_under(node)):
         node = model.parent[node]
-    concept = model.concepts.get(node or "")
-    facts = {"node": node or None, "asked": nodes, "children": concept and list(concept.weights)}
-    facts["evidence"] = concept and concept.evidence
+    facts = {"node": node or None, "asked": nodes, "children": list(model.children[node]) if node else None}
+    facts["evidence"] = model.concepts[node].evidence if node else None
     return Answer("define_concept", facts, scene.focused(node) if node else None, is_about_case=False)
 
 
@@ -58,25 +58,25 @@ def examples(scene: Scene) -> list[str]:
         "next_node": upcoming[0] if upcoming else None,
         "change": _example_change(scene) if scene.has_case else None,
         "is_hypothetical": bool(state.what_ifs),
-        "is_cam": isinstance(model, CAM),
+        "is_cam": model.scoring is not None,
     }
     return scene.setting.renderer.render("examples", **facts).splitlines()
 
 
 def _example_change(scene: Scene) -> Change | None:
     model = scene.model
-    weight = model.training.importance if isinstance(model, CAM) else {}
-    columns = sorted(map(model.column.__getitem__, scene.setting.used), key=lambda c: -weight.get(c.name, 0))
+    weight = model.scoring.training.importance if model.scoring else {}
+    columns = sorted(map(model.column.__getitem__, scene.model.inputs), key=lambda c: -weight.get(c.name, 0))
     names = [c.name for c in sorted(columns, key=lambda c: (c.change == "fixed", not c.is_numeric))]
     for name in names[:5]:
         options: list[Value]
-        if not isinstance(model, CAM):
-            points = model.domain(name).points(5)
+        if model.causal:
+            points = model.causal.domain(name).points(5)
             options = [points[len(points) // 2], *points]
         elif model.column[name].holds == "number":
             options = [model.profiles[name].percentiles[at] for at in (50, 25, 75)]
         else:
-            options = [] if model.column[name].is_numeric else [*ordinary_categories(model, name)]
+            options = [] if model.column[name].is_numeric else [*ordinary_categories(scene.scoring, name)]
         if others := [option for option in options if option != scene.case.get(name)]:
             return Change(name, "set", others[0])
     return None
@@ -85,7 +85,7 @@ def _example_change(scene: Scene) -> Change | None:
 def about(scene: Scene, command: About) -> Answer:
     model, cases = scene.model, scene.setting.cases
     if command.form == "model":
-        facts = {"concepts": len(getattr(model, "concepts", ())), "description": getattr(model, "description", "")}
+        facts = {"concepts": len(model.concepts), "description": model.causal.description if model.causal else ""}
     elif command.form == "data":
         protected = [name for name, column in model.column.items() if column.kind == "protected"]
         facts = {"rows": cases and cases.rows, "protected": protected}

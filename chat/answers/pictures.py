@@ -24,7 +24,7 @@ def shares(scene: Scene, reasons: Sequence[Reason], kind: str = "shares") -> Pic
 
 
 def leaf_shape(scene: Scene, name: str, own: Value, is_case_open: bool) -> Picture:
-    model = scene.cam
+    model = scene.scoring
     values = list(shape(model, name))
     values = values[:: -(-len(values) // _MOST_BARS) or 1]
     if is_case_open and own not in values:

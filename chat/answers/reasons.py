@@ -1,13 +1,13 @@
-"""Why a CAM decided as it did."""
+"""Why a model of a table decided as it did."""
 
 from dataclasses import dataclass, replace
 
 from ...explainers import shares, ssc
+from ...explainers.advice import recourse
 from ...explainers.effect import Effect, compare, effect, general
 from ...explainers.oddities import oddities
-from ...explainers.plans import recourse
 from ...explainers.sweep import Sweep, reach, reaches
-from ...models.cam import CAM, DECISION
+from ...models.protocol import DECISION, RiskModel
 from .. import commands
 from ..answer import Answer, Fault
 from ..commands import Compare, Edges, Path, Why
@@ -33,17 +33,17 @@ def why(scene: Scene, command: Why) -> list[Answer]:
 
 
 def _why_node(scene: Scene, command: Why, node: str) -> Answer:
-    model, scorer, case = scene.cam, scene.scorer, scene.case
+    model, scorer, case = scene.scoring, scene.scorer, scene.case
     if node == model.target.name:
         node = DECISION
     if node != DECISION and node not in model.parent:
         return unscored(scene, node)
     found = ssc.why(scorer, case, node, scene.setting.options.ssc)
     facts = {"why": found, "premise": command.premise, "case": case}
-    if found.side is None or node in model.leaves:
+    if found.side is None or node in model.inputs:
         if command.skip:
             return Answer("more_reasons", {"reasons": ()})
-        picture = pictures.leaf_shape(scene, node, case[node], True) if node in model.leaves else None
+        picture = pictures.leaf_shape(scene, node, case[node], True) if node in model.inputs else None
         return Answer(
             "why_feature" if found.side else "why_neutral", facts, scene.focused(node), picture=picture, said=1
         )
@@ -104,8 +104,8 @@ class _Branch:
     hidden: int
 
 
-def _concept_tree(model: CAM, node: str, most: int) -> _Branch:
-    children = list(model.arguments[node].weights) if node in model.arguments else []
+def _concept_tree(model: RiskModel, node: str, most: int) -> _Branch:
+    children = model.children.get(node, ())
     shown = [child for at, child in enumerate(children) if at < most or child in model.concepts]
     return _Branch(node, tuple(_concept_tree(model, child, most) for child in shown), len(children) - len(shown))
 
@@ -118,7 +118,7 @@ def path(scene: Scene, command: Path) -> Answer:
             "reconciliation", {"sums": sums}, scene.listing(sums.largest), factors=sums.largest, picture=picture
         )
     if command.form == "tree" or not scene.has_case:
-        root = _concept_tree(scene.cam, DECISION, _BRANCHES_SHOWN if len(scene.cam.leaves) < 100 else 2)
+        root = _concept_tree(scene.scoring, DECISION, _BRANCHES_SHOWN if len(scene.scoring.inputs) < 100 else 2)
         return Answer("concept_tree", {"branches": root.branches, "hidden": root.hidden}, is_about_case=False)
     found = ssc.path(scene.scorer, scene.case, scene.setting.options.ssc)
     reasons = [branch.reason for branch in found.branches]
@@ -146,11 +146,11 @@ def effects(scene: Scene, command: commands.Effect) -> list[Answer]:
 
 
 def _effect(scene: Scene, command: commands.Effect, node: str) -> Answer:
-    model, scorer = scene.cam, scene.scorer
+    model, scorer = scene.scoring, scene.scorer
     if node not in model.parent:
         return unscored(scene, node)
     case = scene.case if scene.has_case else None
-    is_leaf = node in model.leaves
+    is_leaf = node in model.inputs
     found = (
         effect(scorer, case, node)
         if case
@@ -160,7 +160,7 @@ def _effect(scene: Scene, command: commands.Effect, node: str) -> Answer:
     facts = {
         "effect": found,
         "case": case,
-        "children": [] if is_leaf else list(model.concepts[node].weights),
+        "children": [] if is_leaf else list(model.children[node]),
         "verdict": case and scorer.verdict(case),
         "asked": case
         and named
@@ -176,10 +176,10 @@ def _effect(scene: Scene, command: commands.Effect, node: str) -> Answer:
 
 
 def edges(scene: Scene, command: Edges) -> Answer:
-    model = scene.cam
+    model = scene.scoring
     node = next((node for node in command.nodes if node != model.target.name), None)
-    if node in model.concepts and node is not None:
-        weights = model.concepts[node].weights
+    if node is not None and node in model.concepts:
+        weights = scene.argument_tree.concepts[node].weights
         signs = [(child, node, "support" if w > 0 else "attack" if w < 0 else "none") for child, w in weights.items()]
         facts = {"node": node, "weights": weights, "sign": model.risk_sign[node]}
         return Answer("concept_edges", facts, scene.focused(node), is_about_case=False, edges=signs)
@@ -197,8 +197,8 @@ def edges(scene: Scene, command: Edges) -> Answer:
 
 def limit(scene: Scene, name: str) -> Answer:
     """How far one feature may go, or must go."""
-    model = scene.cam
-    if name not in model.leaves:
+    model = scene.scoring
+    if name not in model.inputs:
         return unscored(scene, name)
     verdict, found = scene.scorer.verdict(scene.case), reach(Sweep(scene.scorer, scene.case), name)
     advice = recourse(scene.scorer, scene.case, only=(name,), most=1)

@@ -1,6 +1,5 @@
 """Opening a case, and saying what it holds."""
 
-from ...models.cam import CAM
 from ..answer import Answer, Fault
 from ..commands import Decision, OfOutcomes, Open, Show
 from ..scene import Scene
@@ -12,21 +11,21 @@ def open_case(scene: Scene, command: Open) -> Answer:
     given: list[str] = []
     if command.values:
         for value in command.values:
-            if value.feature not in scene.setting.used and not isinstance(scene.model, CAM):
+            if value.feature not in scene.model.inputs and scene.model.causal:
                 raise Fault("computed", name=value.feature)
         scene, given = scene.typing(command.values), [value.feature for value in command.values]
     elif command.case is None:
         raise Fault("which_values" if command.form == "new" else "which_to_open", command)
     else:
         scene = scene.opening(command.case)
-    absent = [name for name in scene.setting.used if given and name not in given]
+    absent = [name for name in scene.model.inputs if given and name not in given]
     facts = {"id": scene.state.case, "case": scene.case, "chance": scene.risk, "given": given, "absent": absent}
     return Answer("open", facts, scene.state, names_its_case=True)
 
 
 def show(scene: Scene, command: Show) -> Answer:
     case, model = scene.case, scene.model
-    target = model.target.name if isinstance(model, CAM) else None
+    target = model.scoring and model.outcome
     names = scene.columns_under(command.nodes)
     for name in names:
         if name not in case:
@@ -51,7 +50,7 @@ def decision(scene: Scene, _: Decision) -> Answer:
 
 def outcome(scene: Scene, _: OfOutcomes) -> Answer:
     """The true outcome of the open case, and whether the decision matched it."""
-    model = scene.cam
+    model = scene.scoring
     recorded, verdict = scene.recorded.get(model.target.name), scene.scorer.verdict(scene.recorded)
     recorded = recorded if recorded in model.profiles[model.target.name].counts else None
     facts = {"outcome": recorded, "verdict": verdict, "is_right": (recorded in model.risky) == verdict.risky}

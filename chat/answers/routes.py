@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ...models.cam import CAM
 from ..answer import Answer
 from ..commands import Command
 from ..scene import Scene
@@ -12,7 +11,7 @@ from . import agent, causal, changes, cohort, meta, reasons, record
 
 Handler = Callable[[Scene, Any], Answer | list[Answer]]
 
-_ON_A_CAM: dict[str, Handler] = {
+_ON_ANY_MODEL: dict[str, Handler] = {
     "open": record.open_case,
     "show": record.show,
     "decision": record.decision,
@@ -64,5 +63,5 @@ _OF_ONE_CASE: dict[str, Handler] = dict.fromkeys(("labels", "mistakes", "perform
 
 def handler_for(scene: Scene, command: Command) -> Handler:
     by_subject = _OF_ONE_CASE if command.fields.get("group") is None else _OVER_A_COHORT
-    by_model = {} if isinstance(scene.model, CAM) else _ON_A_CAUSAL_MODEL
-    return by_subject.get(command.intent) or by_model.get(command.intent) or _ON_A_CAM[command.intent]
+    by_model = _ON_A_CAUSAL_MODEL if scene.model.causal else {}
+    return by_subject.get(command.intent) or by_model.get(command.intent) or _ON_ANY_MODEL[command.intent]

@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 import argparse
+import math
 from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -8,7 +9,7 @@ from typing import Any
 
 from ...models.errors import unknown
 
-_MODEL = "a demo (loans, cards, pizzeria, mortgage), a CAM file (.json) or a causal model (.yml)"
+_MODEL = "a demo (loans, cards, pizzeria, mortgage), a fitted or wrapped model (.json) or a causal model (.yml)"
 
 
 def _one_of(*choices: str) -> dict[str, Any]:
@@ -41,14 +42,21 @@ def _moment(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _add_cutoff(parser: argparse.ArgumentParser) -> None:
-    probability = _checked(float, lambda number: 0 < number < 1, "a cut-off between 0 and 1, such as 0.3")
-    parser.add_argument("--cutoff", type=probability, metavar="P", help="a risk above this is high")
+def _add_cutoff(parser: argparse.ArgumentParser, may_be_points: bool = True) -> None:
+    wanted, purpose = "a cut-off between 0 and 1, such as 0.3", "a risk above this is high"
+    cutoff = _checked(float, lambda number: 0 < number < (math.inf if may_be_points else 1), wanted)
+    points = "; for a scorecard, also a score below which the risk is high"
+    parser.add_argument("--cutoff", type=cutoff, metavar="P", help=purpose + points * may_be_points)
+
+
+def _add_recorded(parser: argparse.ArgumentParser) -> None:
+    purpose = "production's own result: a column of risks, or of decisions with the value that means high risk"
+    parser.add_argument("--recorded", metavar="COLUMN[=VALUE]", help=purpose)
 
 
 def _add_reference(parser: argparse.ArgumentParser) -> None:
     choices = _one_of("typical", "average", "borderline")
-    parser.add_argument("--reference", **choices, default="typical", help="what a case is compared with")
+    parser.add_argument("--reference", **choices, help="what a case is compared with; by default, the model's own")
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
@@ -69,20 +77,39 @@ def _add_conversation(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--templates", metavar="NAME|FOLDER", default="default", help="a pack (health), or overrides")
     parser.add_argument("--agent", metavar="NAME", help="answer for this customer-service agent, and keep a log")
     parser.add_argument("--log", metavar="FILE", help="the log file, or a folder for a file a month")
+    _add_recorded(parser)
     _add_reading(parser)
 
 
+def _add_making(parser: argparse.ArgumentParser, table: str, needs_outcomes: bool) -> None:
+    parser.add_argument("table", metavar="TABLE", help=table)
+    parser.add_argument("--target", required=needs_outcomes, metavar="COLUMN", help="the column that holds the outcome")
+    parser.add_argument(
+        "--risky", required=needs_outcomes, metavar="VALUE[,VALUE]", help="the outcomes that count as risky"
+    )
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL.json")
+    parser.add_argument("--dictionary", metavar="FILE", help="a table that describes the columns")
+    parser.add_argument("--write-dictionary", metavar="FILE", help="write all that was inferred and mined, to edit")
+
+
+def _add_wrap(wrap: argparse.ArgumentParser) -> None:
+    kinds = "a LightGBM text file, an XGBoost JSON or UBJSON file, an ONNX file, or a scorecard as a table"
+    wrap.add_argument("their_model", metavar="THEIR_MODEL", help=kinds)
+    _add_making(wrap, "a sample of the population: CSV, TSV, XLSX or Parquet", needs_outcomes=False)
+    wrap.add_argument(
+        "--predicts", **_one_of("risky", "safe"), default="risky", help="the outcome whose chance it gives"
+    )
+    wrap.add_argument("--scale", metavar="POINTS,ODDS,PDO", help="a scorecard's scale, such as 600,19,50")
+    _add_cutoff(wrap)
+    _add_reading(wrap)
+
+
 def _add_fit(fit: argparse.ArgumentParser) -> None:
-    fit.add_argument("table", metavar="TABLE", help="CSV, TSV, XLSX or Parquet")
-    fit.add_argument("--target", required=True, metavar="COLUMN", help="the column that holds the outcome")
-    fit.add_argument("--risky", required=True, metavar="VALUE[,VALUE]", help="the outcomes that count as risky")
-    fit.add_argument("-o", "--output", required=True, metavar="MODEL.json")
-    fit.add_argument("--dictionary", metavar="FILE", help="a table that describes the columns")
-    fit.add_argument("--write-dictionary", metavar="FILE", help="write all that was inferred and mined, to edit")
+    _add_making(fit, "CSV, TSV, XLSX or Parquet", needs_outcomes=True)
     fit.add_argument("--ignore", metavar="COLUMN[,COLUMN]", default="", help="columns to set aside")
     fit.add_argument("--method", **_one_of("shaped", "paper"), default="shaped")
     fit.add_argument("--encoder", metavar="NAME", help="a sentence-transformers model, or none to mine no concepts")
-    _add_cutoff(fit)
+    _add_cutoff(fit, may_be_points=False)
     fit.add_argument("--seed", type=_whole(0, 2**32 - 1), default=0, metavar="N")
     _add_reading(fit)
 
@@ -127,12 +154,14 @@ def build_parser() -> argparse.ArgumentParser:
         printing.add_argument("--json", action="store_true", help="print a JSON object for each question")
         printing.add_argument("--notices", metavar="FOLDER", help="save each notice there as printable HTML")
     _add_fit(command("fit", "learn a model from a table", takes_model=False))
+    _add_wrap(command("wrap", "take in a model that was made elsewhere, to explain it", takes_model=False))
     score = command("score", "write each row's risk and reasons")
     score.add_argument("table", metavar="TABLE")
     score.add_argument("-o", "--output", required=True, metavar="FILE", help="CSV, TSV or Parquet")
     score.add_argument("--reasons", type=_whole(0, 2000), default=4, metavar="N")
     _add_cutoff(score)
     _add_reference(score)
+    _add_recorded(score)
     report = command("report", "describe a model on one HTML page")
     report.add_argument("--cases", metavar="TABLE", help="measure on these cases rather than the stored validation")
     report.add_argument("-o", "--output", required=True, metavar="FILE.html")

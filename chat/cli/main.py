@@ -10,7 +10,7 @@ from importlib import import_module
 from ...models.errors import InputError
 from .arguments import build_parser
 
-_MODULES = {"ask": "talk", "replay": "talk", "chat": "talk", "serve": "talk"}
+_MODULES = {"ask": "talk", "replay": "talk", "chat": "talk", "serve": "talk", "fit": "making", "wrap": "making"}
 
 
 def run(arguments: Sequence[str]) -> int:

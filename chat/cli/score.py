@@ -1,6 +1,7 @@
 """whyrisk score: a chunk is read, scored and written at a time."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -16,11 +17,17 @@ from ...models.cases import read_case_chunks, read_cases
 from ...models.dictionary import FORMULA_START
 from ...models.errors import InputError
 from ...models.files import check_writable, replacing
-from ...models.loading import load_fitted
+from ...models.loading import load_scoring
+from ...models.recorded import Recorded
 from ...models.tables.numbers import pc
 from .output import notify, read_options
 
 _DECIMALS = 12
+
+
+def _of_users_text(table: pa.Table) -> list[str]:
+    names = (name for name in table.column_names if name not in ("risk", "decision", "agrees"))
+    return [name for name in names if not pa.types.is_integer(table[name].type)]
 
 
 def _as_text(table: pa.Table) -> pa.Table:
@@ -28,8 +35,8 @@ def _as_text(table: pa.Table) -> pa.Table:
     digits = pc.cast(pa.array((table["risk"].to_numpy() * 10**_DECIMALS).round().astype(np.int64)), pa.string())
     risks = pc.binary_replace_slice(pc.ascii_lpad(digits, _DECIMALS + 1, "0"), 1, 1, ".")
     columns = {name: table[name] for name in table.column_names} | {"risk": risks}
-    for name in ("id", *table.column_names[3:]):
-        if not pa.types.is_integer(table[name].type) and _holds(table[name], f"^{FORMULA_START}"):
+    for name in _of_users_text(table):
+        if _holds(table[name], f"^{FORMULA_START}"):
             columns[name] = pc.replace_substring_regex(table[name], f"^({FORMULA_START})", r"'\1")
     return pa.table(columns)
 
@@ -43,9 +50,7 @@ def _write_text(tables: Iterator[pa.Table], path: Path, separator: str) -> None:
         for number, table in enumerate(map(_as_text, tables)):
             if number == 0:
                 file.write((separator.join(table.column_names) + "\n").encode())
-            texts = [
-                table[name] for name in ("id", *table.column_names[3:]) if not pa.types.is_integer(table[name].type)
-            ]
+            texts = [table[name] for name in _of_users_text(table)]
             quoting = "needed" if any(_holds(column, f'["\r\n{separator}]') for column in texts) else "none"
             arrow_csv.write_csv(
                 table, file, arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
@@ -66,13 +71,15 @@ def score(options: Namespace) -> None:
     suffix = Path(options.output).suffix.lower()
     if suffix in (".xlsx", ".xls", ".json"):
         raise InputError(f"cannot write {options.output}: scores are written as .csv, .tsv or .parquet.")
-    model, reading = load_fitted(options.model), read_options(options)
+    model, reading = load_scoring(options.model), read_options(options)
+    recorded = None if options.recorded is None else Recorded(options.recorded)
     if options.reference == "borderline" and options.cutoff not in (None, model.cutoff):
-        cases = read_cases(model, options.table, reading, notify)
+        cases = read_cases(model, options.table, reading, notify, recorded)
         scorer, chunks = Scorer.of(model, options.cutoff, options.reference, cases), iter([cases])
     else:
         scorer = Scorer.of(model, options.cutoff, options.reference)
-        chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True)
+        chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True, recorded=recorded)
+    agreeing: Counter[bool | None] = Counter()
 
     with (
         tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar,
@@ -81,10 +88,21 @@ def score(options: Namespace) -> None:
 
         def tables() -> Iterator[pa.Table]:
             for cases in chunks:
-                yield scores(scorer, cases, options.reasons)
+                table = scores(scorer, cases, options.reasons)
+                if recorded and cases.recorded is not None:
+                    disagrees = recorded.disagrees(cases.recorded, table["risk"].to_numpy(), scorer.cutoff)
+                    table = table.append_column("agrees", pa.array(~disagrees, mask=np.isnan(cases.recorded)))
+                    agreeing.update(
+                        {found["values"]: found["counts"] for found in table["agrees"].value_counts().to_pylist()}
+                    )
+                yield table
                 bar.update(cases.rows)
 
         if suffix in (".parquet", ".pq"):
             _write_parquet(tables(), path)
         else:
             _write_text(tables(), path, "\t" if suffix == ".tsv" else ",")
+    if recorded:
+        gaps = f" {agreeing[None]:,} more have no recorded result." if agreeing[None] else ""
+        compared = agreeing[False] + agreeing[True]
+        notify(f"{agreeing[False]:,} of {compared:,} recorded results disagree with the model.{gaps}")

@@ -17,7 +17,20 @@ from ..conversation import Conversation
 from ..turn import Turn
 from .output import notify
 
-_OPTIONS = ("cases", "case", "cutoff", "ssc", "reference", "templates", "agent", "log", "encoding", "decimal", "dates")
+_OPTIONS = (
+    "cases",
+    "case",
+    "cutoff",
+    "ssc",
+    "reference",
+    "templates",
+    "agent",
+    "log",
+    "recorded",
+    "encoding",
+    "decimal",
+    "dates",
+)
 
 
 def _conversation(options: Namespace, notify: Notify = notify) -> Conversation:

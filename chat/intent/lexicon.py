@@ -10,10 +10,9 @@ from typing import Literal
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from ...models.cam import CAM
 from ...models.cases import Cases
-from ...models.causal.model import CausalModel
 from ...models.columns import Column, Value
+from ...models.protocol import Model
 from ...models.spelling import TRUTHS, code_number, name_key, number_text
 from ...models.words import spoken_name, without_asides
 from . import cues
@@ -62,12 +61,12 @@ def is_negative(words: Sequence[str]) -> bool:
 
 
 class Lexicon:
-    def __init__(self, model: CAM | CausalModel, cases: Cases | None, english: Mapping[str, int]) -> None:
+    def __init__(self, model: Model, cases: Cases | None, english: Mapping[str, int]) -> None:
         self.values, self.cases, self._english = Values(model), cases, english
         self.columns = {name: column for name, column in model.column.items() if column.kind != "id"}
         self.options = [
             *(option for column in self.columns.values() for option in self._options_of(column)),
-            *(Option("concept", name) for name in getattr(model, "concepts", ())),
+            *(Option("concept", name) for name in model.concepts),
             Option("absent"),
         ]
         self.heads = np.array([at for at, o in enumerate(self.options) if o.kind in ("column", "concept", "absent")])
@@ -97,7 +96,7 @@ class Lexicon:
             named = (column.values | column.codes).items()
             yield from (Option("category", name, code_number(stored), shown) for stored, shown in named)
             yield Option("zero", name, 0.0)
-        if isinstance(values.model, CAM):
+        if values.model.scoring:
             yield Option("missing", name)
 
     def names_of(self, node: str) -> list[str]:

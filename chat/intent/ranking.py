@@ -126,7 +126,7 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
         len(resolved.commands) > 1 and isinstance(resolved.commands[-2], WhatIf),
         any(condition.feature == PREDICTION for condition in where),
         any(condition.feature == values.target for condition in where),
-        any(slot.column in getattr(scene.model, "concepts", ()) for slot in request.slots),
+        any(slot.column in scene.model.concepts for slot in request.slots),
         last == Unknown("column"),
         bool(opened),
         scene.setting.cases is not None and not all(map(scene.setting.cases.rows_of, opened)),

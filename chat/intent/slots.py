@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ...models.cam import CAM
 from ...models.spelling import number_text
 from ...models.units import is_time
 from ..requests import CHANGES, COMPARISONS, Request, Slot
@@ -119,8 +118,8 @@ class Filling:
         if role in ("high", "low"):
             return [Slot("side", value="risky" if role == "high" else "safe")]
         if role in ("bad", "good"):
-            model = self._values.model
-            if not isinstance(model, CAM) or act == "labels":
+            model = self._values.model.scoring
+            if model is None or act == "labels":
                 return []
             outcomes = self._values.categories(model.target.name)
             return [Slot("=", model.target.name, o) for o in outcomes if (o in model.risky) == (role == "bad")]

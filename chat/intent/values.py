@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from ...models.cam import CAM
-from ...models.causal.model import CausalModel
 from ...models.columns import Column, Value
+from ...models.protocol import Model
 from ...models.spelling import TRUTHS, code_number, number_text, value_key
 from ...models.tables.numbers import unit_key
 from ...models.units import CURRENCY, conversion, is_time, scaled_unit
@@ -28,21 +27,18 @@ _BEFORE_A_PERIOD = re.compile(r"\d+|per|a|each|last|past|this|the|six|twelve|two
 class Values:
     """What each column of a model can hold."""
 
-    def __init__(self, model: CAM | CausalModel) -> None:
+    def __init__(self, model: Model) -> None:
         self.model, self.columns = model, model.column
-        self.target = model.target.name if isinstance(model, CAM) else None
+        self.target = model.outcome if model.scoring else None
 
     def categories(self, name: str) -> list[str]:
-        counts = self.model.profiles[name].counts if isinstance(self.model, CAM) and name in self.model.profiles else {}
+        counts = self.model.profiles[name].counts if name in self.model.profiles else {}
         return list(dict.fromkeys([*self.columns[name].values, *counts])) if not self.columns[name].is_numeric else []
 
     def span(self, name: str) -> tuple[float, float]:
         """The lowest and highest number."""
-        if isinstance(self.model, CAM):
-            percentiles = self.model.profiles[name].percentiles if name in self.model.profiles else ()
-            return (percentiles[0], percentiles[-1]) if percentiles else (-math.inf, math.inf)
-        points = [float(point) for point in self.model.domain(name).points(2)]
-        return min(points), max(points)
+        percentiles = self.model.profiles[name].percentiles if name in self.model.profiles else ()
+        return (percentiles[0], percentiles[-1]) if percentiles else (-math.inf, math.inf)
 
     @cached_property
     def numeric(self) -> list[str]:
@@ -56,14 +52,9 @@ class Values:
             if not column.is_numeric:
                 truths: dict = {TRUTHS.get(value_key(category)): category for category in self.categories(name)}
                 flags |= {name: truths} if set(truths) == {True, False} and len(self.categories(name)) == 2 else {}
-            elif self.span(name) == (0, 1) and self._is_whole(name):
+            elif self.span(name) == (0, 1) and self.model.profiles[name].step == 1:
                 flags[name] = {True: 1.0, False: 0.0}
         return flags
-
-    def _is_whole(self, name: str) -> bool:
-        if isinstance(self.model, CAM):
-            return self.model.profiles[name].step == 1
-        return self.model.domain(name).points(3) == (0, 1)
 
     @cached_property
     def units(self) -> dict[str, str]:
@@ -148,14 +139,12 @@ class Values:
 
     def share_near(self, name: str, quantity: float) -> float:
         """That of a column's values which are within half as much again of this one."""
-        profile = self.model.profiles.get(name) if isinstance(self.model, CAM) else None
-        low, high = self.span(name)
-        points = profile.percentiles if profile else [low + (high - low) * step / 20 for step in range(21)]
+        points = self.model.profiles[name].percentiles if name in self.model.profiles else ()
         return sum(abs(quantity) / 1.5 <= abs(point) <= abs(quantity) * 1.5 for point in points) / max(len(points), 1)
 
     def lacks_zero(self, name: str) -> bool:
         """Whether, as for a credit score, "no" must mean a gap: the column has gaps, and never comes near 0."""
-        if not isinstance(self.model, CAM) or name not in self.units or name not in self.model.profiles:
+        if name not in self.units or name not in self.model.profiles:
             return False
         low, high = self.span(name)
         return bool(self.model.profiles[name].missing) and low > (high - low) / 4
@@ -198,7 +187,7 @@ class Values:
         }
         if key in codes:
             return code_number(codes[key])
-        return self.flags[name][TRUTHS[key]] if key != "missing" or not isinstance(self.model, CAM) else None
+        return self.flags[name][TRUTHS[key]] if key != "missing" or self.model.causal else None
 
 
 def _words_of(*names: str) -> list[str]:

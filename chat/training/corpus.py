@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ...models.cam import CAM
 from ...models.encoder import known_words
 from ..intent.lexicon import Lexicon
 from ..intent.signals import Thread, signals_of
@@ -43,8 +42,8 @@ class Example:
 class Table:
     def __init__(self, calls: Calls, english: Mapping[str, int]) -> None:
         self.setting = setting = setting_for(calls)
-        assert isinstance(setting.model, CAM)
-        self.lexicons = [Lexicon(model, setting.cases, english) for model in namings(setting.model)]
+        assert setting.model.argument_tree
+        self.lexicons = [Lexicon(model, setting.cases, english) for model in namings(setting.model.argument_tree)]
         self.turns = [
             turn
             for call in calls.calls

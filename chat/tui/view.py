@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ...explainers import ssc
 from ...explainers.reinforcement import influence
-from ...models.cam import CAM, DECISION
 from ...models.errors import InputError
+from ...models.protocol import DECISION
 from ...templates.speech import capital, plain
 from ..conversation import Conversation, scene_of
 from ..scene import Scene
@@ -39,7 +39,7 @@ class View:
 
 
 def _argument(scene: Scene, node: str, is_on_path: bool) -> tuple[Branch, ...]:
-    if node not in scene.cam.arguments:
+    if node not in scene.scoring.children:
         return ()
     found = ssc.why(scene.scorer, scene.case, node, scene.setting.options.ssc)
     sides = {reason.node: reason.side for reason in (*found.reasons, *found.left_out)}
@@ -52,7 +52,7 @@ def _argument(scene: Scene, node: str, is_on_path: bool) -> tuple[Branch, ...]:
             child in chosen,
             _argument(scene, child, child in chosen),
         )
-        for child in list(dict.fromkeys([*sides, *scene.cam.arguments[node].weights]))[:_MOST_CHILDREN]
+        for child in list(dict.fromkeys([*sides, *scene.scoring.children[node]]))[:_MOST_CHILDREN]
     )
 
 
@@ -79,8 +79,8 @@ def view_of(conversation: Conversation) -> View:
     if not scene.has_case:
         return View(f"No {noun.lower()} open", suggestions)
     recorded, model = scene.after(what_ifs=()).case, scene.model
-    if isinstance(model, CAM):
-        names = [name for name in scene.case if name != model.target.name]
+    if model.scoring:
+        names = [name for name in scene.case if name != model.outcome]
         tree = Branch(DECISION, "decision", "", True, _argument(scene, DECISION, True))
     else:
         names = list(scene.case)
@@ -91,7 +91,7 @@ def view_of(conversation: Conversation) -> View:
         verdict = speech.clause(tree.node, scene.case[tree.node])
     else:
         verdict = f"{scene.setting.renderer.level(bool(scene.is_risky))} {speech.risk(scene.risk)}"
-    scored = scene.model.leaves if isinstance(scene.model, CAM) else scene.model.column
+    scored = scene.model.inputs if model.scoring else scene.model.column
     is_changed = {name: scene.case[name] != recorded.get(name) for name in names}
     values = tuple(
         (
@@ -110,7 +110,7 @@ def view_of(conversation: Conversation) -> View:
         scene.setting.cutoff,
         values,
         tree,
-        not isinstance(model, CAM),
+        model.causal is not None,
         bool(scene.state.what_ifs),
     )
 
@@ -128,8 +128,8 @@ def matching_cases(conversation: Conversation, search: str) -> list[tuple[str, s
     found = []
     for row in rows:
         case = cases.case(row)
-        verdict = setting.scorer.verdict(case) if isinstance(setting.model, CAM) else None
-        side = [f"{'high' if verdict.risky else 'low '} {speech.risk(verdict.risk):>5}"] if verdict else []
-        values = [f"{speech.label(name)} {speech.value(name, case[name], 4)}" for name in setting.used[:3]]
+        level, risks = "high" if population.is_risky[row] else "low ", population.risks
+        side = [] if risks is None else [f"{level} {speech.risk(float(risks[row])):>5}"]
+        values = [f"{speech.label(name)} {speech.value(name, case[name], 4)}" for name in setting.model.inputs[:3]]
         found.append((cases.id_at(row), plain("  ".join([*side, ", ".join(values)]))))
     return found

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from msgspec.structs import asdict
 
 from .. import limits
-from ..columns import Column, Record
+from ..columns import Column, Profile, Record
 from ..documents import check_version, convert
 from ..errors import InputError, quoted, unknown
 from ..files import read_text
@@ -75,6 +77,9 @@ class CausalModel:
     {'a': 1.0, 'b': 0.0}
     """
 
+    scoring = argument_tree = None
+    concepts: Mapping[str, Any] = MappingProxyType({})
+
     def __init__(
         self,
         variables: Mapping[str, Mapping[str, Any]],
@@ -110,6 +115,25 @@ class CausalModel:
         self.defaults = {name: self.admit(name, e.default) for name, e in entries.items() if e.default is not None}
         self.column = {name: self._column(name, entry) for name, entry in entries.items()}
         self.check_cutoff(cutoff)
+
+    @property
+    def causal(self) -> "CausalModel":
+        return self
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.exogenous
+
+    @cached_property
+    def profiles(self) -> dict[str, Profile]:
+        """As if each number were spread evenly over its domain."""
+
+        def profile(domain: Domain) -> Profile:
+            ends = [float(point) for point in domain.points(2)]
+            step = 1.0 if domain.points(3) == (0, 1) else 0.0
+            return Profile(percentiles=tuple(np.linspace(min(ends), max(ends), 101).tolist()), step=step)
+
+        return {name: profile(self._domains[name]) for name, column in self.column.items() if column.is_numeric}
 
     def check_cutoff(self, cutoff: float | None) -> None:
         if cutoff is None:

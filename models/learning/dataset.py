@@ -18,6 +18,7 @@ from ..words import labels_for
 from .column_kinds import decide
 
 _MOST_OUTCOMES = 50
+_MOST_REPEATED_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Dataset:
     risky: tuple[str, ...]
     cells: dict[str, Any]
     is_risky: np.ndarray
+    weights: np.ndarray | None = None
 
     @property
     def features(self) -> list[Column]:
@@ -34,16 +36,24 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         cells = {name: column[rows] for name, column in self.cells.items()}
-        return Dataset(self.columns, self.target, self.risky, cells, self.is_risky[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return Dataset(self.columns, self.target, self.risky, cells, self.is_risky[rows], weights)
+
+    def repeated(self) -> "Dataset":
+        """Each row about as often as its weight says, for what is counted rather than summed."""
+        if self.weights is None:
+            return self
+        shrink = min(1, max(_MOST_REPEATED_ROWS, 2 * len(self.weights)) / self.weights.sum())
+        return self.take(np.repeat(np.arange(len(self.weights)), np.ceil(self.weights * shrink).astype(int)))
 
 
 def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Sequence[Column]) -> Dataset:
     names = [str(name) for name in table.frame]
-    target_name = _target_among(names, target_name, table.name)
-    described = _described(table, names, dictionary)
+    target_name = target_among(names, target_name, table.name)
+    described = described_columns(table, names, dictionary)
     target = replace(described.pop(target_name), kind="category", concept=())
     outcomes = Cells(table, target_name).categories(target, [])
-    risky_values = _risky_values(target, outcomes, risky, table.name)
+    chosen = risky_values(target, outcomes, risky, table.name)
     if (unlabelled := outcomes.codes < 0).any():
         where = table.at(int(unlabelled.argmax()), target_name)
         table.notify(f"{where}: the outcome is empty. Such rows are left out ({unlabelled.sum():,} in all).")
@@ -53,23 +63,25 @@ def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Se
     for column in described.values():
         source = Cells(table, column.name)
         if column.note != _UNNAMED or not source.is_blank.all():
-            column, typed = _typed(column if column.kind else replace(column, note=""), source, ~unlabelled)
+            column, typed = typed_column(column if column.kind else replace(column, note=""), source, ~unlabelled)
             columns.append(column)
             cells |= {} if typed is None else {column.name: typed}
-    labels = labels_for([*columns, target])
-    *columns, target = (
-        replace(c, label=labels[c.name], description=c.description or c.name) for c in (*columns, target)
-    )
-    dataset = Dataset(tuple(columns), target, risky_values, cells, cells[target_name].isin(risky_values))
+    *columns, target = labelled([*columns, target])
+    dataset = Dataset(tuple(columns), target, chosen, cells, cells[target_name].isin(chosen))
     if not dataset.features:
         raise InputError(f"{table.name} has no column to learn from: each is the target, an id, constant or set aside.")
     return dataset
 
 
+def labelled(columns: Sequence[Column]) -> list[Column]:
+    labels = labels_for(list(columns))
+    return [replace(c, label=labels[c.name], description=c.description or c.name) for c in columns]
+
+
 _UNNAMED = "it has no name"
 
 
-def _described(table: Table, names: list[str], dictionary: Sequence[Column]) -> dict[str, Column]:
+def described_columns(table: Table, names: list[str], dictionary: Sequence[Column]) -> dict[str, Column]:
     """The dictionary's entries in its own order, then the other columns, so that a table's order does not matter."""
     for column in dictionary:
         if column.name not in names and column.kind not in ("id", "ignore"):
@@ -85,14 +97,14 @@ def _described(table: Table, names: list[str], dictionary: Sequence[Column]) -> 
     return described
 
 
-def _target_among(names: list[str], target: str, table: str) -> str:
+def target_among(names: list[str], target: str, table: str) -> str:
     matches = [name for name in names if name == target] or [n for n in names if name_key(n) == name_key(target)]
     if not matches:
         raise unknown("column", target, names, table)
     return matches[0]
 
 
-def _risky_values(target: Column, outcomes: pd.Categorical, risky: Sequence[str], table: str) -> tuple[str, ...]:
+def risky_values(target: Column, outcomes: pd.Categorical, risky: Sequence[str], table: str) -> tuple[str, ...]:
     present = list(outcomes.categories)
     where = f"{table}, column {target.name}"
     if len(present) < 2:
@@ -112,7 +124,7 @@ def _risky_values(target: Column, outcomes: pd.Categorical, risky: Sequence[str]
     return chosen
 
 
-def _typed(column: Column, source: Cells, kept: np.ndarray) -> tuple[Column, Any]:
+def typed_column(column: Column, source: Cells, kept: np.ndarray) -> tuple[Column, Any]:
     column = decide(column, source)
     if column.kind in ("id", "ignore"):
         return column, None
@@ -136,6 +148,7 @@ def profile_of(column: Column, cells: Any) -> Profile:
         return Profile(missing, {str(category): int(rows) for category, rows in cells.value_counts().items()})
     counts = {code: int((cells == number).sum()) for number, code in column.code_numbers.items()}
     quantities = cells[column.quantities(cells)]
+    quantities = quantities if len(quantities) else np.zeros(1)
     percentiles = np.quantile(quantities, np.linspace(0, 1, 101), method="nearest")
     seen = {code: rows for code, rows in counts.items() if rows}
     return Profile(missing, seen, tuple(percentiles.tolist()), _step(np.unique(quantities)))

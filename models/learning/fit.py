@@ -1,5 +1,6 @@
 """From a table to a CAM."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from .. import encoder as encoders
 from .. import references
-from ..cam import CAM, DECISION, Method, ReferenceName, Training, logit, sigmoid
+from ..cam import CAM, DECISION, Method, ReferenceName, Training, sigmoid
 from ..cases import table_hash
 from ..columns import Column
 from ..errors import InputError, Notify, ignore, require_extra
@@ -48,12 +49,13 @@ def fit_cam(
     dictionary: Sequence[Column],
     settings: Settings,
     progress: Notify = ignore,
+    weights: np.ndarray | None = None,
 ) -> tuple[CAM, np.ndarray]:
     """The model, and its risks for the training rows. Warnings go to the table's `notify`."""
     if settings.method == "paper":
         require_extra("train", "torch", "--method paper")
     progress("Reading the columns")
-    data = prepare(table, target, risky, dictionary)
+    data = dataclasses.replace(prepare(table, target, risky, dictionary), weights=weights)
     train, validation = _split(data, settings.seed, table.name)
     warnings = warnings_about(data)
     for warning in warnings:
@@ -62,7 +64,7 @@ def fit_cam(
     names = [column.name for column in (*data.columns, data.target)]
     tree = given_tree(data.features, [*names, "decision"])
     progress("Fitting the model without mined concepts")
-    grown = grow(_learner(train, settings, progress), tree, validation, _mining(data, settings), progress)
+    grown = grow(_learner(train, settings, progress), tree, validation, mining_for(data.features, settings), progress)
     progress(f"Fitting on all {len(data.is_risky):,} rows")
     learner = _learner(data, settings, progress)
     # The paper's last step learns only the top edges; shaped leaves have new knots, so they start again.
@@ -98,6 +100,8 @@ def fit_cam(
 
 def _split(data: Dataset, seed: int, name: str) -> tuple[Dataset, Dataset]:
     """Rows to learn the tree from, and rows to judge it on, each with both outcomes."""
+    if data.weights is not None and min(data.is_risky.sum(), (~data.is_risky).sum()) < 2:
+        data = dataclasses.replace(data.repeated(), weights=None)  # One row may stand for several.
     generator = np.random.default_rng(seed)
     share = min(1.0, _MOST_ROWS_TO_CHOOSE_A_TREE / len(data.is_risky))
     train, validation = [], []
@@ -119,10 +123,10 @@ def _learner(data: Dataset, settings: Settings, progress: Notify) -> Learner:
     return PaperLearner(data)
 
 
-def _mining(data: Dataset, settings: Settings) -> Mining | None:
+def mining_for(features: Sequence[Column], settings: Settings) -> Mining | None:
     if settings.encoder == NO_ENCODER:
         return None
-    as_words = {c.name: readable_name(c.name) for c in data.features if c.description == c.name}
+    as_words = {c.name: readable_name(c.name) for c in features if c.description == c.name}
 
     def embed(descriptions: list[str], clean: Callable[[str], str]) -> np.ndarray:
         try:
@@ -135,7 +139,7 @@ def _mining(data: Dataset, settings: Settings) -> Mining | None:
         return encode([clean(as_words.get(description, description)) for description in descriptions])
 
     def centred_clusters(descriptions: list[str]) -> list[grouping.Group]:
-        everything = [column.description for column in data.features]
+        everything = [column.description for column in features]
         vectors = embed(everything, without_asides)
         return grouping.clusters((vectors - vectors.mean(axis=0))[[everything.index(text) for text in descriptions]])
 
@@ -147,18 +151,18 @@ def _mining(data: Dataset, settings: Settings) -> Mining | None:
     return Mining(
         lambda descriptions: grouping.pairs(embed(descriptions, str)),
         lambda labels: chain(naming.shared_words(labels), phrases(labels)),
-        layers=len(data.features),
+        layers=len(features),
         allows_for_noise=False,
     )
 
 
 def _with_references(model: CAM, data: Dataset) -> tuple[CAM, np.ndarray]:
-    medians = references.typical(model.leaf_strengths_of_rows(data.cells))
+    medians = references.typical(model.encoded(data.cells))
     model = replace(model, leaves={name: replace(leaf, unseen=medians[name]) for name, leaf in model.leaves.items()})
-    strengths = model.leaf_strengths_of_rows(data.cells)
+    strengths = model.encoded(data.cells)
     logits = model.logits(strengths)
     stored: dict[ReferenceName, dict[str, float]] = {"typical": medians, "average": references.average(strengths)}
-    if borderline := references.borderline(strengths, logits, logit(model.cutoff)):
+    if borderline := model.borderline(data.cells, model.cutoff):
         stored["borderline"] = borderline
     stride = -(-len(logits) // _ROWS_FOR_IMPORTANCE)
     _, shares = model.shares({name: column[::stride] for name, column in strengths.items()}, medians)

@@ -49,8 +49,15 @@ class Problem:
     """The penalised log loss of `tree`, whose decision's logit starts from `offset`."""
 
     def __init__(
-        self, tree: Tree, shapes: dict[str, Shape], rows: Located, is_risky: np.ndarray, offset: np.ndarray | float = 0
+        self,
+        tree: Tree,
+        shapes: dict[str, Shape],
+        rows: Located,
+        is_risky: np.ndarray,
+        offset: np.ndarray | float = 0,
+        weights: np.ndarray | float = 1,
     ) -> None:
+        self._weights = weights
         self._tree, self._shapes, self._rows, self._is_risky, self._offset = tree, shapes, rows, is_risky, offset
         order = nodes_under(tree, DECISION)
         self._features = [node for node in order if node in shapes]
@@ -111,7 +118,7 @@ class Problem:
 
     def _loss(self, logits: dict[str, np.ndarray], point: np.ndarray, penalty: np.ndarray) -> float:
         signed = np.where(self._is_risky, -logits[DECISION], logits[DECISION])
-        return float(np.logaddexp(0, signed).sum() + penalty @ point**2 / 2)
+        return float((self._weights * np.logaddexp(0, signed)).sum() + penalty @ point**2 / 2)
 
     def _penalty(self, penalties: dict[str, float]) -> np.ndarray:
         penalty = np.full(len(self._bounded), _BIAS_PENALTY)
@@ -143,7 +150,7 @@ class Problem:
         return _Slopes(sigmoid(logits[DECISION]), in_logits, in_slots)
 
     def _gradient(self, slopes: "_Slopes") -> np.ndarray:
-        errors = slopes.risk - self._is_risky
+        errors = self._weights * (slopes.risk - self._is_risky)
         gradient = np.zeros(self._to_slots.shape[0])
         for name in self._features:
             (lower, part), slots = self._rows[name], gradient[self._slots[name]]
@@ -156,7 +163,7 @@ class Problem:
 
     def _curvature(self, slopes: "_Slopes") -> np.ndarray:
         width = self._to_slots.shape[0]
-        root_variance = np.sqrt(slopes.risk * (1 - slopes.risk) + 1e-9)
+        root_variance = np.sqrt(self._weights * (slopes.risk * (1 - slopes.risk) + 1e-9))
         curvature = np.zeros((width, width))
         for first in range(0, len(root_variance), size := max(_CELLS_AT_ONCE // width, 2048)):
             rows = slice(first, first + size)

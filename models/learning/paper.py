@@ -84,7 +84,9 @@ def _forward(tree: Tree, parameters: Parameters, strengths: dict[str, torch.Tens
 class PaperLearner:
     def __init__(self, data: Dataset) -> None:
         torch.set_num_threads(1)
-        self._leaves = {c.name: quantile_leaf(c, data.cells[c.name], data.is_risky) for c in data.features}
+        counted = data.repeated()
+        self._leaves = {c.name: quantile_leaf(c, counted.cells[c.name], counted.is_risky) for c in data.features}
+        self._weights = None if data.weights is None else torch.from_numpy(data.weights / data.weights.mean())
         self._strengths = self._strengths_of(data)
         self._outcomes = torch.from_numpy(data.is_risky.astype(float))
 
@@ -102,7 +104,7 @@ class PaperLearner:
 
         def loss() -> torch.Tensor:
             optimiser.zero_grad()
-            total = torch.nn.functional.binary_cross_entropy_with_logits(logits(free), self._outcomes)
+            total = torch.nn.functional.binary_cross_entropy_with_logits(logits(free), self._outcomes, self._weights)
             total = total + _PENALTY * free.square().sum() / len(self._outcomes)
             total.backward()
             return total

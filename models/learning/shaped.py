@@ -19,9 +19,9 @@ _NEW_CONCEPT = Node(np.array([0.0, 4.0]))
 
 class ShapedLearner:
     def __init__(self, data: Dataset, on_step: Callable[[], object]) -> None:
-        self._is_risky, self._on_step = data.is_risky, on_step
-        rarer = int(min(data.is_risky.sum(), (~data.is_risky).sum()))
-        self._shapes = {column.name: shape_of(column, data.cells[column.name], rarer) for column in data.features}
+        self._is_risky, self._weights, self._on_step, counted = data.is_risky, data.weights, on_step, data.repeated()
+        rarer = int(min(counted.is_risky.sum(), (~counted.is_risky).sum()))
+        self._shapes = {column.name: shape_of(column, counted.cells[column.name], rarer) for column in data.features}
         size = sum(shape.size for shape in self._shapes.values())
         limits.check("the number of knots and categories to learn", size, limits.PARAMETERS)
         self._rows = self._located(data)
@@ -30,12 +30,14 @@ class ShapedLearner:
         return {name: shape.locate(data.cells[name]) for name, shape in self._shapes.items()}
 
     def _problem(self, tree: Tree, offset: np.ndarray | float = 0) -> Problem:
-        return Problem(tree, self._shapes, self._rows, self._is_risky, offset)
+        return Problem(
+            tree, self._shapes, self._rows, self._is_risky, offset, 1 if self._weights is None else self._weights
+        )
 
     def link(self, tree: Tree, start: Parameters) -> Parameters:
         if not start:
             start = {name: Node(np.zeros(shape.size)) for name, shape in self._shapes.items()}
-            start[DECISION] = Node(np.array([logit(float(self._is_risky.mean()))]))
+            start[DECISION] = Node(np.array([logit(float(np.average(self._is_risky, weights=self._weights)))]))
             start = self._problem({DECISION: tuple(self._shapes)}).solve(start, _FLAT_STEPS, True, self._on_step)
         if len(tree) == 1:
             return start

@@ -14,7 +14,7 @@ from . import dates
 from .numbers import Numbers, parse_numbers, unit_key
 from .reader import Table
 
-_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "–", "—", "."]
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "–", "—", "."]
 _MISSING_NUMBER = ["none", "nil", "missing"]
 
 
@@ -48,7 +48,7 @@ class Cells:
 
     @cached_property
     def is_blank(self) -> np.ndarray:
-        return np.asarray(self.texts.str.lower().isin(_MISSING))
+        return np.asarray(self.texts.str.lower().isin(MISSING))
 
     @cached_property
     def is_no_number(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""whyrisk fit"""
+"""whyrisk fit and wrap: the commands that make a model file."""
 
 import shlex
 from argparse import Namespace
@@ -15,8 +15,11 @@ from ...models.dictionary import read_dictionary, write_dictionary
 from ...models.errors import InputError, unknown
 from ...models.files import check_writable
 from ...models.learning.fit import Settings, fit_cam
+from ...models.protocol import RiskModel
 from ...models.spelling import name_key
 from ...models.tables.reader import Table, read_table
+from ...models.wrapping.origin import scale_of
+from ...models.wrapping.wrap import Wrapping, wrapped
 from ...templates.renderer import Renderer
 from .output import notify, progress, read_options
 
@@ -42,28 +45,47 @@ def _write_keeping_edits(path: Path, columns: list[Column], source: str | None) 
         notify(f"The earlier {path} is kept as {kept}.")
 
 
-def fit(options: Namespace) -> None:
+def _dictionary_after_checks(options: Namespace, *inputs: str) -> list[Column]:
     if options.output.lower().endswith((".yml", ".yaml")):
         raise InputError(f"cannot write {options.output}: a fitted model is JSON, so name it MODEL.json.")
-    check_writable(options.output, options.table, options.dictionary, options.write_dictionary)
+    check_writable(options.output, options.table, options.dictionary, options.write_dictionary, *inputs)
     if options.write_dictionary:
-        check_writable(options.write_dictionary, options.table)
-    reading = read_options(options)
-    dictionary = read_dictionary(options.dictionary, reading, notify) if options.dictionary else []
+        check_writable(options.write_dictionary, options.table, *inputs)
+    return read_dictionary(options.dictionary, read_options(options), notify) if options.dictionary else []
+
+
+def fit(options: Namespace) -> None:
+    dictionary, reading = _dictionary_after_checks(options), read_options(options)
     table = read_table(options.table, [*(column.name for column in dictionary), options.target], reading, notify)
     settings = Settings(options.method, options.encoder, options.cutoff or 0.5, options.seed)
     dictionary = _ignoring(dictionary, options.ignore, table)
     model, risks = fit_cam(table, options.target, options.risky.split(","), dictionary, settings, progress)
     save_cam(model, options.output)
+    _finish(options, model, table, risks)
+
+
+def wrap(options: Namespace) -> None:
+    dictionary = _dictionary_after_checks(options, options.their_model)
+    risky, scale = tuple(options.risky.split(",") if options.risky else ()), options.scale and scale_of(options.scale)
+    wrapping = Wrapping(options.target, risky, options.predicts, scale, options.cutoff)
+    model, table, risks = wrapped(
+        options.their_model, options.table, wrapping, dictionary, read_options(options), notify, progress
+    )
+    model.save(options.output)
+    _finish(options, model, table, risks)
+
+
+def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarray) -> None:
+    target = [model.target] if options.target else []
     if options.write_dictionary:
-        _write_keeping_edits(Path(options.write_dictionary), [*model.columns, model.target], options.dictionary)
+        _write_keeping_edits(Path(options.write_dictionary), [*model.columns, *target], options.dictionary)
 
     command = ["whyrisk", "chat", options.output, "--cases", options.table]
     if len(risks) == len(table.frame):
         row, ids = int(np.argmax(risks > model.cutoff)), id_column(model.columns, table)
         named = ids_in(table, ids, 1) if ids else None
         command += ["--case", str(row + 1 if named is None else named[row])] if named is None or named.is_unique else []
-    command += [f"--{name}={value}" for name, value in vars(reading).items() if value]
+    command += [f"--{name}={value}" for name, value in vars(read_options(options)).items() if value]
     facts = {"model": model, "high_risk": float(np.mean(risks > model.cutoff)), "command": shlex.join(command)}
     progress("")
     print(Renderer(model, model.cutoff).render("fit_summary", **facts))

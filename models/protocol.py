@@ -1,0 +1,183 @@
+"""What every model offers, and the capabilities that only some have."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
+
+import numpy as np
+
+from .columns import Column, Profile, Value
+
+if TYPE_CHECKING:
+    from .cam import CAM, Training
+    from .causal.model import CausalModel
+    from .wrapping.origin import Origin
+
+DECISION = ""
+"""The root's key among the nodes. No column or concept has an empty name."""
+
+ReferenceName = Literal["typical", "average", "borderline"]
+Reference = dict[str, float]
+"""What a case is compared with. Only the model that gave it knows what its numbers mean."""
+Case = Mapping[str, Value]
+Cells = Mapping[str, Any]
+"""For each column, an array of floats or a pandas Categorical."""
+Varying = Callable[[str, Sequence[Value]], np.ndarray]
+"""From a column and some values to one case's logit with each of them."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    @property
+    def column(self) -> dict[str, Column]: ...
+
+    @property
+    def profiles(self) -> dict[str, Profile]: ...
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that it computes from."""
+        ...
+
+    @property
+    def defaults(self) -> Mapping[str, Value]:
+        """For inputs that a typed case leaves out."""
+        ...
+
+    @property
+    def outcome(self) -> str:
+        """The column that it predicts."""
+        ...
+
+    @property
+    def concepts(self) -> Mapping[str, Any]: ...
+
+    @property
+    def cutoff(self) -> float | None: ...
+
+    @property
+    def hash(self) -> str:
+        """By which a log knows it."""
+        ...
+
+    # Each capability is None in a model that lacks it.
+
+    @property
+    def scoring(self) -> "RiskModel | None":
+        """A risk for each row of a table, shared out among its columns."""
+        ...
+
+    @property
+    def argument_tree(self) -> "CAM | None":
+        """Weights between arguments, and with them the paper's SSC and exact advice."""
+        ...
+
+    @property
+    def causal(self) -> "CausalModel | None":
+        """Equations between variables."""
+        ...
+
+
+class RiskModel(Model, Protocol):
+    @property
+    def cutoff(self) -> float: ...
+
+    @property
+    def target(self) -> Column: ...
+
+    @property
+    def risky(self) -> tuple[str, ...]: ...
+
+    @property
+    def columns(self) -> tuple[Column, ...]: ...
+
+    @property
+    def training(self) -> "Training": ...
+
+    @property
+    def origin(self) -> "Origin | None":
+        """None for a model that whyrisk fitted."""
+        ...
+
+    @property
+    def children(self) -> dict[str, tuple[str, ...]]:
+        """Of the decision and each concept, each after its own children."""
+        ...
+
+    @property
+    def parent(self) -> dict[str, str]: ...
+
+    @property
+    def references(self) -> dict[ReferenceName, Reference]: ...
+
+    @property
+    def default_reference(self) -> ReferenceName: ...
+
+    @property
+    def most_rows_shared(self) -> int | None:
+        """Where shares are dear, a larger cohort is sampled."""
+        ...
+
+    def features_under(self, node: str) -> list[str]: ...
+
+    def encoded(self, cells: Cells) -> dict[str, Any]:
+        """Those of the columns that are inputs, as `logits` and `shares` take them."""
+        ...
+
+    def logits(self, encoded: dict[str, Any], /) -> np.ndarray: ...
+
+    def shares(self, encoded: dict[str, Any], reference: Reference, /) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The logits, and each input's share of their distance from the reference's."""
+        ...
+
+    def risks(self, logits: Any) -> Any: ...
+
+    def cutoff_logit(self, cutoff: float) -> float:
+        """A logit above this is high risk."""
+        ...
+
+    def borderline(self, cells: Cells, cutoff: float) -> Reference | None:
+        """None if no row passes."""
+        ...
+
+    def reference_logit(self, reference: Reference) -> float: ...
+
+    def logit_of(self, case: Case) -> float: ...
+
+    def shares_of(self, case: Case, reference: Reference) -> dict[str, float]:
+        """Of each input and concept."""
+        ...
+
+    def additions(self, case: Case, reference: Reference) -> dict[str, float]:
+        """What each node adds to its parent's own logit, against the reference."""
+        ...
+
+    @property
+    def risk_sign(self) -> dict[str, int]:
+        """1 where more in a node's own logit means more risk, -1 where less, and 0 where it has no bearing."""
+        ...
+
+    def differences(self, first: Case, second: Case) -> dict[str, float]:
+        """Each input's share of the gap between two cases' logits."""
+        ...
+
+    def varying(self, case: Case) -> Varying: ...
+
+    def turning_points(self, name: str) -> Sequence[float]:
+        """Between these values of a quantity, the risk is taken to move one way."""
+        ...
+
+    def heights(self, name: str, values: Sequence[Value]) -> np.ndarray:
+        """What each value of an input adds toward risk in general."""
+        ...
+
+    def category_order(self, name: str) -> Mapping[str, float]:
+        """The model's own place for each category, if it ranks them alike in every case."""
+        ...
+
+
+def parents_in(children: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    return {child: node for node, own in children.items() for child in own}
+
+
+def features_in(children: Mapping[str, Sequence[str]], node: str) -> list[str]:
+    return [name for child in children[node] for name in features_in(children, child)] if node in children else [node]

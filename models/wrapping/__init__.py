@@ -1,0 +1,1 @@
+"""Models that were made elsewhere: boosters, ONNX graphs, scorecards and anything in Python."""
