@@ -103,11 +103,9 @@ def _disagreement(entry: Entry, model: RiskModel) -> str | None:
 
 
 def _fault_in(entry: Entry, model: Model) -> str | None:
-    return (
-        _causal_disagreement(entry, model.causal)
-        if model.causal
-        else model.scoring and _disagreement(entry, model.scoring)
-    )
+    if model.causal:
+        return _causal_disagreement(entry, model.causal)
+    return _disagreement(entry, model.scoring) if model.scoring else None
 
 
 def verify(path: str | Path, model: Model | None = None) -> Verification:

@@ -90,7 +90,7 @@ class Setting:
         if self.recorded and (source is None or not own.scoring):
             raise InputError("--recorded needs --cases, and a model from `whyrisk fit` or `whyrisk wrap`.")
         self.cases = None if source is None else _cases_from(source, own, options.reading, self.recorded, notify)
-        self.scorer = own.scoring and Scorer.of(own.scoring, options.cutoff, options.reference, self.cases)
+        self.scorer = Scorer.of(own.scoring, options.cutoff, options.reference, self.cases) if own.scoring else None
         self.reference: ReferenceName = self.scorer.reference_name if self.scorer else options.reference or "typical"
         self.cutoff = self.scorer.cutoff if self.scorer else own.cutoff if options.cutoff is None else options.cutoff
         if own.causal:

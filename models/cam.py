@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -10,7 +9,7 @@ import numpy as np
 
 from . import references
 from .columns import Column, Profile, Record, Value
-from .protocol import DECISION, Case, Cells, Reference, ReferenceName, Varying, features_in, parents_in
+from .protocol import DECISION, Case, Cells, Reference, ReferenceName, Varying, cached_property, features_in, parents_in
 from .spelling import code_number
 
 if TYPE_CHECKING:
@@ -151,7 +150,10 @@ class CAM(Record, frozen=True):
     training: Training
 
     causal = origin = most_rows_shared = None
-    default_reference = "typical"
+
+    @property
+    def default_reference(self) -> ReferenceName:
+        return "typical"
 
     @property
     def scoring(self) -> "CAM":

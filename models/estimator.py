@@ -91,7 +91,7 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         weights = None
         if sample_weight is not None:
             weights = _checked_weights(sample_weight, labels)
-            frame, labels, weights = (rows[weights > 0] for rows in (frame, labels, weights))
+            frame, labels, weights = frame.loc[weights > 0], labels[weights > 0], weights[weights > 0]
         self.classes_ = np.unique(labels)
         risky = self.classes_[-1] if self.risky is None else self.risky
         if risky not in self.classes_.tolist():

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from .causal.model import CausalModel
     from .wrapping.origin import Origin
 
+    cached_property = property  # The type checker does not see a cached one as meeting a protocol.
+else:
+    from functools import cached_property  # noqa: F401
+
 DECISION = ""
 """The root's key among the nodes. No column or concept has an empty name."""
 

@@ -46,7 +46,7 @@ def _decisions(cells: Cells, value: str) -> np.ndarray:
     # A later chunk, or a table of approvals alone, may well lack it.
     if not value or (high is None and len(decisions.categories) > 1 and cells.table.first_chunk is None):
         raise unknown("decision", value, decisions.categories, f"{cells.table.name}, column {cells.name}")
-    return np.where(decisions.codes < 0, np.nan, decisions.isin([high] if high else []))
+    return np.where(decisions.codes < 0, np.nan, np.asarray(decisions == high))
 
 
 def _risks(cells: Cells, model: RiskModel) -> np.ndarray:

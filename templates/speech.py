@@ -75,8 +75,8 @@ def quantity(column: Column, number: float, digits: int = 6) -> str:
 class Speech:
     def __init__(self, model: Model, cutoff: float | None) -> None:
         self._model, self._cutoff = model, cutoff
-        self.origin = model.scoring and model.scoring.origin
-        self._scale = self.origin and self.origin.scale
+        self.origin = model.scoring.origin if model.scoring else None
+        self._scale = self.origin.scale if self.origin else None
 
     def share(self, logits: float, decimals: int = 2) -> str:
         """Toward risk in logits or, for a scorecard, what it does to the score."""

@@ -58,7 +58,10 @@ def comparison_at(texts: Sequence[str], start: int, end: int) -> str:
     """That which the words around these tokens spell out, as in "over 60" or "60 or more"."""
     start -= len((phrase_before(texts, start, words("before_a_bound")) or "").split())
     leading = COMPARISONS.get(phrase_before(texts, start, meanings("comparisons")) or "", "")
-    trailing = COMPARISONS.get(phrase_at(texts, end, meanings("trailing_comparisons")) or "", "")
+    phrase = phrase_at(texts, end, meanings("trailing_comparisons")) or ""
+    # In "under 25 or over 60", those words lead the next bound.
+    is_leading = phrase[:1].isalpha() and "".join(texts[end + len(phrase.split()) :][:1])[:1].isdigit()
+    trailing = "" if is_leading else COMPARISONS.get(phrase, "")
     return leading if leading[:1] in ("<", ">") and leading[0] != trailing[:1] else trailing or leading
 
 

@@ -5,7 +5,7 @@ comparisons:
     exceeding, exceeds, exceed, in excess of, beyond, past, after, upwards of, north of, greater, later than, faster than, heavier than, taller than,
     further than, farther than, stronger than
   ">=": >-
-    >=, at least, a minimum of, minimum of, greater or equal to, greater than or equal to, more than or equal to,
+    >=, since, at least, a minimum of, minimum of, greater or equal to, greater than or equal to, more than or equal to,
     equal to or greater than, equal to or above, equal to or more than, equal to or higher than, equal or greater than,
     at or above, at or over, at or higher than, higher than or equal to, greater or equal than, above or equal to, higher or equal to
   "<": >-
@@ -42,9 +42,10 @@ negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, nei
 removals: >-
   clear, clears, cleared, clearing, paid off, pays off, pay off, paying off, settle, settles, settled, rid, cancel, cancels, cancelled,
   stop, stops, stopped, quit, quits, gave up, gives up, dropped out, divorced, lose, loses, lost, remove, removed, wiped
+supposing: would, will, could
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 # Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.
-opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view
+opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view, go, goto, moving
 ids: >-
   case, file, ref, reference, id, "#", number, num, no, account, acct, acc, application, app, applicant, customer, cust,
   client, caller, borrower, member, patient, person, record, row, instance, point, task, profile, hers, his, mine, theirs
@@ -52,6 +53,7 @@ ids: >-
 before_values: >-
   only, wants, wanted, want, owes, owed, earns, earned, earn, makes, borrow, borrows, borrowed, pays, paid, pay, afford, aged, over, under,
   above, below, around, roughly, by, top, least, most, every, saved, spent, costs
+describing: he is, she is, he s, she s, hes, shes, they are, i am, he was, she was, has, got, lives at
 next: next, nxt, nx, following, subsequent, another
 # After "next", these are no row of the table.
 no_rows: call, caller, callers, time, step, steps, page, thing, question, reason, week, month, year, day, door

@@ -32,7 +32,8 @@ class Deciding:
             return found[0].reading.resolved if found else Resolved(Request("unknown"), (Unknown(),))
         best, resolved = found[0], found[0].reading.resolved
         if far := far_value(resolved, self._values):
-            others = [one for one in offers if one is not best and not far_value(one.reading.resolved, self._values)]
+            likely = (one for one in offers if one is not best and one.chance > _TO_OFFER_AGAINST_SILENCE)
+            others = [one for one in likely if not far_value(one.reading.resolved, self._values)]
             return self._asking([best, *others], far_value=far)
         if best.gist != NOTHING and self._is_sure(best, found):
             unused = [slot.span for slot in resolved.unused if slot.role != "is" and slot.span]

@@ -70,7 +70,13 @@ def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene:
     if _bare_number(tokens):
         return "none" if thread.is_on_values and not is_known else "plain"
     is_own_value = scene.has_case and number.number in scene.case.values()
-    if is_own_value or (is_year(number) and not is_known) or not cues.words("before_values").isdisjoint(before[-2:]):
+    is_said_of_someone = cues.phrase_before(before, len(before), cues.words("describing")) is not None
+    if (
+        is_own_value
+        or is_said_of_someone
+        or (is_year(number) and not is_known)
+        or not cues.words("before_values").isdisjoint(before[-2:])
+    ):
         return "none"
     is_mending_an_id = isinstance(scene.state.last, Open) or scene.state.case in texts
     return "plain" if is_known or (is_the_request and (is_mending_an_id or not scene.has_case)) else "weak"

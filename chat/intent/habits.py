@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from ..requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request
 
-_KINDS = dict.fromkeys(CHANGES, "change") | dict.fromkeys(COMPARISONS, "bound") | dict.fromkeys(CASE_REFERENCES, "case")
+_ROLES_ALIKE = {"change": CHANGES, "bound": COMPARISONS, "case": CASE_REFERENCES}
+_KINDS = {str(role): kind for kind, roles in _ROLES_ALIKE.items() for role in roles}
 _SEVERAL, _A_RECITAL = 2, 5
 _UNSEEN = 0.3
 

@@ -1,5 +1,7 @@
 """Which column, or which value of one, a span of words means: the evidence for each option, and its ranking."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -161,8 +163,32 @@ class Linker:
                 lexicon.resemblances(own)[nodes, 0],
             ]
         )
+        for twins in self._twins_left_open(tokens, thread):
+            for kind in (_KINDS.index("column"), _KINDS.index("zero")):
+                if (alike := np.isin(nodes, twins) & (self._kinds[rows, kind] > 0)).any():
+                    judges[alike] = judges[alike].mean(axis=0)
         kinds = [1, any(token.number is not None for token in own), role in NAMING, named.sum(), np.exp(found.max())]
         return rows, np.hstack([judges * kind for kind in kinds]).astype(np.float32)
+
+    @cached_property
+    def _twins(self) -> list[list[int]]:
+        """Nodes whose labels differ only in a number, such as inquiries in 6 and in 24 months."""
+        by_words = defaultdict[str, list[int]](list)
+        for at, node in enumerate(self.lexicon.nodes):
+            by_words[re.sub(r"\d+", "0", "".join(self.lexicon.names_of(node)[:1]))].append(at)
+        return [own for own in by_words.values() if len(own) > 1]
+
+    def _twins_left_open(self, tokens: Sequence[Token], thread: Thread) -> list[list[int]]:
+        """Those that neither the message nor the thread tells apart, so that no judge may."""
+        if not self._twins:
+            return []
+        digits = {part for token in tokens for part in re.findall(r"\d+", token.text)}
+        said = self.lexicon.overlaps([token.text for token in tokens if token.number is None])[self.lexicon.heads, 1::2]
+        is_named = [
+            not digits.isdisjoint(re.findall(r"\d+", " ".join(self.lexicon.names_of(n)))) for n in self.lexicon.nodes
+        ]
+        is_told = self._in_the_thread(thread).any(axis=1) | is_named
+        return [own for own in self._twins if not is_told[own].any() and not np.ptp(said[own], axis=0).any()]
 
     def evidence(self, tokens: Sequence[Token], span: Span, role: str, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
         """The candidates, and a row of evidence for each. None of it comes from the tagger."""

@@ -27,6 +27,7 @@ Part = Callable[[Scene], Resolved]
 _CALL = re.compile(r"(do|set)\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
 _FIELD_ENDS = re.compile(r"\s*(?:\n|;|,(?!\d)|[.?](?= |$))\s*")
 _FIELD = re.compile(r"(?:[-*•] )?([^:=]{1,80}?)\s*[:=]\s*(.+)")
+_STRAY_SIGNS = re.compile(r"\s+[^\w%$€£+]+$")
 _CHOICE = re.compile(r"#?(\d)[.)]?")
 
 
@@ -67,7 +68,7 @@ class Parser:
         for field in fields:
             found = _FIELD.fullmatch(field)
             try:
-                values.append(self._slash.clause(found[1], "=", found[2]) if found else None)
+                values.append(self._slash.clause(found[1], "=", _STRAY_SIGNS.sub("", found[2])) if found else None)
             except InputError:
                 values.append(None)
         others = [field for field, value in zip(fields, values, strict=True) if value is None]

@@ -27,6 +27,7 @@ _UNLIKELY, _ALIKE = -5.5, 0.6
 _DOUBTFUL_WORD, _DOUBTFUL_NUMBER = 0.1, 0.02
 _ALIKE_IN_LINKING = dict.fromkeys(COMPARISONS, "=") | dict.fromkeys(("not", "only", "by"), "topic") | {"down": "up"}
 _CASE, _TOPIC = ROLES.index("case"), ROLES.index("topic")
+_OUTCOMES = [ROLES.index("bad"), ROLES.index("good")]
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ class _Way:
 
 def _likeliest(logits: np.ndarray, most: int) -> list[tuple[int, float]]:
     chances = log_softmax(logits)
-    return [(int(at), float(chances[at])) for at in np.argsort(-chances)[:most] if chances[at] > _UNLIKELY]
+    return [
+        (int(at), float(chances[at])) for at in np.argsort(-chances, kind="stable")[:most] if chances[at] > _UNLIKELY
+    ]
 
 
 def _with_a_whole_name(spans: list[Span], name: Span, within: Span, tokens: Sequence[Token]) -> list[Span]:
@@ -109,7 +112,10 @@ class Heard:
 
     def _role_logits(self, span: Span) -> np.ndarray:
         """The words that most surely have a role count most."""
-        return np.average(self.tagging.roles[span.start : span.end], 0, self._marked[span.start : span.end] + 1e-3)
+        logits = np.average(self.tagging.roles[span.start : span.end], 0, self._marked[span.start : span.end] + 1e-3)
+        if self._linker.lexicon.vocabulary.is_strange(self.tokens[span.end - 1].text):
+            logits[_OUTCOMES] = logits[_OUTCOMES].max()  # Which outcome a strange word means is not to be guessed.
+        return logits
 
     @cached_property
     def _marked(self) -> np.ndarray:

@@ -15,6 +15,7 @@ from .tokens import Token
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
 _NEED_A_TOPIC = ("statistic", "effect", "define", "recourse.limit")
+_WORDS_OF_A_BARE_VALUE = 5
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,9 @@ class Filling:
         """Raises `Unreadable`."""
         each = [(m, [replace(slot, span=(m.span.start, m.span.end)) for slot in self._slots(act, m)]) for m in mentions]
         slots = [slot for mention, own in each if not mention.is_attached for slot in own]
+        if any(slot.role in CHANGES for slot in slots):
+            # In "how many would be declined if…", the decision is the one after the change, and picks no group.
+            slots = [slot for slot in slots if slot.role != "side" or not self._is_supposed(slot)]
         changed = {slot.column for slot in slots if slot.role in (*CHANGES, "is", "by", "not", "only")}
         slots = [slot for slot in slots if slot.role != "topic" or slot.column not in changed]
         if act in _NEED_A_TOPIC and all(slot.role in (*COMPARISONS, "side") for slot in slots):
@@ -78,10 +82,16 @@ class Filling:
             and (terms := cues.meanings_in(self._texts, "terms"))
         ):
             slots = [Slot("form", value=terms[0])]
+        if act == "open" and not slots and "it" in self._texts and len(self._thread.state.listed_cases) == 1:
+            slots = [Slot("nth", value=1)]
         if act == "edges" and "from" in self._texts:
             slots.append(Slot("form", value="from"))
         filters = [(mention.span, own[0]) for mention, own in each if own and own[0].role in COMPARISONS]
         return Request(act, tuple(dict.fromkeys(slots)), scope, self._join(filters))
+
+    def _is_supposed(self, slot: Slot) -> bool:
+        start = slot.span[0] if slot.span else 0
+        return not cues.words("supposing").isdisjoint(self._texts[max(start - 3, 0) : start + 1])
 
     def _join(self, filters: Sequence[tuple[Span, Slot]]) -> str:
         joins, among_values = set(), set()
@@ -89,7 +99,8 @@ class Filling:
             between, at, word = self._texts[first.end : second.start], 0, "and"
             while at < len(between):
                 phrase = cues.phrase_at(between, at, cues.COMPARISONS)
-                is_trailing = phrase is not None and (at == 0 or not phrase.startswith("or "))
+                is_last = phrase is not None and at + len(phrase.split()) == len(between) and other.role != "="
+                is_trailing = phrase is not None and ((at == 0 and not is_last) or not phrase.startswith("or "))
                 word = "or" if between[at] == "or" and not is_trailing else word
                 at += len(phrase.split()) if phrase and is_trailing else 1
             (among_values if (one.column, one.role, other.role) == (other.column, "=", "=") else joins).add(word)
@@ -150,11 +161,17 @@ class Filling:
             return Slot("topic", name)
         if name in self._values.units and self._values.fits_unit(name, number) is False:
             raise Unreadable
-        operation, value = self._values.difference(name, number, 1 if role == "up" else -1)
+        sign, last = 1 if role == "up" else -1, self._thread.changes[-1:]
+        if last and (last[0].feature, last[0].op) == (name, "add") and len(self._texts) <= _WORDS_OF_A_BARE_VALUE:
+            # After "2,000 more", a bare "and 5,000?" goes the same way.
+            sign = sign if cues.meanings_in(self._texts, "directions") else 1 if float(last[0].value or 0) > 0 else -1
+        operation, value = self._values.difference(name, number, sign)
         return Slot(operation, name, value)
 
     def _categorical(self, role: str, option: Option, span: Span) -> list[Slot]:
-        name, value = option.node, option.value
+        name, value, numbers = option.node, option.value, [t.number for t in self._tokens[span.start : span.end]]
+        if name in self._values.units and None not in numbers and value not in numbers:
+            raise Unreadable  # A bare number is no other code of a column of numbers.
         if role in ("set", "is", "=", "!="):
             return [Slot(role, name, value)]
         if option.kind == "zero":
@@ -184,7 +201,11 @@ class Filling:
             return [Slot(">=", name, low), Slot("<=", name, values.quantity(name, numbers[1]))]
         if width > 1 and role == "=":
             return [Slot(">=", name, low), Slot("<=", name, low + width - 1)]
-        is_bare = act in ("again", "fix") and not cues.comparisons_in(self._texts) and len(self._texts) < 6
+        is_bare = (
+            act in ("again", "fix")
+            and not cues.comparisons_in(self._texts)
+            and len(self._texts) <= _WORDS_OF_A_BARE_VALUE
+        )
         if is_bare and [condition.feature for condition in self._thread.filters].count(name) == 1:
             role = next(condition.op for condition in self._thread.filters if condition.feature == name)
         role = self._as_spoken(role, span)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from types import MappingProxyType
@@ -17,6 +16,7 @@ from ..columns import Column, Profile, Record
 from ..documents import check_version, convert
 from ..errors import InputError, quoted, unknown
 from ..files import read_text
+from ..protocol import cached_property
 from ..words import spoken_name
 from ..yaml_loader import load_yaml
 from .domains import CausalValue, Domain, Listed, as_causal_value, causal_text, domain_of

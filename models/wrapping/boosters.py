@@ -56,7 +56,7 @@ class LightGBM(Predictor):
         self._text = text = data.decode(errors="replace").replace("\r\n", "\n")
         if "\nend of trees\n" not in text:
             raise InputError("the LightGBM model is cut off: it has no line `end of trees`.")
-        self._header = dict(line.partition("=")[::2] for line in text.partition("\nTree=")[0].splitlines())
+        self._header = dict[str, str](re.findall(r"(?m)^(\w+)=?(.*)$", text.partition("\nTree=")[0]))
         objective, *settings = self._header.get("objective", "custom").split() or ["custom"]
         if objective not in ("binary", "cross_entropy"):
             cause = MANY_CLASSES if objective.startswith("multiclass") else MARGINS

@@ -63,7 +63,7 @@ class InPython(Predictor):
 
     def __init__(self, model: Any, sample: "tuple[pd.DataFrame, list[str]] | None") -> None:
         """`sample` is the user's own DataFrame, with the names that the table gave its columns."""
-        is_function = callable(model) and not hasattr(model, "predict_proba") and not hasattr(model, "fit")
+        is_function = not hasattr(model, "predict_proba") and not hasattr(model, "fit")
         self.model, self.name = model, "function" if is_function else type(model).__name__
         self.classes = () if is_function else classes_of(model)
         self._function = model if is_function else model.predict_proba

@@ -1,8 +1,9 @@
 """A model that was made elsewhere, as a `RiskModel`. Its risks are its own library's."""
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,17 @@ from .. import references
 from ..cam import Training, logit, sigmoid
 from ..cases import cells_holding
 from ..columns import Column, Profile, Record, Value
-from ..protocol import DECISION, Case, Cells, Reference, ReferenceName, Varying, features_in, parents_in
+from ..protocol import (
+    DECISION,
+    Case,
+    Cells,
+    Reference,
+    ReferenceName,
+    Varying,
+    cached_property,
+    features_in,
+    parents_in,
+)
 from .origin import DECIMALS, Origin
 from .predictor import Feed, Predictor, blaming
 from .shapley import shapley
@@ -65,7 +76,8 @@ class Wrapped:
         self.description, self.predictor, own = description, predictor, description
         self.origin, self.target, self.risky, self.cutoff = own.origin, own.target, own.risky, own.cutoff
         self.columns, self.profiles, self.children = own.columns, own.profiles, own.children
-        self.references, self.training, self.outcome = own.references, own.training, own.target.name
+        self.references: dict[ReferenceName, Reference] = own.references
+        self.training, self.outcome = own.training, own.target.name
         self.column = {column.name: column for column in (*own.columns, own.target)}
         self.inputs = tuple(feed.column for feed in own.feeds if feed.column not in own.idle)
         self.defaults: Mapping[str, Value] = dict.fromkeys(self.inputs)
@@ -185,8 +197,10 @@ class Wrapped:
         own = self._against(
             reference, np.array([self.logit_of(case)]), self._own_shares_of(self._values_of(case))[None]
         )
-        shares = dict(zip(self.inputs, own[0].tolist(), strict=True))
-        return shares | {name: sum(shares[feature] for feature in self.features_under(name)) for name in self.concepts}
+        shares = dict[str, float](zip(self.inputs, own[0].tolist(), strict=True))
+        return shares | {
+            name: math.fsum(shares[feature] for feature in self.features_under(name)) for name in self.concepts
+        }
 
     def additions(self, case: Case, reference: Reference) -> dict[str, float]:
         """A concept adds up its features' shares."""

@@ -71,7 +71,7 @@ def _set_aside(given: Column, source: Cells) -> Column | None:
 def _scored(column: Column, given: Column, feed: Feed, table: Table) -> Column:
     name, keys = quoted(column.name), {value_key(stored_text(category)) for category in feed.categories}
     if not column.is_numeric:
-        limits.check(f"the number of categories in {name}", table.frame[column.name].nunique(), limits.CATEGORIES)
+        limits.check(f"the number of categories in {name}", len(Cells(table, column.name).texts), limits.CATEGORIES)
     if len(keys) < len(feed.categories):
         raise InputError(
             f"the model tells categories of {name} apart that differ only in letter case or spacing, "
@@ -100,7 +100,7 @@ def sample_of(
     described = described_columns(table, names, dictionary)
     spare = [name for name in names if name != target and described[name].kind not in ("id", "ignore", "protected")]
     predictor.feeds = feeds = predictor.feeds_from(table, spare, target)
-    if target in (feed.column for feed in feeds):
+    if target in [feed.column for feed in feeds]:
         raise InputError(f"the model takes the target, {quoted(target)}, as an input.")
     outcome, values, outcomes = _outcome(table, described.pop(target) if target else None, risky)
 

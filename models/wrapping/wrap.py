@@ -124,17 +124,21 @@ def _drafted(predictor: Predictor, sample: Sample, wrapping: Wrapping, notify: N
     """Without its references yet, and with the sample's logits."""
     by_name = {column.name: column for column in (*sample.columns, sample.target)}
     splits = predictor.splits()
-    steps = splits and {
-        feed.column: tuple(filter(isfinite, own))
-        for feed, own in zip(predictor.feeds, splits, strict=True)
-        if by_name[feed.column].is_numeric
-    }
+    pairs = zip(predictor.feeds, splits or (), strict=False)
+    steps = {feed.column: tuple(filter(isfinite, own)) for feed, own in pairs if by_name[feed.column].is_numeric}
     shares = "own" if predictor.has_shares else "sampled"
     features = [column for column in sample.columns if column.kind in SCORED_KINDS]
     tree, mined = _concepts(features, list(by_name), notify)
     above = paths(tree)
     description = Description(
-        origin=Origin(predictor.library, predictor.name, shares, steps, wrapping.scale, sample.is_risky is not None),
+        origin=Origin(
+            predictor.library,
+            predictor.name,
+            shares,
+            steps if splits else None,
+            wrapping.scale,
+            sample.is_risky is not None,
+        ),
         target=sample.target,
         risky=sample.risky,
         cutoff=0.5 if wrapping.cutoff is None else as_risk(wrapping.cutoff, wrapping.scale),

@@ -1,0 +1,112 @@
+"""Wrapped models: the time to a "why?", advice beside DiCE's and brute force, and `score` beside the library."""
+
+import io
+import sys
+import tempfile
+import warnings
+from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from itertools import combinations
+
+import dice_ml
+import lightgbm
+import numpy as np
+import pandas as pd
+from common import WHYRISK, as_numbers, fastest, run, task_from_arguments, timed
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+
+from whyrisk.chat import Conversation
+from whyrisk.explainers import Scorer, recourse
+from whyrisk.models import wrap
+
+_COLUMNS, _VALUES_OF_BRUTE_FORCE = 20, 25
+_THE_LIBRARYS_OWN = """
+import lightgbm, numpy, pandas
+booster, table = lightgbm.Booster(model_file="booster.txt"), pandas.read_csv("table.csv")
+shares = booster.predict(table, pred_contrib=True)
+reasons = table.columns.to_numpy()[numpy.argsort(-shares[:, :-1])[:, :4]]
+pandas.DataFrame(reasons).assign(risk=1 / (1 + numpy.exp(-shares.sum(axis=1)))).to_csv("own.csv")
+"""
+
+warnings.simplefilter("ignore")
+task = task_from_arguments(__doc__, cases={"type": int, "default": 30}, rows={"type": int, "default": 20_000})
+table = as_numbers(task.features).iloc[:, :_COLUMNS]
+booster = lightgbm.LGBMClassifier(n_estimators=300, verbose=-1).fit(table, task.is_risky)
+forest = make_pipeline(SimpleImputer(), RandomForestClassifier(random_state=0)).fit(table, task.is_risky)
+scorer = Scorer.of(wrap(booster, table))
+declined = table[booster.predict(table)].dropna().sample(task.options.cases, random_state=0)
+
+
+def time_to_why(name: str, classifier: object) -> None:
+    opening, wrapping = timed(lambda: Conversation(classifier, cases=table))
+    opening.resumed().ask("hello")  # Loads the encoder.
+    seconds = []
+    for row in declined.index:
+        (chat := opening.resumed()).ask(f"/open {row + 1}")
+        seconds.append(chat.ask("why?").seconds)
+    print(
+        f'{name}: wrapped in {wrapping:.1f} s; "why?" in {1000 * np.median(seconds):.0f} ms, at most {1000 * max(seconds):.0f}'
+    )
+
+
+def fewest_by_brute_force(row: pd.Series) -> int:
+    """1 or 2 if so many changes flip it, at each column's percentiles; otherwise 3."""
+    values = {n: np.unique(table[n].quantile(np.linspace(0, 1, _VALUES_OF_BRUTE_FORCE), "nearest")) for n in table}
+    for size in (1, 2):
+        for names in combinations(table, size):
+            grid = np.array(np.meshgrid(*map(values.get, names))).reshape(size, -1).T
+            trials = np.tile(row.to_numpy(), (len(grid), 1))
+            trials[:, table.columns.get_indexer(names)] = grid
+            if (booster.booster_.predict(trials) <= 0.5).any():
+                return size
+    return 3
+
+
+def advice() -> None:
+    known = table.assign(risky=task.is_risky.astype(int)).dropna()
+    data = dice_ml.Data(dataframe=known, continuous_features=list(table), outcome_name="risky")
+    dice = dice_ml.Dice(data, dice_ml.Model(model=booster, backend="sklearn"), method="random")
+
+    def sizes_from_dice(row: pd.Series) -> list[int]:
+        with suppress(Exception), redirect_stdout(out := io.StringIO()), redirect_stderr(out):
+            found = dice.generate_counterfactuals(row.to_frame().T, 3, desired_class=0, random_seed=0)
+            return (
+                (~np.isclose(found.cf_examples_list[0].final_cfs_df[list(table)].astype(float), row))
+                .sum(axis=1)
+                .tolist()
+            )
+        return []  # DiCE raises where it finds nothing.
+
+    def our_sizes(row: pd.Series) -> list[int]:
+        return [plan.size for plan in recourse(scorer, row.to_dict()).plans]
+
+    found = {}
+    for name, adviser in (("whyrisk", our_sizes), ("DiCE", sizes_from_dice)):
+        sizes, seconds = zip(*(timed(lambda r=row, a=adviser: a(r)) for _, row in declined.iterrows()), strict=True)
+        found[name] = np.array([min(own, default=99) for own in sizes])
+        print(
+            f"{name:8} median {1000 * np.median(seconds):.0f} ms, mean {1000 * np.mean(seconds):.0f}, at most {1000 * max(seconds):.0f}; "
+            f"advice for {sum(map(bool, sizes))} of {len(sizes)}; {np.mean([n for own in sizes for n in own]):.2f} changes"
+        )
+    print(f"More changes than DiCE's shortest plan: {(found['whyrisk'] > found['DiCE']).sum()} cases")
+    fewest = np.array([fewest_by_brute_force(row) for _, row in declined.iterrows()])
+    print(
+        f"More than brute force: {((found['whyrisk'] > fewest) & (fewest < 3)).sum()} of the {(fewest < 3).sum()} that need one or two"
+    )
+
+
+def bulk() -> None:
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        booster.booster_.save_model("booster.txt")
+        table.sample(task.options.rows, replace=True, random_state=0).to_csv("table.csv", index=False)
+        run([*WHYRISK, "wrap", "booster.txt", "table.csv", "-o", "model.json"])
+        ours = fastest([*WHYRISK, "score", "model.json", "table.csv", "-o", "scores.csv", "--reasons", "4"], 2)
+        own = fastest([sys.executable, "-c", _THE_LIBRARYS_OWN], 2)
+    print(f"score: {ours}; the library's own contributions: {own}; {ours.seconds / own.seconds:.2f} times")
+
+
+time_to_why("LightGBM", booster)
+time_to_why("A random forest", forest)
+advice()
+bulk()
