@@ -59,6 +59,12 @@ def _categories():
     return _fit({"place": [f"p{n}" for n in range(limits.CATEGORIES + 1)]}, "--dictionary", dictionary)
 
 
+def _large_booster():
+    with Path("booster.txt").open("wb") as file:
+        file.truncate(limits.THEIR_MODEL_BYTES + 1)
+    return ["wrap", "booster.txt", _written("table.csv", "x\n1\n"), "-o", "model.json"]
+
+
 def _joint_search():
     inputs = {f"x{n}": {"domain": [0, 1], "default": 0} for n in range(60)}
     return [*_causal(y={"domain": [0, 1], "equation": " and ".join(inputs)}, **inputs)[:2], "/recourse"]
@@ -68,6 +74,7 @@ MAKERS = {
     "QUESTION_CHARACTERS": lambda: ["replay", "loans", _written("script.txt", "why " * 500_000)],
     "WHAT_IFS": lambda: ["ask", "loans", *["/what_if amount+=1"] * (limits.WHAT_IFS + 1)],
     "DOCUMENT_BYTES": lambda: ["ask", _written("model.json", " " * (limits.DOCUMENT_BYTES + 1)), "/why"],
+    "THEIR_MODEL_BYTES": _large_booster,
     "YAML_BYTES": lambda: ["ask", _written("model.yml", " " * (limits.YAML_BYTES + 1)), "/why"],
     "NESTING": lambda: ["replay", "pizzeria", _written("script.yml", "- " * 1_000_000)],
     "YAML_NODES": _aliases,

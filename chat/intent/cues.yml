@@ -53,7 +53,7 @@ ids: >-
 before_values: >-
   only, wants, wanted, want, owes, owed, earns, earned, earn, makes, borrow, borrows, borrowed, pays, paid, pay, afford, aged, over, under,
   above, below, around, roughly, by, top, least, most, every, saved, spent, costs
-describing: he is, she is, he s, she s, hes, shes, they are, i am, he was, she was, has, got, lives at
+describing: he is, she is, he, she, hes, shes, they are, i am, he was, she was, has, got, lives at
 next: next, nxt, nx, following, subsequent, another
 # After "next", these are no row of the table.
 no_rows: call, caller, callers, time, step, steps, page, thing, question, reason, week, month, year, day, door

@@ -187,7 +187,7 @@ class Linker:
         is_named = [
             not digits.isdisjoint(re.findall(r"\d+", " ".join(self.lexicon.names_of(n)))) for n in self.lexicon.nodes
         ]
-        is_told = self._in_the_thread(thread).any(axis=1) | is_named
+        is_told = np.logical_or(self._in_the_thread(thread).any(axis=1), is_named)
         return [own for own in self._twins if not is_told[own].any() and not np.ptp(said[own], axis=0).any()]
 
     def evidence(self, tokens: Sequence[Token], span: Span, role: str, thread: Thread) -> tuple[np.ndarray, np.ndarray]:
