@@ -311,6 +311,7 @@ def test_a_scorecard_speaks_in_points(cli):
         (theirs.CARD.replace("[2500.0,4500.0)", "[2400.0,4500.0)"), "overlaps another"),
         (theirs.CARD.replace("[-inf,60.5)%,%missing", "[-inf,60.5)"), "no bin for a gap in 'card usage'"),
         (theirs.CARD.replace("own%,%for free", "own"), "no bin for 'for free'"),
+        (theirs.CARD.replace("[3.0,inf)", "3 or more"), "'3 or more' of 'late payments' is no interval"),
         (theirs.CARD.replace("home", "house"), "lacks 1 of the model's 5 inputs"),
         (theirs.CARD.drop(columns="points"), "no scorecard"),
     ],
@@ -318,6 +319,13 @@ def test_a_scorecard_speaks_in_points(cli):
 def test_a_faulty_scorecard_names_its_fault(card, cause):
     with pytest.raises(InputError, match=cause):
         wrap(card, lending(), scale=theirs.SCALE)
+
+
+def test_a_scorecard_as_a_spreadsheet_saves_it(tmp_path):
+    card = theirs.CARD.rename(columns=str.title)
+    card.loc[1, "Variable"] = "Monthly Income "
+    (path := tmp_path / "card.csv").write_text("Our card;;\n\n" + card.to_csv(sep=";", index=False))
+    assert risks(wrap(path, lending(), scale=theirs.SCALE)) == pytest.approx(theirs.made("scorecard")[1](lending()))
 
 
 def test_only_a_scorecard_takes_a_scale_or_points(cli):

@@ -57,7 +57,7 @@ class _Variable:
         if part.lower() == "missing":
             is_new, self.missing = np.isnan(self.missing), points
             return bool(is_new)
-        is_new, self.values[tidy(part)] = tidy(part) not in self.values, points
+        is_new, self.values[part] = part not in self.values, points
         return is_new
 
     def points(self, cells: Any) -> np.ndarray:
@@ -91,13 +91,20 @@ class Scorecard(Predictor):
     def __init__(self, data: bytes, scale: Scale) -> None:
         self._data, self._scale, self._base = data, scale, 0.0
         self._variables: dict[str, _Variable] = defaultdict(_Variable)
-        for name, text, points in json.loads(data):
+        spellings: dict[str, str] = {}
+        for spelt, text, points in json.loads(data):
+            name = spellings.setdefault(name_key(spelt), spelt)
             if name_key(name) == "basepoints":
                 self._base += points
             elif not name or not text:
                 raise InputError(f"a row of the scorecard, with {points:g} points, lacks its variable or its bin.")
-            elif not all(self._variables[name].add(part.strip(), points) for part in text.split("%,%")):
+            elif not all(self._variables[name].add(tidy(part), points) for part in text.split("%,%")):
                 raise InputError(f"in the scorecard, the bin {quoted(text)} of {quoted(name)} overlaps another.")
+        for name, own in self._variables.items():
+            if own.intervals and (words := [value for value in own.values if plain_number(value) is None]):
+                raise InputError(
+                    f"in the scorecard, the bin {quoted(words[0])} of {quoted(name)} is no interval or number."
+                )
         if not self._variables:
             raise InputError("the scorecard has no variables.")
 
