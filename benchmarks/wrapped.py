@@ -45,9 +45,8 @@ def time_to_why(name: str, classifier: object) -> None:
     for row in declined.index:
         (chat := opening.resumed()).ask(f"/open {row + 1}")
         seconds.append(chat.ask("why?").seconds)
-    print(
-        f'{name}: wrapped in {wrapping:.1f} s; "why?" in {1000 * np.median(seconds):.0f} ms, at most {1000 * max(seconds):.0f}'
-    )
+    median, most = 1000 * np.median(seconds), 1000 * max(seconds)
+    print(f'{name}: wrapped in {wrapping:.1f} s; "why?" in {median:.0f} ms, at most {most:.0f}')
 
 
 def fewest_by_brute_force(row: pd.Series) -> int:
@@ -85,15 +84,13 @@ def advice() -> None:
     for name, adviser in (("whyrisk", our_sizes), ("DiCE", sizes_from_dice)):
         sizes, seconds = zip(*(timed(lambda r=row, a=adviser: a(r)) for _, row in declined.iterrows()), strict=True)
         found[name] = np.array([min(own, default=99) for own in sizes])
-        print(
-            f"{name:8} median {1000 * np.median(seconds):.0f} ms, mean {1000 * np.mean(seconds):.0f}, at most {1000 * max(seconds):.0f}; "
-            f"advice for {sum(map(bool, sizes))} of {len(sizes)}; {np.mean([n for own in sizes for n in own]):.2f} changes"
-        )
+        median, most, changes = 1000 * np.median(seconds), 1000 * max(seconds), np.concatenate(sizes).mean()
+        advised = f"advice for {sum(map(bool, sizes))} of {len(sizes)}"
+        print(f"{name:8} median {median:.0f} ms, at most {most:.0f}; {advised}; {changes:.2f} changes")
     print(f"More changes than DiCE's shortest plan: {(found['whyrisk'] > found['DiCE']).sum()} cases")
     fewest = np.array([fewest_by_brute_force(row) for _, row in declined.iterrows()])
-    print(
-        f"More than brute force: {((found['whyrisk'] > fewest) & (fewest < 3)).sum()} of the {(fewest < 3).sum()} that need one or two"
-    )
+    is_longer = (found["whyrisk"] > fewest)[fewest < 3]
+    print(f"More than brute force: {is_longer.sum()} of the {len(is_longer)} that need one or two")
 
 
 def bulk() -> None:

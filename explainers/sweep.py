@@ -108,6 +108,8 @@ def reach(sweep: Sweep, name: str) -> Reach:
         has_order = column.kind == "ordered" or model.category_order(name)
         rank = options.index if has_order and value in options else None
     if rank is None:
+        if model.origin and column.is_numeric:  # From a gap, the end of a range that is nearest to the usual value.
+            flipping.sort(key=lambda end: abs(end - model.profiles[name].percentiles[50]))
         witnesses, relation = flipping[:1], "unordered" if flipping else "none"
     else:
         own: Any = value

@@ -169,6 +169,14 @@ def test_models_of_bare_arrays_take_the_columns_in_order():
             wrap(given, lending())
 
 
+def test_a_number_that_xgboost_takes_as_a_gap():
+    X = lending()[NUMBERS].fillna(-999)
+    fitted = theirs.extreme(missing=-999).fit(X, is_bad())
+    assert risks(wrap(fitted, X), X) == pytest.approx(fitted.predict_proba(X)[:, 1], abs=1e-6)
+    with pytest.warns(UserWarning, match="does not keep `missing`"):
+        wrap(fitted.get_booster(), X)
+
+
 def test_an_estimator_gets_the_types_that_it_was_fitted_on():
     X = inputs().assign(rents=lending().home == "rent", **{"card usage": lending()["card usage"].astype("float32")})
     fitted = HistGradientBoostingClassifier(max_iter=10).fit(X, is_bad())

@@ -26,6 +26,9 @@ from .predictor import (
 )
 
 
+_STAND_INS_FOR_A_GAP = {-99.0, -999.0, -9999.0, -99999.0, -999999.0}
+
+
 def _held_by(table: Table, name: str) -> dict[str, int]:
     cells = Cells(table, name)
     return dict(zip(cells.texts[~cells.is_blank], cells.counts[~cells.is_blank].tolist(), strict=True))
@@ -63,9 +66,7 @@ class LightGBM(Predictor):
             raise InputError(f"the model's objective is {quoted(objective)}. {cause}")
         with blaming("LightGBM cannot read the model"):
             # Given the trees' sizes, LightGBM reads them in threads, where a fault ends the whole process.
-            self._booster = lightgbm.Booster(
-                model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text), params={"verbose": -1}
-            )
+            self._booster = lightgbm.Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text))
             self._to_logits = float(dict(setting.split(":") for setting in settings).get("sigmoid", 1))
         self._to_logits /= self._booster.num_trees() if "average_output" in self._header else 1
         self.has_shares = "\nis_linear=1" not in text
@@ -171,6 +172,12 @@ class XGBoost(Predictor):
     def feeds_from(self, table: Table, spare: Sequence[str], target: str | None) -> list[Feed]:
         names, count = self._booster.feature_names, self._booster.num_features()
         columns = columns_named(names, table) if names else columns_in_order(count, spare, table)
+        for name in columns:
+            if stand_in := _STAND_INS_FOR_A_GAP.intersection(Cells(table, name).parsed.values.tolist()):
+                table.notify(
+                    f"{quoted(name)} holds {min(stand_in):g}, which is scored as a number. XGBoost's file does not keep "
+                    "`missing`: if the model took that value as a gap, empty those cells in every table."
+                )
         kinds = self._booster.feature_types or ["float"] * count
         lists = [self._categories(at, table, name) if kinds[at] == "c" else None for at, name in enumerate(columns)]
         return [
