@@ -42,13 +42,20 @@ negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, nei
 removals: >-
   clear, clears, cleared, clearing, paid off, pays off, pay off, paying off, settle, settles, settled, rid, cancel, cancels, cancelled,
   stop, stops, stopped, quit, quits, gave up, gives up, dropped out, divorced, lose, loses, lost, remove, removed, wiped
+counting: how many, what share, what percentage, what proportion, what fraction
+# Replies that need no reading, while the bot awaits one.
+replies:
+  "yes": yes, y, yeah, yep, yup, yes please, correct, use it
+  "no": no, n, nope, no thanks, neither, none, none of those
 supposing: would, will, could
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 # Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.
-opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view, go, goto, moving
+opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view
 ids: >-
   case, file, ref, reference, id, "#", number, num, no, account, acct, acc, application, app, applicant, customer, cust,
   client, caller, borrower, member, patient, person, record, row, instance, point, task, profile, hers, his, mine, theirs
+going_to: go to, goto, back to, on to, onto, over to
+before_an_id: is, was, s, its, it, the, with, of, says, be, should, now, next, then, please, here, um, er
 # After these, a number is a value, whatever else is near.
 before_values: >-
   only, wants, wanted, want, owes, owed, earns, earned, earn, makes, borrow, borrows, borrowed, pays, paid, pay, afford, aged, over, under,

@@ -12,8 +12,10 @@ from .ranking import NOTHING, Ranked, far_value
 from .tokens import Token
 from .values import Values
 
-_TO_ANSWER, _TO_SUPPOSE = 0.45, 0.55
-_TO_OPEN = {"plain": 0.6, "weak": 0.85, "none": 2.0}
+_TO_ACT = 0.45
+_LEAD_TO_ANSWER, _LEAD_TO_SUPPOSE = 1.3, 1.75
+"""The best reading must be so many times as likely as the next."""
+_TO_OPEN = {"described": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_OFFER_AGAINST_SILENCE = 0.08, 0.3
 _MOST_CHOICES = 3
 
@@ -49,6 +51,8 @@ class Deciding:
     def _is_sure(self, best: Ranked, found: Sequence[Ranked]) -> bool:
         """That another case is meant must be sure, even where what is asked of it is less so."""
         resolved = best.reading.resolved
+        if best.reading.warrant == "recital":
+            return True  # It is said back in full, and opens nobody's record.
         if best.reading.warrant:
             opening = sum(one.chance for one in found if one.reading.resolved.commands[:1] == resolved.commands[:1])
             if opening < _TO_OPEN[best.reading.warrant]:
@@ -56,7 +60,8 @@ class Deciding:
         is_editing = any(
             isinstance(c, Undo | Reset) or (isinstance(c, WhatIf) and c.changes) for c in resolved.commands
         )
-        return best.chance >= (_TO_SUPPOSE if is_editing else _TO_ANSWER)
+        lead = _LEAD_TO_SUPPOSE if is_editing else _LEAD_TO_ANSWER
+        return best.chance >= _TO_ACT and all(best.chance >= lead * other.chance for other in found[1:2])
 
     def _asking(self, offers: Sequence[Ranked], **doubt: Any) -> Resolved:
         choices = tuple(one.reading.resolved.commands for one in offers[:_MOST_CHOICES])

@@ -15,9 +15,9 @@ from .slots import Mention
 from .tokens import Token
 from .values import Values
 
-Warrant = Literal["plain", "weak", "none"]
+Warrant = Literal["recital", "described", "plain", "weak", "none"]
 _NEAR, _REACH_OF_A_VERB = 3, 6
-_VALUES_OF_A_RECITAL = 4
+_VALUES_OF_A_CASE, _VALUES_OF_A_RECITAL = 4, 6
 _CLAUSE_ENDS = {",", ".", ";", ":", "?", "!", "-", "but", "so", "just"}
 
 
@@ -61,7 +61,8 @@ def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene:
     texts, values, thread = [token.text for token in tokens], scene.setting.values, Thread(scene.state)
     number = next(token for token in tokens[span.start : span.end] if token.number is not None or token.text == ID)
     before = [text for text in texts[: span.start] if text[0].isalnum() or text == "#"]
-    is_called_an_id = not cues.words("ids").isdisjoint((*before[-_NEAR:], *texts[span.start : span.end]))
+    nearest = [text for text in before[-_NEAR:] if text not in cues.words("before_an_id")][-1:]
+    is_called_an_id = not cues.words("ids").isdisjoint((*nearest, *texts[span.start : span.end]))
     if number.text == ID or (is_called_an_id and before[-1:] and before[-1] not in cues.words("before_values")):
         return "plain"
     if not any(_could_be(number, name, values) for name in values.units) and _bare_number(tokens):
@@ -92,7 +93,9 @@ def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[To
     texts, is_awaited = [token.text for token in tokens], Thread(scene.state).awaits_a_case
     if opening.values:
         stated = len(opening.values)
-        return "plain" if is_awaited or stated >= _VALUES_OF_A_RECITAL else "weak" if stated > 1 else "none"
+        if stated >= _VALUES_OF_A_RECITAL:
+            return "recital"
+        return "described" if is_awaited or stated >= _VALUES_OF_A_CASE else "weak" if stated > 1 else "none"
     reference = next((mention for mention in mentions if mention.role in CASE_REFERENCES), None)
     said = texts[max(reference.span.start - _REACH_OF_A_VERB, 0) : reference.span.end + _NEAR] if reference else texts
     is_asked_for = is_awaited or not cues.words("opening").isdisjoint(said)
@@ -105,6 +108,7 @@ def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[To
     if role != "case":
         is_said = not cues.words("earlier").isdisjoint(texts[span.start : span.end])
         return "plain" if is_said or is_asked_for else "weak"
-    if is_asked_for and (not span.start or texts[span.start - 1] not in cues.words("before_values")):
+    is_gone_to = cues.phrase_before(texts, span.start, cues.words("going_to")) is not None
+    if is_gone_to or (is_asked_for and cues.words("before_values").isdisjoint(texts[: span.start][-2:])):
         return "plain"
     return _for_an_id(span, isinstance(resolved.commands[-1], Open) or resolved.request.act == "fix", tokens, scene)

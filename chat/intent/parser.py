@@ -11,6 +11,7 @@ from ..requests import Request, Resolved, Slot
 from ..resolving.resolve import resolve
 from ..scene import Scene
 from ..setting import Setting
+from . import cues
 from .deciding import Deciding
 from .lexicon import Lexicon
 from .linking import Linker, Span
@@ -54,6 +55,8 @@ class Parser:
             return [partial(resolve, self._slash.parse(line)) for line in lines]
         if (choice := _CHOICE.fullmatch(text)) and 0 < int(choice[1]) <= len(scene.state.choices or self._plans(scene)):
             return [partial(resolve, Request("pick", (Slot("nth", value=int(choice[1])),)))]
+        if scene.state.choices and (reply := cues.meanings("replies").get(text.lower().rstrip(".!"))):
+            return [partial(resolve, Request(reply))]
         values, rest = self._form(text)
         if len(values) > 1 or (values and scene.state.awaiting == Open(form="new")):
             return [partial(resolve, Request("new", values)), *(self._spoken(rest, scene) if rest else ())]

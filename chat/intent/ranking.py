@@ -22,6 +22,8 @@ _ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
 _OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
 _NO_NEWS = 1.2
 """This weight cannot be learnt, as the material's writers did not see its cases' values."""
+_INCOMPLETE = 0.8
+"""A reading that leaves a named column unused can only be asked about, so a whole one near it goes first."""
 NOTHING = "nothing"
 
 
@@ -38,7 +40,7 @@ def _gist_of(command: Command) -> Hashable:
     if isinstance(command, Open):
         return command.case, frozenset(command.values)
     intent, group = _ANSWERED_ALIKE.get(command.intent, command.intent), fields.pop("group", None)
-    if group is not None and intent in ("why", "what_if"):
+    if group is not None and (intent in ("why", "what_if") or (intent == "count" and fields["changes"])):
         intent = "importance" if intent == "why" else "decision"
     form = command.fields.get("form") if command.fields.get("form") in ("safe", "least", "riskiest", "safest") else ""
     said = frozenset((name, frozenset(v) if isinstance(v, tuple) else v) for name, v in fields.items() if v)
@@ -138,7 +140,9 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
 def ranked(readings: Sequence[Reading], scene: Scene, values: Values, weights: np.ndarray) -> list[Ranked]:
     """The best reading of each gist, the likeliest first. What their chances leave of 1 is that of none being right."""
     scores = [
-        np.array(features(reading, scene, values), float) @ weights - _NO_NEWS * _is_no_news(reading.resolved, scene)
+        np.array(features(reading, scene, values), float) @ weights
+        - _NO_NEWS * _is_no_news(reading.resolved, scene)
+        - _INCOMPLETE * any(slot.role == "topic" for slot in reading.resolved.unused)
         for reading in readings
     ]
     chances = np.exp(log_softmax(np.array([*scores, 0.0])))[:-1]

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from ...models.spelling import number_text
 from ...models.units import is_time
+from ..commands import Dispute
 from ..requests import CHANGES, COMPARISONS, Request, Slot
 from . import cues
 from .lexicon import ID, Lexicon, Option
@@ -56,6 +57,16 @@ def case_id(tokens: Sequence[Token]) -> str:
     return "".join(t.text if t.text.isdigit() else number_text(abs(t.number or 0.0)) for t in parts)
 
 
+def _side_by_side(slots: list[Slot], join: str) -> list[Slot]:
+    """Women against men is a breakdown by that column, and no filter."""
+    named = [slot.column for slot in slots if slot.role in ("topic", "by", "=")]
+    filtered = [slot.column for slot in slots if slot.role == "=" and isinstance(slot.value, str)]
+    by = next((name for name in filtered if named.count(name) > 1), None)
+    if by is None or join == "or" or any(slot.role == "by" and slot.column != by for slot in slots):
+        return slots
+    return [Slot("by", by), *(slot for slot in slots if slot.column != by and slot.role != "side")]
+
+
 class Filling:
     """One request's words, in one state."""
 
@@ -87,7 +98,22 @@ class Filling:
         if act == "edges" and "from" in self._texts:
             slots.append(Slot("form", value="from"))
         filters = [(mention.span, own[0]) for mention, own in each if own and own[0].role in COMPARISONS]
-        return Request(act, tuple(dict.fromkeys(slots)), scope, self._join(filters))
+        join = self._join(filters)
+        slots = _side_by_side(slots, join) if act == "statistic" else slots
+        act, scope = self._in_its_mood(act, scope, mentions)
+        return Request(act, tuple(dict.fromkeys(slots)), scope, join)
+
+    def _in_its_mood(self, act: str, scope: str, mentions: Sequence[Mention]) -> tuple[str, str]:
+        """A "would" after a claimed value supposes it, and "how many would pass" is of no one case."""
+        last, is_supposing = self._thread.state.last, not cues.words("supposing").isdisjoint(self._texts)
+        if act == "decision" and is_supposing and isinstance(last, Dispute) and last.values:
+            return "what_if", scope
+        is_counting = any(cues.phrase_at(self._texts, at, cues.words("counting")) for at in range(len(self._texts)))
+        if act == "what_if" and is_counting and any(mention.role in ("high", "low") for mention in mentions):
+            return act, scope or "all"
+        if act == "define.concept" and self._values.model.causal:
+            raise Unreadable
+        return act, scope
 
     def _is_supposed(self, slot: Slot) -> bool:
         start = slot.span[0] if slot.span else 0
@@ -141,7 +167,8 @@ class Filling:
         if role in ("top", "nth"):
             is_last = role == "nth" and not cues.words("last").isdisjoint(texts)
             count = 1 if number is None else number.number or 0
-            if count % 1 or not 0 < count < 1000 or (number and number.unit):
+            is_an_id = act == "open" and role == "nth" and number is not None and not number.is_ordinal
+            if count % 1 or not 0 < count < 1000 or (number and number.unit) or is_an_id:
                 raise Unreadable
             return [Slot(role, value=-1 if is_last else int(count))]
         if role not in ("next", "back", "first", "earlier"):
@@ -186,7 +213,7 @@ class Filling:
 
     def _numeric(self, act: str, role: str, name: str, span: Span) -> list[Slot]:
         values, numbers = self._values, [t for t in self._tokens[span.start : span.end] if t.number is not None]
-        if not numbers or (role == "is" and name not in values.units):
+        if all(number.is_ordinal for number in numbers) or (role == "is" and name not in values.units):
             return [Slot("topic", name)]
         if any(values.fits_unit(name, number) is False for number in numbers) or len(numbers) > 1 + (role == "="):
             raise Unreadable
@@ -199,7 +226,7 @@ class Filling:
             ]
         if len(numbers) > 1:
             return [Slot(">=", name, low), Slot("<=", name, values.quantity(name, numbers[1]))]
-        if width > 1 and role == "=":
+        if width > 1 and self._as_spoken(role, span) == "=":
             return [Slot(">=", name, low), Slot("<=", name, low + width - 1)]
         is_bare = (
             act in ("again", "fix")

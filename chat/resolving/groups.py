@@ -58,18 +58,6 @@ def the_rest(group: Group) -> Group:
     return Group((*kept, Filter(last.feature, _OPPOSITES[last.op], last.value)))
 
 
-def side_by_side(fields: dict[str, Any]) -> None:
-    """ "Women against men" is a breakdown by that column, and no filter."""
-    named = [c.feature for c in fields.get("where", ()) if c.op == "=" and isinstance(c.value, str)]
-    by = next(
-        (name for name in named if named.count(name) > 1 or name in (*fields.get("nodes", ()), fields.get("by"))), None
-    )
-    if by and fields.get("by", by) == by and (named.count(by) == 1 or fields.get("join") != "or"):
-        fields["by"], fields["nodes"] = by, tuple(node for node in fields.get("nodes", ()) if node != by)
-        fields["where"] = tuple(condition for condition in fields["where"] if condition.feature != by)
-        fields.pop("premise", None)
-
-
 def group_for(kind: type[Command], scope: str, fields: dict[str, Any], scene: Scene) -> Group | None:
     """None for the open case."""
     has_filters, has_table, last = bool(fields.get("where")), scene.setting.cases is not None, scene.state.last

@@ -27,7 +27,7 @@ from ..scene import Scene
 from ..state import State
 from . import thread
 from .cases import case_at, case_named
-from .groups import group_for, side_by_side
+from .groups import group_for
 
 Fields = dict[str, Any]
 _SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
@@ -204,7 +204,6 @@ def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Co
         fields["bounds"] = fields.pop("where", ())
     if kind is Statistic:
         fields["with_case"] = scope == "case"
-        side_by_side(fields)
     if "group" in kind.__struct_fields__:
         if (group := group_for(kind, scope, fields, scene)) is not None and kind is Effect:
             fields.pop("values", None)

@@ -25,7 +25,6 @@ from .predictor import (
     stored_text,
 )
 
-
 _STAND_INS_FOR_A_GAP = {-99.0, -999.0, -9999.0, -99999.0, -999999.0}
 
 
@@ -175,8 +174,8 @@ class XGBoost(Predictor):
         for name in columns:
             if stand_in := _STAND_INS_FOR_A_GAP.intersection(Cells(table, name).parsed.values.tolist()):
                 table.notify(
-                    f"{quoted(name)} holds {min(stand_in):g}, which is scored as a number. XGBoost's file does not keep "
-                    "`missing`: if the model took that value as a gap, empty those cells in every table."
+                    f"{quoted(name)} holds {min(stand_in):g}, which is scored as a number. XGBoost's file does not "
+                    "keep `missing`: if the model took that value as a gap, empty those cells in every table."
                 )
         kinds = self._booster.feature_types or ["float"] * count
         lists = [self._categories(at, table, name) if kinds[at] == "c" else None for at, name in enumerate(columns)]
