@@ -187,13 +187,17 @@ def terse():
     [
         ("what if the rent were 900 each month", None, [("monthlyrent", "set", 900)]),
         ("what if tenant 12 had less than 500 in savings", "12", [("SavingsGeq500", "set", 0)]),
-        ("suppose we took tenant 7 off the sedatives", "7", [("takes_sedatives", "set", 0)]),
         ("how do I flip 31?", "31", []),
     ],
 )
 def test_a_table_with_no_dictionary(terse, text, case, changes):
     turn = terse.resumed().ask(text)
     assert (turn.understood["case"], clauses(turn, "changes")) == (case, changes)
+
+
+def test_a_number_that_may_be_an_id_or_a_value_is_asked_about(terse):
+    turn = terse.resumed().ask("suppose we took tenant 7 off the sedatives")
+    assert (turn.commands, turn.case) == ([], "1") and "for case 7" in turn.answer
 
 
 def test_a_listed_reason_can_be_asked_about_by_its_place(own):

@@ -15,7 +15,7 @@ from .values import Values
 _TO_ACT = 0.45
 _LEAD_TO_ANSWER, _LEAD_TO_SUPPOSE = 1.3, 1.75
 """The best reading must be so many times as likely as the next."""
-_TO_OPEN = {"described": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
+_TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_OFFER_AGAINST_SILENCE = 0.08, 0.3
 _MOST_CHOICES = 3
 

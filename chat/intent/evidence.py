@@ -15,7 +15,7 @@ from .slots import Mention
 from .tokens import Token
 from .values import Values
 
-Warrant = Literal["recital", "described", "plain", "weak", "none"]
+Warrant = Literal["recital", "ordered", "plain", "weak", "none"]
 _NEAR, _REACH_OF_A_VERB = 3, 6
 _VALUES_OF_A_CASE, _VALUES_OF_A_RECITAL = 4, 6
 _CLAUSE_ENDS = {",", ".", ";", ":", "?", "!", "-", "but", "so", "just"}
@@ -95,7 +95,7 @@ def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[To
         stated = len(opening.values)
         if stated >= _VALUES_OF_A_RECITAL:
             return "recital"
-        return "described" if is_awaited or stated >= _VALUES_OF_A_CASE else "weak" if stated > 1 else "none"
+        return "ordered" if is_awaited or stated >= _VALUES_OF_A_CASE else "weak" if stated > 1 else "none"
     reference = next((mention for mention in mentions if mention.role in CASE_REFERENCES), None)
     said = texts[max(reference.span.start - _REACH_OF_A_VERB, 0) : reference.span.end + _NEAR] if reference else texts
     is_asked_for = is_awaited or not cues.words("opening").isdisjoint(said)
@@ -110,5 +110,5 @@ def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[To
         return "plain" if is_said or is_asked_for else "weak"
     is_gone_to = cues.phrase_before(texts, span.start, cues.words("going_to")) is not None
     if is_gone_to or (is_asked_for and cues.words("before_values").isdisjoint(texts[: span.start][-2:])):
-        return "plain"
+        return "ordered" if resolved.request.act == "open" else "plain"
     return _for_an_id(span, isinstance(resolved.commands[-1], Open) or resolved.request.act == "fix", tokens, scene)

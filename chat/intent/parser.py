@@ -29,6 +29,7 @@ _CALL = re.compile(r"(do|set)\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
 _FIELD_ENDS = re.compile(r"\s*(?:\n|;|,(?!\d)|[.?](?= |$))\s*")
 _FIELD = re.compile(r"(?:[-*•] )?([^:=]{1,80}?)\s*[:=]\s*(.+)")
 _STRAY_SIGNS = re.compile(r"\s+[^\w%$€£+]+$")
+_OPENING = re.compile(r"open (?:case )?#?(\S*\d\S*)", re.IGNORECASE)
 _CHOICE = re.compile(r"#?(\d)[.)]?")
 
 
@@ -55,6 +56,8 @@ class Parser:
             return [partial(resolve, self._slash.parse(line)) for line in lines]
         if (choice := _CHOICE.fullmatch(text)) and 0 < int(choice[1]) <= len(scene.state.choices or self._plans(scene)):
             return [partial(resolve, Request("pick", (Slot("nth", value=int(choice[1])),)))]
+        if (opening := _OPENING.fullmatch(text)) and self._setting.cases and self._setting.cases.rows_of(opening[1]):
+            return [partial(resolve, Request("open", (Slot("case", value=opening[1]),)))]
         if scene.state.choices and (reply := cues.meanings("replies").get(text.lower().rstrip(".!"))):
             return [partial(resolve, Request(reply))]
         values, rest = self._form(text)

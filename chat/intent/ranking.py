@@ -22,7 +22,7 @@ _ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
 _OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
 _NO_NEWS = 1.2
 """This weight cannot be learnt, as the material's writers did not see its cases' values."""
-_INCOMPLETE = 0.8
+_INCOMPLETE = 1.2
 """A reading that leaves a named column unused can only be asked about, so a whole one near it goes first."""
 NOTHING = "nothing"
 

@@ -144,6 +144,8 @@ class Filling:
             if role == "by" and option.kind == "concept":
                 raise Unreadable
             return [Slot(role, option.node)]
+        if role in DIFFERENCES and act == "open":
+            raise Unreadable
         if role in DIFFERENCES or (role == "set" and option.kind == "column" and _factor(own)):
             return [self._difference(role, option.node, own)]
         if option.kind != "column":
