@@ -23,6 +23,8 @@ def _taken_apart(word: str, is_common: Callable[[str], bool]) -> list[str]:
         rests = ((part, *best(start + len(part))) for part in known)
         return max([best(start + 1), *((len(part) - 0.1 + worth, (part, *rest)) for part, worth, rest in rests)])
 
+    if word.endswith("no") and word[:-2] in STANDS_FOR:
+        return ["number", word[:-2]]
     parts = best(0)[1] if len(word) <= _LONGEST_RUN else ()
     return list(parts) if sum(map(len, parts)) >= _SHARE_EXPLAINED * len(word) else [word]
 

@@ -20,10 +20,7 @@ from .values import Values
 
 _ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
 _OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
-_NO_NEWS = 1.2
-"""This weight cannot be learnt, as the material's writers did not see its cases' values."""
-_INCOMPLETE = 1.2
-"""A reading that leaves a named column unused can only be asked about, so a whole one near it goes first."""
+_AGAINST_AN_ODDITY = 1.2
 NOTHING = "nothing"
 
 
@@ -84,12 +81,19 @@ def far_value(resolved: Resolved, values: Values) -> Change | None:
     return next((c for c in changes if c in said and values.is_far(c.feature, c.value)), None)
 
 
-def _is_no_news(resolved: Resolved, scene: Scene) -> bool:
-    """Whether it supposes or claims a value that the case already has."""
-    match resolved.commands:
-        case (WhatIf(group=None) | Dispute(),) if scene.has_case:
-            return any(scene.case.get(slot.column) == slot.value for slot in resolved.request.having("set"))
-    return False
+def _oddness(reading: Reading, scene: Scene, values: Values) -> float:
+    """What the material cannot teach, as its writers saw no case's values and made no such slips."""
+    resolved, slots = reading.resolved, reading.resolved.request.slots
+    is_claim = len(resolved.commands) == 1 and isinstance(resolved.commands[0], WhatIf | Dispute) and scene.has_case
+    is_of_the_case = is_claim and resolved.commands[0].fields.get("group") is None
+    oddities = [
+        is_of_the_case and any(slot.role == "set" and scene.case.get(slot.column) == slot.value for slot in slots),
+        any(slot.role in COMPARISONS and values.is_far(slot.column, slot.value) for slot in slots),
+        # Such a reading can only be asked about, so a whole one near it goes first.
+        any(slot.role == "topic" for slot in resolved.unused),
+        reading.is_a_guessed_band,
+    ]
+    return _AGAINST_AN_ODDITY * sum(oddities)
 
 
 def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
@@ -139,12 +143,7 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
 
 def ranked(readings: Sequence[Reading], scene: Scene, values: Values, weights: np.ndarray) -> list[Ranked]:
     """The best reading of each gist, the likeliest first. What their chances leave of 1 is that of none being right."""
-    scores = [
-        np.array(features(reading, scene, values), float) @ weights
-        - _NO_NEWS * _is_no_news(reading.resolved, scene)
-        - _INCOMPLETE * any(slot.role == "topic" for slot in reading.resolved.unused)
-        for reading in readings
-    ]
+    scores = [np.array(features(r, scene, values), float) @ weights - _oddness(r, scene, values) for r in readings]
     chances = np.exp(log_softmax(np.array([*scores, 0.0])))[:-1]
     alike: dict[Hashable, list[int]] = {}
     for at in np.argsort(-chances, kind="stable"):

@@ -43,6 +43,8 @@ class Reading:
     """Those that belong neither to the table nor to questions about one."""
     fit: tuple[float, ...]
     """How well it accounts for the words, and how usual a request it is."""
+    is_a_guessed_band: bool
+    """It puts a bare number into a category of a column that nobody has spoken of."""
 
 
 @dataclass(frozen=True)
@@ -210,7 +212,8 @@ class Heard:
                 opening = warrant(resolved, mentions, tokens, scene)
             doubts = of_act, of_scope, sum(way.role for way in taken), sum(way.link for way in taken)
             fit = *_fit(mentions, likenesses, tokens, lexicon), *usualness(request, self._network.habits)
-            found.append(Reading(resolved, mentions, doubts, opening, len(tokens), strange, fit))
+            is_guessed = _is_a_guessed_band(mentions, likenesses, thread)
+            found.append(Reading(resolved, mentions, doubts, opening, len(tokens), strange, fit, is_guessed))
         return found
 
 
@@ -237,6 +240,17 @@ def _fit(
         elif role == "" or option:
             idle += max(likeness.max() - _ALIKE / 2, 0)
     return [4 * unlike, 4 * idle, 4 * stranded, linked, numbers, contrary]
+
+
+def _is_a_guessed_band(mentions: Sequence[Mention], likenesses: Sequence[np.ndarray | None], thread: Thread) -> bool:
+    pairs = [(m.option, likeness is None) for m, likeness in zip(mentions, likenesses, strict=True) if m.option]
+    named = {
+        thread.varied,
+        thread.state.focus,
+        *thread.nodes,
+        *(option.node for option, is_bare in pairs if not is_bare),
+    }
+    return any(is_bare and option.kind == "category" and option.node not in named for option, is_bare in pairs)
 
 
 def _chance(ways: Sequence[_Way]) -> float:

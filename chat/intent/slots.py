@@ -147,7 +147,7 @@ class Filling:
         if role in DIFFERENCES and act == "open":
             raise Unreadable
         if role in DIFFERENCES or (role == "set" and option.kind == "column" and _factor(own)):
-            return [self._difference(role, option.node, own)]
+            return [self._difference(self._as_directed(role, mention.span), option.node, own)]
         if option.kind != "column":
             return self._categorical(role, option, mention.span)
         return self._numeric(act, role, option.node, mention.span)
@@ -177,6 +177,12 @@ class Filling:
             return []
         is_by_row = role == "back" and any(text.startswith("prev") for text in texts)
         return [Slot("previous" if is_by_row else role)]
+
+    def _as_directed(self, role: str, span: Span) -> str:
+        """As in "six months longer", where no other word points the other way."""
+        directions, after = set(cues.meanings_in(self._texts, "directions")), self._texts[span.end : span.end + 1]
+        is_plain = role in ("up", "down") and len(directions) == 1 and cues.meanings_in(after, "directions")
+        return directions.pop() if is_plain else role
 
     def _difference(self, role: str, name: str, own: Sequence[Token]) -> Slot:
         number, factor = next((token for token in own if token.number is not None), None), _factor(own)

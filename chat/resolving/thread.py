@@ -193,7 +193,10 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scen
         return (_about_the_group(asked, Group(), scope, fields),)
     if isinstance(earlier, WhatIf) and "nodes" in fields:
         return (WhatIf(fields.pop("nodes")),)
-    if "nodes" in fields and (earlier is None or "nodes" not in earlier.fields):
+    is_of_the_whole = (
+        earlier is None or "nodes" not in earlier.fields or (isinstance(earlier, Why) and not earlier.nodes)
+    )
+    if "nodes" in fields and is_of_the_whole:
         return (_merged(Effect(), fields),)
     if earlier is None or isinstance(earlier, Open):
         return (earlier or Unknown(),)
