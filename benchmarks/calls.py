@@ -4,7 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from whyrisk.chat import Conversation, Turn
+from whyrisk.chat import Conversation
+from whyrisk.chat.turn import Turn
 
 sys.path.append(str(TESTS := Path(__file__).parents[1] / "tests"))
 from following import followed

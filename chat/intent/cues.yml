@@ -53,7 +53,11 @@ gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view
 ids: >-
   case, file, ref, reference, id, "#", number, num, no, account, acct, acc, application, app, applicant, customer, cust,
-  client, caller, borrower, member, patient, person, record, row, instance, point, task, profile, hers, his, mine, theirs
+  employee, worker, student, defendant, client, caller, borrower, member, patient, person, record, row, instance, point, task, profile, hers, his, mine, theirs
+# Alone, these name no column: they are the cases themselves.
+the_cases: >-
+  people, person, folks, individuals, staff, employee, employees, worker, workers, applicant, applicants, customer, customers, client,
+  clients, borrower, borrowers, patient, patients, member, members
 going_to: go to, goto, back to, on to, onto, over to
 before_an_id: is, was, s, its, it, the, with, of, says, be, should, now, next, then, please, here, um, er
 # After these, a number is a value, whatever else is near.

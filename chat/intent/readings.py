@@ -108,9 +108,15 @@ class Heard:
                 spans[-1] = Span(spans[-1].start, at + 1)
             else:
                 spans.append(Span(at, at + 1))
+        spans = [span for span in spans if span.end - span.start > 1 or not self._is_for_the_cases(span.start)]
         for start, end in self._linker.lexicon.names_in(self.tokens):
             spans = _with_a_whole_name(spans, Span(start, end), within, self.tokens)
         return spans
+
+    def _is_for_the_cases(self, at: int) -> bool:
+        word = self.tokens[at].text
+        is_linked = ROLES[1 + int(self.tagging.roles[at, 1:].argmax())] in LINKED
+        return is_linked and word in cues.words("the_cases") and max(self._linker.lexicon.kinds_named_by(word)[:2]) < 1
 
     def _role_logits(self, span: Span) -> np.ndarray:
         """The words that most surely have a role count most."""
