@@ -147,7 +147,7 @@ class Scene:
             return self.scorer.verdict(self.case).risky
         return None if self.risk is None or self.setting.cutoff is None else self.risk > self.setting.cutoff
 
-    @property
+    @cached_property
     def disagreement(self) -> Disagreement | None:
         """Between production's own result and the model's, for the case as recorded."""
         setting, given = self.setting, self.setting.recorded

@@ -1,6 +1,6 @@
 """What stands between typed cells and another library's model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar, Literal
 
@@ -24,7 +24,7 @@ class Feed(Record, frozen=True):
     column: str
     holds: Literal["number", "text", "date"]
     categories: tuple[Original, ...] = ()
-    """As the model knows them, and in its order. For a column of numbers, those that it takes as categories."""
+    """As the model knows them, and in its order. Only text has them."""
 
 
 class Predictor:
@@ -103,17 +103,10 @@ def stored_text(category: Original) -> str:
     return tidy(str(category))
 
 
-def places_among(cells: Any, categories: Sequence[Original]) -> np.ndarray:
+def places_among(cells: pd.Categorical, categories: Sequence[Original]) -> np.ndarray:
     """Each cell's place among the categories; NaN for a gap or a stranger."""
     places = {stored_text(category): float(at) for at, category in enumerate(categories)}
-    if not isinstance(cells, pd.Categorical):
-        return _by_distinct(cells, {plain_number(text): at for text, at in places.items()})
     return np.array([*(places.get(category, np.nan) for category in cells.categories), np.nan])[cells.codes]
-
-
-def _by_distinct(numbers: np.ndarray, places: Mapping[Any, float]) -> np.ndarray:
-    distinct, positions = np.unique(numbers, return_inverse=True)
-    return np.array([places.get(number, np.nan) for number in distinct.tolist()])[positions]
 
 
 def as_numbers(cells: Any) -> np.ndarray:
