@@ -1,13 +1,13 @@
 """What answering a command gives: a template with its facts and findings, or a fault."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..explainers.scoring import Reason
 from ..explainers.what_if import Change
 from .commands import AnyCommand, Commands
-from .state import State
+from .state import Caveat, State
 
 if TYPE_CHECKING:
     from .scene import Scene
@@ -55,12 +55,17 @@ class Answer:
     state: State | None = None
     """None if it is unchanged."""
     is_about_case: bool = True
+    is_for_the_customer: bool = False
     covers_what_ifs: bool = False
     """It says itself which what-ifs are in force."""
     names_its_case: bool = False
     """It starts by saying which case was opened."""
     needs: str = ""
     """Something that a user's template must read to word this answer. Failing that, the default pack words it."""
+    truths: Mapping[str, str] = field(default_factory=dict)
+    """For each claim that a question may make, whether it is so."""
+    caveats: tuple[Caveat, ...] = ()
+    """Each is stated once in a conversation."""
     said: int = 0
     """How many items of a longer list it gave."""
     reasons: Sequence[Reason] = ()
@@ -73,3 +78,8 @@ class Answer:
     scene: "Scene | None" = None
     """The one whose case its reasons and factors are about."""
     picture: Picture | None = None
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether "he" or "she" in it could only be the one whom the open case is about."""
+        return "cohort" not in self.facts and self.template != "compare"

@@ -1,6 +1,7 @@
 """The one function through which a command changes the state."""
 
 import dataclasses
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -22,7 +23,9 @@ def apply(before: Scene, command: AnyCommand) -> tuple[Scene, list[Answer]]:
     answers = handler_for(scene, command)(scene, command)
     answers = answers if isinstance(answers, list) else [answers]
     state = next((answer.state for answer in reversed(answers) if answer.state), scene.state)
-    after = scene if is_idle else Scene(before.setting, remembering(state, command, answers[-1].said))
+    state = replace(state, caveats=tuple(dict.fromkeys(chain(state.caveats, *(answer.caveats for answer in answers)))))
+    said = max(answer.said for answer in answers)
+    after = scene if is_idle else Scene(before.setting, remembering(state, command, said))
     after.check()
     return after, [dataclasses.replace(answer, scene=answer.scene or scene) for answer in answers]
 

@@ -80,6 +80,7 @@ class Path(Command, frozen=True, tag="path"):
 
 
 class Effect(Command, frozen=True, tag="effect"):
+    form: Literal["", "why", "enough"] = ""
     nodes: tuple[str, ...] = ()
     values: tuple[Change, ...] = ()
     """Asked about or claimed, and not supposed."""
@@ -102,6 +103,7 @@ class WhatIf(Command, frozen=True, tag="what_if"):
 
 
 class Recourse(Command, frozen=True, tag="recourse"):
+    form: Literal["", "lower", "free"] = ""
     nodes: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -201,6 +203,10 @@ class Status(Command, frozen=True, tag="status"):
     is_question = False
 
 
+class Options(Command, frozen=True, tag="options"):
+    pass
+
+
 class Social(Command, frozen=True, tag="social"):
     is_question = is_about_a_case = False
     form: Literal["", "hello", "thanks", "bye"] = ""
@@ -210,13 +216,13 @@ class Unknown(Command, frozen=True, tag="unknown"):
     """Nothing is carried out. The form says why."""
 
     is_question = is_about_a_case = False
-    form: Literal["", "aside", "stay", "refused", "column", "bound"] = ""
+    form: Literal["", "aside", "stay", "refused", "column", "bound", "all_said"] = ""
 
 
 AnyCommand = (
     Open | Show | Decision | Why | Path | Effect | Edges | WhatIf | Recourse | Compare | Importance | Count | Statistic
     | Labels | Performance | Mistakes | Interactions | Define | About | Say | Notice | Dispute | Undo | Reset | Status
-    | Social | Unknown
+    | Social | Unknown | Options
 )  # fmt: skip
 Commands = tuple[AnyCommand, ...]
 

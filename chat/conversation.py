@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from ..explainers.oddities import oddities
 from ..explainers.ssc import Form
 from ..models import limits
 from ..models.errors import InputError, Notify, ignore
@@ -19,7 +18,7 @@ from .answer import Answer
 from .answers import meta
 from .answers.asking import in_place_of_an_answer
 from .applying import carried_out
-from .commands import Command, Status, Unknown
+from .commands import Command, Unknown
 from .intent.parser import Parser
 from .intent.slash_forms import slash_form
 from .log import Log
@@ -28,6 +27,7 @@ from .scene import Scene
 from .setting import Options, Setting
 from .state_check import checked_state
 from .turn import Turn, findings
+from .wording import disagreements, remarks, worded
 
 
 class Conversation:
@@ -96,11 +96,11 @@ class Conversation:
         started = time.perf_counter()
         scene, requests, done, answers, lines = self._scene, [], [], [], []
         for resolved, after, own, is_done in self._steps(text):
-            lines += self._worded(own, scene, after, is_first=not lines)
-            lines += self._disagreements(resolved.commands[-1], own, after) if is_done else []
+            lines += worded(own, resolved.framing, scene, after, is_first=not lines)
+            lines += disagreements(resolved.commands[-1], own, after) if is_done else []
             scene, requests, answers = after, [*requests, resolved], answers + own
             done += [command for command in resolved.commands if is_done and not isinstance(command, Unknown)]
-        turn = self._turn(text, requests, done, answers, lines + self._remarks(answers, scene), scene, started)
+        turn = self._turn(text, requests, done, answers, lines + remarks(answers, scene), scene, started)
         if self._log:
             self._log.append(turn, scene, answers)
         self._scene = scene
@@ -134,43 +134,6 @@ class Conversation:
             if failure is not None:
                 return
             is_answered = True
-
-    def _render(self, template: str, **facts: Any) -> str:
-        return self._setting.renderer.render(template, **facts)
-
-    def _worded(self, answers: list[Answer], before: Scene, scene: Scene, is_first: bool) -> list[str]:
-        """Whom it is for, which case is now open, and which what-ifs are in force, all before the answers."""
-        is_moved = scene.state.case != before.state.case and not answers[0].names_its_case
-        is_for_the_agent = (
-            self._setting.options.agent and is_first and (is_moved or answers[0].template not in ("say", "notice"))
-        )
-        lines = [self._render("for_agent")] if is_for_the_agent else []
-        if is_moved:
-            lines.append(self._render("asides", aside="opened", id=scene.state.case))
-        if scene.state.what_ifs and any(answer.is_about_case for answer in answers):
-            lines.append(self._render("hypothetical", is_about_case=True, changes=scene.net_changes))
-        able = self._setting.renderer.able
-        return lines + [self._render(able(answer.template, answer.needs), **answer.facts) for answer in answers]
-
-    def _disagreements(self, command: Command, answers: list[Answer], scene: Scene) -> list[str]:
-        """Each answer about a case says so if production's result for it is not the model's."""
-        is_of_the_case = command.fields.get("group") is None and (
-            command.is_about_a_case or isinstance(command, Status)
-        )
-        if not self._setting.recorded or answers[-1].template == "disagreement":
-            return []
-        scenes = [scene] if is_of_the_case or any(answer.is_about_case for answer in answers) else []
-        scenes += [scene.opening(other)] if (other := command.fields.get("other")) else []
-        return [self._render("disagreement", found=own.disagreement, withheld="") for own in scenes if own.disagreement]
-
-    def _remarks(self, answers: list[Answer], scene: Scene) -> list[str]:
-        if not any(answer.is_about_case for answer in answers):
-            is_silent = not scene.state.what_ifs or any(answer.covers_what_ifs for answer in answers)
-            return [] if is_silent else [self._render("hypothetical", is_about_case=False)]
-        if not scene.model.scoring or not scene.has_case:
-            return []
-        odd = oddities(scene.scoring, scene.case, frozenset(change.feature for change in scene.state.changes))
-        return [self._render("oddities", oddities=odd, is_of_many=False)] if odd else []
 
     def _turn(
         self,

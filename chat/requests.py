@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from ..explainers.cohorts import PREDICTION, Filter, Join
 from ..explainers.what_if import Change
@@ -51,6 +51,16 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Framing:
+    """How a request was put. It bears only on the wording of its answer."""
+
+    mood: Literal["polar", "presuming", ""] = ""
+    """Whether it asks if its claims are so, or why they are."""
+    claims: frozenset[str] = frozenset()
+    person: str = ""
+
+
+@dataclass(frozen=True)
 class Resolved:
     """A request, and the commands that it stands for. All but the last only prepare the state."""
 
@@ -59,6 +69,7 @@ class Resolved:
     unused: tuple[Slot, ...] = ()
     failure: Exception | None = None
     """A `Fault`, an `Unsure` or an `InputError`, in place of commands."""
+    framing: Framing = Framing()
 
     @property
     def is_chatter(self) -> bool:

@@ -65,6 +65,7 @@ class Scene:
             callers=state.callers,
             group=state.group,
             question=state.question,
+            caveats=state.caveats,
         )
         return Scene(self.setting, opened)
 
@@ -123,6 +124,9 @@ class Scene:
         if self.model.causal:
             return dict(self.situation.values)
         return apply_changes(self.model.column, self.recorded, self.state.changes)
+
+    def with_value(self, name: str, value: Value) -> dict[str, Value]:
+        return apply_changes(self.model.column, self.case, [Change(name, "set", value)])
 
     def check(self) -> None:
         """Raise now if the open case cannot be evaluated, and not in every later turn."""

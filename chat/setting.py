@@ -140,6 +140,7 @@ class Setting:
         return facts | {
             "outcome": None,
             "risky_outcome": [scoring.target.values.get(value, value) for value in scoring.risky],
+            "risky_values": scoring.risky,
             "training": scoring.training,
             "profiles": model.profiles,
             "features": len(model.inputs),

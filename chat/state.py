@@ -8,6 +8,7 @@ from ..models.columns import Record
 from .commands import AnyCommand, Commands, Group
 
 VERSION = 2
+Caveat = Literal["no_promise", "unlimited", "independent"]
 
 
 class Listed(Record, frozen=True):
@@ -43,6 +44,8 @@ class State(Record, frozen=True):
     """The command for which the bot asked a column, a value or a case."""
     choices: tuple[Commands, ...] = ()
     """The readings that the bot offered when it asked back."""
+    caveats: tuple[Caveat, ...] = ()
+    """Those that have been stated."""
 
     @property
     def has_case(self) -> bool:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..models.protocol import DECISION
+from ..models.protocol import DECISION, RiskModel
 from .population import Population, thinned
 from .scoring import NEGLIGIBLE
 
@@ -23,6 +23,8 @@ class Interaction:
     second: str
     size: float
     """The mean absolute gap, in logits, between their joint effect and the sum of their own."""
+    in_risk: float
+    """The same gap, as a difference of risks."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,14 @@ class Interactions:
 
 
 def _pairs(
-    groups: Sequence[Sequence[str]], among: Sequence[str], logits_with: Callable[..., np.ndarray]
+    model: RiskModel, groups: Sequence[Sequence[str]], among: Sequence[str], logits_with: Callable[..., np.ndarray]
 ) -> Iterator[Interaction]:
     alone = cache(logits_with)
     for first, second in (pair for group in groups for pair in combinations(group, 2)):
         if len(set(among) & {first, second}) >= min(len(among), 2):
-            gap = logits_with(first, second) - alone(first) - alone(second) + alone()
-            yield Interaction(first, second, float(np.abs(gap).mean()))
+            joint, added = logits_with(first, second), alone(first) + alone(second) - alone()
+            gaps = (joint - added, model.risks(joint) - model.risks(added))
+            yield Interaction(first, second, *(float(np.abs(gap).mean()) for gap in gaps))
 
 
 def interactions(population: Population, rows: np.ndarray, among: Sequence[str] = ()) -> Interactions:
@@ -57,6 +60,6 @@ def interactions(population: Population, rows: np.ndarray, among: Sequence[str] 
         start, tops = model.encoded(population.cases.take(others)), [DECISION]
         weightiest = sorted(model.inputs, key=lambda name: -model.training.importance[name])
     groups = [[name for name in model.features_under(top) if name in (*weightiest[:most], *among)] for top in tops]
-    found = _pairs(groups, among, lambda *names: model.logits(start | {name: own[name] for name in names}))
+    found = _pairs(model, groups, among, lambda *names: model.logits(start | {name: own[name] for name in names}))
     kept = (pair for pair in found if pair.size > (NEGLIGIBLE if is_tree else _ROUNDING))
     return Interactions(tuple(sorted(kept, key=lambda pair: -pair.size)), len(rows), most)

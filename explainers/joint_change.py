@@ -6,6 +6,7 @@ from itertools import combinations, product
 
 from ..models import limits
 from ..models.causal.domains import CausalValue
+from ..models.traits import change_limit
 from .moulds import Situation
 from .what_if import Change
 
@@ -57,7 +58,7 @@ def movable(situation: Situation, target: str, cutoff: float | None) -> dict[str
     model = situation.model
     passes = cutoff is not None and float(situation.values[model.outcome]) <= cutoff
     inputs = [name for name in model.exogenous if name in model.ancestors[target] or name == target]
-    return {n: None if passes else model.column[n].change for n in inputs if model.column[n].change != "fixed"}
+    return {n: None if passes else change_limit(model, n) for n in inputs if change_limit(model, n) != "fixed"}
 
 
 def joint_change(

@@ -8,6 +8,7 @@ import numpy as np
 from ..models.columns import Column, Value
 from ..models.protocol import RiskModel
 from ..models.spelling import plain_number
+from ..models.traits import change_limit
 from ..models.units import conversion
 from .scoring import Case
 from .sweep import holdable, ordinary_categories
@@ -45,7 +46,7 @@ def moves(model: RiskModel, name: str, value: Value, limit: str) -> Moves:
 
 def allowed_moves(model: RiskModel, case: Case, is_risky: bool, allowed: Collection[str]) -> dict[str, Moves]:
     """Toward the other side. For a passing case, only `fixed` still limits them."""
-    limits = {name: model.column[name].change or "any" for name in model.inputs if name in allowed}
+    limits = {name: change_limit(model, name) for name in model.inputs if name in allowed}
     return {
         name: moves(model, name, case.get(name), limit if is_risky else "any")
         for name, limit in limits.items()

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict, reason
 
+TRIVIAL = 0.05
+"""A share, in logits, that moves no risk by much more than a point."""
+_TRIVIAL_BESIDE_THE_LARGEST = 0.03
+
 
 def ranked(shares: Mapping[str, float], first: Side) -> tuple[Reason, ...]:
     """One side and then the other, each strongest first, without what makes no difference."""
@@ -16,6 +20,14 @@ def factors(scorer: Scorer, case: Case) -> tuple[Reason, ...]:
     """The features that moved the logit, those on the deciding side first."""
     shares = scorer.model.shares_of(case, scorer.reference)
     return ranked({name: shares[name] for name in scorer.model.inputs}, scorer.verdict(case).side)
+
+
+def principal(scorer: Scorer, case: Case, side: Side | None = None) -> tuple[Reason, ...]:
+    """The factors of one side, by default the deciding one, that are worth stating. Its largest always is."""
+    side = side or scorer.verdict(case).side
+    own = [factor for factor in factors(scorer, case) if factor.side == side]
+    floor = max(TRIVIAL, _TRIVIAL_BESIDE_THE_LARGEST * abs(own[0].contribution)) if own else 0
+    return (*own[:1], *(factor for factor in own[1:] if abs(factor.contribution) >= floor))
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from . import references
 from .columns import Column, Profile, Record, Value
+from .observed import Band
 from .protocol import DECISION, Case, Cells, Reference, ReferenceName, Varying, cached_property, features_in, parents_in
 from .spelling import code_number
 
@@ -134,6 +136,8 @@ class Training(Record, frozen=True):
     importance: dict[str, float] = {}
     """Each feature's mean absolute share, against the model's default reference."""
     warnings: tuple[str, ...] = ()
+    observed: dict[str, tuple[Band, ...]] = {}
+    """Each feature's outcomes. A version 1 file has none."""
 
 
 class CAM(Record, frozen=True):
@@ -148,12 +152,11 @@ class CAM(Record, frozen=True):
     references: dict[ReferenceName, dict[str, float]]
     """Each leaf's strength in each reference; `borderline` is for `cutoff`."""
     training: Training
+    default_reference: ReferenceName = "typical"
+    margin: float = 0.0
+    """How far past the cut-off advice must land. Both defaults are those of a version 1 file."""
 
     causal = origin = most_rows_shared = None
-
-    @property
-    def default_reference(self) -> ReferenceName:
-        return "typical"
 
     @property
     def scoring(self) -> "CAM":
@@ -177,7 +180,8 @@ class CAM(Record, frozen=True):
 
     @cached_property
     def hash(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
+        """Without the defaults that a command can overrule, which a log records beside it."""
+        return hashlib.sha256(msgspec.json.encode(replace(self, default_reference="typical", margin=0.0))).hexdigest()
 
     @cached_property
     def column(self) -> dict[str, Column]:

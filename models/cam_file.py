@@ -14,7 +14,7 @@ from .errors import InputError, quoted
 from .files import write_text
 
 FORMAT = "whyrisk-cam"
-VERSION = 1
+VERSION = 2
 _LARGEST_WEIGHT = 1e6
 _DAYS = 2_900_000  # Up to the year 9999.
 
@@ -63,6 +63,10 @@ def _data_fault(model: CAM) -> str | None:
     limits.check("the number of columns in the model", len(model.columns), limits.TABLE_COLUMNS)
     if not 0 < model.cutoff < 1:
         return "the cut-off is not between 0 and 1"
+    if not 0 <= model.margin < 1 or model.default_reference not in model.references:
+        return "its margin is not between 0 and 1, or its default reference is missing"
+    if any(not 0 <= band.risky <= band.rows > 0 for bands in model.training.observed.values() for band in bands):
+        return "its observed outcomes do not add up"
     if len(model.column) != len(model.columns) + 1 or DECISION in model.column:
         return "a column has no name, or shares it with another"
     if set(model.leaves) != {column.name for column in model.columns if column.kind in SCORED_KINDS}:

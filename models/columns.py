@@ -110,6 +110,14 @@ class Profile(Record, frozen=True):
         margin = (self.high - self.low) / 2
         return np.logical_or(numbers < self.low - margin, numbers > self.high + margin)
 
+    def truths(self, column: Column) -> dict[bool, Value]:
+        """The value for yes and that for no, if the column holds just those."""
+        if column.is_numeric:
+            return {True: 1.0, False: 0.0} if self.percentiles and (self.low, self.high, self.step) == (0, 1, 1) else {}
+        categories = dict.fromkeys([*column.values, *self.counts])
+        found: dict = {TRUTHS.get(value_key(category)): category for category in categories}
+        return found if set(found) == {True, False} and len(categories) == 2 else {}
+
     def percentile_of(self, numbers: np.ndarray) -> np.ndarray:
         """Tied values take the middle of their percentiles."""
         distinct, first, count = np.unique(self.percentiles, return_index=True, return_counts=True)

@@ -19,6 +19,9 @@ else:
 DECISION = ""
 """The root's key among the nodes. No column or concept has an empty name."""
 
+MARGIN_OF_A_CUTOFF = 1 / 50
+"""A new model's margin for advice."""
+
 ReferenceName = Literal["typical", "average", "borderline"]
 Reference = dict[str, float]
 """What a case is compared with. Only the model that gave it knows what its numbers mean."""
@@ -115,6 +118,11 @@ class RiskModel(Model, Protocol):
 
     @property
     def default_reference(self) -> ReferenceName: ...
+
+    @property
+    def margin(self) -> float:
+        """How far past the cut-off advice must land, unless a command says otherwise."""
+        ...
 
     @property
     def most_rows_shared(self) -> int | None:

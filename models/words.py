@@ -2,12 +2,19 @@
 
 import re
 from calendar import month_name
+from collections.abc import Iterable
 
 from .columns import Column
+from .spelling import name_key
 
 STOP_WORDS = frozenset(
     "a an and are as at be by for from has have in is it its of on or per that the this to was with".split()
 )
+PEOPLE = frozenset(
+    "applicant borrower cardholder client customer debtor defendant employee individual member patient person "
+    "policyholder student tenant user".split()
+)
+"""What a table may call the one whom a row is about."""
 _ABBREVIATIONS = dict(
     re.findall(
         r"(\w+):([\w ]+)",
@@ -17,9 +24,21 @@ _ABBREVIATIONS = dict(
         "max:maximum,min:minimum,mth:month,mths:months,natl:national,nbr:number,num:number,pct:percent,"
         "pmt:payment,prncp:principal,pymnt:payment,qty:quantity,rev:revolving,revol:revolving,tot:total,"
         "txn:transaction,util:utilisation,w:with,yr:year,yrs:years,"
+        "cred:credit,mort:mortgage,mos:months,prev:previous,pub:public,edu:education,veh:vehicle,chol:cholesterol,"
         "geq:at least,gt:over,leq:at most,lt:under",
     )
 )
+_WHOLE_NAMES = {
+    "dti": "debt to income ratio",
+    "debtinc": "debt to income ratio",
+    "ltv": "loan to value ratio",
+    "yoj": "years on the job",
+    "dob": "date of birth",
+    "derog": "derogatory reports",
+    "delinq": "delinquencies",
+    "pubrec": "public records",
+    "chol": "cholesterol",
+}
 _CLAUSE_START = re.compile(r", (?!\d)|; |: | (?:provided|supplied|divided|by the|that|which|where|during|calculated) ")
 _NOT_A_NOUN_PHRASE = re.compile(r"(?:is|has|does|did|was|are|if|indicates|shows)\b|\W|\d+ ?=", re.IGNORECASE)
 _LONGEST_LABEL = 11
@@ -37,8 +56,10 @@ def _written_out(words: list[str]) -> str:
         if word in ("M", "m") and (before.isdigit() or after.lower() in ("since", "in")):
             word = "months"
         word = "date" if word in ("d", "dt") and before and not after else word
+        word = "interest" if (word.lower(), after.lower()) == ("int", "rate") else word
         word = _ABBREVIATIONS.get(word.lower(), word) if after or before else word
-        if not spelt and word.lower() in ("number", "percent") and after.isalpha() and after.lower() not in STOP_WORDS:
+        takes_of = word.lower() == "percent" or (word.lower() == "number" and not spelt)
+        if takes_of and not before.isdigit() and after.isalpha() and after.lower() not in STOP_WORDS:
             word += " of"
         spelt.append(word)
     return " ".join(spelt)
@@ -67,7 +88,42 @@ def _separated(word: str) -> str:
 
 def readable_name(name: str) -> str:
     """`spoken_name`, with words that were run together taken apart. It loads a word list, so only fitting uses it."""
-    return spoken_name(_separated(name) if re.fullmatch(r"[A-Z]?[a-z]{7,60}|[A-Z]{7,60}", name) else name)
+    is_run_together = re.fullmatch(r"[A-Z]?[a-z]{7,60}|[A-Z]{7,60}", name)
+    return _WHOLE_NAMES.get(name_key(name)) or spoken_name(_separated(name) if is_run_together else name)
+
+
+def is_word(text: str) -> bool:
+    import wordninja
+
+    return text.lower() in STOP_WORDS or (len(text) > 2 and len(wordninja.split(text)) == 1)
+
+
+def is_cryptic(label: str) -> bool:
+    """Whether it holds a scrap that nobody could read out. Initials in capitals can be."""
+    return not all(map(is_word, re.findall(r"(?<![\w'-])[a-z]{2,60}(?![\w-])", label)))
+
+
+def readable_values(categories: Iterable[str]) -> dict[str, str]:
+    """`DEBTCONSOLIDATION` and `credit_card` as words. Grades, initials and codes stay as they are."""
+    spaced = {own: own.replace("_", " ") if re.fullmatch(r"[^\W\d]{2}\w*_\w+", own) else own for own in categories}
+    shouted = {own: text for own, text in spaced.items() if text.isupper() and not any(map(str.isdigit, text))}
+    if not any(re.search(r"[A-Z]{4}", text) for text in shouted.values()):
+        return spaced
+
+    def quiet(run: re.Match[str]) -> str:
+        words = _separated(run[0]).split("_")
+        return " ".join(words).lower() if all(map(is_word, words)) and re.search("[AEIOUY]", run[0]) else run[0]
+
+    return spaced | {own: re.sub(r"[A-Z]{2,60}", quiet, text) for own, text in shouted.items()}
+
+
+def _without_prefix(label: str, all_labels: list[str]) -> str:
+    """In `cb_person_default`, the first words only say where several columns came from."""
+    first, _, rest = label.partition(" ")
+    is_shared = sum(other.startswith(f"{first} ") for other in all_labels) > 1
+    if not rest[:1].isalpha() or not (first == "person" or (is_shared and len(first) < 4 and not is_word(first))):
+        return label
+    return _without_prefix(rest, []) if len(rest) > 2 else label
 
 
 def without_asides(description: str) -> str:
@@ -95,10 +151,11 @@ def _label_from_description(column: Column) -> str | None:
 
 def labels_for(columns: list[Column]) -> dict[str, str]:
     """A short name for each column, no two alike: the given label, else from the description, else from the name."""
+    named = {c.name: c.label or readable_name(c.name) for c in columns}
     options = {
-        c.name: [c.label or _label_from_description(c), c.label or readable_name(c.name), c.name] for c in columns
+        c.name: [c.label or _label_from_description(c) or _without_prefix(own, [*named.values()]), own, c.name]
+        for c, own in zip(columns, named.values(), strict=True)
     }
-    options = {name: [label for label in labels if label] for name, labels in options.items()}
     for _ in range(2):
         taken: dict[str, list[str]] = {}
         for name, labels in options.items():

@@ -61,7 +61,7 @@ def _laid_out(text: str) -> str:
     is_open = False
     for line in filter(None, (line.strip(" \t") for line in text.replace(_BREAK, f"\n{_BREAK}\n").split("\n"))):
         if is_open and line != _BREAK and not _STARTS_A_LINE.match(line):
-            lines[-1] += line if line[0] in ",.;:)”" or lines[-1][-1] == "“" else " " + line
+            lines[-1] += line if line[0] in ",.;:)”" or lines[-1][-1] in "“(" else " " + line
         elif line != _BREAK:
             lines.append(line)
         is_open = line != _BREAK
@@ -90,18 +90,19 @@ class Renderer:
         self.speech = spoken = speech.Speech(model, cutoff)
         words = {
             name: getattr(spoken, name)
-            for name in ("label", "the", "value", "exact", "amount", "clause", "risk", "share", "score")
+            for name in ("label", "the", "fact", "value", "exact", "amount", "clause", "risk", "share", "score")
         }
         words = {name: _on_one_line(function) for name, function in words.items()}
         words |= {f.__name__: f for f in (speech.listing, speech.capital, speech.percent, speech.signed, speech.plain)}
-        words |= {f.__name__: f for f in (speech.figure, speech.count, speech.ordinal)}
+        words |= {f.__name__: f for f in (speech.figure, speech.count, speech.ordinal, speech.voice, spoken.is_flag)}
         words |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._environment.filters |= words
         self._environment.globals |= (
             words | facts | {"columns": model.column, "cutoff": cutoff, "wrapped": spoken.origin}
         )  # pyright: ignore
-        for name in ("terms", "parts"):
+        for name in ("terms", "parts", "phrases"):
             self._environment.globals[name] = self._guarded(name, lambda template: template.module)
+        spoken.person = spoken.person if self.term("case") == "case" else f"the {self.term('case')}"
         for path in folders[0].glob("*.j2") if folders[0].parent != _PACKS else ():
             self._guarded(path.stem, lambda template: template)
 
@@ -118,12 +119,12 @@ class Renderer:
     def render(self, template: str, /, **facts: Any) -> str:
         return _laid_out(self.page(template, **facts))
 
-    def able(self, template: str, needed: str) -> str:
+    def able(self, template: str, needed: str, is_told: bool = True) -> str:
         """This template or, if it is an override that never reads the `needed` fact, the default pack's."""
         own = self._folders[0] / f"{template}.j2"
         if not needed or not own.exists() or needed in own.read_text("utf-8-sig"):
             return template
-        if template not in self._stood_in:
+        if is_told and template not in self._stood_in:
             self._stood_in.add(template)
             self._notify(self.render("stand_in", name=own.name, needed=needed))
         return f"default/{template}"

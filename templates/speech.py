@@ -1,7 +1,12 @@
 """Names, values and figures as people know them. Templates call these."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -9,12 +14,21 @@ import numpy as np
 from ..models.cam import logit
 from ..models.columns import Column, Value
 from ..models.protocol import Model
-from ..models.spelling import number_text
+from ..models.spelling import TRUTHS, name_key, number_text, value_key
 from ..models.units import is_time, scaled_unit
+from ..models.words import PEOPLE, readable_values, spoken_name
+from .predicates import Predicate, predicate_of
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_NEEDS_NO_ARTICLE = re.compile(r"(?:whether|how|what|where|if|the|a|an|is|has|his|her|their) ", re.IGNORECASE)
+_NEEDS_NO_ARTICLE = re.compile(r"(?:being|whether|how|what|where|if|the|a|an|is|has|his|her|their) ", re.IGNORECASE)
 _PLAIN_NOUN = re.compile(r"(?!.* (?:of|in|on|at|to|for|with|per|since|and) )(?:[^\W\d]+ ){0,2}[^\W\d]+s")
+_WORDS_ONLY = re.compile(r"(?:[a-z]{3,} )*[a-z]{4,}")
+_PEOPLE = "|".join(PEOPLE)
+_OWNED = re.compile(rf"(?P<before>{_PEOPLE})'s (?P<thing>.+)|(?P<owned>[\w -]+) of the (?P<after>{_PEOPLE})")
+_OF_THE_PERSON = re.compile(rf"\bthe (?:{_PEOPLE})'s\b|\btheir\b")
+_POSSESSIVES = {"he": "his", "she": "her", "you": "your"}
+_HAIR = 1e-10
+"""A classifier that gives a tie to high risk has its cut-off this much below its threshold."""
 
 
 def plain(text: object) -> str:
@@ -72,11 +86,77 @@ def quantity(column: Column, number: float, digits: int = 6) -> str:
     return f"{sign}{text}{'' if unit in ('', '%') else ' '}{unit}"
 
 
+@dataclass(frozen=True)
+class Voice:
+    """What the answer that is being worded knows of its listener, and of its case."""
+
+    person: str = ""
+    """`he`, `she` or `you`, if the one whom the case is about has been called so."""
+    case: Mapping[str, Value] = field(default_factory=dict)
+    mood: str = ""
+    claims: frozenset[str] = frozenset()
+    """What the question asks or takes for granted."""
+
+
+_VOICE: ContextVar[Voice] = ContextVar("voice", default=Voice())  # noqa: B039  It is frozen.
+
+
+@contextmanager
+def speaking(own: Voice) -> Iterator[None]:
+    """The macros of users' packs take no such argument, so it reaches them this way."""
+    token = _VOICE.set(own)
+    try:
+        yield
+    finally:
+        _VOICE.reset(token)
+
+
+def voice() -> Voice:
+    return _VOICE.get()
+
+
 class Speech:
     def __init__(self, model: Model, cutoff: float | None) -> None:
         self._model, self._cutoff = model, cutoff
         self.origin = model.scoring.origin if model.scoring else None
         self._scale = self.origin.scale if self.origin else None
+        self.person = "the applicant"
+        """For one who has been called neither he nor she."""
+        self._flag = cache(self._find_flag)
+        self._shown = cache(lambda node: readable_values(model.profiles[node].counts if node in model.profiles else ()))
+
+    def _find_flag(self, node: str) -> tuple[Predicate, dict[Value, bool]] | None:
+        """What a yes-or-no column says, and the truth of each of its values."""
+        if not self._model.scoring or node not in self._model.profiles:
+            return None
+        column, profile = self._model.column[node], self._model.profiles[node]
+        shown = {own: column.values.get(own, own) for own in profile.counts if not column.is_numeric}
+        denied = [(yes, no) for yes, no in permutations(list(shown)[:3], 2) if _denies(shown[no], shown[yes])]
+        if len(shown) == 2 and denied:
+            [(yes, no)] = denied
+            found, truths = predicate_of(column, shown[yes]), {True: yes, False: no}
+        elif all(value_key(text) in TRUTHS for text in column.values.values()):
+            found, truths = predicate_of(column), profile.truths(column)
+        else:
+            return None
+        return (found, {value: truth for truth, value in truths.items()}) if found and truths else None
+
+    def is_flag(self, node: str, value: Value = "") -> bool:
+        """Whether the column, or this value of it, is said as a yes or a no."""
+        flag = self._flag(node)
+        return flag is not None and (value == "" or value in flag[1])
+
+    def is_so(self, node: str, value: Value) -> bool:
+        """Whether this value of a yes-or-no column affirms what its label names."""
+        return (flag := self._flag(node)) is not None and flag[1].get(value, False)
+
+    def fact(self, node: str, value: Value, person: str | None = None) -> str:
+        """A column's value as a statement."""
+        person = voice().person if person is None else person
+        if (flag := self._flag(node)) is None or value not in flag[1]:
+            return f"{self.the(node, person)} is {self.value(node, value)}"
+        said = flag[0].said(flag[1][value], person or flag[0].subject or self.person)
+        return _OF_THE_PERSON.sub(_POSSESSIVES[person], said) if person else said
 
     def share(self, logits: float, decimals: int = 2) -> str:
         """Toward risk in logits or, for a scorecard, what it does to the score."""
@@ -92,11 +172,21 @@ class Speech:
 
     def label(self, node: str) -> str:
         column = self._model.column.get(node)
-        return column.label or node if column else node or "decision"
+        if column is None or not column.label.startswith("whether ") or not self._model.scoring:
+            return column.label or node if column else node or "decision"
+        found, from_name = predicate_of(column), spoken_name(node)
+        return (found and found.topic) or (from_name if _WORDS_ONLY.fullmatch(from_name) else column.label)
 
-    def the(self, node: str) -> str:
+    def the(self, node: str, person: str | None = None) -> str:
         """The node as the singular subject of a sentence."""
-        label = self.label(node)
+        flag, person = self._flag(node), voice().person if person is None else person
+        label = (flag and flag[0].topic) or self.label(node)
+        if flag and not flag[0].topic and not label.endswith(("ing", "ion")):
+            return "the answer on whether " + flag[0].said(not flag[0].is_negated, person or self.person)
+        if owned := _OWNED.fullmatch(label):
+            owner, thing = owned["before"] or owned["after"], owned["thing"] or owned["owned"]
+            if not thing.endswith("s"):
+                return f"{_POSSESSIVES[person]} {thing}" if person else f"the {owner}'s {thing}"
         is_plural = " and " in label or (label.endswith("s") and not label.endswith(("ss", "us", "is")))
         if node not in self._model.column and is_plural:
             return f"the information on {label}"
@@ -124,8 +214,11 @@ class Speech:
                 if isinstance(value, str)
                 else quantity(column, value, digits)
             )
+        shown = column.values.get(stored, stored)
+        if (flag := self._flag(node)) and value in flag[1] and value_key(shown) in TRUTHS:
+            return "yes" if flag[1][value] else "no"
         if stored in column.values or isinstance(value, str):
-            return column.values.get(stored, stored)
+            return self._shown(node).get(stored, stored) if shown == stored else shown
         if column.holds == "date":
             return str(column.stored(value))
         return quantity(column, value, digits)
@@ -150,9 +243,11 @@ class Speech:
         return f"{self.the(node)} is {self.value(node, value, digits)}"
 
     def risk(self, risk: float) -> str:
-        """With as many decimals as it takes to tell it from the cut-off."""
-        if self._cutoff is None or risk == self._cutoff or percent(risk) != percent(self._cutoff):
+        """One that would read as the cut-off itself is just over or under it."""
+        if self._cutoff is None or abs(risk - self._cutoff) < _HAIR or percent(risk) != percent(self._cutoff):
             return percent(risk)
-        decimals = next((d for d in range(2, 12) if f"{risk:.{d}%}" != f"{self._cutoff:.{d}%}"), 12)
-        # A classifier that gives a tie to high risk has its cut-off a hair below its threshold.
-        return percent(risk) if self.origin and decimals > 8 else f"{risk:.{decimals}%}"
+        return f"just {'over' if risk > self._cutoff else 'under'} {figure(100 * self._cutoff)}%"
+
+
+def _denies(text: str, other: str) -> bool:
+    return name_key(text) in (f"{prefix}{name_key(other)}" for prefix in ("not", "non", "no"))

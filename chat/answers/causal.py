@@ -10,7 +10,7 @@ from ..answer import Answer, Fault
 from ..commands import Compare, Edges, Effect, Importance, Interactions, Path, Recourse, WhatIf, Why
 from ..scene import Scene
 from ..state import Listed
-from . import pictures
+from . import pictures, truths
 from .changes import limited, supposing
 
 
@@ -95,7 +95,9 @@ def effect(scene: Scene, command: Effect | Edges | Path | WhatIf) -> list[Answer
         results = [result for _, result in situation.sweep(node, outcome)] if found and cutoff is not None else None
         facts = {"node": node, "values": situation.values, "leads_there": leads_there, "found": found}
         facts["flipping"] = results and any(differs(situation, outcome, result, cutoff) for result in results)
-        answers.append(Answer("causal_effect", facts, scene.focused(node), edges=_edges([found] if found else [])))
+        held = {"matters": truths.truth(found and found.relation != "none")} if node != outcome else {}
+        own = _edges([found] if found else [])
+        answers.append(Answer("causal_effect", facts, scene.focused(node), edges=own, truths=held))
     return answers
 
 
@@ -113,12 +115,12 @@ def what_if(scene: Scene, command: WhatIf) -> Answer | list[Answer]:
         "overridden": after.situation.overridden,
         "relabelled": [(was, now) for was, now in zip(old, new, strict=True) if was.relation != now.relation],
     }
-    picture = (
-        None if scene.risk is None or after.risk is None else pictures.before_and_after(scene, scene.risk, after.risk)
-    )
-    return Answer(
-        "causal_what_if", facts, after.focused(command.changes[-1].feature), edges=_edges(new), picture=picture
-    )
+    answer = Answer("causal_what_if", facts, after.focused(command.changes[-1].feature), edges=_edges(new))
+    if scene.risk is None or after.risk is None:
+        is_changed = truths.truth(after.case[scene.model.outcome] != scene.case[scene.model.outcome])
+        return replace(answer, truths={"flips": is_changed, "matters": is_changed})
+    held = truths.of_a_change(scene.risk, after.risk, bool(scene.is_risky), bool(after.is_risky))
+    return replace(answer, truths=held, picture=pictures.before_and_after(scene, scene.risk, after.risk))
 
 
 def advice(scene: Scene, command: Recourse) -> Answer:

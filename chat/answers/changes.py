@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from ...explainers.advice import recourse
 from ...explainers.sweep import holdable, ordinary_categories
 from ...models import limits
+from ...models.traits import change_limit
 from ..answer import Answer, Fault
-from ..commands import Command, Recourse, Reset, Undo, WhatIf
+from ..commands import Command, Options, Recourse, Reset, Undo, WhatIf
 from ..scene import Scene
-from . import pictures
+from ..state import Caveat
+from . import pictures, truths
 from .cohort import unscored
 from .reasons import limit
 
@@ -44,7 +46,9 @@ def what_if(scene: Scene, command: WhatIf) -> Answer:
         "recorded": scorer.verdict(scene.recorded),
     }
     picture = pictures.before_and_after(scene, was.risk, now.risk)
-    return Answer("what_if", facts, after.focused(changed[-1]), picture=picture)
+    held = truths.of_a_change(was.risk, now.risk, was.risky, now.risky)
+    caveats = ("no_promise",) if was.risky and not now.risky else ()
+    return Answer("what_if", facts, after.focused(changed[-1]), picture=picture, truths=held, caveats=caveats)
 
 
 def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
@@ -104,8 +108,27 @@ def offered(advise: Callable[[Scene, Recourse], Answer], scene: Scene, command: 
     """Advice on either kind of model, with its plans to try by number, and a word on any bound that it ignores."""
     answer = advise(scene, command)
     plans = tuple(tuple(changes) for changes, _ in answer.plans)
-    answer = dataclasses.replace(answer, state=replace(answer.state or scene.state, plans=plans))
+    state, held = replace(answer.state or scene.state, plans=plans), {"any": truths.truth(plans)}
+    answer = dataclasses.replace(answer, state=state, truths={} if answer.template == "limit" else held)
     return [answer, Answer("asides", {"aside": "no_bounds"}, is_about_case=False)] if command.bounds else [answer]
+
+
+def options(advise: Callable[[Scene, Recourse], Answer], scene: Scene, _: Options) -> Answer:
+    """What the applicant can do now, about the case as recorded."""
+    recorded = scene.after(what_ifs=())
+    advised = None if recorded.is_risky is False else advise(recorded, Recourse())
+    plans = advised.plans[:1] if advised else ()
+    found = advised and advised.facts.get("advice")
+    facts = {
+        "chance": recorded.risk,
+        "case": recorded.case,
+        "plans": plans,
+        "plan": found and next(iter(found.plans), None),
+    }
+    facts |= {"only": scene.state.only, "exclude": scene.state.exclude}
+    caveats = ("no_promise",) if plans and recorded.is_risky else ()
+    state = replace(scene.state, plans=tuple(tuple(changes) for changes, _ in plans))
+    return Answer("options", facts, state, is_about_case=False, plans=plans, caveats=caveats)
 
 
 def advice(scene: Scene, command: Recourse) -> Answer:
@@ -122,7 +145,13 @@ def advice(scene: Scene, command: Recourse) -> Answer:
         "only": only,
         "exclude": exclude,
         "premise": command.premise,
-        "fixed": [name for name in only if name not in model.inputs or model.column[name].change == "fixed"],
+        "fixed": [name for name in only if name not in model.inputs or change_limit(model, name) == "fixed"],
         "is_unlimited": any(model.column[name].change is None for name in advised),
     }
-    return Answer("recourse", facts, scene.state, plans=[(plan.changes, plan.risk) for plan in found.plans])
+    stated: dict[Caveat, object] = {
+        "independent": True,
+        "unlimited": facts["is_unlimited"],
+        "no_promise": scene.is_risky,
+    }
+    caveats = tuple(caveat for caveat, applies in stated.items() if applies and found.plans)
+    return Answer("recourse", facts, scene.state, plans=[(p.changes, p.risk) for p in found.plans], caveats=caveats)

@@ -12,7 +12,7 @@ from ...explainers.oddities import oddities_after
 from ...explainers.performance import mistake_patterns, performance, surest_mistakes
 from ...explainers.population import Population, stored_importance, thinned
 from ...explainers.what_if import apply_to_rows
-from ...templates.speech import signed
+from ...templates.speech import percent
 from ..answer import Answer, Bar, Fault, Picture
 from ..commands import (
     Count,
@@ -34,7 +34,7 @@ from ..commands import (
 )
 from ..scene import Scene
 from ..state import Listed
-from . import pictures
+from . import pictures, truths
 
 _ROWS_SHOWN = 8
 _RANKS_SHOWN = 5
@@ -105,7 +105,8 @@ def count(scene: Scene, command: Count) -> Answer | list[Answer]:
         (where for where in (scene.state.group.where, described) if where and set(where) < set(cohort.where)), ()
     )
     within = cohort_of(scene, Group(wider), True) if wider and cohort.join == "and" else None
-    return _about(scene, cohort, "count", {"within": within if within and within.size >= max(cohort.size, 1) else None})
+    facts = {"within": within if within and within.size >= max(cohort.size, 1) else None}
+    return _about(scene, cohort, "count", facts, truths={"any": truths.truth(cohort.size)})
 
 
 def _breakdown(scene: Scene, command: Statistic, by: str) -> Answer:
@@ -179,13 +180,15 @@ def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
     ranked = [(rank, found) for rank, found in enumerate(ranking, 1) if not named or found.feature in named]
     is_reversed = command.form == "least"
     shown = (ranked[::-1] if is_reversed else ranked)[command.skip :][: min(command.top or _RANKS_SHOWN, 25)]
-    bars = [Bar(scene.speech.label(found.feature), found.size, signed(found.size)[1:]) for _, found in shown]
+    total = sum(found.size for found in ranking) or 1.0
+    bars = [Bar(scene.speech.label(found.feature), found.size, percent(found.size / total)) for _, found in shown]
     return _about(
         Scene(scene.setting, scene.listing([Listed(found.feature) for _, found in shown])),
         cohort,
         "importance",
         {
             "ranking": shown,
+            "total": total,
             "changes": command.changes,
             "is_named": bool(named),
             "is_reversed": is_reversed,
@@ -244,8 +247,9 @@ def interactions(scene: Scene, command: Interactions) -> Answer:
     model, cohort = scene.scoring, _as_recorded(scene, command)
     among = [node for node in command.nodes if node in model.column][:2]
     found = interactions_in(cohort.population, cohort.rows, among)
-    facts = {"pairs": found.pairs[:_RANKS_SHOWN], "sampled": found.rows, "among": among, "checked": found.features}
-    return _about(scene, cohort, "interactions", facts)
+    pairs = sorted(found.pairs[:_RANKS_SHOWN], key=lambda pair: -pair.in_risk)
+    facts = {"pairs": pairs, "sampled": found.rows, "among": among, "checked": found.features}
+    return _about(scene, cohort, "interactions", facts, truths={"any": truths.truth(pairs)})
 
 
 def unscored(scene: Scene, name: str) -> Answer:
@@ -256,4 +260,5 @@ def unscored(scene: Scene, name: str) -> Answer:
         for group, _ in statistic(column, population.cases.cells[name]).counts[:6]:
             members = cohort_of(scene, Group((Filter(name, "=", group),))).rows
             groups.append((group, population.decisions(members)))
-    return Answer("not_scored", {"name": name, "groups": groups}, scene.focused(name), is_about_case=False)
+    held = {} if name == scene.model.outcome else truths.of_a_share(None, "none", "risky")
+    return Answer("not_scored", {"name": name, "groups": groups}, scene.focused(name), is_about_case=False, truths=held)

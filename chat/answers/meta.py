@@ -4,6 +4,7 @@ from ...explainers.sweep import ordinary_categories
 from ...explainers.what_if import Change
 from ...models.columns import Value
 from ...models.protocol import RiskModel
+from ...models.traits import change_limit
 from ..answer import Answer, Fault
 from ..commands import SLASH_COMMANDS, About, Define, Social, Status, Unknown
 from ..scene import Scene
@@ -67,7 +68,7 @@ def _example_change(scene: Scene) -> Change | None:
     model = scene.model
     weight = model.scoring.training.importance if model.scoring else {}
     columns = sorted(map(model.column.__getitem__, scene.model.inputs), key=lambda c: -weight.get(c.name, 0))
-    names = [c.name for c in sorted(columns, key=lambda c: (c.change == "fixed", not c.is_numeric))]
+    names = [c.name for c in sorted(columns, key=lambda c: (change_limit(model, c.name) == "fixed", not c.is_numeric))]
     for name in names[:5]:
         options: list[Value]
         if model.causal:
@@ -101,6 +102,8 @@ def social(_: Scene, command: Social) -> Answer:
 def unknown(scene: Scene, command: Unknown) -> Answer:
     if command.form == "column":
         return Answer("fault", {"cause": "no_column"}, is_about_case=False)
+    if command.form == "all_said":
+        return Answer("all_said", {"examples": examples(scene)}, is_about_case=False, covers_what_ifs=True)
     if command.form:
         facts = {"form": command.form, "id": scene.state.case, "changes": scene.net_changes}
         return Answer("unchanged", facts, is_about_case=False, covers_what_ifs=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...explainers.cohorts import Statistic
 from ...explainers.effect import shape
 from ...explainers.scoring import Reason
-from ...models.columns import Value
+from ...explainers.sweep import Sweep
 from ...templates.speech import percent, signed
 from ..answer import Bar, Picture
 from ..scene import Scene
@@ -14,25 +14,30 @@ _MOST_BARS = 12
 
 
 def _title(scene: Scene, kind: str, node: str = "") -> str:
-    return scene.setting.renderer.render("picture_title", kind=kind, node=node)
+    renderer = scene.setting.renderer
+    return renderer.render(renderer.able("picture_title", f'"{kind}"', is_told=False), kind=kind, node=node)
 
 
-def shares(scene: Scene, reasons: Sequence[Reason], kind: str = "shares") -> Picture | None:
+def shares(scene: Scene, reasons: Sequence[Reason], kind: str = "weights") -> Picture | None:
     largest = sorted(reasons, key=lambda reason: -abs(reason.contribution))[:6]
-    bars = [Bar(scene.speech.label(r.node), r.contribution, signed(r.contribution)) for r in largest]
+    figures = {reason.node: signed(reason.contribution) if kind == "sum" else "" for reason in largest}
+    bars = [Bar(scene.speech.label(reason.node), reason.contribution, figures[reason.node]) for reason in largest]
     return Picture(_title(scene, kind), bars) if bars else None
 
 
-def leaf_shape(scene: Scene, name: str, own: Value, is_case_open: bool) -> Picture:
+def leaf_shape(scene: Scene, name: str) -> Picture:
+    """The open case's risk at each of some values; with no case, how the model leans at each."""
     model = scene.scoring
     values = list(shape(model, name))
     values = values[:: -(-len(values) // _MOST_BARS) or 1]
-    if is_case_open and own not in values:
-        is_on_scale = model.column[name].is_quantity(own)
-        values = sorted([*values, own]) if is_on_scale else [*values, own]  # pyright: ignore[reportArgumentType]
-    heights = shape(model, name, values)
-    bars = [Bar(scene.speech.value(name, v, 4), h, signed(h), is_case_open and v == own) for v, h in heights.items()]
-    return Picture(_title(scene, "shape", name), bars)
+    if not scene.has_case:
+        bars = [Bar(scene.speech.value(name, v, 4), height, "") for v, height in shape(model, name, values).items()]
+        return Picture(_title(scene, "leaning", name), bars)
+    if (own := scene.case[name]) not in values:
+        values = sorted([*values, own]) if model.column[name].is_quantity(own) else [*values, own]  # pyright: ignore[reportArgumentType]
+    risks = model.risks(Sweep(scene.scorer, scene.case).logits(name, values)).tolist()
+    bars = [Bar(scene.speech.value(name, v, 4), r, percent(r), v == own) for v, r in zip(values, risks, strict=True)]
+    return Picture(_title(scene, "risks", name), bars, is_signed=False)
 
 
 def before_and_after(scene: Scene, before: float, after: float) -> Picture:

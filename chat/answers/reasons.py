@@ -1,22 +1,25 @@
 """Why a model of a table decided as it did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...explainers import shares, ssc
 from ...explainers.advice import recourse
-from ...explainers.effect import Effect, compare, effect, general
-from ...explainers.oddities import oddities
+from ...explainers.contrast import contrast
+from ...explainers.effect import compare
+from ...explainers.scoring import Reason, Side
 from ...explainers.sweep import Sweep, reach, reaches
 from ...models.protocol import DECISION, RiskModel
-from .. import commands
 from ..answer import Answer, Fault
 from ..commands import Compare, Edges, Path, Why
 from ..scene import Scene
 from ..state import Listed
-from . import pictures
+from . import pictures, truths
+from .agent import PRINCIPAL_REASONS, on_traits
 from .cohort import unscored
+from .factor import with_the_main_reason
 
-_FACTORS_SHOWN = 4
 _REASONS_SPOKEN = 5
 _REASONS_DRAWN = 10
 _BRANCHES_SHOWN = 30
@@ -24,11 +27,15 @@ _BRANCHES_SHOWN = 30
 
 def why(scene: Scene, command: Why) -> list[Answer]:
     if command.nodes:
-        return [_why_node(scene, command, node) for node in command.nodes[:3]]
+        answers = [_why_node(scene, command, node) for node in command.nodes[:3]]
+        # "Why, when he is a graduate?" asks for the reason, and names what it is not.
+        is_a_challenge = not command.skip and (command.premise or len(command.nodes) > 1)
+        return with_the_main_reason(scene, command.nodes, answers, True) if is_a_challenge else answers
     if command.form in ("safe", "risky"):
         return [_one_side(scene, command)]
     if command.form == "top" or command.top or scene.setting.options.agent:
-        return [factors(scene, command)]
+        answer = factors(scene, command)
+        return [answer, *(on_traits(scene, answer.factors) if scene.setting.options.agent else ())]
     return [_why_node(scene, command, DECISION)]
 
 
@@ -40,12 +47,18 @@ def _why_node(scene: Scene, command: Why, node: str) -> Answer:
         return unscored(scene, node)
     found = ssc.why(scorer, case, node, scene.setting.options.ssc)
     facts = {"why": found, "premise": command.premise, "case": case}
+    deciding, is_centred = scorer.verdict(case).side, scene.setting.options.ssc == "centred"
     if found.side is None or node in model.inputs:
         if command.skip:
             return Answer("more_reasons", {"reasons": ()})
-        picture = pictures.leaf_shape(scene, node, case[node], True) if node in model.inputs else None
+        facts["contrast"] = own = contrast(scorer, case, node) if node in model.inputs and is_centred else None
         return Answer(
-            "why_feature" if found.side else "why_neutral", facts, scene.focused(node), picture=picture, said=1
+            "why_feature" if found.side else "why_neutral",
+            facts,
+            scene.focused(node),
+            truths=truths.of_a_feature(own, deciding) if own else {},
+            picture=pictures.leaf_shape(scene, node) if node in model.inputs else None,
+            said=1,
         )
 
     is_cut = len(found.because) > _REASONS_SPOKEN + 1
@@ -59,8 +72,9 @@ def _why_node(scene: Scene, command: Why, node: str) -> Answer:
         return Answer("more_reasons", {"reasons": later}, state, said=len(later), reasons=later)
     if node != DECISION:
         template = "why_bad_concept" if found.side == "risky" else "why_good_concept"
-        return Answer(template, facts, scene.listing(spoken), said=1, reasons=found.reasons)
-    main = ssc.unnamed_main_factor(scorer, case, because) if scene.setting.options.ssc == "centred" else None
+        held = {} if command.premise else truths.of_a_share(found.side, "real", deciding)
+        return Answer(template, facts, scene.listing(spoken), said=1, reasons=found.reasons, truths=held)
+    main = ssc.unnamed_main_factor(scorer, case, because) if is_centred else None
     ranking = shares.factors(scorer, case)
     return Answer(
         "why_high_risk" if found.side == "risky" else "why_low_risk",
@@ -68,19 +82,30 @@ def _why_node(scene: Scene, command: Why, node: str) -> Answer:
         scene.listing((*spoken, main) if main else spoken),
         said=1,
         reasons=found.reasons,
-        factors=[factor for factor in ranking if factor.side == found.side][:_FACTORS_SHOWN],
+        factors=[factor for factor in ranking if factor.side == found.side][:PRINCIPAL_REASONS],
         picture=pictures.shares(scene, ranking),
     )
 
 
+def _listed(scene: Scene, command: Why, ranking: Sequence[Reason], side: Side) -> tuple[list[Reason], dict[str, Any]]:
+    """The first answer keeps to one side and, unless it is given a number, to what is worth stating."""
+    if command.skip:
+        pool = ranking[command.skip :]
+    else:
+        pool = (
+            [f for f in ranking if f.side == side] if command.top else shares.principal(scene.scorer, scene.case, side)
+        )
+    shown = list(pool[: min(command.top or PRINCIPAL_REASONS, 25)])
+    contrasts = {factor.node: contrast(scene.scorer, scene.case, factor.node) for factor in shown}
+    return shown, {"factors": shown, "contrasts": contrasts, "start": command.skip, "case": scene.case}
+
+
 def factors(scene: Scene, command: Why) -> Answer:
     verdict, ranking = scene.scorer.verdict(scene.case), shares.factors(scene.scorer, scene.case)
-    # The first answer keeps to the deciding side; `more` goes on to the other.
-    pool = ranking[command.skip :] if command.skip else [factor for factor in ranking if factor.side == verdict.side]
-    shown = pool[: min(command.top or _FACTORS_SHOWN, 25)]
+    shown, facts = _listed(scene, command, ranking, verdict.side)
     return Answer(
         "factors",
-        {"factors": shown, "start": command.skip, "verdict": verdict, "case": scene.case, "premise": command.premise},
+        facts | {"verdict": verdict, "premise": command.premise},
         scene.listing(ranking[: command.skip + len(shown)]) if shown else None,
         said=len(shown),
         factors=shown,
@@ -90,11 +115,13 @@ def factors(scene: Scene, command: Why) -> Answer:
 
 def _one_side(scene: Scene, command: Why) -> Answer:
     """What was in the case's favour, or against it, whatever the decision."""
-    ranking = [factor for factor in shares.factors(scene.scorer, scene.case) if factor.side == command.form]
-    shown = ranking[command.skip :][: min(command.top or _FACTORS_SHOWN, 25)]
-    facts = {"factors": shown, "side": command.form, "start": command.skip, "case": scene.case}
+    side: Side = "safe" if command.form == "safe" else "risky"
+    ranking = [factor for factor in shares.factors(scene.scorer, scene.case) if factor.side == side]
+    shown, facts = _listed(scene, command, ranking, side)
     state = scene.listing(ranking[: command.skip + len(shown)]) if shown else None
-    return Answer("one_side", facts, state, said=len(shown), factors=shown)
+    is_slight = shown and abs(shown[0].contribution) < shares.TRIVIAL
+    held = {"any": "hardly" if is_slight else truths.truth(shown)}
+    return Answer("one_side", facts | {"side": side}, state, said=len(shown), factors=shown, truths=held)
 
 
 @dataclass(frozen=True)
@@ -113,7 +140,7 @@ def _concept_tree(model: RiskModel, node: str, most: int) -> _Branch:
 def path(scene: Scene, command: Path) -> Answer:
     if command.form == "sum":
         sums = shares.reconcile(scene.scorer, scene.case)
-        picture = pictures.shares(scene, sums.largest)
+        picture = pictures.shares(scene, sums.largest, "sum")
         return Answer(
             "reconciliation", {"sums": sums}, scene.listing(sums.largest), factors=sums.largest, picture=picture
         )
@@ -139,42 +166,6 @@ def _pruned(branches: tuple[ssc.Branch, ...], shown: set[str]) -> tuple[ssc.Bran
     return tuple(replace(b, branches=_pruned(b.branches, shown)) for b in branches if b.reason.node in shown)
 
 
-def effects(scene: Scene, command: commands.Effect) -> list[Answer]:
-    if not command.nodes:
-        raise Fault("no_column")
-    return [_effect(scene, command, node) for node in command.nodes[:4]]
-
-
-def _effect(scene: Scene, command: commands.Effect, node: str) -> Answer:
-    model, scorer = scene.scoring, scene.scorer
-    if node not in model.parent:
-        return unscored(scene, node)
-    case = scene.case if scene.has_case else None
-    is_leaf = node in model.inputs
-    found = (
-        effect(scorer, case, node)
-        if case
-        else Effect(node, None, None, None, general(model, node) if is_leaf else None)
-    )
-    named = [given.value for given in command.values if case and given.feature == node and given.value != case[node]]
-    facts = {
-        "effect": found,
-        "case": case,
-        "children": [] if is_leaf else list(model.children[node]),
-        "verdict": case and scorer.verdict(case),
-        "asked": case
-        and named
-        and (
-            named[0],
-            scorer.verdict({**case, node: named[0]}).risk,
-            oddities(model, {node: named[0]}, frozenset([node])),
-        ),
-    }
-    picture = pictures.leaf_shape(scene, node, found.value, bool(case)) if is_leaf else None
-    shared = [found.share] if found.share and is_leaf else []
-    return Answer("effect", facts, scene.focused(node), bool(case), factors=shared, picture=picture)
-
-
 def edges(scene: Scene, command: Edges) -> Answer:
     model = scene.scoring
     node = next((node for node in command.nodes if node != model.target.name), None)
@@ -192,6 +183,7 @@ def edges(scene: Scene, command: Edges) -> Answer:
         {"reaches": flipping, "verdict": scene.scorer.verdict(scene.case)},
         scene.listing([Listed(one.feature) for one in flipping[:8]]),
         edges=[(one.feature, "decision", one.relation, one.witnesses) for one in flipping],
+        truths={"any": truths.truth(flipping)},
     )
 
 
@@ -209,7 +201,8 @@ def limit(scene: Scene, name: str) -> Answer:
         scene.focused(name),
         edges=[(name, "decision", found.relation, found.witnesses)],
         plans=[(plan.changes, plan.risk) for plan in advice.plans],
-        picture=pictures.leaf_shape(scene, name, found.value, True),
+        picture=pictures.leaf_shape(scene, name),
+        caveats=("no_promise",) if verdict.risky and advice.plans else (),
     )
 
 
@@ -219,10 +212,14 @@ def comparison(scene: Scene, command: Compare) -> Answer:
     other = scene.opening(command.other)
     found = compare(scene.scorer, scene.case, other.case)
     facts = {"comparison": found, "first": scene.case, "second": other.case, "shown": 5}
+    facts["swapped"] = {
+        own.node: scene.scorer.verdict(scene.with_value(own.node, other.case[own.node])).risk
+        for own in found.differences[:5]
+    }
     return Answer(
         "compare",
         facts | {"first_id": scene.state.case, "second_id": other.state.case},
         scene.after(listed_cases=(other.state.case,)).listing(found.differences[:5]),
         factors=found.differences,
-        picture=pictures.shares(scene, found.differences, "differences"),
+        picture=pictures.shares(scene, found.differences, "gaps"),
     )

@@ -3,6 +3,7 @@
 from ..answer import Answer, Fault
 from ..commands import Decision, OfOutcomes, Open, Show
 from ..scene import Scene
+from . import truths
 
 _VALUES_SHOWN = 30
 
@@ -38,14 +39,26 @@ def show(scene: Scene, command: Show) -> Answer:
         "names": shown,
         "left": max(len(names) - command.skip - len(shown), 0),
     }
-    return Answer("show", facts, scene.focused(names[0]) if len(names) == 1 else None, said=len(shown))
+    if len(names) > 1:
+        return Answer("show", facts, said=len(shown))
+    [name], held = names, {}
+    if scene.speech.is_flag(name, case[name]):
+        held["named"] = truths.truth(scene.speech.is_so(name, case[name]))
+    held |= {
+        f"is {own}": truths.truth(own == case[name]) for own in (case[name], *scene.setting.values.categories(name))
+    }
+    return Answer("show", facts, scene.focused(name), said=1, truths=held)
 
 
 def decision(scene: Scene, _: Decision) -> Answer:
     if scene.risk is None:
         return Answer("causal_decision", {"values": scene.case})
-    recorded = scene.after(what_ifs=()).risk if scene.state.what_ifs else None
-    return Answer("decision", {"chance": scene.risk, "recorded": recorded})
+    recorded, is_risky = scene.after(what_ifs=()), bool(scene.is_risky)
+    if not scene.state.what_ifs:
+        facts = {"chance": scene.risk, "recorded": None}
+        return Answer("decision", facts, truths=truths.of_a_decision(is_risky), caveats=("no_promise",))
+    held = truths.of_a_change(recorded.risk or 0, scene.risk, bool(recorded.is_risky), is_risky)
+    return Answer("decision", {"chance": scene.risk, "recorded": recorded.risk}, truths=held, caveats=("no_promise",))
 
 
 def outcome(scene: Scene, _: OfOutcomes) -> Answer:
@@ -54,4 +67,7 @@ def outcome(scene: Scene, _: OfOutcomes) -> Answer:
     recorded, verdict = scene.recorded.get(model.target.name), scene.scorer.verdict(scene.recorded)
     recorded = recorded if recorded in model.profiles[model.target.name].counts else None
     facts = {"outcome": recorded, "verdict": verdict, "is_right": (recorded in model.risky) == verdict.risky}
-    return Answer("case_outcome", facts, is_about_case=False)
+    is_bad = recorded in model.risky
+    held = {"right": truths.truth(facts["is_right"]), "wrong": truths.truth(not facts["is_right"])}
+    held |= {"fails": truths.truth(is_bad), "passes": truths.truth(not is_bad)}
+    return Answer("case_outcome", facts, is_about_case=False, truths={} if recorded is None else held)

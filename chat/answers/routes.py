@@ -7,7 +7,7 @@ from typing import Any
 from ..answer import Answer
 from ..commands import Command
 from ..scene import Scene
-from . import agent, causal, changes, cohort, meta, reasons, record
+from . import agent, causal, changes, cohort, factor, meta, reasons, record
 
 Handler = Callable[[Scene, Any], Answer | list[Answer]]
 
@@ -17,7 +17,7 @@ _ON_ANY_MODEL: dict[str, Handler] = {
     "decision": record.decision,
     "why": reasons.why,
     "path": reasons.path,
-    "effect": reasons.effects,
+    "effect": factor.effects,
     "edges": reasons.edges,
     "compare": reasons.comparison,
     "what_if": changes.what_if,
@@ -36,6 +36,7 @@ _ON_ANY_MODEL: dict[str, Handler] = {
     "social": meta.social,
     "status": meta.status,
     "unknown": meta.unknown,
+    "options": partial(changes.options, changes.advice),
     "say": agent.say,
     "notice": agent.notice,
     "dispute": agent.dispute,
@@ -48,6 +49,7 @@ _ON_A_CAUSAL_MODEL: dict[str, Handler] = {
     "compare": causal.comparison,
     "what_if": causal.what_if,
     "recourse": partial(changes.offered, causal.advice),
+    "options": partial(changes.options, causal.advice),
     "importance": causal.importance,
     "interactions": causal.interactions,
 }

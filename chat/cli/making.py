@@ -18,6 +18,8 @@ from ...models.learning.fit import Settings, fit_cam
 from ...models.protocol import RiskModel
 from ...models.spelling import name_key
 from ...models.tables.reader import Table, read_table
+from ...models.traits import trait_of
+from ...models.words import is_cryptic
 from ...models.wrapping.origin import scale_of
 from ...models.wrapping.wrap import Wrapping, wrapped
 from ...templates.renderer import Renderer
@@ -87,5 +89,8 @@ def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarra
         command += ["--case", str(row + 1 if named is None else named[row])] if named is None or named.is_unique else []
     command += [f"--{name}={value}" for name, value in vars(read_options(options)).items() if value]
     facts = {"model": model, "high_risk": float(np.mean(risks > model.cutoff)), "command": shlex.join(command)}
+    facts["traits"] = {name: trait for name in model.inputs if (trait := trait_of(model, name))}
+    labels = {name: model.column[name].label for name in model.inputs}
+    facts["cryptic"] = [name for name, label in labels.items() if is_cryptic(label)]
     progress("")
     print(Renderer(model, model.cutoff).render("fit_summary", **facts))

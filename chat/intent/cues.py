@@ -48,6 +48,10 @@ def meanings_in(texts: Sequence[str], name: str) -> list[Any]:
     return [phrases[phrase] for at in range(len(texts)) if (phrase := phrase_at(texts, at, phrases))]
 
 
+def phrase_in(texts: Sequence[str], name: str) -> bool:
+    return any(phrase_at(texts, at, words(name)) for at in range(len(texts)))
+
+
 def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | frozenset[str]) -> str | None:
     """The longest of the phrases that ends just before this token."""
     runs = (" ".join(texts[start:end]) for start in range(max(end - _LONGEST_PHRASE, 0), end))

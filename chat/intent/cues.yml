@@ -135,3 +135,52 @@ opposites:
   - [woman, man]
   - [married, single]
   - [unemployed, employed]
+# How a question is put.
+persons:
+  he: he, him, his, hes
+  she: she, her, hers, shes
+auxiliaries: is, are, was, were, am, do, does, did, has, have, had, can, could, will, would, should, might, shall
+subjects: >-
+  he, she, it, they, that, this, i, we, there, you, not he, not she, not it, not that, the applicant, the application, the customer,
+  the person, the loan
+open_questions: what, why, how, which, who, when, where, whats
+# After "would you", these ask for a yes or a no, and not for something to be done.
+opinions: say, think, believe, reckon, consider, approve, recommend, lend, accept, decline, agree
+presuming: why, how come, how is, how can
+bare_why: why, why though, why is that, why s that, why was that, why so, how come, how so, why exactly, y
+# What a question may ask to be so, or take for granted.
+claims:
+  passes: >-
+    approve, approved, approval, accept, accepted, pass, passes, passed, qualify, qualifies, qualified, eligible, creditworthy, worthy,
+    low risk, safe, successful, succeed, granted, given, lend, get the loan, get a loan, get it, gets it, get through, go through,
+    goes through, get her through, get him through, do it, does it work, that work, it work, do the trick, good risk, good credit risk,
+    receive, repay, over the line, a yes
+  fails: >-
+    decline, declined, reject, rejected, refuse, refused, deny, denied, fail, fails, failed, turned down, high risk, risky,
+    ineligible, unsuccessful, default, defaulting, bad risk, bad credit risk, knocked back, a no
+  enough: enough, sufficient, suffice, adequate
+  too_high: too high, too big, too large, too much, too great, too long, too many, too old
+  too_low: too low, too small, too little, too short, too few, too young
+  flips: >-
+    flip, flips, change the decision, change the result, change the outcome, change the prediction, change that, change it,
+    change anything, change things, tip it, swing it
+  because: because, reason, cause, due to, down to, blame
+  for: >-
+    help, helps, helped, helping, favour, favor, improve, improves, better, benefit, count for, counts for, lower the risk,
+    lowers the risk, reduce the risk, lower her risk, lower his risk, decrease the risk
+  against: >-
+    against, hurt, hurts, hurting, harm, worse, holding, held, penalised, penalized, problem, issue, concern, a risk, raise the risk,
+    raises the risk, increase the risk, increases the risk, raise her risk, raise his risk, negatively
+  good: good, positive, positives, plus, advantage, favourable, favorable, strength, strengths
+  bad: bad, negative, negatives, poor, disadvantage, drawback, weakness
+  matters: >-
+    matter, matters, mattered, count, counts, counted, affect, affects, affected, effect, effects, influence, influences, influenced,
+    impact, impacts, factor, role, part, significant, important, relevant, considered, into account, difference, bearing, to do with,
+    weigh, look at, use, used, big deal
+  comparing: likely, than, higher, having more, being older, being younger
+  any: any, anything, anyone, anybody, something, way, possible, can, could
+  right: right, correct, accurate
+  wrong: wrong, mistake, mistaken, incorrect, error
+  general: in general, generally, overall, usually, typically, someone, people, applicants
+  sure: sure, confident, confidence, certain, certainty, close, borderline, marginal
+  reapply: again, reapply, reapplying, re apply, reapplication, another application, new application, later

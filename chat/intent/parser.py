@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 
 from ...models import limits
@@ -13,6 +14,7 @@ from ..scene import Scene
 from ..setting import Setting
 from . import cues
 from .deciding import Deciding
+from .framing import framing_of, is_a_bare_why, person_in
 from .lexicon import Lexicon
 from .linking import Linker, Span
 from .network import english, trained_network
@@ -86,10 +88,14 @@ class Parser:
         limits.check("the number of words in that question", len(tokens), limits.QUESTION_PIECES)
         if not any(token.text[-1].isalnum() or token.raw[0].isalnum() for token in tokens):
             return [partial(resolve, Request("unknown"))]
+        if is_a_bare_why([token.text for token in tokens]):
+            return [partial(resolve, Request("deeper"))]
         heard = Heard(tokens, self._linker, Thread(scene.state))
         return [partial(self._read, heard, span, normalised(text)) for span in heard.requests]
 
     def _read(self, heard: Heard, span: Span, text: str, scene: Scene) -> Resolved:
         weights = self._linker.network.arrays["readings.weight"]
         found = ranked(heard.readings(span, scene), scene, self._values, weights)
-        return Deciding(text, heard.tokens[span.start : span.end], self._values).decided(found)
+        tokens = heard.tokens[span.start : span.end]
+        resolved = Deciding(text, tokens, self._values).decided(found)
+        return replace(resolved, framing=framing_of(tokens, resolved.request, self._setting, person_in(heard.tokens)))

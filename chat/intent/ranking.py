@@ -20,6 +20,7 @@ from .values import Values
 
 _ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
 _OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
+_FORMS_APART = ("safe", "least", "riskiest", "safest", "free")
 _AGAINST_AN_ODDITY = 1.2
 NOTHING = "nothing"
 
@@ -39,7 +40,7 @@ def _gist_of(command: Command) -> Hashable:
     intent, group = _ANSWERED_ALIKE.get(command.intent, command.intent), fields.pop("group", None)
     if group is not None and (intent in ("why", "what_if") or (intent == "count" and fields["changes"])):
         intent = "importance" if intent == "why" else "decision"
-    form = command.fields.get("form") if command.fields.get("form") in ("safe", "least", "riskiest", "safest") else ""
+    form = command.fields.get("form") if command.fields.get("form") in _FORMS_APART else ""
     said = frozenset((name, frozenset(v) if isinstance(v, tuple) else v) for name, v in fields.items() if v)
     return intent, form, said, group and (frozenset(group.where), group.join)
 

@@ -24,6 +24,7 @@ from .tokens import Token
 
 _BEAM, _WAYS_OF_A_SPAN, _MOST_SPANS_WEIGHED = 24, 6, 9
 _UNLIKELY, _ALIKE = -5.5, 0.6
+_REACH_OF_A_NAME, _AGAINST_A_FAR_NAME = 5, 0.7
 _DOUBTFUL_WORD, _DOUBTFUL_NUMBER = 0.1, 0.02
 _ALIKE_IN_LINKING = dict.fromkeys(COMPARISONS, "=") | dict.fromkeys(("not", "only", "by"), "topic") | {"down": "up"}
 _CASE, _TOPIC = ROLES.index("case"), ROLES.index("topic")
@@ -155,6 +156,8 @@ class Heard:
         if not others:
             return np.zeros(len(self._linker.lexicon.nodes)), None
         logits = self._network.attachments(self._vector(span), np.array(list(map(self._vector, others))))
+        gaps = np.array([max(other.start - span.end, span.start - other.end) for other in others])
+        logits = logits - _AGAINST_A_FAR_NAME * np.maximum(gaps - _REACH_OF_A_NAME, 0)
         chances = np.exp(log_softmax(np.append(logits, 0)))[:-1]
         named = chances @ np.exp([log_softmax(names[other]) for other in others])
         return named, others[chances.argmax()] if sigmoid(logits.max()) > 0.5 else None
@@ -190,7 +193,7 @@ class Heard:
 
         if len(spans) > _MOST_SPANS_WEIGHED:
             # A recital of values is said back in full, so a doubt about any one of them stops nothing.
-            beam = [tuple(_Way(way.mention, 0.0) for way in beam[0])]
+            beam = [tuple(_Way(way.mention, 0.0) for way in min(beam, key=_clashes))]
         acts, scopes = (
             logits[within.start : within.end].mean(axis=0) for logits in (self.tagging.acts, self.tagging.scopes)
         )
@@ -257,6 +260,13 @@ def _is_a_guessed_band(mentions: Sequence[Mention], likenesses: Sequence[np.ndar
         *(option.node for option, is_bare in pairs if not is_bare),
     }
     return any(is_bare and option.kind == "category" and option.node not in named for option, is_bare in pairs)
+
+
+def _clashes(ways: Sequence[_Way]) -> int:
+    """How many numbers go to a column that already has one."""
+    options = [way.mention.option for way in ways if way.mention.role == "set"]
+    nodes = [option.node for option in options if option and option.kind == "column"]
+    return len(nodes) - len(set(nodes))
 
 
 def _chance(ways: Sequence[_Way]) -> float:

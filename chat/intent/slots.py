@@ -9,13 +9,13 @@ from ...models.units import is_time
 from ..commands import Dispute
 from ..requests import CHANGES, COMPARISONS, Request, Slot
 from . import cues
-from .lexicon import ID, Lexicon, Option
+from .lexicon import ID, Lexicon, Option, content_words
 from .linking import DIFFERENCES, NAMING, Span
 from .signals import Thread
-from .tokens import Token
+from .tokens import Token, stem
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
-_NEED_A_TOPIC = ("statistic", "effect", "define", "recourse.limit")
+_NEED_A_TOPIC = ("statistic", "effect", "effect.why", "effect.enough", "define", "recourse.limit")
 _WORDS_OF_A_BARE_VALUE = 5
 
 
@@ -93,6 +93,8 @@ class Filling:
             and (terms := cues.meanings_in(self._texts, "terms"))
         ):
             slots = [Slot("form", value=terms[0])]
+        if act.partition(".")[0] in ("effect", "show"):
+            slots = [self._as_its_category(slot) if slot.role == "topic" else slot for slot in slots]
         if act == "open" and not slots and "it" in self._texts and len(self._thread.state.listed_cases) == 1:
             slots = [Slot("nth", value=1)]
         if act == "edges" and "from" in self._texts:
@@ -103,12 +105,23 @@ class Filling:
         act, scope = self._in_its_mood(act, scope, mentions)
         return Request(act, tuple(dict.fromkeys(slots)), scope, join)
 
+    def _as_its_category(self, topic: Slot) -> Slot:
+        """ "Is renting bad?" names a column by one of its values, and is about that value."""
+        column, said = self._values.columns.get(topic.column), set(map(stem, self._texts))
+        if column is None or topic.column in self._values.flags or not cues.NEGATIONS.isdisjoint(self._texts):
+            return topic
+        words = {own: content_words(column.values.get(own, own)) for own in self._values.categories(topic.column)}
+        beside = set(map(stem, content_words(column.label)))
+        stems = {own: set(map(stem, text)) for own, text in words.items() if all(map(str.isalpha, text))}
+        named = [own for own, text in stems.items() if text <= said and text - beside - cues.STOP_WORDS]
+        return replace(topic, role="is", value=named[0]) if len(named) == 1 else topic
+
     def _in_its_mood(self, act: str, scope: str, mentions: Sequence[Mention]) -> tuple[str, str]:
         """A "would" after a claimed value supposes it, and "how many would pass" is of no one case."""
         last, is_supposing = self._thread.state.last, not cues.words("supposing").isdisjoint(self._texts)
         if act == "decision" and is_supposing and isinstance(last, Dispute) and last.values:
             return "what_if", scope
-        is_counting = any(cues.phrase_at(self._texts, at, cues.words("counting")) for at in range(len(self._texts)))
+        is_counting = cues.phrase_in(self._texts, "counting")
         if act == "what_if" and is_counting and any(mention.role in ("high", "low") for mention in mentions):
             return act, scope or "all"
         if act == "define.concept" and self._values.model.causal:

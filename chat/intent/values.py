@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from ...models.columns import Column, Value
+from ...models.columns import Column, Profile, Value
 from ...models.protocol import Model
 from ...models.spelling import TRUTHS, code_number, number_text, value_key
 from ...models.tables.numbers import unit_key
 from ...models.units import CURRENCY, conversion, is_time, scaled_unit
-from ...models.words import name_words
+from ...models.words import name_words, readable_values
 from . import cues
 from .numbers import tokenise
 from .periods import is_year, period
@@ -47,14 +47,8 @@ class Values:
     @cached_property
     def flags(self) -> dict[str, dict[bool, Value]]:
         """For each yes-or-no column, its value for each truth."""
-        flags: dict[str, dict[bool, Value]] = {}
-        for name, column in self.columns.items():
-            if not column.is_numeric:
-                truths: dict = {TRUTHS.get(value_key(category)): category for category in self.categories(name)}
-                flags |= {name: truths} if set(truths) == {True, False} and len(self.categories(name)) == 2 else {}
-            elif self.span(name) == (0, 1) and self.model.profiles[name].step == 1:
-                flags[name] = {True: 1.0, False: 0.0}
-        return flags
+        each = {name: self.model.profiles.get(name, Profile()).truths(own) for name, own in self.columns.items()}
+        return {name: truths for name, truths in each.items() if truths}
 
     @cached_property
     def units(self) -> dict[str, str]:
@@ -178,7 +172,8 @@ class Values:
         """The value that a typed word or phrase stands for exactly. Raises KeyError if there is none."""
         column, key = self.columns[name], value_key(text)
         if not column.is_numeric:
-            spellings = column.spellings(self.categories(name))
+            spoken = {value_key(text): own for own, text in readable_values(self.categories(name)).items()}
+            spellings = spoken | column.spellings(self.categories(name))
             return None if key == "missing" and key not in spellings else spellings[key]
         codes = {
             value_key(word): code

@@ -86,8 +86,8 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
         fields.clear()
         # Whatever else its words were taken for, such a message opens nothing.
         return thread.replied(act == "yes", state) if act in ("yes", "no") else (built(KINDS[act], {"form": form}),)
-    if act == "more":
-        return (thread.continued(state),)
+    if act in ("more", "deeper"):
+        return (thread.continued(scene) if act == "more" else thread.deeper(scene),)
     if fields.keys() == {"absent"} and act not in ("why", "dispute", "about", "say", "notice", "open"):
         fields.clear()
         return (Unknown("bound" if act == "recourse" else "column"),)

@@ -17,9 +17,14 @@ from ..commands import (
     Dispute,
     Effect,
     Group,
+    Importance,
+    Notice,
     Open,
+    Options,
+    Path,
     Recourse,
     Reset,
+    Show,
     Social,
     Statistic,
     Undo,
@@ -34,11 +39,40 @@ from .groups import narrowed, own_group, regrouped, the_rest
 
 Fields = dict[str, Any]
 _CONTINUED = ("why", "importance", "show")
+_ALL_SAID = Unknown("all_said")
 
 
-def continued(state: State) -> AnyCommand:
+def _about_a_feature(scene: Scene) -> AnyCommand | None:
+    """After what one feature did comes why it matters, and that is as deep as it goes."""
+    last, focus = scene.state.last, scene.state.focus
+    if not isinstance(last, Why | Effect) or last.group is not None or focus is None:
+        return None
+    if focus in scene.model.concepts:
+        return Why(nodes=(focus,)) if isinstance(last, Effect) else _ALL_SAID
+    is_deepest = scene.model.causal or focus not in scene.model.inputs or last.form == "why"
+    return _ALL_SAID if is_deepest else Effect("why", (focus,))
+
+
+def continued(scene: Scene) -> AnyCommand:
     """For "more". The last command remembers how many items it gave."""
-    return state.last if state.last and state.last.intent in _CONTINUED else Why("top")
+    last = scene.state.last
+    if last is None or isinstance(last, Open | Decision | WhatIf | Undo | Reset | Path | Notice):
+        group = last and last.fields.get("group")
+        return Why("top") if group is None else Importance(group)
+    if deeper_one := _about_a_feature(scene):
+        return deeper_one
+    if isinstance(last, Count) and last.group.where:
+        return Show(group=last.group)
+    if isinstance(last, Recourse | Options):
+        return Options() if isinstance(last, Recourse) else Recourse()
+    return last if last.intent in _CONTINUED else _ALL_SAID
+
+
+def deeper(scene: Scene) -> AnyCommand:
+    """For a bare "why?". After an answer to that, it asks about the first reason given."""
+    last, listed = scene.state.last, scene.state.listed
+    is_after_reasons = isinstance(last, Why) and last.group is None and bool(listed) and scene.state.focus is None
+    return _about_a_feature(scene) or (Why(nodes=(listed[0].node,)) if is_after_reasons else Why())
 
 
 def replied(is_yes: bool, state: State) -> Commands:

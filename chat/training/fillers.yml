@@ -67,3 +67,14 @@ scopes:
   - when it comes to GROUP
   - when predicting whether GROUP have OUTCOME
   - in the data
+after_a_recital:
+  - "{why.top} which things weigh most here?"
+  - "{why.top} What are the key factors"
+  - "{why.top} list the features that count most for this person"
+  - "{why} why?"
+  - "{why} explain the result please"
+  - "{why} Give the reasons for the outcome"
+  - "{why} how do you reach that verdict?"
+  - "{recourse} What would have to be different?"
+  - "{recourse} how could this be turned around"
+  - "{path} show me the whole argument"

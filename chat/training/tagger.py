@@ -137,16 +137,14 @@ class Tagger(nn.Module):
         return functional.cross_entropy(logits, torch.tensor(wanted), reduction="sum")
 
     def go_on_from(self, arrays: Arrays) -> None:
-        """Acts are matched by name, so that a new one alone starts from nothing."""
+        """Acts are matched by name. A new form starts from its act, and a new act from nothing."""
         earlier = arrays["acts"].tolist()
-        kept = [act for act in self.acts if act in earlier]
+        sources = {act: act if act in earlier else act.partition(".")[0] for act in self.acts}
+        kept = {self.acts.index(act): earlier.index(source) for act, source in sources.items() if source in earlier}
         for name, parameter in self.named_parameters():
             if parameter.requires_grad:
                 stored = torch.from_numpy(arrays[name]) / (self.signal_scale if name.startswith("signals.") else 1)
-                is_act = name.startswith("act.")
-                rows, stored_rows = (
-                    [own.index(act) for act in kept] if is_act else ... for own in (self.acts, earlier)
-                )
+                rows, stored_rows = (list(kept), list(kept.values())) if name.startswith("act.") else (..., ...)
                 parameter.data[rows] = stored[stored_rows]
 
     def arrays(self) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ _NAME_A_ROLE = ("recourse", "statistic", "count")
 _LEAN_ON_THE_THREAD = ("again", "fix", "instead", "pick", "yes", "no", "recourse", "dispute")
 _IDLE = ("aside", "stay", "unknown", "social")
 _OFTEN_LEADING = ("reset", "undo", "stay")
+_SHARE_OF_RECITALS_ASKING = 0.6
 _CONNECTIVES = (" and ", ", ", ". ", " then ", ", and ", " and ", " ", ". also ", " + ", "? ", ", just ")
 _WORD = re.compile(r"\{[^}]*\}|\|[^\]]*\]|(?<![\w-])([a-z]{4,})(?![\w-])")
 
@@ -116,7 +117,9 @@ def _around(line: str, words: str, chance: random.Random, is_before: bool) -> st
 def varied(line: str, following: str | None, asides: Sequence[str], chance: random.Random) -> str:
     acts = acts_of(line)
     is_request = acts[0] not in _IDLE and acts[0] not in ("again", "fix", "pick", "yes", "no")
-    if (
+    if acts == ["new"] and chance.random() < _SHARE_OF_RECITALS_ASKING:
+        line = f"{line.rstrip('.')}.{chance.choice((' ', ' ', ''))}{chance.choice(_FILLERS['after_a_recital'])}"
+    elif (
         (is_request or acts == ["stay"])
         and following
         and chance.random() < (0.3 if acts[-1] in _OFTEN_LEADING else 0.14)

@@ -15,6 +15,8 @@ from ..cam import CAM, DECISION, Method, ReferenceName, Training, sigmoid
 from ..cases import table_hash
 from ..columns import Column
 from ..errors import InputError, Notify, ignore, require_extra
+from ..observed import observed
+from ..protocol import MARGIN_OF_A_CUTOFF
 from ..tables.reader import Table
 from ..words import readable_name, without_asides
 from . import grouping, naming
@@ -93,7 +95,10 @@ def fit_cam(
             encoder=settings.encoder or encoders.DEFAULT,
             validation=curves(validation.is_risky, grown.validation_logits),
             warnings=tuple(warnings),
+            observed={c.name: observed(c, data.cells[c.name], data.is_risky) for c in data.features},
         ),
+        default_reference="average",
+        margin=settings.cutoff * MARGIN_OF_A_CUTOFF,
     )
     return _with_references(model, data)
 
@@ -126,6 +131,7 @@ def _learner(data: Dataset, settings: Settings, progress: Notify) -> Learner:
 def mining_for(features: Sequence[Column], settings: Settings) -> Mining | None:
     if settings.encoder == NO_ENCODER:
         return None
+    labels = {column.description: column.label for column in features}
     as_words = {c.name: readable_name(c.name) for c in features if c.description == c.name}
 
     def embed(descriptions: list[str], clean: Callable[[str], str]) -> np.ndarray:
@@ -141,16 +147,16 @@ def mining_for(features: Sequence[Column], settings: Settings) -> Mining | None:
     def centred_clusters(descriptions: list[str]) -> list[grouping.Group]:
         everything = [column.description for column in features]
         vectors = embed(everything, without_asides)
-        return grouping.clusters((vectors - vectors.mean(axis=0))[[everything.index(text) for text in descriptions]])
-
-    def phrases(labels: list[str]) -> chain[str]:
-        return chain(naming.shared_phrases(labels), naming.plain_names(labels))
+        groups = grouping.clusters((vectors - vectors.mean(axis=0))[[everything.index(text) for text in descriptions]])
+        return [
+            group for group in groups if not naming.would_hide_a_trait([labels[descriptions[m]] for m in group.members])
+        ]
 
     if settings.method == "shaped":
-        return Mining(centred_clusters, phrases, layers=1, allows_for_noise=True)
+        return Mining(centred_clusters, naming.names_for, layers=1, allows_for_noise=True)
     return Mining(
         lambda descriptions: grouping.pairs(embed(descriptions, str)),
-        lambda labels: chain(naming.shared_words(labels), phrases(labels)),
+        lambda own: chain(naming.shared_words(own), naming.names_for(own)),
         layers=len(features),
         allows_for_noise=False,
     )
@@ -165,6 +171,6 @@ def _with_references(model: CAM, data: Dataset) -> tuple[CAM, np.ndarray]:
     if borderline := model.borderline(data.cells, model.cutoff):
         stored["borderline"] = borderline
     stride = -(-len(logits) // _ROWS_FOR_IMPORTANCE)
-    _, shares = model.shares({name: column[::stride] for name, column in strengths.items()}, medians)
+    _, shares = model.shares({name: column[::stride] for name, column in strengths.items()}, stored["average"])
     importance = {name: float(np.abs(shares[name]).mean()) for name in model.leaves}
     return replace(model, references=stored, training=replace(model.training, importance=importance)), sigmoid(logits)

@@ -6,17 +6,38 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
 from ..spelling import name_key
-from ..words import STOP_WORDS
+from ..traits import trait_named
+from ..words import PEOPLE, STOP_WORDS
 
 # Words that say how something is measured or when, but not what it is.
-_EMPTY_WORDS = STOP_WORDS | frozenset(
-    "number total amount percent percentage average mean maximum minimum count value rate ratio net fraction most "
-    "recent last past ever since month months year years day days time times current currently whether applicant "
-    "applicant's borrower borrower's debtor debtor's customer client patient type status excluding after "
-    "before above below over under than into during lives mg dl mm hg kg cm usd".split()
+_EMPTY_WORDS = (
+    STOP_WORDS
+    | PEOPLE
+    | frozenset(
+        "number total amount percent percentage average mean maximum minimum count value rate ratio net fraction most "
+        "recent last past ever since month months year years day days time times current currently whether "
+        "applicant's borrower's debtor's type status excluding after "
+        "before above below over under than into during lives mg dl mm hg kg cm usd".split()
+    )
 )
 _LONGEST_PHRASE = 5
 _AND_OTHERS = " and related factors"
+# Everyday names, each for a group in which every label holds one of its words. The narrowest come first.
+_THEMES = {
+    "employment": r"job|employ|work|occupation|profession|career",
+    "income": r"income|salary|wage|earning",
+    "income and employment": r"income|salary|wage|earning|job|employ|work|occupation|profession",
+    "credit inquiries": r"inquir|enquir",
+    "payment record": r"delinquen|derogatory|late|arrears|overdue|past due|default|bankrupt|public record",
+    "savings and assets": r"saving|checking|deposit|asset|investment",
+    "loan request": r"loan|term$|duration$|^amount|purpose|interest rate|instal+ment$|instal+ment rate",
+    "home": r"hous(e|ing)|home|residen|property|mortgage|rent\b|address",
+    "credit history": r"credit (history|line|card|score|account)|credits|delinquen|derogatory|default|bankrupt|inquir|"
+    r"enquir|public record|revolving|trades|accounts",
+    "existing debts": r"debt|instal+ment plans|credits|owed|revolving|balance",
+    "household": r"married|marital|dependa?e?nt|children|family|household",
+    "personal details": r"^age$|sex|gender|married|marital|marriage|dependa?e?nt|children|education|graduate",
+}
 
 
 def _words(label: str) -> list[str]:
@@ -77,6 +98,20 @@ def plain_names(labels: list[str]) -> Iterator[str]:
         yield " and ".join(labels)
     shortest = min(labels, key=lambda label: (any(map(str.isdigit, label)), len(_words(label))))
     yield f"{shortest.removesuffix(_AND_OTHERS)}{_AND_OTHERS}"
+
+
+def names_for(labels: list[str]) -> Iterator[str]:
+    """A phrase that the labels share, else an everyday name for them all, else a name made of their own."""
+    shared = list(shared_phrases(labels))
+    yield from (phrase for phrase in shared if not phrase.endswith(" profile"))
+    yield from (name for name, words in _THEMES.items() if all(re.search(rf"\b({words})", own) for own in labels))
+    yield from shared
+    yield from plain_names(labels)
+
+
+def would_hide_a_trait(labels: list[str]) -> bool:
+    """Whether the group holds who someone is under a name that does not say so."""
+    return any(map(trait_named, labels)) and not all(re.search(_THEMES["personal details"], own) for own in labels)
 
 
 def unique_name(candidates: Iterable[str], taken: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ from ..cases import cells_holding
 from ..columns import Column, Profile, Record, Value
 from ..protocol import (
     DECISION,
+    MARGIN_OF_A_CUTOFF,
     Case,
     Cells,
     Reference,
@@ -77,7 +78,7 @@ class Wrapped:
         self.origin, self.target, self.risky, self.cutoff = own.origin, own.target, own.risky, own.cutoff
         self.columns, self.profiles, self.children = own.columns, own.profiles, own.children
         self.references: dict[ReferenceName, Reference] = own.references
-        self.training, self.outcome = own.training, own.target.name
+        self.training, self.outcome, self.margin = own.training, own.target.name, own.cutoff * MARGIN_OF_A_CUTOFF
         self.column = {column.name: column for column in (*own.columns, own.target)}
         self.inputs = tuple(feed.column for feed in own.feeds if feed.column not in own.idle)
         self.defaults: Mapping[str, Value] = dict.fromkeys(self.inputs)

@@ -21,6 +21,7 @@ from ..learning.dataset import profile_of, target_among
 from ..learning.fit import Settings, mining_for
 from ..learning.naming import unique_name
 from ..learning.tree import Tree, given_tree, nodes_under, paths, with_concept
+from ..observed import observed
 from ..protocol import DECISION, Reference, ReferenceName
 from ..spelling import TRUTHS, value_key
 from ..tables.reader import ReadOptions, Table, read_table, table_of
@@ -251,5 +252,8 @@ def _with_references(draft: Wrapped, sample: Sample, logits: np.ndarray) -> Wrap
         table_hash=table_hash(cells, cells),
         validation=validation,
         importance={name: float(np.abs(own - average[name]).mean()) for name, own in shares.items()},
+        observed={}
+        if sample.is_risky is None
+        else {name: observed(model.column[name], cells[name], sample.is_risky[known] == 1) for name in model.inputs},
     )
     return Wrapped(replace(description, references=stored, training=training), draft.predictor)

@@ -1,0 +1,69 @@
+"""From a request's answers to the lines of a reply."""
+
+from collections.abc import Iterator, Sequence
+
+from ..explainers.oddities import oddities
+from ..templates.speech import Voice, speaking
+from .answer import Answer
+from .commands import Command, Status
+from .requests import Framing
+from .scene import Scene
+
+
+def _lead(answer: Answer, framing: Framing, scene: Scene) -> str:
+    """The yes or no that was asked for, or the correction of what a "why" took for granted."""
+    claim = next((claim for claim in answer.truths if claim in framing.claims), None)
+    if claim is None or not framing.mood:
+        return ""
+    return scene.setting.renderer.render("lead", mood=framing.mood, claim=claim, truth=answer.truths[claim])
+
+
+def _said(answer: Answer, framing: Framing, scene: Scene) -> str:
+    renderer, own = scene.setting.renderer, answer.scene or scene
+    person = "you" if answer.is_for_the_customer else framing.person if answer.is_personal else ""
+    with speaking(Voice(person, own.case if own.has_case else {}, framing.mood, framing.claims)):
+        text = renderer.render(renderer.able(answer.template, answer.needs), **answer.facts)
+    return " ".join(filter(None, [_lead(answer, framing, scene), text]))
+
+
+def worded(answers: Sequence[Answer], framing: Framing, before: Scene, scene: Scene, is_first: bool) -> Iterator[str]:
+    """Whom it is for, which case is now open, and which what-ifs are in force, all before the answers."""
+    render = scene.setting.renderer.render
+    is_moved = scene.state.case != before.state.case and not answers[0].names_its_case
+    if scene.setting.options.agent and is_first and (is_moved or not answers[0].is_for_the_customer):
+        yield render("for_agent")
+    if is_moved:
+        yield render("asides", aside="opened", id=scene.state.case)
+    if scene.state.what_ifs and any(answer.is_about_case for answer in answers):
+        with speaking(Voice(framing.person)):
+            mark = render("hypothetical", is_about_case=True, changes=scene.net_changes)
+        yield mark
+    said = [_said(answer, framing, scene) for answer in answers]
+    yield from filter(None, said)
+    caveats = (render("caveats", caveat=own) for own in scene.state.caveats if own not in before.state.caveats)
+    # A user's template may state a caveat itself.
+    if new := [caveat for caveat in caveats if caveat not in " ".join(said)]:
+        yield " ".join(new)
+
+
+def disagreements(command: Command, answers: Sequence[Answer], scene: Scene) -> list[str]:
+    """Each answer about a case says so if production's result for it is not the model's."""
+    is_of_the_case = command.fields.get("group") is None and (command.is_about_a_case or isinstance(command, Status))
+    if not scene.setting.recorded or answers[-1].template == "disagreement":
+        return []
+    scenes = [scene] if is_of_the_case or any(answer.is_about_case for answer in answers) else []
+    scenes += [scene.opening(other)] if (other := command.fields.get("other")) else []
+    render = scene.setting.renderer.render
+    return [render("disagreement", found=own.disagreement, withheld="") for own in scenes if own.disagreement]
+
+
+def remarks(answers: Sequence[Answer], scene: Scene) -> list[str]:
+    """On what-ifs that the answers did not use, or on values that the model has not met."""
+    render = scene.setting.renderer.render
+    if not any(answer.is_about_case for answer in answers):
+        is_silent = not scene.state.what_ifs or any(answer.covers_what_ifs for answer in answers)
+        return [] if is_silent else [render("hypothetical", is_about_case=False)]
+    if not scene.model.scoring or not scene.has_case:
+        return []
+    odd = oddities(scene.scoring, scene.case, frozenset(change.feature for change in scene.state.changes))
+    return [render("oddities", oddities=odd, is_of_many=False)] if odd else []

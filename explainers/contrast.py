@@ -1,0 +1,73 @@
+"""A feature's effect on one case as people ask about it: the risk with the usual value in place of its own."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..models.columns import Value
+from ..models.protocol import RiskModel
+from .scoring import NEGLIGIBLE, Case, Scorer, Side
+from .shares import TRIVIAL
+from .sweep import Sweep, ordinary_categories
+
+_PERCENTILES_TRIED = (50, 40, 60, 25, 75, 10, 90, 2, 98)
+_CATEGORIES_TRIED = 30
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One feature at another value, and the case's risk then."""
+
+    value: Value
+    risk: float
+
+
+@dataclass(frozen=True)
+class Contrast:
+    feature: str
+    value: Value
+    risk: float
+    usual: Value
+    """The median, or the commonest category."""
+    side: Side | None
+    size: Literal["none", "trivial", "real"]
+    """Of its share. It is `none` only if no value that was tried would change the risk either."""
+    instead: Trial | None
+    """The most usual value that bears its share out: safer than its own if that raised the risk, and the reverse."""
+    furthest: Trial | None
+    """The value that would move the risk most."""
+
+
+def common_values(model: RiskModel, name: str) -> list[Value]:
+    """The usual one first."""
+    profile = model.profiles[name]
+    if model.column[name].is_numeric:
+        return list(dict.fromkeys(profile.percentiles[at] for at in _PERCENTILES_TRIED))
+    return [*sorted(ordinary_categories(model, name), key=lambda own: -profile.counts[own])[:_CATEGORIES_TRIED]]
+
+
+def contrast(scorer: Scorer, case: Case, name: str) -> Contrast:
+    model, verdict, value = scorer.model, scorer.verdict(case), case.get(name)
+    share, values = model.shares_of(case, scorer.reference)[name], common_values(model, name) or [value]
+    logits = Sweep(scorer, case).logits(name, values)
+    gaps = verdict.logit - logits
+    trials = [Trial(other, float(risk)) for other, risk in zip(values, model.risks(logits), strict=True)]
+    is_real = abs(share) >= TRIVIAL
+    if is_real:
+        toward = gaps * np.sign(share)
+        fitting = toward >= min(abs(share) / 2, 2 * TRIVIAL, max(toward.max(), NEGLIGIBLE))
+    else:  # Beside a trivial share, a large difference would read as a contradiction.
+        fitting = (np.abs(gaps) < 2 * TRIVIAL) & (np.arange(len(gaps)) == 0)
+    instead = next((trial for trial, fits in zip(trials, fitting, strict=True) if fits and trial.value != value), None)
+    can_move = np.abs(gaps).max() > NEGLIGIBLE
+    return Contrast(
+        name,
+        value,
+        verdict.risk,
+        values[0],
+        None if abs(share) <= NEGLIGIBLE else "risky" if share > 0 else "safe",
+        "real" if is_real else "trivial" if can_move or abs(share) > NEGLIGIBLE else "none",
+        instead,
+        max(trials, key=lambda trial: abs(trial.risk - verdict.risk)) if can_move else None,
+    )
