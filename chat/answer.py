@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from ..explainers.plans import Plan
 from ..explainers.scoring import Reason
 from ..explainers.what_if import Change
 from .commands import AnyCommand, Commands
@@ -72,8 +73,8 @@ class Answer:
     factors: Sequence[Reason] = ()
     edges: Sequence[tuple[Any, ...]] = ()
     """Source, target, relation and, if there are any, the witnesses."""
-    plans: Sequence[tuple[Sequence[Change], Any]] = ()
-    """Changes, and the risk after them."""
+    plans: Sequence[Plan] = ()
+    """The risk is NaN where a causal model has none."""
     html: str | None = None
     scene: "Scene | None" = None
     """The one whose case its reasons and factors are about."""

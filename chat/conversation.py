@@ -57,10 +57,13 @@ class Conversation:
         dates: Any = None,
         notify: Notify = ignore,
         recorded: str | None = None,
+        margin: float | None = None,
     ) -> None:
         reading = ReadOptions(encoding, decimal, dates)
         self._setting = Setting(
-            model, Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded), notify
+            model,
+            Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded, margin),
+            notify,
         )
         self._parser = Parser(self._setting, notify)
         self._log = None if log is None else Log(log)

@@ -82,7 +82,12 @@ class Log:
         entry = {
             "agent": options.agent,
             "model": setting.model.hash,
-            "options": {"cutoff": setting.cutoff, "ssc": options.ssc, "reference": setting.reference},
+            "options": {
+                "cutoff": setting.cutoff,
+                "ssc": options.ssc,
+                "reference": setting.reference,
+                "margin": setting.margin,
+            },
             "templates": str(options.templates),
             "record": {n: columns[n].stored(v) for n, v in scene.recorded.items()} if scene.has_case else None,
             "inputs": scene.recorded if scene.has_case else None,

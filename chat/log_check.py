@@ -89,7 +89,7 @@ def _disagreement(entry: Entry, model: RiskModel) -> str | None:
     inputs, cutoff = entry.inputs or {}, entry.options.cutoff
     reference = entry.reference or model.references[entry.options.reference]
     scorer = Scorer(model, cutoff or model.cutoff, entry.options.reference, reference)
-    verdict = scorer.verdict(apply_changes(model.column, inputs, entry.what_ifs))
+    verdict = scorer.verdict(apply_changes(model, inputs, entry.what_ifs))
     if not _close(verdict.risk, entry.risk) or verdict.risky != entry.risky:
         return "its decision"
     for claim in entry.claims:

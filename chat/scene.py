@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..explainers.causal_summaries import situation_after
 from ..explainers.moulds import Situation
 from ..explainers.scoring import Reason, Scorer, Verdict
-from ..explainers.what_if import Change, apply_changes
+from ..explainers.what_if import Change, apply_changes, completed
 from ..models.cam import CAM
 from ..models.columns import Value
 from ..models.protocol import RiskModel
@@ -108,7 +108,8 @@ class Scene:
     @cached_property
     def recorded(self) -> dict[str, Value]:
         if self.state.typed is not None:
-            return {**self.model.defaults, **{value.feature: value.value for value in self.state.typed}}
+            given = {value.feature: value.value for value in self.state.typed}
+            return completed(self.model, {**self.model.defaults, **given}, given)
         if self.state.case is None or self.setting.cases is None:
             raise Fault("no_case", example=self.setting.example_case)
         return self.setting.cases.case(self.row_of(self.state.case))
@@ -123,10 +124,10 @@ class Scene:
         """The open case under the what-ifs."""
         if self.model.causal:
             return dict(self.situation.values)
-        return apply_changes(self.model.column, self.recorded, self.state.changes)
+        return apply_changes(self.model, self.recorded, self.state.changes)
 
     def with_value(self, name: str, value: Value) -> dict[str, Value]:
-        return apply_changes(self.model.column, self.case, [Change(name, "set", value)])
+        return apply_changes(self.model, self.case, [Change(name, "set", value)])
 
     def check(self) -> None:
         """Raise now if the open case cannot be evaluated, and not in every later turn."""

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from ..explainers.advice import check_margin, past_the_cutoff
 from ..explainers.causal_summaries import CausalPopulation
 from ..explainers.cohorts import alternatives
 from ..explainers.population import Population
@@ -38,6 +39,7 @@ class Options:
     log: str | Path | None = None
     reading: ReadOptions = ReadOptions()  # noqa: RUF009  It is frozen.
     recorded: str | None = None
+    margin: float | None = None
 
 
 def _model_from(given: Any, options: Options, notify: Notify) -> Model:
@@ -95,8 +97,16 @@ class Setting:
         self.cutoff = self.scorer.cutoff if self.scorer else own.cutoff if options.cutoff is None else options.cutoff
         if own.causal:
             own.causal.check_cutoff(self.cutoff)
+        self.margin = options.margin or 0.0
+        if own.scoring and self.cutoff and options.margin is None:
+            self.margin = own.scoring.margin * self.cutoff / own.scoring.cutoff
+        check_margin(self.margin, self.cutoff or 1)
         self.renderer = Renderer(own, self.cutoff, options.templates, notify, **self._facts())
         self.opening = self._opening(is_demo=demo_cases(model) is not None)
+
+    def past_the_cutoff(self, is_safer: bool) -> float:
+        """Where advice must land."""
+        return past_the_cutoff(self.cutoff or 0, self.margin, is_safer)
 
     @cached_property
     def nodes(self) -> list[str]:
@@ -132,6 +142,7 @@ class Setting:
             "used": list(model.inputs),
             "target": model.outcome,
             "alternatives": alternatives,
+            "formulas": model.formulas.parents,
             "search_limit": limits.JOINT_EVALUATIONS,
             "waiting": [name for name in model.inputs if model.column[name].change == "wait"],
         }

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ..explainers.cohorts import Filter
 from ..explainers.scoring import Side
 from ..explainers.what_if import Change
 from ..models.columns import Record
@@ -24,6 +25,7 @@ class State(Record, frozen=True):
     what_ifs: tuple[tuple[Change, ...], ...] = ()
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    bounds: tuple[Filter, ...] = ()
     plans: tuple[tuple[Change, ...], ...] = ()
     """Those of the last advice on this case, to try by number."""
     listed: tuple[Listed, ...] = ()

@@ -53,11 +53,12 @@ def checked_state(document: Any, setting: Setting) -> State:
 
     groups = [state.group, *filter(None, (fields.get("group") for fields in commands))]
     changes = [*state.changes, *(state.typed or ()), *chain(*state.plans), *gathered("changes", "values")]
-    filters = [*gathered("bounds"), *(condition for group in groups for condition in group.where)]
+    filters = [*state.bounds, *gathered("bounds"), *(condition for group in groups for condition in group.where)]
     nodes = [*gathered("nodes", "only", "exclude"), *(item.node for item in state.listed), *filter(None, [state.focus])]
     columns = [
         *state.only,
         *state.exclude,
+        *(bound.feature for bound in state.bounds),
         *(c.feature for c in changes),
         *(f["by"] for f in commands if f.get("by") is not None),
     ]

@@ -1,9 +1,11 @@
 """One question and its answer."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ..explainers.what_if import Change
 from ..models.columns import Column
 from .answer import Answer, Picture
 from .requests import stored
@@ -45,6 +47,10 @@ class Turn:
 
 def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str, Any]:
     """The answers' records, as the fields of a turn."""
+
+    def clauses(changes: Sequence[Change]) -> list[dict[str, Any]]:
+        return [{"feature": c.feature, "op": c.op, "value": stored(columns[c.feature], c)} for c in changes]
+
     return {
         "reasons": [asdict(reason) for answer in answers for reason in answer.reasons],
         "factors": [asdict(factor) for answer in answers for factor in answer.factors],
@@ -55,10 +61,11 @@ def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str,
             for source, target, relation, *witnesses in answer.edges
         ],
         "plans": [
-            {"changes": [{"feature": c.feature, "op": c.op, "value": stored(columns[c.feature], c)} for c in changes]}
-            | ({} if risk is None else {"risk": risk})
+            {"changes": clauses(plan.changes)}
+            | ({} if math.isnan(plan.risk) else {"risk": plan.risk})
+            | ({"follows": clauses(plan.follows)} if plan.follows else {})
             for answer in answers
-            for changes, risk in answer.plans
+            for plan in answer.plans
         ],
         "html": next((answer.html for answer in answers if answer.html), None),
         "pictures": [answer.picture for answer in answers if answer.picture],

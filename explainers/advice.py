@@ -1,21 +1,166 @@
-"""What would flip a decision: exactly where the model is a tree of arguments, and by search where it is not."""
+"""What would flip a decision or lower a risk: exactly where the model is a tree of arguments, and else by search."""
 
-from ..models.errors import unknown
-from .exact_plans import exact_advice
-from .plans import Advice
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..models.errors import InputError, unknown
+from .cohorts import Filter
+from .exact_plans import exact_search
+from .levers import Goal, Levers
+from .moves import is_a_leap, is_a_term
+from .plans import Advice, Plan
 from .scoring import Case, Scorer
-from .searched_plans import searched_advice
+from .searched_plans import heuristic_search
+from .what_if import Change, apply_changes
+
+LOWER_BY = (0.25, 0.1)
+"""A lower risk is one that is less by the first of these shares that can be reached."""
+_TERMS_TRIED = 6
+_LOOSENED_BY = (0.05, 0.1, 0.25, 0.5)
+
+
+def check_margin(margin: float, cutoff: float) -> None:
+    if not 0 <= margin < cutoff:
+        raise InputError(
+            f"the margin is a risk from 0 up to the cut-off of {cutoff:g}, such as 0.01, and not {margin:g}."
+        )
+
+
+def past_the_cutoff(cutoff: float, margin: float, is_safer: bool) -> float:
+    return cutoff - margin if is_safer else min(cutoff + margin, (1 + cutoff) / 2)
 
 
 def recourse(
-    scorer: Scorer, case: Case, only: tuple[str, ...] = (), exclude: tuple[str, ...] = (), most: int = 3
+    scorer: Scorer,
+    case: Case,
+    only: tuple[str, ...] = (),
+    exclude: tuple[str, ...] = (),
+    most: int = 3,
+    margin: float = 0.0,
 ) -> Advice:
-    """Up to `most` plans that flip the decision, all with the fewest changes, within the dictionary's limits."""
+    """Up to `most` plans that take the risk `margin` past the cut-off, within the dictionary's limits.
+
+    The first is a counter-offer, if the model has negotiable columns and there is one. The rest have the fewest
+    changes.
+    """
+    check_margin(margin, scorer.cutoff)
+    is_risky = scorer.verdict(case).risky
+    goal = Goal(past_the_cutoff(scorer.cutoff, margin, is_risky), is_risky)
+    return advice_toward(goal, scorer, case, allowed_columns(scorer, only, exclude), most)
+
+
+def allowed_columns(scorer: Scorer, only: tuple[str, ...], exclude: tuple[str, ...]) -> set[str]:
+    """A computed column stands for those that it follows from."""
     model = scorer.model
     for name in (*only, *exclude):
         if name not in model.column:
             raise unknown("column", name, model.column)
-    allowed = set(only or model.inputs) - set(exclude)
-    if model.argument_tree:
-        return exact_advice(model.argument_tree, scorer, case, allowed, most)
-    return searched_advice(scorer, case, allowed, most)
+    wanted, barred = ({root for name in own for root in model.formulas.roots(name)} for own in (only, exclude))
+    return (wanted or set(model.column)) - barred
+
+
+def _searched(goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], most: int) -> Advice:
+    levers, tree = Levers(scorer, case, allowed, goal), scorer.model.argument_tree
+    found = exact_search(tree, levers, most) if tree else heuristic_search(levers, most)
+    is_nearer = found.nearest is not None and found.nearest.any() and levers.is_within_bounds(found.nearest)
+    closest = levers.plan(found.nearest) if found.nearest is not None and is_nearer else None
+    plans = tuple(levers.plan(trial) for trial in found.trials if trial.any())
+    return Advice(scorer.verdict(case), plans, closest, found.is_exhaustive)
+
+
+def advice_toward(goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], most: int = 3) -> Advice:
+    found = _searched(goal, scorer, case, allowed, most)
+    modest = [plan for plan in found.plans if not any(is_a_leap(case.get(c.feature), c.value) for c in plan.changes)]
+    found = replace(found, plans=tuple(modest)) if modest and goal.is_safer else found
+    terms = {name for name in allowed if scorer.model.column[name].negotiable}
+    # A search that may miss plans can still find one among fewer columns.
+    if goal.is_safer and terms and (found.plans or not found.is_exhaustive):
+        offers = [plan for plan in found.plans[:1] if plan.is_offer] or _searched(goal, scorer, case, terms, 1).plans
+        others = (plan for plan in found.plans if not offers or _columns_of(plan) != _columns_of(offers[0]))
+        others = (plan for plan in others if not offers or plan.size <= offers[0].size)
+        found = replace(found, plans=(*offers, *others)[:most], closest=None if offers else found.closest)
+    if found.plans or not goal.bounds:
+        return found
+    for in_the_way, bounds in _loosenings(goal.bounds):
+        if plans := _searched(replace(goal, bounds=bounds), scorer, case, allowed, 1).plans:
+            return replace(found, in_the_way=in_the_way, beyond=plans[0])
+    return found
+
+
+def _columns_of(plan: Plan) -> set[str]:
+    return {change.feature for change in plan.changes}
+
+
+def _loosenings(bounds: tuple[Filter, ...]) -> Iterator[tuple[tuple[Filter, ...], tuple[Filter, ...]]]:
+    """Each bound a little looser, then each lifted, then all; the latest first. With each comes what is left."""
+    bounds = bounds[::-1]
+    for share in _LOOSENED_BY:
+        for bound in bounds:
+            if isinstance(bound.value, float) and bound.op[0] in "<>":
+                looser = float(f"{bound.value + abs(bound.value) * (share if bound.op[0] == '<' else -share):.2g}")
+                yield (bound,), tuple(Filter(own.feature, own.op, looser) if own is bound else own for own in bounds)
+    yield from (((bound,), tuple(own for own in bounds if own is not bound)) for bound in bounds)
+    yield from [(bounds[::-1], ())] * (len(bounds) > 1)
+
+
+def lowering(scorer: Scorer, case: Case, allowed: Collection[str], bounds: tuple[Filter, ...] = ()) -> Advice:
+    """Ways to a clearly lower risk, on whichever side of the cut-off that is."""
+    risk, found = scorer.verdict(case).risk, Advice(scorer.verdict(case), ())
+    for share in LOWER_BY if risk else ():
+        if (found := advice_toward(Goal(risk * (1 - share), True, bounds), scorer, case, allowed)).plans:
+            break
+    return found
+
+
+def furthest_passing(goal: Goal, scorer: Scorer, case: Case, name: str, is_highest: bool) -> Plan | None:
+    """Among its own value and those that advice may propose, either way. The plan names it even if it stays."""
+    levers = Levers(scorer, case, {name}, goal, is_either_way=True)
+    if not levers.all or not scorer.model.column[name].is_numeric:
+        return None
+    trials = levers.along(levers.start, 0)
+    passing = trials[levers.lacks(trials) < 0]
+    sayable = passing[levers.all[0].is_sayable[passing[:, 0]]]
+    if not len(passing := sayable if len(sayable) else passing):
+        return None
+    values = levers.settings[name][passing[:, 0]]
+    values[~scorer.model.column[name].quantities(values)] = np.nan
+    if np.isnan(values).all():
+        return None
+    at = np.nanargmax(values) if is_highest else np.nanargmin(values)
+    return replace(levers.plan(passing[at]), changes=(Change(name, "set", float(values[at])),))
+
+
+@dataclass(frozen=True)
+class ByTerm:
+    term: str
+    plans: dict[float, Plan | None]
+    """For each of its usual values, the furthest that passes."""
+
+
+def furthest_by_term(
+    goal: Goal, scorer: Scorer, case: Case, name: str, is_highest: bool, exclude: Collection[str]
+) -> ByTerm | None:
+    """For a negotiable column, if the term of the loan is negotiable too."""
+    model = scorer.model
+    terms = (own for own in model.profiles if model.column[own].negotiable and is_a_term(model.column[own]))
+    term = next((own for own in terms if own not in exclude), name)
+    if term == name or not model.column[name].negotiable or not model.column[name].is_numeric:
+        return None
+    levers, seen = (
+        Levers(scorer, case, {term}, Goal(goal.risk, True, tuple(b for b in goal.bounds if b.feature == term))),
+        Counter(model.profiles[term].percentiles),
+    )
+    if not levers.all or not model.column[term].is_numeric:
+        return None
+    [lever] = levers.all
+    possible = [
+        own
+        for at, own in enumerate(lever.values[term])
+        if lever.is_sayable[at] and levers.is_within_bounds(np.array([at]))
+    ]
+    usual = sorted(filter(None, possible), key=lambda own: (own != case[term], float(own) % 12 > 0, -seen[float(own)]))
+    cases = {float(own): apply_changes(model, case, [Change(term, "set", own)]) for own in sorted(usual[:_TERMS_TRIED])}
+    return ByTerm(term, {value: furthest_passing(goal, scorer, own, name, is_highest) for value, own in cases.items()})

@@ -9,6 +9,7 @@ from typing import Any, Literal, cast
 import numpy as np
 import pandas as pd
 
+from ..models.cases import cells_holding
 from ..models.columns import Column, Record, Value
 from ..models.errors import InputError
 
@@ -27,7 +28,7 @@ class Filter(Record, frozen=True):
     value: Value
 
 
-def _meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
+def meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
     """Codes and gaps are neither above nor below anything."""
     test, value = _TESTS[condition.op], condition.value
     is_equality = condition.op in ("=", "!=")
@@ -43,12 +44,26 @@ def _meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
     return np.array([*(c in ranks and test(ranks[c], ranks[str(value)]) for c in cells.categories), False])[cells.codes]
 
 
+def replaces(new: Filter, old: Filter) -> bool:
+    """Whether it is another word on the same thing, or leaves nothing beside it, as "under 25" does with "over 55"."""
+    bounds = {condition.op[0]: condition.value for condition in (new, old)}
+    low, high = bounds.get(">"), bounds.get("<")
+    leaves_nothing = isinstance(low, float) and isinstance(high, float) and low >= high
+    is_one_value = low == high and {new.op, old.op} == {"<=", ">="}
+    return new.feature == old.feature and (new.op[0] == old.op[0] or (leaves_nothing and not is_one_value))
+
+
 def alternatives(where: Sequence[Filter]) -> list[list[Filter]]:
     """The filters in groups. No row holds two values of one column, so those that name its values form one group."""
     groups: dict[object, list[Filter]] = {}
     for condition in where:
         groups.setdefault(condition.feature if condition.op == "=" else condition, []).append(condition)
     return list(groups.values())
+
+
+def is_met_by(columns: Mapping[str, Column], case: Mapping[str, Value], where: Sequence[Filter]) -> bool:
+    cells = {own.feature: cells_holding(columns[own.feature], [case.get(own.feature)]) for own in where}
+    return bool(len(select(columns, cells, np.zeros(1, bool), where, "and")))
 
 
 def select(
@@ -61,7 +76,7 @@ def select(
             return is_risky == ((condition.value == "high") == (condition.op == "="))
         if condition.feature not in cells:
             raise InputError(f"the cases at hand hold no {columns[condition.feature].label} to filter on.")
-        return _meets(columns[condition.feature], cells[condition.feature], condition)
+        return meets(columns[condition.feature], cells[condition.feature], condition)
 
     masks = [reduce(operator.or_, map(mask, group)) for group in alternatives(where)]
     if not masks:

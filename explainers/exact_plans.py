@@ -1,26 +1,27 @@
 """Exact advice on a CAM: the fewest changes that flip the decision, then the least movement.
 
 Each node keeps, for each number of changes, a Pareto front of movement against gain toward the goal. Children
-merge by convolution, and a concept's σ keeps the order, so the decision's front is exact.
+merge by convolution, and a concept's σ keeps the order, so the decision's front is exact. Levers that are tied to
+other columns are set outside that search, in every way that they can be.
 """
 
 from collections.abc import Iterator
+from itertools import combinations
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from ..models.cam import CAM, DECISION, sigmoid
-from ..models.cases import cells_holding
-from ..models.columns import Value
-from .moves import allowed_moves, allowed_waits, movement_of_wait
-from .plans import Advice, Plan, plan_of
-from .scoring import NEGLIGIBLE, Case, Scorer
-from .sweep import Sweep
+from ..models.cam import CAM, DECISION, Strengths, sigmoid
+from .levers import Found, Levers, Trials
+from .scoring import NEGLIGIBLE
 
-_WAITING = ""
-"""Stands for all the columns that grow with time, among the names that a search may not use."""
+_TIED_TRIALS = 30_000
+"""For each number of tied levers that move. Beyond it their settings are thinned."""
+_STARTS_COMPLETED = 5
 _EXACT_MOVEMENT_UP_TO = 6
 _THINNED_FRONT = 8
+_SAFELY = 1e-12
 
 
 class _Front(NamedTuple):
@@ -28,7 +29,8 @@ class _Front(NamedTuple):
 
     movement: np.ndarray
     gain: np.ndarray
-    picks: list[tuple[tuple[str, Value], ...]]
+    picks: list[tuple[tuple[int, int], ...]]
+    """Each lever that moves, and its setting."""
 
 
 _NO_CHANGE = _Front(np.zeros(1), np.zeros(1), [()])
@@ -42,37 +44,30 @@ def _pareto(movement: np.ndarray, gain: np.ndarray, most: int | None = None) -> 
 
 
 class _Search:
-    """From one starting case. A gain is a change in a node's logit, signed so that more is nearer the goal."""
+    """From one starting case, or from many. A gain is a change in a node's logit, signed so that more is nearer."""
 
-    def __init__(self, model: CAM, cutoff_logit: float, case: Case, goal: int, options: dict[str, _Front]) -> None:
-        self._model, self._goal, self._options, self._cutoff = model, goal, options, cutoff_logit
-        self._strengths, self._logits = self._model.propagate(self._model.leaf_strengths(case))
+    def __init__(self, model: CAM, levers: Levers, strengths: Strengths, options: dict[str, _Front]) -> None:
+        self._model, self._goal, self._options = model, levers.sign, options
+        self._strengths, self._logits = model.propagate(strengths)
+        self.short_by = levers.short_by(self._logits[DECISION])
 
     def _passed_up(self, concept: str, gain: np.ndarray) -> np.ndarray:
         model, parent = self._model, self._model.parent[concept]
         strength = sigmoid(self._logits[concept] + self._goal * model.risk_sign[concept] * gain)
         return abs(model.arguments[parent].weights[concept]) * np.abs(strength - self._strengths[concept])
 
-    def flips(self, gain: np.ndarray) -> np.ndarray:
-        return self._goal * (self._logits[DECISION] - self._cutoff) + gain > 1e-12
-
-    def best_gains(self, banned: frozenset[str], node: str = DECISION) -> np.ndarray:
-        """The largest gain for each number of changes, from none."""
+    def best_gains(self, banned: frozenset[str], most: int | None = None, node: str = DECISION) -> np.ndarray:
+        """A row for each number of changes, from none, with the largest gain from each start."""
         children = self._model.arguments[node].weights
         alone = [self._options[child].gain[-1] for child in children if child in self._options and child not in banned]
-        best = np.cumsum([0.0, *sorted(alone, reverse=True)])
+        best = np.cumsum([0.0, *sorted(alone, reverse=True)[:most]])[:, None]
         for child in filter(self._model.concepts.__contains__, children):
-            merged = np.full(
-                len(best) + len(other := self._passed_up(child, self.best_gains(banned, child))) - 1, -np.inf
-            )
+            other = self._passed_up(child, self.best_gains(banned, most, child))
+            merged = np.full((len(best) + len(other) - 1, max(best.shape[1], other.shape[1])), -np.inf)
             for count, gain in enumerate(other):
                 np.maximum(merged[count : count + len(best)], best + gain, out=merged[count : count + len(best)])
-            best = merged
+            best = merged[: None if most is None else most + 1]
         return best
-
-    def fewest(self, banned: frozenset[str]) -> int | None:
-        flips = self.flips(self.best_gains(banned))
-        return int(flips.argmax()) if flips.any() else None
 
     def _fronts(self, count: int, banned: frozenset[str], node: str) -> list[_Front]:
         children = self._model.arguments[node].weights
@@ -90,10 +85,10 @@ class _Search:
             ]
         return fronts
 
-    def cheapest(self, count: int, banned: frozenset[str]) -> tuple[float, dict[str, Value]] | None:
+    def cheapest(self, count: int, banned: frozenset[str]) -> tuple[tuple[int, int], ...] | None:
         front = self._fronts(count, banned, DECISION)[count]
-        flips = self.flips(front.gain)
-        return (float(front.movement[flips.argmax()]), dict(front.picks[flips.argmax()])) if flips.any() else None
+        reaches = front.gain > self.short_by + _SAFELY
+        return front.picks[reaches.argmax()] if reaches.any() else None
 
 
 def _merged(left: list[_Front], right: list[_Front], count: int, most: int | None) -> _Front:
@@ -112,91 +107,142 @@ def _merged(left: list[_Front], right: list[_Front], count: int, most: int | Non
     return _Front(movement[kept], gain[kept], picks)
 
 
-def _options(model: CAM, case: Case, goal: int, allowed: set[str]) -> dict[str, _Front]:
+def _options(model: CAM, levers: Levers) -> dict[str, _Front]:
     options = {}
-    for name, possible in allowed_moves(model, case, goal < 0, allowed).items():
-        leaf, weight = model.leaves[name], abs(model.arguments[model.parent[name]].weights[name])
-        strengths = leaf.strengths(cells_holding(model.column[name], possible.values))
-        gain = weight * model.risk_sign[name] * goal * (strengths - leaf.strength(case.get(name)))
-        if len(helpful := np.flatnonzero(gain > NEGLIGIBLE)):
-            kept = helpful[_pareto(possible.distances[helpful], gain[helpful])]
-            options[name] = _Front(possible.distances[kept], gain[kept], [((name, possible.values[i]),) for i in kept])
+    for at, lever in enumerate(levers.all):
+        if lever.is_tied or (name := lever.name) not in model.leaves:
+            continue
+        strengths = model.leaves[name].strengths(levers.settings[name])
+        weight = abs(model.arguments[model.parent[name]].weights[name]) * model.risk_sign[name] * levers.sign
+        if len(helpful := np.flatnonzero((gain := weight * (strengths - strengths[0])) > NEGLIGIBLE)):
+            kept = helpful[_pareto(lever.distances[helpful], gain[helpful])]
+            options[name] = _Front(lever.distances[kept], gain[kept], [((at, setting),) for setting in kept.tolist()])
     return options
 
 
+def _spread(levers: Levers, at: int, most: int) -> np.ndarray:
+    """Some of a lever's settings, from all over its range: round ones, and both its ends."""
+    lever = levers.all[at]
+    if len(lever.distances) - 1 <= most:
+        return np.arange(1, len(lever.distances))
+    by_value = 1 + np.argsort(np.array(next(iter(lever.values.values()))[1:]), kind="stable")
+    inner = by_value[lever.is_sayable[by_value] | ~lever.is_sayable[1:].any()]
+    return np.unique([*by_value[[0, -1]], *inner[np.linspace(0, len(inner) - 1, max(most - 2, 0)).astype(int)]])
+
+
+class _Starts(NamedTuple):
+    """Ways to move some number of the tied levers, within the bounds."""
+
+    trials: Trials
+    search: _Search
+
+
 class _Adviser:
-    def __init__(self, model: CAM, scorer: Scorer, case: Case, allowed: set[str]) -> None:
-        self._scorer, self._case, self.verdict = scorer, case, scorer.verdict(case)
-        goal = -1 if self.verdict.risky else 1
-        self._options = _options(model, case, goal, allowed)
-        self._waited = allowed_waits(model, case, self.verdict.risky, allowed)
-        self._searches = {
-            months: _Search(model, scorer.cutoff_logit, {**case, **grown}, goal, self._options)
-            for months, grown in self._waited.items()
-        }
+    def __init__(self, model: CAM, levers: Levers) -> None:
+        self._model, self._levers, self._options = model, levers, _options(model, levers)
+        self._strengths = model.leaf_strengths(levers.case)
+        self._tied = [at for at, lever in enumerate(levers.all) if lever.is_tied]
+        self._starts: dict[int, _Starts] = {}
+        self.thinned_from = len(levers.all) + 1
+        """The fewest tied levers whose settings were not all tried."""
 
-    def _candidates(self, banned: frozenset[str]) -> Iterator[tuple[int, int]]:
-        """The fewest changes after each wait, the wait counted."""
-        for months, search in self._searches.items():
-            if not (months and _WAITING in banned) and (count := search.fewest(banned)) is not None:
-                yield count + bool(months), months
+    def _search_from(self, cells: dict) -> _Search:
+        return _Search(self._model, self._levers, self._strengths | self._model.encoded(cells), self._options)
 
-    def _best(self, total: int, banned: frozenset[str]) -> tuple[float, int, dict[str, Value]] | None:
-        found = []
-        for count, months in self._candidates(banned):
-            if count == total and (cheapest := self._searches[months].cheapest(total - bool(months), banned)):
-                waiting = movement_of_wait(self._scorer.model, self._case, self._waited[months])
-                found.append((cheapest[0] + waiting, months, cheapest[1]))
-        return min(found, key=lambda plan: plan[:2], default=None)
+    def _tied_trials(self, count: int) -> Iterator[Trials]:
+        levers, room = self._levers, _TIED_TRIALS // comb(len(self._tied), count)
+        for chosen in combinations(self._tied, count) if room >= 2**count else ():
+            axes: dict[int, np.ndarray] = {}
+            for at in sorted(chosen, key=lambda at: len(levers.all[at].distances)):
+                left = room / np.prod([len(axis) for axis in axes.values()])
+                axes[at] = _spread(levers, at, int(left ** (1 / (count - len(axes)))))
+                if len(axes[at]) < len(levers.all[at].distances) - 1:
+                    self.thinned_from = min(self.thinned_from, count)
+            grid = np.meshgrid(*axes.values())
+            trials = np.tile(levers.start, (grid[0].size if grid else 1, 1))
+            for at, settings in zip(axes, grid, strict=True):
+                trials[:, at] = settings.ravel()
+            yield trials
+        if room < 2**count:
+            self.thinned_from = min(self.thinned_from, count)
 
-    def plans(self, most: int) -> Iterator[Plan]:
-        """Each differs from the others in the columns that it changes: one of theirs is banned from its search."""
-        total = min(self._candidates(frozenset()), default=(None,))[0]
-        if total is None:
+    def _moving(self, count: int) -> _Starts:
+        if count not in self._starts:
+            trials = np.vstack([self._levers.start[None][:0], *self._tied_trials(count)])
+            cells = self._levers.cells(trials)
+            kept = self._levers.excess(cells, len(trials)) == 0
+            self._starts[count] = _Starts(trials[kept], self._search_from({n: own[kept] for n, own in cells.items()}))
+        return self._starts[count]
+
+    def fewest(self) -> int | None:
+        fewest = None
+        for count in range(len(self._tied) + 1):
+            if fewest is not None and count >= fewest:
+                break
+            trials, search = self._moving(count)
+            if len(trials):
+                gains = search.best_gains(frozenset(), None if fewest is None else fewest - count - 1)
+                if (reaches := (gains > search.short_by + _SAFELY).any(axis=1)).any():
+                    fewest = count + int(reaches.argmax())
+        return fewest
+
+    def _completed(self, count: int, rest: int, banned: frozenset[str]) -> Iterator[np.ndarray]:
+        """Trials that will do, with so many tied levers moved and so many others."""
+        levers, (trials, search) = self._levers, self._moving(count)
+        if not len(trials) or rest >= len(gains := search.best_gains(banned, rest)):
             return
+        slack = np.broadcast_to(gains[rest] - search.short_by, len(trials))
+        unused = [at for at in self._tied if levers.all[at].name in banned]
+        able = np.flatnonzero((slack > _SAFELY) & ~trials[:, unused].any(axis=1))
+        if len(able) > _STARTS_COMPLETED:
+            able = able[_pareto(levers.movement(trials[able]), slack[able], _STARTS_COMPLETED)]
+        for trial in trials[able]:
+            picks = self._search_from(levers.cells(trial[None])).cheapest(rest, banned) if rest else ()
+            if picks is not None:
+                trial[[at for at, _ in picks]] = [setting for _, setting in picks]
+                yield trial
+
+    def _best(self, total: int, banned: frozenset[str]) -> tuple[float, np.ndarray] | None:
+        counts = range(min(total, len(self._tied)) + 1)
+        found = [trial for count in counts for trial in self._completed(count, total - count, banned)]
+        costs = self._levers.movement(np.array(found)) if found else np.zeros(0)
+        return (float(costs.min()), found[costs.argmin()]) if found else None
+
+    def trials(self, total: int, most: int) -> Iterator[np.ndarray]:
+        """Each differs from the others in the levers that it moves: one of theirs is banned from its search."""
         pending = {frozenset[str](): self._best(total, frozenset())}
         for number in range(1, most + 1):
-            if not (ready := [plan for plan in pending.values() if plan]):
+            if not (ready := [found for found in pending.values() if found]):
                 return
-            _, months, picks = min(ready, key=lambda plan: plan[:2])
-            yield self._plan(months, self._tightened(months, picks))
+            _, best = min(ready, key=lambda found: found[0])
+            yield best
             if number == most:
                 return
-            used = _names_in(months, picks)
-            for banned, plan in list(pending.items()):
-                if plan and _names_in(*plan[1:]) == used:
+            used = sorted(self._levers.all[at].name for at in np.flatnonzero(best))
+            for banned, found in list(pending.items()):
+                if found and np.array_equal(found[1] > 0, best > 0):
                     pending[banned] = None
                     for name in used if total <= _EXACT_MOVEMENT_UP_TO else used[:2]:
                         if banned | {name} not in pending:
                             pending[banned | {name}] = self._best(total, banned | {name})
 
-    def _tightened(self, months: int, picks: dict[str, Value]) -> dict[str, Value]:
-        """Within its percentile, bring each number back as far as the flip allows."""
-        picks = dict(picks)
-        for name, value in picks.items():
-            own = self._case.get(name)
-            sweep = Sweep(self._scorer, {**self._case, **self._waited[months], **picks, name: own})
-            if isinstance(value, float) and isinstance(own, float) and sweep.is_quantity(name):
-                profile = self._scorer.model.profiles[name]
-                if profile.low <= own <= profile.high and sweep.is_risky == self.verdict.risky:
-                    picks[name] = sweep.boundary(name, own, value)
-        return picks
-
-    def _plan(self, months: int, picks: dict[str, Value]) -> Plan:
-        return plan_of(self._scorer, self._case, picks, months, self._waited[months])
-
-    def closest(self) -> Plan | None:
-        by_gain = sorted(self._options.values(), key=lambda front: -front.gain[-1])
-        plans = [self._plan(months, dict(front.picks[-1][0] for front in by_gain)) for months in self._waited]
-        nearest = min(plans, key=lambda plan: abs(plan.risk - self.verdict.cutoff))
-        return nearest if nearest.changes else None
+    def nearest(self) -> np.ndarray | None:
+        """The best of the tied levers' settings, with every other lever as far as it helps."""
+        ends = []
+        for trials, search in (starts for starts in self._starts.values() if len(starts.trials)):
+            slack = np.broadcast_to(search.best_gains(frozenset())[-1] - search.short_by, len(trials))
+            ends.append((slack.max() - NEGLIGIBLE * len(ends), trials[slack.argmax()].copy()))
+        if not ends:
+            return None
+        _, trial = max(ends, key=lambda end: end[0])
+        for [(at, setting)] in (front.picks[-1] for front in self._options.values()):
+            trial[at] = setting
+        return trial
 
 
-def _names_in(months: int, picks: dict[str, Value]) -> list[str]:
-    return sorted([*picks, *([_WAITING] if months else [])])
-
-
-def exact_advice(model: CAM, scorer: Scorer, case: Case, allowed: set[str], most: int) -> Advice:
-    adviser = _Adviser(model, scorer, case, allowed)
-    plans = tuple(adviser.plans(most))
-    return Advice(adviser.verdict, plans, None if plans else adviser.closest())
+def exact_search(model: CAM, levers: Levers, most: int) -> Found:
+    adviser = _Adviser(model, levers)
+    if (total := adviser.fewest()) is None:
+        return Found((), adviser.nearest(), adviser.thinned_from > len(levers.all))
+    trials = np.array(list(adviser.trials(total, most)))
+    return Found(list(levers.tightened(trials)) if len(trials) else (), None, total <= adviser.thinned_from)

@@ -1,12 +1,16 @@
 """The smallest joint change to a causal model's inputs that changes a variable, under a limit on the work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
+import numpy as np
+
 from ..models import limits
-from ..models.causal.domains import CausalValue
+from ..models.cases import cells_holding
+from ..models.causal.domains import CausalValue, causal_text
 from ..models.traits import change_limit
+from .cohorts import Filter, select
 from .moulds import Situation
 from .what_if import Change
 
@@ -61,8 +65,23 @@ def movable(situation: Situation, target: str, cutoff: float | None) -> dict[str
     return {n: None if passes else change_limit(model, n) for n in inputs if change_limit(model, n) != "fixed"}
 
 
+def _within(situation: Situation, trials: list[dict[str, CausalValue]], bounds: Sequence[Filter]) -> list[dict]:
+    columns, names = situation.model.column, {bound.feature for bound in bounds}
+    results = {name: situation.under(name, trials) for name in names if trials}
+    cells = {
+        name: cells_holding(columns[name], own if columns[name].is_numeric else list(map(causal_text, own)))
+        for name, own in results.items()
+    }
+    return [trials[at] for at in select(columns, cells, np.zeros(len(trials), bool), bounds, "and")] if trials else []
+
+
 def joint_change(
-    situation: Situation, target: str, cutoff: float | None, inputs: dict[str, str | None], most: int = 3
+    situation: Situation,
+    target: str,
+    cutoff: float | None,
+    inputs: dict[str, str | None],
+    bounds: Sequence[Filter] = (),
+    most: int = 3,
 ) -> JointSearch:
     model, budget, is_exact = situation.model, limits.JOINT_EVALUATIONS, True
     nearest: list[JointPlan] = []
@@ -82,6 +101,7 @@ def joint_change(
         is_exact &= all(d.is_exact and d.points(grid) == d.points() for d in map(model.domain, inputs))
         groups = combinations(options, count)
         trials = [dict(zip(g, row, strict=True)) for g in groups for row in product(*map(options.__getitem__, g))]
+        trials = _within(situation, trials, bounds)
         tried = [
             JointPlan(tuple(Change(name, "set", value) for name, value in trial.items()), result)
             for trial, result in zip(trials, situation.under(target, trials), strict=True)

@@ -1,22 +1,25 @@
-"""The values that advice may give a feature, and how far each is from the case's own."""
+"""The values that advice may give a column, and how far each is from the case's own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.columns import Column, Value
+from ..models.columns import Column, Profile, Value
 from ..models.protocol import RiskModel
 from ..models.spelling import plain_number
-from ..models.traits import change_limit
 from ..models.units import conversion
+from ..models.words import name_words
 from .scoring import Case
 from .sweep import holdable, ordinary_categories
 
 WAITS = (3, 6, 12, 24)
 """In months."""
 _UNKNOWN_DISTANCE = 50
-"""In percentiles, between values that have no order."""
+"""In percentiles, between values that have no order. Doubling or halving a large number counts as much."""
+AWKWARD = 1_000
+"""Added for a value that nobody would say, so that it is proposed only where no round one will do."""
+_FEW_VALUES, _MOST_STEPS, _A_LARGE_NUMBER = 12, 2_000, 100
 
 
 @dataclass(frozen=True)
@@ -26,32 +29,80 @@ class Moves:
     """In whole percentiles of the training data, at least 1."""
 
 
-def moves(model: RiskModel, name: str, value: Value, limit: str) -> Moves:
-    """`limit` is `up`, `down` or `any`. Up and down need a place to start from, which a code or a gap is not."""
+def is_a_leap(before: Value, after: Value) -> bool:
+    """Such as to twice the income."""
+    return isinstance(before, float) and isinstance(after, float) and after / 2 >= before >= _A_LARGE_NUMBER
+
+
+def is_a_term(column: Column) -> bool:
+    return any(
+        word.lower() in ("term", "duration", "tenor", "tenure") for word in name_words(f"{column.name} {column.label}")
+    )
+
+
+def round_values(column: Column, profile: Profile) -> np.ndarray:
+    """Two significant digits, or more where the values lie close together; terms by half years."""
+    usual = np.unique(profile.percentiles)
+    if len(usual) <= _FEW_VALUES or column.holds == "date":
+        return usual
+    if is_a_term(column) and (conversion(column.unit, "months") == 1 if column.unit else profile.high > 30):
+        return np.concatenate([[3, 9], np.arange(6, 120, 6), np.arange(120, min(profile.high, 1200) + 1, 12)])
+    low, high = profile.percentiles[2], profile.percentiles[98]
+    step = max(10 ** np.floor(np.log10((high - low) / 20 or profile.step)), profile.step)
+    largest = np.log10(max(abs(profile.low), abs(profile.high), step) / step)
+    two_digits = np.outer(step * 10.0 ** np.arange(-1, np.ceil(largest)), np.arange(10, 100)).ravel()
+    two_digits = two_digits[two_digits >= step * (10 if step <= profile.step else 1)]
+    usual = step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
+    tails = np.concatenate([-two_digits, step * np.arange(-9, 10), two_digits])
+    return np.concatenate([usual, tails[(tails < low) | (tails > high)]])
+
+
+def _numbers(model: RiskModel, name: str, wanted: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    """The values, and which of them are awkward. The `wanted` ones are those that the caller has named."""
+    column, profile = model.column[name], model.profiles[name]
+    low = profile.low if column.advice_min is None else column.advice_min
+    high = profile.high if column.advice_max is None else column.advice_max
+    has_exact_points = name in model.inputs and (model.origin is None or model.origin.splits is not None)
+    points = np.array([low, high, *(model.turning_points(name) if has_exact_points else ())])
+    ends = [end for end in (column.advice_min, column.advice_max) if end is not None]
+    if step := column.advice_step:
+        first, last = np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9)
+        near = np.concatenate([round_values(column, profile), points, wanted]) / step
+        multiples = np.arange(first, last + 1) if last - first < _MOST_STEPS else [np.floor(near), np.ceil(near)]
+        values = sayable = np.unique(multiples * np.array(step)).round(9)
+    else:
+        sayable = np.union1d(holdable(model, name, round_values(column, profile)), ends)
+        sayable = np.union1d(sayable, [own for own in wanted if profile.low <= own <= profile.high])
+        # Between a few values, such as terms of 36 and 60 months, there are no others.
+        is_continuous = len(set(profile.percentiles)) > _FEW_VALUES
+        values = np.union1d(sayable, holdable(model, name, points if is_continuous or model.origin is None else []))
+    values = values[(values >= low - 1e-9) & (values <= high + 1e-9) & column.quantities(values)]
+    return values, ~np.isin(values, sayable)
+
+
+def moves(model: RiskModel, name: str, value: Value, limit: str, wanted: Sequence[float] = ()) -> Moves:
+    """The nearest first. `limit` is `up`, `down` or `any`; up and down need a place to start from, which a code or
+    a gap is not."""
     column, profile = model.column[name], model.profiles[name]
     if column.is_numeric:
         own = value if column.is_quantity(value) else np.nan
-        values = holdable(model, name, [*profile.percentiles, *model.turning_points(name)])
+        values, is_awkward = _numbers(model, name, wanted)
         gaps, places = values - own, profile.percentile_of(np.append(values, own))
         distances = np.abs(places[:-1] - places[-1]) if own == own else np.full(len(values), np.nan)
+        if own >= _A_LARGE_NUMBER and column.holds == "number":
+            distances = np.maximum(distances, _UNKNOWN_DISTANCE * np.abs(np.log2(np.maximum(values / own, 0.25))))
+        nearness = np.abs(values - (own if own == own else profile.percentiles[50]))
     else:
         categories = ordinary_categories(model, name)
         values, places = np.array(categories, dtype=object), _category_percentiles(column, profile.counts, categories)
         gaps = np.array([places.get(category, np.nan) for category in categories]) - places.get(value, np.nan)
-        distances = np.abs(gaps)
+        distances, is_awkward, order = np.abs(gaps), False, model.category_order(name)
+        nearness = np.abs(np.array([order.get(category, 0) for category in categories]) - order.get(str(value), 0))
+    whole = np.maximum(np.ceil(np.nan_to_num(distances, nan=_UNKNOWN_DISTANCE) - 1e-9), 1) + AWKWARD * is_awkward
     allowed = (gaps > 0 if limit == "up" else gaps < 0) if limit != "any" else values != value
-    whole = np.maximum(np.ceil(np.nan_to_num(distances[allowed], nan=_UNKNOWN_DISTANCE) - 1e-9), 1)
-    return Moves(values[allowed].tolist(), whole)
-
-
-def allowed_moves(model: RiskModel, case: Case, is_risky: bool, allowed: Collection[str]) -> dict[str, Moves]:
-    """Toward the other side. For a passing case, only `fixed` still limits them."""
-    limits = {name: change_limit(model, name) for name in model.inputs if name in allowed}
-    return {
-        name: moves(model, name, case.get(name), limit if is_risky else "any")
-        for name, limit in limits.items()
-        if limit != "fixed" and not (limit == "wait" and is_risky)
-    }
+    by_distance = np.lexsort((nearness, whole))
+    kept = by_distance[allowed[by_distance]]
+    return Moves(values[kept].tolist(), whole[kept])
 
 
 def _category_percentiles(column: Column, counts: dict[str, int], categories: list[str]) -> dict[Value, float]:

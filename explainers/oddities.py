@@ -42,7 +42,7 @@ def oddities(model: RiskModel, case: Case, changed: frozenset[str] = frozenset()
 def oddities_after(model: RiskModel, cells: Mapping[str, Any], changes: Sequence[Change]) -> tuple[Oddity, ...]:
     """For each changed column of many rows, the oddest value that the changes give it."""
     found: list[Oddity] = []
-    for name, changed in apply_to_rows(model.column, cells, changes).items():
+    for name, changed in apply_to_rows(model, cells, changes).items():
         values = [change.value for change in changes if change.feature == name and change.op == "set"][-1:]
         if model.column[name].is_numeric and len(numbers := changed[model.column[name].quantities(changed)]):
             values = [float(numbers.min()), float(numbers.max())]

@@ -1,9 +1,9 @@
 """Advice, as either search gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..models.columns import Value
-from .scoring import Case, Scorer, Verdict
+from .cohorts import Filter
+from .scoring import Verdict
 from .what_if import Change
 
 
@@ -15,6 +15,10 @@ class Plan:
     """The number of changes. Those to columns that grow with time are what waiting does, and count as one."""
     wait: int = 0
     """Months."""
+    follows: tuple[Change, ...] = field(default=(), repr=False)
+    """The columns that a formula moves with the changes."""
+    is_offer: bool = field(default=False, repr=False)
+    """It changes only terms that the lender can offer otherwise."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,7 @@ class Advice:
     """With no plan: the nearest that the allowed changes come to the cut-off, if they help at all."""
     is_exhaustive: bool = True
     """Whether it is certain that no fewer changes would do or, with no plan, that there is none."""
-
-
-def plan_of(scorer: Scorer, case: Case, picks: dict[str, Value], months: int, grown: dict[str, float]) -> Plan:
-    """Its risk is the model's own."""
-    values = {**grown, **picks}
-    changes = tuple(Change(name, "set", value) for name, value in values.items())
-    return Plan(changes, scorer.verdict({**case, **values}).risk, len(picks) + bool(months), months)
+    in_the_way: tuple[Filter, ...] = ()
+    """With no plan: the bounds without which there is one."""
+    beyond: Plan | None = None
+    """That plan, as near to those bounds as was found."""

@@ -10,7 +10,7 @@ import numpy as np
 from ..models.cases import Cases, outcomes, table_hash
 from .cohorts import Decisions
 from .scoring import Scorer
-from .what_if import Change, apply_to_rows
+from .what_if import Change, apply_to_rows, read_with
 
 _ROWS_AT_ONCE = 16_384
 
@@ -49,11 +49,11 @@ class Population:
 
     def blocks(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Iterator[dict[str, Any]]:
         """The encoded rows under the changes, in blocks small enough for the processor's cache."""
-        changed = {change.feature for change in changes} & set(self.model.inputs)
+        changed = read_with(self.model, (change.feature for change in changes)) & set(self.cases.cells)
         for first in range(0, len(rows), _ROWS_AT_ONCE):
             block = rows[first : first + _ROWS_AT_ONCE]
             block = slice(block[0], block[-1] + 1) if block[-1] - block[0] == len(block) - 1 else block
-            cells = apply_to_rows(self.model.column, {name: self.cases.cells[name][block] for name in changed}, changes)
+            cells = apply_to_rows(self.model, {name: self.cases.cells[name][block] for name in changed}, changes)
             yield {name: column[block] for name, column in self._encoded.items()} | self.model.encoded(cells)
 
     def logits_of(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> np.ndarray:

@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..models.cases import cells_holding
 from ..models.columns import Value
-from ..models.protocol import RiskModel
+from ..models.protocol import RiskModel, bears_on_the_risk
 from .scoring import Case, Scorer
 
 Relation = Literal["support", "attack", "none", "mixed", "unordered"]
+_FINE_GRID = 501
 
 
 def on_step(numbers: Any, step: float) -> Any:
@@ -40,7 +42,21 @@ def ordinary_categories(model: RiskModel, name: str) -> list[str]:
 class Sweep:
     def __init__(self, scorer: Scorer, case: Case) -> None:
         self.scorer, self.model, self.case = scorer, scorer.model, case
-        self.logits, self.is_risky = self.model.varying(case), scorer.verdict(case).risky
+        self._alone, self.is_risky = self.model.varying(case), scorer.verdict(case).risky
+
+    def logits(self, name: str, values: Sequence[Value]) -> np.ndarray:
+        """The columns that follow from this one move with it."""
+        if name in self.model.inputs and not self.model.formulas.dependents([name]):
+            return self._alone(name, values)
+        changed = {name: cells_holding(self.model.column[name], values)}
+        return self.model.beside(self.case)(changed | self.model.formulas.following(self.case, changed))
+
+    def turning_points(self, name: str) -> Sequence[float]:
+        """Through a formula they are not known, so a fine grid stands in."""
+        own = self.model.turning_points(name) if name in self.model.inputs else ()
+        if name in self.model.inputs and not self.model.formulas.dependents([name]):
+            return own
+        return [*own, *np.interp(np.linspace(0, 100, _FINE_GRID), range(101), self.model.profiles[name].percentiles)]
 
     def flips(self, name: str, values: Sequence[Value]) -> np.ndarray:
         return (self.logits(name, values) > self.scorer.cutoff_logit) != self.is_risky
@@ -49,7 +65,7 @@ class Sweep:
         """Between two turning points the risk moves one way, so each boundary is found by halving."""
         own = [self.case[name]] if self.is_quantity(name) else []
         profile = self.model.profiles[name]
-        points = holdable(self.model, name, [profile.low, *self.model.turning_points(name), profile.high, *own])
+        points = holdable(self.model, name, [profile.low, *self.turning_points(name), profile.high, *own])
         is_flipping = dict(zip(points.tolist(), self.flips(name, points.tolist()).tolist(), strict=True))
         runs = [(flips, list(run)) for flips, run in groupby(is_flipping, is_flipping.__getitem__)]
         return tuple(
@@ -98,7 +114,7 @@ def reach(sweep: Sweep, name: str) -> Reach:
     column = model.column[name]
     ranges: tuple[tuple[float, float], ...] = ()
     if column.is_numeric:
-        options: list[Any] = holdable(model, name, model.turning_points(name)).tolist()
+        options: list[Any] = holdable(model, name, sweep.turning_points(name)).tolist()
         ranges = sweep.flipping_ranges(name)
         flipping: list[Any] = [end for span in ranges for end in span]
         rank = float if sweep.is_quantity(name) else None
@@ -138,4 +154,23 @@ def reach(sweep: Sweep, name: str) -> Reach:
 def reaches(scorer: Scorer, case: Case) -> tuple[Reach, ...]:
     """RX on the flattened model: each feature is a parent of the thresholded decision."""
     sweep = Sweep(scorer, case)
-    return tuple(reach(sweep, name) for name in scorer.model.inputs)
+    return tuple(
+        reach(sweep, name)
+        for name in dict.fromkeys([*scorer.model.inputs, *scorer.model.profiles])
+        if bears_on_the_risk(scorer.model, name)
+    )
+
+
+def formula_edges(model: RiskModel, case: Case, name: str) -> dict[str, Relation]:
+    """RX on a computed column: how each of its parents alone moves it."""
+    edges: dict[str, Relation] = {}
+    for parent in model.formulas.parents[name]:
+        own = case.get(parent)
+        if not model.column[parent].is_quantity(own):
+            edges[parent] = "unordered"
+            continue
+        values = np.array([own, *model.profiles[parent].percentiles])
+        results = model.formulas.following({**case, parent: None}, {parent: values})[name]
+        ways = set(np.sign(np.nan_to_num((values - own) * (results - results[0]))).tolist()) - {0}
+        edges[parent] = "none" if not ways else "mixed" if len(ways) > 1 else "support" if 1 in ways else "attack"
+    return edges

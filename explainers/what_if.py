@@ -1,6 +1,6 @@
 """Changes to a case, or to many at once. The recorded values are never touched."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..models.columns import Column, Record, Value
 from ..models.errors import InputError
+from ..models.protocol import Model
 from ..models.spelling import is_quantity
 
 
@@ -32,20 +33,40 @@ def changed_value(column: Column, value: Value, change: Change) -> Value:
     return moved
 
 
-def apply_changes(
-    columns: Mapping[str, Column], case: Mapping[str, Value], changes: Iterable[Change]
-) -> dict[str, Value]:
+def _as_value(cells: np.ndarray) -> Value:
+    return None if np.isnan(cells[0]) else float(f"{cells[0]:.12g}")
+
+
+def apply_changes(model: Model, case: Mapping[str, Value], changes: Iterable[Change]) -> dict[str, Value]:
+    """Columns that follow from the changed ones move with them, unless they are changed themselves."""
+    given: dict[str, Value] = {}
     changed = dict(case)
     for change in changes:
-        changed[change.feature] = changed_value(columns[change.feature], changed.get(change.feature), change)
+        given[change.feature] = changed_value(model.column[change.feature], changed.get(change.feature), change)
+        moved = model.formulas.following(case, given, held=given)
+        changed = {**case, **given, **{name: _as_value(cells) for name, cells in moved.items()}}
     return changed
 
 
-def apply_to_rows(columns: Mapping[str, Column], cells: Mapping[str, Any], changes: Iterable[Change]) -> dict[str, Any]:
+def completed(model: Model, case: Mapping[str, Value], given: Collection[str]) -> dict[str, Value]:
+    """A typed case, with each computed column that was not given worked out."""
+    whole = dict(case)
+    for name in model.formulas.parents:
+        whole[name] = whole[name] if name in given else _as_value(model.formulas.computed(name, whole))
+    return whole
+
+
+def read_with(model: Model, names: Iterable[str]) -> set[str]:
+    """All the columns that a change to these reads or moves."""
+    moved = model.formulas.dependents(names := set(names))
+    return {*names, *moved, *(parent for name in moved for parent in model.formulas.parents[name])}
+
+
+def apply_to_rows(model: Model, cells: Mapping[str, Any], changes: Iterable[Change]) -> dict[str, Any]:
     """Codes and gaps are not quantities, so adding and scaling pass them by."""
-    changed = dict(cells)
+    changed, given = dict(cells), {}
     for change in (change for change in changes if change.feature in cells):
-        column, old = columns[change.feature], changed[change.feature]
+        column, old = model.column[change.feature], changed[change.feature]
         if change.op == "set" and column.is_numeric:
             new = np.full(len(old), change.value, dtype=float)
         elif change.op == "set":
@@ -56,5 +77,7 @@ def apply_to_rows(columns: Mapping[str, Column], cells: Mapping[str, Any], chang
             new = np.where(column.quantities(old), np.where(column.quantities(moved), moved, moved + 1e-9), old)
         else:
             raise InputError(f"the {column.label} is not a quantity, so it can only be set to a value.")
-        changed[change.feature] = new
+        given[change.feature] = new
+        moved = model.formulas.following(cells, given, held=given)
+        changed |= given | {name: own for name, own in moved.items() if name in cells}
     return changed

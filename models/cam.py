@@ -1,7 +1,7 @@
 """CAM: a tree of arguments whose strengths follow equation 8 of the paper."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from . import references
 from .columns import Column, Profile, Record, Value
+from .formulas import Formulas
 from .observed import Band
 from .protocol import DECISION, Case, Cells, Reference, ReferenceName, Varying, cached_property, features_in, parents_in
 from .spelling import code_number
@@ -180,8 +181,14 @@ class CAM(Record, frozen=True):
 
     @cached_property
     def hash(self) -> str:
-        """Without the defaults that a command can overrule, which a log records beside it."""
-        return hashlib.sha256(msgspec.json.encode(replace(self, default_reference="typical", margin=0.0))).hexdigest()
+        """Without the default reference, which a log records beside it, and what bears only on advice."""
+        columns = tuple(replace(column, negotiable=None) for column in self.columns)
+        known_by = replace(self, columns=columns, default_reference="typical", margin=0.0)
+        return hashlib.sha256(msgspec.json.encode(known_by)).hexdigest()
+
+    @cached_property
+    def formulas(self) -> Formulas:
+        return Formulas({column.name: column for column in self.columns})
 
     @cached_property
     def column(self) -> dict[str, Column]:
@@ -294,6 +301,12 @@ class CAM(Record, frozen=True):
 
         return lambda name, values: passed_up(name, np.array([self.leaves[name].strength(value) for value in values]))
 
+    def beside(self, case: Case) -> Callable[[Cells], np.ndarray]:
+        strengths = self.leaf_strengths(case)
+        return lambda cells: np.broadcast_to(
+            self.logits(strengths | self.encoded(cells)), len(next(iter(cells.values())))
+        )
+
     def turning_points(self, name: str) -> Sequence[float]:
         return self.leaves[name].knots
 
@@ -303,7 +316,7 @@ class CAM(Record, frozen=True):
         return np.array([weight * (leaf.strength(value) - leaf.unseen) for value in values])
 
     def category_order(self, name: str) -> Mapping[str, float]:
-        return self.leaves[name].levels
+        return self.leaves[name].levels if name in self.leaves else {}
 
     def graph(self) -> "networkx.DiGraph":
         """The tree, with edges from child to parent and the root named `decision`."""

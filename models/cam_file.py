@@ -71,7 +71,12 @@ def _data_fault(model: CAM) -> str | None:
         return "a column has no name, or shares it with another"
     if set(model.leaves) != {column.name for column in model.columns if column.kind in SCORED_KINDS}:
         return "its leaves are not its scored columns"
-    described = {column.name for column in model.columns if column.kind in (*SCORED_KINDS, "protected")}
+    described = {column.name for column in model.columns if column.kind in (*SCORED_KINDS, "protected", "computed")}
+    described |= {parent for parents in model.formulas.parents.values() for parent in parents}
+    if any(not model.column[name].is_numeric for name in model.formulas.parents):
+        return "a column that holds no numbers has a formula"
+    if any(column.advice_step is not None and column.advice_step <= 0 for column in model.columns):
+        return "a step of advice is not above zero"
     if set(model.profiles) != described | {model.target.name} or not set(model.training.importance) <= set(
         model.leaves
     ):

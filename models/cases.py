@@ -136,6 +136,9 @@ def typed_cases(
         column, source = model.column[name], Cells(table, name)
         known = list(model.profiles[name].counts)
         cells[name] = source.numbers(column) if column.is_numeric else source.categories(column, known)
+    for name in () if scored_only else model.formulas.parents:
+        if name not in cells and all(parent in cells for parent in model.formulas.parents[name]):
+            cells[name] = model.formulas.computed(name, cells)
     ids = id_column(model.columns, table)
     named = ids_in(table, ids, first_row) if ids else None
     return Cases(cells, len(table.frame), named, first_row, recorded and recorded.in_table(table, model))

@@ -11,7 +11,7 @@ from .spelling import TRUTHS, code_number, number_text, value_key
 Value = float | str | None
 """One cell of a case: a number (a date counts days from 1970), a category as stored, or missing."""
 
-Kind = Literal["number", "category", "ordered", "date", "id", "ignore", "protected"]
+Kind = Literal["number", "category", "ordered", "date", "id", "ignore", "protected", "computed"]
 Direction = Literal["riskier", "safer"]
 ChangeLimit = Literal["fixed", "up", "down", "any", "wait"]
 Holds = Literal["number", "date", "text"]
@@ -39,6 +39,12 @@ class Column(Record, frozen=True):
     holds: Holds = "text"
     note: str = ""
     """Why fitting gave the column its kind."""
+    computed_as: str | None = None
+    """Empty if it has no formula, and None if nothing says so."""
+    advice_min: float | None = None
+    advice_max: float | None = None
+    advice_step: float | None = None
+    negotiable: bool | None = None
 
     @property
     def is_numeric(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 
 from . import limits
@@ -12,11 +13,17 @@ from .columns import ChangeLimit, Column, Direction, Kind
 from .documents import check_version
 from .errors import InputError, Notify, ignore, nearest, quoted, unknown, warn
 from .files import replacing
-from .spelling import tidy
+from .spelling import TRUTHS, number_text, tidy
+from .tables.cells import Cells
 from .tables.reader import ReadOptions, Table, read_table, table_of
 
 VERSION = 1
-FIELDS = "name description label kind unit values codes direction change aliases concept".split()
+_FOR_ADVICE = ("advice_min", "advice_max", "advice_step")
+FIELDS = [
+    *"name description label kind unit values codes direction change aliases concept computed_as".split(),
+    *_FOR_ADVICE,
+    "negotiable",
+]
 _CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(ChangeLimit)}
 FORMULA_START = r"'*[=+\-@\t\r]"
 
@@ -51,7 +58,7 @@ def _pairs(cell: str, where: str) -> dict[str, str]:
     return pairs
 
 
-def _column(cells: dict[str, str], table: Table, position: int) -> Column:
+def _column(cells: dict[str, str], limits_of_advice: dict[str, Any], table: Table, position: int) -> Column:
     fields: dict[str, Any] = {field: cells.get(field, "") for field in FIELDS}
     if not fields["name"]:
         raise InputError(f"{table.at(position, 'name')}: the name is empty.")
@@ -64,7 +71,24 @@ def _column(cells: dict[str, str], table: Table, position: int) -> Column:
     fields["aliases"] = tuple(map(_unescaped, _split(fields["aliases"], ";")))
     fields["concept"] = tuple(map(_unescaped, _split(fields["concept"], "/")))
     limits.check(f"{table.at(position, 'concept')}: the depth", len(fields["concept"]), limits.TREE_DEPTH - 4)
-    return Column(**fields)
+    # An empty cell says no. Only a dictionary without the column leaves it to be guessed.
+    formula = "" if fields["computed_as"].lower() in ("no", "none") else fields["computed_as"].removeprefix("=").strip()
+    fields["computed_as"] = formula if "computed_as" in cells else None
+    if (negotiable := TRUTHS.get(fields["negotiable"].lower() or "no")) is None:
+        raise unknown("answer", fields["negotiable"], ["yes", "no"], table.at(position, "negotiable"))
+    fields["negotiable"] = negotiable if "negotiable" in cells else None
+    if fields["kind"] == "computed" and not formula:
+        raise InputError(f"{table.at(position, 'kind')}: a computed column needs a formula in `computed_as`.")
+    return _checked(Column(**fields | limits_of_advice), table, position)
+
+
+def _checked(column: Column, table: Table, position: int) -> Column:
+    low, high, step = column.advice_min, column.advice_max, column.advice_step
+    if step is not None and step <= 0:
+        raise InputError(f"{table.at(position, 'advice_step')}: the step must be above zero.")
+    if low is not None and high is not None and low > high:
+        raise InputError(f"{table.at(position, 'advice_min')}: it is above `advice_max`.")
+    return column
 
 
 def columns_of(table: Table) -> list[Column]:
@@ -78,11 +102,18 @@ def columns_of(table: Table) -> list[Column]:
                 f"The nearest is {quoted(nearest(field, FIELDS))}."
             )
     columns: dict[str, Column] = {}
+    numbers = {
+        field: Cells(table, field).numbers(Column(field, holds="number"))
+        if field in header
+        else np.full(len(table.frame), np.nan)
+        for field in _FOR_ADVICE
+    }
     for position, row in enumerate(table.frame.astype(str).fillna("").to_dict("records")):
         cells = {str(field): re.sub(f"^'(?={FORMULA_START})", "", " ".join(row[field].split())) for field in row}
         if version := tidy(cells.get("version", "")):
             check_version(int(version) if version.isdecimal() else version, VERSION, table.name)
-        column = _column(cells, table, position)
+        given = {field: None if np.isnan(own[position]) else float(own[position]) for field, own in numbers.items()}
+        column = _column(cells, given, table, position)
         if columns.setdefault(column.name, column) is not column:
             raise InputError(f"{table.at(position, 'name')}: {quoted(column.name)} is described twice.")
     return list(columns.values())
@@ -115,6 +146,8 @@ def _row(column: Column) -> list[str]:
     cells["values"], cells["codes"] = _pairs_text(column.values), _pairs_text(column.codes)
     cells["aliases"] = "; ".join(_escaped(alias, ";") for alias in column.aliases)
     cells["concept"] = " / ".join(_escaped(concept, "/") for concept in column.concept)
+    cells |= {field: "" if (own := getattr(column, field)) is None else number_text(own) for field in _FOR_ADVICE}
+    cells["negotiable"] = "yes" * bool(column.negotiable)
     return [*map(as_spreadsheet_text, cells.values()), str(VERSION)]
 
 

@@ -10,6 +10,7 @@ from .columns import Column, Profile, Value
 if TYPE_CHECKING:
     from .cam import CAM, Training
     from .causal.model import CausalModel
+    from .formulas import Formulas
     from .wrapping.origin import Origin
 
     cached_property = property  # The type checker does not see a cached one as meeting a protocol.
@@ -53,6 +54,11 @@ class Model(Protocol):
     @property
     def outcome(self) -> str:
         """The column that it predicts."""
+        ...
+
+    @property
+    def formulas(self) -> "Formulas":
+        """For columns that follow from others, before the model takes them."""
         ...
 
     @property
@@ -174,6 +180,10 @@ class RiskModel(Model, Protocol):
 
     def varying(self, case: Case) -> Varying: ...
 
+    def beside(self, case: Case) -> Callable[[Cells], np.ndarray]:
+        """From the cells of some columns to the logit of each row, with the case's values in all the others."""
+        ...
+
     def turning_points(self, name: str) -> Sequence[float]:
         """Between these values of a quantity, the risk is taken to move one way."""
         ...
@@ -185,6 +195,11 @@ class RiskModel(Model, Protocol):
     def category_order(self, name: str) -> Mapping[str, float]:
         """The model's own place for each category, if it ranks them alike in every case."""
         ...
+
+
+def bears_on_the_risk(model: Model, name: str) -> bool:
+    """By itself, or through a formula."""
+    return name in model.inputs or any(own in model.inputs for own in model.formulas.dependents([name]))
 
 
 def parents_in(children: Mapping[str, Sequence[str]]) -> dict[str, str]:

@@ -97,7 +97,8 @@ def _base(verb: str) -> str:
 
 def _predicate(subject: str, verb: str, rest: list[str]) -> Predicate:
     is_ever, is_negated = bool({"ever", "never"} & set(rest[:1])), bool({"no", "not", "never"} & set(rest[:1]))
-    rest = rest[bool(rest) and (is_negated or rest[0] in (*_ADVERBS, "any")) :]
+    if rest[1:] and (is_negated or rest[0] in (*_ADVERBS, "any")):
+        rest = _with_article(rest[1:]) if rest[0] in ("no", "any") else rest[1:]
     return Predicate(subject, verb, tuple(rest), is_ever, is_negated)
 
 

@@ -79,7 +79,7 @@ def quantity(column: Column, number: float, digits: int = 6) -> str:
     text = figure(float(f"{abs(number) * multiple:.15g}"), digits)
     sign = "-" if number < 0 else ""
     if re.fullmatch(r"[A-Z]{0,3}[$€£¥₹]", unit):
-        return f"{sign}{unit}{text}"
+        return f"{sign}{unit}{text}{'0' * (text[-2:-1] == '.')}"
     if not unit and "year" in column.label and 1800 < number < 2200:
         return text.replace(",", "")
     unit = unit.removesuffix("s") if abs(number) == 1 and is_time(unit) else unit
@@ -221,7 +221,8 @@ class Speech:
             return self._shown(node).get(stored, stored) if shown == stored else shown
         if column.holds == "date":
             return str(column.stored(value))
-        return quantity(column, value, digits)
+        is_worked_out = node in self._model.formulas and digits < 15 and round(value, 2) != value
+        return quantity(column, value, _digits_of_a_result(value) if is_worked_out else digits)
 
     def exact(self, node: str, value: Value) -> str:
         """For advice, where what is printed must be what was scored."""
@@ -247,6 +248,11 @@ class Speech:
         if self._cutoff is None or abs(risk - self._cutoff) < _HAIR or percent(risk) != percent(self._cutoff):
             return percent(risk)
         return f"just {'over' if risk > self._cutoff else 'under'} {figure(100 * self._cutoff)}%"
+
+
+def _digits_of_a_result(number: float) -> int:
+    """Three, or down to the cent."""
+    return max(3, len(f"{abs(number):.0f}") + 2)
 
 
 def _denies(text: str, other: str) -> bool:

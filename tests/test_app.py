@@ -64,7 +64,7 @@ async def test_suggestions_tree_picker_history_and_completion():
         assert "assessed as high risk because" in shown(app)[-1]
         await pilot.press("f3", "down", "enter")
         await settled(pilot)
-        assert "The loan request was considered to be bad" in shown(app)[-1] and prompt.has_focus
+        assert "The financial cushion was considered to be bad" in shown(app)[-1] and prompt.has_focus
         await pilot.press("ctrl+o")
         await ask(pilot, "417")
         assert "Case 417" in str(app.query_one(CaseBar).content)

@@ -99,8 +99,12 @@ def test_a_newer_log_says_to_upgrade(cli, expected, command):
 
 
 @pytest.mark.parametrize("then", json.loads((RELEASES[0] / "states.json").read_text()), ids=lambda then: then["text"])
-def test_a_state_of_version_1_keeps_its_thread(loans, then):
-    turn = loans.resumed(then["state"]).ask(then["text"])
+def test_a_state_of_version_1_keeps_its_thread_and_that_releases_pack_its_words(then):
+    turn = (
+        Conversation("loans", reference="typical", templates=RELEASES[0] / "templates")
+        .resumed(then["state"])
+        .ask(then["text"])
+    )
     assert (turn.case, turn.risk, turn.answer) == (then["case"], pytest.approx(then["risk"]), then["answer"])
 
 

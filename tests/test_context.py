@@ -76,12 +76,12 @@ def test_a_plan_is_tried_by_its_number(loans):
     assert not loans.resumed(loans.state).ask("ok").hypothetical
     turn = loans.ask("do option 2")
     assert (turn.case, turn.hypothetical, turn.risk) == ("2", True, pytest.approx(plans[1]["risk"]))
-    assert "As recorded, it is high risk: 61%." in loans.ask("/decision").answer
+    assert "would fall from 61% to" in loans.ask("/decision").answer
 
 
-def test_advice_takes_limits_or_says_that_it_cannot(loans):
+def test_advice_takes_limits(loans):
     assert "changing only the loan amount and" in last_of(loans, "/recourse|only amount and term").answer
-    assert "ignores the condition" in loans.ask("/recourse where amount > 4000").answer
+    assert "the loan amount is over 4,000 DM" in loans.ask("/recourse where amount > 4000").answer
     assert "leaving the loan alone" in last_of(Conversation("mortgage"), "/recourse|not the loan").answer
 
 

@@ -17,7 +17,8 @@ from whyrisk.models.loading import DEMO_FOLDER, DEMOS
 LOANS = pd.read_csv(DEMO_FOLDER / "loans.csv")
 
 
-def test_the_papers_dialogue_goes_from_the_decision_to_a_value(loans):
+def test_the_papers_dialogue_goes_from_the_decision_to_a_value():
+    loans = Conversation("loans", reference="typical")
     decision = loans.ask("Why was this case assessed as high risk?")
     assert "assessed as high risk because the loan request was bad" in decision.answer
     assert ", although the financial cushion was good." in decision.answer
@@ -146,7 +147,7 @@ def test_an_agents_words_notice_and_dispute_come_from_the_record(tmp_path):
     assert "record is unchanged" in chat.ask("/dispute savings=1000+").answer
     assert not chat.ask("/what_if amount=500 duration=6").risky
     notice = chat.ask("/notice")
-    assert notice.factors == ranked.factors and "48 months" in notice.html and "typical reference" in notice.answer
+    assert notice.factors == ranked.factors and "48 months" in notice.html and "average reference" in notice.answer
     chat.ask("/open 3")
     assert chat.ask("/notice").html is None
 

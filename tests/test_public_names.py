@@ -10,7 +10,7 @@ from whyrisk.chat.cli.arguments import build_parser
 from whyrisk.chat.commands import INTENTS
 
 READING = "--encoding --decimal --dates"
-TALKING = f"--cases --case --cutoff --ssc --reference --templates --agent --log --recorded {READING}"
+TALKING = f"--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --margin {READING}"
 COMMANDS = {
     "whyrisk": "--version",
     "whyrisk chat": f"model --web --port {TALKING}",
@@ -37,7 +37,7 @@ PARAMETERS = {
     models.CausalModel: "variables outcome cutoff description",
     models.CausalModel.evaluate: "self inputs do",
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
-    "recorded",
+    "recorded margin",
     chat.Conversation.run: "self",
     chat.Conversation.ask: "self text",
     chat.Conversation.resumed: "self state",
@@ -51,7 +51,7 @@ PARAMETERS = {
     explainers.compare: "scorer first second",
     explainers.factors: "scorer case",
     explainers.influences: "situation variables",
-    explainers.recourse: "scorer case only exclude most",
+    explainers.recourse: "scorer case only exclude most margin",
     explainers.rx: "situation variables",
     explainers.score: "scorer table reasons",
     explainers.to_dot: "graph",
@@ -90,7 +90,7 @@ def test_intents_and_the_keys_of_a_turn(loans):
     intents = (
         "open show decision why path effect edges what_if recourse compare importance count statistic labels "
         "performance mistakes interactions define about say notice dispute more undo reset social clarify "
-        "unknown status"
+        "unknown status options"
     )
     assert set(INTENTS) == set(intents.split())
     turn = loans.ask("/why").to_json()

@@ -90,7 +90,7 @@ def test_a_profile_is_a_new_case(own, text):
 
 def test_context(loans):
     listed = [factor["node"] for factor in loans.ask("top three reasons").factors]
-    assert listed[1] == "amount" and loans.ask("what does the second one mean").answer.startswith("Loan amount:")
+    assert listed[1] == "status" and loans.ask("what does the second one mean").answer.startswith("Checking account:")
     loans.ask("what if he borrowed 3k")
     assert "3,000 DM; loan duration: 24 months" in loans.ask("and over two years?").answer
     assert "3,000 DM; loan duration: 12 months" in loans.ask("oops, I meant 1").answer

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from ...explainers.advice import recourse
 from ...explainers.oddities import oddities
 from ...explainers.scoring import Reason
 from ...explainers.shares import principal
 from ...models.traits import trait_of
 from ...templates.speech import Voice, speaking
 from ..answer import Answer, Fault
-from ..commands import Decision, Dispute, Notice, Recourse, Say, WhatIf, Why
+from ..commands import Decision, Dispute, Notice, Options, Recourse, Say, WhatIf, Why
 from ..scene import Scene
+from .advice import advice
 
 PRINCIPAL_REASONS = 4
 
@@ -48,11 +48,9 @@ def say(scene: Scene, _: Say) -> Answer | list[Answer]:
     if isinstance(state.last, WhatIf | Decision) and state.what_ifs:
         facts = {"what_if": scene.net_changes, "plan": None, "factors": (), "verdict": scorer.verdict(scene.case)}
         return Answer("say", facts, is_for_the_customer=True)
-    if isinstance(state.last, Recourse) and scene.is_risky and not state.what_ifs:
-        only = scene.columns_under(state.last.nodes)
-        plans = recourse(scorer, scene.case, only or state.only, state.exclude, most=1).plans
-    else:
-        plans = ()
+    is_after_advice = isinstance(state.last, Recourse | Options) and scene.is_risky and not state.what_ifs
+    asked = state.last if isinstance(state.last, Recourse) and state.last.form != "free" else Recourse()
+    plans = advice(scene, asked).plans if is_after_advice else ()
     facts = {"what_if": (), "plan": plans[0] if plans else None, "factors": found, "case": scene.recorded}
     facts["verdict"] = scorer.verdict(scene.recorded)
     words = Answer(

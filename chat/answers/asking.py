@@ -25,6 +25,7 @@ class Choice:
     only: tuple[str, ...]
     exclude: tuple[str, ...]
     is_instead: bool
+    bounds: tuple[Filter, ...]
 
 
 def _choice(commands: Commands) -> Choice:
@@ -42,6 +43,7 @@ def _choice(commands: Commands) -> Choice:
         last.fields.get("only", ()),
         last.fields.get("exclude", ()),
         len(commands) > 1 and isinstance(commands[0], Undo),
+        last.fields.get("bounds", ()),
     )
 
 

@@ -1,17 +1,21 @@
 """Questions about one case of a causal model."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 from ...explainers import causal_summaries as summaries
+from ...explainers.advice import LOWER_BY
+from ...explainers.cohorts import Filter
 from ...explainers.joint_change import JointSearch, differs, joint_change, movable
+from ...explainers.plans import Plan
 from ...explainers.reinforcement import Influence, influence, influences
 from ..answer import Answer, Fault
 from ..commands import Compare, Edges, Effect, Importance, Interactions, Path, Recourse, WhatIf, Why
 from ..scene import Scene
 from ..state import Listed
 from . import pictures, truths
-from .changes import limited, supposing
+from .changes import supposing
 
 
 def _edges(found: Any) -> list[tuple[Any, ...]]:
@@ -33,9 +37,10 @@ def _smallest_change(scene: Scene, node: str) -> JointSearch:
     return joint_change(scene.situation, node, scene.setting.cutoff if node == model.outcome else None, inputs)
 
 
-def _plans(scene: Scene, search: JointSearch | None) -> list[tuple[Any, Any]]:
+def _plans(scene: Scene, search: JointSearch | None) -> list[Plan]:
     is_risk = search and scene.setting.cutoff is not None and search.target == scene.situation.model.outcome
-    return [(plan.changes, plan.result if is_risk else None) for plan in search.plans] if search else []
+    found = search.plans if search else ()
+    return [Plan(plan.changes, float(plan.result) if is_risk else math.nan, len(plan.changes)) for plan in found]
 
 
 def why(scene: Scene, command: Why) -> Answer:
@@ -124,17 +129,27 @@ def what_if(scene: Scene, command: WhatIf) -> Answer | list[Answer]:
 
 
 def advice(scene: Scene, command: Recourse) -> Answer:
-    scene = limited(scene, command)
-    situation, cutoff = scene.situation, scene.setting.cutoff
-    outcome = situation.model.outcome
-    only = tuple(node for node in command.nodes if node in situation.model.exogenous) or scene.state.only
-    inputs = movable(situation, outcome, cutoff)
-    inputs = {
-        name: limit for name, limit in inputs.items() if name in (only or inputs) and name not in scene.state.exclude
-    }
-    search = joint_change(situation, outcome, cutoff, inputs)
-    facts = {"search": search, "values": situation.values, "only": only, "exclude": scene.state.exclude}
-    return Answer("causal_recourse", facts, scene.state, plans=_plans(scene, search))
+    situation, state, outcome = scene.situation, scene.state, scene.model.outcome
+    only = tuple(node for node in command.nodes if node in situation.model.exogenous) or state.only
+
+    def searched(target: float | None, bounds: tuple[Filter, ...] = state.bounds) -> JointSearch:
+        limits = movable(situation, outcome, target).items()
+        inputs = {name: limit for name, limit in limits if name in (only or (name,)) and name not in state.exclude}
+        return joint_change(situation, outcome, target, inputs, bounds)
+
+    target = None if scene.risk is None else scene.setting.past_the_cutoff(bool(scene.is_risky))
+    search, aim = searched(target), "flip"
+    if scene.risk is not None and command.form == "lower" and not (scene.is_risky and search.plans):
+        searches = [searched(scene.risk * (1 - share)) for share in LOWER_BY if scene.risk]
+        search, aim = next((own for own in searches if own.plans), replace(search, plans=(), closest=None)), "lower"
+    others = {bound: tuple(own for own in state.bounds if own != bound) for bound in state.bounds}
+    facts = {"search": search, "aim": aim, "values": situation.values, "only": only, "exclude": state.exclude}
+    facts["bounds"] = state.bounds
+    facts["in_the_way"] = [
+        own for own in others if not search.plans and aim == "flip" and searched(target, others[own]).plans
+    ]
+    needs = "aim" if state.bounds or aim != "flip" else ""
+    return Answer("causal_recourse", facts, state, needs=needs, plans=_plans(scene, search))
 
 
 def path(scene: Scene, command: Path) -> Answer | list[Answer]:

@@ -1,22 +1,15 @@
-"""What-ifs and advice."""
+"""What-ifs, and taking them back."""
 
-import dataclasses
 from collections import Counter
-from collections.abc import Callable
 
-from msgspec.structs import replace
-
-from ...explainers.advice import recourse
 from ...explainers.sweep import holdable, ordinary_categories
 from ...models import limits
-from ...models.traits import change_limit
+from ...models.protocol import bears_on_the_risk
 from ..answer import Answer, Fault
-from ..commands import Command, Options, Recourse, Reset, Undo, WhatIf
+from ..commands import Command, Reset, Undo, WhatIf
 from ..scene import Scene
-from ..state import Caveat
 from . import pictures, truths
 from .cohort import unscored
-from .reasons import limit
 
 
 def supposing(scene: Scene, command: WhatIf) -> Scene:
@@ -35,10 +28,13 @@ def what_if(scene: Scene, command: WhatIf) -> Answer:
         return _range_of_results(scene, command)
     after = supposing(scene, command)
     changed = list(dict.fromkeys(change.feature for change in command.changes))
+    moved = model.formulas.dependents(changed)
     was, now = scorer.verdict(scene.case), scorer.verdict(after.case)
     facts = {
         "changed": changed,
-        "unscored": [name for name in changed if name not in model.inputs],
+        "unscored": [name for name in changed if not bears_on_the_risk(model, name)],
+        "follows": [name for name in moved if name not in changed and after.case[name] != scene.case.get(name)],
+        "overridden": {name: model.formulas.parents[name] for name in changed if name in model.formulas},
         "before": dict.fromkeys(changed) | scene.case,
         "after": after.case,
         "was": was,
@@ -48,7 +44,10 @@ def what_if(scene: Scene, command: WhatIf) -> Answer:
     picture = pictures.before_and_after(scene, was.risk, now.risk)
     held = truths.of_a_change(was.risk, now.risk, was.risky, now.risky)
     caveats = ("no_promise",) if was.risky and not now.risky else ()
-    return Answer("what_if", facts, after.focused(changed[-1]), picture=picture, truths=held, caveats=caveats)
+    needs = "follows" if facts["follows"] or facts["overridden"] else ""
+    return Answer(
+        "what_if", facts, after.focused(changed[-1]), needs=needs, picture=picture, truths=held, caveats=caveats
+    )
 
 
 def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
@@ -57,7 +56,7 @@ def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
     name = next((node for node in command.nodes if node in model.column), None)
     if name is None:
         raise Fault("which_change", WhatIf())
-    if name not in model.inputs:
+    if not bears_on_the_risk(model, name):
         return unscored(scene, name)
     if model.column[name].is_numeric:
         percentiles = model.profiles[name].percentiles
@@ -66,7 +65,7 @@ def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
         )
     else:
         options = ordinary_categories(model, name)[:10]
-    results = [(option, scene.scorer.verdict({**scene.case, name: option}).risk) for option in options]
+    results = [(option, scene.scorer.verdict(scene.with_value(name, option)).risk) for option in options]
     facts = {"name": name, "case": scene.case, "chance": scene.risk, "results": results}
     return Answer("what_if_range", facts, scene.focused(name))
 
@@ -81,7 +80,7 @@ def edited(scene: Scene, edit: Command) -> Scene:
     if isinstance(edit, WhatIf):
         return supposing(scene, edit)
     if not isinstance(edit, Undo):
-        return scene.after(what_ifs=(), only=(), exclude=(), plans=())
+        return scene.after(what_ifs=(), only=(), exclude=(), bounds=(), plans=())
     steps, names = scene.state.what_ifs, scene.columns_under(edit.nodes)
     if names:
         kept = (tuple(change for change in step if change.feature not in names) for step in steps)
@@ -95,63 +94,3 @@ def taking_back(scene: Scene, command: Undo | Reset) -> Answer:
     taken = list((Counter(scene.state.changes) - Counter(after.state.changes)).elements())
     facts = {"taken_back": taken, "is_recorded": not after.state.what_ifs, "chance": after.risk, "case": after.case}
     return Answer("undo", facts, after.state)
-
-
-def limited(scene: Scene, command: Recourse) -> Scene:
-    """Limits add up while the case is open. Naming a column one way lifts the other."""
-    only, exclude = scene.columns_under(command.only), scene.columns_under(command.exclude)
-    excluded = [name for name in dict.fromkeys([*scene.state.exclude, *exclude]) if name not in only]
-    return scene.after(only=tuple(only or (n for n in scene.state.only if n not in exclude)), exclude=tuple(excluded))
-
-
-def offered(advise: Callable[[Scene, Recourse], Answer], scene: Scene, command: Recourse) -> list[Answer]:
-    """Advice on either kind of model, with its plans to try by number, and a word on any bound that it ignores."""
-    answer = advise(scene, command)
-    plans = tuple(tuple(changes) for changes, _ in answer.plans)
-    state, held = replace(answer.state or scene.state, plans=plans), {"any": truths.truth(plans)}
-    answer = dataclasses.replace(answer, state=state, truths={} if answer.template == "limit" else held)
-    return [answer, Answer("asides", {"aside": "no_bounds"}, is_about_case=False)] if command.bounds else [answer]
-
-
-def options(advise: Callable[[Scene, Recourse], Answer], scene: Scene, _: Options) -> Answer:
-    """What the applicant can do now, about the case as recorded."""
-    recorded = scene.after(what_ifs=())
-    advised = None if recorded.is_risky is False else advise(recorded, Recourse())
-    plans = advised.plans[:1] if advised else ()
-    found = advised and advised.facts.get("advice")
-    facts = {
-        "chance": recorded.risk,
-        "case": recorded.case,
-        "plans": plans,
-        "plan": found and next(iter(found.plans), None),
-    }
-    facts |= {"only": scene.state.only, "exclude": scene.state.exclude}
-    caveats = ("no_promise",) if plans and recorded.is_risky else ()
-    state = replace(scene.state, plans=tuple(tuple(changes) for changes, _ in plans))
-    return Answer("options", facts, state, is_about_case=False, plans=plans, caveats=caveats)
-
-
-def advice(scene: Scene, command: Recourse) -> Answer:
-    model = scene.scoring
-    if len(command.nodes) == 1 and command.nodes[0] in model.column and not command.exclude:
-        return limit(scene, command.nodes[0])
-    scene = limited(scene, replace(command, only=command.only or command.nodes))
-    only, exclude = scene.state.only, scene.state.exclude
-    found = recourse(scene.scorer, scene.case, only, exclude)
-    advised = {change.feature for plan in found.plans for change in plan.changes}
-    facts = {
-        "advice": found,
-        "case": scene.case,
-        "only": only,
-        "exclude": exclude,
-        "premise": command.premise,
-        "fixed": [name for name in only if name not in model.inputs or change_limit(model, name) == "fixed"],
-        "is_unlimited": any(model.column[name].change is None for name in advised),
-    }
-    stated: dict[Caveat, object] = {
-        "independent": True,
-        "unlimited": facts["is_unlimited"],
-        "no_promise": scene.is_risky,
-    }
-    caveats = tuple(caveat for caveat, applies in stated.items() if applies and found.plans)
-    return Answer("recourse", facts, scene.state, plans=[(p.changes, p.risk) for p in found.plans], caveats=caveats)

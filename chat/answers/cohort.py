@@ -11,7 +11,7 @@ from ...explainers.interactions import interactions as interactions_in
 from ...explainers.oddities import oddities_after
 from ...explainers.performance import mistake_patterns, performance, surest_mistakes
 from ...explainers.population import Population, stored_importance, thinned
-from ...explainers.what_if import apply_to_rows
+from ...explainers.what_if import apply_to_rows, read_with
 from ...templates.speech import percent
 from ..answer import Answer, Bar, Fault, Picture
 from ..commands import (
@@ -133,7 +133,10 @@ def statistics(scene: Scene, command: Statistic) -> Answer:
     if isinstance(cohort.population, CausalPopulation) and command.changes:
         changed = cohort.population.evaluated(cohort.rows, command.changes)
     else:
-        changed = apply_to_rows(columns, cells, command.changes)
+        read = read_with(scene.model, (change.feature for change in command.changes)) & set(
+            cohort.population.cases.cells
+        )
+        changed = apply_to_rows(scene.model, cells | {name: cohort.cells(name) for name in read}, command.changes)
     found = [statistic(columns[name], changed[name]) for name in cells]
     own = scene.after(what_ifs=()).case if command.with_case and scene.has_case else {}
     facts = {"statistics": found, "changes": command.changes, "own": own}
@@ -260,5 +263,9 @@ def unscored(scene: Scene, name: str) -> Answer:
         for group, _ in statistic(column, population.cases.cells[name]).counts[:6]:
             members = cohort_of(scene, Group((Filter(name, "=", group),))).rows
             groups.append((group, population.decisions(members)))
-    held = {} if name == scene.model.outcome else truths.of_a_share(None, "none", "risky")
-    return Answer("not_scored", {"name": name, "groups": groups}, scene.focused(name), is_about_case=False, truths=held)
+    feeds = [own for own in scene.model.formulas.dependents([name]) if own in scene.model.inputs]
+    held = {} if name == scene.model.outcome or feeds else truths.of_a_share(None, "none", "risky")
+    facts = {"name": name, "groups": groups, "feeds": feeds}
+    return Answer(
+        "not_scored", facts, scene.focused(name), is_about_case=False, needs="feeds" * bool(feeds), truths=held
+    )

@@ -70,13 +70,14 @@ def _effect(scene: Scene, node: str, stated: list[Value]) -> Answer:
         held = truths.of_a_share(found.share and found.share.side, size, verdict.side)
         return Answer("effect", facts | {"size": size}, scene.focused(node), truths=held)
     facts["contrast"] = own = contrast(scorer, case, node)
-    held = truths.of_a_feature(own, verdict.side)
+    held = {"enough": truths.truth(not verdict.risky)} | truths.of_a_feature(own, verdict.side)
     if stated and (value := stated[0]) != case[node]:
         other = contrast(scorer, scene.with_value(node, value), node)
         facts["asked"] = (value, other.risk, oddities(model, {node: value}, frozenset([node])))
         # "Is renting bad?" is about that value, and "is it because he rents?" about the record.
         of_the_value = truths.of_a_feature(other, verdict.side)
-        held = {"because": "no"} | {claim: of_the_value[claim] for claim in ("good", "bad", "for", "against")}
+        held = {"enough": truths.truth(other.risk <= scorer.cutoff), "because": "no"}
+        held |= {claim: of_the_value[claim] for claim in ("good", "bad", "for", "against")}
     picture, shared = pictures.leaf_shape(scene, node), [found.share] if found.share else []
     return Answer("effect", facts, scene.focused(node), factors=shared, picture=picture, truths=held)
 

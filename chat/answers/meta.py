@@ -68,7 +68,13 @@ def _example_change(scene: Scene) -> Change | None:
     model = scene.model
     weight = model.scoring.training.importance if model.scoring else {}
     columns = sorted(map(model.column.__getitem__, scene.model.inputs), key=lambda c: -weight.get(c.name, 0))
-    names = [c.name for c in sorted(columns, key=lambda c: (change_limit(model, c.name) == "fixed", not c.is_numeric))]
+    names = [
+        c.name
+        for c in sorted(
+            columns,
+            key=lambda c: (change_limit(model, c.name) == "fixed" or c.name in model.formulas, not c.is_numeric),
+        )
+    ]
     for name in names[:5]:
         options: list[Value]
         if model.causal:
@@ -103,7 +109,12 @@ def unknown(scene: Scene, command: Unknown) -> Answer:
     if command.form == "column":
         return Answer("fault", {"cause": "no_column"}, is_about_case=False)
     if command.form == "all_said":
-        return Answer("all_said", {"examples": examples(scene)}, is_about_case=False, covers_what_ifs=True)
+        return Answer(
+            "all_said",
+            {"last": scene.state.last and scene.state.last.intent},
+            is_about_case=False,
+            covers_what_ifs=True,
+        )
     if command.form:
         facts = {"form": command.form, "id": scene.state.case, "changes": scene.net_changes}
         return Answer("unchanged", facts, is_about_case=False, covers_what_ifs=True)
@@ -113,8 +124,9 @@ def unknown(scene: Scene, command: Unknown) -> Answer:
 def status(scene: Scene, _: Status) -> Answer:
     state = scene.state
     facts = {"id": state.case, "has_case": scene.has_case, "only": state.only, "exclude": state.exclude}
+    facts["bounds"] = state.bounds
     if scene.has_case:
         recorded = scene.after(what_ifs=())
         facts |= {"changes": scene.net_changes, "chance": scene.risk, "case": scene.case}
         facts |= {"recorded_chance": recorded.risk, "recorded": recorded.case}
-    return Answer("status", facts, is_about_case=False, covers_what_ifs=True)
+    return Answer("status", facts, is_about_case=False, covers_what_ifs=True, needs="bounds" * bool(state.bounds))

@@ -25,9 +25,11 @@ def shares(scene: Scene, reasons: Sequence[Reason], kind: str = "weights") -> Pi
     return Picture(_title(scene, kind), bars) if bars else None
 
 
-def leaf_shape(scene: Scene, name: str) -> Picture:
+def leaf_shape(scene: Scene, name: str) -> Picture | None:
     """The open case's risk at each of some values; with no case, how the model leans at each."""
     model = scene.scoring
+    if name not in model.inputs:
+        return None
     values = list(shape(model, name))
     values = values[:: -(-len(values) // _MOST_BARS) or 1]
     if not scene.has_case:

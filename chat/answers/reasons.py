@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...explainers import shares, ssc
-from ...explainers.advice import recourse
 from ...explainers.contrast import contrast
 from ...explainers.effect import compare
 from ...explainers.scoring import Reason, Side
-from ...explainers.sweep import Sweep, reach, reaches
-from ...models.protocol import DECISION, RiskModel
+from ...explainers.sweep import formula_edges, reaches
+from ...models.protocol import DECISION, RiskModel, bears_on_the_risk
 from ..answer import Answer, Fault
 from ..commands import Compare, Edges, Path, Why
 from ..scene import Scene
 from ..state import Listed
 from . import pictures, truths
+from .advice import limit
 from .agent import PRINCIPAL_REASONS, on_traits
 from .cohort import unscored
 from .factor import with_the_main_reason
@@ -166,7 +166,7 @@ def _pruned(branches: tuple[ssc.Branch, ...], shown: set[str]) -> tuple[ssc.Bran
     return tuple(replace(b, branches=_pruned(b.branches, shown)) for b in branches if b.reason.node in shown)
 
 
-def edges(scene: Scene, command: Edges) -> Answer:
+def edges(scene: Scene, command: Edges) -> Answer | list[Answer]:
     model = scene.scoring
     node = next((node for node in command.nodes if node != model.target.name), None)
     if node is not None and node in model.concepts:
@@ -174,36 +174,26 @@ def edges(scene: Scene, command: Edges) -> Answer:
         signs = [(child, node, "support" if w > 0 else "attack" if w < 0 else "none") for child, w in weights.items()]
         facts = {"node": node, "weights": weights, "sign": model.risk_sign[node]}
         return Answer("concept_edges", facts, scene.focused(node), is_about_case=False, edges=signs)
-    if node is not None:
+    if node is not None and node not in model.formulas:
         return limit(scene, node)
+    computed = [
+        name for name in model.formulas.parents if name == node or (node is None and bears_on_the_risk(model, name))
+    ]
+    into = {name: formula_edges(model, scene.case, name) for name in computed}
+    arrows = [(parent, name, relation) for name, own in into.items() for parent, relation in own.items()]
+    following = [Answer("formula_edges", {"edges": into}, edges=arrows)] if into else []
+    if node is not None:
+        return [*following, limit(scene, node)] if bears_on_the_risk(model, node) else following
     found = reaches(scene.scorer, scene.case)
     flipping = [one for one in found if one.witnesses]
-    return Answer(
+    alone = Answer(
         "reaches",
         {"reaches": flipping, "verdict": scene.scorer.verdict(scene.case)},
         scene.listing([Listed(one.feature) for one in flipping[:8]]),
         edges=[(one.feature, "decision", one.relation, one.witnesses) for one in flipping],
         truths={"any": truths.truth(flipping)},
     )
-
-
-def limit(scene: Scene, name: str) -> Answer:
-    """How far one feature may go, or must go."""
-    model = scene.scoring
-    if name not in model.inputs:
-        return unscored(scene, name)
-    verdict, found = scene.scorer.verdict(scene.case), reach(Sweep(scene.scorer, scene.case), name)
-    advice = recourse(scene.scorer, scene.case, only=(name,), most=1)
-    is_barred = not advice.plans and model.column[name].change != "wait"
-    return Answer(
-        "limit",
-        {"reach": found, "verdict": verdict, "is_barred": is_barred},
-        scene.focused(name),
-        edges=[(name, "decision", found.relation, found.witnesses)],
-        plans=[(plan.changes, plan.risk) for plan in advice.plans],
-        picture=pictures.leaf_shape(scene, name),
-        caveats=("no_promise",) if verdict.risky and advice.plans else (),
-    )
+    return [alone, *following]
 
 
 def comparison(scene: Scene, command: Compare) -> Answer:

@@ -19,7 +19,8 @@ def open_case(scene: Scene, command: Open) -> Answer:
         raise Fault("which_values" if command.form == "new" else "which_to_open", command)
     else:
         scene = scene.opening(command.case)
-    absent = [name for name in scene.model.inputs if given and name not in given]
+    worked_out = [name for name in scene.model.formulas.parents if scene.case.get(name) is not None]
+    absent = [name for name in scene.model.inputs if given and name not in (*given, *worked_out)]
     facts = {"id": scene.state.case, "case": scene.case, "chance": scene.risk, "given": given, "absent": absent}
     return Answer("open", facts, scene.state, names_its_case=True)
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..answer import Answer
 from ..commands import Command
 from ..scene import Scene
-from . import agent, causal, changes, cohort, factor, meta, reasons, record
+from . import advice, agent, causal, changes, cohort, factor, meta, reasons, record
 
 Handler = Callable[[Scene, Any], Answer | list[Answer]]
 
@@ -21,7 +21,7 @@ _ON_ANY_MODEL: dict[str, Handler] = {
     "edges": reasons.edges,
     "compare": reasons.comparison,
     "what_if": changes.what_if,
-    "recourse": partial(changes.offered, changes.advice),
+    "recourse": partial(advice.offered, advice.advice),
     "undo": changes.taking_back,
     "reset": changes.taking_back,
     "importance": cohort.importance,
@@ -36,7 +36,7 @@ _ON_ANY_MODEL: dict[str, Handler] = {
     "social": meta.social,
     "status": meta.status,
     "unknown": meta.unknown,
-    "options": partial(changes.options, changes.advice),
+    "options": partial(advice.options, advice.advice),
     "say": agent.say,
     "notice": agent.notice,
     "dispute": agent.dispute,
@@ -48,8 +48,8 @@ _ON_A_CAUSAL_MODEL: dict[str, Handler] = {
     "edges": causal.edges,
     "compare": causal.comparison,
     "what_if": causal.what_if,
-    "recourse": partial(changes.offered, causal.advice),
-    "options": partial(changes.options, causal.advice),
+    "recourse": partial(advice.offered, causal.advice),
+    "options": partial(advice.options, causal.advice),
     "importance": causal.importance,
     "interactions": causal.interactions,
 }

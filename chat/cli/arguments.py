@@ -78,6 +78,8 @@ def _add_conversation(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", metavar="NAME", help="answer for this customer-service agent, and keep a log")
     parser.add_argument("--log", metavar="FILE", help="the log file, or a folder for a file a month")
     _add_recorded(parser)
+    margin = _checked(float, lambda number: 0 <= number < 1, "a margin from 0 up to the cut-off, such as 0.01")
+    parser.add_argument("--margin", type=margin, metavar="P", help="how far past the cut-off advice must land")
     _add_reading(parser)
 
 

@@ -27,6 +27,7 @@ _OPTIONS = (
     "agent",
     "log",
     "recorded",
+    "margin",
     "encoding",
     "decimal",
     "dates",

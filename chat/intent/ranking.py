@@ -59,7 +59,7 @@ def _effect_of(edits: Sequence[Command], scene: Scene) -> Hashable:
         )
     except (Fault, InputError):
         return tuple(edits)
-    return differing, scene.state.only, scene.state.exclude
+    return differing, scene.state.only, scene.state.exclude, scene.state.bounds
 
 
 def gist(resolved: Resolved, scene: Scene) -> Hashable:

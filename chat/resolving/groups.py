@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...explainers.cohorts import PREDICTION, Filter, alternatives
+from ...explainers.cohorts import PREDICTION, Filter, alternatives, replaces
 from ..answer import Fault
 from ..commands import Command, Decision, Effect, Group, OfOutcomes, Show, WhatIf, Why
 from ..scene import Scene
@@ -21,19 +21,11 @@ def own_group(fields: dict[str, Any], is_side_a_filter: bool) -> Group:
     return Group(where, join)
 
 
-def _leave_nothing(first: Filter, second: Filter) -> bool:
-    """As "under 25" and "over 55" do."""
-    bounds = {condition.op[0]: condition.value for condition in (first, second)}
-    low, high = bounds.get(">"), bounds.get("<")
-    return isinstance(low, float) and isinstance(high, float) and low >= high
-
-
 def narrowed(earlier: Group, new: Group) -> Group:
     """A cohort is joined by "and" or by "or", never by both. A new filter replaces one that it would contradict."""
 
     def is_replaced(old: Filter) -> bool:
-        own = [c for c in new.where if c.feature == old.feature]
-        return any(c.op[0] == old.op[0] or _leave_nothing(c, old) for c in own) and earlier.join == "and"
+        return any(replaces(own, old) for own in new.where) and earlier.join == "and"
 
     kept = tuple(old for old in earlier.where if not is_replaced(old))
     if not kept or not new.where or kept == new.where:

@@ -202,6 +202,7 @@ def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Co
         fields["changes"], fields["nodes"] = claimed, ()
     if kind is Recourse:
         fields["bounds"] = fields.pop("where", ())
+        fields |= thread.aim_of_limits(fields, scene.state)
     if kind is Statistic:
         fields["with_case"] = scope == "case"
     if "group" in kind.__struct_fields__:

@@ -63,8 +63,8 @@ def continued(scene: Scene) -> AnyCommand:
         return deeper_one
     if isinstance(last, Count) and last.group.where:
         return Show(group=last.group)
-    if isinstance(last, Recourse | Options):
-        return Options() if isinstance(last, Recourse) else Recourse()
+    if isinstance(last, Options):
+        return Recourse() if scene.is_risky is not False else Recourse("lower")
     return last if last.intent in _CONTINUED else _ALL_SAID
 
 
@@ -73,6 +73,12 @@ def deeper(scene: Scene) -> AnyCommand:
     last, listed = scene.state.last, scene.state.listed
     is_after_reasons = isinstance(last, Why) and last.group is None and bool(listed) and scene.state.focus is None
     return _about_a_feature(scene) or (Why(nodes=(listed[0].node,)) if is_after_reasons else Why())
+
+
+def aim_of_limits(fields: Fields, state: State) -> Fields:
+    """After ways to lower the risk, "not the term" asks for other such ways."""
+    is_a_limit = any(fields.get(name) for name in ("only", "exclude", "bounds")) and "form" not in fields
+    return {"form": "lower"} if is_a_limit and isinstance(state.last, Recourse) and state.last.form == "lower" else {}
 
 
 def replied(is_yes: bool, state: State) -> Commands:
@@ -221,6 +227,7 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scen
         return _in_place_of_earlier_ones(fields, (change for change in latest.values() if change.op != "set"))
     if "only" in fields or "exclude" in fields or (isinstance(earlier, Recourse) and "where" in fields):
         fields["bounds"] = fields.pop("where", ())
+        fields |= aim_of_limits(fields, state)
         return (_merged(Recourse(), fields),)
     if "where" in fields or scope == "all":
         asked = earlier if earlier and "group" in earlier.fields else Count()

@@ -6,13 +6,13 @@ test_cases:
     assertions:
     - intent: why
     - decision: high
-    - reasons: [loan request, personal situation, financial cushion]
+    - reasons: [financial cushion, loan request, personal situation]
   - user: why was that bad?
     assertions:
-    - bot_uttered: {text_matches: "loan duration was bad"}
+    - bot_uttered: {text_matches: "checking account was bad"}
   - user: why was that bad?
     assertions:
-    - bot_uttered: {text_contains: "the loan duration was 48 months"}
+    - bot_uttered: {text_contains: "the checking account was overdrawn"}
 - test_case: a shorter loan passes
   steps:
   - user: what if she repaid it over two years?

@@ -55,7 +55,7 @@ class Equation:
                 tree = ast.parse(self.text, mode="eval")
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise InputError(f"its equation {quoted(text)} does not parse: {getattr(error, 'msg', error)}") from None
-        self._evaluate = self._compiled(tree.body, 0)
+        self.tree, self._evaluate = tree.body, self._compiled(tree.body, 0)
         self.parents = tuple(self._names)
 
     def __call__(self, *parents: CausalValue) -> Any:

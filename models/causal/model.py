@@ -16,6 +16,7 @@ from ..columns import Column, Profile, Record
 from ..documents import check_version, convert
 from ..errors import InputError, quoted, unknown
 from ..files import read_text
+from ..formulas import Formulas
 from ..protocol import cached_property
 from ..words import spoken_name
 from ..yaml_loader import load_yaml
@@ -134,6 +135,11 @@ class CausalModel:
             return Profile(percentiles=tuple(np.linspace(min(ends), max(ends), 101).tolist()), step=step)
 
         return {name: profile(self._domains[name]) for name, column in self.column.items() if column.is_numeric}
+
+    @property
+    def formulas(self) -> Formulas:
+        """Its equations are the model itself."""
+        return Formulas({})
 
     def check_cutoff(self, cutoff: float | None) -> None:
         if cutoff is None:

@@ -11,11 +11,14 @@ from msgspec.structs import replace
 from .. import limits
 from ..columns import SCORED_KINDS, Column, Profile
 from ..errors import InputError, nearest, quoted, unknown
+from ..formulas import Formulas
 from ..spelling import name_key, value_key
 from ..tables.cells import Cells
 from ..tables.reader import Table
 from ..words import labels_for
 from .column_kinds import decide
+from .relations import related
+from .steps import step_of
 
 _MOST_OUTCOMES = 50
 _MOST_REPEATED_ROWS = 1_000_000
@@ -60,17 +63,34 @@ def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Se
 
     columns: list[Column] = []
     cells: dict[str, Any] = {target_name: outcomes[~unlabelled]}
+    operands = operands_in(described)
     for column in described.values():
+        if column.kind == "computed":
+            columns.append(column)
+            continue
         source = Cells(table, column.name)
         if column.note != _UNNAMED or not source.is_blank.all():
             column, typed = typed_column(column if column.kind else replace(column, note=""), source, ~unlabelled)
+            if typed is None and column.name in operands:
+                column, typed = as_an_operand(column, source, ~unlabelled)
             columns.append(column)
             cells |= {} if typed is None else {column.name: typed}
     *columns, target = labelled([*columns, target])
+    columns, cells = related(columns, cells, table.notify)
     dataset = Dataset(tuple(columns), target, chosen, cells, cells[target_name].isin(chosen))
     if not dataset.features:
         raise InputError(f"{table.name} has no column to learn from: each is the target, an id, constant or set aside.")
     return dataset
+
+
+def operands_in(described: dict[str, Column]) -> set[str]:
+    return {parent for parents in Formulas(described).parents.values() for parent in parents}
+
+
+def as_an_operand(column: Column, source: Cells, kept: np.ndarray) -> tuple[Column, Any]:
+    """A column that is set aside is still read, if a formula uses it."""
+    found, cells = typed_column(replace(column, kind="protected"), source, kept)
+    return replace(found, kind="ignore", note="only a formula uses it"), cells
 
 
 def labelled(columns: Sequence[Column]) -> list[Column]:
@@ -81,17 +101,25 @@ def labelled(columns: Sequence[Column]) -> list[Column]:
 _UNNAMED = "it has no name"
 
 
+def as_computed(column: Column) -> Column:
+    return replace(column, kind="computed", holds="number", note="it follows from its formula, and is not scored")
+
+
 def described_columns(table: Table, names: list[str], dictionary: Sequence[Column]) -> dict[str, Column]:
     """The dictionary's entries in its own order, then the other columns, so that a table's order does not matter."""
     for column in dictionary:
-        if column.name not in names and column.kind not in ("id", "ignore"):
+        if column.name not in names and column.kind not in ("id", "ignore") and not column.computed_as:
             spare = set(names) - {other.name for other in dictionary}
             close = nearest(column.name, sorted(spare) or names)
             raise InputError(
                 f"the dictionary describes {quoted(column.name)}, and {table.name} has no such column. "
                 f"The nearest is {quoted(close)}. Correct the name, or give that row the kind `ignore`."
             )
-    described = {column.name: column for column in dictionary if column.name in names}
+    described = {
+        c.name: as_computed(c) if c.computed_as and (c.name not in names or c.kind in ("ignore", "computed")) else c
+        for c in dictionary
+        if c.name in names or c.computed_as
+    }
     for position, name in enumerate(names, 1):
         described.setdefault(name, Column(name, note=_UNNAMED if name == f"column {position}" else ""))
     return described
@@ -151,14 +179,4 @@ def profile_of(column: Column, cells: Any) -> Profile:
     quantities = quantities if len(quantities) else np.zeros(1)
     percentiles = np.quantile(quantities, np.linspace(0, 1, 101), method="nearest")
     seen = {code: rows for code, rows in counts.items() if rows}
-    return Profile(missing, seen, tuple(percentiles.tolist()), _step(np.unique(quantities)))
-
-
-def _step(distinct: np.ndarray) -> float:
-    """The coarsest power of ten that holds every value; for measurements, five digits of their spread."""
-    spread = float(np.subtract(*np.quantile(distinct, [0.9, 0.1]))) or float(np.abs(distinct).max()) or 1.0
-    finest = int(np.clip(5 - np.ceil(np.log10(spread)), 2, 20))
-    for decimals in range(finest):
-        if np.allclose(distinct, distinct.round(decimals), rtol=1e-7, atol=0):
-            return 10.0**-decimals
-    return 10.0**-finest
+    return Profile(missing, seen, tuple(percentiles.tolist()), step_of(np.unique(quantities)))

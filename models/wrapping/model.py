@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from .. import references
 from ..cam import Training, logit, sigmoid
 from ..cases import cells_holding
 from ..columns import Column, Profile, Record, Value
+from ..formulas import Formulas
 from ..protocol import (
     DECISION,
     MARGIN_OF_A_CUTOFF,
@@ -80,6 +81,7 @@ class Wrapped:
         self.references: dict[ReferenceName, Reference] = own.references
         self.training, self.outcome, self.margin = own.training, own.target.name, own.cutoff * MARGIN_OF_A_CUTOFF
         self.column = {column.name: column for column in (*own.columns, own.target)}
+        self.formulas = Formulas({column.name: column for column in own.columns})
         self.inputs = tuple(feed.column for feed in own.feeds if feed.column not in own.idle)
         self.defaults: Mapping[str, Value] = dict.fromkeys(self.inputs)
         self.concepts = {name: Concept(own.children[name], own.mined.get(name)) for name in own.children if name}
@@ -224,6 +226,15 @@ class Wrapped:
     def varying(self, case: Case) -> Varying:
         own = self._cells_of(self._values_of(case))
         return lambda name, values: self._crossed(own, name, values)[0]
+
+    def beside(self, case: Case) -> Callable[[Cells], np.ndarray]:
+        own = self._cells_of(self._values_of(case))
+
+        def logits(cells: Cells) -> np.ndarray:
+            rows = len(next(iter(cells.values())))
+            return self.logits({name: cells[name] if name in cells else one.repeat(rows) for name, one in own.items()})
+
+        return logits
 
     def _crossed(self, rows: Cells, name: str, values: Sequence[Value]) -> np.ndarray:
         """The logit of each row with each of the values."""

@@ -12,8 +12,17 @@ from ..cases import values_in
 from ..columns import SCORED_KINDS, Column, Value
 from ..errors import InputError, quoted
 from ..learning.column_kinds import decide
-from ..learning.dataset import described_columns, labelled, risky_values, typed_column
+from ..learning.dataset import (
+    as_an_operand,
+    as_computed,
+    described_columns,
+    labelled,
+    operands_in,
+    risky_values,
+    typed_column,
+)
 from ..learning.naming import unique_name
+from ..learning.relations import related
 from ..spelling import value_key
 from ..tables.cells import Cells
 from ..tables.reader import Table
@@ -63,7 +72,7 @@ def _is_idle(predictor: Predictor, at: int, cells: list[Any]) -> bool:
 
 def _set_aside(given: Column, source: Cells) -> Column | None:
     """The column as `fit` would leave it unscored. One that is constant here may vary elsewhere, and is kept."""
-    if given.kind in SCORED_KINDS or (given.kind is None and len(source.texts) <= 2):
+    if given.kind in (*SCORED_KINDS, "computed") or (given.kind is None and len(source.texts) <= 2):
         return None
     return found if (found := decide(given, source)).kind not in SCORED_KINDS else None
 
@@ -98,7 +107,11 @@ def sample_of(
 ) -> Sample:
     names = [str(name) for name in table.frame]
     described = described_columns(table, names, dictionary)
-    spare = [name for name in names if name != target and described[name].kind not in ("id", "ignore", "protected")]
+    spare = [
+        name
+        for name in names
+        if name != target and described[name].kind not in ("id", "ignore", "protected", "computed")
+    ]
     predictor.feeds = feeds = predictor.feeds_from(table, spare, target)
     if target in [feed.column for feed in feeds]:
         raise InputError(f"the model takes the target, {quoted(target)}, as an input.")
@@ -116,20 +129,23 @@ def sample_of(
             columns[name], cells[name] = _scored(column, described[name], feed, table), own
     if len(idle) == len(feeds):
         raise InputError("the model uses none of the table's columns.")
+    operands = operands_in(described)
     for name in [name for name in described if name not in columns]:
-        columns[name], cells[name] = _unscored(described[name], Cells(table, name))
+        columns[name], cells[name] = _unscored(described[name], table, name in operands)
 
     *ordered, outcome = labelled([*(columns[name] for name in described), outcome])
+    ordered, cells = related(ordered, {name: own for name, own in cells.items() if own is not None}, table.notify)
     is_risky = None if outcomes is None else np.where(outcomes.codes < 0, np.nan, outcomes.isin(values))
-    return Sample(
-        tuple(ordered), outcome, values, {n: own for n, own in cells.items() if own is not None}, idle, is_risky
-    )
+    return Sample(tuple(ordered), outcome, values, cells, idle, is_risky)
 
 
-def _unscored(column: Column, source: Cells) -> tuple[Column, Any]:
+def _unscored(column: Column, table: Table, is_an_operand: bool) -> tuple[Column, Any]:
     """An id is kept to find cases by, and a protected column to group them."""
-    if column.kind == "protected":
-        return typed_column(column, source, np.ones(len(source.positions), bool))
+    if column.computed_as:
+        return as_computed(column), None
+    source, every_row = Cells(table, column.name), np.ones(len(table.frame), bool)
+    if column.kind == "protected" or is_an_operand:
+        return (typed_column if column.kind == "protected" else as_an_operand)(column, source, every_row)
     is_id = column.kind == "id" or (column.kind is None and _looks_like_an_id(column, source))
     return replace(column, kind="id" if is_id else "ignore", note="the model does not take it"), None
 

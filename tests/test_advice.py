@@ -1,0 +1,280 @@
+"""Advice under formulas, bounds, steps and a margin, against brute force and against the model's own maker."""
+
+import re
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from whyrisk.chat import Conversation
+from whyrisk.models import CAMClassifier, InputError, wrap
+from whyrisk.models.causal.equations import Equation
+from whyrisk.models.columns import Column
+from whyrisk.models.dictionary import read_dictionary
+from whyrisk.models.formulas import Formulas
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+PAYMENT = "amount * (rate / 1200) / (1 - (1 + rate / 1200) ** -term)"
+DICTIONARY = pd.DataFrame(
+    [
+        ("amount", "", 1000, 20000, 1000, "yes", "any", ""),
+        ("term", "", 12, 60, 12, "yes", "any", "months"),
+        ("income", "", 20000, 80000, 10000, "", "up", ""),
+        ("savings", "", 0, 9000, 3000, "", "up", ""),
+        ("rate", "", None, None, None, "", "fixed", "%"),
+        ("burden", "amount / income", None, None, None, "", "", ""),
+        ("payment", PAYMENT, None, None, None, "", "", ""),
+    ],
+    columns=["name", "computed_as", "advice_min", "advice_max", "advice_step", "negotiable", "change", "unit"],
+)
+GRIDS = {
+    row.name: np.arange(row.advice_min, row.advice_max + 1, row.advice_step) for row in DICTIONARY[:4].itertuples()
+}
+KINDS = pytest.mark.parametrize("kind", ["cam", "trees"])
+
+
+@cache
+def table():
+    chance, rows = np.random.default_rng(2), 3000
+    own = pd.DataFrame(
+        {
+            "amount": chance.integers(10, 201, rows) * 100,
+            "term": chance.choice([12, 24, 36, 48, 60], rows),
+            "income": chance.integers(200, 801, rows) * 100,
+            "savings": chance.integers(0, 91, rows) * 100,
+            "rate": chance.integers(50, 200, rows) / 10,
+        }
+    )
+    own["burden"] = (own.amount / own.income).round(2)
+    logit = -2.5 + 7 * own.burden + own.term / 25 - own.savings / 4000 + own.rate / 20
+    return own.assign(bad=(chance.random(rows) < 1 / (1 + np.exp(-logit))).astype(int))
+
+
+@cache
+def made(kind):
+    features = table().drop(columns="bad")
+    if kind == "cam":
+        dictionary = DICTIONARY.assign(concept=["request", "request", "means", "means", "", "means", ""])
+        classifier = model = CAMClassifier(dictionary=dictionary, encoder="none").fit(features, table().bad)
+    else:
+        classifier = HistGradientBoostingClassifier(max_iter=25, max_depth=3, random_state=0).fit(features, table().bad)
+        model = wrap(classifier, table(), target="bad", risky=1, dictionary=DICTIONARY)
+    return Conversation(model, cases=table()), lambda rows: classifier.predict_proba(rows[list(features)])[:, 1]
+
+
+def chat_on(kind, row):
+    chat = made(kind)[0].resumed()
+    chat.ask(f"/open {row + 1}")
+    return chat
+
+
+def changed(row, **columns):
+    """The rows that these changes make, with the formulas worked out by hand."""
+    own = table().iloc[row]
+    rows = pd.DataFrame({name: np.atleast_1d(values) for name, values in columns.items()})
+    rows = rows.assign(**{name: value for name, value in own.items() if name not in columns})
+    is_moved = (rows.amount != own.amount) | (rows.income != own.income)
+    monthly = rows.rate / 1200
+    return rows.assign(
+        burden=np.where(is_moved, rows.amount / rows.income, own.burden),
+        payment=rows.amount * monthly / (1 - (1 + monthly) ** -rows.term),
+    )
+
+
+@cache
+def declined(kind):
+    return np.flatnonzero(made(kind)[1](table()) > 0.55).tolist()
+
+
+def every_allowed_row(row):
+    own = table().iloc[row]
+    axes = {
+        name: {own[name], *(v for v in grid if name in ("amount", "term") or v > own[name])}
+        for name, grid in GRIDS.items()
+    }
+    rows = changed(row, **pd.DataFrame(product(*axes.values()), columns=list(axes)))
+    return rows.assign(size=sum(rows[name] != own[name] for name in GRIDS))
+
+
+@KINDS
+@settings(max_examples=40)
+@given(
+    at=st.integers(0, 199), least=st.sampled_from([0, 3000, 8000, 15000]), most=st.sampled_from([150, 300, 600, 9999])
+)
+def test_plans_keep_to_formulas_bounds_steps_and_the_margin_and_are_the_shortest(kind, at, least, most):
+    row, risks = declined(kind)[at], made(kind)[1]
+    chat = chat_on(kind, row)
+    chat.ask(f"/recourse amount>={least}")
+    turn = chat.ask(f"/recourse payment<={most}")
+    rows = every_allowed_row(row).query(f"amount >= {least} and payment <= {most}")
+    passing = rows[risks(rows) <= 0.49] if len(rows) else rows
+    for plan in turn.plans:
+        values = {change["feature"]: change["value"] for change in plan["changes"]}
+        after = changed(row, **values)
+        assert (
+            all(value in GRIDS[name] for name, value in values.items()) and len(passing.merge(after[list(GRIDS)])) == 1
+        )
+        assert plan["risk"] == pytest.approx(risks(after)[0], abs=1e-6)
+        assert all(own["value"] == pytest.approx(after[own["feature"]][0]) for own in plan.get("follows", ()))
+        assert ("amount" in values) <= ({own["feature"] for own in plan.get("follows", ())} >= {"payment"})
+        assert all(f"{value:,}" in turn.answer for value in values.values())
+    if kind == "cam" or passing["size"].min() <= 2:
+        sizes = [len(plan["changes"]) for plan in turn.plans]
+        assert min(sizes, default=None) == min(passing["size"], default=None)
+        own = table().iloc[row]
+        if len(offers := passing.query(f"income == {own.income} and savings == {own.savings}")):
+            assert {change["feature"] for change in turn.plans[0]["changes"]} <= {"amount", "term"}
+            assert sizes[0] == offers["size"].min() and "1. Counter-offer" in turn.answer
+
+
+@KINDS
+def test_a_what_if_and_an_edge_follow_the_formulas(kind):
+    row, risks = declined(kind)[0], made(kind)[1]
+    turn = chat_on(kind, row).ask("/what_if amount=2500")
+    after = changed(row, amount=2500)
+    assert (
+        turn.risk == pytest.approx(risks(after)[0], abs=1e-6) and f"{after.payment[0]:.2f}".rstrip("0") in turn.answer
+    )
+    assert "assumes that the amount and the income" in chat_on(kind, row).ask("/what_if burden=0.05").answer
+    edges = {(edge["from"], edge["to"]): edge for edge in chat_on(kind, row).ask("/edges").edges}
+    assert (edges["amount", "burden"]["relation"], edges["income", "burden"]["relation"]) == ("support", "attack")
+    [witness] = edges["amount", "decision"]["witnesses"]
+    assert risks(changed(row, amount=witness))[0] <= 0.5 < risks(changed(row, amount=witness + 1))[0]
+    halved = table().assign(amount=table().amount / 2, burden=table().amount / 2 / table().income)
+    assert (
+        f", {(risks(halved) > 0.5).sum():,} ("
+        in chat_on(kind, row).ask("/what_if all amount*=0.5").answer.split("Hypo")[1]
+    )
+
+
+def test_a_formula_that_the_table_lacks_is_shown_and_counted_and_a_typed_case_gets_its_own():
+    chat, payments = chat_on("cam", 0), [changed(row, amount=table().amount[row]).payment[0] for row in range(3000)]
+    assert f"{payments[0]:,.2f}".rstrip("0") in chat.ask("/show payment").answer
+    assert f"There are {sum(own > 500 for own in payments):,} cases" in chat.ask("/count where payment>500").answer
+    typed = chat.ask("/open amount=5000 income=20000 term=24 savings=0 rate=9")
+    row = pd.DataFrame([{"amount": 5000, "income": 20000, "term": 24, "savings": 0, "rate": 9, "burden": 0.25}])
+    assert typed.risk == pytest.approx(made("cam")[1](row)[0]) and "Not given" not in typed.answer
+
+
+def test_bounds_are_shown_replaced_lifted_and_named_when_in_the_way():
+    chat = chat_on("cam", declined("cam")[0])
+    chat.ask("/recourse amount>=2000 term<=36")
+    assert "at most 36 months and the amount is at least 19,000" in chat.ask("/recourse amount>=19000").answer
+    blocked = chat.ask("/recourse payment<=100")
+    assert not blocked.plans and "in the way" in blocked.answer and "The nearest that would do" in blocked.answer
+    assert "payment is at most 100" in chat.ask("/status").answer
+    chat.ask("/recourse free amount")
+    assert [bound["feature"] for bound in chat.state["bounds"]] == ["term", "payment"]
+    assert chat.ask("/recourse free").plans == chat_on("cam", declined("cam")[0]).ask("/recourse").plans
+
+
+@KINDS
+def test_the_most_for_each_term_is_the_largest_step_that_clears_the_margin(kind):
+    row = declined(kind)[1]
+    listed = re.findall(r"- (\d+) months: ([\d,]+|none)", chat_on(kind, row).ask("/recourse amount").answer)
+    assert len(listed) == 5
+    for term, amount in listed:
+        rows = changed(row, amount=[*GRIDS["amount"], table().amount[row]]).assign(term=int(term))
+        most = rows.amount[made(kind)[1](rows) <= 0.49].max()
+        assert amount == ("none" if pd.isna(most) else f"{most:,.0f}")
+
+
+@KINDS
+def test_an_approved_case_can_be_made_safer_or_flipped(kind):
+    risks = made(kind)[1](table())
+    row = int(np.argmax((risks > 0.3) & (risks < 0.45)))
+    lower, flips = (chat_on(kind, row).ask(text).plans for text in ("/recourse lower", "/recourse"))
+    assert lower and all(plan["risk"] <= 0.75 * risks[row] + 1e-9 for plan in lower)
+    assert flips and all(plan["risk"] > 0.51 for plan in flips)
+
+
+@pytest.mark.parametrize("margin", [0, 0.01, 0.1])
+def test_plans_are_round_and_land_past_the_margin(margin):
+    chat, plans = Conversation("loans", margin=margin), []
+    for _ in range(12):
+        chat.ask("/open next high")
+        plans += chat.ask("/recourse only amount duration").plans
+    assert plans and all(plan["risk"] <= 0.5 - margin for plan in plans)
+    steps = {"amount": 50, "duration": 3}
+    round_ones = [change["value"] % steps[change["feature"]] == 0 for plan in plans for change in plan["changes"]]
+    assert all(round_ones) or margin == 0.1  # There, only the very ends of a range may do.
+
+
+def test_a_causal_model_takes_bounds_and_a_margin():
+    chat = Conversation("mortgage", margin=0.05)
+    plans = chat.ask("/recourse loan>=260000").plans
+    assert plans and all(plan["risk"] <= 0.25 for plan in plans)
+    assert all(c["value"] >= 260000 for plan in plans for c in plan["changes"] if c["feature"] == "loan")
+
+
+def test_fit_finds_formulas_and_the_dictionary_overrules_them(cli):
+    chance = np.random.default_rng(0)
+    own = table().assign(**{"other income": chance.integers(1, 900, 3000)})
+    own["total income"], own["interest"] = own.income + own["other income"], (own.amount * own.rate / 100).round()
+    own.loc[:40, "burden"] = chance.random(41).round(2)
+    own.to_csv("table.csv", index=False)
+    command = "fit table.csv --target bad --risky 1 --encoder none -o model.json --write-dictionary words.csv".split()
+    said = cli(*command).out
+    found = {column.name: column.computed_as for column in read_dictionary("words.csv") if column.computed_as}
+    assert found == {
+        "burden": "amount / income",
+        "total income": "income + other_income",
+        "interest": "0.01 * amount * rate",
+    }
+    assert "burden = amount / income" in said and "guessed from the names" in said
+    assert [column.name for column in read_dictionary("words.csv") if column.negotiable] == ["amount", "term"]
+    recorded = cli("ask", "model.json", "/show burden", "--cases", "table.csv", "--case", "1").out
+    assert f"is {own.burden[0]:g}." in recorded
+    pd.read_csv("words.csv").assign(computed_as="", negotiable="").to_csv("words.csv", index=False)
+    said = cli(*command, "--dictionary", "words.csv").out
+    assert "Formulas" not in said and "Negotiable" not in said
+
+
+@pytest.mark.parametrize(
+    ("formulas", "cause"),
+    [
+        ({"burden": "amount / incom"}, "no column 'incom'. The nearest is 'income'"),
+        ({"burden": "amount / income", "amount": "burden * income"}, "cycle"),
+        ({"burden": "burden"}, "cycle"),
+        ({"extra": "amount +"}, "does not parse"),
+        ({"extra": "__import__('os')"}, "may not use"),
+        ({"extra": "amount / 0"}, "no number for any row"),
+        ({"extra": "bad * 2"}, "no column 'bad'"),
+    ],
+)
+def test_a_bad_formula_is_a_clear_error(formulas, cause):
+    dictionary = pd.DataFrame({"name": list(formulas), "computed_as": list(formulas.values())})
+    with pytest.raises(InputError, match=cause):
+        CAMClassifier(dictionary=dictionary, encoder="none").fit(table().drop(columns="bad"), table().bad)
+
+
+EXPRESSIONS = st.recursive(
+    st.sampled_from(["a", "b", "2", "0.5"]),
+    lambda inner: (
+        st.builds("({} {} {})".format, inner, st.sampled_from("+ - * / // % < >= == and or".split()), inner)
+        | st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), inner, inner)
+        | st.builds("({} if {} else {})".format, inner, inner, inner)
+        | st.builds("({} ({}))".format, st.sampled_from(["-", "not", "abs"]), inner)
+        | st.builds("({} in (1, {}))".format, inner, inner)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=200)
+@given(EXPRESSIONS, st.integers(-4, 4), st.integers(1, 4))
+def test_a_formula_means_what_a_causal_equation_does(expression, a, b):
+    text, values = f"{expression} + 0 * a", {"a": float(a), "b": float(b)}
+    columns = {name: Column(name, holds="number", computed_as=text * (name == "c")) for name in "abc"}
+    equation = Equation(text)
+    try:
+        expected = equation(*(values[name] for name in equation.parents))
+    except InputError:
+        return
+    assert Formulas(columns).computed("c", values)[0] == pytest.approx(expected)
