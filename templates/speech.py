@@ -180,9 +180,12 @@ class Speech:
     def the(self, node: str, person: str | None = None) -> str:
         """The node as the singular subject of a sentence."""
         flag, person = self._flag(node), voice().person if person is None else person
-        label = (flag and flag[0].topic) or self.label(node)
-        if flag and not flag[0].topic and not label.endswith(("ing", "ion")):
-            return "the answer on whether " + flag[0].said(not flag[0].is_negated, person or self.person)
+        label = self.label(node)
+        if flag and flag[0] == predicate_of(Column(node, label=self._model.column[node].label)):
+            is_a_noun = not label.startswith(("whether ", flag[0].verb.removesuffix("s"))) and not label.endswith("ed")
+            if not flag[0].topic and not is_a_noun:
+                return "the answer on whether " + flag[0].said(not flag[0].is_negated, person or self.person)
+            label = flag[0].topic or label
         if owned := _OWNED.fullmatch(label):
             owner, thing = owned["before"] or owned["after"], owned["thing"] or owned["owned"]
             if not thing.endswith("s"):

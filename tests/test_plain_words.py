@@ -152,7 +152,10 @@ def test_more_always_ends_by_saying_so(first):
 
 def test_no_answer_holds_logits_stored_names_or_shouting():
     chat = chat_on(declined(loan_intent="DEBTCONSOLIDATION"))
-    commands = "why|why top 6|why safe|show|effect loan_intent|compare 2|importance|interactions|edges|recourse|options|say|about"
+    commands = (
+        "why|why top 6|why safe|show|effect loan_intent|compare 2|importance|interactions|edges|recourse|"
+        "options|say|about"
+    )
     said = "\n".join(
         chat.ask(f"/{command}").answer for command in [*commands.split("|"), "notice", "what_if loan_amnt=1000"]
     )
