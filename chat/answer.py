@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from ..explainers.plans import Plan
 from ..explainers.scoring import Reason
 from ..explainers.what_if import Change
-from .commands import AnyCommand, Commands
+from ..models.cases import CaseRecord
+from .commands import AnyCommand, Commands, Open
 from .state import Caveat, State
 
 if TYPE_CHECKING:
@@ -30,6 +31,14 @@ class Unsure(Exception):
     ) -> None:
         """`words` are the user's own that the doubt is about, and `unused` those that the reading leaves out."""
         self.choices, self.words, self.unused, self.far_value = choices, words, unused, far_value
+
+
+class Namesakes(Unsure):
+    """Several cases have the name that was given."""
+
+    def __init__(self, matches: Mapping[str, CaseRecord], is_cut: bool) -> None:
+        super().__init__(tuple((Open(case),) for case in matches))
+        self.matches, self.is_cut = matches, is_cut
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Open(Command, frozen=True, tag="open"):
 
 
 class Show(Command, frozen=True, tag="show"):
-    form: Literal["", "riskiest", "safest"] = ""
+    form: Literal["", "riskiest", "safest", "recorded"] = ""
     nodes: tuple[str, ...] = ()
     top: int | None = None
     skip: int = 0
@@ -179,7 +179,7 @@ class Say(Command, frozen=True, tag="say"):
 
 
 class Notice(Command, frozen=True, tag="notice"):
-    pass
+    group: Group | None = None
 
 
 class Dispute(Command, frozen=True, tag="dispute"):

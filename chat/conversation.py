@@ -3,6 +3,8 @@
 import copy
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import pandas as pd
 
 from ..explainers.ssc import Form
 from ..models import limits
+from ..models.cases import Cases
 from ..models.errors import InputError, Notify, ignore
 from ..models.protocol import ReferenceName
 from ..models.tables.reader import ReadOptions
@@ -25,9 +28,10 @@ from .log import Log
 from .requests import Request, Resolved, understood
 from .scene import Scene
 from .setting import Options, Setting
+from .state import VERSION, State
 from .state_check import checked_state
 from .turn import Turn, findings
-from .wording import disagreements, remarks, worded
+from .wording import disagreements, letters, remarks, worded
 
 
 class Conversation:
@@ -58,11 +62,13 @@ class Conversation:
         notify: Notify = ignore,
         recorded: str | None = None,
         margin: float | None = None,
+        query: str | None = None,
+        letterhead: str | Path | None = None,
     ) -> None:
-        reading = ReadOptions(encoding, decimal, dates)
+        reading = ReadOptions(encoding, decimal, dates, query)
         self._setting = Setting(
             model,
-            Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded, margin),
+            Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded, margin, letterhead),
             notify,
         )
         self._parser = Parser(self._setting, notify)
@@ -77,11 +83,7 @@ class Conversation:
 
     def resumed(self, state: dict[str, Any] | None = None) -> "Conversation":
         """Another conversation on the same model and cases: a new one, or one that goes on from a `state`."""
-        other = copy.copy(self)
-        other._scene = Scene(
-            self._setting, self._setting.opening if state is None else checked_state(state, self._setting)
-        )
-        return other
+        return _starting_from(self, self._setting.opening if state is None else checked_state(state, self._setting))
 
     def suggestions(self) -> list[str]:
         """Questions worth asking next."""
@@ -97,13 +99,15 @@ class Conversation:
     def ask(self, text: str) -> Turn:
         """Answer one message. A fault inside it is the answer; only a broken log or template raises."""
         started = time.perf_counter()
-        scene, requests, done, answers, lines = self._scene, [], [], [], []
+        scene, requests, done, answers, lines, notices = self._scene, [], [], [], [], []
         for resolved, after, own, is_done in self._steps(text):
             lines += worded(own, resolved.framing, scene, after, is_first=not lines)
             lines += disagreements(resolved.commands[-1], own, after) if is_done else []
+            notices += letters(own, after)
             scene, requests, answers = after, [*requests, resolved], answers + own
             done += [command for command in resolved.commands if is_done and not isinstance(command, Unknown)]
         turn = self._turn(text, requests, done, answers, lines + remarks(answers, scene), scene, started)
+        turn = replace(turn, notices=notices)
         if self._log:
             self._log.append(turn, scene, answers)
         self._scene = scene
@@ -111,7 +115,7 @@ class Conversation:
 
     def _steps(self, text: str) -> Iterator[tuple[Resolved, Scene, list[Answer], bool]]:
         """Each request, the scene after it, its answers, and whether it was carried out. A failure ends them."""
-        scene, is_answered = self._scene, False
+        scene, is_answered = self._scene.after(), False  # It has not yet asked a database for anything.
         try:
             limits.check("the length of that question", len(text), limits.QUESTION_CHARACTERS)
             parts = self._parser.parts(text, scene)
@@ -124,7 +128,10 @@ class Conversation:
             )
             return
         for number, part in enumerate(parts, 1):
-            resolved = part(scene)
+            try:
+                resolved = part(scene)
+            except InputError as error:  # A database was asked while the words were read.
+                resolved = Resolved(Request("unknown"), failure=error)
             if resolved.is_chatter and (is_answered or number < len(parts)) and not text.lstrip().startswith("/"):
                 continue
             scene, answers, failure = carried_out(scene, resolved)
@@ -170,7 +177,29 @@ def scene_of(conversation: Conversation) -> Scene:
     return conversation._scene
 
 
+def log_of(conversation: Conversation) -> Log | None:
+    return conversation._log
+
+
+def _starting_from(conversation: Conversation, state: State) -> Conversation:
+    other = copy.copy(conversation)
+    other._scene = Scene(conversation._setting, state)
+    return other
+
+
+def at_row(conversation: Conversation, cases: Cases, row: int) -> Conversation:
+    return _starting_from(conversation, State(VERSION, case=cases.id_at(row), as_opened=cases.record(row)))
+
+
+def at_a_desk(conversation: Conversation) -> Conversation:
+    """An agent starts with no case open, unless one was named."""
+    setting = conversation._setting
+    is_bare = setting.options.agent and setting.options.case is None and setting.source
+    return _starting_from(conversation, State(VERSION)) if is_bare else conversation
+
+
 def warm_up(conversation: Conversation) -> None:
     """Load the encoder now, so that the first question does not wait for it."""
     scene = conversation._scene
-    conversation._parser.parts("does the first column matter", scene)[0](scene)
+    with suppress(InputError):  # A database that is down is the answer to a question, and no reason not to start.
+        conversation._parser.parts("does the first column matter", scene)[0](scene)

@@ -44,7 +44,7 @@ class Log:
     """A file, or a folder that gets a file a month."""
 
     def __init__(self, place: str | Path) -> None:
-        self._place = Path(place)
+        self._place, self._pending = Path(place), None
         with self._writing():
             pass
 
@@ -105,13 +105,29 @@ class Log:
             **({"disagreement": dataclasses.asdict(scene.disagreement)} if scene.disagreement else {}),
             **turn.to_json(),
         }
+        record = json.dumps({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
+        if self._pending is None:
+            self._write([record])
+        else:
+            self._pending.append(record)
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """The turns of this block go to the disk at its end, in one transaction. It is not for threads."""
+        self._pending = records = list[str]()
+        try:
+            yield
+        finally:
+            self._pending = None
+        self._write(records)
+
+    def _write(self, records: list[str]) -> None:
         with self._writing() as database:
             last = database.execute("SELECT number, hash FROM turns ORDER BY number DESC LIMIT 1").fetchone()
-            number, previous = last or (0, FIRST_LINK)
-            record = json.dumps({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
-            database.execute(
-                "INSERT INTO turns VALUES (?, ?, ?)", (number + 1, record, link(previous, number + 1, record))
-            )
+            first, previous = last or (0, FIRST_LINK)
+            for number, record in enumerate(records, first + 1):
+                previous = link(previous, number, record)
+                database.execute("INSERT INTO turns VALUES (?, ?, ?)", (number, record, previous))
 
 
 def rows_of(path: str | Path) -> Iterator[tuple[int, str, str]]:

@@ -5,6 +5,7 @@ import hmac
 import logging
 import os
 import secrets
+import zlib
 from typing import Any
 
 from rasa_sdk import Action, Tracker
@@ -36,7 +37,11 @@ class _Answer(Action):
             conversation, asides = self._opening.resumed(state), []
         except InputError:
             conversation, asides = self._opening.resumed(), [self._renderer.render("asides", aside="fresh_state")]
-        return asides, conversation.ask(text), conversation
+        turn, first = conversation.ask(text), scene_of(self._opening).state.case
+        # Rasa may have dropped its slots in the middle of a call, and the caller's case with them.
+        if (state is None or asides) and first is not None and not "".join(turn.commands[:1]).startswith("/open"):
+            asides.append(self._renderer.render("fresh_start", id=first))
+        return asides, turn, conversation
 
     async def run(self, dispatcher: CollectingDispatcher, tracker: Tracker, domain: Any) -> list[dict[str, Any]]:
         text = tracker.latest_message.get("text")
@@ -56,14 +61,27 @@ class _Answer(Action):
 def _refusal(status: int) -> response.HTTPResponse:
     """The libraries' own errors quote the request, which may hold a customer's data."""
     causes = {401: "a valid token is needed", 404: "no such route or action", 449: "send the domain with the request"}
-    return response.json({"error": causes.get(status, "the request was not understood")}, status)
+    return response.json({"error": causes.get(status, "the request was not understood"), "action_name": ACTION}, status)
+
+
+def _inflate(request: Request) -> response.HTTPResponse | None:
+    """The SDK would do it with no limit on the size."""
+    if (encoding := request.headers.popone("content-encoding", "identity").lower()) != "deflate":
+        return None if encoding == "identity" and "content-encoding" not in request.headers else _refusal(415)
+    try:
+        request.body = zlib.decompressobj().decompress(request.body, limits.REQUEST_BYTES + 1)
+    except zlib.error:
+        return _refusal(400)
+    is_too_large = len(request.body) > limits.REQUEST_BYTES
+    return _refusal(413) if is_too_large else _refusal(415) if "content-encoding" in request.headers else None
 
 
 def serve_actions(opening: Conversation, host: str, port: int, notify: Notify) -> None:
     token = os.environ.get("WHYRISK_TOKEN")
     if not token:
         print(f"WHYRISK_TOKEN={(token := secrets.token_urlsafe(24))}", flush=True)
-    scene_of(opening).setting.population  # noqa: B018  Made now, so that no request waits for it.
+    if not (setting := scene_of(opening).setting).is_live:
+        setting.population  # noqa: B018  Made now, so that no request waits for it.
     executor = ActionExecutor()
     executor.register_function(ACTION, _Answer(opening, notify).run)
     app = create_app(executor, cors_origins=[])
@@ -76,8 +94,7 @@ def serve_actions(opening: Conversation, host: str, port: int, notify: Notify) -
         given = request.args.get("token") or request.token or ""
         if request.path != "/health" and not hmac.compare_digest(given.encode(errors="replace"), token.encode()):
             return _refusal(401)
-        # The SDK would unpack a compressed body with no limit on its size.
-        return _refusal(415) if "content-encoding" in request.headers else None
+        return _inflate(request)
 
     @app.on_response
     async def echo_nothing(_: Request, answer: response.HTTPResponse) -> response.HTTPResponse | None:

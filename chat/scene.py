@@ -13,6 +13,7 @@ from ..explainers.moulds import Situation
 from ..explainers.scoring import Reason, Scorer, Verdict
 from ..explainers.what_if import Change, apply_changes, completed
 from ..models.cam import CAM
+from ..models.cases import CaseRecord, Cases
 from ..models.columns import Value
 from ..models.protocol import RiskModel
 from .answer import Fault
@@ -34,9 +35,13 @@ class Scene:
     def __init__(self, setting: Setting, state: State) -> None:
         self.setting, self.state = setting, state
         self.model, self.speech = setting.model, setting.renderer.speech
+        self._ids_like: dict[str, list[str]] = {}
 
     def after(self, **changes: Any) -> "Scene":
-        return Scene(self.setting, replace(self.state, **changes))
+        after = Scene(self.setting, replace(self.state, **changes))
+        if "record" in vars(self) and changes.keys().isdisjoint(("case", "typed", "as_opened")):
+            after.record = self.record
+        return after
 
     def listing(self, items: Sequence[Reason | Listed]) -> State:
         return replace(self.state, listed=tuple(Listed(item.node, item.side) for item in items), focus=None)
@@ -46,9 +51,8 @@ class Scene:
 
     def opening(self, case_id: str) -> "Scene":
         """Another case, without the what-ifs and limits of this one."""
-        row = self.row_of(case_id)
-        assert self.setting.cases
-        return self._moving_to(self.setting.cases.id_at(row), None)
+        found = self._fetched(case_id)
+        return self._moving_to(found.id_at(0), None).after(as_opened=found.record(0) if self.setting.is_live else None)
 
     def typing(self, values: tuple[Change, ...]) -> "Scene":
         """The same for a case that is in no table."""
@@ -69,14 +73,20 @@ class Scene:
         )
         return Scene(self.setting, opened)
 
-    def row_of(self, case_id: str) -> int:
-        if (cases := self.setting.cases) is None:
+    def _fetched(self, case_id: str) -> Cases:
+        if (source := self.setting.source) is None:
             raise Fault("no_cases")
-        if len(rows := cases.rows_of(case_id)) > 1:
-            raise Fault("repeated_case", id=case_id, rows=len(rows))
-        if not rows:
-            raise Fault("unknown_case", id=case_id[:60], nearest=cases.nearest_id(case_id), open=self.state.case)
-        return rows[0]
+        if (found := source.having_id(case_id)).rows > 1:
+            raise Fault("repeated_case", id=case_id, rows=found.rows)
+        if not found.rows:
+            raise Fault("unknown_case", id=case_id[:60], nearest=source.nearest_id(case_id), open=self.state.case)
+        return found
+
+    def ids_like(self, text: str) -> list[str]:
+        """Those that it spells. Every reading of a message asks, so a database is asked once."""
+        if text not in self._ids_like:
+            self._ids_like[text] = self.setting.source.having_id(text).ids.tolist() if self.setting.source else []
+        return self._ids_like[text]
 
     def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:
         """Each concept stands for its features."""
@@ -106,13 +116,17 @@ class Scene:
         return tree
 
     @cached_property
-    def recorded(self) -> dict[str, Value]:
+    def record(self) -> CaseRecord:
         if self.state.typed is not None:
             given = {value.feature: value.value for value in self.state.typed}
-            return completed(self.model, {**self.model.defaults, **given}, given)
-        if self.state.case is None or self.setting.cases is None:
+            return CaseRecord(completed(self.model, {**self.model.defaults, **given}, given))
+        if self.state.case is None or self.setting.source is None:
             raise Fault("no_case", example=self.setting.example_case)
-        return self.setting.cases.case(self.row_of(self.state.case))
+        return self.state.as_opened or self._fetched(self.state.case).record(0)
+
+    @property
+    def recorded(self) -> dict[str, Value]:
+        return self.record.values
 
     @cached_property
     def situation(self) -> Situation:
@@ -155,10 +169,10 @@ class Scene:
     @cached_property
     def disagreement(self) -> Disagreement | None:
         """Between production's own result and the model's, for the case as recorded."""
-        setting, given = self.setting, self.setting.recorded
-        if given is None or self.state.case is None or setting.cases is None or setting.cases.recorded is None:
+        given = self.setting.recorded
+        if given is None or self.state.case is None or self.record.result is None:
             return None
-        result, verdict = setting.cases.recorded[[self.row_of(self.state.case)]], self.scorer.verdict(self.recorded)
+        result, verdict = np.array([self.record.result]), self.scorer.verdict(self.recorded)
         if not given.disagrees(result, np.array([verdict.risk]), verdict.cutoff)[0]:
             return None
         is_risky = result[0] == 1 if given.is_decision else result[0] > verdict.cutoff

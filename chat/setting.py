@@ -15,13 +15,15 @@ from ..explainers.population import Population
 from ..explainers.scoring import Scorer
 from ..explainers.ssc import Form
 from ..models import limits
-from ..models.cases import Cases, cases_in_memory, read_cases
+from ..models.case_sources import CaseSource, InMemory
+from ..models.cases import Cases, cases_in_memory, read_cases, typed_cases
 from ..models.causal.cases import causal_cases
 from ..models.errors import InputError, Notify, ignore, quoted, unknown
+from ..models.letterhead import read_letterhead
 from ..models.loading import demo_cases, load
 from ..models.protocol import Model, ReferenceName
 from ..models.recorded import Recorded
-from ..models.tables.reader import ReadOptions, read_table, table_of
+from ..models.tables.reader import ReadOptions, Table, is_a_database, read_table, table_of
 from ..templates.renderer import Renderer
 from .intent.values import Values
 from .state import VERSION, State
@@ -40,6 +42,7 @@ class Options:
     reading: ReadOptions = ReadOptions()  # noqa: RUF009  It is frozen.
     recorded: str | None = None
     margin: float | None = None
+    letterhead: str | Path | None = None
 
 
 def _model_from(given: Any, options: Options, notify: Notify) -> Model:
@@ -57,17 +60,28 @@ def _model_from(given: Any, options: Options, notify: Notify) -> Model:
     return wrapped(given, options.cases, Wrapping(cutoff=options.cutoff), [], options.reading, notify)[0]
 
 
-def _cases_from(source: Any, model: Model, reading: ReadOptions, recorded: Recorded | None, notify: Notify) -> Cases:
-    is_in_memory = isinstance(source, pd.DataFrame)
-    if is_in_memory and source.empty:
+def _source_of(given: Any, model: Model, reading: ReadOptions, recorded: Recorded | None, notify: Notify) -> CaseSource:
+    def typed(table: Table) -> Cases:
+        if model.causal:
+            return causal_cases(model.causal, table)
+        assert model.scoring
+        return typed_cases(model.scoring, table, recorded=recorded)
+
+    if is_a_database(given):
+        from ..models.live_cases import LiveCases
+        from ..models.tables.database import Query
+
+        return LiveCases(Query(given, reading.query, list(model.column)), model.column.values(), reading, typed)
+    is_in_memory = isinstance(given, pd.DataFrame)
+    if is_in_memory and given.empty:
         raise InputError("the table of cases has no rows.")
-    if model.causal:
-        table = table_of(source, model.column) if is_in_memory else read_table(source, model.column, reading, notify)
-        return causal_cases(model.causal, table)
-    assert model.scoring
+    if not model.scoring:
+        return InMemory(
+            typed(table_of(given, model.column) if is_in_memory else read_table(given, model.column, reading, notify))
+        )
     if is_in_memory:
-        return cases_in_memory(model.scoring, source, notify, recorded=recorded)
-    return read_cases(model.scoring, source, reading, notify, recorded)
+        return InMemory(cases_in_memory(model.scoring, given, notify, recorded=recorded))
+    return InMemory(read_cases(model.scoring, given, reading, notify, recorded))
 
 
 class Setting:
@@ -91,8 +105,13 @@ class Setting:
         self.recorded = None if options.recorded is None else Recorded(options.recorded)
         if self.recorded and (source is None or not own.scoring):
             raise InputError("--recorded needs --cases, and a model from `whyrisk fit` or `whyrisk wrap`.")
-        self.cases = None if source is None else _cases_from(source, own, options.reading, self.recorded, notify)
-        self.scorer = Scorer.of(own.scoring, options.cutoff, options.reference, self.cases) if own.scoring else None
+        if options.reading.query is not None and not is_a_database(source):
+            raise InputError("--query needs a database's URL in place of the table of cases.")
+        self.letterhead = None if options.letterhead is None else read_letterhead(options.letterhead)
+        self.source = None if source is None else _source_of(source, own, options.reading, self.recorded, notify)
+        needs_cases = self.source and options.reference == "borderline" and options.cutoff is not None
+        cases = self.source.whole() if self.source and needs_cases else None
+        self.scorer = Scorer.of(own.scoring, options.cutoff, options.reference, cases) if own.scoring else None
         self.reference: ReferenceName = self.scorer.reference_name if self.scorer else options.reference or "typical"
         self.cutoff = self.scorer.cutoff if self.scorer else own.cutoff if options.cutoff is None else options.cutoff
         if own.causal:
@@ -118,20 +137,33 @@ class Setting:
 
     @cached_property
     def population(self) -> Population | CausalPopulation | None:
-        if self.cases is None:
-            return None
+        return None if self.source is None else self.population_of(self.source.whole())
+
+    def population_of(self, cases: Cases) -> Population | CausalPopulation:
         if self.model.causal:
-            return CausalPopulation(self.model.causal, self.cases, self.cutoff)
-        return self.scorer and Population(self.scorer, self.cases)
+            return CausalPopulation(self.model.causal, cases, self.cutoff)
+        assert self.scorer
+        return Population(self.scorer, cases)
 
     @cached_property
     def example_case(self) -> str | None:
-        """The first clearly high-risk case, else the first high-risk one, else the first."""
-        if self.cases is None or self.scorer is None:
-            return self.cases and self.cases.id_at(0)
+        """The first clearly high-risk case, else the first high-risk one, else the first. Of live ones, none."""
+        if self.source is None or self.source.is_live:
+            return None
+        first = self.source.first(2_000)
+        if self.scorer is None:
+            return first.id_at(0)
         model = self.scorer.model
-        margins = model.logits(model.encoded(self.cases.take(slice(2_000)))) - self.scorer.cutoff_logit
-        return self.cases.id_at(int(np.argmax(1 * (margins > 0) + ((margins > 0.25) & (margins < 0.9)))))
+        margins = model.logits(model.encoded(first.cells)) - self.scorer.cutoff_logit
+        return first.id_at(int(np.argmax(1 * (margins > 0) + ((margins > 0.25) & (margins < 0.9)))))
+
+    @property
+    def is_live(self) -> bool:
+        return self.source is not None and self.source.is_live
+
+    @cached_property
+    def has_names(self) -> bool:
+        return any(column.kind == "name" for column in self.model.column.values())
 
     def _facts(self) -> dict[str, Any]:
         model = self.model
@@ -142,6 +174,10 @@ class Setting:
             "used": list(model.inputs),
             "target": model.outcome,
             "alternatives": alternatives,
+            "letterhead": self.letterhead,
+            "is_live": self.is_live,
+            "has_names": self.has_names,
+            "coded": [name for name in model.inputs if model.column[name].reason_code],
             "formulas": model.formulas.parents,
             "search_limit": limits.JOINT_EVALUATIONS,
             "waiting": [name for name in model.inputs if model.column[name].change == "wait"],
@@ -160,16 +196,17 @@ class Setting:
     def _opening(self, is_demo: bool) -> State:
         if self.options.case is not None:
             wanted = str(self.options.case).strip()
-            if self.cases is None:
+            if self.source is None:
                 raise InputError("--case needs a table to find it in. Pass --cases.")
-            if len(rows := self.cases.rows_of(wanted)) > 1:
-                raise InputError(f"{len(rows)} rows have the id {quoted(wanted)}, so it names no one case.")
-            if not rows:
+            if (found := self.source.having_id(wanted)).rows > 1:
+                raise InputError(f"{found.rows} rows have the id {quoted(wanted)}, so it names no one case.")
+            if not found.rows:
+                close = self.source.nearest_id(wanted)
                 raise InputError(
-                    f"there is no case {quoted(wanted)}. The nearest is {quoted(self.cases.nearest_id(wanted))}."
+                    f"there is no case {quoted(wanted)}." + f" The nearest is {quoted(close)}." * bool(close)
                 )
-            return State(VERSION, case=self.cases.id_at(rows[0]))
-        if self.cases and (is_demo or self.cases.rows == 1 or self.model.causal):
+            return State(VERSION, case=found.id_at(0), as_opened=found.record(0) if self.is_live else None)
+        if self.source and not self.is_live and (is_demo or self.source.whole().rows == 1 or self.model.causal):
             return State(VERSION, case=self.example_case)
         has_defaults = self.model.causal and set(self.model.defaults) == set(self.model.inputs)
         return State(VERSION, typed=() if has_defaults else None)

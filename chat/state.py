@@ -5,6 +5,7 @@ from typing import Literal
 from ..explainers.cohorts import Filter
 from ..explainers.scoring import Side
 from ..explainers.what_if import Change
+from ..models.cases import CaseRecord
 from ..models.columns import Record
 from .commands import AnyCommand, Commands, Group
 
@@ -22,6 +23,8 @@ class State(Record, frozen=True):
     case: str | None = None
     typed: tuple[Change, ...] | None = None
     """The values of a case that is in no table."""
+    as_opened: CaseRecord | None = None
+    """A case from a database keeps these values until it is opened again."""
     what_ifs: tuple[tuple[Change, ...], ...] = ()
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()

@@ -53,6 +53,9 @@ def checked_state(document: Any, setting: Setting) -> State:
 
     groups = [state.group, *filter(None, (fields.get("group") for fields in commands))]
     changes = [*state.changes, *(state.typed or ()), *chain(*state.plans), *gathered("changes", "values")]
+    changes += [
+        Change(name, "set", value) for name, value in (state.as_opened.values if state.as_opened else {}).items()
+    ]
     filters = [*state.bounds, *gathered("bounds"), *(condition for group in groups for condition in group.where)]
     nodes = [*gathered("nodes", "only", "exclude"), *(item.node for item in state.listed), *filter(None, [state.focus])]
     columns = [
@@ -70,6 +73,7 @@ def checked_state(document: Any, setting: Setting) -> State:
         and all(count > 0 for count in counts)
         and all(fields.get("skip", 0) >= 0 for fields in commands)
         and all(state.choices)
+        and (state.as_opened is None or set(state.as_opened.values) >= set(setting.model.inputs))
         and all(state.plans)
         and all(value.op == "set" for value in (*(state.typed or ()), *gathered("values")))
     )

@@ -12,6 +12,14 @@ from .requests import stored
 
 
 @dataclass(frozen=True)
+class Letter:
+    case: str | None
+    html: str
+    warnings: str
+    """For the agent."""
+
+
+@dataclass(frozen=True)
 class Turn:
     text: str
     understood: dict[str, Any]
@@ -32,6 +40,8 @@ class Turn:
     pictures: Sequence[Picture] = ()
     commands: list[str] = field(default_factory=list)
     """The slash commands that it was carried out as."""
+    notices: Sequence[Letter] = ()
+    """Each with its own case, which a later request of the message may have left."""
 
     @property
     def decision(self) -> str | None:
@@ -41,7 +51,7 @@ class Turn:
         """The object that `--json` prints."""
         optional = {name: getattr(self, name) for name in ("values", "html") if getattr(self, name) is not None}
         return {
-            name: value for name, value in vars(self).items() if name not in ("pictures", "values", "html")
+            name: value for name, value in vars(self).items() if name not in ("pictures", "notices", "values", "html")
         } | optional
 
 

@@ -8,6 +8,7 @@ from .answer import Answer
 from .commands import Command, Status
 from .requests import Framing
 from .scene import Scene
+from .turn import Letter
 
 
 def _lead(answer: Answer, framing: Framing, scene: Scene) -> str:
@@ -33,7 +34,7 @@ def worded(answers: Sequence[Answer], framing: Framing, before: Scene, scene: Sc
     if scene.setting.options.agent and is_first and (is_moved or not answers[0].is_for_the_customer):
         yield render("for_agent")
     if is_moved:
-        yield render("asides", aside="opened", id=scene.state.case)
+        yield render("asides", aside="opened", id=scene.state.case, name=scene.record.name)
     if scene.state.what_ifs and any(answer.is_about_case for answer in answers):
         with speaking(Voice(framing.person)):
             mark = render("hypothetical", is_about_case=True, changes=scene.net_changes)
@@ -44,6 +45,12 @@ def worded(answers: Sequence[Answer], framing: Framing, before: Scene, scene: Sc
     # A user's template may state a caveat itself.
     if new := [caveat for caveat in caveats if caveat not in " ".join(said)]:
         yield " ".join(new)
+
+
+def letters(answers: Sequence[Answer], scene: Scene) -> list[Letter]:
+    """Those of one request."""
+    warnings = (_said(answer, Framing(), scene) for answer in answers if not answer.is_for_the_customer)
+    return [Letter(scene.state.case, answer.html, " ".join(warnings)) for answer in answers if answer.html]
 
 
 def disagreements(command: Command, answers: Sequence[Answer], scene: Scene) -> list[str]:

@@ -1,6 +1,7 @@
 """Risks and the leading factors of many cases at once."""
 
 from collections.abc import Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 from ..models import limits
 from ..models.cases import Cases, cases_in_memory
 from ..models.errors import warn
+from ..models.protocol import RiskModel
 from .scoring import NEGLIGIBLE, Scorer
 
 _CELLS_IN_CACHE = 2**19
@@ -32,6 +34,17 @@ def _largest(shares: list[np.ndarray], count: int) -> np.ndarray:
     return np.where(leaders > NEGLIGIBLE, ~leaders.view(np.int64) & _POSITION_BITS, -1)
 
 
+def _by_code(model: RiskModel, shares: dict[str, np.ndarray]) -> list[np.ndarray]:
+    """Of the harms that share a reason code, the largest takes their sum and the others nothing."""
+    coded = sorted(
+        (name for name in model.inputs if model.column[name].reason_code), key=lambda n: model.column[n].reason_code
+    )
+    for names in (list(alike) for _, alike in groupby(coded, lambda name: model.column[name].reason_code)):
+        harms = np.maximum([shares[name] for name in names], 0)
+        shares = shares | {name: harms.sum(axis=0) * (harms.argmax(axis=0) == at) for at, name in enumerate(names)}
+    return [shares[name] for name in model.inputs]
+
+
 def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[np.ndarray, np.ndarray]:
     """The logits and the positions of the features that raise the risk most; -1 where none is left."""
     model = scorer.model
@@ -44,7 +57,7 @@ def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[n
             logits[block] = model.logits(encoded)
             continue
         logits[block], shares = model.shares(encoded, scorer.reference)
-        top[:, block] = _largest([shares[name] for name in model.inputs], count)
+        top[:, block] = _largest(_by_code(model, shares), count)
     return logits, top
 
 

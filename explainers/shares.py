@@ -1,5 +1,6 @@
 """Factors: the features, ranked by their share of the decision."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -23,11 +24,17 @@ def factors(scorer: Scorer, case: Case) -> tuple[Reason, ...]:
 
 
 def principal(scorer: Scorer, case: Case, side: Side | None = None) -> tuple[Reason, ...]:
-    """The factors of one side, by default the deciding one, that are worth stating. Its largest always is."""
-    side = side or scorer.verdict(case).side
-    own = [factor for factor in factors(scorer, case) if factor.side == side]
-    floor = max(TRIVIAL, _TRIVIAL_BESIDE_THE_LARGEST * abs(own[0].contribution)) if own else 0
-    return (*own[:1], *(factor for factor in own[1:] if abs(factor.contribution) >= floor))
+    """The factors of one side, by default the deciding one, that are worth stating. Its largest always is.
+
+    Harms that share a reason code weigh together, and the largest of them stands for all.
+    """
+    side, groups = side or scorer.verdict(case).side, defaultdict[object, list[Reason]](list)
+    for factor in (factor for factor in factors(scorer, case) if factor.side == side):
+        groups[(side == "risky" and scorer.model.column[factor.node].reason_code) or factor].append(factor)
+    sizes = {own[0]: abs(sum(factor.contribution for factor in own)) for own in groups.values()}
+    found = sorted(sizes, key=lambda factor: -sizes[factor])
+    floor = max(TRIVIAL, _TRIVIAL_BESIDE_THE_LARGEST * max(sizes.values(), default=0))
+    return (*found[:1], *(factor for factor in found[1:] if sizes[factor] >= floor))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Cases: a table's rows, typed as a model's columns say."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from .columns import Column, Value
+from .columns import Column, Record, Value
 from .errors import InputError, Notify, ignore, nearest, quoted
 from .protocol import RiskModel
 from .recorded import Recorded
@@ -30,6 +32,9 @@ class Cases:
     first_row: int = 1
     recorded: np.ndarray | None = None
     """Production's own risk for each row or, for a decision, 1 or 0. NaN where there is none."""
+    names: pd.Index | None = None
+    addresses: pd.Index | None = None
+    """With a line break between their parts."""
 
     @cached_property
     def ids(self) -> pd.Index:
@@ -72,6 +77,45 @@ class Cases:
     def take(self, rows: np.ndarray | slice) -> dict[str, Any]:
         return {name: cells[rows] for name, cells in self.cells.items()}
 
+    def subset(self, rows: Any) -> "Cases":
+        rows = np.asarray(rows, int)
+        others = (None if own is None else own[rows] for own in (self.recorded, self.names, self.addresses))
+        return Cases(self.take(rows), len(rows), self.ids[rows].astype(str), 1, *others)  # pyright: ignore[reportArgumentType]
+
+    def record(self, row: int) -> "CaseRecord":
+        result = None if self.recorded is None or np.isnan(self.recorded[row]) else float(self.recorded[row])
+        name, address = ("" if own is None else str(own[row]) for own in (self.names, self.addresses))
+        return CaseRecord(self.case(row), result, name, tuple(filter(None, map(str.strip, address.splitlines()))))
+
+
+class CaseRecord(Record, frozen=True):
+    """All that is held of one case."""
+
+    values: dict[str, Value]
+    result: float | None = None
+    name: str = ""
+    address: tuple[str, ...] = ()
+
+
+def words_of_a_name(name: str) -> frozenset[str]:
+    """Without letter case or accents."""
+    bare = "".join(own for own in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(own))
+    return frozenset(re.findall(r"[^\W_]+", bare))
+
+
+def _texts_of(model: RiskModel, table: Table, kind: str, separator: str) -> pd.Index | None:
+    """The columns of this kind, joined."""
+    names = [column.name for column in model.columns if column.kind == kind and column.name in table.frame]
+    if not names:
+        return None
+    first, *others = (_as_written(table, name) for name in names)
+    return pd.Index(first.str.cat(others, sep=separator).str.strip() if others else first)
+
+
+def _as_written(table: Table, name: str) -> Any:
+    """A number among gaps is held with a fraction, which it never had."""
+    return table.frame[name].astype(str).fillna("").str.strip().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+
 
 def cells_holding(column: Column, values: Sequence[Value]) -> Any:
     """Values as a table's cells."""
@@ -106,7 +150,7 @@ def table_hash(cells: Mapping[str, Any], names: Iterable[str]) -> str:
 
 def ids_in(table: Table, name: str, first_row: int) -> pd.Index:
     """A row whose id is empty goes by its number."""
-    ids = table.frame[name].astype(str).fillna("").str.strip().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+    ids = _as_written(table, name)
     if (empty := (ids == "").to_numpy()).any():
         ids[empty] = [f"row-{first_row + row}" for row in np.flatnonzero(empty)]
     return pd.Index(ids)
@@ -141,7 +185,8 @@ def typed_cases(
             cells[name] = model.formulas.computed(name, cells)
     ids = id_column(model.columns, table)
     named = ids_in(table, ids, first_row) if ids else None
-    return Cases(cells, len(table.frame), named, first_row, recorded and recorded.in_table(table, model))
+    whose = () if scored_only else (_texts_of(model, table, "name", " "), _texts_of(model, table, "address", "\n"))
+    return Cases(cells, len(table.frame), named, first_row, recorded and recorded.in_table(table, model), *whose)
 
 
 def cases_in_memory(
@@ -179,11 +224,17 @@ def read_case_chunks(
 def read_cases(
     model: RiskModel, path: str | Path, options: ReadOptions, notify: Notify = ignore, recorded: Recorded | None = None
 ) -> Cases:
-    chunks = list(read_case_chunks(model, path, options, notify, recorded=recorded))
-    cells = {}
-    for name in chunks[0].cells:
-        parts = [chunk.cells[name] for chunk in chunks]
-        cells[name] = np.concatenate(parts) if model.column[name].is_numeric else union_categoricals(parts)
-    ids = None if chunks[0].named_ids is None else chunks[0].ids.append([chunk.ids for chunk in chunks[1:]])
-    results = [chunk.recorded for chunk in chunks if chunk.recorded is not None]
-    return Cases(cells, sum(chunk.rows for chunk in chunks), ids, 1, np.concatenate(results) if results else None)
+    return joined(list(read_case_chunks(model, path, options, notify, recorded=recorded)))
+
+
+def joined(chunks: Sequence[Cases]) -> Cases:
+    def whole(parts: list[Any]) -> Any:
+        if isinstance(parts[0], pd.Index):
+            return parts[0].append(parts[1:])
+        if isinstance(parts[0], pd.Categorical):
+            return union_categoricals(parts)
+        return None if parts[0] is None else np.concatenate(parts)
+
+    cells = {name: whole([chunk.cells[name] for chunk in chunks]) for name in chunks[0].cells}
+    others = {own: whole([getattr(c, own) for c in chunks]) for own in ("named_ids", "recorded", "names", "addresses")}
+    return Cases(cells, sum(chunk.rows for chunk in chunks), **others)

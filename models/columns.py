@@ -11,11 +11,12 @@ from .spelling import TRUTHS, code_number, number_text, value_key
 Value = float | str | None
 """One cell of a case: a number (a date counts days from 1970), a category as stored, or missing."""
 
-Kind = Literal["number", "category", "ordered", "date", "id", "ignore", "protected", "computed"]
+Kind = Literal["number", "category", "ordered", "date", "id", "ignore", "protected", "computed", "name", "address"]
 Direction = Literal["riskier", "safer"]
 ChangeLimit = Literal["fixed", "up", "down", "any", "wait"]
 Holds = Literal["number", "date", "text"]
 
+SET_ASIDE_KINDS = ("id", "ignore", "name", "address")
 SCORED_KINDS = ("number", "category", "ordered", "date")
 _FURTHEST_DAY = 2**31
 
@@ -45,6 +46,8 @@ class Column(Record, frozen=True):
     advice_max: float | None = None
     advice_step: float | None = None
     negotiable: bool | None = None
+    reason_text: str = ""
+    reason_code: str = ""
 
     @property
     def is_numeric(self) -> bool:

@@ -23,6 +23,8 @@ FIELDS = [
     *"name description label kind unit values codes direction change aliases concept computed_as".split(),
     *_FOR_ADVICE,
     "negotiable",
+    "reason_text",
+    "reason_code",
 ]
 _CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(ChangeLimit)}
 FORMULA_START = r"'*[=+\-@\t\r]"
@@ -77,6 +79,7 @@ def _column(cells: dict[str, str], limits_of_advice: dict[str, Any], table: Tabl
     if (negotiable := TRUTHS.get(fields["negotiable"].lower() or "no")) is None:
         raise unknown("answer", fields["negotiable"], ["yes", "no"], table.at(position, "negotiable"))
     fields["negotiable"] = negotiable if "negotiable" in cells else None
+    fields["reason_code"] = re.sub(r"^(\d+)\.0$", r"\1", fields["reason_code"])  # As a column with gaps holds numbers.
     if fields["kind"] == "computed" and not formula:
         raise InputError(f"{table.at(position, 'kind')}: a computed column needs a formula in `computed_as`.")
     return _checked(Column(**fields | limits_of_advice), table, position)

@@ -120,7 +120,11 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
             return [Column(name, kind="number") for name in numeric]
         columns = dictionary_of(self.dictionary)
         present = {*table_of(frame.head(0), [column.name for column in columns]).frame, target}
-        return [column for column in columns if column.name in present or column.computed_as]
+        return [
+            column
+            for column in columns
+            if column.name in present or column.computed_as or column.kind in ("name", "address")
+        ]
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if _has_named_columns(X):

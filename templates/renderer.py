@@ -78,6 +78,7 @@ class Renderer:
         **facts: Any,
     ) -> None:
         """`facts` are given to every template."""
+        self.model = model
         self._folders = folders = _folders(pack)
         self._notify, self._stood_in = notify, set[str]()
         self._environment = ImmutableSandboxedEnvironment(
@@ -90,7 +91,19 @@ class Renderer:
         self.speech = spoken = speech.Speech(model, cutoff)
         words = {
             name: getattr(spoken, name)
-            for name in ("label", "the", "fact", "value", "exact", "amount", "clause", "risk", "share", "score")
+            for name in (
+                "label",
+                "the",
+                "fact",
+                "wording",
+                "value",
+                "exact",
+                "amount",
+                "clause",
+                "risk",
+                "share",
+                "score",
+            )
         }
         words = {name: _on_one_line(function) for name, function in words.items()}
         words |= {f.__name__: f for f in (speech.listing, speech.capital, speech.percent, speech.signed, speech.plain)}

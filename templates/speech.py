@@ -146,6 +146,12 @@ class Speech:
         flag = self._flag(node)
         return flag is not None and (value == "" or value in flag[1])
 
+    def wording(self, node: str) -> str:
+        """The lender's own for this column as a reason, or for another column with its code."""
+        own, columns = self._model.column[node], self._model.column.values()
+        alike = (other.reason_text for other in columns if own.reason_code and other.reason_code == own.reason_code)
+        return own.reason_text or next(filter(None, alike), "")
+
     def is_so(self, node: str, value: Value) -> bool:
         """Whether this value of a yes-or-no column affirms what its label names."""
         return (flag := self._flag(node)) is not None and flag[1].get(value, False)

@@ -1,10 +1,13 @@
 import json
 import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
-from tables import DICTIONARY, applicants
+from playwright.sync_api import sync_playwright
+from tables import DICTIONARY, LETTERHEAD, applicants, desk_dictionary, with_names
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.cli.main import run
@@ -45,24 +48,37 @@ def cli(capsys, tmp_path, monkeypatch):
     return call
 
 
+def _fit_in(folder, table, dictionary):
+    table.to_csv(folder / "table.csv", index=False)
+    (folder / "dictionary.csv").write_text(dictionary)
+    flags = ["--target", "outcome", "--risky", "bad", "--dictionary", folder / "dictionary.csv"]
+    assert run(list(map(str, ["fit", folder / "table.csv", *flags, "-o", folder / "model.json"]))) == 0
+    return folder
+
+
 @pytest.fixture(scope="session")
 def fitted(tmp_path_factory):
     """A folder with an invented table, its dictionary and the model fitted on them."""
-    folder = tmp_path_factory.mktemp("fitted")
-    applicants().to_csv(folder / "table.csv", index=False)
-    (folder / "dictionary.csv").write_text(DICTIONARY)
-    flags = [
-        "--target",
-        "outcome",
-        "--risky",
-        "bad",
-        "--dictionary",
-        folder / "dictionary.csv",
-        "-o",
-        folder / "model.json",
-    ]
-    assert run(list(map(str, ["fit", folder / "table.csv", *flags]))) == 0
+    return _fit_in(tmp_path_factory.mktemp("fitted"), applicants(), DICTIONARY)
+
+
+@pytest.fixture(scope="session")
+def desk(tmp_path_factory):
+    """The same, with names, addresses, reason codes and a letterhead."""
+    folder = _fit_in(tmp_path_factory.mktemp("desk"), with_names(applicants()), desk_dictionary())
+    (folder / "letterhead.yml").write_text(LETTERHEAD)
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """In a thread of its own, since Playwright's event loop cannot share one with the app's tests."""
+    with ThreadPoolExecutor(1) as thread:
+        driver = thread.submit(lambda: sync_playwright().start()).result()
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+        chromium = thread.submit(driver.chromium.launch, executable_path=shutil.which("chromium"), args=flags).result()
+        yield lambda steps: thread.submit(steps, chromium).result()
+        thread.submit(driver.stop).result()
 
 
 @pytest.fixture(scope="session")

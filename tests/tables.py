@@ -1,5 +1,7 @@
 """An invented table whose true risks are known."""
 
+import io
+
 import numpy as np
 import pandas as pd
 
@@ -20,6 +22,17 @@ smoker,Whether the applicant smokes,smoker,,,,,,any,,
 opened,Date of the first account,first account date,,,,,,fixed,,
 sex,Sex of the applicant,sex,protected,,,,,,,
 outcome,How the loan ended,,,,bad=defaulted; good=repaid,,,,,
+"""
+LETTERHEAD = """\
+name: Example & Sons <Lending>
+address: |
+  1 Sample Street
+  Newtown
+contact: 555 0100
+reapply: You may apply again after 90 days.
+paragraphs:
+  - You may ask for a copy of the data that we hold about you.
+  - We do not discriminate against applicants.
 """
 
 
@@ -60,3 +73,23 @@ def applicants(rows=1500, seed=0, with_logit=False):
     )
     table["outcome"] = np.where(chance.random(rows) < 1 / (1 + np.exp(-logit)), "bad", "good")
     return (table, logit) if with_logit else table
+
+
+def with_names(table):
+    """Each applicant has a name of their own, but for two of Ann Lee."""
+    first = ["Maria", "Will", "Zoë", "Chen", "Priya", "Olu", "Ingrid", "Tomas", "Hana", "Jamal"]
+    names = [f"{first[row % 10]} Vex{''.join('bcdfghklmp'[int(d)] for d in f'{row:04}')}" for row in range(len(table))]
+    names[:6] = ["Maria López", "Will Okafor", "Ann Lee", "Ann Lee", "Seán O'Brien", "Grace Long"]
+    return table.assign(applicant=names, street=[f"{row + 1} Mill Lane\nOldtown" for row in range(len(table))])
+
+
+def desk_dictionary():
+    """With names, addresses, and the lender's reasons. The two counts of inquiries share a code."""
+    rows = pd.read_csv(io.StringIO(DICTIONARY + "applicant,Name,,name\nstreet,Address,,address\n"), index_col="name")
+    reasons = {
+        "income": ("Income too low for the amount requested", "R01"),
+        "NumInqLast6M": ("Too many recent inquiries", "R07"),
+        "NumInqLast24M": ("Too many recent inquiries", "R07"),
+        "usage": ("Card balances are high <for the limit>", "R12"),
+    }
+    return rows.join(pd.DataFrame.from_dict(reasons, "index", columns=["reason_text", "reason_code"])).to_csv()

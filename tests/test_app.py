@@ -1,11 +1,6 @@
 """The terminal app, driven by real keys."""
 
-import socket
-import subprocess
-import sys
 import threading
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -15,6 +10,8 @@ from textual.command import CommandList
 from textual.widgets import Static
 
 from whyrisk.chat import Conversation
+from whyrisk.chat.conversation import at_a_desk
+from whyrisk.chat.saving import notice_of_the_open_case
 from whyrisk.chat.tui.app import ChatApp
 from whyrisk.chat.tui.panels import CaseBar
 from whyrisk.chat.tui.prompt import Prompt
@@ -87,9 +84,37 @@ async def test_copy_and_save(cli):
             await pilot.pause()
         await pilot.press("enter")
         await settled(pilot)
-        assert pilot.app.clipboard == shown(pilot.app)[-1]
+        assert pilot.app.clipboard.startswith("Case 2") and pilot.app.clipboard.endswith(shown(pilot.app)[-1])
     assert "assessed as high risk" in next(Path().glob("*.md")).read_text()
     assert ", 0 failed" in cli("replay", "loans", next(Path().glob("*.yml"))).err
+
+
+@pytest.mark.parametrize("width", [12, 20, 40])
+async def test_a_narrow_window_still_answers(width):
+    async with app_on().run_test(size=(width, 20)) as pilot:
+        await ask(pilot, "/why")
+        assert "high risk" in shown(pilot.app)[-1]
+
+
+async def test_typing_after_a_click_on_the_transcript_lands_in_the_input():
+    async with app_on().run_test() as pilot:
+        await ask(pilot, "/why")
+        await pilot.click(".answer")
+        await pilot.press(*"abc")
+        assert pilot.app.query_one(Prompt).text == "abc"
+
+
+def test_the_notice_to_save_is_the_open_cases_or_none(loans):
+    turns = [loans.ask("/notice")]
+    assert notice_of_the_open_case(turns).case == "2"
+    assert notice_of_the_open_case([*turns, loans.ask("/open 9")]) is None
+    assert notice_of_the_open_case([loans.resumed().ask("/notice\n/open 9")]) is None
+
+
+def test_an_agent_starts_with_no_case_unless_one_is_named():
+    assert at_a_desk(Conversation("loans", agent="desk-1")).ask("/why").case is None
+    assert at_a_desk(Conversation("loans", agent="desk-1", case=9)).ask("/why").case == "9"
+    assert Conversation("loans", agent="desk-1").ask("/why").case == "2"
 
 
 async def test_a_question_typed_early_waits_its_turn():
@@ -134,24 +159,3 @@ async def test_it_exits_with_the_cause_if_it_cannot_open():
         while app.return_value is None:
             await pilot.pause()
     assert app.return_value == "there is no case"
-
-
-def test_the_web_page_names_no_other_host_and_refuses_other_origins():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-u", "-m", "whyrisk.chat", "chat", "loans", "--web", "--port", str(port)]
-    opener, url = urllib.request.build_opener(urllib.request.ProxyHandler({})), f"http://127.0.0.1:{port}"
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert any(url in line for line in process.stdout)
-            for _ in range(100):
-                try:
-                    page = opener.open(url).read().decode()
-                    break
-                except urllib.error.URLError:
-                    threading.Event().wait(0.1)
-            assert page.count("://") == page.count(f"://127.0.0.1:{port}") > 0
-            with pytest.raises(urllib.error.HTTPError, match="403"):
-                opener.open(urllib.request.Request(f"{url}/ws", headers={"Origin": "http://example.org"}))
-        finally:
-            process.kill()

@@ -14,7 +14,7 @@ from theirs import lending
 from whyrisk.chat import Conversation
 from whyrisk.chat.commands import SLASH_COMMANDS
 from whyrisk.chat.conversation import scene_of
-from whyrisk.chat.tui.view import matching_cases, view_of
+from whyrisk.chat.view import matching_cases, view_of
 from whyrisk.models import CAMClassifier, CausalModel
 from whyrisk.models.protocol import Model
 

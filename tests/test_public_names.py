@@ -10,7 +10,8 @@ from whyrisk.chat.cli.arguments import build_parser
 from whyrisk.chat.commands import INTENTS
 
 READING = "--encoding --decimal --dates"
-TALKING = f"--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --margin {READING}"
+TALKING = "--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --margin"
+TALKING += f" --letterhead {READING}"
 COMMANDS = {
     "whyrisk": "--version",
     "whyrisk chat": f"model --web --port {TALKING}",

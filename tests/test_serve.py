@@ -7,10 +7,13 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+import zlib
 from itertools import cycle
 from pathlib import Path
 
 import pytest
+
+from whyrisk.models import limits
 
 TOKEN = "a-test-token"
 QUESTIONS = [
@@ -66,7 +69,7 @@ def test_two_servers_in_turn_give_the_answers_of_replay(servers, cli):
     state = None
     for url, turn in zip(cycle(servers), cli("replay", "loans", "script.txt", "--json").turns):
         reply = json.loads(call(f"{url}/webhook?token={TOKEN}", webhook(turn["text"], state))[1])
-        assert reply["responses"][0]["text"] == turn["answer"]
+        assert reply["responses"][0]["text"] == "Case 2 is open.\n" * (state is None) + turn["answer"]
         state = reply["events"][0]["value"]
 
 
@@ -87,7 +90,14 @@ def test_all_but_health_needs_the_token_and_no_origin_is_allowed(servers):
 )
 def test_errors_echo_nothing(servers, body):
     status, text, _ = call(f"{servers[0]}/webhook?token={TOKEN}", body)
-    assert 400 <= status < 500 and "SECRET" not in text
+    assert 400 <= status < 500 and "SECRET" not in text and "action_name" in json.loads(text)
+
+
+def test_a_deflated_body_is_read_under_the_size_limit(servers):
+    url, body = f"{servers[0]}/webhook?token={TOKEN}", json.dumps(webhook("/why")).encode()
+    bodies = [zlib.compress(body), zlib.compress(body + b" " * limits.REQUEST_BYTES), body]
+    replies = [call(url, own, {"Content-Encoding": "deflate"}) for own in bodies]
+    assert [status for status, *_ in replies] == [200, 413, 400] and replies[0][1] == call(url, body)[1]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """For an agent on a call: words to read aloud, a written notice, and a note of what is contested."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from ...explainers.oddities import oddities
 from ...explainers.scoring import Reason
@@ -59,6 +60,7 @@ def say(scene: Scene, _: Say) -> Answer | list[Answer]:
         None if plans else scene.listing(found),
         is_about_case=False,
         is_for_the_customer=True,
+        needs=_needs_of(scene, found),
         factors=() if plans else found,
         scene=scene.after(what_ifs=()),
     )
@@ -75,6 +77,16 @@ def _gaps_of_a_typed_case(scene: Scene) -> list[str]:
     return [name for name in gaps if name not in given or not profiles[name].missing]
 
 
+def notices_of_many(*_: object) -> Answer:
+    return Answer("notice_of_many", is_about_case=False)
+
+
+def _needs_of(scene: Scene, reasons: Sequence[Reason]) -> str:
+    """A template that was written before there were reason codes cannot word them."""
+    columns = (scene.model.column[reason.node] for reason in reasons if reason.side == "risky")
+    return "wording" * any(column.reason_text or column.reason_code for column in columns)
+
+
 def notice(scene: Scene, _: Notice) -> Answer | list[Answer]:
     if scene.disagreement:
         return _withheld(scene, "notice")
@@ -83,15 +95,23 @@ def notice(scene: Scene, _: Notice) -> Answer | list[Answer]:
         return Answer("no_notice", is_about_case=False)
     if gaps or not found:
         return Answer("notice_withheld", {"gaps": gaps}, is_about_case=False)
-    facts = {"id": scene.state.case, "factors": found, "case": scene.recorded}
+    facts = {
+        "id": scene.state.case,
+        "factors": found,
+        "case": scene.recorded,
+        "date": f"{(now := date.today()).day} {now:%B %Y}",
+    }
+    facts |= {"name": scene.record.name, "address": list(scene.record.address)}
+    renderer, needs = scene.setting.renderer, "letterhead" if scene.setting.letterhead else _needs_of(scene, found)
     with speaking(Voice("you", scene.recorded)):
-        page = scene.setting.renderer.page("notice.html", **facts)
+        page = renderer.page(renderer.able("notice.html", needs), **facts)
     letter = Answer(
         "notice",
         facts,
         scene.listing(found),
         is_about_case=False,
         is_for_the_customer=True,
+        needs=needs,
         factors=found,
         html=page,
         scene=scene.after(what_ifs=()),

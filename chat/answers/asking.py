@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...explainers.cohorts import Filter, Join
 from ...explainers.what_if import Change
-from ..answer import Answer, Fault, Unsure
+from ..answer import Answer, Fault, Namesakes, Unsure
 from ..commands import Commands, Group, Open, Undo
 from ..scene import Scene
 
@@ -50,9 +50,13 @@ def _choice(commands: Commands) -> Choice:
 def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
     if isinstance(failure, Fault):
         needs = failure.cause if failure.cause == "needs_weights" else ""
+        needs = "is_live" if scene.setting.is_live and failure.cause in ("unknown_case", "no_case") else needs
         return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False, needs=needs)
     if not isinstance(failure, Unsure):
         return Answer("fault", {"cause": "message", "message": str(failure)}, is_about_case=False)
+    if isinstance(failure, Namesakes):
+        matches = [(case, record.name, record.address) for case, record in failure.matches.items()]
+        return Answer("namesakes", {"matches": matches, "is_cut": failure.is_cut}, is_about_case=False)
     choices = list(map(_choice, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and scene.setting.values.span(failure.far_value.feature)

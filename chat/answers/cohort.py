@@ -161,7 +161,7 @@ def rows(scene: Scene, command: Show) -> Answer:
     cases = cohort.population.cases
     weighty = [found.feature for found in stored_importance(scene.scorer)] if scene.model.scoring else cases.cells
     wanted = dict.fromkeys([*command.nodes, *(condition.feature for condition in cohort.where), *weighty])
-    risks, order, ranked = cohort.population.risks, cohort.rows, command.form or None
+    risks, order, ranked = cohort.population.risks, cohort.rows, command.form if command.form != "recorded" else ""
     if ranked and risks is None:
         raise Fault("no_cutoff")
     if ranked:
@@ -177,7 +177,7 @@ def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
     model, command = scene.scoring, built(Importance, asked.fields)
     if command.nodes and model.parent.keys().isdisjoint(command.nodes) and model.target.name not in command.nodes:
         return unscored(scene, command.nodes[0])
-    cohort = cohort_of(scene, command.group) if scene.setting.cases or command.group.where or command.changes else None
+    cohort = cohort_of(scene, command.group) if scene.setting.source or command.group.where or command.changes else None
     ranking = cohort.population.importance(cohort.rows, command.changes) if cohort else stored_importance(scene.scorer)
     named = {name for node in command.nodes if node in model.parent for name in model.features_under(node)}
     ranked = [(rank, found) for rank, found in enumerate(ranking, 1) if not named or found.feature in named]

@@ -90,12 +90,12 @@ def _example_change(scene: Scene) -> Change | None:
 
 
 def about(scene: Scene, command: About) -> Answer:
-    model, cases = scene.model, scene.setting.cases
+    model, source = scene.model, scene.setting.source
     if command.form == "model":
         facts = {"concepts": len(model.concepts), "description": model.causal.description if model.causal else ""}
     elif command.form == "data":
         protected = [name for name, column in model.column.items() if column.kind == "protected"]
-        facts = {"rows": cases and cases.rows, "protected": protected}
+        facts = {"rows": source and source.whole().rows, "protected": protected}
     else:
         return Answer("about_bot", {"examples": examples(scene), "commands": SLASH_COMMANDS}, is_about_case=False)
     return Answer(f"about_{command.form}", facts, is_about_case=False)
@@ -124,7 +124,7 @@ def unknown(scene: Scene, command: Unknown) -> Answer:
 def status(scene: Scene, _: Status) -> Answer:
     state = scene.state
     facts = {"id": state.case, "has_case": scene.has_case, "only": state.only, "exclude": state.exclude}
-    facts["bounds"] = state.bounds
+    facts |= {"bounds": state.bounds, "name": scene.record.name if scene.has_case else ""}
     if scene.has_case:
         recorded = scene.after(what_ifs=())
         facts |= {"changes": scene.net_changes, "chance": scene.risk, "case": scene.case}

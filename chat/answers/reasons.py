@@ -89,19 +89,18 @@ def _why_node(scene: Scene, command: Why, node: str) -> Answer:
 
 def _listed(scene: Scene, command: Why, ranking: Sequence[Reason], side: Side) -> tuple[list[Reason], dict[str, Any]]:
     """The first answer keeps to one side and, unless it is given a number, to what is worth stating."""
-    if command.skip:
-        pool = ranking[command.skip :]
+    if command.skip or command.top:
+        pool = [factor for factor in ranking[command.skip :] if command.skip or factor.side == side]
     else:
-        pool = (
-            [f for f in ranking if f.side == side] if command.top else shares.principal(scene.scorer, scene.case, side)
-        )
+        pool = shares.principal(scene.scorer, scene.case, side)
     shown = list(pool[: min(command.top or PRINCIPAL_REASONS, 25)])
     contrasts = {factor.node: contrast(scene.scorer, scene.case, factor.node) for factor in shown}
     return shown, {"factors": shown, "contrasts": contrasts, "start": command.skip, "case": scene.case}
 
 
 def factors(scene: Scene, command: Why) -> Answer:
-    verdict, ranking = scene.scorer.verdict(scene.case), shares.factors(scene.scorer, scene.case)
+    verdict, found = scene.scorer.verdict(scene.case), shares.factors(scene.scorer, scene.case)
+    ranking = list(dict.fromkeys([*shares.principal(scene.scorer, scene.case), *found]))
     shown, facts = _listed(scene, command, ranking, verdict.side)
     return Answer(
         "factors",
@@ -116,7 +115,8 @@ def factors(scene: Scene, command: Why) -> Answer:
 def _one_side(scene: Scene, command: Why) -> Answer:
     """What was in the case's favour, or against it, whatever the decision."""
     side: Side = "safe" if command.form == "safe" else "risky"
-    ranking = [factor for factor in shares.factors(scene.scorer, scene.case) if factor.side == side]
+    found = (factor for factor in shares.factors(scene.scorer, scene.case) if factor.side == side)
+    ranking = list(dict.fromkeys([*shares.principal(scene.scorer, scene.case, side), *found]))
     shown, facts = _listed(scene, command, ranking, side)
     state = scene.listing(ranking[: command.skip + len(shown)]) if shown else None
     is_slight = shown and abs(shown[0].contribution) < shares.TRIVIAL

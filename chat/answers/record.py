@@ -6,6 +6,7 @@ from ..scene import Scene
 from . import truths
 
 _VALUES_SHOWN = 30
+_WHOSE = ("name", "address")
 
 
 def open_case(scene: Scene, command: Open) -> Answer:
@@ -22,11 +23,18 @@ def open_case(scene: Scene, command: Open) -> Answer:
     worked_out = [name for name in scene.model.formulas.parents if scene.case.get(name) is not None]
     absent = [name for name in scene.model.inputs if given and name not in (*given, *worked_out)]
     facts = {"id": scene.state.case, "case": scene.case, "chance": scene.risk, "given": given, "absent": absent}
-    return Answer("open", facts, scene.state, names_its_case=True)
+    return Answer("open", facts | {"name": scene.record.name}, scene.state, names_its_case=True)
 
 
 def show(scene: Scene, command: Show) -> Answer:
-    case, model = scene.case, scene.model
+    recorded, model = scene.after(what_ifs=()).case, scene.model
+    case = recorded if command.form == "recorded" else scene.case
+    if kind := next(
+        (own for node in command.nodes if (own := getattr(model.column.get(node), "kind", "")) in _WHOSE), None
+    ):
+        return Answer(
+            "whose", {"kind": kind, "name": scene.record.name, "address": scene.record.address}, is_about_case=False
+        )
     target = model.scoring and model.outcome
     names = scene.columns_under(command.nodes)
     for name in names:
@@ -37,18 +45,19 @@ def show(scene: Scene, command: Show) -> Answer:
     facts = {
         "id": scene.state.case,
         "case": case,
+        "recorded": recorded,
         "names": shown,
         "left": max(len(names) - command.skip - len(shown), 0),
     }
     if len(names) > 1:
-        return Answer("show", facts, said=len(shown))
-    [name], held = names, {}
+        return Answer("show", facts, is_about_case=command.form != "recorded", said=len(shown))
+    name, held = shown[0], {}
     if scene.speech.is_flag(name, case[name]):
         held["named"] = truths.truth(scene.speech.is_so(name, case[name]))
     held |= {
         f"is {own}": truths.truth(own == case[name]) for own in (case[name], *scene.setting.values.categories(name))
     }
-    return Answer("show", facts, scene.focused(name), said=1, truths=held)
+    return Answer("show", facts, scene.focused(name), command.form != "recorded", said=1, truths=held)
 
 
 def decision(scene: Scene, _: Decision) -> Answer:

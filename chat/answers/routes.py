@@ -54,6 +54,7 @@ _ON_A_CAUSAL_MODEL: dict[str, Handler] = {
     "interactions": causal.interactions,
 }
 _OVER_A_COHORT: dict[str, Handler] = {
+    "notice": agent.notices_of_many,
     "show": cohort.rows,
     "decision": cohort.decisions,
     "what_if": cohort.decisions,

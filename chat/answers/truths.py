@@ -22,7 +22,8 @@ def of_a_change(before: float, after: float, was_risky: bool, is_risky: bool) ->
     def moved(by: float) -> Truth:
         return "no" if by <= 0 else "yes" if by >= _A_POINT or was_risky != is_risky else "hardly"
 
-    return of_a_decision(is_risky) | {
+    return {
+        **of_a_decision(is_risky),
         "flips": truth(was_risky != is_risky),
         "for": moved(before - after),
         "against": moved(after - before),
@@ -35,14 +36,16 @@ def of_a_share(side: Side | None, size: str, deciding: Side) -> Truths:
         return "no" if side != wanted else "yes" if size == "real" else "hardly"
 
     matters: Truth = "yes" if size == "real" else "hardly" if size == "trivial" else "no"
-    claims = {
+    return {
         "because": on(deciding),
         "against": on("risky"),
         "bad": on("risky"),
         "for": on("safe"),
         "good": on("safe"),
+        "matters": matters,
+        "flips": matters,
+        "idle": truth(size != "real"),
     }
-    return claims | {"matters": matters, "flips": matters, "idle": truth(size != "real")}
 
 
 def of_a_feature(found: Contrast, deciding: Side) -> Truths:
@@ -51,4 +54,4 @@ def of_a_feature(found: Contrast, deciding: Side) -> Truths:
         return shared
     is_above = found.instead is not None and found.value > float(found.instead.value or 0)
     too = shared["against"] if deciding == "risky" else "no"
-    return {"too_high": too if is_above else "no", "too_low": "no" if is_above else too} | shared
+    return {"too_high": too if is_above else "no", "too_low": "no" if is_above else too, **shared}

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from typing import Any
 
 from ...models.errors import unknown
 
+_WEB_ADDRESS = re.compile(r"https?://[^/?#@\s]+(/[^?#\s]*)?")
 _MODEL = "a demo (loans, cards, pizzeria, mortgage), a fitted or wrapped model (.json) or a causal model (.yml)"
 
 
@@ -66,11 +68,15 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--dates", **_one_of("dmy", "mdy"), help="the order of day and month, if the file leaves it open"
     )
+    group.add_argument(
+        "--query", metavar="SQL", help="the SELECT that gives the rows, where the table is a database's URL"
+    )
 
 
-def _add_conversation(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cases", metavar="TABLE", help="the cases to ask about")
-    parser.add_argument("--case", metavar="ID", help="the case that is open at the start")
+def _add_conversation(parser: argparse.ArgumentParser, is_of_a_table: bool = False) -> None:
+    if not is_of_a_table:
+        parser.add_argument("--cases", metavar="TABLE|URL", help="the cases to ask about: a file, or a database")
+        parser.add_argument("--case", metavar="ID", help="the case that is open at the start")
     _add_cutoff(parser)
     parser.add_argument("--ssc", **_one_of("centred", "paper"), default="centred", help="the form of the reasons")
     _add_reference(parser)
@@ -80,6 +86,7 @@ def _add_conversation(parser: argparse.ArgumentParser) -> None:
     _add_recorded(parser)
     margin = _checked(float, lambda number: 0 <= number < 1, "a margin from 0 up to the cut-off, such as 0.01")
     parser.add_argument("--margin", type=margin, metavar="P", help="how far past the cut-off advice must land")
+    parser.add_argument("--letterhead", metavar="FILE", help="the lender's name, address and legal text, as YAML")
     _add_reading(parser)
 
 
@@ -145,8 +152,14 @@ def build_parser() -> argparse.ArgumentParser:
         return added
 
     chat = command("chat", "chat in the terminal")
-    chat.add_argument("--web", action="store_true", help="serve the same app to a browser on this machine")
+    chat.add_argument(
+        "--web", action="store_true", help="serve a page to a browser; its token is WHYRISK_TOKEN, or is made"
+    )
     chat.add_argument("--port", type=_whole(1, 65535), default=8000, metavar="N", help="for --web")
+    chat.add_argument("--host", default="127.0.0.1", help="for --web")
+    address = _checked(str, lambda url: bool(_WEB_ADDRESS.fullmatch(url)), "a URL such as https://desk.example.org")
+    chat.add_argument("--public-url", type=address, metavar="URL", help="where browsers reach the page, behind a proxy")
+    chat.add_argument("--no-token", action="store_true", help="let anyone on this machine open the page")
     ask = command("ask", "ask questions in order, as one conversation")
     ask.add_argument("questions", nargs="+", metavar="QUESTION")
     replay = command("replay", "run a script of questions, and check its assertions")
@@ -164,6 +177,11 @@ def build_parser() -> argparse.ArgumentParser:
     _add_cutoff(score)
     _add_reference(score)
     _add_recorded(score)
+    score.add_argument("--details", action="store_true", help="add each reason's value, wording and code")
+    notices = command("notices", "write a notice for each high-risk case")
+    notices.add_argument("cases", metavar="TABLE")
+    notices.add_argument("-o", "--output", required=True, metavar="FOLDER")
+    _add_conversation(notices, is_of_a_table=True)
     report = command("report", "describe a model on one HTML page")
     report.add_argument("--cases", metavar="TABLE", help="measure on these cases rather than the stored validation")
     report.add_argument("-o", "--output", required=True, metavar="FILE.html")

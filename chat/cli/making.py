@@ -17,7 +17,7 @@ from ...models.files import check_writable
 from ...models.learning.fit import Settings, fit_cam
 from ...models.protocol import RiskModel
 from ...models.spelling import name_key
-from ...models.tables.reader import Table, read_table
+from ...models.tables.reader import Table, is_a_database, read_table
 from ...models.traits import trait_of
 from ...models.words import is_cryptic
 from ...models.wrapping.origin import scale_of
@@ -82,7 +82,13 @@ def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarra
     if options.write_dictionary:
         _write_keeping_edits(Path(options.write_dictionary), [*model.columns, *target], options.dictionary)
 
-    command = ["whyrisk", "chat", options.output, "--cases", options.table]
+    command = [
+        "whyrisk",
+        "chat",
+        options.output,
+        "--cases",
+        table.name if is_a_database(options.table) else options.table,
+    ]
     if len(risks) == len(table.frame):
         row, ids = int(np.argmax(risks > model.cutoff)), id_column(model.columns, table)
         named = ids_in(table, ids, 1) if ids else None

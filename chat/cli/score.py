@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -13,13 +14,16 @@ from tqdm import tqdm
 
 from ...explainers.bulk import scores
 from ...explainers.scoring import Scorer
-from ...models.cases import read_case_chunks, read_cases
+from ...models.cases import Cases, read_case_chunks, read_cases, values_in
+from ...models.columns import Value
 from ...models.dictionary import FORMULA_START
 from ...models.errors import InputError
 from ...models.files import check_writable, replacing
 from ...models.loading import load_scoring
 from ...models.recorded import Recorded
 from ...models.tables.numbers import pc
+from ...templates.renderer import Renderer
+from ...templates.speech import Voice, speaking
 from .output import notify, read_options
 
 _DECIMALS = 12
@@ -37,7 +41,9 @@ def _as_text(table: pa.Table) -> pa.Table:
     columns = {name: table[name] for name in table.column_names} | {"risk": risks}
     for name in _of_users_text(table):
         if _holds(table[name], f"^{FORMULA_START}"):
-            columns[name] = pc.replace_substring_regex(table[name], f"^({FORMULA_START})", r"'\1")
+            guarded = pc.replace_substring_regex(table[name], f"^({FORMULA_START})", r"'\1")
+            is_a_value = pc.match_substring_regex(table[name], r"^-[\d.]+$") if name.startswith("value_") else False
+            columns[name] = pc.if_else(is_a_value, table[name], guarded)
     return pa.table(columns)
 
 
@@ -66,6 +72,27 @@ def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
             writer.write_table(table)
 
 
+def _with_details(table: pa.Table, cases: Cases, renderer: Renderer) -> pa.Table:
+    """After each reason come its value as stored, the customer's wording and the lender's code."""
+    columns = renderer.model.column
+
+    @cache
+    def details(name: str, value: Value) -> tuple[str | None, str, str | None]:
+        with speaking(Voice("you")):
+            text = renderer.render("reason", node=name, own=value)
+        return None if value is None else str(columns[name].stored(value)), text, columns[name].reason_code or None
+
+    for reason in [name for name in table.column_names if name.startswith("reason_")]:
+        found = np.full((cases.rows, 3), None, dtype=object)
+        for name in table[reason].drop_null().unique().to_pylist():
+            rows = np.flatnonzero(pc.equal(table[reason], name).fill_null(False).to_numpy())
+            found[rows] = [details(name, value) for value in values_in(cases.cells[name][rows])]
+        for at, kind in enumerate(("value", "text", "code")):
+            place = table.column_names.index(reason) + 1 + at
+            table = table.add_column(place, reason.replace("reason", kind), pa.array(found[:, at], pa.string()))
+    return table
+
+
 def score(options: Namespace) -> None:
     check_writable(options.output, options.table, options.model)
     suffix = Path(options.output).suffix.lower()
@@ -79,6 +106,7 @@ def score(options: Namespace) -> None:
     else:
         scorer = Scorer.of(model, options.cutoff, options.reference)
         chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True, recorded=recorded)
+    renderer = Renderer(model, scorer.cutoff)
     agreeing: Counter[bool | None] = Counter()
 
     with (
@@ -89,6 +117,7 @@ def score(options: Namespace) -> None:
         def tables() -> Iterator[pa.Table]:
             for cases in chunks:
                 table = scores(scorer, cases, options.reasons)
+                table = _with_details(table, cases, renderer) if options.details else table
                 if recorded and cases.recorded is not None:
                     disagrees = recorded.disagrees(cases.recorded, table["risk"].to_numpy(), scorer.cutoff)
                     table = table.append_column("agrees", pa.array(~disagrees, mask=np.isnan(cases.recorded)))

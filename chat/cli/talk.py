@@ -1,11 +1,11 @@
 """whyrisk chat, ask, replay and serve: the commands that hold a conversation."""
 
-import hashlib
 import json
+import os
+import secrets
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import platformdirs
 
@@ -13,30 +13,19 @@ from ...models.errors import InputError, Notify, require_extra
 from ...models.files import check_writable, write_text
 from ...models.loading import load
 from ...templates.speech import plain
-from ..conversation import Conversation
+from ..conversation import Conversation, at_a_desk
+from ..notices import Folder
 from ..turn import Turn
 from .output import notify
 
 _OPTIONS = (
-    "cases",
-    "case",
-    "cutoff",
-    "ssc",
-    "reference",
-    "templates",
-    "agent",
-    "log",
-    "recorded",
-    "margin",
-    "encoding",
-    "decimal",
-    "dates",
-)
+    "cases case cutoff ssc reference templates agent log recorded margin letterhead encoding decimal dates query"
+).split()
 
 
-def _conversation(options: Namespace, notify: Notify = notify) -> Conversation:
-    chosen: dict[str, Any] = {name: getattr(options, name) for name in _OPTIONS}
-    if options.log is None and (options.agent or options.command == "serve"):
+def conversation_for(options: Namespace, notify: Notify = notify) -> Conversation:
+    chosen: dict[str, Any] = {name: value for name, value in vars(options).items() if name in _OPTIONS}
+    if options.log is None and (options.agent or options.command in ("serve", "notices")):
         chosen["log"] = platformdirs.user_data_path("whyrisk") / "logs"
         chosen["log"].mkdir(mode=0o700, parents=True, exist_ok=True)
         notify(f"Each turn is logged in {chosen['log']}.")
@@ -48,18 +37,12 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
         print(json.dumps(turn.to_json()), flush=True)
     else:
         print(f"> {plain(turn.text[:2000])}\n{turn.answer}\n" if with_question else turn.answer, flush=True)
-    if turn.html and options.notices:
-        name = quote(turn.case or "", safe="", errors="replace")
-        # A typed case has no id, and a long id makes no file name.
-        name = name if 0 < len(name) <= 200 else hashlib.sha256(turn.html.encode()).hexdigest()[:16]
-        path = Path(options.notices, f"notice-{name}.html")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, turn.html)
-        notify(f"A printable copy is in {path}.")
+    for notice in turn.notices if options.notices else ():
+        notify(f"A printable copy is in {Folder(options.notices, 'notice-').save(notice.case, notice.html)}.")
 
 
 def ask(options: Namespace) -> None:
-    conversation = _conversation(options)
+    conversation = conversation_for(options)
     for question in options.questions:
         _show(conversation.ask(question), options, with_question=len(options.questions) > 1)
 
@@ -73,7 +56,7 @@ def replay(options: Namespace) -> int:
         check_writable(options.record, options.model, options.cases)
         if Path(options.record).suffix.lower() not in (".yml", ".yaml"):
             raise InputError(f"cannot write {options.record}: a recorded script is YAML, so name it FILE.yml.")
-    opening, recording, failed = _conversation(options), [], 0
+    opening, recording, failed = conversation_for(options), [], 0
     for test_case in script.test_cases:
         conversation, turns, failures = opening.resumed(), [], []
         if test_case.test_case and not options.json:
@@ -93,18 +76,24 @@ def replay(options: Namespace) -> int:
     return int(failed > 0)
 
 
+def _serve_page(options: Namespace) -> None:
+    from ..web import Access, is_loopback, serve_page
+
+    if options.no_token and (options.public_url or not is_loopback(options.host)):
+        raise InputError("--no-token is for loopback alone: anyone who reached the page could read every case.")
+    token = None if options.no_token else os.environ.get("WHYRISK_TOKEN") or secrets.token_urlsafe(24)
+    access = Access(options.host, options.port, token, options.public_url)
+    serve_page(at_a_desk(conversation_for(options)), access, notify)
+
+
 def chat(options: Namespace) -> None:
     if options.web:
-        from ..web import serve_to_browser
-
-        _conversation(options)  # Bad arguments are reported here, not in the browser.
-        flags = [f"--{name}={value}" for name in _OPTIONS if (value := getattr(options, name)) is not None]
-        serve_to_browser([*flags, "--", options.model], options.port)
+        _serve_page(options)
         return
     from ..tui.app import ChatApp
 
     load(options.model)  # So that a wrong name is reported before the screen opens.
-    if failure := ChatApp(lambda notify: _conversation(options, notify), options.model).run():
+    if failure := ChatApp(lambda notify: at_a_desk(conversation_for(options, notify)), options.model).run():
         raise InputError(failure)
 
 
@@ -112,4 +101,4 @@ def serve(options: Namespace) -> None:
     require_extra("rasa", "rasa_sdk", "whyrisk serve")
     from ..rasa import serve_actions
 
-    serve_actions(_conversation(options), options.host, options.port, notify)
+    serve_actions(conversation_for(options), options.host, options.port, notify)

@@ -184,3 +184,6 @@ claims:
   general: in general, generally, overall, usually, typically, someone, people, applicants
   sure: sure, confident, confidence, certain, certainty, close, borderline, marginal
   reapply: again, reapply, reapplying, re apply, reapplication, another application, new application, later
+as_recorded: recorded, on record, on file, original, originally, actual, actually, real, really
+titles: mr, mrs, ms, miss, dr, mister, madam
+before_a_name: mr, mrs, ms, miss, dr, mister, open, pull, bring, find, look, lookup, switch, named, called, surname, name

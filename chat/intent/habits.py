@@ -16,7 +16,7 @@ def habits_of(request: Request) -> list[str]:
     """What is counted: the act, its slots, the two together, and the act with each kind of slot."""
     kinds = Counter(_KINDS.get(slot.role, slot.role) for slot in request.slots)
     counted = (f"{kind}*{min(n, _SEVERAL) if n < _A_RECITAL else _A_RECITAL}" for kind, n in sorted(kinds.items()))
-    act, slots = request.act, " ".join(counted)
+    act, slots = request.act.removesuffix(".recorded"), " ".join(counted)
     return [act, f":{slots}", f"{act}:{slots}", *(f"{act} {kind}" for kind in kinds)]
 
 

@@ -10,13 +10,14 @@ from typing import Literal
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from ...models.cases import Cases
+from ...models.case_sources import CaseSource
 from ...models.columns import Column, Value
 from ...models.protocol import Model
 from ...models.spelling import TRUTHS, code_number, name_key, number_text
 from ...models.words import spoken_name, without_asides
 from . import cues
 from .abbreviations import written_out
+from .names import with_names
 from .numbers import tokenise
 from .periods import with_dates
 from .tokens import Token, pieces, stem
@@ -61,8 +62,8 @@ def is_negative(words: Sequence[str]) -> bool:
 
 
 class Lexicon:
-    def __init__(self, model: Model, cases: Cases | None, english: Mapping[str, int]) -> None:
-        self.values, self.cases, self._english = Values(model), cases, english
+    def __init__(self, model: Model, source: CaseSource | None, english: Mapping[str, int]) -> None:
+        self.values, self._source, self._english = Values(model), source, english
         self.columns = {name: column for name, column in model.column.items() if column.kind != "id"}
         self.options = [
             *(option for column in self.columns.values() for option in self._options_of(column)),
@@ -129,21 +130,27 @@ class Lexicon:
             yield from ((False, content_words(text)[:12]) for text in (self.words_for(option), *stored))
 
     def tokenise(self, text: str) -> list[Token]:
-        """With slips mended, dates joined, and an id that has letters as one token."""
+        """With slips mended, dates joined, and an id that has letters or a name as one token."""
         tokens: list[Token] = []
         for token in tokenise(text, self.vocabulary.mended):
             if not self._is_id(token.raw):
                 tokens.append(token)
             elif not tokens or tokens[-1].start != token.start:
                 tokens.append(replace(token, text=ID, number=None))
+        if self._source and any(column.kind == "name" for column in self.columns.values()):
+            tokens = with_names(tokens, self._source, self._is_ordinary, ID)
         return with_dates(tokens, self.vocabulary.knows) if "date" in self.values.units.values() else tokens
 
     def _is_id(self, raw: str) -> bool:
         if raw.isalpha() or not any(map(str.isalpha, raw)) or name_key(raw) in self._keys:
             return False
         is_shaped_like_one = sum(map(str.isdigit, raw)) >= 3 and raw[0].isalpha() and raw[-1].isdigit()
-        has_ids = self.cases is not None and self.cases.named_ids is not None
-        return has_ids and (is_shaped_like_one or bool(self.cases and self.cases.rows_of(raw)))
+        source = self._source
+        return bool(source and source.has_named_ids and (is_shaped_like_one or source.having_id(raw).rows))
+
+    def _is_ordinary(self, word: str) -> bool:
+        """Whether it belongs to the table, or to questions about one."""
+        return self._english.get(word, 0) > 1 or stem(word) in self._holders
 
     @cached_property
     def _keys(self) -> dict[str, int]:

@@ -46,7 +46,7 @@ class Parser:
         network, is_full = trained_network()
         if not is_full:
             self._notify(self._setting.renderer.render("asides", aside="no_encoder"))
-        return Linker(Lexicon(self._setting.model, self._setting.cases, english()), network)
+        return Linker(Lexicon(self._setting.model, self._setting.source, english()), network)
 
     def parts(self, text: str, scene: Scene) -> list[Part]:
         text = text.strip()
@@ -58,7 +58,7 @@ class Parser:
             return [partial(resolve, self._slash.parse(line)) for line in lines]
         if (choice := _CHOICE.fullmatch(text)) and 0 < int(choice[1]) <= len(scene.state.choices or self._plans(scene)):
             return [partial(resolve, Request("pick", (Slot("nth", value=int(choice[1])),)))]
-        if (opening := _OPENING.fullmatch(text)) and self._setting.cases and self._setting.cases.rows_of(opening[1]):
+        if (opening := _OPENING.fullmatch(text)) and scene.ids_like(opening[1]):
             return [partial(resolve, Request("open", (Slot("case", value=opening[1]),)))]
         if scene.state.choices and (reply := cues.meanings("replies").get(text.lower().rstrip(".!"))):
             return [partial(resolve, Request(reply))]

@@ -136,7 +136,7 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
         any(slot.column in scene.model.concepts for slot in request.slots),
         last == Unknown("column"),
         bool(opened),
-        scene.setting.cases is not None and not all(map(scene.setting.cases.rows_of, opened)),
+        scene.setting.source is not None and not all(map(scene.ids_like, opened)),
         request.act in ("again", "fix", "instead"),
         min(len(request.slots), 4),
     ]

@@ -121,6 +121,8 @@ class Filling:
         last, is_supposing = self._thread.state.last, not cues.words("supposing").isdisjoint(self._texts)
         if act == "decision" and is_supposing and isinstance(last, Dispute) and last.values:
             return "what_if", scope
+        if act == "show" and self._thread.state.what_ifs and cues.phrase_in(self._texts, "as_recorded"):
+            return "show.recorded", scope
         is_counting = cues.phrase_in(self._texts, "counting")
         if act == "what_if" and is_counting and any(mention.role in ("high", "low") for mention in mentions):
             return act, scope or "all"

@@ -4,19 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from ..answer import Fault, Unsure
+from ...models.cases import words_of_a_name
+from ..answer import Fault, Namesakes, Unsure
 from ..answers.cohort import cohort_of
 from ..commands import Group, Open
 from ..requests import Slot
 from ..scene import Scene
 
-_CALLERS_TO_TELL_APART = 3
+_CALLERS_TO_TELL_APART, _NAMESAKES_LISTED = 3, 8
 
 
 def case_named(slot: Slot, fields: dict[str, Any], scene: Scene) -> str:
     state = scene.state
     if slot.role == "case":
-        return slot.value
+        return _by_id_or_name(slot.value, scene)
     if slot.role == "previous" and state.earlier_case and not (fields.get("where") or fields.get("premise")):
         return state.earlier_case
     if slot.role in ("next", "previous"):
@@ -34,6 +35,17 @@ def case_named(slot: Slot, fields: dict[str, Any], scene: Scene) -> str:
     raise Fault("which_to_open", awaiting=Open())
 
 
+def _by_id_or_name(text: str, scene: Scene) -> str:
+    source = scene.setting.source
+    if source is None or not scene.setting.has_names or text.isdecimal() or scene.ids_like(text):
+        return text
+    found = source.named(words_of_a_name(text) - {"mr", "mrs", "ms", "miss", "dr"}, _NAMESAKES_LISTED + 1)
+    if found.rows > 1:
+        listed = {found.id_at(row): found.record(row) for row in range(min(found.rows, _NAMESAKES_LISTED))}
+        raise Namesakes(listed, is_cut=found.rows > _NAMESAKES_LISTED)
+    return found.id_at(0) if found.rows else text
+
+
 def case_at(place: int, scene: Scene) -> str:
     """The case at this place in the last list; a negative place counts from its end."""
     cases = scene.state.listed_cases
@@ -46,12 +58,17 @@ def case_at(place: int, scene: Scene) -> str:
 
 def _neighbour(scene: Scene, fields: dict[str, Any], is_next: bool) -> str:
     """The case beside the open one, among those on the side or in the cohort asked for."""
+    source = scene.setting.source
+    if source and not fields.get("where") and not fields.get("premise"):
+        if (beside := source.id_beside(scene.state.case, is_next)) is None:
+            raise Fault("no_such_cases")
+        return beside
     cohort = cohort_of(scene, Group(fields.pop("where", ()), fields.get("join", "and")))
     rows = cohort.rows
     if side := fields.pop("premise", None):
         rows = rows[cohort.population.is_risky[rows] == (side == "risky")]
     if not len(rows):
         raise Fault("no_such_cases")
-    current = -1 if scene.state.case is None else scene.row_of(scene.state.case)
+    [current, *_] = (*cohort.population.cases.rows_of(scene.state.case or ""), -1)
     at = np.searchsorted(rows, current, "right") if is_next else np.searchsorted(rows, current) - 1
     return cohort.population.cases.id_at(int(rows[at % len(rows)]))

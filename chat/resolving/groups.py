@@ -4,7 +4,7 @@ from typing import Any
 
 from ...explainers.cohorts import PREDICTION, Filter, alternatives, replaces
 from ..answer import Fault
-from ..commands import Command, Decision, Effect, Group, OfOutcomes, Show, WhatIf, Why
+from ..commands import Command, Decision, Effect, Group, Notice, OfOutcomes, Show, WhatIf, Why
 from ..scene import Scene
 
 _OPPOSITES: dict[str, Any] = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
@@ -52,15 +52,17 @@ def the_rest(group: Group) -> Group:
 
 def group_for(kind: type[Command], scope: str, fields: dict[str, Any], scene: Scene) -> Group | None:
     """None for the open case."""
-    has_filters, has_table, last = bool(fields.get("where")), scene.setting.cases is not None, scene.state.last
+    has_filters, has_table, last = bool(fields.get("where")), scene.setting.source is not None, scene.state.last
     is_group_in_mind = scene.state.group.where or (last and last.fields.get("group") is not None)
     scope = "" if scope == "them" and not is_group_in_mind else scope
     if not kind.is_about_a_case:
         is_many = scope != "case" or has_filters or not issubclass(kind, OfOutcomes)
     elif kind in (Show, Decision, WhatIf):
-        is_ranked = bool(fields.get("form"))
+        is_ranked = fields.get("form") in ("riskiest", "safest")
         is_wide = scope in ("all", "them") or (not scene.has_case and scope != "case")
         is_many = has_filters or is_ranked or (has_table and is_wide)
+    elif kind is Notice:
+        is_many = has_filters or scope == "all" or (scope == "them" and last is not None and not last.is_about_a_case)
     else:
         is_wide = scope in ("all", "them") and (kind is Why or kind is Effect)
         is_narrow = scope == "them" and bool(scene.state.group.where)

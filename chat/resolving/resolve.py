@@ -149,8 +149,8 @@ def _is_on_a_group(state: State) -> bool:
 
 
 def _is_open(case: str | None, scene: Scene) -> bool:
-    cases, own = scene.setting.cases, scene.state.case
-    return bool(cases and case and own and [cases.id_at(row) for row in cases.rows_of(case)] == [own])
+    own = scene.state.case
+    return bool(case and own and (case == own or scene.ids_like(case) == [own]))
 
 
 def _opening(case: str | None, form: str, fields: Fields, scene: Scene) -> Open:

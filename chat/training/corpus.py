@@ -43,7 +43,7 @@ class Table:
     def __init__(self, calls: Calls, english: Mapping[str, int]) -> None:
         self.setting = setting = setting_for(calls)
         assert setting.model.argument_tree
-        self.lexicons = [Lexicon(model, setting.cases, english) for model in namings(setting.model.argument_tree)]
+        self.lexicons = [Lexicon(model, setting.source, english) for model in namings(setting.model.argument_tree)]
         self.turns = [
             turn
             for call in calls.calls

@@ -10,6 +10,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from ...models.cam import CAM
+from ...models.case_sources import InMemory
 from ...models.columns import Column
 from ...models.learning.fit import NO_ENCODER, Settings, fit_cam
 from ...models.tables.reader import table_of
@@ -51,8 +52,8 @@ def setting_for(calls: Calls) -> Setting:
     ids = dict.fromkeys(
         [*(found[-1] for words in named if (found := re.findall(r"\w[\w-]*", words))), *map(str, range(1, _ROWS + 1))]
     )
-    assert setting.cases
-    setting.cases = copied(setting.cases, named_ids=pd.Index(list(ids)[:_ROWS]))
+    assert setting.source
+    setting.source = InMemory(copied(setting.source.whole(), named_ids=pd.Index(list(ids)[:_ROWS])))
     return setting
 
 

@@ -1,6 +1,6 @@
 """The app: a thin shell that passes questions to a `Conversation` in a worker, one at a time."""
 
-import io
+import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import ClassVar
 
-from textual import on, work
+from textual import events, on, work
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
@@ -25,13 +25,13 @@ from ...templates.speech import plain
 from ..commands import SLASH_COMMANDS
 from ..conversation import Conversation, scene_of, warm_up
 from ..recording import recorded_script
+from ..saving import as_markdown, as_text, notice_of_the_open_case
 from ..turn import Turn
+from ..view import View, matching_cases, view_of
 from .panels import ArgumentTree, CaseBar, CaseValues
 from .prompt import Prompt
-from .saving import as_markdown
 from .screens import CasePicker, Help
 from .transcript import Transcript
-from .view import View, matching_cases, view_of
 
 _SUGGESTIONS_SHOWN = 3
 
@@ -77,7 +77,9 @@ class ChatApp(App[str]):
         Binding("ctrl+o", "pick", "Open", id="pick", priority=True, tooltip="Search the cases"),
         Binding("ctrl+y", "copy", "Copy", id="copy", priority=True, tooltip="Copy the last answer"),
         Binding("ctrl+s", "save('md')", "Save", id="save", priority=True, tooltip="Save the conversation as Markdown"),
-        Binding("ctrl+q", "quit", "Quit", id="quit", priority=True, tooltip="Leave the chat"),
+        # It is not in the footer, where a click that was meant for Copy could land on it.
+        Binding("ctrl+q", "quit", "Quit", id="quit", show=False, priority=True, tooltip="Leave the chat"),
+        Binding("ctrl+v", "paste", "Paste", show=False),
         Binding("pageup", "page(-1)", "Scroll back", show=False, priority=True),
         Binding("pagedown", "page(1)", "Scroll on", show=False, priority=True),
         Binding("escape", "to_prompt", "Back to the input", show=False),
@@ -196,7 +198,7 @@ class ChatApp(App[str]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Under a dialog, the chat's own keys are off."""
-        own = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "to_prompt")
+        own = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
         return action not in own or len(self.screen_stack) == 1
 
     def action_to_prompt(self) -> None:
@@ -221,7 +223,7 @@ class ChatApp(App[str]):
         self._transcript.scroll_relative(y=step * (self._transcript.size.height - 1), animate=False)
 
     def action_pick(self) -> None:
-        if self._conversation and scene_of(self._conversation).setting.cases:
+        if self._conversation and scene_of(self._conversation).setting.source:
             picker = CasePicker(partial(matching_cases, self._conversation))
             self.push_screen(picker, lambda case_id: self._ask(f"/open {_as_argument(case_id)}") if case_id else None)
         else:
@@ -232,21 +234,40 @@ class ChatApp(App[str]):
             renderer = scene_of(self._conversation).setting.renderer
             self.push_screen(Help(renderer.render("help", examples=self._suggested, commands=SLASH_COMMANDS)))
 
+    def on_key(self, event: events.Key) -> None:
+        """What is typed while the transcript or a panel has the focus goes to the input."""
+        if event.character and event.is_printable and event.key != "space" and len(self.screen_stack) == 1:
+            self.action_to_prompt()
+            self._prompt.insert(event.character)
+
+    def on_paste(self, event: events.Paste) -> None:
+        if len(self.screen_stack) == 1:
+            self.action_to_prompt()
+            self._prompt.paste(event.text)
+
+    def action_paste(self) -> None:
+        self.action_to_prompt()
+        self._prompt.action_paste()
+
+    def export_screenshot(self, *, title: str | None = None, simplify: bool = False) -> str:
+        """Without the font that it would fetch from another host."""
+        return re.sub(r"@font-face \{[^}]*\}", "", super().export_screenshot(title=title, simplify=simplify))
+
     def action_copy(self) -> None:
-        if self._turns:
-            self.copy_to_clipboard(self._turns[-1].answer)
+        if self._turns and self._conversation:
+            self.copy_to_clipboard(as_text(self._turns[-1], scene_of(self._conversation).setting.renderer))
         self.notify("Copied the last answer." if self._turns else "There is no answer to copy yet.")
 
     def action_save(self, suffix: str) -> None:
-        notices = [turn.html for turn in self._turns if turn.html]
-        if not (notices if suffix == "html" else self._turns):
-            self.notify("There is nothing to save yet.")
+        notice = notice_of_the_open_case(self._turns)
+        if not self._conversation or not (notice if suffix == "html" else self._turns):
+            self.notify(
+                "The open case has no notice. Ask for one." if suffix == "html" else "There is nothing to save yet."
+            )
             return
-        texts = {"md": as_markdown(self._model_name, self._turns), "yml": recorded_script([("", self._turns)])}
-        text, stem = texts.get(suffix) or notices[-1], f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}"
-        if self.is_web:
-            self.deliver_text(io.StringIO(text), save_filename=f"{stem}.{suffix}")
-            return
+        setting, stem = scene_of(self._conversation).setting, f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}"
+        texts = {"md": as_markdown(setting, self._turns), "yml": recorded_script([("", self._turns)])}
+        text = notice.html if notice and suffix == "html" else texts[suffix]
         path = next(path for n in count() if not (path := Path(f"{stem}{f'-{n}' if n else ''}.{suffix}")).exists())
         try:
             write_text(path, text)
@@ -255,13 +276,15 @@ class ChatApp(App[str]):
             self._transcript.add(str(error), "failure")
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
-        yield SystemCommand("Open a case", "Search the cases by id or side", self.action_pick)
+        yield SystemCommand("Open a case", "Search the cases by id, name or side", self.action_pick)
         yield SystemCommand("Copy the last answer", "To the clipboard", self.action_copy)
         yield SystemCommand("Save as Markdown", "The conversation, to read", partial(self.action_save, "md"))
         yield SystemCommand(
             "Save as a replay script", "The conversation, to run as a test", partial(self.action_save, "yml")
         )
-        yield SystemCommand("Save the notice", "The last notice, as HTML to print", partial(self.action_save, "html"))
+        yield SystemCommand(
+            "Save the notice", "That of the open case, as HTML to print", partial(self.action_save, "html")
+        )
         yield SystemCommand("Light or dark", "Switch between the two", self.action_toggle_dark)
         yield SystemCommand("Help", "What to ask, and all the keys", self.action_help)
         yield from super().get_system_commands(screen)

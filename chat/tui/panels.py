@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widgets import Static, Tree
 from textual.widgets.tree import TreeNode
 
-from .view import Branch, View
+from ..view import Branch, View
 
 _GAUGE_CELLS = 20
 

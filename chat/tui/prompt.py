@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding
 from textual.message import Message
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from ...templates.speech import plain
@@ -20,6 +21,7 @@ class Prompt(TextArea):
 
     def __init__(self) -> None:
         super().__init__(placeholder="Ask a question, or type / for commands", highlight_cursor_line=False)
+        self.border_subtitle = "Ctrl+Q quits"
         self.completions: list[str] = []
         self._history: list[str] = []
         self._recalled = 0
@@ -37,8 +39,21 @@ class Prompt(TextArea):
         event.stop()
         event.prevent_default()
 
+    def render_line(self, y: int) -> Strip:
+        """Textual cannot wrap a placeholder to no width at all."""
+        return super().render_line(y) if self.content_size.width > 0 else Strip.blank(0)
+
+    def action_paste(self) -> None:
+        """A terminal lets no program read the system's clipboard, so the key only gives what was copied here."""
+        self.paste(self.app.clipboard)
+        if not self.app.clipboard:
+            self.notify("Paste with your terminal's own key, often Ctrl+Shift+V.")
+
+    def paste(self, text: str) -> None:
+        self.replace("\n".join(map(plain, text.splitlines())), *self.selection, maintain_selection_offset=False)
+
     async def _on_paste(self, event: events.Paste) -> None:
-        self.replace("\n".join(map(plain, event.text.splitlines())), *self.selection, maintain_selection_offset=False)
+        self.paste(event.text)
         event.stop()
         event.prevent_default()
 

@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 from textual.worker import Worker
 
+from ...models.errors import InputError
 from ...templates.speech import plain
 
 
@@ -31,7 +32,7 @@ class CasePicker(ModalScreen[str]):
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = "Open a case"
             dialog.border_subtitle = "Enter opens, Esc closes"
-            yield Input(placeholder="Part of an id, or “high” or “low”")
+            yield Input(placeholder="Part of an id, a name, or “high” or “low”")
             yield OptionList()
 
     def on_mount(self) -> None:
@@ -42,7 +43,14 @@ class CasePicker(ModalScreen[str]):
 
     @work(thread=True, exclusive=True, group="picker")
     def _look_for(self, text: str) -> list[tuple[str, str]]:
-        return self._search(text)
+        return self._found(text)
+
+    def _found(self, text: str) -> list[tuple[str, str]]:
+        try:
+            return self._search(text)
+        except InputError as error:
+            self.notify(str(error), severity="error", markup=False)
+            return []
 
     def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
         if (found := event.worker.result) is not None and not event.worker.is_cancelled:
@@ -62,7 +70,7 @@ class CasePicker(ModalScreen[str]):
         # Enter may come before the search has caught up with the typing.
         highlighted = self.query_one(OptionList).highlighted
         is_current = not any(worker.group == "picker" and not worker.is_finished for worker in self.workers)
-        ids = self._ids[highlighted or 0 :] if is_current else [case_id for case_id, _ in self._search(event.value)]
+        ids = self._ids[highlighted or 0 :] if is_current else [case_id for case_id, _ in self._found(event.value)]
         if ids:
             self.dismiss(ids[0])
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from msgspec.structs import replace
 
-from ..columns import Column
+from ..columns import SET_ASIDE_KINDS, Column
 from ..errors import InputError, quoted
 from ..spelling import number_text, plain_number, tidy, value_key
 from ..tables.cells import Cells
@@ -20,7 +20,7 @@ _MOST_WORD_CODES = 5
 
 def decide(column: Column, cells: Cells) -> Column:
     """The column with its kind, what it holds, its unit and a note that says why."""
-    if column.kind in ("id", "ignore"):
+    if column.kind in SET_ASIDE_KINDS:
         return replace(column, note="as the dictionary says")
     if column.kind is None:
         return _inferred(column, cells)

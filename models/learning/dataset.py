@@ -9,7 +9,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from .. import limits
-from ..columns import SCORED_KINDS, Column, Profile
+from ..columns import SCORED_KINDS, SET_ASIDE_KINDS, Column, Profile
 from ..errors import InputError, nearest, quoted, unknown
 from ..formulas import Formulas
 from ..spelling import name_key, value_key
@@ -65,7 +65,7 @@ def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Se
     cells: dict[str, Any] = {target_name: outcomes[~unlabelled]}
     operands = operands_in(described)
     for column in described.values():
-        if column.kind == "computed":
+        if column.kind in ("computed", "name", "address"):
             columns.append(column)
             continue
         source = Cells(table, column.name)
@@ -108,7 +108,7 @@ def as_computed(column: Column) -> Column:
 def described_columns(table: Table, names: list[str], dictionary: Sequence[Column]) -> dict[str, Column]:
     """The dictionary's entries in its own order, then the other columns, so that a table's order does not matter."""
     for column in dictionary:
-        if column.name not in names and column.kind not in ("id", "ignore") and not column.computed_as:
+        if column.name not in names and column.kind not in SET_ASIDE_KINDS and not column.computed_as:
             spare = set(names) - {other.name for other in dictionary}
             close = nearest(column.name, sorted(spare) or names)
             raise InputError(
@@ -118,7 +118,7 @@ def described_columns(table: Table, names: list[str], dictionary: Sequence[Colum
     described = {
         c.name: as_computed(c) if c.computed_as and (c.name not in names or c.kind in ("ignore", "computed")) else c
         for c in dictionary
-        if c.name in names or c.computed_as
+        if c.name in names or c.computed_as or c.kind in ("name", "address")
     }
     for position, name in enumerate(names, 1):
         described.setdefault(name, Column(name, note=_UNNAMED if name == f"column {position}" else ""))
@@ -154,7 +154,7 @@ def risky_values(target: Column, outcomes: pd.Categorical, risky: Sequence[str],
 
 def typed_column(column: Column, source: Cells, kept: np.ndarray) -> tuple[Column, Any]:
     column = decide(column, source)
-    if column.kind in ("id", "ignore"):
+    if column.kind in SET_ASIDE_KINDS:
         return column, None
     if column.is_numeric:
         numbers = source.numbers(column)[kept]

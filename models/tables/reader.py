@@ -26,6 +26,8 @@ class ReadOptions:
     encoding: str | None = None
     decimal: Decimal | None = None
     dates: DateOrder | None = None
+    query: str | None = None
+    """For a database."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,10 @@ def table_of(frame: pd.DataFrame, known: Iterable[str] = (), notify: Notify = ig
     """A table from a DataFrame in memory."""
     names = column_names([str(name) for name in frame.columns], known, "the table")
     frame = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
-    return Table("the table", _plain_types(frame), notify=notify)
+    return Table("the table", plain_types(frame), notify=notify)
 
 
-def _plain_types(frame: pd.DataFrame) -> pd.DataFrame:
+def plain_types(frame: pd.DataFrame) -> pd.DataFrame:
     """Leave numbers, moments and text; every other type becomes text."""
     others = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufM" and kind != "str"]
     return frame.astype(dict.fromkeys(others, "str")) if others else frame
@@ -94,30 +96,40 @@ def _without_total(frame: pd.DataFrame, name: str, notify: Notify) -> pd.DataFra
     return frame
 
 
-def read_chunks(
-    path: str | Path, known: Iterable[str], options: ReadOptions, notify: Notify = ignore, totals: bool = True
-) -> Iterator[Table]:
-    """The file's rows in order, a chunk at a time. The header is the row that holds the `known` names."""
-    path = existing(path)
+def is_a_database(source: object) -> bool:
+    return isinstance(source, str) and re.match(r"[a-z][\w+]+://", source, re.IGNORECASE) is not None
+
+
+def _file(path: Path, known: list[str], options: ReadOptions, notify: Notify) -> Workbook | Parquet | Delimited:
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} files cannot be read. Save it as XLSX or CSV.")
     if suffix in (".xlsx", ".xlsm"):
-        source = Workbook(path, list(known))
-    elif suffix in (".parquet", ".pq"):
-        source = Parquet(path, list(known))
+        return Workbook(path, known)
+    return Parquet(path, known) if suffix in (".parquet", ".pq") else Delimited(path, known, options.encoding, notify)
+
+
+def read_chunks(
+    path: str | Path, known: Iterable[str], options: ReadOptions, notify: Notify = ignore, totals: bool = True
+) -> Iterator[Table]:
+    """The file's rows in order, a chunk at a time. The header is the row that holds the `known` names."""
+    if is_a_database(path):
+        from .database import Query
+
+        source = Query(str(path), options.query, list(known))
+        name, totals = source.name, False
     else:
-        source = Delimited(path, list(known), options.encoding, notify)
+        source, name = _file(existing(path), list(known), options, notify), str(Path(path))
     first = None
     for chunk in source.chunks():
-        frame = _without_empty_rows(_plain_types(chunk))
+        frame = _without_empty_rows(plain_types(chunk))
         if len(frame):
-            frame = _without_total(frame, str(path), notify) if totals else frame
-            table = Table(str(path), frame, options, source.separator, notify, first)
+            frame = _without_total(frame, name, notify) if totals else frame
+            table = Table(name, frame, options, source.separator, notify, first)
             first = first or table
             yield table
     if first is None:
-        raise InputError(f"{path} has no rows below its header.")
+        raise InputError(f"{name} has no rows below its header.")
 
 
 def read_table(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from .. import limits
 from ..cases import values_in
-from ..columns import SCORED_KINDS, Column, Value
+from ..columns import SCORED_KINDS, SET_ASIDE_KINDS, Column, Value
 from ..errors import InputError, quoted
 from ..learning.column_kinds import decide
 from ..learning.dataset import (
@@ -110,7 +110,7 @@ def sample_of(
     spare = [
         name
         for name in names
-        if name != target and described[name].kind not in ("id", "ignore", "protected", "computed")
+        if name != target and described[name].kind not in (*SET_ASIDE_KINDS, "protected", "computed")
     ]
     predictor.feeds = feeds = predictor.feeds_from(table, spare, target)
     if target in [feed.column for feed in feeds]:
@@ -141,8 +141,8 @@ def sample_of(
 
 def _unscored(column: Column, table: Table, is_an_operand: bool) -> tuple[Column, Any]:
     """An id is kept to find cases by, and a protected column to group them."""
-    if column.computed_as:
-        return as_computed(column), None
+    if column.computed_as or column.kind in ("name", "address"):
+        return as_computed(column) if column.computed_as else column, None
     source, every_row = Cells(table, column.name), np.ones(len(table.frame), bool)
     if column.kind == "protected" or is_an_operand:
         return (typed_column if column.kind == "protected" else as_an_operand)(column, source, every_row)

@@ -1,14 +1,19 @@
-"""What the screen shows of a conversation. It is worked out in the worker, and only drawn on the screen's thread."""
+"""What the app and the page show of a conversation, beside its turns."""
 
 from dataclasses import dataclass
 
-from ...explainers import ssc
-from ...explainers.reinforcement import influence
-from ...models.errors import InputError
-from ...models.protocol import DECISION
-from ...templates.speech import capital, plain
-from ..conversation import Conversation, scene_of
-from ..scene import Scene
+from ..explainers import ssc
+from ..explainers.reinforcement import influence
+from ..explainers.shares import factors
+from ..models.cases import Cases, words_of_a_name
+from ..models.errors import InputError
+from ..models.protocol import DECISION
+from ..templates.speech import capital, plain
+from .answer import Picture
+from .answers import pictures
+from .conversation import Conversation, scene_of
+from .scene import Scene
+from .setting import Setting
 
 _MOST_CHILDREN = 40
 _MOST_CASES = 100
@@ -36,6 +41,8 @@ class View:
     tree: Branch | None = None
     is_causal: bool = False
     is_hypothetical: bool = False
+    id: str | None = None
+    reasons: Picture | None = None
 
 
 def _argument(scene: Scene, node: str, is_on_path: bool) -> tuple[Branch, ...]:
@@ -101,7 +108,9 @@ def view_of(conversation: Conversation) -> View:
         )
         for name in sorted(names, key=lambda name: not is_changed[name])
     )
-    title = f"{noun} {plain(scene.state.case or '')}".strip()
+    title = f"{noun} {plain(scene.state.case or '')}".strip() + f", {plain(scene.record.name)}" * bool(
+        scene.record.name
+    )
     return View(
         title,
         suggestions,
@@ -112,24 +121,32 @@ def view_of(conversation: Conversation) -> View:
         tree,
         model.causal is not None,
         bool(scene.state.what_ifs),
+        scene.state.case,
+        pictures.shares(scene, factors(scene.scorer, scene.case)) if model.scoring else None,
     )
 
 
+def _found_by(setting: Setting, search: str) -> Cases | None:
+    if setting.source is None:
+        return None
+    if search.lower() in ("high", "low") and setting.population:
+        rows = (setting.population.is_risky == (search.lower() == "high")).nonzero()[0]
+        return setting.source.whole().subset(rows[:_MOST_CASES])
+    found = setting.source.with_id_like(search, _MOST_CASES)
+    return found if found.rows else setting.source.named(words_of_a_name(search), _MOST_CASES)
+
+
 def matching_cases(conversation: Conversation, search: str) -> list[tuple[str, str]]:
-    """The id and a summary of the first cases whose id holds the search, or that are on the side that it names."""
+    """The id and a summary of the first cases whose id or name holds the search, or that are on the side it names."""
     setting = scene_of(conversation).setting
-    if (population := setting.population) is None:
+    cases, speech, found = _found_by(setting, search.strip()), setting.renderer.speech, []
+    if cases is None or not cases.rows:
         return []
-    search, cases, speech = search.strip().lower(), population.cases, setting.renderer.speech
-    if search in ("high", "low"):
-        rows = (population.is_risky == (search == "high")).nonzero()[0][:_MOST_CASES].tolist()
-    else:
-        rows = cases.rows_like(search, _MOST_CASES)
-    found = []
-    for row in rows:
-        case = cases.case(row)
-        level, risks = "high" if population.is_risky[row] else "low ", population.risks
+    population = setting.population_of(cases)
+    for row in range(cases.rows):
+        record, risks = cases.record(row), population.risks
+        level = "high" if population.is_risky[row] else "low "
         side = [] if risks is None else [f"{level} {speech.risk(float(risks[row])):>5}"]
-        values = [f"{speech.label(name)} {speech.value(name, case[name], 4)}" for name in setting.model.inputs[:3]]
-        found.append((cases.id_at(row), plain("  ".join([*side, ", ".join(values)]))))
+        values = [f"{speech.label(n)} {speech.value(n, record.values[n], 4)}" for n in setting.model.inputs[:3]]
+        found.append((cases.id_at(row), plain("  ".join(filter(None, [*side, record.name, ", ".join(values)])))))
     return found

@@ -1,0 +1,41 @@
+"""What leaves a conversation as text or as a file. Each piece says which case it is about."""
+
+import re
+from collections.abc import Sequence
+
+from ..templates.renderer import Renderer
+from ..templates.speech import plain
+from .setting import Setting
+from .turn import Letter, Turn
+
+
+def named(turn: Turn, renderer: Renderer) -> str:
+    """A heading for its answer, or nothing if no case was open."""
+    is_typed = turn.case is None and (turn.risk is not None or turn.values is not None)
+    return renderer.render("heading", id=turn.case, is_typed=is_typed, is_hypothetical=turn.hypothetical)
+
+
+def as_text(turn: Turn, renderer: Renderer) -> str:
+    return "\n".join(filter(None, [named(turn, renderer), turn.answer]))
+
+
+def notice_of_the_open_case(turns: Sequence[Turn]) -> Letter | None:
+    """The last one, unless a case has been opened since."""
+    for turn in reversed(turns):
+        intents = [own for command in turn.commands if (own := command.split()[0]) in ("/open", "/notice")]
+        if intents:
+            is_its_own = intents[-1] == "/notice" and turn.notices and turn.notices[-1].case == turn.case
+            return turn.notices[-1] if is_its_own else None
+    return None
+
+
+def _escaped(line: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>#|~&$])", r"\\\1", plain(line))
+
+
+def as_markdown(setting: Setting, turns: Sequence[Turn]) -> str:
+    blocks = [f"# whyrisk: {_escaped(setting.name)}"]
+    for turn in turns:
+        lines = as_text(turn, setting.renderer).splitlines()
+        blocks += [f"**> {_escaped(turn.text)}**", "  \n".join(map(_escaped, lines))]
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,48 @@
+"""The lender's own part of a letter."""
+
+from pathlib import Path
+
+from . import limits
+from .columns import Record
+from .documents import check_version, convert
+from .errors import InputError, unknown
+from .files import read_text
+from .yaml_loader import load_yaml
+
+VERSION = 1
+
+
+class Letterhead(Record, frozen=True):
+    name: str
+    address: tuple[str, ...] = ()
+    contact: tuple[str, ...] = ()
+    paragraphs: tuple[str, ...] = ()
+    reapply: str = ""
+    version: int = VERSION
+
+
+def _items(given: object, separator: str) -> object:
+    """A list, or one text with a line or a paragraph for each. YAML reads a bare telephone number as a number."""
+    if isinstance(given, str | int | float):
+        given = str(given).split(separator)
+    if not isinstance(given, list):
+        return given
+    return [
+        " ".join(str(own).split()) if isinstance(own, str | int | float) else own
+        for own in given
+        if own not in ("", None)
+    ]
+
+
+def read_letterhead(path: str | Path) -> Letterhead:
+    document = load_yaml(read_text(path, limits.YAML_BYTES), str(path))
+    if not isinstance(document, dict):
+        raise InputError(f"{path} is not a letterhead: it needs a `name`, and may have an `address` and more.")
+    document = {str(key).strip().lower(): value for key, value in document.items() if value is not None}
+    check_version(document.get("version", VERSION), VERSION, str(path))
+    for key in document.keys() - set(Letterhead.__struct_fields__):
+        raise unknown("key", key, Letterhead.__struct_fields__, str(path))
+    separators = {"address": "\n", "contact": "\n", "paragraphs": "\n\n"}
+    return convert(
+        document | {k: _items(document[k], separators[k]) for k in separators if k in document}, Letterhead, str(path)
+    )

@@ -1,0 +1,124 @@
+"""The rows of one SQL query, through SQLAlchemy. It only reads, and no password gets into a message."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sql
+from sqlalchemy import event
+from sqlalchemy.exc import SQLAlchemyError
+
+from ..errors import InputError
+from .header import column_names
+
+_CHUNK_ROWS = 65_536
+_SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
+
+
+def _url_of(text: str) -> sql.URL:
+    try:
+        url = sql.make_url(re.sub("^postgres:", "postgresql:", text))
+    except (SQLAlchemyError, ValueError):
+        raise InputError("the database's URL cannot be read. Write it as postgresql://user@host/name.") from None
+    if "@" in (url.host or ""):
+        raise InputError("the database's URL holds a second @. Put the password in WHYRISK_DB_PASSWORD.")
+    if url.drivername == "postgresql" and find_spec("psycopg"):
+        url = url.set(drivername="postgresql+psycopg")
+    password = os.environ.get("WHYRISK_DB_PASSWORD")
+    return url.set(password=password) if password and url.username and not url.password else url
+
+
+def without_password(text: str) -> str:
+    url = _url_of(text)
+    bare = sql.URL.create(url.get_backend_name(), url.username, None, url.host, url.port, url.database)
+    return bare.render_as_string()
+
+
+class Query:
+    separator = None
+
+    def __init__(self, url: str, query: str | None, known: Sequence[str]) -> None:
+        self._url, self._known, self.name = _url_of(url), known, without_password(url)
+        if not query or not query.strip():
+            raise InputError(f"{self.name} is a database, so it needs --query, such as 'SELECT * FROM applications'.")
+        # The line break ends a last comment, and a colon in the user's text marks no parameter.
+        escaped = query.strip().rstrip(";").replace(":", r"\:")
+        self._rows = sql.select(sql.text("*")).select_from(sql.text(f"{escaped}\n").columns().subquery("cases"))
+        self._kinds: dict[str, type] = {}
+
+    @cached_property
+    def _engine(self) -> sql.Engine:
+        backend, options = self._url.get_backend_name(), {}
+        if backend == "postgresql":
+            waits = {"connect_timeout": _SECONDS_TO_CONNECT, "tcp_user_timeout": 1000 * _SECONDS_TO_ANSWER}
+            is_libpq = "psycopg" in self._url.get_driver_name()
+            options = {"connect_args": waits if is_libpq else {}, "execution_options": {"postgresql_readonly": True}}
+        engine = sql.create_engine(self._url, pool_pre_ping=True, hide_parameters=True, **options)
+        if backend == "sqlite":
+            event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA query_only = ON"))
+        return engine
+
+    @contextmanager
+    def _connection(self) -> Iterator[sql.Connection]:
+        """Nothing is ever committed."""
+        is_a_file = self._url.get_backend_name() == "sqlite" and "uri" not in self._url.query
+        if is_a_file and not Path(self._url.database or "").is_file():
+            raise InputError(f"there is no database file {self._url.database}.")
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except ImportError as error:
+            advice = ' In whyrisk\'s folder, run: pip install ".[postgres]"' * ("psycopg" in str(error))
+            raise InputError(f"{self.name} needs the driver '{error.name}', which is not installed.{advice}") from None
+        except SQLAlchemyError as error:
+            cause = " ".join(str(getattr(error, "orig", error)).strip().splitlines()[:1])
+            for secret in filter(None, (self._url.password, *self._url.normalized_query.get("password", ()))):
+                cause = cause.replace(secret, "***")
+            raise InputError(f"the database {self.name} could not be read: {cause.rstrip('.')}.") from None
+
+    def _frame(self, rows: Sequence[Any], first: int = 1) -> pd.DataFrame:
+        frame = pd.DataFrame.from_records(list(map(tuple, rows)), columns=list(self.columns), coerce_float=True)
+        return frame.set_axis(pd.RangeIndex(first, first + len(frame)))
+
+    @cached_property
+    def columns(self) -> dict[str, sql.ColumnClause[Any]]:
+        """By the name that the model knows each by."""
+        with self._connection() as connection:
+            own = list(connection.execute(self._rows.limit(0)).keys())
+        names = column_names(own, self._known, self.name)
+        return {name: sql.column(sql.quoted_name(spelt, True)) for name, spelt in zip(names, own, strict=True)}
+
+    def chunks(self, *conditions: Any, size: int = _CHUNK_ROWS) -> Iterator[pd.DataFrame]:
+        _ = self.columns
+        with self._connection() as connection:
+            result = connection.execution_options(yield_per=size).execute(self._rows.where(*conditions))
+            for number, rows in enumerate(result.partitions(size)):
+                yield self._frame(rows, 1 + number * size)
+
+    def first(self, count: int, *conditions: Any, order: Any = None) -> pd.DataFrame:
+        _ = self.columns
+        with self._connection() as connection:
+            return self._frame(connection.execute(self._rows.where(*conditions).order_by(order).limit(count)).all())
+
+    def as_stored(self, name: str, text: str) -> Any:
+        """The text as a value of that column's own type, so that its index is used. None if it can be no such value."""
+        if name not in self._kinds:
+            own = self._rows.with_only_columns(self.columns[name]).where(self.columns[name].is_not(None))
+            with self._connection() as connection:
+                if (sample := connection.scalar(own.limit(1))) is None:
+                    return None
+            self._kinds[name] = type(sample)
+        kind = self._kinds[name]
+        if kind in (int, float, Decimal):
+            return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else None
+        if kind is uuid.UUID:
+            return uuid.UUID(text) if re.fullmatch(r"(?:[0-9a-f]-?){32}", text, re.IGNORECASE) else None
+        return text if text.isprintable() else None

@@ -1,0 +1,23 @@
+"""The web page around a conversation."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from . import speech
+
+_FOLDER = Path(__file__).parent / "page_files"
+ASSETS = {"page.css": ("text/css", _FOLDER / "page.css"), "page.js": ("text/javascript", _FOLDER / "page.js")}
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_FOLDER),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.filters |= {"plain": speech.plain, "figure": speech.figure}
+
+
+def render_page(**facts: Any) -> str:
+    return _ENVIRONMENT.get_template("page.html.j2").render(**facts)

@@ -1,0 +1,74 @@
+// The page works without this script. With it, an answer arrives without a reload, so a screen reader hears just that.
+const byId = (id) => document.getElementById(id);
+const form = byId("ask"), input = byId("text"), turns = byId("turns"), scroller = byId("scroller");
+let queue = Promise.resolve();
+
+function settle() {
+  // The address names the conversation, so that a reload keeps it, and no longer holds the token.
+  history.replaceState(null, "", `?c=${document.body.dataset.key}`);
+  scroller.scrollTop = turns.lastElementChild ? turns.lastElementChild.offsetTop - 8 : 0;
+}
+
+function show(page) {
+  if (page.body.dataset.key !== document.body.dataset.key) turns.replaceChildren();
+  document.body.dataset.key = page.body.dataset.key;
+  document.title = page.title;
+  form.setAttribute("action", page.getElementById("ask").getAttribute("action"));
+  for (const part of page.querySelectorAll("[data-fresh]")) byId(part.id).replaceWith(part);
+  turns.append(...[...page.querySelectorAll("#turns > *")].filter((turn) => !byId(turn.id)));
+  settle();
+}
+
+async function ask(text) {
+  form.setAttribute("aria-busy", "true");
+  let problem = "The server did not answer. Reload the page to see where the conversation stands.";
+  try {
+    const body = new URLSearchParams({ text, count: form.elements.count.value });
+    const response = await fetch(form.getAttribute("action"), { method: "POST", body });
+    const reply = await response.text(), page = new DOMParser().parseFromString(reply, "text/html");
+    problem = page.getElementById("problem")?.textContent ?? reply.slice(0, 300);
+    if (page.body.dataset.key) show(page);
+  } catch {}
+  byId("problem").textContent = problem;
+  if (problem) input.value = [text, input.value].filter(Boolean).join("\n");
+  form.setAttribute("aria-busy", "false");
+  return !problem;
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const suggested = event.submitter?.name === "suggested" && event.submitter.value;
+  const text = suggested || input.value.trim();
+  if (!suggested) input.value = "";
+  input.focus();
+  if (!text) return;
+  // A question that was typed ahead of one that failed may be about another case, so it is given back too.
+  const isWaiting = form.getAttribute("aria-busy") === "true";
+  queue = queue.then((wasAnswered) => (isWaiting && !wasAnswered ? void (input.value += `\n${text}`) : ask(text)));
+});
+
+input.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
+    event.preventDefault();
+    form.requestSubmit();
+  }
+});
+
+// Typing or pasting anywhere goes to the input.
+document.addEventListener("keydown", (event) => {
+  const isCommand = event.ctrlKey || event.metaKey || event.altKey;
+  const isText = isCommand ? event.key === "v" : event.key.length === 1 && event.key !== " ";
+  if (isText && event.target !== input) input.focus();
+});
+
+document.addEventListener("click", async (event) => {
+  const text = event.target.dataset?.copy;
+  if (text === undefined) return;
+  const label = (event.target.dataset.label ??= event.target.textContent);
+  const isCopied = await (navigator.clipboard?.writeText(text).then(() => true, () => false) ?? false);
+  if (!isCopied) getSelection().selectAllChildren(event.target.parentElement);
+  byId("status").textContent = event.target.textContent = isCopied ? "Copied" : "Selected: press Ctrl+C";
+  setTimeout(() => { event.target.textContent = label; byId("status").textContent = ""; }, 2000);
+});
+
+settle();

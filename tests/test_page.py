@@ -1,0 +1,195 @@
+"""`chat --web` in Chromium, and over plain HTTP."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import wraps
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from whyrisk.chat import Conversation
+
+TOKEN = "a-test-token"
+PUBLIC = "https://desk.example.org"
+WIDTHS = pytest.mark.parametrize("width", [1280, 375])
+
+
+@pytest.fixture(scope="module")
+def url(desk, tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "whyrisk.chat", "chat", desk / "model.json", "--web", "--port", str(port)]
+    flags = ["--cases", desk / "table.csv", "--agent", "desk-1", "--public-url", PUBLIC]
+    flags += ["--letterhead", desk / "letterhead.yml", "--log", tmp_path_factory.mktemp("page") / "log.db"]
+    with subprocess.Popen([*command, *flags], env=os.environ | {"WHYRISK_TOKEN": TOKEN}, stdout=subprocess.PIPE) as own:
+        try:
+            assert own.stdout.readline().decode() == f"Open {PUBLIC}/?token={TOKEN}\n"
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            own.kill()
+
+
+@pytest.fixture(scope="module")
+def high(desk):
+    call = Conversation(desk / "model.json", cases=desk / "table.csv")
+    return [turn.case for n in range(1, 40) if (turn := call.ask(f"/open A{n:04}")).risky]
+
+
+def in_the_browser(test):
+    return wraps(test)(lambda browser, **rest: browser(lambda chromium: test(chromium, **rest)))
+
+
+@contextmanager
+def opened(chromium, url, width=1280, **options):
+    """Nothing may fail in the page, go to another host, or be wider than the window."""
+    faults, permissions = [], ["clipboard-read", "clipboard-write"]
+    with chromium.new_context(viewport={"width": width, "height": 720}, permissions=permissions, **options) as context:
+        page = context.new_page()
+        context.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        page.goto(f"{url}/?token={TOKEN}")
+        yield page
+        assert not faults and page.locator("html").bounding_box()["width"] <= width
+        assert page.locator("html").evaluate("html => html.scrollWidth") <= width
+
+
+def ask(page, text):
+    count = page.locator("article").count()
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
+    expect(page.locator("article")).to_have_count(count + 1, timeout=60_000)
+    return page.locator("article").last
+
+
+@WIDTHS
+@in_the_browser
+def test_a_call_by_keyboard_shows_whose_case_it_is_and_survives_a_reload(browser, url, high, width):
+    with opened(browser, url, width) as page:
+        heading = page.get_by_role("heading", level=1)
+        expect(heading).to_have_text("No case open")
+        ask(page, f"open {high[0]}")
+        expect(page.get_by_role("banner")).to_contain_text(re.compile(f"{high[0]}.*high risk", re.S | re.I))
+        assert ask(page, "why?").locator("svg rect").count() > 1
+        assert page.locator("#side svg rect").count() > 1 and page.locator(".argument li").count() > 1
+        ask(page, "what if her income was 99,000")
+        page.reload()
+        assert TOKEN not in page.url and page.locator("article").count() == 3
+        expect(heading).to_be_in_viewport()
+        expect(page.get_by_role("banner")).to_contain_text(re.compile(f"{high[0]}.*Hypothetical", re.S))
+        expect(page.locator("tr.changed")).to_contain_text(re.compile(r"99,000.*recorded"))
+        assert "99,000" not in ask(page, "show me the recorded case").inner_text()
+        page.keyboard.press("Shift+Tab")
+        suggested = page.locator(":focus").inner_text()
+        page.keyboard.press("Enter")
+        expect(page.locator(".question").last).to_contain_text(suggested)
+
+
+@in_the_browser
+def test_copied_and_saved_text_names_its_case_and_typing_lands_in_the_input(browser, url, high):
+    with opened(browser, url) as page:
+        ask(page, f"open {high[0]}")
+        words = ask(page, "what do I tell her?").locator("blockquote p").inner_text()
+        ask(page, f"open {high[1]}")
+        page.get_by_role("button", name="Copy the words").click()
+        expect(page.get_by_role("status")).to_have_text("Copied")
+        page.locator(".question").first.click()
+        page.keyboard.press("Control+v")
+        page.keyboard.type("!")
+        pasted = page.get_by_label("Your question").input_value()
+        assert high[0] in pasted and high[1] not in pasted and pasted.endswith(f"{words}!")
+        with page.expect_download() as saved:
+            page.get_by_role("link", name="Save the conversation").click()
+        assert all(case in saved.value.path().read_text() for case in high[:2])
+
+
+@in_the_browser
+def test_the_notice_is_the_open_cases_or_none(browser, url, high):
+    with opened(browser, url) as page:
+        ask(page, f"open {high[0]}")
+        ask(page, "write the notice")
+        link = page.get_by_role("link", name="notice")
+        address = f"{url}/{link.get_attribute('href')}"
+        assert high[0] in page.request.get(address).text() and "Sample Street" in page.request.get(address).text()
+        ask(page, f"open {high[1]}")
+        assert not link.count() and page.request.get(address).status == 404
+        ask(page, "/notice")
+        assert page.request.get(address).status == 404
+
+
+@in_the_browser
+def test_a_window_that_fell_behind_does_not_ask_about_a_case_it_does_not_show(browser, url, high):
+    with opened(browser, url) as page:
+        ask(page, f"open {high[0]}")
+        (other := page.context.new_page()).goto(page.url)
+        ask(other, f"open {high[1]}")
+        ask(page, "why?")
+        expect(page.get_by_role("alert")).to_contain_text("another window")
+        expect(page.get_by_role("heading", level=1)).to_contain_text(high[1])
+        expect(page.get_by_label("Your question")).to_have_value("why?")
+
+
+@in_the_browser
+def test_markup_stays_text_and_every_control_has_a_name(browser, url):
+    with opened(browser, url) as page:
+        assert "<img src=x>" in ask(page, "/open <img src=x>").inner_text() and not page.locator("img").count()
+        ask(page, "/open A0001")
+        outline = page.locator("body").aria_snapshot()
+        assert all(f"- {role}" in outline for role in ("banner", "main", "log", "complementary", "rowheader"))
+        assert not re.search(r"- (button|link|textbox|img)(?! \")", outline)
+
+
+@in_the_browser
+def test_it_works_without_scripts(browser, url):
+    with opened(browser, url, java_script_enabled=False) as page:
+        page.get_by_label("Your question").fill("/open A0002")
+        page.get_by_role("button", name="Ask", exact=True).click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Case A0002, Will Okafor")
+
+
+def fetch(address, form=None, token=TOKEN, **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    request = urllib.request.Request(address, form and urlencode(form).encode(), headers)
+    if token:
+        request.add_header("Authorization", f"Bearer {token}")
+    try:
+        response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+    except urllib.error.HTTPError as error:
+        response = error
+    with response:
+        return response.status, response.read().decode()
+
+
+@pytest.mark.parametrize("route", ["/", "/notice", "/transcript", "/page.css", "/page.js", "/nowhere"])
+def test_every_route_needs_the_token(url, route):
+    assert [fetch(url + route, token=token)[0] for token in (None, "wrong")] == [401, 401]
+
+
+def test_other_origins_are_refused_and_the_proxys_is_not(url):
+    form = {"text": "/help"}
+    assert fetch(url, form, Origin="http://example.org")[0] == fetch(url, Host="example.org")[0] == 403
+    assert fetch(url, form, Origin=PUBLIC)[0] == fetch(url, form, Origin=PUBLIC, Host="desk.example.org")[0] == 200
+
+
+def test_fifty_conversations_at_once_do_not_mix(url):
+    def call(number):
+        key = re.search('data-key="(.+?)"', fetch(url)[1])[1]
+        for text in (f"/open A{number:04}", f"what if her income was {70_000 + number}", "/status"):
+            page = fetch(f"{url}/?c={key}", {"text": text})[1]
+        return set(re.findall(r"\bA\d{4}\b", page)), f"70,{number:03}" in page
+
+    with ThreadPoolExecutor(50) as threads:
+        assert list(threads.map(call, range(1, 51))) == [({f"A{number:04}"}, True) for number in range(1, 51)]
+
+
+@pytest.mark.parametrize("flags", [["--host", "192.0.2.1"], ["--public-url", PUBLIC]])
+def test_no_token_is_for_loopback_alone(cli, flags):
+    assert "loopback alone" in cli("chat", "loans", "--web", "--no-token", *flags).err
