@@ -88,6 +88,7 @@ class Answer:
     scene: "Scene | None" = None
     """The one whose case its reasons and factors are about."""
     picture: Picture | None = None
+    table: Sequence[dict[str, Any]] | None = None
 
     @property
     def is_personal(self) -> bool:

@@ -36,7 +36,7 @@ def carried_out(before: Scene, resolved: Resolved) -> tuple[Scene, list[Answer],
     try:
         for command in resolved.commands:
             scene, answers = apply(scene, command)
-    except (Fault, InputError) as error:
+    except (Fault, Unsure, InputError) as error:
         failure = error
     if failure is None:
         return scene, answers, None

@@ -8,21 +8,15 @@ from typing import Any, ClassVar, Literal, get_args
 
 import msgspec
 
-from ..explainers.cohorts import Filter, Join
+from ..explainers.cohorts import Filter, Group
 from ..explainers.scoring import Side
 from ..explainers.what_if import Change
 from ..models.columns import Record
 
 Term = Literal[
-    "cutoff", "risk", "reference", "logit", "share", "auc", "accuracy", "precision", "recall", "edge", "concept", ""
-]
-
-
-class Group(Record, frozen=True):
-    """The cases that meet some filters; with none, all."""
-
-    where: tuple[Filter, ...] = ()
-    join: Join = "and"
+    "cutoff", "risk", "reference", "logit", "share", "auc", "accuracy", "precision", "recall", "edge", "concept",
+    "gini", "ks", "brier", "calibration", "psi", "impact", "",
+]  # fmt: skip
 
 
 class Command(Record, frozen=True, tag_field="intent"):
@@ -55,12 +49,14 @@ class Show(Command, frozen=True, tag="show"):
     skip: int = 0
     """Items already said."""
     group: Group | None = None
+    by: str | None = None
 
 
 class Decision(Command, frozen=True, tag="decision"):
     changes: tuple[Change, ...] = ()
     """Only for a group. A case's changes are a command of their own."""
     group: Group | None = None
+    by: str | None = None
 
 
 class Why(Command, frozen=True, tag="why"):
@@ -72,6 +68,7 @@ class Why(Command, frozen=True, tag="why"):
     """The side that the question takes for granted, or that it wants to reach."""
     changes: tuple[Change, ...] = ()
     group: Group | None = None
+    by: str | None = None
 
 
 class Path(Command, frozen=True, tag="path"):
@@ -86,6 +83,7 @@ class Effect(Command, frozen=True, tag="effect"):
     """Asked about or claimed, and not supposed."""
     changes: tuple[Change, ...] = ()
     group: Group | None = None
+    by: str | None = None
 
 
 class Edges(Command, frozen=True, tag="edges"):
@@ -100,6 +98,7 @@ class WhatIf(Command, frozen=True, tag="what_if"):
     unit: str = ""
     """The unit of time that the last change was spoken in, if not the column's own. A correction keeps it."""
     group: Group | None = None
+    by: str | None = None
 
 
 class Recourse(Command, frozen=True, tag="recourse"):
@@ -119,6 +118,7 @@ class OfAGroup(Command, frozen=True):
     is_about_a_case = False
     group: Group = Group()
     changes: tuple[Change, ...] = ()
+    by: str | None = None
 
 
 class Importance(OfAGroup, frozen=True, tag="importance"):
@@ -134,7 +134,6 @@ class Count(OfAGroup, frozen=True, tag="count"):
 
 class Statistic(OfAGroup, frozen=True, tag="statistic"):
     nodes: tuple[str, ...] = ()
-    by: str | None = None
     with_case: bool = False
     """The open case's own value is given too."""
 
@@ -144,6 +143,7 @@ class OfOutcomes(Command, frozen=True):
     group: Group | None = Group()
     """None for the open case."""
     changes: tuple[Change, ...] = ()
+    by: str | None = None
 
 
 class Labels(OfOutcomes, frozen=True, tag="labels"):
@@ -159,6 +159,31 @@ class Mistakes(OfOutcomes, frozen=True, tag="mistakes"):
 
 
 class Interactions(OfAGroup, frozen=True, tag="interactions"):
+    nodes: tuple[str, ...] = ()
+
+
+class Rates(OfAGroup, frozen=True, tag="rates"):
+    pass
+
+
+class Reasons(OfAGroup, frozen=True, tag="reasons"):
+    nodes: tuple[str, ...] = ()
+    top: int | None = None
+
+
+class Cutoff(OfAGroup, frozen=True, tag="cutoff"):
+    form: Literal["", "approve", "cost", "bad"] = ""
+    figure: float | None = None
+    """A cut-off or, with a form, the aim that one is sought for."""
+
+
+class Fairness(OfAGroup, frozen=True, tag="fairness"):
+    """A filter on the column itself sets those who meet it beside the others."""
+
+    nodes: tuple[str, ...] = ()
+
+
+class Drift(OfAGroup, frozen=True, tag="drift"):
     nodes: tuple[str, ...] = ()
 
 
@@ -222,7 +247,7 @@ class Unknown(Command, frozen=True, tag="unknown"):
 AnyCommand = (
     Open | Show | Decision | Why | Path | Effect | Edges | WhatIf | Recourse | Compare | Importance | Count | Statistic
     | Labels | Performance | Mistakes | Interactions | Define | About | Say | Notice | Dispute | Undo | Reset | Status
-    | Social | Unknown | Options
+    | Social | Unknown | Options | Rates | Reasons | Cutoff | Fairness | Drift
 )  # fmt: skip
 Commands = tuple[AnyCommand, ...]
 

@@ -10,8 +10,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ..models.errors import InputError
-from ..models.files import write_text
+from ..models.files import folder_for, write_text
 from .conversation import Conversation, at_row, log_of, scene_of
 from .turn import Turn
 
@@ -32,11 +31,7 @@ class Folder:
     """No file in it is ever replaced: a different notice under the same name gets a number."""
 
     def __init__(self, path: str | Path, prefix: str = "") -> None:
-        self.path, self._prefix = Path(path), prefix
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot write to {path}: {error.strerror}.") from error
+        self.path, self._prefix = folder_for(path), prefix
         # Some file systems do not tell letter case apart, and the folder may be copied to one.
         self._taken = {own.name.casefold(): own for own in self.path.iterdir()}
 

@@ -21,7 +21,8 @@ class Slot:
     """One thing that a request names.
 
     Its role is one of `CHANGES`, `COMPARISONS` or `CASE_REFERENCES`; `topic`, `is`, `not`, `only` or `by`, with a
-    column; `side`; `form`; `top`, `nth`, `step` or `skip`, with a number; or `absent`, for an unknown column.
+    column; `side`; `form`; `top`, `nth`, `step`, `skip`, `figure` or `shift`, with a number;
+    or `absent`, for an unknown column.
     """
 
     role: str
@@ -40,8 +41,8 @@ class Request:
     slots: tuple[Slot, ...] = ()
     scope: str = ""
     """`it`, `them`, `all` or `case`."""
-    join: str = "and"
-    """`and`, `or` or, where its filters have both, `mixed`."""
+    formula: tuple[Slot | str, ...] = ()
+    """Its filters among `and`, `or` and brackets, which bind as in SQL. Those that it leaves out all hold too."""
 
     def having(self, *roles: str) -> list[Slot]:
         return [slot for slot in self.slots if slot.role in roles]
@@ -97,7 +98,7 @@ def understood(parts: Sequence[Resolved], columns: dict[str, Column]) -> dict[st
             group = fields.get("group")
             found = {
                 "nodes": [*(n for key in ("nodes", "only", "exclude") for n in fields.get(key, ())), fields.get("by")],
-                "where": group.where if group else fields.get("bounds", ()),
+                "where": group.filters if group else fields.get("bounds", ()),
                 "changes": fields.get("changes", ()),
                 "values": fields.get("values", ()),
             }
@@ -107,7 +108,8 @@ def understood(parts: Sequence[Resolved], columns: dict[str, Column]) -> dict[st
                     for item in filter(None, items)
                     if (item if key == "nodes" else item.feature) in named or part.request.act in ("pick", "yes")
                 ]
-            join = "or" if group and part.request.join == "or" else join
+            is_either = group and "or" in part.request.formula and (group.join == "or" or len(group.terms) == 1)
+            join = "or" if is_either else join
 
     def clauses(key: str) -> list[dict[str, Any]]:
         distinct = dict.fromkeys(said[key])

@@ -1,8 +1,13 @@
 """What leaves a conversation as text or as a file. Each piece says which case it is about."""
 
+import csv
+import io
 import re
 from collections.abc import Sequence
+from typing import Any
 
+from ..models.dictionary import as_spreadsheet_text
+from ..templates.grids import Grid, blocks
 from ..templates.renderer import Renderer
 from ..templates.speech import plain
 from .setting import Setting
@@ -33,9 +38,27 @@ def _escaped(line: str) -> str:
     return re.sub(r"([\\`*_\[\]<>#|~&$])", r"\\\1", plain(line))
 
 
+def _in_markdown(text: str) -> str:
+    def lines(block: str | Grid) -> str:
+        if isinstance(block, str):
+            return _escaped(block) + "  "
+        head, *rows = ([_escaped(own).replace("\\|", "|") for own in row] for row in (block.head, *block.rows))
+        return "\n".join(["", *Grid(head, rows).lines(), ""])
+
+    return "\n".join(map(lines, blocks(text))).strip()
+
+
 def as_markdown(setting: Setting, turns: Sequence[Turn]) -> str:
-    blocks = [f"# whyrisk: {_escaped(setting.name)}"]
+    parts = [f"# whyrisk: {_escaped(setting.name)}"]
     for turn in turns:
-        lines = as_text(turn, setting.renderer).splitlines()
-        blocks += [f"**> {_escaped(turn.text)}**", "  \n".join(map(_escaped, lines))]
-    return "\n\n".join(blocks) + "\n"
+        parts += [f"**> {_escaped(turn.text)}**", _in_markdown(as_text(turn, setting.renderer))]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_csv(table: Sequence[dict[str, Any]]) -> str:
+    writer = csv.DictWriter(text := io.StringIO(), list(dict.fromkeys(key for row in table for key in row)))
+    writer.writeheader()
+    writer.writerows(
+        {key: as_spreadsheet_text(own) if isinstance(own, str) else own for key, own in row.items()} for row in table
+    )
+    return text.getvalue()

@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from ..explainers.cohorts import Filter
+from ..explainers.cohorts import Filter, Group
 from ..explainers.scoring import Side
 from ..explainers.what_if import Change
 from ..models.cases import CaseRecord
 from ..models.columns import Record
-from .commands import AnyCommand, Commands, Group
+from .commands import AnyCommand, Commands
 
 VERSION = 2
 Caveat = Literal["no_promise", "unlimited", "independent"]

@@ -3,7 +3,7 @@
 from itertools import chain
 from typing import Any
 
-from ..explainers.cohorts import PREDICTION, Filter
+from ..explainers.cohorts import PREDICTION, REASON, RESULTS, Filter
 from ..explainers.what_if import Change
 from ..models import limits
 from ..models.documents import check_version, convert
@@ -24,7 +24,9 @@ def _size(value: Any, depth: int = 0) -> int:
 
 
 def _fits(clause: Change | Filter, setting: Setting) -> bool:
-    column = setting.model.column.get(clause.feature)
+    column = RESULTS.get(clause.feature) or setting.model.column.get(clause.feature)
+    if clause.feature == REASON and clause.value not in (None, *setting.model.inputs):
+        return False
     if column is None:
         return clause.feature == PREDICTION and clause.op in ("=", "!=") and clause.value in ("high", "low")
     if isinstance(clause.value, float):
@@ -56,14 +58,14 @@ def checked_state(document: Any, setting: Setting) -> State:
     changes += [
         Change(name, "set", value) for name, value in (state.as_opened.values if state.as_opened else {}).items()
     ]
-    filters = [*state.bounds, *gathered("bounds"), *(condition for group in groups for condition in group.where)]
+    filters = [*state.bounds, *gathered("bounds"), *(condition for group in groups for condition in group.filters)]
     nodes = [*gathered("nodes", "only", "exclude"), *(item.node for item in state.listed), *filter(None, [state.focus])]
     columns = [
         *state.only,
         *state.exclude,
         *(bound.feature for bound in state.bounds),
         *(c.feature for c in changes),
-        *(f["by"] for f in commands if f.get("by") is not None),
+        *(f["by"] for f in commands if f.get("by") not in (None, *RESULTS)),
     ]
     counts = [fields[name] for fields in commands for name in ("top", "step") if fields.get(name) is not None]
     is_sound = (

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ..explainers.cohorts import Filter, Join
+from ..explainers.cohorts import Filter, Group, Join
 from ..explainers.scoring import Side
 from ..explainers.what_if import Change
 from ..models.columns import Record
 from ..models.documents import convert
-from .commands import KINDS, AnyCommand, Commands, Group, OfOutcomes, Open, Unknown, WhatIf, built, forms_of
+from .commands import KINDS, AnyCommand, Commands, OfOutcomes, Open, Unknown, WhatIf, built, forms_of
 from .state import VERSION, Listed, State
 
 

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ..explainers.segments import Segment
 from ..explainers.what_if import Change
 from ..models.columns import Column
 from .answer import Answer, Picture
 from .requests import stored
+
+_OPTIONAL = ("values", "html", "table")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Turn:
     """The slash commands that it was carried out as."""
     notices: Sequence[Letter] = ()
     """Each with its own case, which a later request of the message may have left."""
+    table: list[dict[str, Any]] | None = None
+    """The rows of a tabular answer."""
 
     @property
     def decision(self) -> str | None:
@@ -49,10 +54,8 @@ class Turn:
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        optional = {name: getattr(self, name) for name in ("values", "html") if getattr(self, name) is not None}
-        return {
-            name: value for name, value in vars(self).items() if name not in ("pictures", "notices", "values", "html")
-        } | optional
+        left_out = ("pictures", "notices", *(name for name in _OPTIONAL if getattr(self, name) is None))
+        return {name: value for name, value in vars(self).items() if name not in left_out}
 
 
 def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str, Any]:
@@ -61,7 +64,9 @@ def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str,
     def clauses(changes: Sequence[Change]) -> list[dict[str, Any]]:
         return [{"feature": c.feature, "op": c.op, "value": stored(columns[c.feature], c)} for c in changes]
 
+    table = next((answer.table for answer in answers[::-1] if answer.table is not None), None)
     return {
+        "table": table and [{key: own for key, own in row.items() if not isinstance(own, Segment)} for row in table],
         "reasons": [asdict(reason) for answer in answers for reason in answer.reasons],
         "factors": [asdict(factor) for answer in answers for factor in answer.factors],
         "edges": [

@@ -17,7 +17,7 @@ from ..models import limits
 from ..models.errors import InputError, Notify
 from ..templates.page import ASSETS, render_page
 from .conversation import Conversation, scene_of, warm_up
-from .saving import as_markdown, named, notice_of_the_open_case
+from .saving import as_csv, as_markdown, named, notice_of_the_open_case
 from .turn import Turn
 from .view import view_of
 
@@ -164,6 +164,14 @@ class _Desk:
             raise web.HTTPNotFound(text="The open case has no notice. Ask for one.")
         return web.Response(text=notice.html, content_type="text/html", headers=_OF_A_NOTICE)
 
+    async def table(self, request: web.Request) -> web.Response:
+        call, number = self._call(request), request.query.get("turn", "")
+        tables = {str(at): turn.table for at, turn in enumerate(call.turns if call else ()) if turn.table}
+        if number not in tables:
+            raise web.HTTPNotFound(text="That answer has no table.")
+        headers = {"Content-Disposition": 'attachment; filename="whyrisk.csv"'}
+        return web.Response(text=as_csv(tables[number]), content_type="text/csv", headers=headers)
+
     async def transcript(self, request: web.Request) -> web.Response:
         if (call := self._call(request)) is None:
             raise web.HTTPNotFound(text="That conversation is no longer held.")
@@ -187,6 +195,7 @@ def serve_page(opening: Conversation, access: Access, notify: Notify) -> None:
     app = web.Application(middlewares=[access.guard], client_max_size=limits.PAGE_REQUEST_BYTES)
     app.add_routes([web.get("/", desk.show), web.post("/", desk.ask), web.get("/notice", desk.notice)])
     app.add_routes([web.get("/transcript", desk.transcript), *(web.get(f"/{name}", _asset) for name in ASSETS)])
+    app.add_routes([web.get("/table", desk.table)])
     app.on_response_prepare.append(_add_headers)
     warm_up(opening)
 

@@ -22,8 +22,11 @@ def _lead(answer: Answer, framing: Framing, scene: Scene) -> str:
 def _said(answer: Answer, framing: Framing, scene: Scene) -> str:
     renderer, own = scene.setting.renderer, answer.scene or scene
     person = "you" if answer.is_for_the_customer else framing.person if answer.is_personal else ""
+    facts = answer.facts if answer.table is None else answer.facts | {"table": answer.table}
+    if any(group and group.is_compound for group in (facts.get("cohort"), *facts.get("choices", ()))):
+        renderer = renderer.with_parts_that_read("group.parts")
     with speaking(Voice(person, own.case if own.has_case else {}, framing.mood, framing.claims)):
-        text = renderer.render(renderer.able(answer.template, answer.needs), **answer.facts)
+        text = renderer.render(renderer.able(answer.template, answer.needs), **facts)
     return " ".join(filter(None, [_lead(answer, framing, scene), text]))
 
 

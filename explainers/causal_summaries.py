@@ -14,6 +14,7 @@ from ..models.causal.model import CausalModel
 from ..models.columns import Value
 from .cohorts import Decisions
 from .moulds import Situation
+from .population import PRINCIPAL_REASONS
 from .what_if import Change, changed_value
 
 _POINTS_FOR_INTERACTIONS = 5
@@ -30,7 +31,7 @@ def situation_after(model: CausalModel, case: Mapping[str, Value], changes: Sequ
 
 
 class CausalPopulation:
-    outcomes = None
+    outcomes, most_rows_shared = None, 100
 
     def __init__(self, model: CausalModel, cases: Cases, cutoff: float | None) -> None:
         self._model, self._recorded, self._cutoff = model, cases, cutoff
@@ -46,6 +47,16 @@ class CausalPopulation:
             else pd.Categorical([causal_text(case[name]) for case in values])
             for name, column in self._model.column.items()
         }
+
+    def reasons(self, rows: np.ndarray) -> np.ndarray:
+        """For each rank and row, the position of the input that could by itself lower the risk most, or -1."""
+        inputs, found = self._model.inputs, np.full((PRINCIPAL_REASONS, len(rows)), -1)
+        for at, row in enumerate(rows):
+            situation = situation_after(self._model, self._recorded.case(row))
+            lowest = sorted((float(span.results[0]), inputs.index(span.variable)) for span in spans(situation))
+            own = [position for risk, position in lowest if risk < float(situation.values[self._model.outcome])]
+            found[: len(own), at] = own[:PRINCIPAL_REASONS]
+        return found
 
     def decisions(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Decisions:
         risks = (self.evaluated(rows, changes) if changes else self.cases.take(rows))[self._model.outcome]

@@ -1,10 +1,10 @@
 """Cohorts: the rows that meet some filters, and plain facts about them."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,9 @@ from ..models.errors import InputError
 PREDICTION = "decision"
 """The name under which a filter tests the prediction. Its values are `high` and `low`."""
 
-_MOST_GROUPS = 12
+RISK, REASON = "@risk", "@reason"
+RESULTS = {RISK: Column(RISK, label="risk", holds="number"), REASON: Column(REASON, label="main reason")}
+"""What the model makes of each case, as columns to filter and to group by."""
 Op = Literal["<", "<=", "=", "!=", ">=", ">"]
 Join = Literal["and", "or"]
 _TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt}
@@ -26,6 +28,38 @@ class Filter(Record, frozen=True):
     feature: str
     op: Op
     value: Value
+
+
+class Group(Record, frozen=True):
+    """The cases that meet some filters; with none, all."""
+
+    where: tuple[Filter, ...] = ()
+    join: Join = "and"
+    parts: tuple["Group", ...] = ()
+    """In brackets, and joined in the same way."""
+
+    @property
+    def filters(self) -> tuple[Filter, ...]:
+        return (*self.where, *(condition for part in self.parts for condition in part.filters))
+
+    @property
+    def terms(self) -> list["Group"]:
+        """What its join joins."""
+        return [*(Group(tuple(own)) for own in alternatives(self.where)), *self.parts]
+
+    def without(self, names: Collection[str]) -> "Group":
+        """Less its filters on these columns."""
+        own = Group(tuple(condition for condition in self.where if condition.feature not in names), self.join)
+        return joined(self.join, [own, *(part.without(names) for part in self.parts)])
+
+
+def joined(join: Join, groups: Iterable[Group]) -> Group:
+    """With no more brackets than it needs."""
+    terms = [term for group in groups for term in (group.terms if group.join == join else [group])]
+    terms = [term for term in dict.fromkeys(terms) if term.filters]
+    where = tuple(dict.fromkeys(own for term in terms if len(term.terms) == 1 for own in term.where))
+    whole = Group(where, join, tuple(term for term in terms if len(term.terms) > 1))
+    return whole if len(whole.terms) > 1 else next(iter(whole.terms), Group())
 
 
 def meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
@@ -63,12 +97,10 @@ def alternatives(where: Sequence[Filter]) -> list[list[Filter]]:
 
 def is_met_by(columns: Mapping[str, Column], case: Mapping[str, Value], where: Sequence[Filter]) -> bool:
     cells = {own.feature: cells_holding(columns[own.feature], [case.get(own.feature)]) for own in where}
-    return bool(len(select(columns, cells, np.zeros(1, bool), where, "and")))
+    return bool(len(select(columns, cells, np.zeros(1, bool), Group(tuple(where)))))
 
 
-def select(
-    columns: Mapping[str, Column], cells: Mapping[str, Any], is_risky: np.ndarray, where: Sequence[Filter], join: Join
-) -> np.ndarray:
+def select(columns: Mapping[str, Column], cells: Mapping[str, Any], is_risky: np.ndarray, group: Group) -> np.ndarray:
     """The positions of the rows that meet the filters."""
 
     def mask(condition: Filter) -> np.ndarray:
@@ -78,10 +110,14 @@ def select(
             raise InputError(f"the cases at hand hold no {columns[condition.feature].label} to filter on.")
         return meets(columns[condition.feature], cells[condition.feature], condition)
 
-    masks = [reduce(operator.or_, map(mask, group)) for group in alternatives(where)]
-    if not masks:
-        return np.arange(len(is_risky))
-    return np.flatnonzero(np.all(masks, axis=0) if join == "and" else np.any(masks, axis=0))
+    def members(own: Group) -> np.ndarray:
+        masks = [
+            *(reduce(operator.or_, map(mask, alike)) for alike in alternatives(own.where)),
+            *map(members, own.parts),
+        ]
+        return reduce(operator.and_ if own.join == "and" else operator.or_, masks)
+
+    return np.flatnonzero(members(group)) if group.filters else np.arange(len(is_risky))
 
 
 @dataclass(frozen=True)
@@ -128,27 +164,3 @@ class Decisions:
     rows: int
     risky: int
     mean_risk: float
-
-
-@dataclass(frozen=True)
-class Group:
-    value: Value
-    rows: int
-    risky: int | None
-    risky_outcomes: float | None
-    """As a share of the rows whose outcome is recorded."""
-    statistics: tuple[Statistic, ...]
-
-
-def breakdown(
-    keys: Any, is_risky: np.ndarray | None, outcomes: np.ndarray | None, measured: Mapping[str, tuple[Column, Any]]
-) -> list[Group]:
-    """The rows by their value of `keys`, for the commonest values. All arrays hold the same rows."""
-    groups = []
-    for value, rows in pd.Series(keys).value_counts().iloc[:_MOST_GROUPS].items():
-        inside = np.asarray(keys == value)
-        known = np.empty(0) if outcomes is None else outcomes[inside & ~np.isnan(outcomes)]
-        risky = None if is_risky is None else int(is_risky[inside].sum())
-        found = tuple(statistic(column, cells[inside]) for column, cells in measured.values())
-        groups.append(Group(cast(Value, value), rows, risky, float(known.mean()) if len(known) else None, found))
-    return [group for group in groups if group.rows]

@@ -10,7 +10,7 @@ from ..models import limits
 from ..models.cases import cells_holding
 from ..models.causal.domains import CausalValue, causal_text
 from ..models.traits import change_limit
-from .cohorts import Filter, select
+from .cohorts import Filter, Group, select
 from .moulds import Situation
 from .what_if import Change
 
@@ -72,7 +72,11 @@ def _within(situation: Situation, trials: list[dict[str, CausalValue]], bounds: 
         name: cells_holding(columns[name], own if columns[name].is_numeric else list(map(causal_text, own)))
         for name, own in results.items()
     }
-    return [trials[at] for at in select(columns, cells, np.zeros(len(trials), bool), bounds, "and")] if trials else []
+    return (
+        [trials[at] for at in select(columns, cells, np.zeros(len(trials), bool), Group(tuple(bounds)))]
+        if trials
+        else []
+    )
 
 
 def joint_change(

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..models.columns import Column
-from ..models.learning.auc import auc
-from .cohorts import Filter, select
+from .cohorts import Filter, Group, select
 
 _ROWS_FOR_PATTERNS = 50_000
 _FEWEST_IN_PATTERN = 20
@@ -22,18 +21,37 @@ class Performance:
     missed: int
     false_alarms: int
     accuracy: float
-    auc: float | None
     precision: float | None
     recall: float | None
     specificity: float | None
     f1: float | None
+    false_positive_rate: float | None
+    false_negative_rate: float | None
+    auc: float | None = None
+    gini: float | None = None
+    ks: float | None = None
+    brier: float | None = None
 
 
 def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def performance(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray | None) -> Performance:
+def _of_the_risks(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> dict[str, float]:
+    from sklearn.metrics import auc, mean_squared_error, roc_curve
+
+    found = {"brier": float(mean_squared_error(truth, risks))}
+    if truth.all() or not truth.any():
+        return found
+    alarms, caught, _ = roc_curve(truth, logits, drop_intermediate=False)
+    area = float(auc(alarms, caught))
+    return found | {"auc": area, "gini": 2 * area - 1, "ks": float(np.abs(caught - alarms).max())}
+
+
+def performance(
+    truth: np.ndarray, predicted: np.ndarray, scores: tuple[np.ndarray, np.ndarray] | None = None
+) -> Performance:
+    """`scores` are the logits and the risks."""
     caught, missed, alarms = (int(mask.sum()) for mask in (truth & predicted, truth & ~predicted, ~truth & predicted))
     safe = int((~truth).sum())
     return Performance(
@@ -41,12 +59,14 @@ def performance(truth: np.ndarray, predicted: np.ndarray, scores: np.ndarray | N
         caught=caught,
         missed=missed,
         false_alarms=alarms,
-        accuracy=1 - (missed + alarms) / len(truth),
-        auc=auc(truth, scores) if scores is not None and 0 < safe < len(truth) else None,
+        accuracy=1 - (missed + alarms) / max(len(truth), 1),
         precision=_ratio(caught, caught + alarms),
         recall=_ratio(caught, caught + missed),
         specificity=_ratio(safe - alarms, safe),
         f1=_ratio(2 * caught, 2 * caught + missed + alarms),
+        false_positive_rate=_ratio(alarms, safe),
+        false_negative_rate=_ratio(missed, caught + missed),
+        **(_of_the_risks(truth, *scores) if scores and len(truth) else {}),
     )
 
 
@@ -81,14 +101,14 @@ def mistake_patterns(
         sample = {name: cells[name][rows[::stride]]}
         excess = {}
         for condition in _conditions(columns[name], sample[name]):
-            met = sampled[select(columns, sample, sampled, [condition], "and")]
+            met = sampled[select(columns, sample, sampled, Group((condition,)))]
             if len(met) >= _FEWEST_IN_PATTERN:
                 excess[condition] = (met.mean() - rate) * np.sqrt(len(met) / (rate * (1 - rate) + 1e-9))
         best |= dict(sorted(excess.items(), key=lambda item: -item[1])[:1])
     patterns = []
     for condition in sorted((c for c in best if best[c] > 1.5), key=lambda c: -best[c])[:most]:
         met = is_wrong[
-            select(columns, {condition.feature: cells[condition.feature][rows]}, is_wrong, [condition], "and")
+            select(columns, {condition.feature: cells[condition.feature][rows]}, is_wrong, Group((condition,)))
         ]
         patterns.append(Pattern(condition, len(met), int(met.sum())))
     return tuple(patterns)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..models.cases import Cases, outcomes, table_hash
+from .bulk import top_factors
 from .cohorts import Decisions
 from .scoring import Scorer
 from .what_if import Change, apply_to_rows, read_with
 
 _ROWS_AT_ONCE = 16_384
+PRINCIPAL_REASONS = 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Population:
         self.logits = self.model.logits(self._encoded)
         self.is_risky = self.logits > scorer.cutoff_logit
         self.outcomes = outcomes(self.model, cases.cells)
+        self.most_rows_shared = self.model.most_rows_shared
 
     @cached_property
     def risks(self) -> np.ndarray:
@@ -46,6 +49,17 @@ class Population:
             return False
         cells = self.cases.cells if labelled.all() else self.cases.take(labelled)
         return table_hash(cells, [*self.model.inputs, self.model.target.name]) == self.model.training.table_hash
+
+    def reasons(self, rows: np.ndarray) -> np.ndarray:
+        """For each rank and row, the position among the inputs of what `score` gives as that reason, or -1."""
+        if len(new := rows[self._reasons[0, rows] < -1]):
+            cells = {name: self.cases.cells[name][new] for name in self.model.inputs}
+            self._reasons[:, new] = top_factors(self.scorer, cells, PRINCIPAL_REASONS)[1]
+        return self._reasons[:, rows]
+
+    @cached_property
+    def _reasons(self) -> np.ndarray:
+        return np.full((PRINCIPAL_REASONS, self.cases.rows), -2, np.int16)
 
     def blocks(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Iterator[dict[str, Any]]:
         """The encoded rows under the changes, in blocks small enough for the processor's cache."""

@@ -139,6 +139,8 @@ class Training(Record, frozen=True):
     warnings: tuple[str, ...] = ()
     observed: dict[str, tuple[Band, ...]] = {}
     """Each feature's outcomes. A version 1 file has none."""
+    risks: tuple[float, ...] = ()
+    """Their percentiles, from the 0th to the 100th. A version 1 file has none."""
 
 
 class CAM(Record, frozen=True):
@@ -181,9 +183,10 @@ class CAM(Record, frozen=True):
 
     @cached_property
     def hash(self) -> str:
-        """Without the default reference, which a log records beside it, and what bears only on advice."""
+        """Without the default reference, which a log records beside it, and what bears only on advice or drift."""
         columns = tuple(replace(column, negotiable=None) for column in self.columns)
-        known_by = replace(self, columns=columns, default_reference="typical", margin=0.0)
+        training = replace(self.training, risks=())
+        known_by = replace(self, columns=columns, default_reference="typical", margin=0.0, training=training)
         return hashlib.sha256(msgspec.json.encode(known_by)).hexdigest()
 
     @cached_property

@@ -67,6 +67,8 @@ def _data_fault(model: CAM) -> str | None:
         return "its margin is not between 0 and 1, or its default reference is missing"
     if any(not 0 <= band.risky <= band.rows > 0 for bands in model.training.observed.values() for band in bands):
         return "its observed outcomes do not add up"
+    if len(model.training.risks) not in (0, 101):
+        return "the percentiles of its risks are not 101"
     if len(model.column) != len(model.columns) + 1 or DECISION in model.column:
         return "a column has no name, or shares it with another"
     if set(model.leaves) != {column.name for column in model.columns if column.kind in SCORED_KINDS}:

@@ -95,6 +95,10 @@ class Column(Record, frozen=True):
         return accepted | {value_key(category): category for category in reversed(stored)}
 
 
+def percentiles_of(numbers: np.ndarray) -> tuple[float, ...]:
+    return tuple(np.quantile(numbers, np.linspace(0, 1, 101), method="nearest").tolist())
+
+
 class Profile(Record, frozen=True):
     """A column's distribution in the training table."""
 

@@ -3,8 +3,10 @@
 import os
 import re
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 import charset_normalizer
@@ -86,3 +88,19 @@ def replacing(path: str | Path) -> Iterator[Path]:
 def write_text(path: str | Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def unused_name(path: Path) -> Path:
+    """This path or, if it is taken, the first free one with -2, -3 and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(own for own in chain([path], numbered) if not own.exists())
+
+
+def folder_for(path: str | Path) -> Path:
+    """It is made if need be, and refused now if nothing can be written into it."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}.") from error
+    return Path(path)

@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from . import speech
+from . import grids, speech
 
 _FOLDER = Path(__file__).parent / "page_files"
 ASSETS = {"page.css": ("text/css", _FOLDER / "page.css"), "page.js": ("text/javascript", _FOLDER / "page.js")}
@@ -16,8 +16,13 @@ _ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters |= {"plain": speech.plain, "figure": speech.figure}
+_ENVIRONMENT.filters |= {"plain": speech.plain, "figure": speech.figure, "blocks": grids.blocks}
 
 
 def render_page(**facts: Any) -> str:
     return _ENVIRONMENT.get_template("page.html.j2").render(**facts)
+
+
+def drawn() -> Any:
+    """The macros that draw a picture and a table."""
+    return _ENVIRONMENT.get_template("drawn.html.j2").module

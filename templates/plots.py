@@ -41,16 +41,6 @@ def _short(text: str, width: int = 30) -> str:
 
 
 @matplotlib.rc_context(_STYLE)
-def ranking(sizes: dict[str, float]) -> str:
-    shown = dict(list(sizes.items())[:40])
-    figure = Figure((7.5, 0.6 + 0.22 * len(shown)), layout="constrained")
-    axes = figure.subplots()
-    axes.barh(range(len(shown)), list(shown.values()), color=_BLUE, tick_label=[_short(label, 55) for label in shown])
-    axes.set_ylim(len(shown) - 0.4, -0.6)
-    return _image(figure)
-
-
-@matplotlib.rc_context(_STYLE)
 def against_diagonal(points: Sequence[tuple[float, float]], across: str, up: str, marker: str = "") -> str:
     figure = Figure((3.6, 3.3), layout="constrained")
     axes = figure.subplots()

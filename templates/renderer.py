@@ -1,7 +1,7 @@
 """Rendering a pack's templates in Jinja's sandbox.
 
 A template is laid out like Markdown: a line break is a space, and a new line of the answer starts after an
-empty line or at a list item.
+empty line, at a list item or at a row of a table.
 """
 
 import re
@@ -15,11 +15,11 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ..models.errors import InputError, Notify, ignore, quoted, unknown
 from ..models.protocol import Model
-from . import speech
+from . import grids, speech
 
 _PACKS = Path(__file__).parent / "packs"
 _BREAK = "\x1e"
-_STARTS_A_LINE = re.compile(r"- |\d+\. |[├└│\u00a0]")
+_STARTS_A_LINE = re.compile(r"- |\d+\. |[├└│|\u00a0]")
 
 
 def pack_names() -> list[str]:
@@ -65,7 +65,8 @@ def _laid_out(text: str) -> str:
         elif line != _BREAK:
             lines.append(line)
         is_open = line != _BREAK
-    return "\n".join(re.sub(" +", " ", speech.plain(line)).replace("\u00a0", " ") for line in lines)
+    text = "\n".join(re.sub(" +", " ", speech.plain(line)).replace("\u00a0", " ") for line in lines)
+    return grids.aligned(text) if "|" in text else text
 
 
 class Renderer:
@@ -78,7 +79,7 @@ class Renderer:
         **facts: Any,
     ) -> None:
         """`facts` are given to every template."""
-        self.model = model
+        self.model, self._default = model, cache(lambda: Renderer(model, cutoff, **facts))
         self._folders = folders = _folders(pack)
         self._notify, self._stood_in = notify, set[str]()
         self._environment = ImmutableSandboxedEnvironment(
@@ -107,13 +108,16 @@ class Renderer:
         }
         words = {name: _on_one_line(function) for name, function in words.items()}
         words |= {f.__name__: f for f in (speech.listing, speech.capital, speech.percent, speech.signed, speech.plain)}
-        words |= {f.__name__: f for f in (speech.figure, speech.count, speech.ordinal, speech.voice, spoken.is_flag)}
+        words |= {
+            f.__name__: f
+            for f in (speech.figure, speech.count, speech.ordinal, speech.voice, spoken.is_flag, grids.cell)
+        }
         words |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._environment.filters |= words
         self._environment.globals |= (
             words | facts | {"columns": model.column, "cutoff": cutoff, "wrapped": spoken.origin}
         )  # pyright: ignore
-        for name in ("terms", "parts", "phrases"):
+        for name in ("terms", "parts", "phrases", "tables"):
             self._environment.globals[name] = self._guarded(name, lambda template: template.module)
         spoken.person = spoken.person if self.term("case") == "case" else f"the {self.term('case')}"
         for path in folders[0].glob("*.j2") if folders[0].parent != _PACKS else ():
@@ -141,6 +145,14 @@ class Renderer:
             self._stood_in.add(template)
             self._notify(self.render("stand_in", name=own.name, needed=needed))
         return f"default/{template}"
+
+    def with_parts_that_read(self, needed: str) -> "Renderer":
+        """This one or, if it overrides `parts.j2` and never reads what is `needed`, one for the default pack."""
+        return self if self.able("parts", needed) == "parts" else self._default()
+
+    def phrase(self, name: str, *facts: Any) -> str:
+        """From a macro of `tables.j2`."""
+        return _laid_out(getattr(self._environment.globals["tables"], name)(*facts))
 
     def page(self, template: str, /, **facts: Any) -> str:
         """The output as the template laid it out."""

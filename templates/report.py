@@ -1,5 +1,8 @@
 """One self-contained page about a model."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from ..explainers.population import Population
@@ -8,10 +11,13 @@ from ..models.cases import Cases
 from ..models.learning.auc import curves
 from ..models.protocol import RiskModel
 from . import plots
+from .grids import blocks
+from .page import drawn
 from .renderer import Renderer
 
 
-def report_page(model: RiskModel, cases: Cases | None, name: str) -> str:
+def report_page(model: RiskModel, cases: Cases | None, name: str, answers: Sequence[tuple[str, str, Any]]) -> str:
+    """`answers` hold the intent, the text and the pictures of an analyst's questions."""
     renderer = Renderer(model, model.cutoff)
     measured, source = model.training.validation, "validation"
     if cases and (population := Population(Scorer.of(model), cases)).outcomes is not None:
@@ -26,8 +32,10 @@ def report_page(model: RiskModel, cases: Cases | None, name: str) -> str:
         model=model,
         measured=measured,
         source=source,
+        answers=[(intent, list(blocks(text)), pictures) for intent, text, pictures in answers],
+        drawn=drawn(),
         has_cases=cases is not None,
-        importance=plots.ranking({renderer.speech.label(node): size for node, size in importance.items()}),
+        importance=importance,
         roc=plots.against_diagonal(measured.roc, "false positive rate", "true positive rate"),
         calibration=plots.against_diagonal(measured.calibration, "mean risk", "share of risky outcomes", marker="o"),
         shapes=[(node, plots.leaf(model, node, renderer.speech, cases and cases.cells[node])) for node in importance],

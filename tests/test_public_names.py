@@ -9,20 +9,22 @@ from whyrisk import chat, explainers, models
 from whyrisk.chat.cli.arguments import build_parser
 from whyrisk.chat.commands import INTENTS
 
-READING = "--encoding --decimal --dates"
+READING = "--encoding --decimal --dates --query"
 TALKING = "--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --margin"
 TALKING += f" --letterhead {READING}"
 COMMANDS = {
     "whyrisk": "--version",
-    "whyrisk chat": f"model --web --port {TALKING}",
-    "whyrisk ask": f"model questions --json --notices {TALKING}",
-    "whyrisk replay": f"model script --record --json --notices {TALKING}",
+    "whyrisk chat": f"model --web --port --host --public-url --no-token {TALKING}",
+    "whyrisk ask": f"model questions --json --notices --tables {TALKING}",
+    "whyrisk replay": f"model script --record --json --notices --tables {TALKING}",
     "whyrisk serve": f"model --host --port {TALKING}",
     "whyrisk fit": "table --target --risky -o --output --dictionary --write-dictionary --ignore --method --encoder "
     f"--cutoff --seed {READING}",
     "whyrisk wrap": "their_model table --target --risky -o --output --dictionary --write-dictionary --predicts "
     f"--scale --cutoff {READING}",
-    "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded {READING}",
+    "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded --details {READING}",
+    "whyrisk notices": "model cases -o --output --cutoff --ssc --reference --templates --agent --log --recorded "
+    f"--margin --letterhead {READING}",
     "whyrisk report": f"model --cases -o --output {READING}",
     "whyrisk log": "",
     "whyrisk log show": "file --case --agent --since",
@@ -38,7 +40,7 @@ PARAMETERS = {
     models.CausalModel: "variables outcome cutoff description",
     models.CausalModel.evaluate: "self inputs do",
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
-    "recorded margin",
+    "recorded margin query letterhead",
     chat.Conversation.run: "self",
     chat.Conversation.ask: "self text",
     chat.Conversation.resumed: "self state",
@@ -91,7 +93,7 @@ def test_intents_and_the_keys_of_a_turn(loans):
     intents = (
         "open show decision why path effect edges what_if recourse compare importance count statistic labels "
         "performance mistakes interactions define about say notice dispute more undo reset social clarify "
-        "unknown status options"
+        "unknown status options rates reasons cutoff fairness drift"
     )
     assert set(INTENTS) == set(intents.split())
     turn = loans.ask("/why").to_json()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from ...explainers.oddities import oddities
+from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason
 from ...explainers.shares import principal
 from ...models.traits import trait_of
@@ -12,8 +13,6 @@ from ..answer import Answer, Fault
 from ..commands import Decision, Dispute, Notice, Options, Recourse, Say, WhatIf, Why
 from ..scene import Scene
 from .advice import advice
-
-PRINCIPAL_REASONS = 4
 
 
 def _principal(scene: Scene) -> tuple[Reason, ...]:

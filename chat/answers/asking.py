@@ -2,23 +2,29 @@
 
 from dataclasses import dataclass
 
-from ...explainers.cohorts import Filter, Join
+from ...explainers.cohorts import Filter, Group
 from ...explainers.what_if import Change
 from ..answer import Answer, Fault, Namesakes, Unsure
-from ..commands import Commands, Group, Open, Undo
+from ..commands import Commands, Open, Undo
 from ..scene import Scene
+from .members import Described
+
+_RELEASED_CAUSES = set(
+    "no_case unknown_case repeated_case no_cases no_outcomes no_column which_column which_change which_case "
+    "which_to_open not_listed not_held empty_cohort no_such_cases recorded_only which_values computed is_target "
+    "no_cutoff needs_cam needs_centred".split()
+)
+"""A user's `fault.j2` may know no others."""
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(Described):
     """One reading, as `clarify.j2` words it."""
 
     intent: str
     form: str
     nodes: tuple[str, ...]
     changes: tuple[Change, ...]
-    where: tuple[Filter, ...]
-    join: Join
     is_of_many: bool
     case: str | None
     """Another case, which it opens or compares with."""
@@ -32,12 +38,11 @@ def _choice(commands: Commands) -> Choice:
     last, every = commands[-1], [command.fields for command in commands]
     group = last.fields.get("group")
     return Choice(
+        group or Group(),
         last.intent,
         "new" if isinstance(last, Open) and last.values else last.fields.get("form", ""),
         (*last.fields.get("nodes", ()), *filter(None, [last.fields.get("by")])),
         tuple(change for fields in every for change in fields.get("changes", ())),
-        (group or Group()).where,
-        (group or Group()).join,
         group is not None,
         next((case for fields in every[::-1] if (case := fields.get("case") or fields.get("other"))), None),
         last.fields.get("only", ()),
@@ -49,7 +54,7 @@ def _choice(commands: Commands) -> Choice:
 
 def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
     if isinstance(failure, Fault):
-        needs = failure.cause if failure.cause == "needs_weights" else ""
+        needs = failure.cause if failure.cause not in _RELEASED_CAUSES else ""
         needs = "is_live" if scene.setting.is_live and failure.cause in ("unknown_case", "no_case") else needs
         return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False, needs=needs)
     if not isinstance(failure, Unsure):
@@ -61,4 +66,6 @@ def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and scene.setting.values.span(failure.far_value.feature)
     is_new = failure.unused or failure.far_value or any(c.case or c.is_instead or c.intent == "status" for c in choices)
-    return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True, needs="choice.case" if is_new else "")
+    is_of_a_review = any(choice.intent in ("rates", "reasons", "cutoff", "fairness", "drift") for choice in choices)
+    needs = "fairness" if is_of_a_review else "choice.case" if is_new else ""
+    return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True, needs=needs)

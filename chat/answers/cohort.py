@@ -1,16 +1,12 @@
-"""Questions about many cases, and about the model's record on them."""
-
-from dataclasses import dataclass
-from typing import Any
+"""Questions about many cases."""
 
 import numpy as np
 
 from ...explainers.causal_summaries import CausalPopulation
-from ...explainers.cohorts import PREDICTION, Filter, Join, breakdown, select, statistic
+from ...explainers.cohorts import PREDICTION, Filter, Group, statistic
 from ...explainers.interactions import interactions as interactions_in
 from ...explainers.oddities import oddities_after
-from ...explainers.performance import mistake_patterns, performance, surest_mistakes
-from ...explainers.population import Population, stored_importance, thinned
+from ...explainers.population import stored_importance, thinned
 from ...explainers.what_if import apply_to_rows, read_with
 from ...templates.speech import percent
 from ..answer import Answer, Bar, Fault, Picture
@@ -18,14 +14,9 @@ from ..commands import (
     Count,
     Decision,
     Effect,
-    Group,
     Importance,
     Interactions,
     Labels,
-    Mistakes,
-    OfAGroup,
-    OfOutcomes,
-    Performance,
     Show,
     Statistic,
     WhatIf,
@@ -35,54 +26,10 @@ from ..commands import (
 from ..scene import Scene
 from ..state import Listed
 from . import pictures, truths
+from .members import Cohort, about, as_recorded, cohort_of
 
 _ROWS_SHOWN = 8
 _RANKS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Cohort:
-    population: Any
-    where: tuple[Filter, ...]
-    join: Join
-    rows: np.ndarray
-
-    @property
-    def size(self) -> int:
-        return len(self.rows)
-
-    @property
-    def total(self) -> int:
-        return self.population.cases.rows
-
-    def cells(self, name: str) -> Any:
-        if name not in self.population.cases.cells:
-            raise Fault("not_held", name=name)
-        return self.population.cases.cells[name][self.rows]
-
-
-def cohort_of(scene: Scene, group: Group | None, may_be_empty: bool = False) -> Cohort:
-    group = group or Group()
-    population: Population | CausalPopulation | None = scene.setting.population
-    if population is None:
-        raise Fault("no_cases")
-    if scene.setting.cutoff is None and any(condition.feature not in scene.model.column for condition in group.where):
-        raise Fault("no_cutoff")
-    rows = select(scene.model.column, population.cases.cells, population.is_risky, group.where, group.join)
-    cohort = Cohort(population, group.where, group.join, rows)
-    if not len(rows) and not may_be_empty:
-        raise Fault("empty_cohort", cohort=cohort)
-    return cohort
-
-
-def _about(scene: Scene, cohort: Cohort | None, template: str, facts: dict[str, Any], **extras: Any) -> Answer:
-    return Answer(template, {"cohort": cohort, **facts}, scene.state, is_about_case=False, **extras)
-
-
-def _as_recorded(scene: Scene, command: OfAGroup | OfOutcomes) -> Cohort:
-    if command.changes:
-        raise Fault("recorded_only")
-    return cohort_of(scene, command.group)
 
 
 def _with_oddities(
@@ -99,32 +46,15 @@ def count(scene: Scene, command: Count) -> Answer | list[Answer]:
     if command.changes:
         return decisions(scene, command)
     cohort = cohort_of(scene, command.group, may_be_empty=True)
-    results = (PREDICTION, scene.model.scoring and scene.model.outcome)
-    described = tuple(condition for condition in cohort.where if condition.feature not in results)
-    wider = next(
-        (where for where in (scene.state.group.where, described) if where and set(where) < set(cohort.where)), ()
-    )
-    within = cohort_of(scene, Group(wider), True) if wider and cohort.join == "and" else None
+    results, terms = (PREDICTION, (scene.model.scoring and scene.model.outcome) or ""), set(cohort.group.terms)
+    wider = (own for own in (scene.state.group, cohort.group.without(results)) if own.filters and own != cohort.group)
+    whole = next((own for own in wider if own in terms or (own.join == "and" and set(own.terms) < terms)), None)
+    within = cohort_of(scene, whole, True) if whole and cohort.join == "and" else None
     facts = {"within": within if within and within.size >= max(cohort.size, 1) else None}
-    return _about(scene, cohort, "count", facts, truths={"any": truths.truth(cohort.size)})
-
-
-def _breakdown(scene: Scene, command: Statistic, by: str) -> Answer:
-    cohort, columns = _as_recorded(scene, command), scene.model.column
-    outcomes = cohort.population.outcomes
-    groups = breakdown(
-        cohort.cells(by),
-        None if scene.setting.cutoff is None else cohort.population.is_risky[cohort.rows],
-        None if outcomes is None else outcomes[cohort.rows],
-        {name: (columns[name], cohort.cells(name)) for name in scene.columns_under(command.nodes)[:3]},
-    )
-    facts = {"by": by, "groups": groups, "left_out": cohort.size - sum(group.rows for group in groups)}
-    return _about(scene, cohort, "breakdown", facts)
+    return about(scene, cohort, "count", facts, truths={"any": truths.truth(cohort.size)})
 
 
 def statistics(scene: Scene, command: Statistic) -> Answer:
-    if command.by:
-        return _breakdown(scene, command, command.by)
     cohort, columns = cohort_of(scene, command.group), scene.model.column
     names = scene.columns_under(command.nodes)
     if not names:
@@ -140,7 +70,7 @@ def statistics(scene: Scene, command: Statistic) -> Answer:
     found = [statistic(columns[name], changed[name]) for name in cells]
     own = scene.after(what_ifs=()).case if command.with_case and scene.has_case else {}
     facts = {"statistics": found, "changes": command.changes, "own": own}
-    return _about(scene.after(focus=names[0]), cohort, "statistic", facts, picture=pictures.histogram(scene, found[0]))
+    return about(scene.after(focus=names[0]), cohort, "statistic", facts, picture=pictures.histogram(scene, found[0]))
 
 
 def decisions(scene: Scene, command: Count | Decision | WhatIf) -> Answer | list[Answer]:
@@ -153,7 +83,7 @@ def decisions(scene: Scene, command: Count | Decision | WhatIf) -> Answer | list
     after = cohort.population.decisions(cohort.rows, command.changes) if command.changes else None
     picture = pictures.before_and_after(scene, before.mean_risk, after.mean_risk) if after else None
     facts = {"before": before, "after": after, "changes": command.changes}
-    return _with_oddities(scene, cohort, command, _about(scene, cohort, "cohort_decision", facts, picture=picture))
+    return _with_oddities(scene, cohort, command, about(scene, cohort, "cohort_decision", facts, picture=picture))
 
 
 def rows(scene: Scene, command: Show) -> Answer:
@@ -170,14 +100,16 @@ def rows(scene: Scene, command: Show) -> Answer:
     listed = [(cases.id_at(row), cases.case(row), None if risks is None else float(risks[row])) for row in shown]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": command.skip}
     scene = scene.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
-    return _about(scene, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
+    return about(scene, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
 
 
 def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
     model, command = scene.scoring, built(Importance, asked.fields)
     if command.nodes and model.parent.keys().isdisjoint(command.nodes) and model.target.name not in command.nodes:
         return unscored(scene, command.nodes[0])
-    cohort = cohort_of(scene, command.group) if scene.setting.source or command.group.where or command.changes else None
+    cohort = (
+        cohort_of(scene, command.group) if scene.setting.source or command.group.filters or command.changes else None
+    )
     ranking = cohort.population.importance(cohort.rows, command.changes) if cohort else stored_importance(scene.scorer)
     named = {name for node in command.nodes if node in model.parent for name in model.features_under(node)}
     ranked = [(rank, found) for rank, found in enumerate(ranking, 1) if not named or found.feature in named]
@@ -185,7 +117,7 @@ def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
     shown = (ranked[::-1] if is_reversed else ranked)[command.skip :][: min(command.top or _RANKS_SHOWN, 25)]
     total = sum(found.size for found in ranking) or 1.0
     bars = [Bar(scene.speech.label(found.feature), found.size, percent(found.size / total)) for _, found in shown]
-    return _about(
+    return about(
         Scene(scene.setting, scene.listing([Listed(found.feature) for _, found in shown])),
         cohort,
         "importance",
@@ -204,55 +136,20 @@ def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
 
 
 def labels(scene: Scene, command: Labels) -> Answer:
-    cohort, target = _as_recorded(scene, command), scene.scoring.target
+    cohort, target = as_recorded(scene, command), scene.scoring.target
     if cohort.population.outcomes is None:
         raise Fault("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
-    return _about(scene, cohort, "labels", {"found": found}, picture=pictures.histogram(scene, found))
-
-
-def _measured(cohort: Cohort) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The cohort's rows that have an outcome, those outcomes, and their logits."""
-    outcomes = cohort.population.outcomes
-    if outcomes is None or not len(labelled := cohort.rows[~np.isnan(outcomes[cohort.rows])]):
-        raise Fault("no_outcomes")
-    return labelled, outcomes[labelled] == 1, cohort.population.logits[labelled]
-
-
-def metrics(scene: Scene, command: Performance) -> Answer:
-    facts = {"validation": scene.scoring.training.validation, "found": None}
-    population = scene.setting.population
-    if command.group == Group() and (population is None or population.outcomes is None):
-        return _about(scene, None, "performance", facts)
-    cohort = _as_recorded(scene, command)
-    _, truth, logits = _measured(cohort)
-    found = performance(truth, logits > scene.scorer.cutoff_logit, logits)
-    return _about(
-        scene, cohort, "performance", facts | {"found": found, "is_training_table": cohort.population.is_training_table}
-    )
-
-
-def mistakes(scene: Scene, command: Mistakes) -> Answer:
-    model, cohort = scene.scoring, _as_recorded(scene, command)
-    labelled, truth, logits = _measured(cohort)
-    predicted = logits > scene.scorer.cutoff_logit
-    is_wrong, cases = truth != predicted, cohort.population.cases
-    weighty = {found.feature: cases.cells[found.feature] for found in stored_importance(scene.scorer)[:25]}
-    facts = {
-        "found": performance(truth, predicted, None),
-        "patterns": mistake_patterns(model.column, weighty, labelled, is_wrong),
-        "examples": [cases.id_at(labelled[at]) for at in surest_mistakes(is_wrong, logits - scene.scorer.cutoff_logit)],
-    }
-    return _about(scene, cohort, "mistakes", facts)
+    return about(scene, cohort, "labels", {"found": found}, picture=pictures.histogram(scene, found))
 
 
 def interactions(scene: Scene, command: Interactions) -> Answer:
-    model, cohort = scene.scoring, _as_recorded(scene, command)
+    model, cohort = scene.scoring, as_recorded(scene, command)
     among = [node for node in command.nodes if node in model.column][:2]
     found = interactions_in(cohort.population, cohort.rows, among)
     pairs = sorted(found.pairs[:_RANKS_SHOWN], key=lambda pair: -pair.in_risk)
     facts = {"pairs": pairs, "sampled": found.rows, "among": among, "checked": found.features}
-    return _about(scene, cohort, "interactions", facts, truths={"any": truths.truth(pairs)})
+    return about(scene, cohort, "interactions", facts, truths={"any": truths.truth(pairs)})
 
 
 def unscored(scene: Scene, name: str) -> Answer:

@@ -17,7 +17,7 @@ def define(scene: Scene, command: Define) -> list[Answer]:
     if not command.nodes:
         if not command.form:
             raise Fault("which_column", command)
-        return [Answer("glossary", {"term": command.form}, is_about_case=False)]
+        return [Answer("glossary", {"term": command.form}, is_about_case=False, needs=command.form)]
     return [
         _column(scene, command, n) if n in model.column else _concept(scene, scene.scoring, (n,))
         for n in command.nodes[:3]

@@ -1,12 +1,13 @@
 """The pictures that go with answers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ...explainers.cohorts import Statistic
 from ...explainers.effect import shape
 from ...explainers.scoring import Reason
 from ...explainers.sweep import Sweep
-from ...templates.speech import percent, signed
+from ...templates.speech import figure, percent, signed
 from ..answer import Bar, Picture
 from ..scene import Scene
 
@@ -54,3 +55,38 @@ def histogram(scene: Scene, found: Statistic) -> Picture:
     say = scene.speech.amount if scene.model.column[found.feature].holds == "number" else scene.speech.value
     bars = [Bar("≥ " * is_numeric + say(found.feature, v, 3), n, f"{n:,}") for v, n in found.counts[:_MOST_BARS]]
     return Picture(_title(scene, "histogram", found.feature), bars, is_signed=False)
+
+
+def _of_a_table(title: str, bars: list[Bar]) -> Picture | None:
+    return Picture(title, bars, is_signed=False) if 1 < len(bars) <= 2 * _MOST_BARS else None
+
+
+def by_segment(scene: Scene, by: str | None, table: Sequence[dict[str, Any]], key: str) -> Picture | None:
+    if by is None or len(table) > 2 * _MOST_BARS:
+        return None
+    bars = [
+        Bar(scene.setting.renderer.phrase("segment", by, row["segment"]), row[key], percent(row[key])) for row in table
+    ]
+    return _of_a_table(_title(scene, key), bars)
+
+
+def by_node(scene: Scene, table: Sequence[dict[str, Any]], name: str, key: str) -> Picture | None:
+    shown = [row for row in table[:_MOST_BARS] if row[key] >= 0.001]
+    bars = [
+        Bar(scene.setting.renderer.phrase("column", row[name]), row[key], figure(round(row[key], 3))) for row in shown
+    ]
+    return _of_a_table(_title(scene, key), bars)
+
+
+def trade_off(scene: Scene, table: Sequence[dict[str, Any]]) -> Picture | None:
+    rows = sorted((row for row in table if row["bad_rate"] is not None), key=lambda row: row["cutoff"])
+    bars = [
+        Bar(percent(row["approval_rate"]), row["bad_rate"], percent(row["bad_rate"]), row is table[0]) for row in rows
+    ]
+    return _of_a_table(_title(scene, "trade_off"), bars)
+
+
+def calibration(scene: Scene, bins: Sequence[tuple[float, float]]) -> Picture | None:
+    return _of_a_table(
+        _title(scene, "calibration"), [Bar(percent(risk), share, percent(share)) for risk, share in bins]
+    )

@@ -7,6 +7,7 @@ from typing import Any
 from ...explainers import shares, ssc
 from ...explainers.contrast import contrast
 from ...explainers.effect import compare
+from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason, Side
 from ...explainers.sweep import formula_edges, reaches
 from ...models.protocol import DECISION, RiskModel, bears_on_the_risk
@@ -16,7 +17,7 @@ from ..scene import Scene
 from ..state import Listed
 from . import pictures, truths
 from .advice import limit
-from .agent import PRINCIPAL_REASONS, on_traits
+from .agent import on_traits
 from .cohort import unscored
 from .factor import with_the_main_reason
 

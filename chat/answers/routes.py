@@ -7,7 +7,7 @@ from typing import Any
 from ..answer import Answer
 from ..commands import Command
 from ..scene import Scene
-from . import advice, agent, causal, changes, cohort, factor, meta, reasons, record
+from . import accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
 
 Handler = Callable[[Scene, Any], Answer | list[Answer]]
 
@@ -28,9 +28,14 @@ _ON_ANY_MODEL: dict[str, Handler] = {
     "count": cohort.count,
     "statistic": cohort.statistics,
     "labels": cohort.labels,
-    "performance": cohort.metrics,
-    "mistakes": cohort.mistakes,
+    "performance": accuracy.metrics,
+    "mistakes": accuracy.mistakes,
     "interactions": cohort.interactions,
+    "rates": review.rates,
+    "reasons": review.reasons,
+    "cutoff": review.cutoff,
+    "fairness": review.fairness,
+    "drift": review.drift,
     "define": meta.define,
     "about": meta.about,
     "social": meta.social,
@@ -61,10 +66,22 @@ _OVER_A_COHORT: dict[str, Handler] = {
     "why": cohort.importance,
     "effect": cohort.importance,
 }
+_BROKEN_DOWN: dict[str, Handler] = {
+    "show": breakdowns.counts,
+    "count": breakdowns.counts,
+    "decision": review.rates,
+    "labels": review.rates,
+    "what_if": breakdowns.supposed,
+    "statistic": breakdowns.statistics,
+    "mistakes": accuracy.metrics,
+    "interactions": breakdowns.interactions,
+    **dict.fromkeys(("why", "effect", "importance"), breakdowns.importance),
+}
 _OF_ONE_CASE: dict[str, Handler] = dict.fromkeys(("labels", "mistakes", "performance"), record.outcome)
 
 
 def handler_for(scene: Scene, command: Command) -> Handler:
     by_subject = _OF_ONE_CASE if command.fields.get("group") is None else _OVER_A_COHORT
+    by_subject = by_subject | _BROKEN_DOWN if command.fields.get("by") else by_subject
     by_model = _ON_A_CAUSAL_MODEL if scene.model.causal else {}
     return by_subject.get(command.intent) or by_model.get(command.intent) or _ON_ANY_MODEL[command.intent]

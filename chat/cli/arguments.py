@@ -168,6 +168,7 @@ def build_parser() -> argparse.ArgumentParser:
     for printing in (ask, replay):
         printing.add_argument("--json", action="store_true", help="print a JSON object for each question")
         printing.add_argument("--notices", metavar="FOLDER", help="save each notice there as printable HTML")
+        printing.add_argument("--tables", metavar="FOLDER", help="save each table there as CSV")
     _add_fit(command("fit", "learn a model from a table", takes_model=False))
     _add_wrap(command("wrap", "take in a model that was made elsewhere, to explain it", takes_model=False))
     score = command("score", "write each row's risk and reasons")

@@ -10,11 +10,12 @@ from typing import Any
 import platformdirs
 
 from ...models.errors import InputError, Notify, require_extra
-from ...models.files import check_writable, write_text
+from ...models.files import check_writable, folder_for, unused_name, write_text
 from ...models.loading import load
 from ...templates.speech import plain
 from ..conversation import Conversation, at_a_desk
 from ..notices import Folder
+from ..saving import as_csv
 from ..turn import Turn
 from .output import notify
 
@@ -24,6 +25,8 @@ _OPTIONS = (
 
 
 def conversation_for(options: Namespace, notify: Notify = notify) -> Conversation:
+    for folder in filter(None, (vars(options).get(name) for name in ("notices", "tables"))):
+        folder_for(folder)
     chosen: dict[str, Any] = {name: value for name, value in vars(options).items() if name in _OPTIONS}
     if options.log is None and (options.agent or options.command in ("serve", "notices")):
         chosen["log"] = platformdirs.user_data_path("whyrisk") / "logs"
@@ -39,6 +42,10 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
         print(f"> {plain(turn.text[:2000])}\n{turn.answer}\n" if with_question else turn.answer, flush=True)
     for notice in turn.notices if options.notices else ():
         notify(f"A printable copy is in {Folder(options.notices, 'notice-').save(notice.case, notice.html)}.")
+    if options.tables and turn.table:
+        path = unused_name(Path(options.tables) / f"{turn.understood['intents'][-1]}.csv")
+        write_text(path, as_csv(turn.table))
+        notify(f"The table is in {path}.")
 
 
 def ask(options: Namespace) -> None:

@@ -47,6 +47,7 @@ counting: how many, what share, what percentage, what proportion, what fraction
 replies:
   "yes": yes, y, yeah, yep, yup, yes please, correct, use it
   "no": no, n, nope, no thanks, neither, none, none of those
+everyone: everyone, everybody, all declined, all the declined, all declines, all cases, all of them, all applicants, every declined, each declined, in bulk
 supposing: would, will, could
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 # Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.
@@ -99,7 +100,26 @@ terms:
   precision: precision
   recall: recall, sensitivity
   edge: edge, edges, support, supports, attack, attacks
+  gini: gini
+  ks: ks, k s, kolmogorov
+  brier: brier
+  calibration: calibration, calibrated
+  psi: psi, stability, drift
+  impact: impact ratio, fifths, adverse impact, disparate impact
   risk: risk, score, probability
+# The model's own results, as columns.
+the_risk: risk, risks, score, scores, pd, probability, predicted risk, risk score, model score, probability of default, default probability
+the_main_reason: >-
+  main reason, top reason, primary reason, principal reason, first reason, leading reason, biggest reason, main decline reason,
+  top decline reason, primary decline reason, decline reason, reason code, main factor, top factor, main driver, top driver,
+  mainly because, mainly for, mainly on, mainly due, mostly because, primarily because, primarily for, primarily due
+# What a number is, in a question about cut-offs.
+aims:
+  cutoff: cutoff, cut off, cut, threshold, line, bar, pass mark, risk, pd, score, probability
+  approve: approve, approves, approved, approving, approval, approvals, accept, accepts, accepted, accepting, acceptance, pass, passes, let, book, through
+  decline: decline, declines, declined, declining, reject, rejects, rejected, rejecting, rejection, turn down, turn away, refuse, riskiest, worst
+  bad: bad rate, bads, default rate, defaults, loss rate, losses, go bad, charge off, delinquency
+  cost: cost, costs, costing, costly, worth, wipes, wipe, eats, loss of, lose, times, x, expensive, profit, ratio
 # Each line holds words that people use for one thing.
 synonyms:
   - age, old, older, young, younger, aged, elderly

@@ -90,7 +90,7 @@ class Parser:
             return [partial(resolve, Request("unknown"))]
         if is_a_bare_why([token.text for token in tokens]):
             return [partial(resolve, Request("deeper"))]
-        heard = Heard(tokens, self._linker, Thread(scene.state))
+        heard = Heard(tokens, self._linker, Thread(scene.state), normalised(text))
         return [partial(self._read, heard, span, normalised(text)) for span in heard.requests]
 
     def _read(self, heard: Heard, span: Span, text: str, scene: Scene) -> Resolved:

@@ -6,12 +6,12 @@ from itertools import takewhile
 
 import numpy as np
 
-from ...explainers.cohorts import PREDICTION
+from ...explainers.cohorts import PREDICTION, Group
 from ...explainers.what_if import Change
 from ...models.errors import InputError
 from ..answer import Fault, Unsure
 from ..answers.changes import edited, is_an_edit
-from ..commands import Command, Define, Dispute, Effect, Group, Open, Social, Statistic, Undo, Unknown, WhatIf
+from ..commands import Command, Define, Dispute, Effect, Open, Social, Statistic, Undo, Unknown, WhatIf
 from ..requests import CHANGES, COMPARISONS, Resolved
 from ..scene import Scene
 from .linking import log_softmax
@@ -40,9 +40,11 @@ def _gist_of(command: Command) -> Hashable:
     intent, group = _ANSWERED_ALIKE.get(command.intent, command.intent), fields.pop("group", None)
     if group is not None and (intent in ("why", "what_if") or (intent == "count" and fields["changes"])):
         intent = "importance" if intent == "why" else "decision"
+    is_a_bare_breakdown = fields.get("by") and intent in ("statistic", "decision", "labels") and not fields.get("nodes")
+    intent = "rates" if is_a_bare_breakdown else intent
     form = command.fields.get("form") if command.fields.get("form") in _FORMS_APART else ""
     said = frozenset((name, frozenset(v) if isinstance(v, tuple) else v) for name, v in fields.items() if v)
-    return intent, form, said, group and (frozenset(group.where), group.join)
+    return intent, form, said, group and (frozenset(group.filters), group.join)
 
 
 def is_idle(command: Command | None) -> bool:
@@ -101,7 +103,7 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
     resolved, request = reading.resolved, reading.resolved.request
     last = resolved.commands[-1] if resolved.commands else None
     opened = [command.case for command in resolved.commands if isinstance(command, Open) and command.case]
-    where = ((last and last.fields.get("group")) or Group()).where
+    where = ((last and last.fields.get("group")) or Group()).filters
     changed = [slot.column for slot in request.having(*CHANGES)]
     strangeness = 4 * reading.strange_words / (reading.words + 2)
     return [

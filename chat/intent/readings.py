@@ -79,7 +79,8 @@ def _with_a_whole_name(spans: list[Span], name: Span, within: Span, tokens: Sequ
 class Heard:
     """A message, tagged in the state that it met."""
 
-    def __init__(self, tokens: Sequence[Token], linker: Linker, thread: Thread) -> None:
+    def __init__(self, tokens: Sequence[Token], linker: Linker, thread: Thread, text: str = "") -> None:
+        self._text = text
         self.tokens, self._linker, self._network, self._thread = tokens, linker, linker.network, thread
         self.tagging = self._network.tagging(list(map(spoken, tokens)), signals_of(tokens, linker.lexicon, thread))
         if is_a_value(tokens, linker.lexicon.values, thread):
@@ -201,7 +202,7 @@ class Heard:
             (act, scope, taken) for act in _likeliest(acts, 5) for scope in _likeliest(scopes, 2) for taken in beam
         ]
         tokens, lexicon, found = self.tokens[within.start : within.end], self._linker.lexicon, []
-        filling, spans = Filling(tokens, lexicon, thread), [way.mention.span for way in beam[0]]
+        filling, spans = Filling(tokens, lexicon, thread, self._text), [way.mention.span for way in beam[0]]
         likenesses = [self._linker.likeness(tokens[span.start : span.end]) for span in spans]
         strange = sum(lexicon.vocabulary.is_strange(token.text) for token in tokens if token.number is None)
         for (act, of_act), (scope, of_scope), taken in nlargest(

@@ -39,7 +39,7 @@ class Thread:
     @property
     def filters(self) -> tuple[Filter, ...]:
         group = self.last_fields.get("group")
-        return group.where if group else self.last_fields.get("bounds", ())
+        return group.filters if group else self.last_fields.get("bounds", ())
 
     @property
     def nodes(self) -> tuple[str, ...]:

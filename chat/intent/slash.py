@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
-from ...explainers.cohorts import PREDICTION
+from ...explainers.cohorts import PREDICTION, REASON, RESULTS, RISK
+from ...models import limits
 from ...models.columns import Value
 from ...models.errors import InputError, quoted, unknown
 from ...models.spelling import is_quantity, name_key, plain_number
 from ...models.units import is_time
-from ..commands import INTENTS, KINDS, forms_of
+from ..commands import INTENTS, KINDS, Cutoff, forms_of
 from ..requests import CHANGES, COMPARISONS, Request, Slot
 from .numbers import tokenise
 from .values import Values
@@ -20,6 +21,8 @@ KEYWORDS = ("where", "and", "or", "only", "not", "top", "all", "case", "by")
 _SECTIONS = {"where": "where", "if": "if", "only": "only", "not": "not", "without": "not", "except": "not"}
 _SCOPES = {"all": "all", "that": "it", "own": "case"}
 _COUNTS = {"top": "top", "after": "skip", "step": "step"}
+ONLY_FILTERED = ("count", "labels", "reasons", "cutoff", "fairness", "drift")
+"""In these, `name=value` is a filter unless it follows `if`."""
 _SIDES = {"high": "risky", "low": "safe"}
 
 
@@ -40,6 +43,30 @@ def _words(arguments: str) -> list[str]:
     return words
 
 
+def _with_brackets(words: list[str]) -> list[str]:
+    """Those that group filters become words of their own. Any other stays a part of its name or value."""
+    found, depth, within = [], 0, 0
+    for word in words:
+        while word[:1] == "(" and found[-1:] and found[-1].lower() in ("where", "and", "or", "("):
+            found, word, depth = [*found, "("], word[1:], depth + 1
+        within += 0 if word[:1] == "\0" else word.count("(") - word.count(")")
+        closing = min(max(-within, 0), depth, len(word) - len(word.rstrip(")")))
+        found += filter(None, [word[: len(word) - closing], *")" * closing])
+        limits.check("the nesting of the brackets", depth, limits.BRACKETS)
+        depth, within = depth - closing, max(within + closing, 0)
+    if depth:
+        raise InputError("a bracket is opened and never closed.")
+    return found
+
+
+def _share(text: str, what: str) -> float:
+    """Of `0.3` or `30%`."""
+    number = plain_number(text.removesuffix("%").strip())
+    if number is None:
+        raise InputError(f"{quoted(text)} is not a number for {what}.")
+    return float(f"{number / 100:.12g}") if text.endswith("%") else number
+
+
 def _joined(words: list[str]) -> str:
     text = " ".join(words)
     return text.replace("\0", "") if text.startswith("\0") else text.replace("\0", "").strip("'")
@@ -47,6 +74,17 @@ def _joined(words: list[str]) -> str:
 
 def _is_count(word: str) -> bool:
     return word.isdecimal() and len(word) < 10 and int(word) > 0
+
+
+def _fields_of(intent: str) -> tuple[str, ...]:
+    return KINDS[intent].__struct_fields__ if intent in KINDS else ()
+
+
+def _aim(words: list[str]) -> tuple[Slot, ...]:
+    """Of `/cutoff 0.3` and `/cutoff approve=70%`."""
+    if (form := words[0].lower()) in forms_of(Cutoff) and words[1:2] == ["="]:
+        return Slot("form", value=form), Slot("figure", value=_share(_joined(words[2:3]), form))
+    return (Slot("figure", value=_share(form, "a cut-off")),) if re.fullmatch(r"-?[\d.]+%?", form) else ()
 
 
 def _cases(intent: str, words: list[str]) -> Request:
@@ -75,27 +113,42 @@ class Slash:
             raise unknown("command", f"/{command}", [f"/{name}" for name in INTENTS])
         try:
             is_of_ids = intent in ("open", "compare") and not any(map(_OPERATOR.fullmatch, words))
-            return _cases(intent, words) if is_of_ids else self._request(intent, words)
+            return _cases(intent, words) if is_of_ids else self._request(intent, _with_brackets(words))
         except InputError as error:
             raise CommandError(str(error), Request(intent)) from error
 
     def _request(self, intent: str, words: list[str]) -> Request:
         request, section, loose = Request(intent), "topic", []
-        previous = ""
+        previous, formula = "", []
         while words:
             word, (size, node) = words[0].lower(), self._name_at(words)
-            if words[size : size + 1] and _OPERATOR.fullmatch(words[size]) and (node or word == PREDICTION):
+            is_result = word in RESULTS and (intent == "open" or "by" in _fields_of(intent))
+            if word in ("(", ")"):
+                formula, size = [*formula, word], 1
+            elif intent == "cutoff" and (aim := _aim(words)):
+                request, size = replace(request, slots=(*request.slots, *aim)), 2 * len(aim) - 1
+            elif (
+                words[size : size + 1]
+                and _OPERATOR.fullmatch(words[size])
+                and (node or word == PREDICTION or is_result)
+            ):
                 end = self._end_of_value(words, size + 1)
-                slot, size = self.clause(node or PREDICTION, words[size], _joined(words[size + 1 : end])), end
-                if slot.role == "set" and (section == "where" or (intent in ("count", "labels") and section != "if")):
-                    loose += [(slot, replace(slot, role="="))] * (previous not in ("where", "and", "or"))
+                slot, size = (
+                    self.clause(word if is_result else node or word, words[size], _joined(words[size + 1 : end])),
+                    end,
+                )
+                if slot.role == "set" and (section == "where" or (intent in ONLY_FILTERED and section != "if")):
+                    loose += [(slot, replace(slot, role="="))] * (previous not in ("where", "and", "or", "("))
                     slot = replace(slot, role="=")
                 request = _with(request, slot)
-            elif word == "by" and intent == "statistic" and words[1:]:
-                size, node = self._name_at(words[1:])
-                if node not in self._values.columns:
-                    raise unknown("column", _joined(words[1:]), self._values.columns)
+                formula += [slot] * (slot.role in COMPARISONS)
+            elif word == "by" and "by" in _fields_of(intent) and words[1:]:
+                size, node = (1, words[1].lower()) if words[1].lower() in RESULTS else self._name_at(words[1:])
+                if node not in (*self._values.columns, *RESULTS):
+                    raise unknown("column", _joined(words[1:]), [*self._values.columns, *RESULTS])
                 request, size = _with(request, Slot("by", str(node))), size + 1
+            elif word in ("and", "or") and size == 1:
+                formula.append(word)
             elif node and (size > 1 or word not in KEYWORDS):
                 request = _with(request, Slot(section if section in ("only", "not") else "topic", node))
             elif word in _SECTIONS:
@@ -103,6 +156,7 @@ class Slash:
             else:
                 request, size = self._keyword(request, words)
             previous, words = word, words[size:]
+        request = replace(request, formula=tuple(formula))
         if intent == "what_if" and not request.having(*CHANGES):
             # In `where age<25 duration=12`, what no "and" or "or" joins to the filters is the change.
             changes = {condition: change for change, condition in loose}
@@ -133,16 +187,17 @@ class Slash:
             return _with(request, Slot("nth" if intent in ("why", "define", "effect") else "top", value=int(word))), 1
         if intent in KINDS and word in forms_of(KINDS[intent]):
             return _with(request, Slot("form", value=word)), 1
-        if word == "or" or word in _SCOPES:
-            return replace(request, join="or") if word == "or" else replace(request, scope=_SCOPES[word]), 1
-        if word not in ("and", PREDICTION, "the", "top"):
+        if word in _SCOPES:
+            return replace(request, scope=_SCOPES[word]), 1
+        if word not in (PREDICTION, "the", "top"):
             name = next((words[:at] for at, other in enumerate(words) if at and _OPERATOR.fullmatch(other)), words)
             raise unknown("column or concept", _joined(name), self._nodes)
         return request, 1
 
     def _name_at(self, words: list[str]) -> tuple[int, str | None]:
         """The longest run of words that names a node."""
-        longest = next((at for at, word in enumerate(words[:14]) if _OPERATOR.fullmatch(word)), min(len(words), 14))
+        ends = (at for at, word in enumerate(words[:14]) if _OPERATOR.fullmatch(word) or word in ("(", ")"))
+        longest = next(ends, min(len(words), 14))
         for size in range(1 if words[0].startswith("\0") else longest, 0, -1):
             text = _joined(words[:size])
             if (node := self._node(text)) and not any(word.startswith("\0") for word in words[1:size]):
@@ -161,13 +216,17 @@ class Slash:
         if operator is not None:
             names = (at for at in range(start + 1, operator) if self._name_at(words[at:])[0] == operator - at)
             end = next(names, operator - 1)
-        ends = (at for at in range(start + 1, end) if words[at].lower() in ("where", "only", "top", "all", "by"))
+        ends = (
+            at for at in range(start + 1, end) if words[at].lower() in ("where", "only", "top", "all", "by", "(", ")")
+        )
         end = next(ends, end)
         return end - (end > start + 1 and words[end - 1].lower() in ("and", "or"))
 
     def clause(self, name: str, op: str, text: str) -> Slot:
         """A change or a filter. A column's `=` is read as a change."""
-        name, columns = self._node(name) or name, self._values.columns
+        name, columns = name if name in RESULTS else self._node(name) or name, self._values.columns
+        if name in RESULTS:
+            return self._of_a_result(name, "=" if op == "==" else op, text)
         if name not in columns and name != PREDICTION:
             raise InputError(f"{quoted(name)} is a concept, so it has no value of its own. Name one of its columns.")
         if name not in columns and op not in ("=", "==", "!="):
@@ -180,6 +239,15 @@ class Slash:
             return Slot("=" if op == "==" else op, name, value)
         unit, own = "".join(token.unit for token in tokenise(text[:80])), self._values.units.get(name, "")
         return Slot("set", name, value, unit if is_time(unit) and is_time(own) and unit != own else "")
+
+    def _of_a_result(self, name: str, op: str, text: str) -> Slot:
+        if op not in (COMPARISONS if name == RISK else ("=", "!=")):
+            raise InputError(f"{name} takes {'a comparison' if name == RISK else 'only = or !='}.")
+        if name == RISK and not 0 <= _share(text, RISK) <= 1:
+            raise InputError(f"a risk lies between 0 and 1, as in {RISK}>0.3 or {RISK}>30%.")
+        if name == REASON and self._node(text) not in (inputs := self._values.model.inputs):
+            raise unknown("scored column", text, inputs)
+        return Slot(op, name, _share(text, RISK) if name == RISK else self._node(text))
 
     def _difference(self, name: str, op: str, text: str) -> Slot:
         tokens = tokenise(text)

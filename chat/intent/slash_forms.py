@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from ...explainers.cohorts import Filter
+from ...explainers.cohorts import RESULTS, Filter, Group
 from ...explainers.what_if import Change
 from ...models.units import conversion
-from ..commands import Command, Count, Group, OfOutcomes
-from .slash import KEYWORDS
+from ..commands import Command, Cutoff, OfOutcomes
+from .slash import KEYWORDS, ONLY_FILTERED
 from .values import Values
 
 _PLAIN = re.compile(r"[\w.][\w.+/-]*(?<![-+])")
@@ -16,7 +16,8 @@ _TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "e
 
 
 def _word(text: str) -> str:
-    return text if _PLAIN.fullmatch(text) and text.lower() not in _TAKEN else '"' + text.replace('"', '""') + '"'
+    is_plain = text in RESULTS or (_PLAIN.fullmatch(text) and text.lower() not in _TAKEN)
+    return text if is_plain else '"' + text.replace('"', '""') + '"'
 
 
 def _number(number: float) -> str:
@@ -37,15 +38,26 @@ def _clause(clause: Change | Filter, values: Values, unit: str = "") -> str:
     return name + op + ("missing" if stored is None else _word(stored) if isinstance(stored, str) else _number(stored))
 
 
+def _conditions(group: Group, values: Values) -> str:
+    own = (_clause(condition, values) for condition in group.where)
+    return f" {group.join} ".join([*own, *(f"({_conditions(part, values)})" for part in group.parts)])
+
+
+def _form(command: Command) -> str:
+    if isinstance(command, Cutoff) and command.figure is not None:
+        return f"{command.form}=" * bool(command.form) + _number(command.figure)
+    return command.fields.get("form", "") if command.intent != "open" else ""
+
+
 def slash_form(command: Command, values: Values) -> str:
     fields = command.fields
     group: Group | None = fields.get("group")
     nodes, stated, changes = fields.get("nodes", ()), fields.get("values", ()), fields.get("changes", ())
-    where = group.where if group else fields.get("bounds", ())
+    where = _conditions(group or Group(fields.get("bounds", ())), values)
     is_of_all = group == Group() and command.is_about_a_case and fields.get("form") not in ("riskiest", "safest")
     words = [
         f"/{command.intent}",
-        fields.get("form") if command.intent != "open" else "",
+        _form(command),
         *(_word(fields[name]) for name in ("case", "other") if fields.get(name) is not None),
         *(
             f"{word} {fields[name]}"
@@ -62,10 +74,9 @@ def slash_form(command: Command, values: Values) -> str:
             for name, word in (("only", "only"), ("exclude", "not"))
             if fields.get(name)
         ),
-        "if" * (bool(changes) and isinstance(command, Count | OfOutcomes)),
+        "if" * (bool(changes) and (command.intent in ONLY_FILTERED or isinstance(command, OfOutcomes))),
         *(_clause(change, values) for change in (*stated, *changes[:-1])),
         *(_clause(change, values, fields.get("unit", "")) for change in changes[-1:]),
-        where
-        and "where " + f" {group.join if group else 'and'} ".join(_clause(condition, values) for condition in where),
+        where and f"where {where}",
     ]
     return " ".join(word for word in words if word)

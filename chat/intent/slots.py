@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from ...explainers.cohorts import REASON
 from ...models.spelling import number_text
 from ...models.units import is_time
-from ..commands import Dispute
-from ..requests import CHANGES, COMPARISONS, Request, Slot
+from ..commands import KINDS, Cutoff, Dispute, OfAGroup, OfOutcomes
+from ..requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
 from . import cues
+from .joins import formula_of
 from .lexicon import ID, Lexicon, Option, content_words
 from .linking import DIFFERENCES, NAMING, Span
+from .results import aim_slots, result_slots
 from .signals import Thread
 from .tokens import Token, stem
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
 _NEED_A_TOPIC = ("statistic", "effect", "effect.why", "effect.enough", "define", "recourse.limit")
+_OF_MANY_CASES = {
+    *(intent for intent, kind in KINDS.items() if issubclass(kind, OfAGroup | OfOutcomes)),
+    *("show", "show.riskiest", "show.safest"),
+}
 _WORDS_OF_A_BARE_VALUE = 5
 
 
@@ -57,12 +64,12 @@ def case_id(tokens: Sequence[Token]) -> str:
     return "".join(t.text if t.text.isdigit() else number_text(abs(t.number or 0.0)) for t in parts)
 
 
-def _side_by_side(slots: list[Slot], join: str) -> list[Slot]:
+def _side_by_side(slots: list[Slot]) -> list[Slot]:
     """Women against men is a breakdown by that column, and no filter."""
     named = [slot.column for slot in slots if slot.role in ("topic", "by", "=")]
     filtered = [slot.column for slot in slots if slot.role == "=" and isinstance(slot.value, str)]
     by = next((name for name in filtered if named.count(name) > 1), None)
-    if by is None or join == "or" or any(slot.role == "by" and slot.column != by for slot in slots):
+    if by is None or any(slot.role == "by" and slot.column != by for slot in slots):
         return slots
     return [Slot("by", by), *(slot for slot in slots if slot.column != by and slot.role != "side")]
 
@@ -70,13 +77,14 @@ def _side_by_side(slots: list[Slot], join: str) -> list[Slot]:
 class Filling:
     """One request's words, in one state."""
 
-    def __init__(self, tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> None:
-        self._tokens, self._values, self._thread = tokens, lexicon.values, thread
+    def __init__(self, tokens: Sequence[Token], lexicon: Lexicon, thread: Thread, text: str = "") -> None:
+        self._tokens, self._values, self._thread, self._text = tokens, lexicon.values, thread, text
         self._texts = [token.text for token in tokens]
 
     def request(self, act: str, scope: str, mentions: Sequence[Mention]) -> Request:
         """Raises `Unreadable`."""
         each = [(m, [replace(slot, span=(m.span.start, m.span.end)) for slot in self._slots(act, m)]) for m in mentions]
+        act, each = self._with_results(act, each)
         slots = [slot for mention, own in each if not mention.is_attached for slot in own]
         if any(slot.role in CHANGES for slot in slots):
             # In "how many would be declined if…", the decision is the one after the change, and picks no group.
@@ -99,11 +107,11 @@ class Filling:
             slots = [Slot("nth", value=1)]
         if act == "edges" and "from" in self._texts:
             slots.append(Slot("form", value="from"))
-        filters = [(mention.span, own[0]) for mention, own in each if own and own[0].role in COMPARISONS]
-        join = self._join(filters)
-        slots = _side_by_side(slots, join) if act == "statistic" else slots
+        filters = [own for _, own in each if own and own[0].role in COMPARISONS]
+        formula = formula_of(filters, self._tokens, self._text)
+        slots = _side_by_side(slots) if act in ("statistic", "rates", "fairness") and not formula else slots
         act, scope = self._in_its_mood(act, scope, mentions)
-        return Request(act, tuple(dict.fromkeys(slots)), scope, join)
+        return Request(act, tuple(dict.fromkeys(slots)), scope, formula)
 
     def _as_its_category(self, topic: Slot) -> Slot:
         """ "Is renting bad?" names a column by one of its values, and is about that value."""
@@ -126,6 +134,8 @@ class Filling:
         is_counting = cues.phrase_in(self._texts, "counting")
         if act == "what_if" and is_counting and any(mention.role in ("high", "low") for mention in mentions):
             return act, scope or "all"
+        if act == "notice" and cues.phrase_in(self._texts, "everyone"):
+            return act, "all"
         if act == "define.concept" and self._values.model.causal:
             raise Unreadable
         return act, scope
@@ -134,18 +144,31 @@ class Filling:
         start = slot.span[0] if slot.span else 0
         return not cues.words("supposing").isdisjoint(self._texts[max(start - 3, 0) : start + 1])
 
-    def _join(self, filters: Sequence[tuple[Span, Slot]]) -> str:
-        joins, among_values = set(), set()
-        for (first, one), (second, other) in pairwise(filters):
-            between, at, word = self._texts[first.end : second.start], 0, "and"
-            while at < len(between):
-                phrase = cues.phrase_at(between, at, cues.COMPARISONS)
-                is_last = phrase is not None and at + len(phrase.split()) == len(between) and other.role != "="
-                is_trailing = phrase is not None and ((at == 0 and not is_last) or not phrase.startswith("or "))
-                word = "or" if between[at] == "or" and not is_trailing else word
-                at += len(phrase.split()) if phrase and is_trailing else 1
-            (among_values if (one.column, one.role, other.role) == (other.column, "=", "=") else joins).add(word)
-        return "mixed" if len(joins) > 1 else next(iter(joins or among_values & {"or"}), "and")
+    def _with_results(
+        self, act: str, each: list[tuple[Mention, list[Slot]]]
+    ) -> tuple[str, list[tuple[Mention, list[Slot]]]]:
+        """In a question about many cases, words for the model's own results are no column's."""
+        last = self._thread.state.question
+        topics = [slot for _, own in each for slot in own if slot.role == "topic"]
+        is_bare = all(slot.role in ("absent", "case", "nth", "top", "side") for _, own in each for slot in own) or (
+            not topics and not any(self._values.fits_unit(s.column, t) for _, o in each for s in o for t in self._tokens)
+            and all(isinstance(slot.value, float) and slot.role in CHANGES for _, own in each for slot in own)
+        )  # fmt: skip
+        is_going_on = act in (*FOLLOW_UPS, "what_if", "instead") and isinstance(last, Cutoff) and is_bare
+        if act == "cutoff" or is_going_on:
+            kept = [(m, own) for m, own in each if own and own[0].role in (*COMPARISONS, "by", "topic") and not is_bare]
+            kept = [(m, own) for m, own in kept if own[0].role != "topic" or m.is_attached]
+            used = {at for mention, _ in kept for at in range(mention.span.start, mention.span.end)}
+            aim = aim_slots(self._tokens, [at for at in range(len(self._tokens)) if at not in used], self._thread)
+            if aim or not is_going_on:
+                return "again" if is_going_on else act, [*kept, (Mention(Span(0, 0), "form"), aim)]
+        is_of_many = self._thread.last_fields.get("group") is not None if act in FOLLOW_UPS else act in _OF_MANY_CASES
+        found = list(result_slots(self._tokens, topics, self._values, self._thread)) if is_of_many else []
+        found = [slot for slot in found if slot.column != REASON or slot.role == "by" or act != "reasons"]
+        for span, own in groupby(found, lambda slot: Span(*(slot.span or (0, 0)))):
+            each = [(m, slots) for m, slots in each if m.span.end <= span.start or span.end <= m.span.start]
+            each = sorted([*each, (Mention(span, "="), list(own))], key=lambda pair: pair[0].span.start)
+        return act, each
 
     def _slots(self, act: str, mention: Mention) -> list[Slot]:
         role, option, own = mention.role, mention.option, self._tokens[mention.span.start : mention.span.end]

@@ -6,10 +6,11 @@ import numpy as np
 
 from ...models.cases import words_of_a_name
 from ..answer import Fault, Namesakes, Unsure
-from ..answers.cohort import cohort_of
-from ..commands import Group, Open
+from ..answers.members import cohort_of
+from ..commands import Open
 from ..requests import Slot
 from ..scene import Scene
+from .groups import own_group
 
 _CALLERS_TO_TELL_APART, _NAMESAKES_LISTED = 3, 8
 
@@ -63,7 +64,7 @@ def _neighbour(scene: Scene, fields: dict[str, Any], is_next: bool) -> str:
         if (beside := source.id_beside(scene.state.case, is_next)) is None:
             raise Fault("no_such_cases")
         return beside
-    cohort = cohort_of(scene, Group(fields.pop("where", ()), fields.get("join", "and")))
+    cohort = cohort_of(scene, own_group(fields, is_side_a_filter=False))
     rows = cohort.rows
     if side := fields.pop("premise", None):
         rows = rows[cohort.population.is_risky[rows] == (side == "risky")]

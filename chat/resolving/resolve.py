@@ -13,6 +13,7 @@ from ..commands import (
     Define,
     Dispute,
     Effect,
+    Fairness,
     Open,
     Recourse,
     Statistic,
@@ -27,7 +28,7 @@ from ..scene import Scene
 from ..state import State
 from . import thread
 from .cases import case_at, case_named
-from .groups import group_for
+from .groups import group_for, with_its_column
 
 Fields = dict[str, Any]
 _SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
@@ -39,7 +40,7 @@ _FIELD_OF = {
     **dict.fromkeys(CHANGES, "changes"),
     **dict.fromkeys(COMPARISONS, "where"),
 }
-_MAY_GO_UNUSED = ("premise", "top", "form", "unit", "join")
+_MAY_GO_UNUSED = ("premise", "top", "form", "unit", "formula")
 
 
 def resolve(request: Request, scene: Scene) -> Resolved:
@@ -67,7 +68,7 @@ def _fields_of(request: Request) -> Fields:
     if changes := request.having(*CHANGES):
         fields["unit"] = changes[-1].unit
     if "where" in fields:
-        fields["join"] = request.join
+        fields["formula"] = tuple(own if isinstance(own, str) else _item(own) for own in request.formula)
     return fields
 
 
@@ -86,6 +87,8 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
         fields.clear()
         # Whatever else its words were taken for, such a message opens nothing.
         return thread.replied(act == "yes", state) if act in ("yes", "no") else (built(KINDS[act], {"form": form}),)
+    if "shift" in fields:
+        fields["figure"] = round((scene.setting.cutoff or 0) + fields.pop("shift"), 12)
     if act in ("more", "deeper"):
         return (thread.continued(scene) if act == "more" else thread.deeper(scene),)
     if fields.keys() == {"absent"} and act not in ("why", "dispute", "about", "say", "notice", "open"):
@@ -203,6 +206,8 @@ def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Co
     if kind is Recourse:
         fields["bounds"] = fields.pop("where", ())
         fields |= thread.aim_of_limits(fields, scene.state)
+    if kind is Fairness:
+        with_its_column(fields)
     if kind is Statistic:
         fields["with_case"] = scope == "case"
     if "group" in kind.__struct_fields__:

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...explainers.cohorts import Filter
+from ...explainers.cohorts import Filter, Group
 from ...explainers.what_if import Change
 from ..answer import Fault
 from ..commands import (
@@ -16,17 +16,17 @@ from ..commands import (
     Decision,
     Dispute,
     Effect,
-    Group,
+    Fairness,
     Importance,
     Notice,
     Open,
     Options,
     Path,
+    Rates,
     Recourse,
     Reset,
     Show,
     Social,
-    Statistic,
     Undo,
     Unknown,
     WhatIf,
@@ -61,11 +61,11 @@ def continued(scene: Scene) -> AnyCommand:
         return Why("top") if group is None else Importance(group)
     if deeper_one := _about_a_feature(scene):
         return deeper_one
-    if isinstance(last, Count) and last.group.where:
+    if isinstance(last, Count) and last.group.filters and not last.by:
         return Show(group=last.group)
     if isinstance(last, Options):
         return Recourse() if scene.is_risky is not False else Recourse("lower")
-    return last if last.intent in _CONTINUED else _ALL_SAID
+    return last if last.intent in _CONTINUED and not last.fields.get("by") else _ALL_SAID
 
 
 def deeper(scene: Scene) -> AnyCommand:
@@ -106,7 +106,7 @@ def naming(nodes: tuple[str, ...], state: State) -> Commands:
     """The one reading offered that is about these columns, as when "the term" answers the bot's question."""
 
     def named_in(fields: Fields) -> set[str]:
-        clauses = (*fields.get("changes", ()), *(fields.get("group") or Group()).where)
+        clauses = (*fields.get("changes", ()), *(fields.get("group") or Group()).filters)
         return {
             *fields.get("nodes", ()),
             *fields.get("only", ()),
@@ -159,7 +159,7 @@ def _corrected_what_if(last: WhatIf, fields: Fields, scene: Scene) -> Commands:
 def _with_values_as_filters(group: Group, fields: Fields) -> None:
     """After "how many are under 25?", a bare "30" is the new bound."""
     for change in fields.get("changes", ()):
-        old = next((c for c in reversed(group.where) if c.feature == change.feature), None)
+        old = next((c for c in reversed(group.filters) if c.feature == change.feature), None)
         if change.op == "set":
             fields["where"] = (*fields.get("where", ()), Filter(change.feature, old.op if old else "=", change.value))
             fields["changes"] = tuple(other for other in fields["changes"] if other != change)
@@ -178,8 +178,13 @@ def _about_the_group(earlier: AnyCommand, group: Group, scope: str, fields: Fiel
         group = the_rest(group)
     else:
         group = new if scope == "all" else narrowed(group, new) if scope == "them" else regrouped(group, new)
-    if isinstance(earlier, Count) and "by" in fields:
-        earlier = Statistic()
+    is_a_breakdown = earlier.fields.get("by") or "nodes" not in earlier.fields
+    if isinstance(earlier, Fairness) and "by" in fields:
+        fields["nodes"] = (fields.pop("by"),)
+    elif is_a_breakdown and len(fields.get("nodes", ())) == 1 and not (earlier.fields.get("nodes") or "by" in fields):
+        fields["by"] = fields.pop("nodes")[0]
+    if isinstance(earlier, Fairness) and "nodes" in fields:
+        group = group.without(earlier.nodes)
     return _merged(earlier, fields, group=group)
 
 
@@ -229,8 +234,8 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scen
         fields["bounds"] = fields.pop("where", ())
         fields |= aim_of_limits(fields, state)
         return (_merged(Recourse(), fields),)
-    if "where" in fields or scope == "all":
-        asked = earlier if earlier and "group" in earlier.fields else Count()
+    if "where" in fields or "by" in fields or scope == "all":
+        asked = earlier if earlier and "by" in earlier.fields else Rates() if "by" in fields else Count()
         return (_about_the_group(asked, Group(), scope, fields),)
     if isinstance(earlier, WhatIf) and "nodes" in fields:
         return (WhatIf(fields.pop("nodes")),)

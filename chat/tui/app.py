@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,12 +19,13 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList
 
 from ...models.errors import InputError, Notify
-from ...models.files import write_text
+from ...models.files import unused_name, write_text
 from ...templates.speech import plain
 from ..commands import SLASH_COMMANDS
 from ..conversation import Conversation, scene_of, warm_up
 from ..recording import recorded_script
-from ..saving import as_markdown, as_text, notice_of_the_open_case
+from ..saving import as_csv, as_markdown, as_text, notice_of_the_open_case
+from ..setting import Setting
 from ..turn import Turn
 from ..view import View, matching_cases, view_of
 from .panels import ArgumentTree, CaseBar, CaseValues
@@ -34,6 +34,7 @@ from .screens import CasePicker, Help
 from .transcript import Transcript
 
 _SUGGESTIONS_SHOWN = 3
+_NOTHING_TO_SAVE = {"html": "The open case has no notice. Ask for one.", "csv": "No answer has had a table yet."}
 
 
 @dataclass
@@ -258,17 +259,20 @@ class ChatApp(App[str]):
             self.copy_to_clipboard(as_text(self._turns[-1], scene_of(self._conversation).setting.renderer))
         self.notify("Copied the last answer." if self._turns else "There is no answer to copy yet.")
 
+    def _to_save(self, suffix: str, setting: Setting) -> str | None:
+        if suffix == "html":
+            return notice.html if (notice := notice_of_the_open_case(self._turns)) else None
+        if suffix == "csv":
+            return next((as_csv(turn.table) for turn in self._turns[::-1] if turn.table), None)
+        if not self._turns:
+            return None
+        return as_markdown(setting, self._turns) if suffix == "md" else recorded_script([("", self._turns)])
+
     def action_save(self, suffix: str) -> None:
-        notice = notice_of_the_open_case(self._turns)
-        if not self._conversation or not (notice if suffix == "html" else self._turns):
-            self.notify(
-                "The open case has no notice. Ask for one." if suffix == "html" else "There is nothing to save yet."
-            )
+        if not self._conversation or not (text := self._to_save(suffix, scene_of(self._conversation).setting)):
+            self.notify(_NOTHING_TO_SAVE.get(suffix, "There is nothing to save yet."))
             return
-        setting, stem = scene_of(self._conversation).setting, f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}"
-        texts = {"md": as_markdown(setting, self._turns), "yml": recorded_script([("", self._turns)])}
-        text = notice.html if notice and suffix == "html" else texts[suffix]
-        path = next(path for n in count() if not (path := Path(f"{stem}{f'-{n}' if n else ''}.{suffix}")).exists())
+        path = unused_name(Path(f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}.{suffix}"))
         try:
             write_text(path, text)
             self._transcript.add(f"Saved as {path.resolve()}", "notice")
@@ -284,6 +288,9 @@ class ChatApp(App[str]):
         )
         yield SystemCommand(
             "Save the notice", "That of the open case, as HTML to print", partial(self.action_save, "html")
+        )
+        yield SystemCommand(
+            "Save the table", "That of the last answer with one, as CSV", partial(self.action_save, "csv")
         )
         yield SystemCommand("Light or dark", "Switch between the two", self.action_toggle_dark)
         yield SystemCommand("Help", "What to ask, and all the keys", self.action_help)

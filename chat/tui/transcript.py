@@ -1,11 +1,15 @@
 """The questions and answers, with their pictures."""
 
+from rich import box
+from rich.console import Group
+from rich.table import Column, Table
 from rich.text import Text
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from ...templates.grids import Grid, blocks
 from ...templates.speech import plain
 from ..answer import Picture
 
@@ -47,11 +51,25 @@ class Bars(Widget):
         return Content("\n").join(lines)
 
 
+def _drawn(block: str | Grid) -> Text | Table:
+    if isinstance(block, str):
+        return Text(block)
+    sides = ("right" if block.holds_figures(at) else "left" for at in range(len(block.head)))
+    columns = (Column(Text(head), justify=side, overflow="fold") for head, side in zip(block.head, sides, strict=True))
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+    for row in block.rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
 class Transcript(VerticalScroll):
     def add(self, text: str, kind: str) -> None:
         """`kind` is a class of the style sheet: question, answer, notice or failure."""
         shown = "\n".join(map(plain, (text[:_LONGEST_SHOWN] if kind == "question" else text).splitlines()))
-        self._append(Static(Content(f"> {shown}" if kind == "question" else shown), classes=kind))
+        if kind != "question" and any(isinstance(block, Grid) for block in blocks(shown)):
+            self._append(Static(Group(*map(_drawn, blocks(shown))), classes=kind))
+        else:
+            self._append(Static(Content(f"> {shown}" if kind == "question" else shown), classes=kind))
 
     def add_picture(self, picture: Picture) -> None:
         if picture.bars:

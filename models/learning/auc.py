@@ -30,17 +30,23 @@ def auc_error(is_risky: np.ndarray, scores: np.ndarray, baseline: np.ndarray | N
     return float(np.sqrt(sum(side.var(ddof=1) / len(side) for side in sides if len(side) > 1)))
 
 
-def curves(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
+def calibration(is_risky: np.ndarray, risks: np.ndarray) -> tuple[tuple[float, float], ...]:
+    """The mean risk and the share of risky outcomes, in groups of equal size."""
     from sklearn.calibration import calibration_curve
+
+    groups = int(np.clip(len(risks) // 20, 1, 10))
+    shares, means = calibration_curve(is_risky, risks, pos_label=True, n_bins=groups, strategy="quantile")
+    return tuple(zip(means.tolist(), shares.tolist(), strict=True))
+
+
+def curves(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
     from sklearn.metrics import roc_curve
 
     alarms, found, _ = roc_curve(is_risky, logits)
     kept = np.unique(np.linspace(0, len(found) - 1, _POINTS_ON_THE_ROC).round().astype(int))
-    groups = int(np.clip(len(logits) // 20, 1, 10))
-    shares, risks = calibration_curve(is_risky, sigmoid(logits), n_bins=groups, strategy="quantile")
     return Validation(
         rows=len(logits),
         auc=auc(is_risky, logits),
         roc=tuple(zip(alarms[kept].round(4).tolist(), found[kept].round(4).tolist(), strict=True)),
-        calibration=tuple(zip(risks.tolist(), shares.tolist(), strict=True)),
+        calibration=calibration(is_risky, sigmoid(logits)),
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from .. import limits
-from ..columns import SCORED_KINDS, SET_ASIDE_KINDS, Column, Profile
+from ..columns import SCORED_KINDS, SET_ASIDE_KINDS, Column, Profile, percentiles_of
 from ..errors import InputError, nearest, quoted, unknown
 from ..formulas import Formulas
 from ..spelling import name_key, value_key
@@ -177,6 +177,5 @@ def profile_of(column: Column, cells: Any) -> Profile:
     counts = {code: int((cells == number).sum()) for number, code in column.code_numbers.items()}
     quantities = cells[column.quantities(cells)]
     quantities = quantities if len(quantities) else np.zeros(1)
-    percentiles = np.quantile(quantities, np.linspace(0, 1, 101), method="nearest")
     seen = {code: rows for code, rows in counts.items() if rows}
-    return Profile(missing, seen, tuple(percentiles.tolist()), step_of(np.unique(quantities)))
+    return Profile(missing, seen, percentiles_of(quantities), step_of(np.unique(quantities)))

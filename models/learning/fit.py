@@ -13,7 +13,7 @@ from .. import encoder as encoders
 from .. import references
 from ..cam import CAM, DECISION, Method, ReferenceName, Training, sigmoid
 from ..cases import table_hash
-from ..columns import Column
+from ..columns import Column, percentiles_of
 from ..errors import InputError, Notify, ignore, require_extra
 from ..observed import observed
 from ..protocol import MARGIN_OF_A_CUTOFF
@@ -173,4 +173,5 @@ def _with_references(model: CAM, data: Dataset) -> tuple[CAM, np.ndarray]:
     stride = -(-len(logits) // _ROWS_FOR_IMPORTANCE)
     _, shares = model.shares({name: column[::stride] for name, column in strengths.items()}, stored["average"])
     importance = {name: float(np.abs(shares[name]).mean()) for name in model.leaves}
-    return replace(model, references=stored, training=replace(model.training, importance=importance)), sigmoid(logits)
+    training = replace(model.training, importance=importance, risks=percentiles_of(sigmoid(logits)))
+    return replace(model, references=stored, training=training), sigmoid(logits)

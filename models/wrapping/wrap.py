@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from .. import encoder, references
 from ..cam import Training, Validation
 from ..cases import table_hash, values_in
-from ..columns import SCORED_KINDS, Column, Profile
+from ..columns import SCORED_KINDS, Column, Profile, percentiles_of
 from ..dictionary import dictionary_of
 from ..errors import InputError, Notify, ignore, quoted, unknown, warn
 from ..learning.auc import auc, auc_error, curves
@@ -251,6 +251,7 @@ def _with_references(draft: Wrapped, sample: Sample, logits: np.ndarray) -> Wrap
         risky_rows=0 if sample.is_risky is None else int(np.nansum(sample.is_risky)),
         table_hash=table_hash(cells, cells),
         validation=validation,
+        risks=percentiles_of(model.risks(logits)),
         importance={name: float(np.abs(own - average[name]).mean()) for name, own in shares.items()},
         observed={}
         if sample.is_risky is None

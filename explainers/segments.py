@@ -1,0 +1,68 @@
+"""Breaking some rows down by a column."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..models.columns import Column, Value
+
+BANDS = 5
+FEWEST_TO_JUDGE = 30
+
+
+@dataclass(frozen=True)
+class Segment:
+    value: Value
+    """A month is its text, as in 2026-01."""
+    rows: np.ndarray
+    high: float | None = None
+    """For a band of numbers, which starts at `value`."""
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    def stored(self, column: Column) -> Value:
+        low = column.stored(self.value)
+        return low if self.high is None else f"{low} to {column.stored(self.high)}"
+
+
+def _places(column: Column, cells: Any, inside: np.ndarray | None) -> np.ndarray:
+    """A number for each row, in the order that the segments are given. Codes come after quantities, and gaps last."""
+    if not column.is_numeric:
+        listed = {value: at for at, value in enumerate(column.values)}
+        order = sorted(cells.categories, key=lambda value: (listed.get(value, len(listed)), value.casefold()))
+        return np.append(pd.Index(order).get_indexer(cells.categories), len(order))[cells.codes]
+    is_quantity, places = column.quantities(cells), np.zeros(len(cells), int)
+    numbers = cells[is_quantity]
+    if inside is not None:
+        places[is_quantity] = np.where(inside[is_quantity], 1, 2 * (numbers >= cells[inside].min(initial=np.inf)))
+    elif column.holds == "date":
+        places[is_quantity] = pd.factorize(_months(numbers).view(np.int64), sort=True)[0]
+    elif len(np.unique(numbers[:1000])) <= BANDS and len(distinct := np.unique(numbers)) <= BANDS:
+        places[is_quantity] = np.searchsorted(distinct, numbers)
+    else:
+        places[is_quantity] = np.searchsorted(np.quantile(numbers, np.arange(1, BANDS) / BANDS), numbers)
+    places[~is_quantity] = places.max() + 1 + pd.factorize(cells[~is_quantity], sort=True, use_na_sentinel=False)[0]
+    return places
+
+
+def _months(days: np.ndarray) -> np.ndarray:
+    return np.floor(days).astype("datetime64[D]").astype("datetime64[M]")
+
+
+def segments(column: Column, cells: Any, rows: np.ndarray, inside: np.ndarray | None = None) -> list[Segment]:
+    """`cells` are those of the rows. Numbers fall into bands of about equal size, or else below, `inside` and above."""
+    found = []
+    for _, own in sorted(pd.Series(rows).groupby(_places(column, cells, inside)).indices.items()):
+        first = cells[own[0]]
+        if pd.isna(first) or not column.is_numeric:
+            found.append(Segment(None if pd.isna(first) else first, rows[own]))
+        elif column.holds == "date" and inside is None and column.is_quantity(first):
+            found.append(Segment(str(_months(first)), rows[own]))
+        else:
+            low, high = float(cells[own].min()), float(cells[own].max())
+            found.append(Segment(low, rows[own], high if high > low else None))
+    return found

@@ -1,0 +1,57 @@
+"""Tables within an answer. A template writes each row between bars, and a screen draws them as it can."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from wcwidth import wcswidth
+
+_FIGURE = re.compile(r"(?:under |over )?[-+]?\D{0,3}\d[\d,.]*%?(?: \(.*\))?|–")
+_BAR = re.compile(r"(?<!\\)\|")
+_RULE = re.compile(r"\|[-:|]+\|")
+
+
+@dataclass(frozen=True)
+class Grid:
+    head: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def holds_figures(self, at: int) -> bool:
+        return at > 0 and all(_FIGURE.fullmatch(row[at]) for row in self.rows)
+
+    def lines(self) -> Iterator[str]:
+        """Aligned, and Markdown's too."""
+        cells = [list(map(cell, row)) for row in (self.head, *self.rows)]
+        widths = [max(map(wcswidth, column)) for column in zip(*cells, strict=True)]
+        is_right = list(map(self.holds_figures, range(len(widths))))
+        for number, row in enumerate(cells):
+            gaps = (" " * (width - wcswidth(text)) for text, width in zip(row, widths, strict=True))
+            padded = (gap + text if right else text + gap for text, gap, right in zip(row, gaps, is_right, strict=True))
+            yield f"| {' | '.join(padded)} |"
+            if not number:
+                yield (
+                    "".join(f"|{'-' * (width + 1)}{'-:'[right]}" for width, right in zip(widths, is_right, strict=True))
+                    + "|"
+                )
+
+
+def cell(text: object) -> str:
+    return str(text).replace("|", "\\|")
+
+
+def blocks(text: str) -> Iterator[str | Grid]:
+    """The lines of an answer, with those of each table as one grid."""
+    for is_row, run in groupby(text.splitlines(), lambda line: line.startswith("|") and line.endswith("|")):
+        lines = list(run)
+        rows = [
+            [own.strip().replace("\\|", "|") for own in _BAR.split(line)[1:-1]]
+            for line in lines
+            if not _RULE.fullmatch(line)
+        ]
+        is_grid = is_row and len(rows) > 1 and len(set(map(len, rows))) == 1
+        yield from [Grid(rows[0], rows[1:])] if is_grid else lines
+
+
+def aligned(text: str) -> str:
+    return "\n".join(line for block in blocks(text) for line in ([block] if isinstance(block, str) else block.lines()))
