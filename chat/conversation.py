@@ -166,7 +166,7 @@ class Conversation:
             risky=scene.is_risky if scene.has_case else None,
             hypothetical=bool(scene.state.what_ifs),
             values={name: columns[name].stored(value) for name, value in scene.case.items()} if is_causal else None,
-            **findings(answers, columns),
+            **findings(answers, scene.model),
             commands=[slash_form(command, self._setting.values) for command in done],
             seconds=time.perf_counter() - started,
         )

@@ -129,7 +129,7 @@ class Setting:
 
     @cached_property
     def nodes(self) -> list[str]:
-        return [*self.model.column, *self.model.concepts]
+        return [*self.model.column, *self.model.concepts, *self.model.conditions]
 
     @cached_property
     def values(self) -> Values:
@@ -178,6 +178,7 @@ class Setting:
             "is_live": self.is_live,
             "has_names": self.has_names,
             "coded": [name for name in model.inputs if model.column[name].reason_code],
+            "joined": {clause.column for condition in model.conditions.values() for clause in condition},
             "formulas": model.formulas.parents,
             "search_limit": limits.JOINT_EVALUATIONS,
             "waiting": [name for name in model.inputs if model.column[name].change == "wait"],

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..explainers.segments import Segment
 from ..explainers.what_if import Change
-from ..models.columns import Column
+from ..models.protocol import Model
 from .answer import Answer, Picture
 from .requests import stored
 
@@ -58,8 +58,10 @@ class Turn:
         return {name: value for name, value in vars(self).items() if name not in left_out}
 
 
-def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str, Any]:
+def findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
     """The answers' records, as the fields of a turn."""
+    columns = model.column
+    joint = {name: {"columns": [clause.column for clause in own]} for name, own in model.conditions.items()}
 
     def clauses(changes: Sequence[Change]) -> list[dict[str, Any]]:
         return [{"feature": c.feature, "op": c.op, "value": stored(columns[c.feature], c)} for c in changes]
@@ -67,7 +69,7 @@ def findings(answers: Sequence[Answer], columns: dict[str, Column]) -> dict[str,
     table = next((answer.table for answer in answers[::-1] if answer.table is not None), None)
     return {
         "table": table and [{key: own for key, own in row.items() if not isinstance(own, Segment)} for row in table],
-        "reasons": [asdict(reason) for answer in answers for reason in answer.reasons],
+        "reasons": [asdict(reason) | joint.get(reason.node, {}) for answer in answers for reason in answer.reasons],
         "factors": [asdict(factor) for answer in answers for factor in answer.factors],
         "edges": [
             {"from": source, "to": target, "relation": relation}

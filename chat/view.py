@@ -50,6 +50,7 @@ def _argument(scene: Scene, node: str, is_on_path: bool) -> tuple[Branch, ...]:
         return ()
     found = ssc.why(scene.scorer, scene.case, node, scene.setting.options.ssc)
     sides = {reason.node: reason.side for reason in (*found.reasons, *found.left_out)}
+    children = (own for own in scene.scoring.children[node] if own not in scene.model.conditions)
     chosen = {reason.node for reason in found.reasons if is_on_path}
     return tuple(
         Branch(
@@ -59,7 +60,7 @@ def _argument(scene: Scene, node: str, is_on_path: bool) -> tuple[Branch, ...]:
             child in chosen,
             _argument(scene, child, child in chosen),
         )
-        for child in list(dict.fromkeys([*sides, *scene.scoring.children[node]]))[:_MOST_CHILDREN]
+        for child in list(dict.fromkeys([*sides, *children]))[:_MOST_CHILDREN]
     )
 
 

@@ -65,6 +65,8 @@ def allowed_columns(scorer: Scorer, only: tuple[str, ...], exclude: tuple[str, .
 def _searched(goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], most: int) -> Advice:
     levers, tree = Levers(scorer, case, allowed, goal), scorer.model.argument_tree
     found = exact_search(tree, levers, most) if tree else heuristic_search(levers, most)
+    if tree and tree.conditions and not len(found.trials) and not found.is_exhaustive:
+        found = replace(heuristic_search(levers, most), is_exhaustive=False)
     is_nearer = found.nearest is not None and found.nearest.any() and levers.is_within_bounds(found.nearest)
     closest = levers.plan(found.nearest) if found.nearest is not None and is_nearer else None
     plans = tuple(levers.plan(trial) for trial in found.trials if trial.any())

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..models.cam import CAM
 from ..models.columns import Value
 from ..models.protocol import RiskModel
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Verdict, reason
@@ -18,7 +19,8 @@ _MOST_POINTS = 25
 
 @dataclass(frozen=True)
 class General:
-    """A feature's bearing on the risk: in a CAM the same way round in every case, and in other models on average."""
+    """A feature's bearing on the risk: in a CAM the same way round in every case; in a joint condition, and in
+    other models, on average."""
 
     trend: Trend
     safest: Value
@@ -62,6 +64,15 @@ def general(model: RiskModel, name: str) -> General:
     if not column.is_numeric and (column.kind != "ordered" or set(heights) - set(column.values)):
         trend = "categories"
     return General(trend, min(heights, key=heights.__getitem__), max(heights, key=heights.__getitem__), rank)
+
+
+def turn_of(model: CAM, name: str) -> tuple[Value, bool]:
+    """Where a shape with one bend turns, and whether that is its peak."""
+    leaf, column = model.leaves[name], model.column[name]
+    points = leaf.knots or [own for own in column.values if own not in column.codes]
+    heights = np.array([leaf.strength(point) for point in points])
+    is_a_peak = bool(heights.max() - max(heights[[0, -1]]) > min(heights[[0, -1]]) - heights.min())
+    return points[int(heights.argmax() if is_a_peak else heights.argmin())], is_a_peak
 
 
 def effect(scorer: Scorer, case: Case, node: str) -> Effect:

@@ -2,10 +2,10 @@
 
 Each node keeps, for each number of changes, a Pareto front of movement against gain toward the goal. Children
 merge by convolution, and a concept's σ keeps the order, so the decision's front is exact. Levers that are tied to
-other columns are set outside that search, in every way that they can be.
+other columns, by a formula or a joint condition, are set outside that search, in every way that they can be.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
 from math import comb
 from typing import NamedTuple
@@ -107,14 +107,40 @@ def _merged(left: list[_Front], right: list[_Front], count: int, most: int | Non
     return _Front(movement[kept], gain[kept], picks)
 
 
-def _options(model: CAM, levers: Levers) -> dict[str, _Front]:
+def _gains(model: CAM, levers: Levers, name: str) -> np.ndarray:
+    """Of each setting, in the logit of the column's parent."""
+    strengths = model.leaves[name].strengths(levers.settings[name])
+    weight = abs(model.arguments[model.parent[name]].weights[name]) * model.risk_sign[name] * levers.sign
+    return weight * (strengths - strengths[0])
+
+
+def _joined(model: CAM, levers: Levers) -> dict[int, np.ndarray]:
+    """The levers that only joint conditions tie, each with the settings that decide what it can do: for each way that
+    its clauses can hold, the one with most gain. A condition that something unchangeable rules out ties nothing."""
+    moving = {name for lever in levers.all for name in lever.values}
+    moving |= set(model.formulas.dependents(moving))
+    truths = model.leaf_strengths(levers.case)
+    live = {
+        c for own in model.conditions.values() if all(c.column in moving or truths[c.key] for c in own) for c in own
+    }
+    found = {}
+    for at, lever in enumerate(levers.all):
+        clauses = [clause for clause in model.clauses.get(lever.name, ()) if clause in live]
+        if clauses and not lever.is_tied:
+            held = np.array([own.holding(model.column[lever.name], levers.settings[lever.name]) for own in clauses]).T
+            gains, best = _gains(model, levers, lever.name), {}
+            for setting in np.lexsort((lever.distances, -gains.round(9))).tolist():
+                best.setdefault(held[setting].tobytes(), setting)
+            found[at] = np.array(sorted(set(best.values()) - {0}), int)
+    return found
+
+
+def _options(model: CAM, levers: Levers, tied: Collection[int]) -> dict[str, _Front]:
     options = {}
     for at, lever in enumerate(levers.all):
-        if lever.is_tied or (name := lever.name) not in model.leaves:
+        if at in tied or (name := lever.name) not in model.leaves:
             continue
-        strengths = model.leaves[name].strengths(levers.settings[name])
-        weight = abs(model.arguments[model.parent[name]].weights[name]) * model.risk_sign[name] * levers.sign
-        if len(helpful := np.flatnonzero((gain := weight * (strengths - strengths[0])) > NEGLIGIBLE)):
+        if len(helpful := np.flatnonzero((gain := _gains(model, levers, name)) > NEGLIGIBLE)):
             kept = helpful[_pareto(lever.distances[helpful], gain[helpful])]
             options[name] = _Front(lever.distances[kept], gain[kept], [((at, setting),) for setting in kept.tolist()])
     return options
@@ -139,9 +165,10 @@ class _Starts(NamedTuple):
 
 class _Adviser:
     def __init__(self, model: CAM, levers: Levers) -> None:
-        self._model, self._levers, self._options = model, levers, _options(model, levers)
+        self._model, self._levers, self._decisive = model, levers, _joined(model, levers)
         self._strengths = model.leaf_strengths(levers.case)
-        self._tied = [at for at, lever in enumerate(levers.all) if lever.is_tied]
+        self._tied = [at for at, own in enumerate(levers.all) if own.is_tied or len(self._decisive.get(at, ()))]
+        self._options = _options(model, levers, self._tied)
         self._starts: dict[int, _Starts] = {}
         self.thinned_from = len(levers.all) + 1
         """The fewest tied levers whose settings were not all tried."""
@@ -149,15 +176,22 @@ class _Adviser:
     def _search_from(self, cells: dict) -> _Search:
         return _Search(self._model, self._levers, self._strengths | self._model.encoded(cells), self._options)
 
+    def _axis(self, at: int, most: int) -> tuple[np.ndarray, bool]:
+        """The settings to try, and whether no other could do more."""
+        if (decisive := self._decisive.get(at)) is not None and len(decisive) <= most:
+            others = _spread(self._levers, at, most - len(decisive)) if most - len(decisive) > 1 else decisive
+            return np.union1d(decisive, others), True
+        settings = _spread(self._levers, at, most)
+        return settings, len(settings) == len(self._levers.all[at].distances) - 1
+
     def _tied_trials(self, count: int) -> Iterator[Trials]:
         levers, room = self._levers, _TIED_TRIALS // comb(len(self._tied), count)
         for chosen in combinations(self._tied, count) if room >= 2**count else ():
             axes: dict[int, np.ndarray] = {}
             for at in sorted(chosen, key=lambda at: len(levers.all[at].distances)):
                 left = room / np.prod([len(axis) for axis in axes.values()])
-                axes[at] = _spread(levers, at, int(left ** (1 / (count - len(axes)))))
-                if len(axes[at]) < len(levers.all[at].distances) - 1:
-                    self.thinned_from = min(self.thinned_from, count)
+                axes[at], is_whole = self._axis(at, int(left ** (1 / (count - len(axes)))))
+                self.thinned_from = self.thinned_from if is_whole else min(self.thinned_from, count)
             grid = np.meshgrid(*axes.values())
             trials = np.tile(levers.start, (grid[0].size if grid else 1, 1))
             for at, settings in zip(axes, grid, strict=True):

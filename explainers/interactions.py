@@ -63,3 +63,27 @@ def interactions(population: Population, rows: np.ndarray, among: Sequence[str] 
     found = _pairs(model, groups, among, lambda *names: model.logits(start | {name: own[name] for name in names}))
     kept = (pair for pair in found if pair.size > (NEGLIGIBLE if is_tree else _ROUNDING))
     return Interactions(tuple(sorted(kept, key=lambda pair: -pair.size)), len(rows), most)
+
+
+@dataclass(frozen=True)
+class Joint:
+    name: str
+    cases: int
+    """Those that meet it."""
+    risk: float
+    risk_without: float
+    """Their mean risk, were the condition left out of the model."""
+
+
+def joint_effects(population: Population, rows: np.ndarray, among: Sequence[str] = ()) -> list[Joint]:
+    """The joint conditions on these columns that some of the rows meet, those that move the risks most first."""
+    if (tree := population.model.argument_tree) is None:
+        return []
+    wanted = {name: own for name, own in tree.conditions.items() if set(among) <= set(tree.features_under(name))}
+    found = []
+    for name, condition in wanted.items():
+        logits = population.logits[rows[population.meeting(condition)[rows]]]
+        if len(logits):
+            risks = (float(tree.risks(own).mean()) for own in (logits, logits - tree.decision.weights[name]))
+            found.append(Joint(name, len(logits), *risks))
+    return sorted(found, key=lambda own: -own.cases * abs(own.risk - own.risk_without))

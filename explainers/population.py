@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..models.cases import Cases, outcomes, table_hash
+from ..models.conditions import Condition, strength_of
 from .bulk import top_factors
 from .cohorts import Decisions
 from .scoring import Scorer
@@ -60,6 +61,9 @@ class Population:
     @cached_property
     def _reasons(self) -> np.ndarray:
         return np.full((PRINCIPAL_REASONS, self.cases.rows), -2, np.int16)
+
+    def meeting(self, condition: Condition) -> np.ndarray:
+        return strength_of(condition, self._encoded)
 
     def blocks(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Iterator[dict[str, Any]]:
         """The encoded rows under the changes, in blocks small enough for the processor's cache."""

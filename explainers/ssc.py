@@ -11,6 +11,7 @@ from .shares import factors
 
 Form = Literal["centred", "paper"]
 
+CONDITIONS_NAMED = 2
 STANDS_OUT = 0.1
 """The least contribution, in logits, that the centred form starts from."""
 
@@ -60,23 +61,39 @@ def _select(added: dict[str, float], gap: float, wins_above: bool, form: Form) -
     return chosen + against
 
 
+def _joint_additions(scorer: Scorer, case: Case, node: str) -> dict[str, float]:
+    """In the decision's logit. The one or two weightiest joint conditions that hold are arguments of their own, and
+    what the others add is put down to their columns."""
+    tree = scorer.model.argument_tree
+    assert tree
+    own = tree.additions(case, scorer.reference)
+    weighty = sorted(
+        (name for name in tree.conditions_met(case) if abs(own[name]) >= STANDS_OUT), key=lambda n: -abs(own[n])
+    )
+    named = [node] if node in tree.conditions else weighty[:CONDITIONS_NAMED] if node == DECISION else []
+    return tree.shares_beside(named, case, scorer.reference)
+
+
 def why(scorer: Scorer, case: Case, node: str = DECISION, form: Form = "centred") -> Why:
     model = scorer.model
+    signs, start = model.risk_sign, 0.0 if node else scorer.reference_verdict.logit
     if form == "paper":
         added, start = _in_the_papers_form(scorer, case, node)
+    elif model.conditions:
+        added, signs = _joint_additions(scorer, case, node), dict.fromkeys(signs, 1)
     else:
-        added, start = model.additions(case, scorer.reference), 0.0 if node else scorer.reference_verdict.logit
+        added = model.additions(case, scorer.reference)
 
     def as_reason(child: str) -> Reason:
-        toward_risk = added[child] * model.risk_sign[model.parent[child]]
-        is_risky = model.risk_sign[child] > 0 if form == "paper" else toward_risk > 0
+        toward_risk = added[child] * signs[model.parent[child]]
+        is_risky = signs[child] > 0 if form == "paper" else toward_risk > 0
         return Reason(child, "risky" if is_risky else "safe", toward_risk)
 
     if node == DECISION:
         verdict = scorer.verdict(case)
         side, gap, wins_above = verdict.side, start - scorer.cutoff_logit, verdict.risky
     else:
-        matters = model.risk_sign[node] and (form == "paper" or abs(added[node]) > NEGLIGIBLE)
+        matters = signs[node] and (form == "paper" or abs(added[node]) > NEGLIGIBLE)
         side = as_reason(node).side if matters else None
         if node not in model.children or side is None:
             return Why(node, side, value=case.get(node))
@@ -86,6 +103,15 @@ def why(scorer: Scorer, case: Case, node: str = DECISION, form: Form = "centred"
     chosen = _select(children, gap, wins_above, form)
     by_strength = sorted(map(as_reason, children), key=lambda r: (r.side != side, -abs(r.contribution)))
     winners = [r for r in by_strength if r.side == side]
+    # What is left of a column beside a condition that counts the other way would read as a contradiction.
+    joined = {
+        name
+        for r in winners
+        if r.node in chosen and r.node in model.conditions
+        for name in model.features_under(r.node)
+    }
+    opposed = [r.node for r in by_strength if r.side != side and r.node not in model.conditions]
+    chosen = set(chosen) - {child for child in opposed if not joined.isdisjoint(model.features_under(child))}
     return Why(
         node,
         side,

@@ -1,7 +1,7 @@
 """CAM: a tree of arguments whose strengths follow equation 8 of the paper."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from . import references
 from .columns import Column, Profile, Record, Value
+from .conditions import Clause, Condition, split, strength_of, way_of
 from .formulas import Formulas
 from .observed import Band
 from .protocol import DECISION, Case, Cells, Reference, ReferenceName, Varying, cached_property, features_in, parents_in
@@ -139,6 +140,8 @@ class Training(Record, frozen=True):
     warnings: tuple[str, ...] = ()
     observed: dict[str, tuple[Band, ...]] = {}
     """Each feature's outcomes. A version 1 file has none."""
+    bends: tuple[str, ...] = ()
+    """The features whose shapes go both ways, because held-out rows favoured that."""
     risks: tuple[float, ...] = ()
     """Their percentiles, from the 0th to the 100th. A version 1 file has none."""
 
@@ -158,6 +161,8 @@ class CAM(Record, frozen=True):
     default_reference: ReferenceName = "typical"
     margin: float = 0.0
     """How far past the cut-off advice must land. Both defaults are those of a version 1 file."""
+    conditions: dict[str, Condition] = {}
+    """Each has an edge to the decision. A reference also holds the strength of each of their clauses."""
 
     causal = origin = most_rows_shared = None
 
@@ -222,18 +227,31 @@ class CAM(Record, frozen=True):
             signs |= {child: signs[name] * int(np.sign(weight)) for child, weight in argument.weights.items()}
         return signs
 
+    @cached_property
+    def clauses(self) -> dict[str, tuple[Clause, ...]]:
+        """Those on each column that is in a joint condition."""
+        every = dict.fromkeys(clause for condition in self.conditions.values() for clause in condition)
+        return {clause.column: tuple(own for own in every if own.column == clause.column) for clause in every}
+
     def features_under(self, node: str) -> list[str]:
-        return features_in(self.children, node)
+        if node in self.conditions:
+            return [clause.column for clause in self.conditions[node]]
+        return [name for name in features_in(self.children, node) if name not in self.conditions]
 
     def leaf_strengths(self, case: Mapping[str, Value]) -> Strengths:
-        return {name: leaf.strength(case.get(name)) for name, leaf in self.leaves.items()}
+        clauses = (clause for own in self.clauses.values() for clause in own)
+        truths = {own.key: own.holds(self.column[own.column], case.get(own.column)) for own in clauses}
+        return {name: leaf.strength(case.get(name)) for name, leaf in self.leaves.items()} | truths
 
     def encoded(self, cells: Cells) -> Strengths:
-        return {name: leaf.strengths(cells[name]) for name, leaf in self.leaves.items() if name in cells}
+        clauses = (clause for name, own in self.clauses.items() if name in cells for clause in own)
+        truths = {own.key: own.holding(self.column[own.column], cells[own.column]) for own in clauses}
+        return {name: leaf.strengths(cells[name]) for name, leaf in self.leaves.items() if name in cells} | truths
 
     def propagate(self, leaf_strengths: Strengths) -> tuple[Strengths, Strengths]:
         """Every node's strength, and the logit of every concept and of the decision."""
         strengths, logits = dict(leaf_strengths), {}
+        strengths |= {name: strength_of(condition, strengths) for name, condition in self.conditions.items()}
         for name, argument in self.arguments.items():
             logits[name] = argument.bias + sum(weight * strengths[child] for child, weight in argument.weights.items())
             strengths[name] = sigmoid(logits[name])
@@ -248,12 +266,20 @@ class CAM(Record, frozen=True):
 
     def shares(self, leaf_strengths: Strengths, reference: Mapping[str, float]) -> tuple[Any, Strengths]:
         """The logit, and each node's share of its distance from the reference's. The features' add up to it."""
+        return self._shares(leaf_strengths, reference, self.conditions)
+
+    def _shares(
+        self, leaf_strengths: Strengths, reference: Mapping[str, float], to_split: Collection[str]
+    ) -> tuple[Any, Strengths]:
+        """These joint conditions are split among their columns, and the others keep their shares."""
         strengths, logits = self.propagate(leaf_strengths)
         usual, usual_logits = self.propagate(dict(reference))
         slopes: Strengths = {DECISION: 1.0}
         shares: Strengths = {}
         for name, argument in reversed(self.arguments.items()):
             for child, weight in argument.weights.items():
+                if child in to_split:
+                    continue
                 moved = strengths[child] - usual[child]
                 shares[child] = slopes[name] * weight * moved
                 if child in self.concepts:
@@ -261,7 +287,24 @@ class CAM(Record, frozen=True):
                     apart = np.abs(gap) > 1e-7
                     secant = np.where(apart, moved / np.where(apart, gap, 1.0), usual[child] * (1 - usual[child]))
                     slopes[child] = slopes[name] * weight * secant
+        for name in to_split:
+            condition, way = self.conditions[name], way_of(self.conditions[name], leaf_strengths)
+            parts = self.decision.weights[name] * split(tuple(reference[clause.key] for clause in condition))
+            for clause, part in zip(condition, parts, strict=True):
+                shares[clause.column] += part.take(way)
+        for name in self.concepts if to_split else ():
+            shares[name] = sum(shares[feature] for feature in self.features_under(name))
         return logits[DECISION], shares
+
+    def conditions_met(self, case: Case) -> list[str]:
+        strengths = self.leaf_strengths(case)
+        return [name for name, condition in self.conditions.items() if strength_of(condition, strengths)]
+
+    def shares_beside(self, named: Collection[str], case: Case, reference: Reference) -> dict[str, float]:
+        """Each node's share, where these joint conditions are arguments of their own and the others are not."""
+        others = [name for name in self.conditions if name not in named]
+        shares = self._shares(self.leaf_strengths(case), reference, others)[1]
+        return dict.fromkeys(others, 0.0) | {node: float(share) for node, share in shares.items()}
 
     def risks(self, logits: Any) -> Any:
         return sigmoid(logits)
@@ -302,7 +345,21 @@ class CAM(Record, frozen=True):
             own = logits[parent] + self.arguments[parent].weights[node] * (moved - strengths[node])
             return own if parent == DECISION else passed_up(parent, sigmoid(own))
 
-        return lambda name, values: passed_up(name, np.array([self.leaves[name].strength(value) for value in values]))
+        def logits_with(name: str, values: Sequence[Value]) -> np.ndarray:
+            alone = passed_up(name, np.array([self.leaves[name].strength(value) for value in values]))
+            return alone + self._joint_gains(name, values, strengths)
+
+        return logits_with
+
+    def _joint_gains(self, name: str, values: Sequence[Value], strengths: Strengths) -> Any:
+        """What each value of one column adds through the joint conditions, from these strengths."""
+        column, clauses = self.column[name], self.clauses.get(name, ())
+        moved = strengths | {own.key: np.array([own.holds(column, value) for value in values]) for own in clauses}
+        return sum(
+            self.decision.weights[node] * (1.0 * strength_of(own, moved) - strength_of(own, strengths))
+            for node, own in self.conditions.items()
+            if any(clause.column == name for clause in own)
+        )
 
     def beside(self, case: Case) -> Callable[[Cells], np.ndarray]:
         strengths = self.leaf_strengths(case)
@@ -311,15 +368,19 @@ class CAM(Record, frozen=True):
         )
 
     def turning_points(self, name: str) -> Sequence[float]:
-        return self.leaves[name].knots
+        step, bounds = self.profiles[name].step, (own.bound for own in self.clauses.get(name, ()))
+        jumps = {round(bound + side * step, 12) for bound in bounds if bound is not None for side in (-1, 0, 1)}
+        return sorted({*self.leaves[name].knots, *jumps}) if jumps else self.leaves[name].knots
 
     def heights(self, name: str, values: Sequence[Value]) -> np.ndarray:
-        """In its parent's logit, against the leaf's median."""
+        """In its parent's logit, against the leaf's median; and with what it adds on average in joint conditions."""
         leaf, weight = self.leaves[name], abs(self.arguments[self.parent[name]].weights[name]) * self.risk_sign[name]
-        return np.array([weight * (leaf.strength(value) - leaf.unseen) for value in values])
+        own = np.array([weight * (leaf.strength(value) - leaf.unseen) for value in values])
+        return own + self._joint_gains(name, values, self.references["average"])
 
     def category_order(self, name: str) -> Mapping[str, float]:
-        return self.leaves[name].levels if name in self.leaves else {}
+        is_ranked_alike = name in self.leaves and (name not in self.clauses or self.column[name].kind == "ordered")
+        return self.leaves[name].levels if is_ranked_alike else {}
 
     def graph(self) -> "networkx.DiGraph":
         """The tree, with edges from child to parent and the root named `decision`."""
@@ -327,6 +388,8 @@ class CAM(Record, frozen=True):
 
         graph = networkx.DiGraph()
         graph.add_nodes_from(self.leaves, kind="feature")
+        for name in self.conditions:
+            graph.add_node(name, kind="condition", columns=self.features_under(name))
         for name, argument in self.arguments.items():
             graph.add_node(name or "decision", kind="concept" if name else "decision", bias=argument.bias)
             graph.add_weighted_edges_from((child, name or "decision", w) for child, w in argument.weights.items())

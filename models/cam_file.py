@@ -9,6 +9,7 @@ import msgspec
 from . import limits
 from .cam import CAM, DECISION, Leaf
 from .columns import SCORED_KINDS, Column, Profile
+from .conditions import MOST_CLAUSES
 from .documents import check_version, convert
 from .errors import InputError, quoted
 from .files import write_text
@@ -31,14 +32,17 @@ def save_cam(model: CAM, path: str | Path) -> None:
 def cam_in(document: dict[str, Any], name: str) -> CAM:
     check_version(document.pop("version", None), VERSION, name)
     model = convert(document, CAM, name)
-    if fault := _tree_fault(model) or _data_fault(model):
+    if fault := _tree_fault(model) or _condition_fault(model) or _data_fault(model):
         raise InputError(f"{name} is damaged: {fault}.")
     return model
 
 
 def _tree_fault(model: CAM) -> str | None:
-    nodes = {*model.leaves, *model.concepts}
-    if DECISION in nodes or set(model.concepts) & set(model.column):
+    nodes, named = (
+        {*model.leaves, *model.concepts, *model.conditions},
+        [*model.column, *model.concepts, *model.conditions],
+    )
+    if DECISION in nodes or len(set(named)) < len(named):
         return "a node has no name, or shares it with another"
     arguments = {**model.concepts, DECISION: model.decision}
     depths = {DECISION: 0}
@@ -56,6 +60,20 @@ def _tree_fault(model: CAM) -> str | None:
             pending += [child] if child in model.concepts else []
     if loose := nodes - set(depths):
         return f"{quoted(min(loose))} does not lead to the decision"
+    return None
+
+
+def _condition_fault(model: CAM) -> str | None:
+    limits.check("the number of joint conditions", len(model.conditions), limits.CONDITIONS)
+    for name, condition in model.conditions.items():
+        columns = {clause.column for clause in condition} & set(model.leaves) & set(model.column)
+        if name not in model.decision.weights or not 2 <= len(columns) == len(condition) <= MOST_CLAUSES:
+            return f"{quoted(name)} is not two or three clauses on different scored columns, under the decision"
+        for clause in condition:
+            kind = float if model.column[clause.column].is_numeric else str
+            is_bounded = clause.op[0] not in "<>" or None not in clause.values
+            if not clause.values or not is_bounded or any(not isinstance(own, kind | None) for own in clause.values):
+                return f"a clause of {quoted(name)} does not fit its column"
     return None
 
 
@@ -88,9 +106,10 @@ def _data_fault(model: CAM) -> str | None:
     for name, profile in model.profiles.items():
         if fault := _column_fault(model.column[name], profile, model.leaves.get(name)):
             return f"in {quoted(name)}, {fault}"
+    keys = [clause.key for own in model.clauses.values() for clause in own]
     for name in {"typical", "average", *model.references}:
         reference = model.references.get(name, {})  # pyright: ignore[reportArgumentType, reportCallIssue]
-        if set(reference) != set(model.leaves) or not all(0 <= strength <= 1 for strength in reference.values()):
+        if set(reference) != {*model.leaves, *keys} or not all(0 <= strength <= 1 for strength in reference.values()):
             return f"the {name} reference does not give each leaf a strength from 0 to 1"
     return None
 

@@ -11,13 +11,14 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+from . import limits
 from .cam import Method, logit, sigmoid
 from .cam_file import save_cam
 from .cases import cases_in_memory
 from .columns import Column
 from .dictionary import dictionary_of
 from .errors import InputError, unknown, warn
-from .learning.fit import NO_ENCODER, Settings, fit_cam
+from .learning.fit import JOINT_CONDITIONS, NO_ENCODER, Settings, fit_cam
 from .tables.cells import MISSING
 from .tables.reader import table_of
 
@@ -53,7 +54,8 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
     """A binary classifier that is a tree of arguments.
 
     `dictionary` is a path or a DataFrame. `risky` is the class that answers call high risk; by default the
-    larger label. `cutoff` is the risk above which `predict` gives that class. After fitting, `model_` is what
+    larger label. `cutoff` is the risk above which `predict` gives that class. `joint` is the most joint
+    conditions. After fitting, `model_` is what
     `whyrisk.models.load` would return, and `save` writes the file that the chat opens.
     """
 
@@ -66,6 +68,7 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         encoder: str | None = None,
         cutoff: float = 0.5,
         random_state: int | np.random.RandomState | None = 0,
+        joint: int = JOINT_CONDITIONS,
     ) -> None:
         self.dictionary = dictionary
         self.risky = risky
@@ -73,6 +76,7 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         self.encoder = encoder
         self.cutoff = cutoff
         self.random_state = random_state
+        self.joint = joint
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A row of weight 2 counts as two, and one of weight 0 is left out."""
@@ -80,6 +84,8 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
             raise unknown("method", str(self.method), ["shaped", "paper"])
         if not 0 < self.cutoff < 1:
             raise InputError(f"cutoff must lie between 0 and 1, not {self.cutoff!r}.")
+        if not 0 <= self.joint <= limits.CONDITIONS:
+            raise InputError(f"joint must lie between 0 and {limits.CONDITIONS}, not {self.joint!r}.")
         if y is None:
             raise InputError("CAMClassifier requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
@@ -106,7 +112,9 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         seed = self.random_state
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31 - 1))
         has_words = hasattr(self, "feature_names_in_") or self.dictionary is not None
-        settings = Settings(self.method, self.encoder if has_words else NO_ENCODER, float(self.cutoff), seed)
+        settings = Settings(
+            self.method, self.encoder if has_words else NO_ENCODER, float(self.cutoff), seed, int(self.joint)
+        )
         self.model_, _ = fit_cam(
             table, target, [str(self.classes_[self._risky_at])], dictionary, settings, weights=weights
         )

@@ -10,6 +10,7 @@ from .columns import Column, Profile, Value
 if TYPE_CHECKING:
     from .cam import CAM, Training
     from .causal.model import CausalModel
+    from .conditions import Condition
     from .formulas import Formulas
     from .wrapping.origin import Origin
 
@@ -63,6 +64,11 @@ class Model(Protocol):
 
     @property
     def concepts(self) -> Mapping[str, Any]: ...
+
+    @property
+    def conditions(self) -> Mapping[str, "Condition"]:
+        """Joint ones, as arguments of the decision."""
+        ...
 
     @property
     def cutoff(self) -> float | None: ...

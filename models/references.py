@@ -9,7 +9,7 @@ from .protocol import Reference
 
 
 def typical(columns: Mapping[str, np.ndarray]) -> Reference:
-    return {name: float(np.median(column)) for name, column in columns.items()}
+    return {name: float(np.median(1.0 * column)) for name, column in columns.items()}
 
 
 def average(columns: Mapping[str, np.ndarray]) -> Reference:

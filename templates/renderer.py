@@ -97,6 +97,7 @@ class Renderer:
                 "the",
                 "fact",
                 "wording",
+                "together",
                 "value",
                 "exact",
                 "amount",
@@ -115,7 +116,9 @@ class Renderer:
         words |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._environment.filters |= words
         self._environment.globals |= (
-            words | facts | {"columns": model.column, "cutoff": cutoff, "wrapped": spoken.origin}
+            words
+            | facts
+            | {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff, "wrapped": spoken.origin}
         )  # pyright: ignore
         for name in ("terms", "parts", "phrases", "tables"):
             self._environment.globals[name] = self._guarded(name, lambda template: template.module)

@@ -17,6 +17,7 @@ from ..models.protocol import Model
 from ..models.spelling import TRUTHS, name_key, number_text, value_key
 from ..models.units import is_time, scaled_unit
 from ..models.words import PEOPLE, readable_values, spoken_name
+from . import clauses
 from .predicates import Predicate, predicate_of
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -176,7 +177,14 @@ class Speech:
         """A scorecard's points at this risk."""
         return figure(round(self._scale.points_at(logit(risk)), 2)) if self._scale and 0 < risk < 1 else ""
 
+    def together(self, node: str, is_of_the_case: bool = False) -> str:
+        """A joint condition as a statement."""
+        case = voice().case if is_of_the_case else {}
+        return clauses.spoken(self, self._model, self._model.conditions[node], case, voice().person or self.person)
+
     def label(self, node: str) -> str:
+        if node in self._model.conditions:
+            return self.together(node)
         column = self._model.column.get(node)
         if column is None or not column.label.startswith("whether ") or not self._model.scoring:
             return column.label or node if column else node or "decision"
@@ -185,6 +193,8 @@ class Speech:
 
     def the(self, node: str, person: str | None = None) -> str:
         """The node as the singular subject of a sentence."""
+        if node in self._model.conditions:
+            return f"the combination of {listing(self.label(own.column) for own in self._model.conditions[node])}"
         flag, person = self._flag(node), voice().person if person is None else person
         label = self.label(node)
         if flag and flag[0] == predicate_of(Column(node, label=self._model.column[node].label)):

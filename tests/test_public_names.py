@@ -19,7 +19,7 @@ COMMANDS = {
     "whyrisk replay": f"model script --record --json --notices --tables {TALKING}",
     "whyrisk serve": f"model --host --port {TALKING}",
     "whyrisk fit": "table --target --risky -o --output --dictionary --write-dictionary --ignore --method --encoder "
-    f"--cutoff --seed {READING}",
+    f"--cutoff --seed --joint {READING}",
     "whyrisk wrap": "their_model table --target --risky -o --output --dictionary --write-dictionary --predicts "
     f"--scale --cutoff {READING}",
     "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded --details {READING}",
@@ -33,7 +33,7 @@ COMMANDS = {
 }
 PARAMETERS = {
     models.load: "model",
-    models.CAMClassifier: "dictionary risky method encoder cutoff random_state",
+    models.CAMClassifier: "dictionary risky method encoder cutoff random_state joint",
     models.wrap: "model table target risky predicts scale dictionary cutoff",
     models.CAMClassifier.fit: "self X y sample_weight",
     models.CAMClassifier.save: "self path",

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...explainers import cohorts
 from ...explainers.interactions import interactions as interactions_in
+from ...explainers.interactions import joint_effects
 from ...explainers.segments import Segment
 from ...models.columns import Value
 from ..answer import Answer, Fault
@@ -107,5 +108,6 @@ def interactions(scene: Scene, command: Interactions) -> Answer:
         pairs = interactions_in(cohort.population, segment.rows, among).pairs
         found = max(pairs, key=lambda pair: pair.in_risk, default=None)
         figures = {name: getattr(found, name, None) for name in ("first", "second", "in_risk")}
-        table.append(row_of(scene, command.by, segment, **figures))
+        joint = next(iter(joint_effects(cohort.population, segment.rows, among)), None)
+        table.append(row_of(scene, command.by, segment, **figures, joint=joint and joint.name))
     return about(scene, cohort, "interactions_by", {"by": command.by, "left_out": len(every) - len(kept)}, table=table)

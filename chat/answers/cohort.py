@@ -5,6 +5,7 @@ import numpy as np
 from ...explainers.causal_summaries import CausalPopulation
 from ...explainers.cohorts import PREDICTION, Filter, Group, statistic
 from ...explainers.interactions import interactions as interactions_in
+from ...explainers.interactions import joint_effects
 from ...explainers.oddities import oddities_after
 from ...explainers.population import stored_importance, thinned
 from ...explainers.what_if import apply_to_rows, read_with
@@ -30,6 +31,7 @@ from .members import Cohort, about, as_recorded, cohort_of
 
 _ROWS_SHOWN = 8
 _RANKS_SHOWN = 5
+_LEAST_BESIDE_CONDITIONS = 0.001
 
 
 def _with_oddities(
@@ -148,8 +150,21 @@ def interactions(scene: Scene, command: Interactions) -> Answer:
     among = [node for node in command.nodes if node in model.column][:2]
     found = interactions_in(cohort.population, cohort.rows, among)
     pairs = sorted(found.pairs[:_RANKS_SHOWN], key=lambda pair: -pair.in_risk)
+    pairs = [pair for pair in pairs if pair.in_risk >= _LEAST_BESIDE_CONDITIONS or not model.conditions]
     facts = {"pairs": pairs, "sampled": found.rows, "among": among, "checked": found.features}
-    return about(scene, cohort, "interactions", facts, truths={"any": truths.truth(pairs)})
+    facts["joint"] = joint = joint_effects(cohort.population, cohort.rows, among)
+    table = [
+        {
+            "node": own.name,
+            "columns": model.features_under(own.name),
+            "cases": own.cases,
+            "mean_risk": own.risk,
+            "mean_risk_without": own.risk_without,
+        }
+        for own in joint
+    ]
+    held, needs = {"any": truths.truth(pairs or joint)}, "joint" * bool(model.conditions)
+    return about(scene, cohort, "interactions", facts, truths=held, needs=needs, table=table or None)
 
 
 def unscored(scene: Scene, name: str) -> Answer:

@@ -134,7 +134,7 @@ class _Branch:
 
 def _concept_tree(model: RiskModel, node: str, most: int) -> _Branch:
     children = model.children.get(node, ())
-    shown = [child for at, child in enumerate(children) if at < most or child in model.concepts]
+    shown = [child for at, child in enumerate(children) if at < most or child not in model.inputs]
     return _Branch(node, tuple(_concept_tree(model, child, most) for child in shown), len(children) - len(shown))
 
 

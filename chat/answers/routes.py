@@ -7,7 +7,7 @@ from typing import Any
 from ..answer import Answer
 from ..commands import Command
 from ..scene import Scene
-from . import accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
+from . import accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, joint, meta, reasons, record, review
 
 Handler = Callable[[Scene, Any], Answer | list[Answer]]
 
@@ -84,4 +84,6 @@ def handler_for(scene: Scene, command: Command) -> Handler:
     by_subject = _OF_ONE_CASE if command.fields.get("group") is None else _OVER_A_COHORT
     by_subject = by_subject | _BROKEN_DOWN if command.fields.get("by") else by_subject
     by_model = _ON_A_CAUSAL_MODEL if scene.model.causal else {}
-    return by_subject.get(command.intent) or by_model.get(command.intent) or _ON_ANY_MODEL[command.intent]
+    handler = by_subject.get(command.intent) or by_model.get(command.intent) or _ON_ANY_MODEL[command.intent]
+    names_a_condition = any(node in scene.model.conditions for node in command.fields.get("nodes", ()))
+    return partial(joint.with_conditions, handler) if names_a_condition else handler

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+from ...models import limits
 from ...models.errors import unknown
 
 _WEB_ADDRESS = re.compile(r"https?://[^/?#@\s]+(/[^?#\s]*)?")
@@ -120,6 +121,13 @@ def _add_fit(fit: argparse.ArgumentParser) -> None:
     fit.add_argument("--encoder", metavar="NAME", help="a sentence-transformers model, or none to mine no concepts")
     _add_cutoff(fit, may_be_points=False)
     fit.add_argument("--seed", type=_whole(0, 2**32 - 1), default=0, metavar="N")
+    fit.add_argument(
+        "--joint",
+        type=_whole(0, limits.CONDITIONS),
+        default=24,
+        metavar="N",
+        help="the most joint conditions; 0 for none",
+    )
     _add_reading(fit)
 
 

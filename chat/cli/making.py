@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from ...explainers.effect import turn_of
 from ...models.cam_file import save_cam
 from ...models.cases import id_column, ids_in
 from ...models.columns import Column
@@ -59,7 +60,7 @@ def _dictionary_after_checks(options: Namespace, *inputs: str) -> list[Column]:
 def fit(options: Namespace) -> None:
     dictionary, reading = _dictionary_after_checks(options), read_options(options)
     table = read_table(options.table, [*(column.name for column in dictionary), options.target], reading, notify)
-    settings = Settings(options.method, options.encoder, options.cutoff or 0.5, options.seed)
+    settings = Settings(options.method, options.encoder, options.cutoff or 0.5, options.seed, options.joint)
     dictionary = _ignoring(dictionary, options.ignore, table)
     model, risks = fit_cam(table, options.target, options.risky.split(","), dictionary, settings, progress)
     save_cam(model, options.output)
@@ -98,5 +99,8 @@ def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarra
     facts["traits"] = {name: trait for name in model.inputs if (trait := trait_of(model, name))}
     labels = {name: model.column[name].label for name in model.inputs}
     facts["cryptic"] = [name for name, label in labels.items() if is_cryptic(label)]
+    facts["bends"] = (
+        {name: turn_of(tree, name) for name in model.training.bends} if (tree := model.argument_tree) else {}
+    )
     progress("")
     print(Renderer(model, model.cutoff).render("fit_summary", **facts))

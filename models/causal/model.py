@@ -80,6 +80,7 @@ class CausalModel:
 
     scoring = argument_tree = None
     concepts: Mapping[str, Any] = MappingProxyType({})
+    conditions: Mapping[str, Any] = MappingProxyType({})
 
     def __init__(
         self,

@@ -21,13 +21,19 @@ from ..tables.reader import Table
 from ..words import readable_name, without_asides
 from . import grouping, naming
 from .auc import curves
+from .bends import straighten, straighten_the_plain
 from .dataset import Dataset, prepare, profile_of
+from .design import Design
 from .growth import Learner, Mining, grow
+from .joining import join
 from .shaped import ShapedLearner
 from .tree import given_tree, paths
-from .warnings import warnings_about
+from .warnings import doubts_about, warnings_about
 
 NO_ENCODER = "none"
+JOINT_CONDITIONS = 24
+_FIRST_STEPS = 5
+_MOST_IN_A_CONCEPT = 30
 _VALIDATION_SHARE = 0.2
 _MOST_ROWS_TO_CHOOSE_A_TREE = 150_000
 _ROWS_FOR_IMPORTANCE = 50_000
@@ -40,6 +46,8 @@ class Settings:
     """A sentence-transformers model, or "none" to mine no concepts."""
     cutoff: float = 0.5
     seed: int = 0
+    joint: int = JOINT_CONDITIONS
+    """The most joint conditions."""
 
 
 # One thread is as fast at these sizes, and gives the same sums on any number of cores.
@@ -66,13 +74,12 @@ def fit_cam(
     names = [column.name for column in (*data.columns, data.target)]
     tree = given_tree(data.features, [*names, "decision"])
     progress("Fitting the model without mined concepts")
-    grown = grow(_learner(train, settings, progress), tree, validation, mining_for(data.features, settings), progress)
+    design = _designed(data, train, validation, settings.joint, progress) if settings.method == "shaped" else None
+    tree[DECISION] += tuple(design.conditions if design else ())
+    grown = grow(_learner(design, train, progress), tree, validation, mining_for(data.features, settings), progress)
     progress(f"Fitting on all {len(data.is_risky):,} rows")
-    learner = _learner(data, settings, progress)
-    # The paper's last step learns only the top edges; shaped leaves have new knots, so they start again.
-    start = grown.parameters if settings.method == "paper" else {}
-    leaves, arguments = learner.export(grown.tree, learner.link(grown.tree, start))
-
+    learner = _learner(design, data, progress, is_last=True)
+    leaves, arguments = learner.export(grown.tree, learner.link(grown.tree, grown.parameters))
     above = paths(grown.tree)
     model = CAM(
         target=data.target,
@@ -94,13 +101,18 @@ def fit_cam(
             seed=settings.seed,
             encoder=settings.encoder or encoders.DEFAULT,
             validation=curves(validation.is_risky, grown.validation_logits),
-            warnings=tuple(warnings),
             observed={c.name: observed(c, data.cells[c.name], data.is_risky) for c in data.features},
+            bends=tuple(design.bends if design else ()),
         ),
         default_reference="average",
         margin=settings.cutoff * MARGIN_OF_A_CUTOFF,
+        conditions=design.conditions if design else {},
     )
-    return _with_references(model, data)
+    model, risks = _with_references(model, data)
+    doubts = doubts_about(validation.is_risky, grown.validation_logits, risks, model.cutoff)
+    for doubt in doubts:
+        table.notify(doubt)
+    return replace(model, training=replace(model.training, warnings=(*warnings, *doubts))), risks
 
 
 def _split(data: Dataset, seed: int, name: str) -> tuple[Dataset, Dataset]:
@@ -120,9 +132,20 @@ def _split(data: Dataset, seed: int, name: str) -> tuple[Dataset, Dataset]:
     return data.take(np.sort(np.concatenate(train))), data.take(np.sort(np.concatenate(validation)))
 
 
-def _learner(data: Dataset, settings: Settings, progress: Notify) -> Learner:
-    if settings.method == "shaped":
-        return ShapedLearner(data, lambda: progress(""))
+def _designed(data: Dataset, train: Dataset, validation: Dataset, joint: int, progress: Notify) -> Design:
+    design = Design(data, train, lambda: progress(""))
+    design.fit(_FIRST_STEPS)
+    straighten_the_plain(design)
+    progress("Looking for joint conditions" if joint else "Looking for jumps")
+    directions = join(design, validation, joint)
+    progress("Looking for bends")
+    straighten(design, directions)
+    return design
+
+
+def _learner(design: Design | None, data: Dataset, progress: Notify, is_last: bool = False) -> Learner:
+    if design:
+        return ShapedLearner(design, data, lambda: progress(""), adapts=is_last)
     from .paper import PaperLearner
 
     return PaperLearner(data)
@@ -149,7 +172,10 @@ def mining_for(features: Sequence[Column], settings: Settings) -> Mining | None:
         vectors = embed(everything, without_asides)
         groups = grouping.clusters((vectors - vectors.mean(axis=0))[[everything.index(text) for text in descriptions]])
         return [
-            group for group in groups if not naming.would_hide_a_trait([labels[descriptions[m]] for m in group.members])
+            group
+            for group in groups
+            if len(group.members) <= _MOST_IN_A_CONCEPT
+            and not naming.would_hide_a_trait([labels[descriptions[m]] for m in group.members])
         ]
 
     if settings.method == "shaped":

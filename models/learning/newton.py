@@ -17,11 +17,15 @@ from .shapes import Shape
 from .tree import Tree, nodes_under
 
 _CONCEPT_WEIGHT_PENALTY = 0.3
+_CONCEPT_BIAS_PENALTY = 5.0
+"""It keeps a concept near the middle of its curve, unless many rows say otherwise."""
 _BIAS_PENALTY = 1e-2
-_PRIOR_SQUARES = 0.2
+_PRIOR_SQUARES = 0.3
+_ROUNDING = 1e-5
+"""Of sums in single precision. So much more on the diagonal keeps the curvature positive."""
 _CELLS_AT_ONCE = 2**20
-_FRESH_CURVATURE = (0, 1, 4)
-"""The curvature costs most of the time and soon settles, so the other steps reuse it."""
+_FRESH_CURVATURE = (0, 2, 5, 9)
+"""The curvature costs most of the time, so the other steps reuse it, unless that led a step astray."""
 
 
 @dataclass(frozen=True)
@@ -78,29 +82,43 @@ class Problem:
         """With `adapts`, each feature's penalty is set again between steps, from its degrees of freedom."""
         point = np.concatenate([start[name].values for name in self._spans])
         penalties = {name: start[name].penalty for name in self._features}
-        logits, curvature = self._logits(point), np.zeros(0)
+        logits, curvature, is_stale = self._logits(point), np.zeros(0), False
         for step in range(steps):
             penalty = self._penalty(penalties)
             slopes = self._slopes(point, logits)
-            if step in _FRESH_CURVATURE:
+            if is_fresh := is_stale or step in _FRESH_CURVATURE:
                 curvature = self._curvature(slopes)
             hessian = curvature + np.diag(penalty)
             move = _bounded_step(hessian, self._gradient(slopes) + penalty * point, point, self._bounded)
             before = self._loss(logits, point, penalty)
-            for length in 0.5 ** np.arange(12):
+            after, is_stale = before, True
+            for length in 0.5 ** np.arange(8):
                 moved = np.where(self._bounded, np.maximum(point + length * move, 0), point + length * move)
-                after = self._loss(trial := self._logits(moved), moved, penalty)
-                if after <= before:
-                    point, logits = moved, trial
+                if (loss := self._loss(trial := self._logits(moved), moved, penalty)) <= before:
+                    point, logits, after, is_stale = moved, trial, loss, length < 1
                     break
-            else:
-                break
             on_step()
+            is_settled = before - after < 0.05 + 1e-5 * before and (is_fresh or not is_stale)
             if adapts and step < steps - 1:
                 penalties = self._adapted(hessian, point, penalty)
-            elif before - after < 0.01 + 1e-6 * before:
+            elif is_settled:
                 break
         return {name: Node(point[span], penalties.get(name, 0.0)) for name, span in self._spans.items()}
+
+    def scores(self, nodes: Parameters, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For new terms in the decision's logit, each a row of `candidates`: the gradient of the loss, and its
+        curvature when all that is already in the model may give way."""
+        point = np.concatenate([nodes[name].values for name in self._spans])
+        slopes, penalty = (
+            self._slopes(point, self._logits(point)),
+            self._penalty({n: nodes[n].penalty for n in self._features}),
+        )
+        whole, size = self._curvature(slopes, candidates), len(point)
+        factor = scipy.linalg.cho_factor(whole[:size, :size] + np.diag(penalty), check_finite=False)
+        taken_up = scipy.linalg.cho_solve(factor, whole[:size, size:], check_finite=False)
+        pending = np.where(self._bounded & (point <= 0), 0, self._gradient(slopes) + penalty * point)
+        gradient = candidates @ (self._weights * (slopes.risk - self._is_risky)) - pending @ taken_up
+        return gradient, whole[size:, size:] - whole[size:, :size] @ taken_up
 
     def _logits(self, point: np.ndarray) -> dict[str, np.ndarray]:
         nodes = {name: Node(point[span]) for name, span in self._spans.items()}
@@ -125,7 +143,7 @@ class Problem:
         for name, strength in penalties.items():
             penalty[self._spans[name]] = strength
         for name in self._inner[:-1]:
-            penalty[self._spans[name]][1] = _CONCEPT_WEIGHT_PENALTY
+            penalty[self._spans[name]] = _CONCEPT_BIAS_PENALTY, _CONCEPT_WEIGHT_PENALTY
         return penalty
 
     def _adapted(self, hessian: np.ndarray, point: np.ndarray, penalty: np.ndarray) -> dict[str, float]:
@@ -161,14 +179,16 @@ class Problem:
             gradient[slot] = errors @ slope
         return self._to_slots.T @ gradient
 
-    def _curvature(self, slopes: "_Slopes") -> np.ndarray:
-        width = self._to_slots.shape[0]
+    def _curvature(self, slopes: "_Slopes", extra: np.ndarray | None = None) -> np.ndarray:
+        """With `extra` terms, they come after the parameters."""
+        own, to_slots = self._to_slots.shape[0], self._to_slots
+        width = own + (0 if extra is None else len(extra))
         root_variance = np.sqrt(self._weights * (slopes.risk * (1 - slopes.risk) + 1e-9))
         curvature = np.zeros((width, width))
         for first in range(0, len(root_variance), size := max(_CELLS_AT_ONCE // width, 2048)):
             rows = slice(first, first + size)
             scale = root_variance[rows]
-            jacobian = np.zeros((len(scale), width))
+            jacobian = np.zeros((len(scale), width), np.float32)
             cells, starts = jacobian.ravel(), np.arange(len(scale)) * width
             for name in self._features:
                 lower, part = (array[rows] for array in self._rows[name])
@@ -177,8 +197,13 @@ class Problem:
                 cells[at] = slope * (1 - part)
             for slot, slope in slopes.in_slots.items():
                 jacobian[:, slot] = slope[rows] * scale
+            if extra is not None:
+                jacobian[:, own:] = extra[:, rows].T * scale[:, None]
             curvature += jacobian.T @ jacobian
-        return np.ascontiguousarray(self._to_slots.T @ (self._to_slots.T @ curvature).T)
+        curvature[np.diag_indices(width)] *= 1 + _ROUNDING
+        if extra is not None:
+            to_slots = sparse.block_diag([to_slots, sparse.identity(len(extra))], format="csr")
+        return np.ascontiguousarray(to_slots.T @ (to_slots.T @ curvature).T)
 
 
 class _Slopes(NamedTuple):

@@ -4,6 +4,7 @@ A leaf has a height in each slot (a knot, or a value of its own). A row lies on 
 neighbouring knots, so its height is a sparse product, and the heights are linear in the parameters.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +14,11 @@ import pandas as pd
 from ..cam import Leaf
 from ..columns import Column
 
-_FEWEST_KNOTS, _MOST_KNOTS = 10, 32
+_FEWEST_KNOTS, _MOST_KNOTS = 12, 32
 _FEWEST_CATEGORY_ROWS = 5
 _MOST_CATEGORIES = 200
+_SIZE_OF_A_JUMP = 3
+"""Beside an ordinary ramp, under the same penalty."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,19 @@ class Shape:
             places[cells == number] = self.slots.get(code, self.usual_slot)
         return places.astype(int), places % 1
 
+    def heights(self, parameters: np.ndarray) -> np.ndarray:
+        return self.to_heights @ parameters
+
+    def taking_over(self, earlier: "Shape", parameters: np.ndarray) -> np.ndarray:
+        """Parameters that come near to those of another shape of this column, and keep to this one's direction."""
+        heights, knots = earlier.heights(parameters), len(earlier.knots)
+        rises = np.diff(np.interp(self.knots, earlier.knots, heights[:knots])) if knots else np.zeros(0)
+        ramps = rises / np.diag(np.diff(self.to_heights[: len(self.knots), : self.ramps], axis=0))
+        return np.append(np.maximum(ramps, 0) if self.column.direction else ramps, parameters[earlier.ramps :])
+
     def leaf(self, parameters: np.ndarray) -> tuple[Leaf, float, float]:
         """The leaf rescaled to [0, 1], with the weight and the offset that undo the rescaling."""
-        heights = self.to_heights @ parameters
+        heights = self.heights(parameters)
         low, span = float(heights.min()), float(np.ptp(heights))
         strengths = ((heights - low) / span if span > 1e-9 else np.zeros(len(heights))).round(12).tolist()
         knots = tuple(self.knots.tolist()) if self.column.is_numeric else ()
@@ -86,9 +99,13 @@ def _category_slots(column: Column, cells: Any) -> tuple[np.ndarray, dict[str, i
     return np.arange(len(ranked), dtype=float), dict.fromkeys(others, rare_slot) | slots
 
 
-def shape_of(column: Column, cells: Any, risky_rows: int) -> Shape:
+def shape_of(
+    column: Column, cells: Any, risky_rows: int, jumps: Sequence[tuple[float, float]] = (), turn: int | None = None
+) -> Shape:
+    """Each of the `jumps` is two neighbouring values between which the height may leap. From the knot at `turn` on,
+    it runs against the column's direction."""
     if column.is_numeric:
-        knots = knots_for(cells[column.quantities(cells)], risky_rows)
+        knots = np.union1d(knots_for(cells[column.quantities(cells)], risky_rows), np.ravel(jumps))
         seen = [code for number, code in column.code_numbers.items() if (cells == number).any()]
         slots = {code: len(knots) + at for at, code in enumerate(seen)}
     else:
@@ -104,6 +121,8 @@ def shape_of(column: Column, cells: Any, risky_rows: int) -> Shape:
     usual = int(np.searchsorted(on_knots, on_knots[-1] / 2)) if len(knots) else 0
     to_heights = np.zeros((count, ramps + count - len(knots)))
     to_heights[: len(knots), :ramps] = np.tri(len(knots), ramps, -1) * (-1 if column.direction == "safer" else 1)
+    to_heights[:, np.searchsorted(knots, [low for low, _ in jumps])] *= _SIZE_OF_A_JUMP
+    to_heights[:, ramps if turn is None else turn : ramps] *= -1
     # A code starts from the median value, so that the penalty draws a rare one toward the ordinary.
     to_heights[len(knots) :, :ramps] = to_heights[usual, :ramps]
     to_heights[len(knots) :, ramps:] = np.eye(count - len(knots))

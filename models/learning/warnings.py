@@ -1,4 +1,4 @@
-"""What a person should know before trusting a fit: leaks, and directions that run against the data."""
+"""What a person should know before trusting a fit: leaks, contrary directions, and a model of no use."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ..errors import quoted
 from .auc import auc, auc_error
 from .dataset import Dataset
 
-_LEAKING_AUC = 0.85
+_LEAKING_AUC, _LEAST_LEAD = 0.85, 0.06
 _FEWEST_PURE_ROWS = 10
 _ROWS_LOOKED_AT = 100_000
 
@@ -21,6 +21,22 @@ def warnings_about(data: Dataset) -> list[str]:
     checks = (_leak, _contrary_direction)
     found = [check(column, data.cells[column.name], data.is_risky) for check in checks for column in data.features]
     return [warning for warning in found if warning]
+
+
+def doubts_about(is_risky: np.ndarray, logits: np.ndarray, risks: np.ndarray, cutoff: float) -> list[str]:
+    """From the outcomes and logits of the held-out rows, and the risks of all."""
+    found, held_out = [], auc(is_risky, logits)
+    if held_out < 0.5 + max(_LEAST_LEAD, 2 * auc_error(is_risky, logits)):
+        found.append(
+            f"The model is hardly better than chance: its AUC is {held_out:.2f} on {len(logits):,} held-out rows, "
+            "where guessing gives 0.5. Its reasons may be noise. Check the target, and add rows or other columns."
+        )
+    if (share := np.mean(risks > cutoff)) in (0, 1):
+        found.append(
+            f"{'Every' if share else 'No'} case is above the cut-off of {cutoff:g}: the risks run from "
+            f"{risks.min():.3g} to {risks.max():.3g}. Choose a --cutoff between those."
+        )
+    return found
 
 
 def _groups(column: Column, cells: Any) -> np.ndarray:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import msgspec
@@ -72,6 +73,7 @@ class Description(Record, frozen=True):
 
 class Wrapped:
     causal = argument_tree = None
+    conditions: Mapping[str, Any] = MappingProxyType({})
     default_reference: ReferenceName = "average"
 
     def __init__(self, description: Description, predictor: Predictor) -> None:
