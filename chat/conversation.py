@@ -64,8 +64,9 @@ class Conversation:
         margin: float | None = None,
         query: str | None = None,
         letterhead: str | Path | None = None,
+        sheet: str | None = None,
     ) -> None:
-        reading = ReadOptions(encoding, decimal, dates, query)
+        reading = ReadOptions(encoding, decimal, dates, query, sheet)
         self._setting = Setting(
             model,
             Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded, margin, letterhead),

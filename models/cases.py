@@ -16,8 +16,10 @@ from pandas.api.types import union_categoricals
 
 from .columns import Column, Record, Value
 from .errors import InputError, Notify, ignore, nearest, quoted
+from .ids import as_written, id_column, ids_in
 from .protocol import RiskModel
 from .recorded import Recorded
+from .scales import warn_of_scales
 from .surprises import Surprises
 from .tables.cells import Cells
 from .tables.reader import ReadOptions, Table, read_chunks, table_of
@@ -108,13 +110,8 @@ def _texts_of(model: RiskModel, table: Table, kind: str, separator: str) -> pd.I
     names = [column.name for column in model.columns if column.kind == kind and column.name in table.frame]
     if not names:
         return None
-    first, *others = (_as_written(table, name) for name in names)
+    first, *others = (as_written(table, name) for name in names)
     return pd.Index(first.str.cat(others, sep=separator).str.strip() if others else first)
-
-
-def _as_written(table: Table, name: str) -> Any:
-    """A number among gaps is held with a fraction, which it never had."""
-    return table.frame[name].astype(str).fillna("").str.strip().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
 
 
 def cells_holding(column: Column, values: Sequence[Value]) -> Any:
@@ -148,22 +145,6 @@ def table_hash(cells: Mapping[str, Any], names: Iterable[str]) -> str:
     return digest.hexdigest()
 
 
-def ids_in(table: Table, name: str, first_row: int) -> pd.Index:
-    """A row whose id is empty goes by its number."""
-    ids = _as_written(table, name)
-    if (empty := (ids == "").to_numpy()).any():
-        ids[empty] = [f"row-{first_row + row}" for row in np.flatnonzero(empty)]
-    return pd.Index(ids)
-
-
-def id_column(columns: Iterable[Column], table: Table) -> str | None:
-    columns = list(columns)
-    named = [column.name for column in columns if column.kind == "id"]
-    described = {column.name for column in columns}
-    spare = [str(name) for name in table.frame if str(name).lower() == "id" and name not in described]
-    return next((name for name in named + spare if name in table.frame), None)
-
-
 def typed_cases(
     model: RiskModel, table: Table, first_row: int = 1, scored_only: bool = False, recorded: Recorded | None = None
 ) -> Cases:
@@ -179,7 +160,9 @@ def typed_cases(
     for name in model.inputs if scored_only else filter(table.frame.__contains__, model.profiles):
         column, source = model.column[name], Cells(table, name)
         known = list(model.profiles[name].counts)
-        cells[name] = source.numbers(column) if column.is_numeric else source.categories(column, known)
+        cells[name] = (
+            source.numbers(column, model.profiles[name]) if column.is_numeric else source.categories(column, known)
+        )
     for name in () if scored_only else model.formulas.parents:
         if name not in cells and all(parent in cells for parent in model.formulas.parents[name]):
             cells[name] = model.formulas.computed(name, cells)
@@ -200,6 +183,7 @@ def cases_in_memory(
     cases, surprises = typed_cases(model, table, 1, scored_only, recorded), Surprises(model)
     surprises.look_at(table, cases.cells)
     surprises.report(notify)
+    warn_of_scales(model, cases.cells, table.name, notify)
     return cases
 
 
@@ -224,7 +208,9 @@ def read_case_chunks(
 def read_cases(
     model: RiskModel, path: str | Path, options: ReadOptions, notify: Notify = ignore, recorded: Recorded | None = None
 ) -> Cases:
-    return joined(list(read_case_chunks(model, path, options, notify, recorded=recorded)))
+    cases = joined(list(read_case_chunks(model, path, options, notify, recorded=recorded)))
+    warn_of_scales(model, cases.cells, "the cases", notify)
+    return cases
 
 
 def joined(chunks: Sequence[Cases]) -> Cases:

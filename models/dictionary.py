@@ -1,5 +1,6 @@
 """The dictionary: a table that describes each column of another."""
 
+import dataclasses
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +14,7 @@ from .columns import ChangeLimit, Column, Direction, Kind
 from .documents import check_version
 from .errors import InputError, Notify, ignore, nearest, quoted, unknown, warn
 from .files import replacing
-from .spelling import TRUTHS, number_text, tidy
+from .spelling import TRUTHS, codes_apart, number_text, tidy
 from .tables.cells import Cells
 from .tables.reader import ReadOptions, Table, read_table, table_of
 
@@ -49,11 +50,12 @@ def _escaped(item: str, marks: str) -> str:
 
 
 def _pairs(cell: str, where: str) -> dict[str, str]:
-    pairs = {}
-    for item in _split(cell, ";"):
+    pairs, items = {}, _split(cell, ";")
+    as_written = codes_apart(item.partition("=")[0].strip() for item in items)
+    for item in items:
         # The `=` of `<=` or `>=` belongs to the value, as in `1 <= ... < 4 yrs=one to three years`.
         stored, *shown = re.split(r"(?<![\\<>])=", item, maxsplit=1)
-        stored = tidy(_unescaped(stored))
+        stored = _unescaped(stored).strip() if as_written else tidy(_unescaped(stored))
         if not stored or stored in pairs:
             raise InputError(f"{where}: {quoted(item)} {'repeats a value' if stored else 'names no stored value'}.")
         pairs[stored] = _unescaped("".join(shown)).strip() or stored
@@ -101,7 +103,7 @@ def columns_of(table: Table) -> list[Column]:
     for field in header:
         if field not in (*FIELDS, "version") and any(table.frame[field].fillna("") != ""):
             table.notify(
-                f"{table.name}: the column {quoted(field)} is no part of a dictionary and was left out. "
+                f"{table.name}: the column {quoted(field)} is no part of a dictionary, and is not used. "
                 f"The nearest is {quoted(nearest(field, FIELDS))}."
             )
     columns: dict[str, Column] = {}
@@ -122,8 +124,14 @@ def columns_of(table: Table) -> list[Column]:
     return list(columns.values())
 
 
+def dictionary_table(path: str | Path, options: ReadOptions | None = None, notify: Notify = ignore) -> Table:
+    """The sheet that the options name is that of the cases."""
+    options = dataclasses.replace(options or ReadOptions(), sheet=None)
+    return read_table(path, [*FIELDS, "version"], options, notify, totals=False)
+
+
 def read_dictionary(path: str | Path, options: ReadOptions | None = None, notify: Notify = ignore) -> list[Column]:
-    return columns_of(read_table(path, [*FIELDS, "version"], options or ReadOptions(), notify, totals=False))
+    return columns_of(dictionary_table(path, options, notify))
 
 
 def dictionary_of(given: str | Path | pd.DataFrame) -> list[Column]:
@@ -154,9 +162,27 @@ def _row(column: Column) -> list[str]:
     return [*map(as_spreadsheet_text, cells.values()), str(VERSION)]
 
 
-def write_dictionary(path: str | Path, columns: Iterable[Column]) -> None:
+def _with_the_users_own(frame: pd.DataFrame, earlier: Table) -> pd.DataFrame:
+    """Their own columns, and their rows for columns that the table lacks."""
+    given = (
+        earlier.frame.astype(str)
+        .fillna("")
+        .map(lambda text: as_spreadsheet_text(re.sub(f"^'(?={FORMULA_START})", "", text)))
+    )
+    given = given.assign(name=given["name"].str.split().str.join(" "))
+    own = [
+        name
+        for name in given
+        if name not in frame and (given[name].any() or not re.fullmatch(r"column \d+", str(name)))
+    ]
+    kept = frame.merge(given[["name", *own]], "left", "name")
+    return pd.concat([kept, given[~given["name"].isin(frame["name"])].reindex(columns=kept.columns)]).fillna("")
+
+
+def write_dictionary(path: str | Path, columns: Iterable[Column], earlier: Table | None = None) -> None:
     """Write the dictionary in the format that the file's extension names."""
     frame = pd.DataFrame(map(_row, columns), columns=[*FIELDS, "version"])
+    frame = frame if earlier is None else _with_the_users_own(frame, earlier)
     suffix = Path(path).suffix.lower()
     with replacing(path) as scratch, scratch.open("wb") as file:
         if suffix == ".parquet":

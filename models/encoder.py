@@ -1,8 +1,8 @@
 """Sentence embeddings, computed on this machine. A model is downloaded once, then read from the cache."""
 
-import os
+import hashlib
+import io
 import re
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import chain
@@ -11,66 +11,26 @@ from typing import Any
 
 import numpy as np
 
-from . import limits
+from . import hub, limits
 from .errors import InputError, quoted, require_extra
 
 Encoder = Callable[[Sequence[str]], np.ndarray]
 """From texts to unit vectors, a row each."""
 
+Differences = Mapping[str, tuple[np.ndarray, np.ndarray]]
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
-_DEFAULT_AS_ONNX = "Xenova/all-MiniLM-L6-v2"
+REVISION_OF_THE_DEFAULT = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _TOKENIZER_FILE, _MODEL_FILE = "tokenizer.json", "onnx/model.onnx"
-_SECONDS_TO_CONNECT = 3
 _LONGEST_TEXT, _PIECES_OF_A_WORD = 256, 4
-
-
-def _quieten_libraries() -> None:
-    os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-
-
-def _require_hub(repository: str, file: str) -> None:
-    """The hub's client retries for half a minute, so ask once, and wait only seconds."""
-    import huggingface_hub
-
-    outcome: list[Exception | None] = []
-
-    def ask() -> None:
-        try:
-            huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repository, file))
-            outcome.append(None)
-        except Exception as error:  # Each HTTP client that the hub has used raises its own errors.
-            outcome.append(error)
-
-    asking = threading.Thread(target=ask, daemon=True)
-    asking.start()
-    asking.join(_SECONDS_TO_CONNECT)
-    if outcome != [None]:
-        cause = type(outcome[0]).__name__ if outcome else "no answer"
-        raise InputError(f"the encoder {quoted(repository)} is not on this machine and cannot be fetched ({cause}).")
-
-
-def _onnx_file(file: str) -> str:
-    import huggingface_hub
-
-    cached = huggingface_hub.try_to_load_from_cache(_DEFAULT_AS_ONNX, file)
-    if isinstance(cached, str):
-        return cached
-    _require_hub(_DEFAULT_AS_ONNX, file)
-    try:
-        return huggingface_hub.hf_hub_download(_DEFAULT_AS_ONNX, file)
-    except Exception as error:
-        raise InputError(f"the download of the encoder {quoted(_DEFAULT_AS_ONNX)} failed: {error}") from error
 
 
 @cache
 def word_pieces() -> Any:
     """The default encoder's tokenizer."""
-    _quieten_libraries()
+    hub.quieten_libraries()
     import tokenizers
 
-    tokenizer = tokenizers.Tokenizer.from_file(_onnx_file(_TOKENIZER_FILE))
+    tokenizer = hub.loaded(_TOKENIZER_FILE, tokenizers.Tokenizer.from_file)
     tokenizer.no_padding()
     tokenizer.enable_truncation(_LONGEST_TEXT)
     return tokenizer
@@ -94,13 +54,26 @@ def _hidden(session: Any, pieces: Sequence[int], **others: np.ndarray) -> np.nda
 @cache
 def onnx_encoder() -> Encoder:
     """The default encoder without torch: the same vectors, and a start in half a second."""
-    tokenizer, session = word_pieces(), onnx_session(_onnx_file(_MODEL_FILE))
+    tokenizer, session = word_pieces(), hub.loaded(_MODEL_FILE, onnx_session)
 
     def vector(text: str) -> np.ndarray:
         mean = _hidden(session, tokenizer.encode(text.encode(errors="replace").decode()).ids).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
     return lambda texts: np.array([vector(text) for text in texts])
+
+
+def kept_vectors(texts: Sequence[str]) -> np.ndarray:
+    """From the default encoder, for texts that are the same at every start, such as a model's names."""
+
+    def made() -> bytes:
+        np.save(file := io.BytesIO(), onnx_encoder()(texts))
+        return file.getvalue()
+
+    def load(source: str | bytes) -> np.ndarray:
+        return np.load(source if isinstance(source, str) else io.BytesIO(source), allow_pickle=False)
+
+    return hub.derived(f"names-{hashlib.sha256(ascii(list(texts)).encode()).hexdigest()[:32]}.npy", made, load)
 
 
 def pieces_of(words: Sequence[str]) -> tuple[list[int], np.ndarray]:
@@ -117,18 +90,10 @@ def pieces_of(words: Sequence[str]) -> tuple[list[int], np.ndarray]:
     return [start, *chain(*each), end], np.equal.outer(owners, range(len(words))).astype(np.float32)
 
 
-def adapted_encoder(
-    differences: Mapping[str, tuple[np.ndarray, np.ndarray]],
-) -> Callable[[Sequence[str], np.ndarray], np.ndarray]:
-    """The default encoder with the product of two thin matrices added to each named layer's weights.
-
-    It takes words and a vector to add to each one's embedding, and gives each word's vector in its context.
-    """
-    word_pieces()
-    file = _onnx_file(_MODEL_FILE)
+def _adapted(differences: Differences) -> bytes:
     import onnx
 
-    model = onnx.load(file)
+    model = hub.loaded(_MODEL_FILE, onnx.load)
     graph, weights = model.graph, {tensor.name: tensor for tensor in model.graph.initializer}
     by_name = {node.name: node for node in graph.node}
     for name, (down, up) in differences.items():
@@ -138,7 +103,17 @@ def adapted_encoder(
     graph.node.append(onnx.helper.make_node("Add", [adding.input[1], "added"], ["with_added"]))
     adding.input[1] = "with_added"
     graph.input.append(onnx.helper.make_tensor_value_info("added", onnx.TensorProto.FLOAT, None))
-    session = onnx_session(model.SerializeToString())
+    return model.SerializeToString()
+
+
+def adapted_encoder(differences: Differences) -> Callable[[Sequence[str], np.ndarray], np.ndarray]:
+    """The default encoder with the product of two thin matrices added to each named layer's weights.
+
+    It takes words and a vector to add to each one's embedding, and gives each word's vector in its context.
+    """
+    onnx_encoder()  # A reading needs both, so a fault in either must show now.
+    digest = hashlib.sha256(b"".join(own[:2].tobytes() for pair in differences.values() for own in pair)).hexdigest()
+    session = hub.derived(f"adapted-{digest[:16]}.onnx", lambda: _adapted(differences), onnx_session)
 
     def encode(words: Sequence[str], added: np.ndarray) -> np.ndarray:
         pieces, owners = pieces_of(words)
@@ -156,19 +131,20 @@ def known_words() -> list[str]:
 def sentence_transformer(name: str) -> Encoder:
     """Any sentence-transformers model, by its name on the hub or its folder."""
     require_extra("train", "sentence_transformers", f"the encoder {quoted(name)}")
-    _quieten_libraries()
+    hub.quieten_libraries()
     import transformers
     from sentence_transformers import SentenceTransformer
 
+    revision = REVISION_OF_THE_DEFAULT if name == DEFAULT else None
     transformers.logging.disable_progress_bar()
     try:
         try:
-            model = SentenceTransformer(name, device="cpu", local_files_only=True)
+            model = SentenceTransformer(name, device="cpu", revision=revision, local_files_only=True)
         except (OSError, ValueError):
             if Path(name).exists():
                 raise
-            _require_hub(name if "/" in name else f"sentence-transformers/{name}", "config.json")
-            model = SentenceTransformer(name, device="cpu")
+            hub.require_hub(name if "/" in name else f"sentence-transformers/{name}", "config.json", revision)
+            model = SentenceTransformer(name, device="cpu", revision=revision)
     except (OSError, ValueError) as error:
         cause = str(error) if isinstance(error, InputError) else f"the encoder {quoted(name)} does not load: {error}"
         raise InputError(f"{cause} The default is {quoted(DEFAULT)}.") from error

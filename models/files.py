@@ -4,8 +4,9 @@ import os
 import re
 import secrets
 import tempfile
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from . import limits
 from .errors import InputError, nearest, quoted
 
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SQLITE = b"SQLite format 3\0"
+_SCRATCH = re.compile(r"\..+\.(?:(\d{1,9})-)?[0-9a-f]{8}\.part", re.DOTALL)
+"""With the process that writes it."""
 
 
 def existing(path: str | Path) -> Path:
@@ -40,7 +44,8 @@ def refuse_pickle(path: Path) -> None:
 
 
 def decoded(data: bytes, name: str) -> charset_normalizer.CharsetMatch:
-    match = charset_normalizer.from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=1.0)
+    match = min(matches, key=lambda own: own.encoding == "cp1252", default=None)  # Nearly any bytes fit that one.
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return match
@@ -52,26 +57,54 @@ def read_text(path: str | Path, limit: int = limits.DOCUMENT_BYTES) -> str:
     return str(decoded(path.read_bytes(), str(path)))
 
 
-def check_writable(path: str | Path, *inputs: str | Path | None) -> None:
-    """Refuse, before any long work, an output that cannot be written or would replace an input."""
-    path = Path(path)
+def _check_place(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder.")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}.")
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(_SQLITE)) == _SQLITE:
+                raise InputError(f"cannot write {path}: it is a log or a database, and those are never replaced.")
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def _prepare(folder: Path, what: str | Path) -> None:
+    """Try writing there, and remove what killed runs left."""
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write {what}: {error.strerror}.") from error
+    for scratch in folder.glob(".*.part") if os.name == "posix" else ():
+        if (found := _SCRATCH.fullmatch(scratch.name)) and not (found[1] and _is_running(int(found[1]))):
+            with suppress(OSError):
+                scratch.unlink()
+
+
+def check_writable(path: str | Path, *inputs: str | Path | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace an input or a log."""
+    _check_place(path := Path(path))
     if any(source and Path(source).resolve() == path.resolve() for source in inputs):
         raise InputError(f"cannot write {path}: this command also reads or writes that file.")
+    if path.is_file() or not path.exists():
+        _prepare(path.resolve().parent, path)
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block ends well."""
-    path = Path(path).resolve()
-    check_writable(path)
+    _check_place(path := Path(path).resolve())
     if path.exists() and not path.is_file():  # A device or a pipe is written to, never replaced.
         yield path
         return
-    scratch = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    scratch = path.with_name(f".{path.name[:100]}.{os.getpid()}-{secrets.token_hex(4)}.part")
     try:
         yield scratch
         with scratch.open("rb+") as written:
@@ -100,7 +133,18 @@ def folder_for(path: str | Path) -> Path:
     """It is made if need be, and refused now if nothing can be written into it."""
     try:
         Path(path).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path).close()
     except OSError as error:
         raise InputError(f"cannot write to {path}: {error.strerror}.") from error
+    _prepare(Path(path), f"to {path}")
     return Path(path)
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except Exception as error:  # A damaged archive can fail in any layer of these libraries.
+        raise InputError(f"{path} is damaged, or is not {kind}: {error}") from error

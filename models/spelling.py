@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterable
 
 TRUTHS = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": False, "false": False, "0": False}
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
@@ -30,6 +31,13 @@ def tidy(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
     number = plain_number(text)
     return text if number is None else number_text(number)
+
+
+def codes_apart(texts: Iterable[str]) -> bool:
+    """Whether some are one fraction with more and fewer zeros, such as the codes `250.1` and `250.10`. Then the
+    column's numbers are kept as they are written."""
+    fractions = {text for text in texts if "." in text and (plain_number(text) or 0) % 1}
+    return len(set(map(float, fractions))) < len(fractions)
 
 
 def value_key(text: str) -> str:

@@ -13,6 +13,11 @@ def is_time(unit: str) -> bool:
     return unit_key(unit) in _IN_MONTHS
 
 
+def is_a_multiple(unit: str) -> bool:
+    """As in `7.8 k` or `$2 million`."""
+    return unit_key(CURRENCY.sub("", unit)) in (*_MULTIPLES, "mn", "mio", "bn", "billion", "tsd", "lakh", "crore")
+
+
 def conversion(spoken: str, own: str) -> float | None:
     """How many of the column's unit make one of the spoken unit; None unless both measure time."""
     return _IN_MONTHS[unit_key(spoken)] / _IN_MONTHS[unit_key(own)] if is_time(spoken) and is_time(own) else None

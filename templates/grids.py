@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from wcwidth import wcswidth
-
 _FIGURE = re.compile(r"(?:under |over )?[-+]?\D{0,3}\d[\d,.]*%?(?: \(.*\))?|–")
 _BAR = re.compile(r"(?<!\\)\|")
 _RULE = re.compile(r"\|[-:|]+\|")
@@ -22,6 +20,8 @@ class Grid:
 
     def lines(self) -> Iterator[str]:
         """Aligned, and Markdown's too."""
+        from wcwidth import wcswidth
+
         cells = [list(map(cell, row)) for row in (self.head, *self.rows)]
         widths = [max(map(wcswidth, column)) for column in zip(*cells, strict=True)]
         is_right = list(map(self.holds_figures, range(len(widths))))

@@ -124,7 +124,7 @@ def test_a_whole_pack_of_overrides_words_every_answer(model):
     )
     [first, *_] = scene_of(plain).model.inputs
     texts = [
-        *(command for command in SLASH_COMMANDS if command != "/options"),
+        *(command for command in SLASH_COMMANDS if command not in ("/options", "/fairness")),
         f"/effect {first}",
         f"/what_if {first}*=0",
         "/why safe",

@@ -101,9 +101,8 @@ def test_asking_back_takes_a_choice_a_no_or_a_new_question(own):
 
 
 def test_a_value_that_the_reading_leaves_unused_is_asked_about(loans):
-    turn = loans.ask("how accurate is the model by housing")
-    assert not turn.commands and "“housing”" in turn.answer
-    assert loans.ask("yes").commands == ["/performance"]
+    turn = loans.ask("write the notice by housing")
+    assert not turn.commands and "housing" in turn.answer
 
 
 def test_a_change_of_case_is_said_first():

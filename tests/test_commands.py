@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.commands import KINDS, Group, built, forms_of
+from whyrisk.chat.commands import KINDS, built, forms_of
 from whyrisk.chat.conversation import scene_of
 from whyrisk.chat.intent.slash import Slash
 from whyrisk.chat.intent.slash_forms import slash_form
 from whyrisk.chat.resolving.resolve import resolve
-from whyrisk.explainers.cohorts import Filter
+from whyrisk.explainers.cohorts import Filter, Group, joined
 from whyrisk.explainers.what_if import Change
 from whyrisk.models import CAMClassifier
 
@@ -30,8 +30,11 @@ def clauses(kind, numeric_ops, other_ops):
 
 CHANGES, VALUES = clauses(Change, ["set", "add", "scale"], ["set"]), clauses(Change, ["set"], ["set"])
 FILTERS = clauses(Filter, ["<", "<=", "=", "!=", ">=", ">"], ["=", "!="])
-GROUPS = st.just(Group()) | st.builds(
-    lambda where, join: Group(where, join if where[1:] else "and"), FILTERS, st.sampled_from(["and", "or"])
+RESULTS = st.sampled_from([Filter("@risk", ">=", 0.25), Filter("@reason", "=", "net pay")]).map(lambda own: (own,))
+GROUPS = st.just(Group()) | st.recursive(
+    (FILTERS | RESULTS).map(Group),
+    lambda parts: st.builds(joined, st.sampled_from(["and", "or"]), st.lists(parts, min_size=2, max_size=3)),
+    max_leaves=4,
 )
 
 
@@ -60,18 +63,20 @@ def commands(draw, intent):
         "skip": draw(st.integers(0, 9)),
         "with_case": draw(st.booleans()),
         "other": "7",
-        "by": draw(st.sampled_from([None, "not"])),
+        "figure": draw(st.sampled_from([0.125, 0.7])),
     }
     is_of_many = not kind.is_about_a_case or fields["form"] in ("riskiest", "safest") or draw(st.booleans())
     if is_of_many and "group" in kind.__struct_fields__:
         group = draw(GROUPS)
-        is_named = group.where or intent not in ("why", "effect")
-        changes = draw(CHANGES) if group.where or intent != "effect" else ()
+        is_named = group.filters or intent not in ("why", "effect")
+        changes = draw(CHANGES) if group.filters or intent != "effect" else ()
         fields |= {
             "group": group,
+            "by": None if intent == "fairness" else draw(st.sampled_from([None, "not", "@risk"])),
             "changes": changes,
             "nodes": fields["nodes"] if is_named and intent != "what_if" else (),
         }
+        fields["nodes"] = ("net pay",) if intent == "fairness" else fields["nodes"]
     elif intent == "what_if":
         fields |= {"changes": draw(CHANGES), "nodes": ()}
     elif intent == "open":

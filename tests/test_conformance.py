@@ -23,7 +23,7 @@ QUESTIONS = [
     *(
         command
         for command in SLASH_COMMANDS
-        if command not in ("/open", "/compare", "/effect", "/what_if", "/define", "/statistic")
+        if command not in ("/open", "/compare", "/effect", "/what_if", "/define", "/statistic", "/fairness")
     ),
     "/open R0003",
     "/compare R0002",
@@ -48,10 +48,22 @@ QUESTIONS = [
     '/importance where "late payments">1',
     "/show riskiest 3",
     "/labels own",
+    '/effect why "late payments"',
+    '/effect enough "monthly income"',
+    "/recourse lower",
+    '/fairness "late payments"',
+    '/rates by "monthly income" where @risk>0.2 and ("late payments"=0 or "loan amount">9000)',
+    '/reasons by "late payments"',
+    "/count by @reason",
+    '/cutoff approve=70% by "late payments"',
+    "/cutoff cost=4",
+    '/statistic "loan amount" by @risk',
+    '/performance by "late payments"',
+    '/drift by "late payments"',
     "/about model",
     "/about data",
 ]
-BEYOND_A_CAUSAL_MODEL = re.compile(r"/(say|notice|labels|performance|mistakes)")
+BEYOND_A_CAUSAL_MODEL = re.compile(r"/(say|notice|labels|performance|mistakes|drift)")
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from whyrisk.chat import Conversation
 from whyrisk.chat.commands import SLASH_COMMANDS
 from whyrisk.chat.intent.network import english
 from whyrisk.chat.scripts import parse_script
+from whyrisk.chat.training.material import FOLDER, message_of, read_phrases
 from whyrisk.models import InputError
 from whyrisk.models.cases import read_cases
 from whyrisk.models.causal.equations import Equation
@@ -25,11 +27,9 @@ from whyrisk.models.dictionary import read_dictionary
 from whyrisk.models.loading import DEMO_FOLDER, load, parse_model
 from whyrisk.models.tables.reader import ReadOptions
 
-PHRASES = [
-    line
-    for path in sorted((DEMO_FOLDER.parent.parent / "chat/training/phrases").glob("*.txt"))
-    for line in path.read_text().splitlines()[::4]
-]
+PHRASES = [line for line, _ in read_phrases()[::4]]
+FILLERS = yaml.safe_load((FOLDER / "fillers.yml").read_text())
+PLACEHOLDER = re.compile(r"\b(?:ALSO )?(ID|[A-Z]{4,})\b(?:<(?:[a-z]+|[<>!]?=|[<>])>)?")
 NAMES = (
     "income LoanAmount term age NumInqLast6M inquiries usage home grade smoker opened sex outcome ref decision "
     "loan region risk history italian pineapple"
@@ -77,9 +77,19 @@ MARKS = [
     "that",
     "them",
     "more",
+    "by",
+    "(",
+    ")",
+    "@risk",
+    "@reason",
 ]
 pieces = st.one_of(*map(st.sampled_from, (NAMES, VALUES, MARKS, list(english())[:1500])), st.text(max_size=4))
 clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALUES))).map(" ".join)
+
+
+def test_every_placeholder_of_the_phrases_has_a_filler():
+    own = {"COLUMN", "QUANTITY", "LABEL", "ID", "VALUE", "NUMBER", "STEP"}
+    assert {found for phrase in PHRASES for found in PLACEHOLDER.findall(phrase)} <= own | set(FILLERS)
 
 
 @st.composite
@@ -91,17 +101,13 @@ def questions(draw):
                 *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3)),
             ]
         )
-    fillers = {
-        "COLUMN": NAMES,
-        "VALUE": VALUES,
-        "NUMBER": VALUES,
-        "CASE": ["A0002", "case 0"],
-        "GROUP": ["people over 40", "women", "them"],
-    }
-    words = [
-        draw(st.sampled_from(fillers[word])) if word in fillers else word
-        for word in draw(st.sampled_from(PHRASES)).split()
-    ]
+    fillers = FILLERS | dict.fromkeys(("COLUMN", "QUANTITY", "LABEL"), NAMES) | {"ID": ["A0002", "0"]}
+    fillers |= dict.fromkeys(("VALUE", "NUMBER", "STEP"), VALUES)
+
+    def filled(text):
+        return PLACEHOLDER.sub(lambda found: filled(draw(st.sampled_from(fillers[found[1]]))), text)
+
+    words = filled(message_of(draw(st.sampled_from(PHRASES))).text).split()
     at = draw(st.integers(0, len(words)))
     return " ".join([*words[:at], *draw(st.lists(pieces, max_size=5)), *words[at:]])
 

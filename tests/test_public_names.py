@@ -9,7 +9,7 @@ from whyrisk import chat, explainers, models
 from whyrisk.chat.cli.arguments import build_parser
 from whyrisk.chat.commands import INTENTS
 
-READING = "--encoding --decimal --dates --query"
+READING = "--encoding --decimal --dates --query --sheet"
 TALKING = "--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --margin"
 TALKING += f" --letterhead {READING}"
 COMMANDS = {
@@ -22,9 +22,9 @@ COMMANDS = {
     f"--cutoff --seed --joint {READING}",
     "whyrisk wrap": "their_model table --target --risky -o --output --dictionary --write-dictionary --predicts "
     f"--scale --cutoff {READING}",
-    "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded --details {READING}",
+    "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded --details --accept {READING}",
     "whyrisk notices": "model cases -o --output --cutoff --ssc --reference --templates --agent --log --recorded "
-    f"--margin --letterhead {READING}",
+    f"--margin --letterhead {READING} --accept",
     "whyrisk report": f"model --cases -o --output {READING}",
     "whyrisk log": "",
     "whyrisk log show": "file --case --agent --since",
@@ -40,7 +40,7 @@ PARAMETERS = {
     models.CausalModel: "variables outcome cutoff description",
     models.CausalModel.evaluate: "self inputs do",
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
-    "recorded margin query letterhead",
+    "recorded margin query letterhead sheet",
     chat.Conversation.run: "self",
     chat.Conversation.ask: "self text",
     chat.Conversation.resumed: "self state",

@@ -5,7 +5,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from trees import CODE, VALUES, equation_8, scorers
+from trees import CODE, VALUES, risk_of, scorers
 
 from whyrisk.chat import Conversation
 from whyrisk.explainers import Scorer, recourse
@@ -15,7 +15,7 @@ from whyrisk.models import InputError, load
 
 
 def is_risky(scorer, case):
-    return equation_8(scorer.model, scorer.model.leaf_strengths(case)) > scorer.cutoff
+    return risk_of(scorer.model, case) > scorer.cutoff
 
 
 def allowed_values(column, value, is_declined):
@@ -46,8 +46,8 @@ def all_flips(scorer, case, excluded=()):
                     yield size + bool(waited), changes
 
 
-@settings(max_examples=150)
-@given(scorers(most_features=5))
+@settings(max_examples=250)
+@given(scorers(5) | scorers(5, is_joint=True))
 def test_plans_flip_keep_the_limits_and_are_as_short_as_brute_force(drawn):
     scorer, case = drawn
     for excluded in ((), ("f0",)):
@@ -66,7 +66,7 @@ def test_plans_flip_keep_the_limits_and_are_as_short_as_brute_force(drawn):
             assert abs(advice.closest.risk - scorer.cutoff) < abs(advice.verdict.risk - scorer.cutoff) + 1e-12
 
 
-@settings(max_examples=150)
+@settings(max_examples=250)
 @given(scorers(most_features=5))
 def test_the_first_plan_moves_least(drawn):
     scorer, case = drawn
@@ -83,8 +83,8 @@ def test_the_first_plan_moves_least(drawn):
         assert (len(first), movement(first)) == min((size, movement(changes)) for size, changes in flips)
 
 
-@settings(max_examples=150)
-@given(scorers())
+@settings(max_examples=250)
+@given(scorers() | scorers(is_joint=True))
 def test_flattened_edges_follow_definition_4(drawn):
     scorer, case = drawn
     now = is_risky(scorer, case)

@@ -13,20 +13,26 @@ from whyrisk.models.loading import DEMO_FOLDER
 LOANS = pd.read_csv(DEMO_FOLDER / "loans.csv")
 
 
-def test_nothing_is_said_not_to_stand_out_beside_a_large_factor(loans):
-    turns = [loans.ask(f"/why case {number}") for number in range(1, 150)]
+def test_nothing_is_said_not_to_stand_out_beside_a_large_factor():
+    """Columns that barely bear on the outcome give small factors, of which some reach the floor and some do not."""
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame(chance.normal(size=(6000, 6)).round(2), columns=list("abcdef"))
+    is_bad = chance.random(6000) < 1 / (1 + np.exp(-0.09 * table.sum(axis=1)))
+    chat = Conversation(CAMClassifier(encoder="none").fit(table, is_bad), cases=table)
+    turns = [chat.ask(f"/why case {number}") for number in range(1, 150)]
     diffuse = [turn for turn in turns if "no single thing stands out" in turn.answer]
+    assert 5 < len(diffuse) < 140 and any("gets this result too" in turn.answer for turn in diffuse)
     assert all(abs(factor["contribution"]) < 0.1 for turn in diffuse for factor in turn.factors)
-    assert any("gets this result too" in turn.answer for turn in turns)
 
 
-def test_an_either_or_cohort_outlasts_a_new_case_and_is_never_narrowed_silently(loans):
+def test_an_either_or_cohort_outlasts_a_new_case_and_is_narrowed_with_its_brackets(loans):
     either = ((LOANS.age < 25) | (LOANS.age > 60)).sum()
     assert f"are {either} cases" in loans.ask("how many applicants are under 25 or over 60?").answer
     loans.ask("open one of them")
     assert f"are {either} cases" in loans.ask("how many of them are there?").answer
     loans.ask("how many applicants are over 30?")
-    assert "can't join" in loans.ask("how many of them have a loan amount under 1000 or over 10000?").answer
+    both = ((LOANS.age > 30) & ((LOANS.amount < 1000) | (LOANS.amount > 10000))).sum()
+    assert f"are {both} cases" in loans.ask("how many of them have a loan amount under 1000 or over 10000?").answer
 
 
 @pytest.mark.parametrize(

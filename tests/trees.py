@@ -4,16 +4,54 @@ import math
 import random
 
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from whyrisk.explainers import Scorer
 from whyrisk.models.cam import CAM, Argument, Leaf, Training, Validation
 from whyrisk.models.columns import Column, Profile
+from whyrisk.models.conditions import Clause, name_of
 
 VALUES = [0.0, 1.0, 2.0, 3.0, 4.0]
 CODE = -9.0
 
 
-def random_scorer(seed, most_features=7):
+def random_clause(chance, column):
+    if not column.is_numeric:
+        return Clause(column.name, chance.choice(["in", "not in"]), tuple(chance.sample("abc", chance.randint(1, 2))))
+    if chance.random() < 0.15:
+        return Clause(column.name, chance.choice(["in", "not in"]), (chance.choice([None, CODE]),))
+    return Clause(column.name, chance.choice(["<", "<=", ">", ">="]), (chance.choice([1.0, 2.0, 2.5, 3.0]),))
+
+
+def with_conditions(chance, model):
+    conditions = {}
+    for _ in range(chance.randint(1, 4)):
+        columns = chance.sample(model.columns, min(chance.randint(2, 3), len(model.columns)))
+        condition = tuple(random_clause(chance, column) for column in columns)
+        conditions[name_of(condition)] = condition
+    weights = model.decision.weights | {name: chance.uniform(-4, 4) for name in conditions}
+    reference = model.references["average"] | {c.key: chance.random() for own in conditions.values() for c in own}
+    references = {"typical": reference, "average": reference}
+    return replace(model, conditions=conditions, decision=Argument(model.decision.bias, weights), references=references)
+
+
+def holds(clause, value):
+    if clause.op in ("in", "not in"):
+        return value in clause.values if clause.op == "in" else value is not None and value not in clause.values
+    bound = clause.values[0]
+    return (
+        value not in (None, CODE)
+        and {"<": value < bound, "<=": value <= bound, ">": value > bound, ">=": value >= bound}[clause.op]
+    )
+
+
+def risk_of(model, case):
+    strengths = {name: leaf.strength(case[name]) for name, leaf in model.leaves.items()}
+    met = {name: all(holds(clause, case[clause.column]) for clause in own) for name, own in model.conditions.items()}
+    return equation_8(model, strengths | met)
+
+
+def random_scorer(seed, most_features=7, is_joint=False):
     chance = random.Random(seed)
     columns, leaves, profiles = [], {}, {}
     for name in (f"f{number}" for number in range(chance.randint(2, most_features))):
@@ -47,11 +85,12 @@ def random_scorer(seed, most_features=7):
         Training("shaped", 2, 1, "", 0, "none", Validation(2, 0.5)),
     )  # fmt: skip
     case = {c.name: chance.choice([*VALUES, *VALUES, CODE, None] if c.is_numeric else list("abc")) for c in columns}
+    model = with_conditions(chance, model) if is_joint else model
     return Scorer.of(model, chance.choice([0.2, 0.3, 0.5, 0.7])), case
 
 
-def scorers(most_features=7):
-    return st.integers(0, 10**9).map(lambda seed: random_scorer(seed, most_features))
+def scorers(most_features=7, is_joint=False):
+    return st.integers(0, 10**9).map(lambda seed: random_scorer(seed, most_features, is_joint))
 
 
 def phi(z):
@@ -63,7 +102,7 @@ def log_odds(probability):
 
 
 def equation_8(model, leaf_strengths, node=""):
-    if node in model.leaves:
+    if node in model.leaves or node in model.conditions:
         return leaf_strengths[node]
     argument = model.concepts.get(node, model.decision)
     base_score = phi(argument.bias)

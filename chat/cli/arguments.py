@@ -40,6 +40,10 @@ def _whole(low: int, high: int) -> Callable[[str], int]:
     return _checked(int, lambda number: low <= number <= high, f"a whole number from {low} to {high}")
 
 
+def _names(text: str) -> list[str]:
+    return [name for name in map(str.strip, text.split(",")) if name]
+
+
 def _moment(text: str) -> datetime:
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -72,6 +76,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--query", metavar="SQL", help="the SELECT that gives the rows, where the table is a database's URL"
     )
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 
 def _add_conversation(parser: argparse.ArgumentParser, is_of_a_table: bool = False) -> None:
@@ -180,8 +185,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_fit(command("fit", "learn a model from a table", takes_model=False))
     _add_wrap(command("wrap", "take in a model that was made elsewhere, to explain it", takes_model=False))
     score = command("score", "write each row's risk and reasons")
-    score.add_argument("table", metavar="TABLE")
-    score.add_argument("-o", "--output", required=True, metavar="FILE", help="CSV, TSV or Parquet")
+    score.add_argument("table", metavar="TABLE", help="a file, a database's URL, or - for standard input")
+    score.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="CSV, TSV or Parquet, or - for standard output"
+    )
     score.add_argument("--reasons", type=_whole(0, 2000), default=4, metavar="N")
     _add_cutoff(score)
     _add_reference(score)
@@ -191,6 +198,12 @@ def build_parser() -> argparse.ArgumentParser:
     notices.add_argument("cases", metavar="TABLE")
     notices.add_argument("-o", "--output", required=True, metavar="FOLDER")
     _add_conversation(notices, is_of_a_table=True)
+    for writing in (score, notices):
+        purpose = "take these columns as they are, though they look to be on another scale"
+        writing.add_argument(
+            "--accept", type=_names, action="extend", default=[], metavar="COLUMN[,COLUMN]", help=purpose
+        )
+
     report = command("report", "describe a model on one HTML page")
     report.add_argument("--cases", metavar="TABLE", help="measure on these cases rather than the stored validation")
     report.add_argument("-o", "--output", required=True, metavar="FILE.html")

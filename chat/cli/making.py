@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from ...explainers.effect import turn_of
 from ...models.cam_file import save_cam
-from ...models.cases import id_column, ids_in
 from ...models.columns import Column
-from ...models.dictionary import read_dictionary, write_dictionary
+from ...models.dictionary import dictionary_table, read_dictionary, write_dictionary
 from ...models.errors import InputError, unknown
 from ...models.files import check_writable
+from ...models.ids import as_written, id_column
 from ...models.learning.fit import Settings, fit_cam
 from ...models.protocol import RiskModel
 from ...models.spelling import name_key
@@ -38,10 +38,13 @@ def _ignoring(dictionary: list[Column], names: str, table: Table) -> list[Column
     return list(described.values())
 
 
-def _write_keeping_edits(path: Path, columns: list[Column], source: str | None) -> None:
-    """A file that this fit did not read may hold someone's edits, so it is kept under another name."""
-    earlier = path.read_bytes() if path.is_file() and not (source and path.samefile(source)) else None
-    write_dictionary(path, columns)
+def _write_keeping_edits(path: Path, columns: list[Column], options: Namespace) -> None:
+    """A file that this fit did not read may hold someone's edits, and a workbook other sheets, so those are kept under
+    another name."""
+    source = options.dictionary
+    is_all_carried_over = source and path.exists() and path.samefile(source) and path.suffix.lower() != ".xlsx"
+    earlier = path.read_bytes() if path.is_file() and not is_all_carried_over else None
+    write_dictionary(path, columns, source and dictionary_table(source, read_options(options)))
     if earlier not in (None, path.read_bytes()):
         names = (path.with_stem(f"{path.stem}.old{number}") for number in count(1))
         (kept := next(name for name in names if not name.exists())).write_bytes(earlier or b"")
@@ -81,7 +84,7 @@ def wrap(options: Namespace) -> None:
 def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarray) -> None:
     target = [model.target] if options.target else []
     if options.write_dictionary:
-        _write_keeping_edits(Path(options.write_dictionary), [*model.columns, *target], options.dictionary)
+        _write_keeping_edits(Path(options.write_dictionary), [*model.columns, *target], options)
 
     command = [
         "whyrisk",
@@ -92,8 +95,8 @@ def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarra
     ]
     if len(risks) == len(table.frame):
         row, ids = int(np.argmax(risks > model.cutoff)), id_column(model.columns, table)
-        named = ids_in(table, ids, 1) if ids else None
-        command += ["--case", str(row + 1 if named is None else named[row])] if named is None or named.is_unique else []
+        named = as_written(table, ids).tolist() if ids else range(1, len(risks) + 1)
+        command += ["--case", str(named[row])] * (named.count(named[row]) == 1 and named[row] != "")
     command += [f"--{name}={value}" for name, value in vars(read_options(options)).items() if value]
     facts = {"model": model, "high_risk": float(np.mean(risks > model.cutoff)), "command": shlex.join(command)}
     facts["traits"] = {name: trait for name in model.inputs if (trait := trait_of(model, name))}

@@ -10,16 +10,20 @@ from tqdm import tqdm
 from ...models.dictionary import as_spreadsheet_text
 from ...models.files import check_writable, write_text
 from ...models.loading import load_scoring
+from ...models.scales import check_scales
+from ..answers.members import cohort_of
+from ..conversation import scene_of
 from ..notices import Folder, rows_to_notify, write_notices
 from .output import notify
 from .talk import conversation_for
 
 
 def notices(options: Namespace) -> None:
-    load_scoring(options.model)
+    model = load_scoring(options.model)
     folder = Folder(options.output)
     check_writable(index := folder.path / "index.csv", options.cases, options.log)
     conversation = conversation_for(options)
+    check_scales(model, cohort_of(scene_of(conversation), None).population.cases.cells, options.accept)
     rows = rows_to_notify(conversation)
     outcomes = list(
         tqdm(write_notices(conversation, rows, folder), total=len(rows), unit=" notices", delay=1, leave=False)

@@ -20,4 +20,4 @@ def progress(message: str) -> None:
 
 
 def read_options(options: Namespace) -> ReadOptions:
-    return ReadOptions(options.encoding, options.decimal, options.dates, options.query)
+    return ReadOptions(options.encoding, options.decimal, options.dates, options.query, options.sheet)

@@ -1,11 +1,15 @@
 """whyrisk score: a chunk is read, scored and written at a time."""
 
+import os
+import shutil
+import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +21,11 @@ from ...explainers.scoring import Scorer
 from ...models.cases import Cases, read_case_chunks, read_cases, values_in
 from ...models.columns import Value
 from ...models.dictionary import FORMULA_START
-from ...models.errors import InputError
+from ...models.errors import InputError, Notify
 from ...models.files import check_writable, replacing
 from ...models.loading import load_scoring
 from ...models.recorded import Recorded
+from ...models.scales import check_scales
 from ...models.tables.numbers import pc
 from ...templates.renderer import Renderer
 from ...templates.speech import Voice, speaking
@@ -94,6 +99,26 @@ def _with_details(table: pa.Table, cases: Cases, renderer: Renderer) -> pa.Table
 
 
 def score(options: Namespace) -> None:
+    """The streams go through files, so that a fault in the input leaves no half of an output."""
+    with TemporaryDirectory() as folder:
+        table, output, is_printed = Path(folder, "standard input"), Path(folder, "scores.csv"), options.output == "-"
+        if options.table == "-":
+            with table.open("wb") as file:
+                shutil.copyfileobj(sys.stdin.buffer, file)
+        paths = {
+            "table": str(table) if options.table == "-" else options.table,
+            "output": str(output) if is_printed else options.output,
+        }
+        try:
+            _score(Namespace(**vars(options) | paths), lambda message: notify(message.replace(f"{folder}{os.sep}", "")))
+        except InputError as error:
+            raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from error
+        if is_printed:
+            with output.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def _score(options: Namespace, notify: Notify) -> None:
     check_writable(options.output, options.table, options.model)
     suffix = Path(options.output).suffix.lower()
     if suffix in (".xlsx", ".xls", ".json"):
@@ -116,6 +141,7 @@ def score(options: Namespace) -> None:
 
         def tables() -> Iterator[pa.Table]:
             for cases in chunks:
+                check_scales(model, cases.cells, options.accept)
                 table = scores(scorer, cases, options.reasons)
                 table = _with_details(table, cases, renderer) if options.details else table
                 if recorded and cases.recorded is not None:

@@ -20,7 +20,7 @@ from ..turn import Turn
 from .output import notify
 
 _OPTIONS = (
-    "cases case cutoff ssc reference templates agent log recorded margin letterhead encoding decimal dates query"
+    "cases case cutoff ssc reference templates agent log recorded margin letterhead encoding decimal dates query sheet"
 ).split()
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 import numpy as np
 
+from ...models.encoder import Encoder
 from . import cues
 from .lexicon import Lexicon, Option, content_words, is_negative
 from .network import MEANING_SIZE, Arrays, Network
@@ -49,11 +50,14 @@ def table_scores(arrays: Arrays, evidence: np.ndarray) -> np.ndarray:
 class Meanings:
     """The options of one table as vectors. In a very wide table, the later ones are known by spelling alone."""
 
-    def __init__(self, lexicon: Lexicon, meaning: Callable[[str], np.ndarray]) -> None:
-        self._lexicon, self._meaning = lexicon, meaning
+    def __init__(self, lexicon: Lexicon, encode: Encoder) -> None:
+        self._lexicon, self._encode = lexicon, encode
 
-    def _of(self, text: str) -> np.ndarray:
-        return self._meaning(text[:200].lower()) if text else np.zeros(MEANING_SIZE, np.float32)
+    def _of(self, texts: Sequence[str]) -> np.ndarray:
+        """An empty text has no meaning."""
+        distinct = {text: at for at, text in enumerate(dict.fromkeys(["", *texts]))}
+        others = self._encode([text[:200].lower() for text in distinct if text]) if len(distinct) > 1 else []
+        return np.array([np.zeros(MEANING_SIZE), *others], np.float32)[[distinct[text] for text in texts]]
 
     @cached_property
     def names(self) -> np.ndarray:
@@ -65,18 +69,18 @@ class Meanings:
             return [label, description, ", ".join(column.aliases if column else ()) or [*others, description][0]]
 
         nodes = [node if at < _NODES_EMBEDDED else "" for at, node in enumerate(self._lexicon.nodes)]
-        return np.array([[self._of(text) for text in texts(node)] for node in nodes])
+        return self._of([text for node in nodes for text in texts(node)]).reshape(len(nodes), 3, -1)
 
     @cached_property
     def categories(self) -> np.ndarray:
         places = [at for at, option in enumerate(self._lexicon.options) if option.kind == "category"]
-        vectors = np.zeros((len(self._lexicon.options), MEANING_SIZE), np.float32)
+        texts = [""] * len(self._lexicon.options)
         for at in places[:_CATEGORIES_EMBEDDED]:
             option = self._lexicon.options[at]
             is_worded = option.truth is None or len(option.shown) > len("false")
             words = tokenise(self._lexicon.words_for(option)) if is_worded else ()
-            vectors[at] = self._of(" ".join(token.text for token in words))
-        return vectors
+            texts[at] = " ".join(token.text for token in words)
+        return self._of(texts)
 
     @cached_property
     def is_denial(self) -> np.ndarray:
@@ -118,7 +122,7 @@ def candidates(lexicon: Lexicon, role: str) -> np.ndarray:
 
 class Linker:
     def __init__(self, lexicon: Lexicon, network: Network) -> None:
-        self.lexicon, self.network, self._meanings = lexicon, network, Meanings(lexicon, network.meaning)
+        self.lexicon, self.network, self._meanings = lexicon, network, Meanings(lexicon, network.names)
         options = lexicon.options
         self._kinds = np.array([[*(o.kind == kind for kind in _KINDS), o.truth is not None] for o in options], float)
         self._is_head = np.isin(np.arange(len(options)), lexicon.heads)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...models.encoder import Encoder, adapted_encoder, onnx_encoder
+from ...models.encoder import Encoder, adapted_encoder, kept_vectors, onnx_encoder
 from ...models.errors import InputError
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -41,7 +41,9 @@ class Tagging:
 
 
 class Network:
-    def __init__(self, arrays: Arrays, encode: WordEncoder, meaning: Encoder) -> None:
+    def __init__(self, arrays: Arrays, encode: WordEncoder, meaning: Encoder, names: Encoder) -> None:
+        self.names = names
+        """As `meaning`, for all of a model's names at once."""
         self.arrays, self._encode = arrays, encode
         self.acts: list[str] = arrays["acts"].tolist()
         self.habits = dict(zip(arrays["habits"].astype(str).tolist(), arrays["habits.count"].tolist(), strict=True))
@@ -99,10 +101,10 @@ def _convolutions(arrays: Arrays) -> WordEncoder:
 
 def network_of(arrays: Arrays) -> Network:
     if "body.grams.weight" in arrays:
-        return Network(arrays, _convolutions(arrays), spelling_vectors)
+        return Network(arrays, _convolutions(arrays), spelling_vectors, spelling_vectors)
     names = [key.removeprefix("body.").removesuffix(".down") for key in arrays if key.endswith(".down")]
     differences = {name: (arrays[f"body.{name}.down"], arrays[f"body.{name}.up"]) for name in names}
-    return Network(arrays, adapted_encoder(differences), lambda texts: onnx_encoder()(texts))
+    return Network(arrays, adapted_encoder(differences), onnx_encoder(), kept_vectors)
 
 
 def stored_arrays(name: str) -> dict[str, np.ndarray]:

@@ -171,6 +171,8 @@ class Values:
     def named(self, name: str, text: str) -> Value:
         """The value that a typed word or phrase stands for exactly. Raises KeyError if there is none."""
         column, key = self.columns[name], value_key(text)
+        if not column.is_numeric and text in self.categories(name):
+            return text
         if not column.is_numeric:
             spoken = {value_key(text): own for own, text in readable_values(self.categories(name)).items()}
             spellings = spoken | column.spellings(self.categories(name))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...models.encoder import DEFAULT, onnx_encoder, pieces_of
+from ...models.encoder import DEFAULT, REVISION_OF_THE_DEFAULT, kept_vectors, pieces_of
 from ..intent.network import BUCKETS, DILATIONS, grams, spelling_vectors
 
 _RANK = 40
@@ -45,16 +45,16 @@ class AdaptedEncoder(nn.Module):
         from sentence_transformers import SentenceTransformer
 
         # Dropout inside the layers would take a third of the time.
-        model: Any = SentenceTransformer(DEFAULT, device="cpu", config_kwargs={"hidden_dropout_prob": 0.0})[
-            0
-        ].auto_model
+        model: Any = SentenceTransformer(
+            DEFAULT, revision=REVISION_OF_THE_DEFAULT, device="cpu", config_kwargs={"hidden_dropout_prob": 0.0}
+        )[0].auto_model
         model.requires_grad_(False)
         self.embeddings, self.encoder = model.embeddings, model.encoder
         for module in list(self.encoder.modules()):
             for name, child in module.named_children():
                 if isinstance(child, nn.Linear):
                     setattr(module, name, _Adapted(child))
-        self.meaning = lru_cache(None)(lambda text: onnx_encoder()([text])[0])
+        self.encode = kept_vectors
 
     def forward(self, words: Sequence[Sequence[str]], added: Tensor) -> Tensor:
         each = [pieces_of(own) for own in words]
@@ -86,7 +86,7 @@ class Convolutions(nn.Module):
         self.grams = nn.EmbeddingBag(BUCKETS, self.size)
         nn.init.normal_(self.grams.weight, std=0.2)
         self.layers = nn.ModuleList(nn.Linear(4 * self.size, self.size) for _ in DILATIONS)
-        self.meaning = lru_cache(None)(lambda text: spelling_vectors([text])[0])
+        self.encode = spelling_vectors
         self._grams = lru_cache(None)(grams)
 
     def forward(self, words: Sequence[Sequence[str]], added: Tensor) -> Tensor:

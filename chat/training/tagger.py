@@ -40,7 +40,7 @@ class Tagger(nn.Module):
     def __init__(self, body: AdaptedEncoder | Convolutions, acts: list[str], sample: Sequence[Example]) -> None:
         super().__init__()
         self.body, self.acts, self._plain, size = body, acts, seldom_marked(sample), body.size
-        self._vectors = cache(lambda lexicon: torch.from_numpy(Meanings(lexicon, body.meaning).vectors))
+        self._vectors = cache(lambda lexicon: torch.from_numpy(Meanings(lexicon, body.encode).vectors))
         self._candidates = cache(candidates)
         self.signals = nn.Linear(sample[0].signals.shape[1], size)
         self.starts, self.act = nn.Linear(size, 2), nn.Linear(size, len(acts))

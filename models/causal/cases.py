@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ..cases import Cases, id_column, ids_in
+from ..cases import Cases
 from ..errors import InputError, nearest, quoted
+from ..ids import id_column, ids_in
 from ..spelling import TRUTHS
 from ..tables.cells import Cells
 from ..tables.reader import Table

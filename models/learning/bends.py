@@ -98,7 +98,8 @@ def straighten_the_plain(design: Design) -> None:
 def gain_of_a_bend(
     rows: Rows, name: str, parameters: np.ndarray, bend: Course, penalty: float, slopes: tuple[np.ndarray, np.ndarray]
 ) -> float:
-    """In the log likelihood of held-out rows. From a monotone fit, each fold is predicted by one step toward the bend on the others. `slopes` are the fit's own."""
+    """In the log likelihood of held-out rows. From a monotone fit, each fold is predicted by one step toward the bend
+    on the others. `slopes` are the fit's own."""
     shape, (lower, part), (first, second) = rows.shapes[name], rows.located[name], slopes
     size, basis = len(shape.to_heights) + 1, np.vstack([shape.to_heights, np.zeros(shape.size)])
     at = np.random.default_rng(0).integers(_FOLDS, size=len(lower)) * size + lower

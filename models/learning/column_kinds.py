@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from ..columns import SET_ASIDE_KINDS, Column
 from ..errors import InputError, quoted
+from ..ids import is_named_like_an_id
 from ..spelling import number_text, plain_number, tidy, value_key
 from ..tables.cells import Cells
 from ..tables.dates import parse_dates
 from ..words import name_words
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "identifier", "ref", "reference"}
-_FEW_VALUES = 12
+_FEW_VALUES, _MOST_LABELS, _ROWS_OF_A_LABEL = 12, 60, 20
 _MOSTLY = 0.8
 _MOST_WORD_CODES = 5
 
@@ -37,6 +38,8 @@ def _inferred(column: Column, cells: Cells, may_set_aside: bool = True) -> Colum
         return replace(column, kind="ignore", note="it is empty" if cells.is_blank.all() else "it is constant")
     if cells.is_stored_as_date:
         return replace(column, kind="date", holds="date", note="it holds dates")
+    if may_set_aside and not column.values and (as_ids := _as_ids(column, cells)):
+        return as_ids
     codes = {value_key(code) for code in column.codes}
     filled = ~cells.is_no_number & ~cells.texts.str.lower().isin(codes)
     numeric = filled & ~np.isnan(cells.parsed.values)
@@ -60,12 +63,24 @@ def _inferred(column: Column, cells: Cells, may_set_aside: bool = True) -> Colum
     return _as_text(column, cells, may_set_aside)
 
 
+def _as_ids(column: Column, cells: Cells) -> Column | None:
+    """By its name, or by more digits than a quantity has. They name rows or things, and never measure anything."""
+    texts, rows = cells.texts[~cells.is_blank], int(cells.counts[~cells.is_blank].sum())
+    is_named = is_named_like_an_id(column.name) and not texts[:100].str.contains(r"\s|\.\d*[1-9]\d*$").any()
+    if not is_named and not texts[:100].str.fullmatch(r"\d{16,}").all():
+        return None
+    if len(texts) >= 0.98 * rows or (len(texts) > rows / 2 and texts.str.contains(r"[eE]\+").any()):
+        return replace(column, kind="id", note="each row has its own value")
+    if len(texts) > min(_MOST_LABELS, max(rows / _ROWS_OF_A_LABEL, _FEW_VALUES)):
+        return replace(column, kind="ignore", note="it is an id that repeats")
+    is_a_label = len(texts) > 2 and name_words(column.name)[-1].lower() == "id"
+    return replace(column, kind="category", note="its few ids label groups") if is_a_label else None
+
+
 def _is_numeric_id(column: Column, numbers: np.ndarray, distinct: int, rows: int) -> bool:
     if (numbers % 1).any():
         return False
     words = [word.lower() for word in name_words(column.name)]
-    if words and (words[-1] == "id" or words[0] == "id") and distinct > rows / 2:
-        return True
     is_counter = np.ptp(numbers) < rows * 1.05 and rows >= 30
     return distinct == rows and (is_counter or bool(_ID_WORDS & set(words)) or words[-1:] in (["no"], ["number"]))
 
@@ -84,7 +99,9 @@ def _with_word_codes(column: Column, cells: Cells, is_word: np.ndarray) -> Colum
 def _as_number(column: Column, cells: Cells) -> Column:
     written = cells.units().most_common(1)
     described = re.search(r"\bin (years|months|weeks|days|hours|minutes)\b", column.description)
-    unit = column.unit or (written[0][0] if written else described[1] if described else "")
+    if not column.unit and not described:
+        cells.check_units("")
+    unit = column.unit or (described[1] if described else written[0][0] if written else "")
     return replace(column, holds="number", unit=unit)
 
 

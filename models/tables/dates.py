@@ -1,5 +1,7 @@
 """Dates in cells, as days from 1970."""
 
+import re
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -16,6 +18,9 @@ _CLEAR_FORMATS = [
     *(form.replace("%b", month) for month in ("%b", "%B") for form in ("%b-%Y", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d")),
     *("%d-%b-%y", "%b-%y"),
 ]
+_OF_A_BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geburt", re.IGNORECASE)
+_AHEAD = re.compile(r"due|matur|expir|end|until|next|renew|final|payoff", re.IGNORECASE)
+_A_CENTURY, _PLAINLY_AHEAD = 36_525, 3_650
 _ORDERED_FORMATS = {"dmy": ["%d-%m-%Y", "%d-%m-%y"], "mdy": ["%m-%d-%Y", "%m-%d-%y"]}
 
 
@@ -41,6 +46,24 @@ def _parse(texts: pd.Index, formats: list[str]) -> np.ndarray:
 def parse_dates(cells: pd.Index, order: DateOrder | None) -> np.ndarray:
     """NaN where the text is no date. `order` settles dates such as 01/02/2024."""
     return _parse(_normalised(cells), _CLEAR_FORMATS + _ORDERED_FORMATS[order or "dmy"])
+
+
+def in_their_century(cells: pd.Index, found: np.ndarray, words: str, usual: float | None, where: str) -> np.ndarray:
+    """For years of two digits, by the column's `words` or its `usual` day. A day that has passed is left as it is."""
+    today = days(pd.DatetimeIndex([date.today()]))[0]
+    if not (is_ahead := found > today).any():
+        return found
+    is_ahead &= ~_normalised(cells).str.contains(r"\d{4}")
+    earlier = days(pd.to_datetime(np.where(is_ahead, found, np.nan), unit="D") - pd.DateOffset(years=100))
+    if _OF_A_BIRTH.search(words):
+        return np.where(is_ahead, earlier, found)
+    if usual is not None:
+        return np.where(is_ahead & (found - usual > _A_CENTURY / 2), earlier, found)
+    if (is_open := is_ahead & (found > today + _PLAINLY_AHEAD)).any() and not _AHEAD.search(words):
+        raise InputError(
+            f"{where}: {quoted(cells[is_open.argmax()])} may be of this century or the last. Write the year in full."
+        )
+    return found
 
 
 def order_shown_by(cells: pd.Index) -> DateOrder | None:

@@ -15,6 +15,7 @@ import pyarrow.csv as arrow_csv
 from ..errors import InputError, Notify, quoted
 from ..files import decoded
 from .header import ROWS_SEARCHED, column_names, find_header
+from .numbers import pc
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 2**20
@@ -72,6 +73,7 @@ class Delimited:
                 rows = rows[~np.isin(rows, aside)][: len(batch)]
                 if len(rows):
                     next_row = rows[-1] + 1
+                    self._check_quotes(batch, rows)
                     earlier = {row: ragged.pop(row) for row in aside[aside < next_row].tolist()}
                     yield self._with_ragged(batch.to_pandas().set_axis(rows), earlier)
         except (UnicodeError, pa.ArrowInvalid) as error:
@@ -100,15 +102,32 @@ class Delimited:
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.large_string())),
         )
 
+    def _check_quotes(self, batch: Any, rows: np.ndarray) -> None:
+        for cells in batch.columns:
+            if b"\n" in (text := cells.buffers()[2].to_pybytes()) or b"\r" in text:
+                broken = np.flatnonzero(pc.match_substring_regex(cells, "[\r\n]").to_numpy(zero_copy_only=False))
+                for row, cell in zip(rows[broken], cells.take(broken).to_pylist(), strict=True):
+                    self._check_cells(row, [cell])
+
+    def _check_cells(self, row: int, cells: list[str]) -> None:
+        """A stray quote makes one cell of all that comes before the next quote."""
+        between = len(self.names) - 1
+        for counts in ([line.count(self.separator) for line in cell.splitlines()] for cell in cells):
+            whole_rows = sum(own >= between for own in counts[1:])
+            is_one_short = len(counts) > 1 and counts[0] + counts[-1] == between
+            if between and (whole_rows > 3 or (between > 2 and (whole_rows or is_one_short))):
+                raise InputError(
+                    f"{self._path}, row {row}: a quote is left open, and takes in the next {len(counts) - 1} lines. "
+                    "Remove it, or write it twice inside a quoted cell."
+                )
+
     def _with_ragged(self, chunk: pd.DataFrame, ragged: dict[int, str]) -> pd.DataFrame:
         """Put back the rows that have more or fewer cells than the header."""
         width = len(self.names)
-        last_cell = str(chunk.iloc[-1, -1]) if len(chunk) else ""
-        if "\n" in last_cell and last_cell.splitlines()[-1].count(self.separator) >= width - 1 > 0:
-            raise InputError(f"{self._path}, row {chunk.index[-1]}: a quote is left open.")
         mended, short = {}, []
         for row, text in ragged.items():
             cells = self._cells(row, text)
+            self._check_cells(row, cells)
             if any(cell.strip() for cell in cells[width:]):
                 raise InputError(
                     f"{self._path}, row {row}: it has {len(cells)} cells and the header has {width}. "

@@ -11,13 +11,14 @@ import pandas as pd
 
 from ..errors import InputError, Notify, ignore
 from ..files import existing
-from .binary import Parquet, Workbook
 from .dates import DateOrder, order_shown_by
 from .delimited import Delimited
 from .header import column_names
 from .numbers import Decimal, choose_decimal
+from .parquet import Parquet
+from .totals import summary_rows
+from .workbook import Workbook
 
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _CELLS_SAMPLED = 2_000
 
 
@@ -28,6 +29,7 @@ class ReadOptions:
     dates: DateOrder | None = None
     query: str | None = None
     """For a database."""
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -88,14 +90,6 @@ def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.drop(index=frame.index[empty])
 
 
-def _without_total(frame: pd.DataFrame, name: str, notify: Notify) -> pd.DataFrame:
-    first = frame.iloc[:, 0]
-    if len(frame) > 2 and _TOTAL.fullmatch(str(first.iloc[-1]).strip()) and (first == first.iloc[-1]).sum() == 1:
-        notify(f"{name}, row {frame.index[-1]}: this row of totals was left out.")
-        return frame.iloc[:-1]
-    return frame
-
-
 def is_a_database(source: object) -> bool:
     return isinstance(source, str) and re.match(r"[a-z][\w+]+://", source, re.IGNORECASE) is not None
 
@@ -105,7 +99,9 @@ def _file(path: Path, known: list[str], options: ReadOptions, notify: Notify) ->
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} files cannot be read. Save it as XLSX or CSV.")
     if suffix in (".xlsx", ".xlsm"):
-        return Workbook(path, known)
+        return Workbook(path, known, options.sheet)
+    if options.sheet is not None:
+        raise InputError(f"--sheet is for a workbook, and {path} is none.")
     return Parquet(path, known) if suffix in (".parquet", ".pq") else Delimited(path, known, options.encoding, notify)
 
 
@@ -120,13 +116,16 @@ def read_chunks(
         name, totals = source.name, False
     else:
         source, name = _file(existing(path), list(known), options, notify), str(Path(path))
-    first = None
+    first, above = None, 0
     for chunk in source.chunks():
         frame = _without_empty_rows(plain_types(chunk))
         if len(frame):
-            frame = _without_total(frame, name, notify) if totals else frame
             table = Table(name, frame, options, source.separator, notify, first)
-            first = first or table
+            if totals and (summaries := summary_rows(frame, above)):
+                for row in frame.index[-summaries:]:
+                    notify(f"{name}, row {row}: this row of totals was left out.")
+                table = replace(table, frame=frame.iloc[:-summaries])
+            first, above = first or table, above + len(frame)
             yield table
     if first is None:
         raise InputError(f"{name} has no rows below its header.")

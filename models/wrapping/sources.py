@@ -1,6 +1,7 @@
 """From what a user has (a file, a booster, a classifier or a function) to its `Predictor`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,9 @@ def _from_file(path: Path, scale: Scale | None, reading: ReadOptions, notify: No
     if start.startswith(b"tree") and b"version=" in start:
         return predictor_for("lightgbm", data, scale)
     if path.suffix.lower() in (*_TABLES, ".txt"):
-        return predictor_for("scorecard", rows_of(read_table(path, FIELDS, reading, notify, totals=False)), scale)
+        return predictor_for(
+            "scorecard", rows_of(read_table(path, FIELDS, replace(reading, sheet=None), notify, totals=False)), scale
+        )
     if b'"whyrisk-' in start:
         raise InputError(f"{path} is already a whyrisk model, and needs no wrapping.")
     if b'"tree_info"' in data and b'"learner"' not in data and start.startswith(b"{"):
