@@ -43,6 +43,7 @@ class Request:
     """`it`, `them`, `all` or `case`."""
     formula: tuple[Slot | str, ...] = ()
     """Its filters among `and`, `or` and brackets, which bind as in SQL. Those that it leaves out all hold too."""
+    is_in_words: bool = False
 
     def having(self, *roles: str) -> list[Slot]:
         return [slot for slot in self.slots if slot.role in roles]

@@ -99,7 +99,7 @@ async def test_a_narrow_window_still_answers(width):
 async def test_typing_after_a_click_on_the_transcript_lands_in_the_input():
     async with app_on().run_test() as pilot:
         await ask(pilot, "/why")
-        await pilot.click(".answer")
+        await pilot.click("Transcript", offset=(5, 2))
         await pilot.press(*"abc")
         assert pilot.app.query_one(Prompt).text == "abc"
 

@@ -1,5 +1,7 @@
 """Cohorts in free text, against pandas. The questions are model-written."""
 
+import re
+
 import pandas as pd
 import pytest
 from tables import applicants
@@ -25,8 +27,12 @@ def test_counts(own, text, query):
     assert f"There are {len(TABLE.query(query)):,} cases where" in own.ask(text).answer
 
 
-def test_a_cohort_with_both_and_and_or_is_refused(own):
-    assert "can't join" in own.ask("how many are over 60 and have an income over 50k or a term under 24?").answer
+def test_a_cohort_with_both_and_and_or_is_said_back_with_brackets(own):
+    answer = own.ask("how many are over 60 and have an income over 50k or a term under 24?").answer
+    assert (
+        f"are {len(TABLE.query('age > 60 and income > 50000 or term < 24'))} cases" in answer
+        and " or (the age" in answer
+    )
 
 
 def test_a_share_is_given_of_the_group_that_was_named(own):
@@ -37,14 +43,14 @@ def test_a_share_is_given_of_the_group_that_was_named(own):
 def test_a_breakdown(own, text):
     answer = own.ask(text).answer
     for home, rows in TABLE.groupby("home"):
-        line = next(line for line in answer.splitlines() if line.startswith(f"- {home.capitalize()}: {len(rows)} "))
-        assert f"{(rows.outcome == 'bad').mean():.1%}".replace(".0%", "%") + " with a risky outcome" in line
+        line = next(line for line in answer.splitlines() if re.match(rf"\| {home} +\| +{len(rows)} ", line))
+        assert f"{(rows.outcome == 'bad').mean():.1%}".replace(".0%", "%") + " |" in line
         assert f"${rows.income.mean():,.0f}" in line
 
 
 def test_two_groups_side_by_side(own):
-    answer = own.ask("are women declined more often than men?").answer
-    assert all(f"{sex.capitalize()}: {rows} cases" in answer for sex, rows in TABLE.sex.value_counts().items())
+    table = own.ask("are women declined more often than men?").table
+    assert {row["group"]: row["cases"] for row in table} == TABLE.sex.value_counts().to_dict()
 
 
 @pytest.mark.parametrize("text", ["who is the riskiest?", "/show riskiest 3"])

@@ -32,6 +32,7 @@ class Choice(Described):
     exclude: tuple[str, ...]
     is_instead: bool
     bounds: tuple[Filter, ...]
+    by: str | None
 
 
 def _choice(commands: Commands) -> Choice:
@@ -41,7 +42,7 @@ def _choice(commands: Commands) -> Choice:
         group or Group(),
         last.intent,
         "new" if isinstance(last, Open) and last.values else last.fields.get("form", ""),
-        (*last.fields.get("nodes", ()), *filter(None, [last.fields.get("by")])),
+        last.fields.get("nodes", ()),
         tuple(change for fields in every for change in fields.get("changes", ())),
         group is not None,
         next((case for fields in every[::-1] if (case := fields.get("case") or fields.get("other"))), None),
@@ -49,6 +50,7 @@ def _choice(commands: Commands) -> Choice:
         last.fields.get("exclude", ()),
         len(commands) > 1 and isinstance(commands[0], Undo),
         last.fields.get("bounds", ()),
+        last.fields.get("by"),
     )
 
 
@@ -66,6 +68,6 @@ def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and scene.setting.values.span(failure.far_value.feature)
     is_new = failure.unused or failure.far_value or any(c.case or c.is_instead or c.intent == "status" for c in choices)
-    is_of_a_review = any(choice.intent in ("rates", "reasons", "cutoff", "fairness", "drift") for choice in choices)
+    is_of_a_review = any(c.by or c.intent in ("rates", "reasons", "cutoff", "fairness", "drift") for c in choices)
     needs = "fairness" if is_of_a_review else "choice.case" if is_new else ""
     return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True, needs=needs)

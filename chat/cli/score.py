@@ -10,6 +10,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -27,9 +28,11 @@ from ...models.loading import load_scoring
 from ...models.recorded import Recorded
 from ...models.scales import check_scales
 from ...models.tables.numbers import pc
-from ...templates.renderer import Renderer
 from ...templates.speech import Voice, speaking
 from .output import notify, read_options
+
+if TYPE_CHECKING:
+    from ...templates.renderer import Renderer
 
 _DECIMALS = 12
 
@@ -77,7 +80,7 @@ def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
             writer.write_table(table)
 
 
-def _with_details(table: pa.Table, cases: Cases, renderer: Renderer) -> pa.Table:
+def _with_details(table: pa.Table, cases: Cases, renderer: "Renderer") -> pa.Table:
     """After each reason come its value as stored, the customer's wording and the lender's code."""
     columns = renderer.model.column
 
@@ -131,7 +134,11 @@ def _score(options: Namespace, notify: Notify) -> None:
     else:
         scorer = Scorer.of(model, options.cutoff, options.reference)
         chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True, recorded=recorded)
-    renderer = Renderer(model, scorer.cutoff)
+    renderer = None
+    if options.details:
+        from ...templates.renderer import Renderer
+
+        renderer = Renderer(model, scorer.cutoff)
     agreeing: Counter[bool | None] = Counter()
 
     with (
@@ -143,7 +150,7 @@ def _score(options: Namespace, notify: Notify) -> None:
             for cases in chunks:
                 check_scales(model, cases.cells, options.accept)
                 table = scores(scorer, cases, options.reasons)
-                table = _with_details(table, cases, renderer) if options.details else table
+                table = _with_details(table, cases, renderer) if renderer else table
                 if recorded and cases.recorded is not None:
                     disagrees = recorded.disagrees(cases.recorded, table["risk"].to_numpy(), scorer.cutoff)
                     table = table.append_column("agrees", pa.array(~disagrees, mask=np.isnan(cases.recorded)))

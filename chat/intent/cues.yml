@@ -107,8 +107,12 @@ terms:
   psi: psi, stability, drift
   impact: impact ratio, fifths, adverse impact, disparate impact
   risk: risk, score, probability
+terms_of_art:
+  performance: gini, auc, ks, brier, calibration, calibrated, false positive, false negative, error rate, error rates
+  fairness: fairly, unfairly, fairness, biased, bias, discriminate, discriminates, discriminatory, disparate, adverse impact, impact ratio
+  drift: drift, drifted, drifting, psi
 # The model's own results, as columns.
-the_risk: risk, risks, score, scores, pd, probability, predicted risk, risk score, model score, probability of default, default probability
+the_risk: risk, risks, scored, scoring, score, scores, pd, probability, predicted risk, risk score, model score, probability of default, default probability
 the_main_reason: >-
   main reason, top reason, primary reason, principal reason, first reason, leading reason, biggest reason, main decline reason,
   top decline reason, primary decline reason, decline reason, reason code, main factor, top factor, main driver, top driver,

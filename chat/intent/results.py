@@ -31,8 +31,8 @@ def _named(texts: Sequence[str], name: str, values: Values) -> Iterator[tuple[in
                 return
 
 
-def _bounds(tokens: Sequence[Token], start: int) -> Iterator[Slot]:
-    """On the risk, which is named just before this token."""
+def _bounds(tokens: Sequence[Token], start: int, usual: str = "") -> Iterator[Slot]:
+    """On the risk, which is named just before this token. A number by itself is compared in the `usual` way."""
     texts = [token.text for token in tokens]
     numbers = [at for at in range(start, len(tokens)) if tokens[at].number is not None and tokens[at].unit in ("", "%")]
     if not numbers or numbers[0] > start + _REACH or (tokens[numbers[0]].number or 0) > 100:
@@ -47,7 +47,9 @@ def _bounds(tokens: Sequence[Token], start: int) -> Iterator[Slot]:
     op, spoken = cues.comparison_at(texts, first, first + 1), cues.phrase_before(texts, first, cues.COMPARISONS) or ""
     between = texts[start : first - len(spoken.split())]
     if op[:1] in ("<", ">") and (cues.STOP_WORDS | cues.words("fillers") | {"score"}).issuperset(between):
-        yield Slot(op, RISK, _as_share(tokens[first]), span=(start, first + 1))
+        yield Slot(op, RISK, _as_share(tokens[first]), span=(start, first + 1 + (texts[first + 1 :][:1] == ["risk"])))
+    elif usual and not op and len(numbers) == 1 and len(tokens) <= _REACH:
+        yield Slot(usual, RISK, _as_share(tokens[first]), span=(start, first + 1))
 
 
 def result_slots(tokens: Sequence[Token], topics: Sequence[Slot], values: Values, thread: Thread) -> Iterator[Slot]:
@@ -73,7 +75,7 @@ def result_slots(tokens: Sequence[Token], topics: Sequence[Slot], values: Values
                 span = (min(start, (nearest.span or (0,))[0]), max(end, (nearest.span or (0, 0))[1]))
                 yield Slot("!=" if "not" in texts[span[0] : span[1]] else "=", REASON, nearest.column, span=span)
     if thread.varied == RISK and not topics and not any(_named(texts, "the_risk", values)):
-        yield from _bounds(tokens, 0)
+        yield from _bounds(tokens, 0, thread.filters[-1].op if thread.filters else "")
 
 
 def _aim_of(texts: Sequence[str], at: int) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from ...explainers.cohorts import REASON
+from ...explainers.cohorts import REASON, RISK
 from ...models.spelling import number_text
 from ...models.units import is_time
 from ..commands import KINDS, Cutoff, Dispute, OfAGroup, OfOutcomes
@@ -23,6 +23,8 @@ _OF_MANY_CASES = {
     *(intent for intent, kind in KINDS.items() if issubclass(kind, OfAGroup | OfOutcomes)),
     *("show", "show.riskiest", "show.safest"),
 }
+_OWN_SUBJECTS = {("reasons", REASON), ("cutoff", RISK)}
+_NO_COLUMNS = ("absent", "case", "nth", "top", "side")
 _WORDS_OF_A_BARE_VALUE = 5
 
 
@@ -33,6 +35,9 @@ class Mention:
     option: Option | None = None
     is_attached: bool = False
     """It only names the column of a value."""
+
+
+Filled = list[tuple[Mention, list[Slot]]]
 
 
 class Unreadable(Exception):
@@ -84,7 +89,8 @@ class Filling:
     def request(self, act: str, scope: str, mentions: Sequence[Mention]) -> Request:
         """Raises `Unreadable`."""
         each = [(m, [replace(slot, span=(m.span.start, m.span.end)) for slot in self._slots(act, m)]) for m in mentions]
-        act, each = self._with_results(act, each)
+        act, each = self._with_an_aim(self._by_its_terms(act), each)
+        each = self._with_results(act, each)
         slots = [slot for mention, own in each if not mention.is_attached for slot in own]
         if any(slot.role in CHANGES for slot in slots):
             # In "how many would be declined if…", the decision is the one after the change, and picks no group.
@@ -111,7 +117,7 @@ class Filling:
         formula = formula_of(filters, self._tokens, self._text)
         slots = _side_by_side(slots) if act in ("statistic", "rates", "fairness") and not formula else slots
         act, scope = self._in_its_mood(act, scope, mentions)
-        return Request(act, tuple(dict.fromkeys(slots)), scope, formula)
+        return Request(act, tuple(dict.fromkeys(slots)), scope, formula, is_in_words=True)
 
     def _as_its_category(self, topic: Slot) -> Slot:
         """ "Is renting bad?" names a column by one of its values, and is about that value."""
@@ -144,31 +150,49 @@ class Filling:
         start = slot.span[0] if slot.span else 0
         return not cues.words("supposing").isdisjoint(self._texts[max(start - 3, 0) : start + 1])
 
-    def _with_results(
-        self, act: str, each: list[tuple[Mention, list[Slot]]]
-    ) -> tuple[str, list[tuple[Mention, list[Slot]]]]:
+    def _by_its_terms(self, act: str) -> str:
+        """A term of art says what is asked of many cases, whatever the sentence is like."""
+        is_of_someone = bool(cues.meanings_in(self._texts, "persons")) or not {"i", "me", "my", "this"}.isdisjoint(
+            self._texts
+        )
+        is_of_many = act in ("rates", "statistic", "count", "importance", "decision") or (
+            act == "effect" and not is_of_someone
+        )
+        return next(iter(cues.meanings_in(self._texts, "terms_of_art") if is_of_many else ()), act)
+
+    def _with_an_aim(self, act: str, each: Filled) -> tuple[str, Filled]:
+        """In a question about cut-offs, a number that bounds no column is what is aimed at."""
+        slots = [slot for _, own in each for slot in own]
+        is_bare = all(
+            slot.role in _NO_COLUMNS or (slot.role in CHANGES and self._is_a_plain_number(slot)) for slot in slots
+        )
+        is_going_on = act in (*FOLLOW_UPS, "what_if", "instead") and isinstance(self._thread.state.question, Cutoff)
+        if act != "cutoff" and not (is_going_on and is_bare):
+            return act, each
+        kept = [(m, own) for m, own in each if own and (m.is_attached or own[0].role in (*COMPARISONS, "by"))]
+        used = {at for mention, _ in kept for at in range(mention.span.start, mention.span.end)}
+        aim = aim_slots(self._tokens, [at for at in range(len(self._tokens)) if at not in used], self._thread)
+        if act != "cutoff" and not aim:
+            return act, each
+        return act if act == "cutoff" else "again", [*kept, (Mention(Span(0, 0), "form"), aim)]
+
+    def _is_a_plain_number(self, slot: Slot) -> bool:
+        tokens = self._tokens[slice(*(slot.span or (0, 0)))]
+        is_plain = all(token.number is not None and token.unit in ("", "%") for token in tokens)
+        return is_plain and len(self._texts) <= 2 * _WORDS_OF_A_BARE_VALUE
+
+    def _with_results(self, act: str, each: Filled) -> Filled:
         """In a question about many cases, words for the model's own results are no column's."""
-        last = self._thread.state.question
+        is_going_on = act in FOLLOW_UPS and self._thread.last_fields.get("group") is not None
+        if act not in _OF_MANY_CASES and not is_going_on:
+            return each
         topics = [slot for _, own in each for slot in own if slot.role == "topic"]
-        is_bare = all(slot.role in ("absent", "case", "nth", "top", "side") for _, own in each for slot in own) or (
-            not topics and not any(self._values.fits_unit(s.column, t) for _, o in each for s in o for t in self._tokens)
-            and all(isinstance(slot.value, float) and slot.role in CHANGES for _, own in each for slot in own)
-        )  # fmt: skip
-        is_going_on = act in (*FOLLOW_UPS, "what_if", "instead") and isinstance(last, Cutoff) and is_bare
-        if act == "cutoff" or is_going_on:
-            kept = [(m, own) for m, own in each if own and own[0].role in (*COMPARISONS, "by", "topic") and not is_bare]
-            kept = [(m, own) for m, own in kept if own[0].role != "topic" or m.is_attached]
-            used = {at for mention, _ in kept for at in range(mention.span.start, mention.span.end)}
-            aim = aim_slots(self._tokens, [at for at in range(len(self._tokens)) if at not in used], self._thread)
-            if aim or not is_going_on:
-                return "again" if is_going_on else act, [*kept, (Mention(Span(0, 0), "form"), aim)]
-        is_of_many = self._thread.last_fields.get("group") is not None if act in FOLLOW_UPS else act in _OF_MANY_CASES
-        found = list(result_slots(self._tokens, topics, self._values, self._thread)) if is_of_many else []
-        found = [slot for slot in found if slot.column != REASON or slot.role == "by" or act != "reasons"]
+        found = result_slots(self._tokens, topics, self._values, self._thread)
+        found = (slot for slot in found if slot.role == "by" or (act, slot.column) not in _OWN_SUBJECTS)
         for span, own in groupby(found, lambda slot: Span(*(slot.span or (0, 0)))):
-            each = [(m, slots) for m, slots in each if m.span.end <= span.start or span.end <= m.span.start]
-            each = sorted([*each, (Mention(span, "="), list(own))], key=lambda pair: pair[0].span.start)
-        return act, each
+            apart = [(m, slots) for m, slots in each if m.span.end <= span.start or span.end <= m.span.start]
+            each = sorted([*apart, (Mention(span, "="), list(own))], key=lambda pair: pair[0].span.start)
+        return each
 
     def _slots(self, act: str, mention: Mention) -> list[Slot]:
         role, option, own = mention.role, mention.option, self._tokens[mention.span.start : mention.span.end]
@@ -245,6 +269,9 @@ class Filling:
         name, value, numbers = option.node, option.value, [t.number for t in self._tokens[span.start : span.end]]
         if name in self._values.units and None not in numbers and value not in numbers:
             raise Unreadable  # A bare number is no other code of a column of numbers.
+        is_denied = "non" in self._texts[max(span.start - 1, 0) : span.end] and "non" not in option.shown.lower()
+        if role == "=" and is_denied and option.truth is None and option.kind == "category":
+            return [Slot("!=", name, value)]
         if role in ("set", "is", "=", "!="):
             return [Slot(role, name, value)]
         if option.kind == "zero":

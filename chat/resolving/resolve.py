@@ -117,6 +117,15 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
     if act == "open":
         return (_opening(case, form, fields, scene),)
     _point(act, "it" if form == "limit" else scope, fields, state)
+    is_only_a_limit = fields.keys() == (set() if form == "free" else {"where", "formula"}) and not case
+    if (
+        act == "recourse"
+        and request.is_in_words
+        and is_only_a_limit
+        and _is_on_a_group(state)
+        and not (state.bounds or state.only or state.exclude)
+    ):
+        act, scope = "again", "all" if form == "free" else "them"  # "Keep it to loans over 5k" goes on with the group.
     act = _as_it_can_be_meant(act, fields, state)
 
     if act in FOLLOW_UPS or (act == "instead" and (case or "changes" not in fields or _is_on_a_group(state))):

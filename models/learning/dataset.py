@@ -1,5 +1,6 @@
 """A training table with its columns decided, its cells typed and its outcomes marked."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -48,6 +49,17 @@ class Dataset:
             return self
         shrink = min(1, max(_MOST_REPEATED_ROWS, 2 * len(self.weights)) / self.weights.sum())
         return self.take(np.repeat(np.arange(len(self.weights)), np.ceil(self.weights * shrink).astype(int)))
+
+    def for_learning(self) -> "Dataset":
+        """The same for any order of the rows, and for a whole weight as for so many copies."""
+        is_counted = (
+            self.weights is not None and not (self.weights % 1).any() and self.weights.sum() <= _MOST_REPEATED_ROWS
+        )
+        data = dataclasses.replace(self.repeated(), weights=None) if is_counted else self
+        cells = [data.is_risky, *(data.cells[name] for name in sorted(column.name for column in data.features))]
+        return data.take(
+            np.argsort(pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(cells))), index=False).to_numpy())
+        )
 
 
 def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Sequence[Column]) -> Dataset:

@@ -66,7 +66,8 @@ def fit_cam(
         require_extra("train", "torch", "--method paper")
     progress("Reading the columns")
     data = dataclasses.replace(prepare(table, target, risky, dictionary), weights=weights)
-    train, validation = _split(data, settings.seed, table.name)
+    rows = data.for_learning() if settings.method == "shaped" else data
+    train, validation = _split(rows, settings.seed, table.name)
     warnings = warnings_about(data)
     for warning in warnings:
         table.notify(warning)
@@ -74,11 +75,11 @@ def fit_cam(
     names = [column.name for column in (*data.columns, data.target)]
     tree = given_tree(data.features, [*names, "decision"])
     progress("Fitting the model without mined concepts")
-    design = _designed(data, train, validation, settings.joint, progress) if settings.method == "shaped" else None
+    design = _designed(rows, train, validation, settings.joint, progress) if settings.method == "shaped" else None
     tree[DECISION] += tuple(design.conditions if design else ())
     grown = grow(_learner(design, train, progress), tree, validation, mining_for(data.features, settings), progress)
     progress(f"Fitting on all {len(data.is_risky):,} rows")
-    learner = _learner(design, data, progress, is_last=True)
+    learner = _learner(design, rows, progress, is_last=True)
     leaves, arguments = learner.export(grown.tree, learner.link(grown.tree, grown.parameters))
     above = paths(grown.tree)
     model = CAM(
