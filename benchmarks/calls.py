@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.turn import Turn
+from whyrisk.chat.replying.turn import Turn
 
 sys.path.append(str(TESTS := Path(__file__).parents[1] / "tests"))
 from following import followed

@@ -17,21 +17,21 @@ from ..models.cases import Cases
 from ..models.errors import InputError, Notify, ignore
 from ..models.protocol import ReferenceName
 from ..models.tables.reader import ReadOptions
-from .answer import Answer
 from .answers import meta
+from .answers.answer import Answer
+from .answers.applying import carried_out
 from .answers.asking import in_place_of_an_answer
-from .applying import carried_out
-from .commands import Command, Unknown
+from .dialogue.commands import Command, Unknown
+from .dialogue.context import Context
+from .dialogue.requests import Request, Resolved, understood
+from .dialogue.resources import Options, Resources
+from .dialogue.state import VERSION, State
+from .dialogue.state_check import checked_state
 from .intent.parser import Parser
 from .intent.slash_forms import slash_form
-from .log import Log
-from .requests import Request, Resolved, understood
-from .scene import Scene
-from .setting import Options, Setting
-from .state import VERSION, State
-from .state_check import checked_state
-from .turn import Turn, findings
-from .wording import disagreements, letters, remarks, worded
+from .logs.writing import Log
+from .replying.turn import Turn, findings
+from .replying.wording import disagreements, letters, remarks, worded
 
 
 class Conversation:
@@ -67,79 +67,79 @@ class Conversation:
         sheet: str | None = None,
     ) -> None:
         reading = ReadOptions(encoding, decimal, dates, query, sheet)
-        self._setting = Setting(
+        self._resources = Resources(
             model,
             Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded, margin, letterhead),
             notify,
         )
-        self._parser = Parser(self._setting, notify)
+        self._parser = Parser(self._resources, notify)
         self._log = None if log is None else Log(log)
-        self._scene = Scene(self._setting, self._setting.opening)
-        self._scene.check()
+        self._context = Context(self._resources, self._resources.opening)
+        self._context.check()
 
     @property
     def state(self) -> dict[str, Any]:
         """All that the conversation remembers, as plain JSON values."""
-        return msgspec.json.decode(msgspec.json.encode(self._scene.state))
+        return msgspec.json.decode(msgspec.json.encode(self._context.state))
 
     def resumed(self, state: dict[str, Any] | None = None) -> "Conversation":
         """Another conversation on the same model and cases: a new one, or one that goes on from a `state`."""
-        return _starting_from(self, self._setting.opening if state is None else checked_state(state, self._setting))
+        return _starting_from(self, self._resources.opening if state is None else checked_state(state, self._resources))
 
     def suggestions(self) -> list[str]:
         """Questions worth asking next."""
-        return meta.examples(self._scene)
+        return meta.examples(self._context)
 
     def run(self) -> None:
         """Go on in the terminal app, until the user quits it."""
-        from .tui.app import ChatApp
+        from .shells.tui.app import ChatApp
 
-        if failure := ChatApp(lambda _: self, self._setting.name).run():
+        if failure := ChatApp(lambda _: self, self._resources.name).run():
             raise InputError(failure)
 
     def ask(self, text: str) -> Turn:
         """Answer one message. A fault inside it is the answer; only a broken log or template raises."""
         started = time.perf_counter()
-        scene, requests, done, answers, lines, notices = self._scene, [], [], [], [], []
+        context, requests, done, answers, lines, notices = self._context, [], [], [], [], []
         for resolved, after, own, is_done in self._steps(text):
-            lines += worded(own, resolved.framing, scene, after, is_first=not lines)
+            lines += worded(own, resolved.framing, context, after, is_first=not lines)
             lines += disagreements(resolved.commands[-1], own, after) if is_done else []
             notices += letters(own, after)
-            scene, requests, answers = after, [*requests, resolved], answers + own
+            context, requests, answers = after, [*requests, resolved], answers + own
             done += [command for command in resolved.commands if is_done and not isinstance(command, Unknown)]
-        turn = self._turn(text, requests, done, answers, lines + remarks(answers, scene), scene, started)
+        turn = self._turn(text, requests, done, answers, lines + remarks(answers, context), context, started)
         turn = replace(turn, notices=notices)
         if self._log:
-            self._log.append(turn, scene, answers)
-        self._scene = scene
+            self._log.append(turn, context, answers)
+        self._context = context
         return turn
 
-    def _steps(self, text: str) -> Iterator[tuple[Resolved, Scene, list[Answer], bool]]:
-        """Each request, the scene after it, its answers, and whether it was carried out. A failure ends them."""
-        scene, is_answered = self._scene.after(), False  # It has not yet asked a database for anything.
+    def _steps(self, text: str) -> Iterator[tuple[Resolved, Context, list[Answer], bool]]:
+        """Each request, the context after it, its answers, and whether it was carried out. A failure ends them."""
+        context, is_answered = self._context.after(), False  # It has not yet asked a database for anything.
         try:
             limits.check("the length of that question", len(text), limits.QUESTION_CHARACTERS)
-            parts = self._parser.parts(text, scene)
+            parts = self._parser.parts(text, context)
         except InputError as error:
             yield (
                 Resolved(getattr(error, "request", Request("unknown"))),
-                scene,
-                [in_place_of_an_answer(error, scene)],
+                context,
+                [in_place_of_an_answer(error, context)],
                 False,
             )
             return
         for number, part in enumerate(parts, 1):
             try:
-                resolved = part(scene)
+                resolved = part(context)
             except InputError as error:  # A database was asked while the words were read.
                 resolved = Resolved(Request("unknown"), failure=error)
             if resolved.is_chatter and (is_answered or number < len(parts)) and not text.lstrip().startswith("/"):
                 continue
-            scene, answers, failure = carried_out(scene, resolved)
+            context, answers, failure = carried_out(context, resolved)
             yield (
                 resolved,
-                scene,
-                answers if failure is None else [in_place_of_an_answer(failure, scene)],
+                context,
+                answers if failure is None else [in_place_of_an_answer(failure, context)],
                 failure is None,
             )
             if failure is not None:
@@ -153,29 +153,29 @@ class Conversation:
         done: list[Command],
         answers: list[Answer],
         lines: list[str],
-        scene: Scene,
+        context: Context,
         started: float,
     ) -> Turn:
-        columns = scene.model.column
-        is_causal = scene.has_case and scene.model.causal
+        columns = context.model.column
+        is_causal = context.has_case and context.model.causal
         return Turn(
             text=text,
             understood=understood(requests, columns),
             answer="\n".join(lines),
-            case=scene.state.case,
-            risk=scene.risk if scene.has_case else None,
-            risky=scene.is_risky if scene.has_case else None,
-            hypothetical=bool(scene.state.what_ifs),
-            values={name: columns[name].stored(value) for name, value in scene.case.items()} if is_causal else None,
-            **findings(answers, scene.model),
-            commands=[slash_form(command, self._setting.values) for command in done],
+            case=context.state.case,
+            risk=context.risk if context.has_case else None,
+            risky=context.is_risky if context.has_case else None,
+            hypothetical=bool(context.state.what_ifs),
+            values={name: columns[name].stored(value) for name, value in context.case.items()} if is_causal else None,
+            **findings(answers, context.model),
+            commands=[slash_form(command, self._resources.values) for command in done],
             seconds=time.perf_counter() - started,
         )
 
 
-def scene_of(conversation: Conversation) -> Scene:
+def context_of(conversation: Conversation) -> Context:
     """For the shells. It is no part of the public API."""
-    return conversation._scene
+    return conversation._context
 
 
 def log_of(conversation: Conversation) -> Log | None:
@@ -184,7 +184,7 @@ def log_of(conversation: Conversation) -> Log | None:
 
 def _starting_from(conversation: Conversation, state: State) -> Conversation:
     other = copy.copy(conversation)
-    other._scene = Scene(conversation._setting, state)
+    other._context = Context(conversation._resources, state)
     return other
 
 
@@ -194,13 +194,13 @@ def at_row(conversation: Conversation, cases: Cases, row: int) -> Conversation:
 
 def at_a_desk(conversation: Conversation) -> Conversation:
     """An agent starts with no case open, unless one was named."""
-    setting = conversation._setting
-    is_bare = setting.options.agent and setting.options.case is None and setting.source
+    resources = conversation._resources
+    is_bare = resources.options.agent and resources.options.case is None and resources.source
     return _starting_from(conversation, State(VERSION)) if is_bare else conversation
 
 
 def warm_up(conversation: Conversation) -> None:
     """Load the encoder now, so that the first question does not wait for it."""
-    scene = conversation._scene
+    context = conversation._context
     with suppress(InputError):  # A database that is down is the answer to a question, and no reason not to start.
-        conversation._parser.parts("does the first column matter", scene)[0](scene)
+        conversation._parser.parts("does the first column matter", context)[0](context)

@@ -6,7 +6,7 @@ from pathlib import Path
 import resvg_py
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.tui.app import ChatApp
+from whyrisk.chat.shells.tui.app import ChatApp
 
 QUESTIONS = ["why high risk?", "why was that bad?", "what if she repaid it over two years?"]
 
@@ -22,5 +22,5 @@ async def screenshot() -> str:
         return app.export_screenshot()
 
 
-picture = resvg_py.svg_to_bytes(svg_string=asyncio.run(screenshot()), font_family="Fira Code")
-Path(__file__).with_name("app.png").write_bytes(bytes(picture))
+chart = resvg_py.svg_to_bytes(svg_string=asyncio.run(screenshot()), font_family="Fira Code")
+Path(__file__).with_name("app.png").write_bytes(bytes(chart))

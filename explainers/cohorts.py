@@ -57,7 +57,8 @@ def joined(join: Join, groups: Iterable[Group]) -> Group:
     """With no more brackets than it needs."""
     terms = [term for group in groups for term in (group.terms if group.join == join else [group])]
     terms = [term for term in dict.fromkeys(terms) if term.filters]
-    where = tuple(dict.fromkeys(own for term in terms if len(term.terms) == 1 for own in term.where))
+    plain = dict.fromkeys(own for term in terms if len(term.terms) == 1 for own in term.where)
+    where = tuple(own for alike in alternatives(list(plain)) for own in alike)
     whole = Group(where, join, tuple(term for term in terms if len(term.terms) > 1))
     return whole if len(whole.terms) > 1 else next(iter(whole.terms), Group())
 

@@ -49,7 +49,7 @@ def _places(column: Column, cells: Any, inside: np.ndarray | None) -> np.ndarray
     return places
 
 
-def _months(days: np.ndarray) -> np.ndarray:
+def _months(days: Any) -> np.ndarray:
     return np.floor(days).astype("datetime64[D]").astype("datetime64[M]")
 
 

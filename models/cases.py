@@ -20,7 +20,7 @@ from .ids import as_written, id_column, ids_in
 from .protocol import RiskModel
 from .recorded import Recorded
 from .scales import warn_of_scales
-from .surprises import Surprises
+from .table_warnings import TableWarnings
 from .tables.cells import Cells
 from .tables.reader import ReadOptions, Table, read_chunks, table_of
 
@@ -180,9 +180,9 @@ def cases_in_memory(
     recorded: Recorded | None = None,
 ) -> Cases:
     table = table_of(frame, model.column)
-    cases, surprises = typed_cases(model, table, 1, scored_only, recorded), Surprises(model)
-    surprises.look_at(table, cases.cells)
-    surprises.report(notify)
+    cases, warnings = typed_cases(model, table, 1, scored_only, recorded), TableWarnings(model)
+    warnings.look_at(table, cases.cells)
+    warnings.report(notify)
     warn_of_scales(model, cases.cells, table.name, notify)
     return cases
 
@@ -195,14 +195,14 @@ def read_case_chunks(
     scored_only: bool = False,
     recorded: Recorded | None = None,
 ) -> Iterator[Cases]:
-    surprises = Surprises(model)
+    warnings = TableWarnings(model)
     first_row = 1
     for table in read_chunks(path, model.column, options, notify):
         cases = typed_cases(model, table, first_row, scored_only, recorded)
-        surprises.look_at(table, cases.cells)
+        warnings.look_at(table, cases.cells)
         first_row += cases.rows
         yield cases
-    surprises.report(notify)
+    warnings.report(notify)
 
 
 def read_cases(

@@ -164,7 +164,7 @@ def _row(column: Column) -> list[str]:
 
 def _with_the_users_own(frame: pd.DataFrame, earlier: Table) -> pd.DataFrame:
     """Their own columns, and their rows for columns that the table lacks."""
-    given = (
+    given: Any = (
         earlier.frame.astype(str)
         .fillna("")
         .map(lambda text: as_spreadsheet_text(re.sub(f"^'(?={FORMULA_START})", "", text)))

@@ -18,7 +18,7 @@ from .cases import cases_in_memory
 from .columns import Column
 from .dictionary import dictionary_of
 from .errors import InputError, unknown, warn
-from .learning.fit import JOINT_CONDITIONS, NO_ENCODER, Settings, fit_cam
+from .learning.fit import JOINT_CONDITIONS, NO_ENCODER, FitOptions, fit_cam
 from .tables.cells import MISSING
 from .tables.reader import table_of
 
@@ -112,7 +112,7 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
         seed = self.random_state
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31 - 1))
         has_words = hasattr(self, "feature_names_in_") or self.dictionary is not None
-        settings = Settings(
+        settings = FitOptions(
             self.method, self.encoder if has_words else NO_ENCODER, float(self.cutoff), seed, int(self.joint)
         )
         self.model_, _ = fit_cam(

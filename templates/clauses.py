@@ -8,7 +8,7 @@ from ..models.protocol import Case, Model
 from .predicates import Predicate
 
 if TYPE_CHECKING:
-    from .speech import Speech
+    from .describing import Describer
 
 _BOUNDS = {"<": "under {}", "<=": "at most {}", ">": "over {}", ">=": "{} or more"}
 _DATES = {"<": "before {}", "<=": "on or before {}", ">": "after {}", ">=": "on or after {}"}
@@ -25,10 +25,10 @@ def _either(texts: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
 
 
-def _way_to_live(speech: "Speech", clause: Clause, person: str) -> str | None:
-    if clause.op != "in" or not _A_HOME.search(speech.label(clause.column)):
+def _way_to_live(describer: "Describer", clause: Clause, person: str) -> str | None:
+    if clause.op != "in" or not _A_HOME.search(describer.label(clause.column)):
         return None
-    texts = [speech.value(clause.column, own) for own in clause.values]
+    texts = [describer.value(clause.column, own) for own in clause.values]
     ways = {text: own for text in texts for words, own in _WAYS_TO_LIVE.items() if re.fullmatch(words, text.lower())}
     if not ways:
         return None
@@ -38,29 +38,30 @@ def _way_to_live(speech: "Speech", clause: Clause, person: str) -> str | None:
     return said + (f" (or the housing is {_either(rest)})" if rest else "")
 
 
-def _said(speech: "Speech", model: Model, clause: Clause, person: str) -> str:
+def _said(describer: "Describer", model: Model, clause: Clause, person: str) -> str:
     name, column, values = clause.column, model.column[clause.column], clause.values
-    if speech.is_flag(name) and None not in values:
+    if describer.is_flag(name) and None not in values:
         truths = model.profiles[name].truths(column).values() or model.profiles[name].counts
         if len(met := [own for own in truths if clause.holds(column, own)]) == 1:
-            return speech.fact(name, met[0])
+            return describer.fact(name, met[0])
     if clause.bound is None:
         if clause.op[0] in "<>" and len(values) > 2:
-            return f"{speech.the(name)} is from “{speech.value(name, values[0])}” to “{speech.value(name, values[-1])}”"
-        texts = _either([speech.value(name, own) for own in values])
+            return f"{describer.the(name)} is from “{describer.value(name, values[0])}” to “{describer.value(name, values[-1])}”"
+        texts = _either([describer.value(name, own) for own in values])
         return (
-            _way_to_live(speech, clause, person) or f"{speech.the(name)} is {'not ' * (clause.op == 'not in')}{texts}"
+            _way_to_live(describer, clause, person)
+            or f"{describer.the(name)} is {'not ' * (clause.op == 'not in')}{texts}"
         )
     ratio = _RATIO.fullmatch(column.computed_as or "")
     if ratio and set(ratio.groups()) <= set(model.column) and 0 < clause.bound < 2:
         share = _BOUNDS[clause.op].format(f"{100 * clause.bound:.10g}%")
-        return f"{speech.the(ratio[1])} is {share} of {speech.the(ratio[2])}"
+        return f"{describer.the(ratio[1])} is {share} of {describer.the(ratio[2])}"
     words = (_DATES if column.holds == "date" else _BOUNDS)[clause.op]
-    bound = (speech.value if column.holds == "date" else speech.amount)(name, clause.bound, 12)
-    return f"{speech.the(name)} is {words.format(bound)}"
+    bound = (describer.value if column.holds == "date" else describer.amount)(name, clause.bound, 12)
+    return f"{describer.the(name)} is {words.format(bound)}"
 
 
-def spoken(speech: "Speech", model: Model, condition: Condition, case: Case, person: str) -> str:
+def spoken(describer: "Describer", model: Model, condition: Condition, case: Case, person: str) -> str:
     """Of a list of values, only the `case`'s own is said, if the clause holds for it."""
 
     def narrowed(clause: Clause) -> Clause:
@@ -68,6 +69,7 @@ def spoken(speech: "Speech", model: Model, condition: Condition, case: Case, per
         return Clause(clause.column, "in", (case[clause.column],)) if is_its_own else clause
 
     *first, last = (
-        _said(speech, model, narrowed(own), person) for own in sorted(condition, key=lambda own: own.bound is not None)
+        _said(describer, model, narrowed(own), person)
+        for own in sorted(condition, key=lambda own: own.bound is not None)
     )
     return f"{', '.join(first)}, and {last}"

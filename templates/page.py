@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from . import grids, speech
+from . import describing, grids
 
 _FOLDER = Path(__file__).parent / "page_files"
 ASSETS = {"page.css": ("text/css", _FOLDER / "page.css"), "page.js": ("text/javascript", _FOLDER / "page.js")}
@@ -16,7 +16,7 @@ _ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters |= {"plain": speech.plain, "figure": speech.figure, "blocks": grids.blocks}
+_ENVIRONMENT.filters |= {"plain": describing.plain, "figure": describing.figure, "blocks": grids.blocks}
 
 
 def render_page(**facts: Any) -> str:

@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from ..explainers.effect import shape, shape_points
 from ..models.protocol import RiskModel
 from ..models.spelling import code_number
-from .speech import Speech, plain
+from .describing import Describer, plain
 
 _RED, _GREY, _BLUE = "#c0392b", "#d5dae1", "#2f6690"
 _MOST_ROWS = 15
@@ -51,14 +51,14 @@ def against_diagonal(points: Sequence[tuple[float, float]], across: str, up: str
 
 
 @matplotlib.rc_context(_STYLE)
-def leaf(model: RiskModel, name: str, speech: Speech, cells: Any) -> str:
+def leaf(model: RiskModel, name: str, describer: Describer, cells: Any) -> str:
     """`cells` are the column's values in the cases given; without them the stored distribution is drawn."""
     figure = Figure((3.7, 2.5), layout="constrained")
-    (_numeric_leaf if model.column[name].is_numeric else _category_leaf)(figure, model, name, speech, cells)
+    (_numeric_leaf if model.column[name].is_numeric else _category_leaf)(figure, model, name, describer, cells)
     return _image(figure)
 
 
-def _numeric_leaf(figure: Figure, model: RiskModel, name: str, speech: Speech, cells: Any) -> None:
+def _numeric_leaf(figure: Figure, model: RiskModel, name: str, describer: Describer, cells: Any) -> None:
     profile, column = model.profiles[name], model.column[name]
     special = [*map(code_number, profile.counts), *([None] if profile.missing else [])][:5]
     panels: Any = figure.subplots(
@@ -81,19 +81,21 @@ def _numeric_leaf(figure: Figure, model: RiskModel, name: str, speech: Speech, c
     behind.set(yticks=[], zorder=-1)
     panels[0].patch.set_visible(False)
     panels[0].plot(list(heights), list(heights.values()), color=_RED, marker=".")
-    say = speech.value if column.holds == "date" else speech.amount
+    say = describer.value if column.holds == "date" else describer.amount
     panels[0].xaxis.set(
         major_locator=MaxNLocator(3, integer=profile.step == 1),
         major_formatter=FuncFormatter(lambda x, _: _short(say(name, float(x), 3))),
     )
     if special:
         panels[1].plot(list(shape(model, name, special).values()), "D", color=_RED)
-        labels = ["\n".join(textwrap.wrap(_short(speech.value(name, value).strip("“”"), 16), 16)) for value in special]
+        labels = [
+            "\n".join(textwrap.wrap(_short(describer.value(name, value).strip("“”"), 16), 16)) for value in special
+        ]
         panels[1].set_xticks(range(len(special)), labels, rotation=90, fontsize=7)
         panels[1].set_xlim(-0.6, len(special) - 0.4)
 
 
-def _category_leaf(figure: Figure, model: RiskModel, name: str, speech: Speech, cells: Any) -> None:
+def _category_leaf(figure: Figure, model: RiskModel, name: str, describer: Describer, cells: Any) -> None:
     profile = model.profiles[name]
     counts: dict[Any, int] = {**profile.counts, None: profile.missing}
     if cells is not None:
@@ -106,5 +108,5 @@ def _category_leaf(figure: Figure, model: RiskModel, name: str, speech: Speech, 
     behind.set(xticks=[], zorder=-1)
     axes.patch.set_visible(False)
     axes.plot(list(shape(model, name, values).values()), range(len(values)), "o", color=_RED)
-    axes.set_yticks(range(len(values)), [_short(speech.value(name, value)) for value in values], fontsize=8)
+    axes.set_yticks(range(len(values)), [_short(describer.value(name, value)) for value in values], fontsize=8)
     axes.invert_yaxis()

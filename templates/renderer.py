@@ -15,7 +15,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ..models.errors import InputError, Notify, ignore, quoted, unknown
 from ..models.protocol import Model
-from . import grids, speech
+from . import describing, grids
 
 _PACKS = Path(__file__).parent / "packs"
 _BREAK = "\x1e"
@@ -65,7 +65,7 @@ def _laid_out(text: str) -> str:
         elif line != _BREAK:
             lines.append(line)
         is_open = line != _BREAK
-    text = "\n".join(re.sub(" +", " ", speech.plain(line)).replace("\u00a0", " ") for line in lines)
+    text = "\n".join(re.sub(" +", " ", describing.plain(line)).replace("\u00a0", " ") for line in lines)
     return grids.aligned(text) if "|" in text else text
 
 
@@ -89,7 +89,7 @@ class Renderer:
             extensions=[_MarkEmptyLines],
             auto_reload=False,
         )
-        self.speech = spoken = speech.Speech(model, cutoff)
+        self.describer = spoken = describing.Describer(model, cutoff)
         words = {
             name: getattr(spoken, name)
             for name in (
@@ -108,10 +108,20 @@ class Renderer:
             )
         }
         words = {name: _on_one_line(function) for name, function in words.items()}
-        words |= {f.__name__: f for f in (speech.listing, speech.capital, speech.percent, speech.signed, speech.plain)}
         words |= {
             f.__name__: f
-            for f in (speech.figure, speech.count, speech.ordinal, speech.voice, spoken.is_flag, grids.cell)
+            for f in (describing.listing, describing.capital, describing.percent, describing.signed, describing.plain)
+        }
+        words |= {
+            f.__name__: f
+            for f in (
+                describing.figure,
+                describing.count,
+                describing.ordinal,
+                describing.voice,
+                spoken.is_flag,
+                grids.cell,
+            )
         }
         words |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._environment.filters |= words
@@ -159,7 +169,7 @@ class Renderer:
 
     def page(self, template: str, /, **facts: Any) -> str:
         """The output as the template laid it out."""
-        if self.speech.origin and template in _worded_apart_when_wrapped():
+        if self.describer.origin and template in _worded_apart_when_wrapped():
             template = self.able(template, "wrapped")
         return self._guarded(template, lambda loaded: loaded.render(**facts))
 
@@ -173,4 +183,4 @@ class Renderer:
 
 
 def _on_one_line(function: Any) -> Any:
-    return lambda *arguments: speech.plain(function(*arguments))
+    return lambda *arguments: describing.plain(function(*arguments))

@@ -38,5 +38,7 @@ def report_page(model: RiskModel, cases: Cases | None, name: str, answers: Seque
         importance=importance,
         roc=plots.against_diagonal(measured.roc, "false positive rate", "true positive rate"),
         calibration=plots.against_diagonal(measured.calibration, "mean risk", "share of risky outcomes", marker="o"),
-        shapes=[(node, plots.leaf(model, node, renderer.speech, cases and cases.cells[node])) for node in importance],
+        shapes=[
+            (node, plots.leaf(model, node, renderer.describer, cases and cases.cells[node])) for node in importance
+        ],
     )

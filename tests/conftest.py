@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from tables import DICTIONARY, LETTERHEAD, applicants, desk_dictionary, with_names
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.cli.main import run
+from whyrisk.chat.shells.cli.main import run
 
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)

@@ -202,8 +202,11 @@ def test_plans_are_round_and_land_past_the_margin(margin):
         plans += chat.ask("/recourse only amount duration").plans
     assert plans and all(plan["risk"] <= 0.5 - margin for plan in plans)
     steps = {"amount": 50, "duration": 3}
-    round_ones = [change["value"] % steps[change["feature"]] == 0 for plan in plans for change in plan["changes"]]
-    assert all(round_ones) or margin == 0.1  # There, only the very ends of a range may do.
+    ends = {"amount": 250, "duration": 4}  # Where no round value will do, the very end of a range may.
+    changes = [(change["feature"], change["value"]) for plan in plans for change in plan["changes"]]
+    assert sum(value % steps[name] == 0 or value == ends[name] for name, value in changes) >= len(changes) - (
+        margin == 0.1
+    )
 
 
 def test_a_causal_model_takes_bounds_and_a_margin():

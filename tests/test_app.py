@@ -11,10 +11,10 @@ from textual.widgets import Static
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.conversation import at_a_desk
-from whyrisk.chat.saving import notice_of_the_open_case
-from whyrisk.chat.tui.app import ChatApp
-from whyrisk.chat.tui.panels import CaseBar
-from whyrisk.chat.tui.prompt import Prompt
+from whyrisk.chat.shells.saving import notice_of_the_open_case
+from whyrisk.chat.shells.tui.app import ChatApp
+from whyrisk.chat.shells.tui.panels import CaseBar
+from whyrisk.chat.shells.tui.prompt import Prompt
 from whyrisk.models import InputError
 
 

@@ -11,9 +11,9 @@ import pytest
 from msgspec.structs import replace
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.commands import SLASH_COMMANDS
-from whyrisk.chat.conversation import scene_of
-from whyrisk.chat.scripts import failures_of, read_script
+from whyrisk.chat.conversation import context_of
+from whyrisk.chat.dialogue.commands import SLASH_COMMANDS
+from whyrisk.chat.shells.scripts import failures_of, read_script
 from whyrisk.models import InputError, load
 from whyrisk.models.dictionary import read_dictionary
 
@@ -122,7 +122,7 @@ def test_a_whole_pack_of_overrides_words_every_answer(model):
         Conversation(model),
         Conversation(model, templates=RELEASES[0] / "templates", notify=said.append),
     )
-    [first, *_] = scene_of(plain).model.inputs
+    [first, *_] = context_of(plain).model.inputs
     texts = [
         *(command for command in SLASH_COMMANDS if command not in ("/options", "/fairness")),
         f"/effect {first}",

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.commands import KINDS, built, forms_of
-from whyrisk.chat.conversation import scene_of
+from whyrisk.chat.conversation import context_of
+from whyrisk.chat.dialogue.commands import KINDS, built, forms_of
 from whyrisk.chat.intent.slash import Slash
 from whyrisk.chat.intent.slash_forms import slash_form
 from whyrisk.chat.resolving.resolve import resolve
@@ -39,13 +39,13 @@ GROUPS = st.just(Group()) | st.recursive(
 
 
 @pytest.fixture(scope="module")
-def scene():
+def context():
     """Names and values that are keywords, or that hold quotes and operators."""
     chance = np.random.default_rng(0)
     table = pd.DataFrame(
         {name: chance.normal(0, 900, 200) for name in NUMERIC} | {"not": chance.choice(CATEGORIES, 200)}
     )
-    return scene_of(
+    return context_of(
         Conversation(CAMClassifier(encoder="none").fit(table, chance.integers(0, 2, 200)), cases=table, case=1)
     )
 
@@ -98,7 +98,7 @@ def commands(draw, intent):
 
 @pytest.mark.parametrize("intent", KINDS)
 @given(data=st.data())
-def test_a_slash_form_is_read_back(scene, intent, data):
-    command, values = data.draw(commands(intent)), scene.setting.values
-    request = Slash(values, scene.setting.nodes).parse(slash_form(command, values))
-    assert resolve(request, scene).commands == (command,)
+def test_a_slash_form_is_read_back(context, intent, data):
+    command, values = data.draw(commands(intent)), context.resources.values
+    request = Slash(values, context.resources.nodes).parse(slash_form(command, values))
+    assert resolve(request, context).commands == (command,)

@@ -12,9 +12,9 @@ import theirs
 from theirs import lending
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.commands import SLASH_COMMANDS
-from whyrisk.chat.conversation import scene_of
-from whyrisk.chat.view import matching_cases, view_of
+from whyrisk.chat.conversation import context_of
+from whyrisk.chat.dialogue.commands import SLASH_COMMANDS
+from whyrisk.chat.shells.view import matching_cases, view_of
 from whyrisk.models import CAMClassifier, CausalModel
 from whyrisk.models.protocol import Model
 
@@ -115,7 +115,7 @@ def risk_with(subject, changes):
 
 
 def test_each_is_a_model_and_has_a_view(subject):
-    assert isinstance(scene_of(subject.opening).model, Model)
+    assert isinstance(context_of(subject.opening).model, Model)
     view = view_of(subject.opening)
     assert view.risk == pytest.approx(risk_with(subject, {}), abs=subject.close) and view.tree.branches
     assert all(summary.startswith("high") for _, summary in matching_cases(subject.opening, "high"))

@@ -51,7 +51,7 @@ def test_arrays_of_text_and_labels_that_look_like_gaps(kind, labels):
     table = applicants(400)
     X, y = table[["usage", "home", "grade"]], np.where(table.outcome == "bad", *labels)
     fitted = CAMClassifier(risky=labels[0]).fit(X.to_numpy(kind), y)
-    named = CAMClassifier(encoder="none").fit(X, table.outcome == "bad")
+    named = CAMClassifier(encoder="none").fit(X := X.set_axis(["x0", "x1", "x2"], axis=1), table.outcome == "bad")
     assert fitted.predict_proba(X.to_numpy(kind))[:, list(fitted.classes_).index(labels[0])] == pytest.approx(
         named.predict_proba(X)[:, 1]
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from whyrisk.chat.log import FIRST_LINK, link, rows_of
+from whyrisk.chat.logs.writing import FIRST_LINK, link, rows_of
 
 ASK = [sys.executable, "-m", "whyrisk.chat", "ask", "loans", "--json", "--log", "log.db"]
 QUESTIONS = (

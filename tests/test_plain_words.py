@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.conversation import scene_of
+from whyrisk.chat.conversation import context_of
 from whyrisk.explainers import Scorer, recourse
 from whyrisk.models import CAMClassifier, load
 from whyrisk.models.columns import Column
@@ -166,8 +166,8 @@ def test_no_answer_holds_logits_stored_names_or_shouting():
 
 
 def test_a_risk_at_the_cutoff_is_just_over_or_under_it():
-    speech = scene_of(opening()).speech
-    assert [speech.risk(own) for own in (0.499996, 0.5, 0.50004, 0.485)] == [
+    describer = context_of(opening()).describer
+    assert [describer.risk(own) for own in (0.499996, 0.5, 0.50004, 0.485)] == [
         "just under 50%",
         "50%",
         "just over 50%",

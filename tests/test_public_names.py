@@ -6,8 +6,8 @@ import inspect
 import pytest
 
 from whyrisk import chat, explainers, models
-from whyrisk.chat.cli.arguments import build_parser
-from whyrisk.chat.commands import INTENTS
+from whyrisk.chat.dialogue.commands import INTENTS
+from whyrisk.chat.shells.cli.arguments import build_parser
 
 READING = "--encoding --decimal --dates --query --sheet"
 TALKING = "--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --margin"

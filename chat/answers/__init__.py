@@ -1,1 +1,1 @@
-"""For each intent, a function from a scene and a request to an answer. `routes` lists them."""
+"""For each intent, a function from a context and a command to an answer. `routes` lists them."""

@@ -10,10 +10,11 @@ from ...explainers.performance import mistake_patterns, performance, surest_mist
 from ...explainers.population import stored_importance
 from ...explainers.segments import Segment
 from ...models.learning.auc import calibration
-from ..answer import Answer, Fault
-from ..commands import Mistakes, Performance
-from ..scene import Scene
-from . import pictures
+from ..dialogue.commands import Mistakes, Performance
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from . import charts
+from .answer import Answer
 from .members import Cohort, about, as_recorded, row_of, segments_of
 
 _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_negative_rate", "accuracy")
@@ -22,7 +23,7 @@ _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_neg
 def _labelled(cohort: Cohort) -> Cohort:
     outcomes = cohort.population.outcomes
     if outcomes is None or not len(rows := cohort.rows[~np.isnan(outcomes[cohort.rows])]):
-        raise Fault("no_outcomes")
+        raise Unanswerable("no_outcomes")
     return Cohort(cohort.group, cohort.population, rows)
 
 
@@ -33,34 +34,34 @@ def _measured(population: Any, segment: Segment) -> tuple[Measured, dict[str, An
     return found, figures | {"mean_risk": float(risks.mean()), "bad_rate": float(truth.mean())}
 
 
-def metrics(scene: Scene, command: Performance | Mistakes) -> Answer:
-    facts = {"validation": scene.scoring.training.validation, "found": None, "by": command.by}
-    population = scene.setting.population
+def metrics(context: Context, command: Performance | Mistakes) -> Answer:
+    facts = {"validation": context.scoring.training.validation, "found": None, "by": command.by}
+    population = context.resources.population
     if command.group == Group() and not command.by and (population is None or population.outcomes is None):
-        return about(scene, None, "performance", facts)
-    cohort = as_recorded(scene, command)
+        return about(context, None, "performance", facts)
+    cohort = as_recorded(context, command)
     labelled, population = _labelled(cohort), cohort.population
-    each = [(own, *_measured(population, own)) for own in segments_of(scene, labelled, command.by)]
-    table = [row_of(scene, command.by, segment, **figures) for segment, _, figures in each]
+    each = [(own, *_measured(population, own)) for own in segments_of(context, labelled, command.by)]
+    table = [row_of(context, command.by, segment, **figures) for segment, _, figures in each]
     facts |= {"is_training_table": population.is_training_table, "labelled": labelled.size}
     if command.by:
-        return about(scene, cohort, "performance_by", facts, table=table)
+        return about(context, cohort, "performance_by", facts, table=table)
     bins = calibration(population.outcomes[labelled.rows] == 1, population.risks[labelled.rows])
-    picture = pictures.calibration(scene, bins)
+    chart = charts.calibration(context, bins)
     return about(
-        scene, cohort, "performance", facts | {"found": each[0][1], "calibration": bins}, table=table, picture=picture
+        context, cohort, "performance", facts | {"found": each[0][1], "calibration": bins}, table=table, chart=chart
     )
 
 
-def mistakes(scene: Scene, command: Mistakes) -> Answer:
-    model, cohort = scene.scoring, as_recorded(scene, command)
+def mistakes(context: Context, command: Mistakes) -> Answer:
+    model, cohort = context.scoring, as_recorded(context, command)
     rows, population = _labelled(cohort).rows, cohort.population
     truth, predicted, cases = population.outcomes[rows] == 1, population.is_risky[rows], population.cases
-    weighty = {found.feature: cases.cells[found.feature] for found in stored_importance(scene.scorer)[:25]}
-    surest = surest_mistakes(truth != predicted, population.logits[rows] - scene.scorer.cutoff_logit)
+    weighty = {found.feature: cases.cells[found.feature] for found in stored_importance(context.scorer)[:25]}
+    surest = surest_mistakes(truth != predicted, population.logits[rows] - context.scorer.cutoff_logit)
     facts = {
         "found": performance(truth, predicted),
         "patterns": mistake_patterns(model.column, weighty, rows, truth != predicted),
         "examples": [cases.id_at(rows[at]) for at in surest],
     }
-    return about(scene, cohort, "mistakes", facts)
+    return about(context, cohort, "mistakes", facts)

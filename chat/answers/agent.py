@@ -3,76 +3,77 @@
 from collections.abc import Sequence
 from datetime import date
 
-from ...explainers.oddities import oddities
 from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason
 from ...explainers.shares import principal
+from ...explainers.unfamiliar import unfamiliar_values
 from ...models.traits import trait_of
-from ...templates.speech import Voice, speaking
-from ..answer import Answer, Fault
-from ..commands import Decision, Dispute, Notice, Options, Recourse, Say, WhatIf, Why
-from ..scene import Scene
+from ...templates.describing import Voice, speaking
+from ..dialogue.commands import Decision, Dispute, Notice, Options, Recourse, Say, WhatIf, Why
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
 from .advice import advice
+from .answer import Answer
 
 
-def _principal(scene: Scene) -> tuple[Reason, ...]:
-    if scene.setting.options.ssc == "paper":
-        raise Fault("needs_centred")
-    return principal(scene.scorer, scene.recorded)[:PRINCIPAL_REASONS]
+def _principal(context: Context) -> tuple[Reason, ...]:
+    if context.resources.options.ssc == "paper":
+        raise Unanswerable("needs_centred")
+    return principal(context.scorer, context.recorded)[:PRINCIPAL_REASONS]
 
 
-def _withheld(scene: Scene, what: str) -> Answer:
+def _withheld(context: Context, what: str) -> Answer:
     """The model's reasons may not be those of the decision that was made."""
-    return Answer("disagreement", {"found": scene.disagreement, "withheld": what}, is_about_case=False)
+    return Answer("disagreement", {"found": context.disagreement, "withheld": what}, is_about_case=False)
 
 
-def on_traits(scene: Scene, reasons: Sequence[Reason]) -> list[Answer]:
+def on_traits(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
     """A warning, if who someone is counted against them."""
-    traits = {r.node: trait for r in reasons if r.side == "risky" and (trait := trait_of(scene.model, r.node))}
+    traits = {r.node: trait for r in reasons if r.side == "risky" and (trait := trait_of(context.model, r.node))}
     return [Answer("traits", {"traits": traits}, is_about_case=False)] if traits else []
 
 
-def _warnings(scene: Scene, reasons: Sequence[Reason]) -> list[Answer]:
+def _warnings(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
     """What the agent must know before the customer hears or reads anything."""
-    odd = oddities(scene.scoring, scene.recorded)
+    odd = unfamiliar_values(context.scoring, context.recorded)
     on_values = [Answer("oddities", {"oddities": odd, "is_of_many": False}, is_about_case=False)] if odd else []
-    return on_values + on_traits(scene, reasons)
+    return on_values + on_traits(context, reasons)
 
 
-def say(scene: Scene, _: Say) -> Answer | list[Answer]:
+def say(context: Context, _: Say) -> Answer | list[Answer]:
     """The last what-if or advice in plain words; otherwise the reasons for the case as recorded."""
-    if scene.disagreement:
-        return _withheld(scene, "say")
-    state, scorer = scene.state, scene.scorer
-    found = _principal(scene)
+    if context.disagreement:
+        return _withheld(context, "say")
+    state, scorer = context.state, context.scorer
+    found = _principal(context)
     if isinstance(state.last, WhatIf | Decision) and state.what_ifs:
-        facts = {"what_if": scene.net_changes, "plan": None, "factors": (), "verdict": scorer.verdict(scene.case)}
+        facts = {"what_if": context.net_changes, "plan": None, "factors": (), "verdict": scorer.verdict(context.case)}
         return Answer("say", facts, is_for_the_customer=True)
-    is_after_advice = isinstance(state.last, Recourse | Options) and scene.is_risky and not state.what_ifs
+    is_after_advice = isinstance(state.last, Recourse | Options) and context.is_risky and not state.what_ifs
     asked = state.last if isinstance(state.last, Recourse) and state.last.form != "free" else Recourse()
-    plans = advice(scene, asked).plans if is_after_advice else ()
-    facts = {"what_if": (), "plan": plans[0] if plans else None, "factors": found, "case": scene.recorded}
-    facts["verdict"] = scorer.verdict(scene.recorded)
+    plans = advice(context, asked).plans if is_after_advice else ()
+    facts = {"what_if": (), "plan": plans[0] if plans else None, "factors": found, "case": context.recorded}
+    facts["verdict"] = scorer.verdict(context.recorded)
     words = Answer(
         "say",
         facts,
-        None if plans else scene.listing(found),
+        None if plans else context.listing(found),
         is_about_case=False,
         is_for_the_customer=True,
-        needs=_needs_of(scene, found),
+        needs=_needs_of(context, found),
         factors=() if plans else found,
-        scene=scene.after(what_ifs=()),
+        context=context.after(what_ifs=()),
     )
-    was_just_told = scene.setting.options.agent and isinstance(state.last, Why) and not state.last.nodes
-    return [*_warnings(scene, () if was_just_told else words.factors), words]
+    was_just_told = context.resources.options.agent and isinstance(state.last, Why) and not state.last.nodes
+    return [*_warnings(context, () if was_just_told else words.factors), words]
 
 
-def _gaps_of_a_typed_case(scene: Scene) -> list[str]:
+def _gaps_of_a_typed_case(context: Context) -> list[str]:
     """A gap that was typed as one counts as a value, if the model has learned what it means."""
-    if scene.state.typed is None:
+    if context.state.typed is None:
         return []
-    given, profiles = {value.feature for value in scene.state.typed}, scene.model.profiles
-    gaps = (name for name in scene.model.inputs if scene.recorded[name] is None)
+    given, profiles = {value.feature for value in context.state.typed}, context.model.profiles
+    gaps = (name for name in context.model.inputs if context.recorded[name] is None)
     return [name for name in gaps if name not in given or not profiles[name].missing]
 
 
@@ -80,53 +81,56 @@ def notices_of_many(*_: object) -> Answer:
     return Answer("notice_of_many", is_about_case=False)
 
 
-def _needs_of(scene: Scene, reasons: Sequence[Reason]) -> str:
+def _needs_of(context: Context, reasons: Sequence[Reason]) -> str:
     """A template that was written before there were reason codes cannot word them."""
-    columns = (scene.model.column[reason.node] for reason in reasons if reason.side == "risky")
+    columns = (context.model.column[reason.node] for reason in reasons if reason.side == "risky")
     return "wording" * any(column.reason_text or column.reason_code for column in columns)
 
 
-def notice(scene: Scene, _: Notice) -> Answer | list[Answer]:
-    if scene.disagreement:
-        return _withheld(scene, "notice")
-    found, gaps = _principal(scene), _gaps_of_a_typed_case(scene)
-    if not gaps and not scene.scorer.verdict(scene.recorded).risky:
+def notice(context: Context, _: Notice) -> Answer | list[Answer]:
+    if context.disagreement:
+        return _withheld(context, "notice")
+    found, gaps = _principal(context), _gaps_of_a_typed_case(context)
+    if not gaps and not context.scorer.verdict(context.recorded).risky:
         return Answer("no_notice", is_about_case=False)
     if gaps or not found:
         return Answer("notice_withheld", {"gaps": gaps}, is_about_case=False)
     facts = {
-        "id": scene.state.case,
+        "id": context.state.case,
         "factors": found,
-        "case": scene.recorded,
+        "case": context.recorded,
         "date": f"{(now := date.today()).day} {now:%B %Y}",
     }
-    facts |= {"name": scene.record.name, "address": list(scene.record.address)}
-    renderer, needs = scene.setting.renderer, "letterhead" if scene.setting.letterhead else _needs_of(scene, found)
-    with speaking(Voice("you", scene.recorded)):
+    facts |= {"name": context.record.name, "address": list(context.record.address)}
+    renderer, needs = (
+        context.resources.renderer,
+        "letterhead" if context.resources.letterhead else _needs_of(context, found),
+    )
+    with speaking(Voice("you", context.recorded)):
         page = renderer.page(renderer.able("notice.html", needs), **facts)
     letter = Answer(
         "notice",
         facts,
-        scene.listing(found),
+        context.listing(found),
         is_about_case=False,
         is_for_the_customer=True,
         needs=needs,
         factors=found,
         html=page,
-        scene=scene.after(what_ifs=()),
+        context=context.after(what_ifs=()),
     )
-    on_the_reference = [Answer("typical_reference", is_about_case=False)] * (scene.setting.reference == "typical")
-    return [*_warnings(scene, found), *on_the_reference, letter]
+    on_the_reference = [Answer("typical_reference", is_about_case=False)] * (context.resources.reference == "typical")
+    return [*_warnings(context, found), *on_the_reference, letter]
 
 
-def dispute(scene: Scene, command: Dispute) -> Answer:
-    names = scene.columns_under(command.nodes)
-    recorded = scene.after(what_ifs=()).case
+def dispute(context: Context, command: Dispute) -> Answer:
+    names = context.columns_under(command.nodes)
+    recorded = context.after(what_ifs=()).case
     claimed = {given.feature: given.value for given in command.values if given.value != recorded.get(given.feature)}
     facts = {
         "names": names[:6],
         "case": recorded,
         "claimed": claimed,
-        "is_logged": scene.setting.options.log is not None,
+        "is_logged": context.resources.options.log is not None,
     }
-    return Answer("dispute", facts, scene.focused(names[0]) if names else None, is_about_case=False)
+    return Answer("dispute", facts, context.focused(names[0]) if names else None, is_about_case=False)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from ...explainers.cohorts import Filter, Group
 from ...explainers.what_if import Change
-from ..answer import Answer, Fault, Namesakes, Unsure
-from ..commands import Commands, Open, Undo
-from ..scene import Scene
+from ..dialogue.commands import Commands, Open, Undo
+from ..dialogue.context import Context
+from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
+from .answer import Answer
 from .members import Described
 
 _RELEASED_CAUSES = set(
@@ -54,10 +55,10 @@ def _choice(commands: Commands) -> Choice:
     )
 
 
-def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
-    if isinstance(failure, Fault):
+def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
+    if isinstance(failure, Unanswerable):
         needs = failure.cause if failure.cause not in _RELEASED_CAUSES else ""
-        needs = "is_live" if scene.setting.is_live and failure.cause in ("unknown_case", "no_case") else needs
+        needs = "is_live" if context.resources.is_live and failure.cause in ("unknown_case", "no_case") else needs
         return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False, needs=needs)
     if not isinstance(failure, Unsure):
         return Answer("fault", {"cause": "message", "message": str(failure)}, is_about_case=False)
@@ -66,7 +67,7 @@ def in_place_of_an_answer(failure: Exception, scene: Scene) -> Answer:
         return Answer("namesakes", {"matches": matches, "is_cut": failure.is_cut}, is_about_case=False)
     choices = list(map(_choice, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
-    facts["span"] = failure.far_value and scene.setting.values.span(failure.far_value.feature)
+    facts["span"] = failure.far_value and context.resources.values.span(failure.far_value.feature)
     is_new = failure.unused or failure.far_value or any(c.case or c.is_instead or c.intent == "status" for c in choices)
     is_of_a_review = any(c.by or c.intent in ("rates", "reasons", "cutoff", "fairness", "drift") for c in choices)
     needs = "fairness" if is_of_a_review else "choice.case" if is_new else ""

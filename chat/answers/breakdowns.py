@@ -9,10 +9,11 @@ from ...explainers.interactions import interactions as interactions_in
 from ...explainers.interactions import joint_effects
 from ...explainers.segments import Segment
 from ...models.columns import Value
-from ..answer import Answer, Fault
-from ..commands import Count, Effect, Importance, Interactions, Show, Statistic, WhatIf, Why, built
-from ..scene import Scene
-from . import pictures
+from ..dialogue.commands import Count, Effect, Importance, Interactions, Show, Statistic, WhatIf, Why, built
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from . import charts
+from .answer import Answer
 from .members import Cohort, about, as_recorded, cohort_of, column_of, row_of, segments_of
 from .review import rates
 
@@ -33,44 +34,44 @@ class Summary:
     statistics: tuple[cohorts.Statistic, ...]
 
 
-def counts(scene: Scene, command: Count | Show) -> Answer:
+def counts(context: Context, command: Count | Show) -> Answer:
     if isinstance(command, Count) and command.changes:
-        return rates(scene, command)
+        return rates(context, command)
     if isinstance(command, Show) and command.nodes:
-        return statistics(scene, built(Statistic, command.fields))
-    cohort, by = cohort_of(scene, command.group), command.by
-    table = [row_of(scene, by, own, share=own.size / cohort.size) for own in segments_of(scene, cohort, by)]
+        return statistics(context, built(Statistic, command.fields))
+    cohort, by = cohort_of(context, command.group), command.by
+    table = [row_of(context, by, own, share=own.size / cohort.size) for own in segments_of(context, cohort, by)]
     return about(
-        scene, cohort, "counts", {"by": by}, table=table, picture=pictures.by_segment(scene, by, table, "share")
+        context, cohort, "counts", {"by": by}, table=table, chart=charts.by_segment(context, by, table, "share")
     )
 
 
-def supposed(scene: Scene, command: WhatIf) -> Answer:
+def supposed(context: Context, command: WhatIf) -> Answer:
     if not command.changes:
-        raise Fault("which_change", command)
-    return rates(scene, command)
+        raise Unanswerable("which_change", command)
+    return rates(context, command)
 
 
-def statistics(scene: Scene, command: Statistic) -> Answer:
-    cohort, by, summaries, table = as_recorded(scene, command), command.by or "", [], []
-    population, names = cohort.population, scene.columns_under(command.nodes)[:3]
-    for segment in segments_of(scene, cohort, by):
+def statistics(context: Context, command: Statistic) -> Answer:
+    cohort, by, summaries, table = as_recorded(context, command), command.by or "", [], []
+    population, names = cohort.population, context.columns_under(command.nodes)[:3]
+    for segment in segments_of(context, cohort, by):
         own = Cohort(cohort.group, population, segment.rows)
-        found = tuple(cohorts.statistic(scene.model.column[name], own.cells(name)) for name in names)
+        found = tuple(cohorts.statistic(context.model.column[name], own.cells(name)) for name in names)
         outcomes = np.empty(0) if population.outcomes is None else population.outcomes[segment.rows]
         bad_rate = float(np.nanmean(outcomes)) if not np.isnan(outcomes).all() else None
-        risky = None if scene.setting.cutoff is None else int(population.is_risky[segment.rows].sum())
+        risky = None if context.resources.cutoff is None else int(population.is_risky[segment.rows].sum())
         is_plain = segment.high is None and by not in cohorts.RESULTS
-        value = segment.value if is_plain else str(segment.stored(column_of(scene, by)))
+        value = segment.value if is_plain else str(segment.stored(column_of(context, by)))
         summaries.append(Summary(value, segment.size, risky, bad_rate, found))
         figures = {"approval_rate": None if risky is None else 1 - risky / segment.size, "bad_rate": bad_rate}
         for one in found:
-            stored = scene.model.column[one.feature].stored
+            stored = context.model.column[one.feature].stored
             typical = {"commonest": one.counts[0][0]} if one.mean is None and one.counts else {"mean": stored(one.mean)}
             figures |= {f"{kind}_{one.feature}": figure for kind, figure in typical.items()}
-        table.append(row_of(scene, by, segment, **figures))
+        table.append(row_of(context, by, segment, **figures))
     facts = {"by": by, "groups": summaries, "left_out": 0}
-    return about(scene, cohort, "breakdown", facts, table=table, needs="table" * (by in cohorts.RESULTS))
+    return about(context, cohort, "breakdown", facts, table=table, needs="table" * (by in cohorts.RESULTS))
 
 
 def _largest(found: list[Segment]) -> list[Segment]:
@@ -78,36 +79,38 @@ def _largest(found: list[Segment]) -> list[Segment]:
     return [segment for segment in found if segment.size >= least][:_SEGMENTS_WORKED_OUT]
 
 
-def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
-    model, command, table = scene.scoring, built(Importance, asked.fields), []
-    cohort, named = cohort_of(scene, command.group), scene.columns_under(command.nodes)
+def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
+    model, command, table = context.scoring, built(Importance, asked.fields), []
+    cohort, named = cohort_of(context, command.group), context.columns_under(command.nodes)
     if unscored := [name for name in named if name not in model.inputs]:
-        raise Fault("no_reason", name=unscored[0])
-    every = segments_of(scene, cohort, command.by)
+        raise Unanswerable("no_reason", name=unscored[0])
+    every = segments_of(context, cohort, command.by)
     for segment in (kept := _largest(every) if model.most_rows_shared else every):
         ranking = cohort.population.importance(segment.rows, command.changes)
         total, ranked = sum(found.size for found in ranking) or 1.0, list(enumerate(ranking, 1))
         ranked = [(rank, found) for rank, found in ranked if not named or found.feature in named]
         shown = ranked[:: -1 if command.form == "least" else 1][: command.top or _RANKS_OF_A_SEGMENT]
         table += [
-            row_of(scene, command.by, segment, node=own.feature, rank=rank, share=own.size / total)
+            row_of(context, command.by, segment, node=own.feature, rank=rank, share=own.size / total)
             for rank, own in shown
         ]
     facts = {"by": command.by, "changes": command.changes, "left_out": len(every) - len(kept)}
-    return about(scene, cohort, "importance_by", facts | {"most": model.most_rows_shared}, table=table)
+    return about(context, cohort, "importance_by", facts | {"most": model.most_rows_shared}, table=table)
 
 
-def interactions(scene: Scene, command: Interactions) -> Answer:
+def interactions(context: Context, command: Interactions) -> Answer:
     among, cohort, table = (
-        [node for node in command.nodes if node in scene.scoring.column][:2],
-        as_recorded(scene, command),
+        [node for node in command.nodes if node in context.scoring.column][:2],
+        as_recorded(context, command),
         [],
     )
-    every = segments_of(scene, cohort, command.by)
+    every = segments_of(context, cohort, command.by)
     for segment in (kept := _largest(every)):
         pairs = interactions_in(cohort.population, segment.rows, among).pairs
         found = max(pairs, key=lambda pair: pair.in_risk, default=None)
         figures = {name: getattr(found, name, None) for name in ("first", "second", "in_risk")}
         joint = next(iter(joint_effects(cohort.population, segment.rows, among)), None)
-        table.append(row_of(scene, command.by, segment, **figures, joint=joint and joint.name))
-    return about(scene, cohort, "interactions_by", {"by": command.by, "left_out": len(every) - len(kept)}, table=table)
+        table.append(row_of(context, command.by, segment, **figures, joint=joint and joint.name))
+    return about(
+        context, cohort, "interactions_by", {"by": command.by, "left_out": len(every) - len(kept)}, table=table
+    )

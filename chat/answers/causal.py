@@ -10,11 +10,12 @@ from ...explainers.cohorts import Filter
 from ...explainers.joint_change import JointSearch, differs, joint_change, movable
 from ...explainers.plans import Plan
 from ...explainers.reinforcement import Influence, influence, influences
-from ..answer import Answer, Fault
-from ..commands import Compare, Edges, Effect, Importance, Interactions, Path, Recourse, WhatIf, Why
-from ..scene import Scene
-from ..state import Listed
-from . import pictures, truths
+from ..dialogue.commands import Compare, Edges, Effect, Importance, Interactions, Path, Recourse, WhatIf, Why
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from ..dialogue.state import Listed
+from . import charts, truths
+from .answer import Answer
 from .changes import supposing
 
 
@@ -26,31 +27,31 @@ def _has_edge(found: list[Influence]) -> bool:
     return any(one.relation in ("support", "attack") for one in found)
 
 
-def _into(scene: Scene, node: str) -> list[Influence]:
-    found = [influence(scene.situation, parent, node) for parent in scene.situation.model.parents[node]]
+def _into(context: Context, node: str) -> list[Influence]:
+    found = [influence(context.situation, parent, node) for parent in context.situation.model.parents[node]]
     return sorted(found, key=lambda one: ("support", "attack", "mixed", "unordered", "none").index(one.relation))
 
 
-def _smallest_change(scene: Scene, node: str) -> JointSearch:
-    model = scene.situation.model
+def _smallest_change(context: Context, node: str) -> JointSearch:
+    model = context.situation.model
     inputs: dict[str, str | None] = {name: None for name in model.exogenous if name in model.ancestors[node]}
-    return joint_change(scene.situation, node, scene.setting.cutoff if node == model.outcome else None, inputs)
+    return joint_change(context.situation, node, context.resources.cutoff if node == model.outcome else None, inputs)
 
 
-def _plans(scene: Scene, search: JointSearch | None) -> list[Plan]:
-    is_risk = search and scene.setting.cutoff is not None and search.target == scene.situation.model.outcome
+def _plans(context: Context, search: JointSearch | None) -> list[Plan]:
+    is_risk = search and context.resources.cutoff is not None and search.target == context.situation.model.outcome
     found = search.plans if search else ()
     return [Plan(plan.changes, float(plan.result) if is_risk else math.nan, len(plan.changes)) for plan in found]
 
 
-def why(scene: Scene, command: Why) -> Answer:
-    situation = scene.situation
+def why(context: Context, command: Why) -> Answer:
+    situation = context.situation
     node = command.nodes[0] if command.nodes else situation.model.outcome
     if command.skip:
         return Answer("more_reasons", {"reasons": ()})
-    found = _into(scene, node)
+    found = _into(context, node)
     search = (
-        _smallest_change(scene, node) if found and not _has_edge(found) and node not in situation.overridden else None
+        _smallest_change(context, node) if found and not _has_edge(found) and node not in situation.overridden else None
     )
     facts = {
         "node": node,
@@ -59,40 +60,40 @@ def why(scene: Scene, command: Why) -> Answer:
         "influences": found,
         "search": search,
         "premise": command.premise,
-        "chance": scene.risk if node == situation.model.outcome else None,
+        "chance": context.risk if node == situation.model.outcome else None,
     }
     listed = [Listed(one.source) for one in found if one.relation != "none"]
-    state = scene.listing(listed) if listed else scene.focused(node)
-    return Answer("causal_why", facts, state, said=1, edges=_edges(found), plans=_plans(scene, search))
+    state = context.listing(listed) if listed else context.focused(node)
+    return Answer("causal_why", facts, state, said=1, edges=_edges(found), plans=_plans(context, search))
 
 
-def edges(scene: Scene, command: Edges | Path) -> Answer | list[Answer]:
-    situation, search = scene.situation, None
+def edges(context: Context, command: Edges | Path) -> Answer | list[Answer]:
+    situation, search = context.situation, None
     model = situation.model
     if not command.nodes:
         found = list(influences(situation))
         into_outcome = [one for one in found if one.target == model.outcome]
         if into_outcome and not _has_edge(into_outcome) and model.outcome not in situation.overridden:
-            search = _smallest_change(scene, model.outcome)
+            search = _smallest_change(context, model.outcome)
     elif model.parents[node := command.nodes[-1]] and command.form != "from":
-        found = _into(scene, node)
+        found = _into(context, node)
     else:
         found = [influence(situation, *pair) for pair in situation.influences() if pair[0] == command.nodes[0]]
     facts = {"influences": found, "values": situation.values, "search": search}
-    state = scene.listing([Listed(one.source) for one in found]) if found else None
-    answer = Answer("causal_edges", facts, state, edges=_edges(found), plans=_plans(scene, search))
+    state = context.listing([Listed(one.source) for one in found]) if found else None
+    answer = Answer("causal_edges", facts, state, edges=_edges(found), plans=_plans(context, search))
     # Where RX says nothing of a variable, what each of its values does to the outcome is the next best answer.
     is_silent = bool(found) and all(one.relation == "unordered" and one.target != model.outcome for one in found)
     if is_silent and command.nodes and found[0].source == command.nodes[0]:
-        return [answer, *(replace(end_to_end, edges=()) for end_to_end in effect(scene, command))]
+        return [answer, *(replace(end_to_end, edges=()) for end_to_end in effect(context, command))]
     return answer
 
 
-def effect(scene: Scene, command: Effect | Edges | Path | WhatIf) -> list[Answer]:
-    situation, cutoff = scene.situation, scene.setting.cutoff
+def effect(context: Context, command: Effect | Edges | Path | WhatIf) -> list[Answer]:
+    situation, cutoff = context.situation, context.resources.cutoff
     outcome = situation.model.outcome
     if not command.nodes:
-        raise Fault("no_column")
+        raise Unanswerable("no_column")
     answers = []
     for node in [node for node in command.nodes if node != outcome][:4] or [outcome]:
         leads_there = node in situation.model.ancestors[outcome]
@@ -102,34 +103,34 @@ def effect(scene: Scene, command: Effect | Edges | Path | WhatIf) -> list[Answer
         facts["flipping"] = results and any(differs(situation, outcome, result, cutoff) for result in results)
         held = {"matters": truths.truth(found and found.relation != "none")} if node != outcome else {}
         own = _edges([found] if found else [])
-        answers.append(Answer("causal_effect", facts, scene.focused(node), edges=own, truths=held))
+        answers.append(Answer("causal_effect", facts, context.focused(node), edges=own, truths=held))
     return answers
 
 
-def what_if(scene: Scene, command: WhatIf) -> Answer | list[Answer]:
+def what_if(context: Context, command: WhatIf) -> Answer | list[Answer]:
     if not command.changes:
         if not command.nodes:
-            raise Fault("which_change", command)
-        return effect(scene, command)
-    after = supposing(scene, command)
-    old, new = influences(scene.situation), influences(after.situation)
+            raise Unanswerable("which_change", command)
+        return effect(context, command)
+    after = supposing(context, command)
+    old, new = influences(context.situation), influences(after.situation)
     facts = {
-        "before": scene.case,
+        "before": context.case,
         "values": after.case,
         "changed": [change.feature for change in command.changes],
         "overridden": after.situation.overridden,
         "relabelled": [(was, now) for was, now in zip(old, new, strict=True) if was.relation != now.relation],
     }
     answer = Answer("causal_what_if", facts, after.focused(command.changes[-1].feature), edges=_edges(new))
-    if scene.risk is None or after.risk is None:
-        is_changed = truths.truth(after.case[scene.model.outcome] != scene.case[scene.model.outcome])
+    if context.risk is None or after.risk is None:
+        is_changed = truths.truth(after.case[context.model.outcome] != context.case[context.model.outcome])
         return replace(answer, truths={"flips": is_changed, "matters": is_changed})
-    held = truths.of_a_change(scene.risk, after.risk, bool(scene.is_risky), bool(after.is_risky))
-    return replace(answer, truths=held, picture=pictures.before_and_after(scene, scene.risk, after.risk))
+    held = truths.of_a_change(context.risk, after.risk, bool(context.is_risky), bool(after.is_risky))
+    return replace(answer, truths=held, chart=charts.before_and_after(context, context.risk, after.risk))
 
 
-def advice(scene: Scene, command: Recourse) -> Answer:
-    situation, state, outcome = scene.situation, scene.state, scene.model.outcome
+def advice(context: Context, command: Recourse) -> Answer:
+    situation, state, outcome = context.situation, context.state, context.model.outcome
     only = tuple(node for node in command.nodes if node in situation.model.exogenous) or state.only
 
     def searched(target: float | None, bounds: tuple[Filter, ...] = state.bounds) -> JointSearch:
@@ -137,10 +138,10 @@ def advice(scene: Scene, command: Recourse) -> Answer:
         inputs = {name: limit for name, limit in limits if name in (only or (name,)) and name not in state.exclude}
         return joint_change(situation, outcome, target, inputs, bounds)
 
-    target = None if scene.risk is None else scene.setting.past_the_cutoff(bool(scene.is_risky))
+    target = None if context.risk is None else context.resources.past_the_cutoff(bool(context.is_risky))
     search, aim = searched(target), "flip"
-    if scene.risk is not None and command.form == "lower" and not (scene.is_risky and search.plans):
-        searches = [searched(scene.risk * (1 - share)) for share in LOWER_BY if scene.risk]
+    if context.risk is not None and command.form == "lower" and not (context.is_risky and search.plans):
+        searches = [searched(context.risk * (1 - share)) for share in LOWER_BY if context.risk]
         search, aim = next((own for own in searches if own.plans), replace(search, plans=(), closest=None)), "lower"
     others = {bound: tuple(own for own in state.bounds if own != bound) for bound in state.bounds}
     facts = {"search": search, "aim": aim, "values": situation.values, "only": only, "exclude": state.exclude}
@@ -149,31 +150,31 @@ def advice(scene: Scene, command: Recourse) -> Answer:
         own for own in others if not search.plans and aim == "flip" and searched(target, others[own]).plans
     ]
     needs = "aim" if state.bounds or aim != "flip" else ""
-    return Answer("causal_recourse", facts, state, needs=needs, plans=_plans(scene, search))
+    return Answer("causal_recourse", facts, state, needs=needs, plans=_plans(context, search))
 
 
-def path(scene: Scene, command: Path) -> Answer | list[Answer]:
-    model = scene.situation.model
+def path(context: Context, command: Path) -> Answer | list[Answer]:
+    model = context.situation.model
     if command.form != "tree":
-        return edges(scene, command)
-    return Answer("causal_tree", {"order": model.variables, "parents": model.parents, "values": scene.case})
+        return edges(context, command)
+    return Answer("causal_tree", {"order": model.variables, "parents": model.parents, "values": context.case})
 
 
-def importance(scene: Scene, command: Importance) -> Answer:
-    spans = summaries.spans(scene.situation)[: command.top or 8]
-    return Answer("causal_importance", {"spans": spans}, scene.listing([Listed(span.variable) for span in spans]))
+def importance(context: Context, command: Importance) -> Answer:
+    spans = summaries.spans(context.situation)[: command.top or 8]
+    return Answer("causal_importance", {"spans": spans}, context.listing([Listed(span.variable) for span in spans]))
 
 
-def interactions(scene: Scene, _: Interactions) -> Answer:
-    pairs = summaries.interacting_pairs(scene.situation)[:5]
+def interactions(context: Context, _: Interactions) -> Answer:
+    pairs = summaries.interacting_pairs(context.situation)[:5]
     return Answer("causal_interactions", {"pairs": pairs, "checked": summaries.INPUTS_FOR_INTERACTIONS})
 
 
-def comparison(scene: Scene, command: Compare) -> Answer:
+def comparison(context: Context, command: Compare) -> Answer:
     if command.other is None:
-        raise Fault("which_case", command)
-    other = scene.opening(command.other)
-    steps = summaries.steps_between(scene.situation, other.situation)
+        raise Unanswerable("which_case", command)
+    other = context.opening(command.other)
+    steps = summaries.steps_between(context.situation, other.situation)
     return Answer(
-        "causal_compare", {"first": scene.case, "second": other.case, "second_id": other.state.case, "steps": steps}
+        "causal_compare", {"first": context.case, "second": other.case, "second_id": other.state.case, "steps": steps}
     )

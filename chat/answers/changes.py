@@ -5,59 +5,58 @@ from collections import Counter
 from ...explainers.sweep import holdable, ordinary_categories
 from ...models import limits
 from ...models.protocol import bears_on_the_risk
-from ..answer import Answer, Fault
-from ..commands import Command, Reset, Undo, WhatIf
-from ..scene import Scene
-from . import pictures, truths
+from ..dialogue.commands import Command, Reset, Undo, WhatIf
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from . import charts, truths
+from .answer import Answer
 from .cohort import unscored
 
 
-def supposing(scene: Scene, command: WhatIf) -> Scene:
-    """The scene with the command's changes on top of the earlier ones."""
-    earlier = scene.state.what_ifs
+def supposing(context: Context, command: WhatIf) -> Context:
+    """The context with the command's changes on top of the earlier ones."""
+    earlier = context.state.what_ifs
     limits.check("the number of stacked what-ifs", len(earlier) + 1, limits.WHAT_IFS)
     for change in command.changes:
-        if scene.model.scoring and change.feature == scene.model.outcome:
-            raise Fault("is_target", name=change.feature)
-    return scene.after(what_ifs=(*earlier, command.changes))
+        if context.model.scoring and change.feature == context.model.outcome:
+            raise Unanswerable("is_target", name=change.feature)
+    return context.after(what_ifs=(*earlier, command.changes))
 
 
-def what_if(scene: Scene, command: WhatIf) -> Answer:
-    model, scorer = scene.scoring, scene.scorer
+def what_if(context: Context, command: WhatIf) -> Answer:
+    model, scorer = context.scoring, context.scorer
     if not command.changes:
-        return _range_of_results(scene, command)
-    after = supposing(scene, command)
+        return _range_of_results(context, command)
+    after = supposing(context, command)
     changed = list(dict.fromkeys(change.feature for change in command.changes))
     moved = model.formulas.dependents(changed)
-    was, now = scorer.verdict(scene.case), scorer.verdict(after.case)
+    was, now = scorer.verdict(context.case), scorer.verdict(after.case)
     facts = {
         "changed": changed,
         "unscored": [name for name in changed if not bears_on_the_risk(model, name)],
-        "follows": [name for name in moved if name not in changed and after.case[name] != scene.case.get(name)],
+        "follows": [name for name in moved if name not in changed and after.case[name] != context.case.get(name)],
         "overridden": {name: model.formulas.parents[name] for name in changed if name in model.formulas},
-        "before": dict.fromkeys(changed) | scene.case,
+        "before": dict.fromkeys(changed) | context.case,
         "after": after.case,
         "was": was,
         "now": now,
-        "recorded": scorer.verdict(scene.recorded),
+        "recorded": scorer.verdict(context.recorded),
     }
-    picture = pictures.before_and_after(scene, was.risk, now.risk)
+    chart = charts.before_and_after(context, was.risk, now.risk)
     held = truths.of_a_change(was.risk, now.risk, was.risky, now.risky)
     caveats = ("no_promise",) if was.risky and not now.risky else ()
     needs = "follows" if facts["follows"] or facts["overridden"] else ""
-    return Answer(
-        "what_if", facts, after.focused(changed[-1]), needs=needs, picture=picture, truths=held, caveats=caveats
-    )
+    return Answer("what_if", facts, after.focused(changed[-1]), needs=needs, chart=chart, truths=held, caveats=caveats)
 
 
-def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
+def _range_of_results(context: Context, command: WhatIf) -> Answer:
     """A column was named without a value, as in "what if the income were higher"."""
-    model = scene.scoring
+    model = context.scoring
     name = next((node for node in command.nodes if node in model.column), None)
     if name is None:
-        raise Fault("which_change", WhatIf())
+        raise Unanswerable("which_change", WhatIf())
     if not bears_on_the_risk(model, name):
-        return unscored(scene, name)
+        return unscored(context, name)
     if model.column[name].is_numeric:
         percentiles = model.profiles[name].percentiles
         options = sorted(
@@ -65,9 +64,9 @@ def _range_of_results(scene: Scene, command: WhatIf) -> Answer:
         )
     else:
         options = ordinary_categories(model, name)[:10]
-    results = [(option, scene.scorer.verdict(scene.with_value(name, option)).risk) for option in options]
-    facts = {"name": name, "case": scene.case, "chance": scene.risk, "results": results}
-    return Answer("what_if_range", facts, scene.focused(name))
+    results = [(option, context.scorer.verdict(context.with_value(name, option)).risk) for option in options]
+    facts = {"name": name, "case": context.case, "chance": context.risk, "results": results}
+    return Answer("what_if_range", facts, context.focused(name))
 
 
 def is_an_edit(command: Command) -> bool:
@@ -76,21 +75,21 @@ def is_an_edit(command: Command) -> bool:
     return is_supposing or isinstance(command, Undo | Reset)
 
 
-def edited(scene: Scene, edit: Command) -> Scene:
+def edited(context: Context, edit: Command) -> Context:
     if isinstance(edit, WhatIf):
-        return supposing(scene, edit)
+        return supposing(context, edit)
     if not isinstance(edit, Undo):
-        return scene.after(what_ifs=(), only=(), exclude=(), bounds=(), plans=())
-    steps, names = scene.state.what_ifs, scene.columns_under(edit.nodes)
+        return context.after(what_ifs=(), only=(), exclude=(), bounds=(), plans=())
+    steps, names = context.state.what_ifs, context.columns_under(edit.nodes)
     if names:
         kept = (tuple(change for change in step if change.feature not in names) for step in steps)
     else:
         kept = (step for number, step in enumerate(steps, 1) if number != (edit.step or len(steps)))
-    return scene.after(what_ifs=tuple(filter(None, kept)))
+    return context.after(what_ifs=tuple(filter(None, kept)))
 
 
-def taking_back(scene: Scene, command: Undo | Reset) -> Answer:
-    after = edited(scene, command)
-    taken = list((Counter(scene.state.changes) - Counter(after.state.changes)).elements())
+def taking_back(context: Context, command: Undo | Reset) -> Answer:
+    after = edited(context, command)
+    taken = list((Counter(context.state.changes) - Counter(after.state.changes)).elements())
     facts = {"taken_back": taken, "is_recorded": not after.state.what_ifs, "chance": after.risk, "case": after.case}
     return Answer("undo", facts, after.state)

@@ -6,12 +6,11 @@ from ...explainers.causal_summaries import CausalPopulation
 from ...explainers.cohorts import PREDICTION, Filter, Group, statistic
 from ...explainers.interactions import interactions as interactions_in
 from ...explainers.interactions import joint_effects
-from ...explainers.oddities import oddities_after
 from ...explainers.population import stored_importance, thinned
+from ...explainers.unfamiliar import unfamiliar_after
 from ...explainers.what_if import apply_to_rows, read_with
-from ...templates.speech import percent
-from ..answer import Answer, Bar, Fault, Picture
-from ..commands import (
+from ...templates.describing import percent
+from ..dialogue.commands import (
     Count,
     Decision,
     Effect,
@@ -24,9 +23,11 @@ from ..commands import (
     Why,
     built,
 )
-from ..scene import Scene
-from ..state import Listed
-from . import pictures, truths
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from ..dialogue.state import Listed
+from . import charts, truths
+from .answer import Answer, Bar, BarChart
 from .members import Cohort, about, as_recorded, cohort_of
 
 _ROWS_SHOWN = 8
@@ -34,93 +35,97 @@ _RANKS_SHOWN = 5
 _LEAST_BESIDE_CONDITIONS = 0.001
 
 
-def _with_oddities(
-    scene: Scene, cohort: Cohort | None, command: Count | Decision | WhatIf, answer: Answer
+def _with_warnings(
+    context: Context, cohort: Cohort | None, command: Count | Decision | WhatIf, answer: Answer
 ) -> list[Answer]:
-    if cohort is None or not scene.model.scoring:
+    if cohort is None or not context.model.scoring:
         return [answer]
-    cells = {c.feature: cohort.cells(c.feature) for c in command.changes if c.feature in scene.model.inputs}
-    facts = {"oddities": oddities_after(scene.scoring, cells, command.changes), "is_of_many": True}
+    cells = {c.feature: cohort.cells(c.feature) for c in command.changes if c.feature in context.model.inputs}
+    facts = {"oddities": unfamiliar_after(context.scoring, cells, command.changes), "is_of_many": True}
     return [Answer("oddities", facts, is_about_case=False), answer] if facts["oddities"] else [answer]
 
 
-def count(scene: Scene, command: Count) -> Answer | list[Answer]:
+def count(context: Context, command: Count) -> Answer | list[Answer]:
     if command.changes:
-        return decisions(scene, command)
-    cohort = cohort_of(scene, command.group, may_be_empty=True)
-    results, terms = (PREDICTION, (scene.model.scoring and scene.model.outcome) or ""), set(cohort.group.terms)
-    wider = (own for own in (scene.state.group, cohort.group.without(results)) if own.filters and own != cohort.group)
+        return decisions(context, command)
+    cohort = cohort_of(context, command.group, may_be_empty=True)
+    results, terms = (PREDICTION, context.model.outcome if context.model.scoring else ""), set(cohort.group.terms)
+    wider = (own for own in (context.state.group, cohort.group.without(results)) if own.filters and own != cohort.group)
     whole = next((own for own in wider if own in terms or (own.join == "and" and set(own.terms) < terms)), None)
-    within = cohort_of(scene, whole, True) if whole and cohort.join == "and" else None
+    within = cohort_of(context, whole, True) if whole and cohort.join == "and" else None
     facts = {"within": within if within and within.size >= max(cohort.size, 1) else None}
-    return about(scene, cohort, "count", facts, truths={"any": truths.truth(cohort.size)})
+    return about(context, cohort, "count", facts, truths={"any": truths.truth(cohort.size)})
 
 
-def statistics(scene: Scene, command: Statistic) -> Answer:
-    cohort, columns = cohort_of(scene, command.group), scene.model.column
-    names = scene.columns_under(command.nodes)
+def statistics(context: Context, command: Statistic) -> Answer:
+    cohort, columns = cohort_of(context, command.group), context.model.column
+    names = context.columns_under(command.nodes)
     if not names:
-        raise Fault("which_column", command)
+        raise Unanswerable("which_column", command)
     cells = {name: cohort.cells(name) for name in names[:6]}
     if isinstance(cohort.population, CausalPopulation) and command.changes:
         changed = cohort.population.evaluated(cohort.rows, command.changes)
     else:
-        read = read_with(scene.model, (change.feature for change in command.changes)) & set(
+        read = read_with(context.model, (change.feature for change in command.changes)) & set(
             cohort.population.cases.cells
         )
-        changed = apply_to_rows(scene.model, cells | {name: cohort.cells(name) for name in read}, command.changes)
+        changed = apply_to_rows(context.model, cells | {name: cohort.cells(name) for name in read}, command.changes)
     found = [statistic(columns[name], changed[name]) for name in cells]
-    own = scene.after(what_ifs=()).case if command.with_case and scene.has_case else {}
+    own = context.after(what_ifs=()).case if command.with_case and context.has_case else {}
     facts = {"statistics": found, "changes": command.changes, "own": own}
-    return about(scene.after(focus=names[0]), cohort, "statistic", facts, picture=pictures.histogram(scene, found[0]))
+    return about(context.after(focus=names[0]), cohort, "statistic", facts, chart=charts.histogram(context, found[0]))
 
 
-def decisions(scene: Scene, command: Count | Decision | WhatIf) -> Answer | list[Answer]:
+def decisions(context: Context, command: Count | Decision | WhatIf) -> Answer | list[Answer]:
     if isinstance(command, WhatIf) and not command.changes:
-        raise Fault("which_change", command)
-    if scene.setting.cutoff is None:
-        return statistics(scene, Statistic(command.group or Group(), command.changes, (scene.model.outcome,)))
-    cohort = cohort_of(scene, command.group)
+        raise Unanswerable("which_change", command)
+    if context.resources.cutoff is None:
+        return statistics(context, Statistic(command.group or Group(), command.changes, nodes=(context.model.outcome,)))
+    cohort = cohort_of(context, command.group)
     before = cohort.population.decisions(cohort.rows)
     after = cohort.population.decisions(cohort.rows, command.changes) if command.changes else None
-    picture = pictures.before_and_after(scene, before.mean_risk, after.mean_risk) if after else None
+    chart = charts.before_and_after(context, before.mean_risk, after.mean_risk) if after else None
     facts = {"before": before, "after": after, "changes": command.changes}
-    return _with_oddities(scene, cohort, command, about(scene, cohort, "cohort_decision", facts, picture=picture))
+    return _with_warnings(context, cohort, command, about(context, cohort, "cohort_decision", facts, chart=chart))
 
 
-def rows(scene: Scene, command: Show) -> Answer:
-    cohort = cohort_of(scene, command.group)
+def rows(context: Context, command: Show) -> Answer:
+    cohort = cohort_of(context, command.group)
     cases = cohort.population.cases
-    weighty = [found.feature for found in stored_importance(scene.scorer)] if scene.model.scoring else cases.cells
+    weighty = [found.feature for found in stored_importance(context.scorer)] if context.model.scoring else cases.cells
     wanted = dict.fromkeys([*command.nodes, *(condition.feature for condition in cohort.where), *weighty])
     risks, order, ranked = cohort.population.risks, cohort.rows, command.form if command.form != "recorded" else ""
     if ranked and risks is None:
-        raise Fault("no_cutoff")
+        raise Unanswerable("no_cutoff")
     if ranked:
         order = order[np.argsort(risks[order] * (-1 if ranked == "riskiest" else 1), kind="stable")]
     shown = order[command.skip :][: min(command.top or _ROWS_SHOWN, 50)].tolist()
     listed = [(cases.id_at(row), cases.case(row), None if risks is None else float(risks[row])) for row in shown]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": command.skip}
-    scene = scene.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
-    return about(scene, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
+    context = context.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
+    return about(context, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
 
 
-def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
-    model, command = scene.scoring, built(Importance, asked.fields)
+def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
+    model, command = context.scoring, built(Importance, asked.fields)
     if command.nodes and model.parent.keys().isdisjoint(command.nodes) and model.target.name not in command.nodes:
-        return unscored(scene, command.nodes[0])
+        return unscored(context, command.nodes[0])
     cohort = (
-        cohort_of(scene, command.group) if scene.setting.source or command.group.filters or command.changes else None
+        cohort_of(context, command.group)
+        if context.resources.source or command.group.filters or command.changes
+        else None
     )
-    ranking = cohort.population.importance(cohort.rows, command.changes) if cohort else stored_importance(scene.scorer)
+    ranking = (
+        cohort.population.importance(cohort.rows, command.changes) if cohort else stored_importance(context.scorer)
+    )
     named = {name for node in command.nodes if node in model.parent for name in model.features_under(node)}
     ranked = [(rank, found) for rank, found in enumerate(ranking, 1) if not named or found.feature in named]
     is_reversed = command.form == "least"
     shown = (ranked[::-1] if is_reversed else ranked)[command.skip :][: min(command.top or _RANKS_SHOWN, 25)]
     total = sum(found.size for found in ranking) or 1.0
-    bars = [Bar(scene.speech.label(found.feature), found.size, percent(found.size / total)) for _, found in shown]
+    bars = [Bar(context.describer.label(found.feature), found.size, percent(found.size / total)) for _, found in shown]
     return about(
-        Scene(scene.setting, scene.listing([Listed(found.feature) for _, found in shown])),
+        Context(context.resources, context.listing([Listed(found.feature) for _, found in shown])),
         cohort,
         "importance",
         {
@@ -133,20 +138,20 @@ def importance(scene: Scene, asked: Importance | Why | Effect) -> Answer:
             "sampled": cohort and len(thinned(cohort.rows, model.most_rows_shared)),
         },
         said=len(shown),
-        picture=Picture("", bars, is_signed=False) if len(bars) > 1 else None,
+        chart=BarChart("", bars, is_signed=False) if len(bars) > 1 else None,
     )
 
 
-def labels(scene: Scene, command: Labels) -> Answer:
-    cohort, target = as_recorded(scene, command), scene.scoring.target
+def labels(context: Context, command: Labels) -> Answer:
+    cohort, target = as_recorded(context, command), context.scoring.target
     if cohort.population.outcomes is None:
-        raise Fault("no_outcomes")
+        raise Unanswerable("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
-    return about(scene, cohort, "labels", {"found": found}, picture=pictures.histogram(scene, found))
+    return about(context, cohort, "labels", {"found": found}, chart=charts.histogram(context, found))
 
 
-def interactions(scene: Scene, command: Interactions) -> Answer:
-    model, cohort = scene.scoring, as_recorded(scene, command)
+def interactions(context: Context, command: Interactions) -> Answer:
+    model, cohort = context.scoring, as_recorded(context, command)
     among = [node for node in command.nodes if node in model.column][:2]
     found = interactions_in(cohort.population, cohort.rows, among)
     pairs = sorted(found.pairs[:_RANKS_SHOWN], key=lambda pair: -pair.in_risk)
@@ -164,20 +169,20 @@ def interactions(scene: Scene, command: Interactions) -> Answer:
         for own in joint
     ]
     held, needs = {"any": truths.truth(pairs or joint)}, "joint" * bool(model.conditions)
-    return about(scene, cohort, "interactions", facts, truths=held, needs=needs, table=table or None)
+    return about(context, cohort, "interactions", facts, truths=held, needs=needs, table=table or None)
 
 
-def unscored(scene: Scene, name: str) -> Answer:
+def unscored(context: Context, name: str) -> Answer:
     """For a protected column, the share of high risk in each of its groups is the nearest true answer."""
-    population, groups = scene.setting.population, []
-    column = scene.model.column[name]
+    population, groups = context.resources.population, []
+    column = context.model.column[name]
     if population and column.kind == "protected" and not column.is_numeric and name in population.cases.cells:
         for group, _ in statistic(column, population.cases.cells[name]).counts[:6]:
-            members = cohort_of(scene, Group((Filter(name, "=", group),))).rows
+            members = cohort_of(context, Group((Filter(name, "=", group),))).rows
             groups.append((group, population.decisions(members)))
-    feeds = [own for own in scene.model.formulas.dependents([name]) if own in scene.model.inputs]
-    held = {} if name == scene.model.outcome or feeds else truths.of_a_share(None, "none", "risky")
+    feeds = [own for own in context.model.formulas.dependents([name]) if own in context.model.inputs]
+    held = {} if name == context.model.outcome or feeds else truths.of_a_share(None, "none", "risky")
     facts = {"name": name, "groups": groups, "feeds": feeds}
     return Answer(
-        "not_scored", facts, scene.focused(name), is_about_case=False, needs="feeds" * bool(feeds), truths=held
+        "not_scored", facts, context.focused(name), is_about_case=False, needs="feeds" * bool(feeds), truths=held
     )

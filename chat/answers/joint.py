@@ -4,37 +4,37 @@ from collections.abc import Callable
 from typing import Any
 
 from ...explainers.contrast import contrast
-from ..answer import Answer
-from ..commands import Command, built
-from ..scene import Scene
+from ..dialogue.commands import Command, built
+from ..dialogue.context import Context
+from .answer import Answer
 
 _ABOUT_THE_CONDITION_ITSELF = ("why", "effect", "define")
 
 
-def _explained(scene: Scene, name: str) -> Answer:
-    tree = scene.argument_tree
+def _explained(context: Context, name: str) -> Answer:
+    tree = context.argument_tree
     facts = {"node": name, "raises": tree.decision.weights[name] > 0, "holds": None}
-    if not scene.has_case:
-        return Answer("joint", facts, scene.focused(name), is_about_case=False)
-    is_met = name in tree.conditions_met(scene.case)
-    logit = tree.logit_of(scene.case) - tree.decision.weights[name] * is_met
-    facts |= {"holds": is_met, "case": scene.case, "chance": scene.risk, "without": float(tree.risks(logit))}
-    facts["contrasts"] = [contrast(scene.scorer, scene.case, column) for column in tree.features_under(name)]
-    return Answer("joint", facts, scene.focused(name))
+    if not context.has_case:
+        return Answer("joint", facts, context.focused(name), is_about_case=False)
+    is_met = name in tree.conditions_met(context.case)
+    logit = tree.logit_of(context.case) - tree.decision.weights[name] * is_met
+    facts |= {"holds": is_met, "case": context.case, "chance": context.risk, "without": float(tree.risks(logit))}
+    facts["contrasts"] = [contrast(context.scorer, context.case, column) for column in tree.features_under(name)]
+    return Answer("joint", facts, context.focused(name))
 
 
-def with_conditions(handler: Callable[[Scene, Any], Any], scene: Scene, command: Command) -> list[Answer]:
+def with_conditions(handler: Callable[[Context, Any], Any], context: Context, command: Command) -> list[Answer]:
     """Where the question is not about a condition itself, the condition stands for its columns."""
-    nodes, conditions = command.fields["nodes"], scene.model.conditions
+    nodes, conditions = command.fields["nodes"], context.model.conditions
     if command.intent in _ABOUT_THE_CONDITION_ITSELF and command.fields.get("group") is None:
         own, others = (
-            [_explained(scene, node) for node in nodes if node in conditions],
+            [_explained(context, node) for node in nodes if node in conditions],
             [n for n in nodes if n not in conditions],
         )
     else:
         own, others = (
             [],
-            [name for node in nodes for name in (scene.columns_under([node]) if node in conditions else [node])],
+            [name for node in nodes for name in (context.columns_under([node]) if node in conditions else [node])],
         )
-    found = handler(scene, built(type(command), command.fields | {"nodes": tuple(others)})) if others else []
+    found = handler(context, built(type(command), command.fields | {"nodes": tuple(others)})) if others else []
     return [*own, *(found if isinstance(found, list) else [found])]

@@ -10,9 +10,10 @@ from ...explainers.cohorts import REASON, RESULTS, RISK, Filter, Group, Join, se
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, segments
 from ...models import limits
 from ...models.columns import Column
-from ..answer import Answer, Fault
-from ..commands import OfAGroup, OfOutcomes
-from ..scene import Scene
+from ..dialogue.commands import OfAGroup, OfOutcomes
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from .answer import Answer
 
 _TIMES_THE_ROWS_SHARED = 10
 
@@ -52,7 +53,7 @@ class Cohort(Described):
 
     def cells(self, name: str) -> Any:
         if name not in self.population.cases.cells:
-            raise Fault("not_held", name=name)
+            raise Unanswerable("not_held", name=name)
         return self.population.cases.cells[name][self.rows]
 
 
@@ -61,68 +62,68 @@ def most_reasons(population: Any) -> int | None:
     return population.most_rows_shared and _TIMES_THE_ROWS_SHARED * population.most_rows_shared
 
 
-def need_a_cutoff(scene: Scene) -> float:
-    if scene.setting.cutoff is None:
-        raise Fault("no_cutoff")
-    return scene.setting.cutoff
+def need_a_cutoff(context: Context) -> float:
+    if context.resources.cutoff is None:
+        raise Unanswerable("no_cutoff")
+    return context.resources.cutoff
 
 
-def _results(scene: Scene, population: Any, name: str, rows: np.ndarray) -> Any:
+def _results(context: Context, population: Any, name: str, rows: np.ndarray) -> Any:
     """A case that is not high risk has no main reason."""
-    need_a_cutoff(scene)
+    need_a_cutoff(context)
     if name == RISK:
         return population.risks[rows]
     is_risky, codes = population.is_risky[rows], np.full(len(rows), -1)
     if is_risky.sum() > (most := most_reasons(population) or np.inf):
-        raise Fault("too_many_reasons", rows=int(is_risky.sum()), most=most)
+        raise Unanswerable("too_many_reasons", rows=int(is_risky.sum()), most=most)
     codes[is_risky] = population.reasons(rows[is_risky])[0]
-    return pd.Categorical.from_codes(codes, pd.Index(scene.model.inputs))
+    return pd.Categorical.from_codes(codes, pd.Index(context.model.inputs))
 
 
-def cohort_of(scene: Scene, group: Group | None, may_be_empty: bool = False) -> Cohort:
-    group, population = group or Group(), scene.setting.population
+def cohort_of(context: Context, group: Group | None, may_be_empty: bool = False) -> Cohort:
+    group, population = group or Group(), context.resources.population
     if population is None:
-        raise Fault("no_cases")
+        raise Unanswerable("no_cases")
     named = {condition.feature for condition in group.filters}
-    if not named <= set(scene.model.column):
-        need_a_cutoff(scene)
+    if not named <= set(context.model.column):
+        need_a_cutoff(context)
     results = {
-        name: _results(scene, population, name, np.arange(population.cases.rows)) for name in named & {RISK, REASON}
+        name: _results(context, population, name, np.arange(population.cases.rows)) for name in named & {RISK, REASON}
     }
-    rows = select(scene.model.column | RESULTS, population.cases.cells | results, population.is_risky, group)
+    rows = select(context.model.column | RESULTS, population.cases.cells | results, population.is_risky, group)
     cohort = Cohort(group, population, rows)
     if not len(rows) and not may_be_empty:
-        raise Fault("empty_cohort", cohort=cohort)
+        raise Unanswerable("empty_cohort", cohort=cohort)
     return cohort
 
 
-def as_recorded(scene: Scene, command: OfAGroup | OfOutcomes) -> Cohort:
+def as_recorded(context: Context, command: OfAGroup | OfOutcomes) -> Cohort:
     if command.changes:
-        raise Fault("recorded_only")
-    return cohort_of(scene, command.group)
+        raise Unanswerable("recorded_only")
+    return cohort_of(context, command.group)
 
 
-def about(scene: Scene, cohort: Cohort | None, template: str, facts: dict[str, Any], **extras: Any) -> Answer:
-    return Answer(template, {"cohort": cohort, **facts}, scene.state, is_about_case=False, **extras)
+def about(context: Context, cohort: Cohort | None, template: str, facts: dict[str, Any], **extras: Any) -> Answer:
+    return Answer(template, {"cohort": cohort, **facts}, context.state, is_about_case=False, **extras)
 
 
-def column_of(scene: Scene, name: str) -> Column:
-    return RESULTS.get(name) or scene.model.column[name]
+def column_of(context: Context, name: str) -> Column:
+    return RESULTS.get(name) or context.model.column[name]
 
 
-def segments_of(scene: Scene, cohort: Cohort, by: str | None, inside: np.ndarray | None = None) -> list[Segment]:
+def segments_of(context: Context, cohort: Cohort, by: str | None, inside: np.ndarray | None = None) -> list[Segment]:
     """With nothing to break it down by, the cohort is one segment."""
     if by is None:
         return [Segment(None, cohort.rows)]
-    cells = _results(scene, cohort.population, by, cohort.rows) if by in RESULTS else cohort.cells(by)
-    if len(found := segments(column_of(scene, by), cells, cohort.rows, inside)) > limits.GROUPS:
-        raise Fault("too_many_groups", name=by, groups=len(found), most=limits.GROUPS)
+    cells = _results(context, cohort.population, by, cohort.rows) if by in RESULTS else cohort.cells(by)
+    if len(found := segments(column_of(context, by), cells, cohort.rows, inside)) > limits.GROUPS:
+        raise Unanswerable("too_many_groups", name=by, groups=len(found), most=limits.GROUPS)
     return found
 
 
-def row_of(scene: Scene, by: str | None, segment: Segment, **figures: Any) -> dict[str, Any]:
+def row_of(context: Context, by: str | None, segment: Segment, **figures: Any) -> dict[str, Any]:
     """Of an answer's table. `segment` is there for the templates, and is left out of the JSON."""
-    group = None if by is None else segment.stored(column_of(scene, by))
+    group = None if by is None else segment.stored(column_of(context, by))
     return {
         "group": group,
         "cases": segment.size,

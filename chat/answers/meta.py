@@ -5,27 +5,28 @@ from ...explainers.what_if import Change
 from ...models.columns import Value
 from ...models.protocol import RiskModel
 from ...models.traits import change_limit
-from ..answer import Answer, Fault
-from ..commands import SLASH_COMMANDS, About, Define, Social, Status, Unknown
-from ..scene import Scene
+from ..dialogue.commands import SLASH_COMMANDS, About, Define, Social, Status, Unknown
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from .answer import Answer
 
 
-def define(scene: Scene, command: Define) -> list[Answer]:
-    model = scene.model
+def define(context: Context, command: Define) -> list[Answer]:
+    model = context.model
     if command.form == "concept" and command.nodes and model.scoring:
-        return [_concept(scene, model.scoring, command.nodes)]
+        return [_concept(context, model.scoring, command.nodes)]
     if not command.nodes:
         if not command.form:
-            raise Fault("which_column", command)
+            raise Unanswerable("which_column", command)
         return [Answer("glossary", {"term": command.form}, is_about_case=False, needs=command.form)]
     return [
-        _column(scene, command, n) if n in model.column else _concept(scene, scene.scoring, (n,))
+        _column(context, command, n) if n in model.column else _concept(context, context.scoring, (n,))
         for n in command.nodes[:3]
     ]
 
 
-def _column(scene: Scene, command: Define, name: str) -> Answer:
-    model, column = scene.model, scene.model.column[name]
+def _column(context: Context, command: Define, name: str) -> Answer:
+    model, column = context.model, context.model.column[name]
     codes = [given.value for given in command.values if given.feature == name and column.code_of(given.value)]
     facts = {
         "name": name,
@@ -33,10 +34,10 @@ def _column(scene: Scene, command: Define, name: str) -> Answer:
         "profile": model.scoring and model.profiles.get(name),
         "domain": model.causal and str(model.causal.domain(name)),
     }
-    return Answer("define", facts, scene.focused(name), is_about_case=False)
+    return Answer("define", facts, context.focused(name), is_about_case=False)
 
 
-def _concept(scene: Scene, model: RiskModel, nodes: tuple[str, ...]) -> Answer:
+def _concept(context: Context, model: RiskModel, nodes: tuple[str, ...]) -> Answer:
     """The lowest concept that holds all the nodes."""
     node = nodes[0] if nodes[0] in model.concepts else model.parent.get(nodes[0])
     wanted = {name for other in nodes if other in model.parent for name in model.features_under(other)}
@@ -44,30 +45,30 @@ def _concept(scene: Scene, model: RiskModel, nodes: tuple[str, ...]) -> Answer:
         node = model.parent[node]
     facts = {"node": node or None, "asked": nodes, "children": list(model.children[node]) if node else None}
     facts["evidence"] = model.concepts[node].evidence if node else None
-    return Answer("define_concept", facts, scene.focused(node) if node else None, is_about_case=False)
+    return Answer("define_concept", facts, context.focused(node) if node else None, is_about_case=False)
 
 
-def examples(scene: Scene) -> list[str]:
+def examples(context: Context) -> list[str]:
     """Questions worth asking next, of this model and this case."""
-    state, model = scene.state, scene.model
+    state, model = context.state, context.model
     upcoming = [item for item in state.listed if state.focus is None and state.last and state.last.intent == "why"]
     facts = {
-        "has_case": scene.has_case,
-        "case_id": None if scene.has_case else scene.setting.example_case,
-        "side": None if not scene.has_case or scene.is_risky is None else "risky" if scene.is_risky else "safe",
+        "has_case": context.has_case,
+        "case_id": None if context.has_case else context.resources.example_case,
+        "side": None if not context.has_case or context.is_risky is None else "risky" if context.is_risky else "safe",
         "last": state.last and state.last.intent,
         "next_node": upcoming[0] if upcoming else None,
-        "change": _example_change(scene) if scene.has_case else None,
+        "change": _example_change(context) if context.has_case else None,
         "is_hypothetical": bool(state.what_ifs),
         "is_cam": model.scoring is not None,
     }
-    return scene.setting.renderer.render("examples", **facts).splitlines()
+    return context.resources.renderer.render("examples", **facts).splitlines()
 
 
-def _example_change(scene: Scene) -> Change | None:
-    model = scene.model
+def _example_change(context: Context) -> Change | None:
+    model = context.model
     weight = model.scoring.training.importance if model.scoring else {}
-    columns = sorted(map(model.column.__getitem__, scene.model.inputs), key=lambda c: -weight.get(c.name, 0))
+    columns = sorted(map(model.column.__getitem__, context.model.inputs), key=lambda c: -weight.get(c.name, 0))
     names = [
         c.name
         for c in sorted(
@@ -83,50 +84,50 @@ def _example_change(scene: Scene) -> Change | None:
         elif model.column[name].holds == "number":
             options = [model.profiles[name].percentiles[at] for at in (50, 25, 75)]
         else:
-            options = [] if model.column[name].is_numeric else [*ordinary_categories(scene.scoring, name)]
-        if others := [option for option in options if option != scene.case.get(name)]:
+            options = [] if model.column[name].is_numeric else [*ordinary_categories(context.scoring, name)]
+        if others := [option for option in options if option != context.case.get(name)]:
             return Change(name, "set", others[0])
     return None
 
 
-def about(scene: Scene, command: About) -> Answer:
-    model, source = scene.model, scene.setting.source
+def about(context: Context, command: About) -> Answer:
+    model, source = context.model, context.resources.source
     if command.form == "model":
         facts = {"concepts": len(model.concepts), "description": model.causal.description if model.causal else ""}
     elif command.form == "data":
         protected = [name for name, column in model.column.items() if column.kind == "protected"]
         facts = {"rows": source and source.whole().rows, "protected": protected}
     else:
-        return Answer("about_bot", {"examples": examples(scene), "commands": SLASH_COMMANDS}, is_about_case=False)
+        return Answer("about_bot", {"examples": examples(context), "commands": SLASH_COMMANDS}, is_about_case=False)
     return Answer(f"about_{command.form}", facts, is_about_case=False)
 
 
-def social(_: Scene, command: Social) -> Answer:
+def social(_: Context, command: Social) -> Answer:
     return Answer("social", {"variant": command.form}, is_about_case=False)
 
 
-def unknown(scene: Scene, command: Unknown) -> Answer:
+def unknown(context: Context, command: Unknown) -> Answer:
     if command.form == "column":
         return Answer("fault", {"cause": "no_column"}, is_about_case=False)
     if command.form == "all_said":
         return Answer(
             "all_said",
-            {"last": scene.state.last and scene.state.last.intent},
+            {"last": context.state.last and context.state.last.intent},
             is_about_case=False,
             covers_what_ifs=True,
         )
     if command.form:
-        facts = {"form": command.form, "id": scene.state.case, "changes": scene.net_changes}
+        facts = {"form": command.form, "id": context.state.case, "changes": context.net_changes}
         return Answer("unchanged", facts, is_about_case=False, covers_what_ifs=True)
-    return Answer("unknown", {"examples": examples(scene)}, is_about_case=False)
+    return Answer("unknown", {"examples": examples(context)}, is_about_case=False)
 
 
-def status(scene: Scene, _: Status) -> Answer:
-    state = scene.state
-    facts = {"id": state.case, "has_case": scene.has_case, "only": state.only, "exclude": state.exclude}
-    facts |= {"bounds": state.bounds, "name": scene.record.name if scene.has_case else ""}
-    if scene.has_case:
-        recorded = scene.after(what_ifs=())
-        facts |= {"changes": scene.net_changes, "chance": scene.risk, "case": scene.case}
+def status(context: Context, _: Status) -> Answer:
+    state = context.state
+    facts = {"id": state.case, "has_case": context.has_case, "only": state.only, "exclude": state.exclude}
+    facts |= {"bounds": state.bounds, "name": context.record.name if context.has_case else ""}
+    if context.has_case:
+        recorded = context.after(what_ifs=())
+        facts |= {"changes": context.net_changes, "chance": context.risk, "case": context.case}
         facts |= {"recorded_chance": recorded.risk, "recorded": recorded.case}
     return Answer("status", facts, is_about_case=False, covers_what_ifs=True, needs="bounds" * bool(state.bounds))

@@ -11,13 +11,14 @@ from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason, Side
 from ...explainers.sweep import formula_edges, reaches
 from ...models.protocol import DECISION, RiskModel, bears_on_the_risk
-from ..answer import Answer, Fault
-from ..commands import Compare, Edges, Path, Why
-from ..scene import Scene
-from ..state import Listed
-from . import pictures, truths
+from ..dialogue.commands import Compare, Edges, Path, Why
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from ..dialogue.state import Listed
+from . import charts, truths
 from .advice import limit
 from .agent import on_traits
+from .answer import Answer
 from .cohort import unscored
 from .factor import with_the_main_reason
 
@@ -26,29 +27,29 @@ _REASONS_DRAWN = 10
 _BRANCHES_SHOWN = 30
 
 
-def why(scene: Scene, command: Why) -> list[Answer]:
+def why(context: Context, command: Why) -> list[Answer]:
     if command.nodes:
-        answers = [_why_node(scene, command, node) for node in command.nodes[:3]]
+        answers = [_why_node(context, command, node) for node in command.nodes[:3]]
         # "Why, when he is a graduate?" asks for the reason, and names what it is not.
         is_a_challenge = not command.skip and (command.premise or len(command.nodes) > 1)
-        return with_the_main_reason(scene, command.nodes, answers, True) if is_a_challenge else answers
+        return with_the_main_reason(context, command.nodes, answers, True) if is_a_challenge else answers
     if command.form in ("safe", "risky"):
-        return [_one_side(scene, command)]
-    if command.form == "top" or command.top or scene.setting.options.agent:
-        answer = factors(scene, command)
-        return [answer, *(on_traits(scene, answer.factors) if scene.setting.options.agent else ())]
-    return [_why_node(scene, command, DECISION)]
+        return [_one_side(context, command)]
+    if command.form == "top" or command.top or context.resources.options.agent:
+        answer = factors(context, command)
+        return [answer, *(on_traits(context, answer.factors) if context.resources.options.agent else ())]
+    return [_why_node(context, command, DECISION)]
 
 
-def _why_node(scene: Scene, command: Why, node: str) -> Answer:
-    model, scorer, case = scene.scoring, scene.scorer, scene.case
+def _why_node(context: Context, command: Why, node: str) -> Answer:
+    model, scorer, case = context.scoring, context.scorer, context.case
     if node == model.target.name:
         node = DECISION
     if node != DECISION and node not in model.parent:
-        return unscored(scene, node)
-    found = ssc.why(scorer, case, node, scene.setting.options.ssc)
+        return unscored(context, node)
+    found = ssc.why(scorer, case, node, context.resources.options.ssc)
     facts = {"why": found, "premise": command.premise, "case": case}
-    deciding, is_centred = scorer.verdict(case).side, scene.setting.options.ssc == "centred"
+    deciding, is_centred = scorer.verdict(case).side, context.resources.options.ssc == "centred"
     if found.side is None or node in model.inputs:
         if command.skip:
             return Answer("more_reasons", {"reasons": ()})
@@ -56,9 +57,9 @@ def _why_node(scene: Scene, command: Why, node: str) -> Answer:
         return Answer(
             "why_feature" if found.side else "why_neutral",
             facts,
-            scene.focused(node),
+            context.focused(node),
             truths=truths.of_a_feature(own, deciding) if own else {},
-            picture=pictures.leaf_shape(scene, node) if node in model.inputs else None,
+            chart=charts.leaf_shape(context, node) if node in model.inputs else None,
             said=1,
         )
 
@@ -69,57 +70,59 @@ def _why_node(scene: Scene, command: Why, node: str) -> Answer:
     spoken = (*because, *found.although)
     if command.skip:
         later = [reason for reason in (*found.because, *found.left_out) if reason not in spoken][command.skip - 1 :][:3]
-        state = scene.listing(later) if later else None
+        state = context.listing(later) if later else None
         return Answer("more_reasons", {"reasons": later}, state, said=len(later), reasons=later)
     if node != DECISION:
         template = "why_bad_concept" if found.side == "risky" else "why_good_concept"
         held = {} if command.premise else truths.of_a_share(found.side, "real", deciding)
-        return Answer(template, facts, scene.listing(spoken), said=1, reasons=found.reasons, truths=held)
+        return Answer(template, facts, context.listing(spoken), said=1, reasons=found.reasons, truths=held)
     main = ssc.unnamed_main_factor(scorer, case, because) if is_centred else None
     ranking = shares.factors(scorer, case)
     return Answer(
         "why_high_risk" if found.side == "risky" else "why_low_risk",
         facts | {"verdict": scorer.verdict(case), "main_factor": main},
-        scene.listing((*spoken, main) if main else spoken),
+        context.listing((*spoken, main) if main else spoken),
         said=1,
         reasons=found.reasons,
         factors=[factor for factor in ranking if factor.side == found.side][:PRINCIPAL_REASONS],
-        picture=pictures.shares(scene, ranking),
+        chart=charts.shares(context, ranking),
     )
 
 
-def _listed(scene: Scene, command: Why, ranking: Sequence[Reason], side: Side) -> tuple[list[Reason], dict[str, Any]]:
+def _listed(
+    context: Context, command: Why, ranking: Sequence[Reason], side: Side
+) -> tuple[list[Reason], dict[str, Any]]:
     """The first answer keeps to one side and, unless it is given a number, to what is worth stating."""
     if command.skip or command.top:
         pool = [factor for factor in ranking[command.skip :] if command.skip or factor.side == side]
     else:
-        pool = shares.principal(scene.scorer, scene.case, side)
+        pool = shares.principal(context.scorer, context.case, side)
     shown = list(pool[: min(command.top or PRINCIPAL_REASONS, 25)])
-    contrasts = {factor.node: contrast(scene.scorer, scene.case, factor.node) for factor in shown}
-    return shown, {"factors": shown, "contrasts": contrasts, "start": command.skip, "case": scene.case}
+    contrasts = {factor.node: contrast(context.scorer, context.case, factor.node) for factor in shown}
+    return shown, {"factors": shown, "contrasts": contrasts, "start": command.skip, "case": context.case}
 
 
-def factors(scene: Scene, command: Why) -> Answer:
-    verdict, found = scene.scorer.verdict(scene.case), shares.factors(scene.scorer, scene.case)
-    ranking = list(dict.fromkeys([*shares.principal(scene.scorer, scene.case), *found]))
-    shown, facts = _listed(scene, command, ranking, verdict.side)
+def factors(context: Context, command: Why) -> Answer:
+    verdict, found = context.scorer.verdict(context.case), shares.factors(context.scorer, context.case)
+    ranking = list(dict.fromkeys([*shares.principal(context.scorer, context.case), *found]))
+    shown, facts = _listed(context, command, ranking, verdict.side)
     return Answer(
         "factors",
         facts | {"verdict": verdict, "premise": command.premise},
-        scene.listing(ranking[: command.skip + len(shown)]) if shown else None,
+        context.listing(ranking[: command.skip + len(shown)]) if shown else None,
         said=len(shown),
         factors=shown,
-        picture=None if command.skip else pictures.shares(scene, ranking),
+        chart=None if command.skip else charts.shares(context, ranking),
     )
 
 
-def _one_side(scene: Scene, command: Why) -> Answer:
+def _one_side(context: Context, command: Why) -> Answer:
     """What was in the case's favour, or against it, whatever the decision."""
     side: Side = "safe" if command.form == "safe" else "risky"
-    found = (factor for factor in shares.factors(scene.scorer, scene.case) if factor.side == side)
-    ranking = list(dict.fromkeys([*shares.principal(scene.scorer, scene.case, side), *found]))
-    shown, facts = _listed(scene, command, ranking, side)
-    state = scene.listing(ranking[: command.skip + len(shown)]) if shown else None
+    found = (factor for factor in shares.factors(context.scorer, context.case) if factor.side == side)
+    ranking = list(dict.fromkeys([*shares.principal(context.scorer, context.case, side), *found]))
+    shown, facts = _listed(context, command, ranking, side)
+    state = context.listing(ranking[: command.skip + len(shown)]) if shown else None
     is_slight = shown and abs(shown[0].contribution) < shares.TRIVIAL
     held = {"any": "hardly" if is_slight else truths.truth(shown)}
     return Answer("one_side", facts | {"side": side}, state, said=len(shown), factors=shown, truths=held)
@@ -138,22 +141,22 @@ def _concept_tree(model: RiskModel, node: str, most: int) -> _Branch:
     return _Branch(node, tuple(_concept_tree(model, child, most) for child in shown), len(children) - len(shown))
 
 
-def path(scene: Scene, command: Path) -> Answer:
+def path(context: Context, command: Path) -> Answer:
     if command.form == "sum":
-        sums = shares.reconcile(scene.scorer, scene.case)
-        picture = pictures.shares(scene, sums.largest, "sum")
+        sums = shares.reconcile(context.scorer, context.case)
+        chart = charts.shares(context, sums.largest, "sum")
         return Answer(
-            "reconciliation", {"sums": sums}, scene.listing(sums.largest), factors=sums.largest, picture=picture
+            "reconciliation", {"sums": sums}, context.listing(sums.largest), factors=sums.largest, chart=chart
         )
-    if command.form == "tree" or not scene.has_case:
-        root = _concept_tree(scene.scoring, DECISION, _BRANCHES_SHOWN if len(scene.scoring.inputs) < 100 else 2)
+    if command.form == "tree" or not context.has_case:
+        root = _concept_tree(context.scoring, DECISION, _BRANCHES_SHOWN if len(context.scoring.inputs) < 100 else 2)
         return Answer("concept_tree", {"branches": root.branches, "hidden": root.hidden}, is_about_case=False)
-    found = ssc.path(scene.scorer, scene.case, scene.setting.options.ssc)
+    found = ssc.path(context.scorer, context.case, context.resources.options.ssc)
     reasons = [branch.reason for branch in found.branches]
     nodes = _top_down(found.branches)
     shown = set(_top_down(found.branches, _REASONS_DRAWN)[:_BRANCHES_SHOWN] if len(nodes) > _BRANCHES_SHOWN else nodes)
     facts = {"path": replace(found, branches=_pruned(found.branches, shown)), "hidden": len(nodes) - len(shown)}
-    return Answer("path", facts, scene.listing(reasons), reasons=reasons)
+    return Answer("path", facts, context.listing(reasons), reasons=reasons)
 
 
 def _top_down(branches: tuple[ssc.Branch, ...], most_siblings: int | None = None) -> list[str]:
@@ -167,50 +170,50 @@ def _pruned(branches: tuple[ssc.Branch, ...], shown: set[str]) -> tuple[ssc.Bran
     return tuple(replace(b, branches=_pruned(b.branches, shown)) for b in branches if b.reason.node in shown)
 
 
-def edges(scene: Scene, command: Edges) -> Answer | list[Answer]:
-    model = scene.scoring
+def edges(context: Context, command: Edges) -> Answer | list[Answer]:
+    model = context.scoring
     node = next((node for node in command.nodes if node != model.target.name), None)
     if node is not None and node in model.concepts:
-        weights = scene.argument_tree.concepts[node].weights
+        weights = context.argument_tree.concepts[node].weights
         signs = [(child, node, "support" if w > 0 else "attack" if w < 0 else "none") for child, w in weights.items()]
         facts = {"node": node, "weights": weights, "sign": model.risk_sign[node]}
-        return Answer("concept_edges", facts, scene.focused(node), is_about_case=False, edges=signs)
+        return Answer("concept_edges", facts, context.focused(node), is_about_case=False, edges=signs)
     if node is not None and node not in model.formulas:
-        return limit(scene, node)
+        return limit(context, node)
     computed = [
         name for name in model.formulas.parents if name == node or (node is None and bears_on_the_risk(model, name))
     ]
-    into = {name: formula_edges(model, scene.case, name) for name in computed}
+    into = {name: formula_edges(model, context.case, name) for name in computed}
     arrows = [(parent, name, relation) for name, own in into.items() for parent, relation in own.items()]
     following = [Answer("formula_edges", {"edges": into}, edges=arrows)] if into else []
     if node is not None:
-        return [*following, limit(scene, node)] if bears_on_the_risk(model, node) else following
-    found = reaches(scene.scorer, scene.case)
+        return [*following, limit(context, node)] if bears_on_the_risk(model, node) else following
+    found = reaches(context.scorer, context.case)
     flipping = [one for one in found if one.witnesses]
     alone = Answer(
         "reaches",
-        {"reaches": flipping, "verdict": scene.scorer.verdict(scene.case)},
-        scene.listing([Listed(one.feature) for one in flipping[:8]]),
+        {"reaches": flipping, "verdict": context.scorer.verdict(context.case)},
+        context.listing([Listed(one.feature) for one in flipping[:8]]),
         edges=[(one.feature, "decision", one.relation, one.witnesses) for one in flipping],
         truths={"any": truths.truth(flipping)},
     )
     return [alone, *following]
 
 
-def comparison(scene: Scene, command: Compare) -> Answer:
+def comparison(context: Context, command: Compare) -> Answer:
     if command.other is None:
-        raise Fault("which_case", command)
-    other = scene.opening(command.other)
-    found = compare(scene.scorer, scene.case, other.case)
-    facts = {"comparison": found, "first": scene.case, "second": other.case, "shown": 5}
+        raise Unanswerable("which_case", command)
+    other = context.opening(command.other)
+    found = compare(context.scorer, context.case, other.case)
+    facts = {"comparison": found, "first": context.case, "second": other.case, "shown": 5}
     facts["swapped"] = {
-        own.node: scene.scorer.verdict(scene.with_value(own.node, other.case[own.node])).risk
+        own.node: context.scorer.verdict(context.with_value(own.node, other.case[own.node])).risk
         for own in found.differences[:5]
     }
     return Answer(
         "compare",
-        facts | {"first_id": scene.state.case, "second_id": other.state.case},
-        scene.after(listed_cases=(other.state.case,)).listing(found.differences[:5]),
+        facts | {"first_id": context.state.case, "second_id": other.state.case},
+        context.after(listed_cases=(other.state.case,)).listing(found.differences[:5]),
         factors=found.differences,
-        picture=pictures.shares(scene, found.differences, "gaps"),
+        chart=charts.shares(context, found.differences, "gaps"),
     )

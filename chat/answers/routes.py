@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..answer import Answer
-from ..commands import Command
-from ..scene import Scene
+from ..dialogue.commands import Command
+from ..dialogue.context import Context
 from . import accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, joint, meta, reasons, record, review
+from .answer import Answer
 
-Handler = Callable[[Scene, Any], Answer | list[Answer]]
+Handler = Callable[[Context, Any], Answer | list[Answer]]
 
 _ON_ANY_MODEL: dict[str, Handler] = {
     "open": record.open_case,
@@ -80,10 +80,10 @@ _BROKEN_DOWN: dict[str, Handler] = {
 _OF_ONE_CASE: dict[str, Handler] = dict.fromkeys(("labels", "mistakes", "performance"), record.outcome)
 
 
-def handler_for(scene: Scene, command: Command) -> Handler:
+def handler_for(context: Context, command: Command) -> Handler:
     by_subject = _OF_ONE_CASE if command.fields.get("group") is None else _OVER_A_COHORT
     by_subject = by_subject | _BROKEN_DOWN if command.fields.get("by") else by_subject
-    by_model = _ON_A_CAUSAL_MODEL if scene.model.causal else {}
+    by_model = _ON_A_CAUSAL_MODEL if context.model.causal else {}
     handler = by_subject.get(command.intent) or by_model.get(command.intent) or _ON_ANY_MODEL[command.intent]
-    names_a_condition = any(node in scene.model.conditions for node in command.fields.get("nodes", ()))
+    names_a_condition = any(node in context.model.conditions for node in command.fields.get("nodes", ()))
     return partial(joint.with_conditions, handler) if names_a_condition else handler

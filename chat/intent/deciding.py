@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..answer import Unsure
-from ..commands import Reset, Undo, Unknown, WhatIf
-from ..requests import Request, Resolved
+from ..dialogue.commands import Reset, Undo, Unknown, WhatIf
+from ..dialogue.refusals import Unsure
+from ..dialogue.requests import Request, Resolved
+from ..language.tokens import Token
+from ..language.values import Values
 from .evidence import is_forbidden
 from .linking import Span
 from .ranking import NOTHING, Ranked, far_value
-from .tokens import Token
-from .values import Values
 
 _TO_ACT = 0.45
 _LEAD_TO_ANSWER, _LEAD_TO_SUPPOSE = 1.3, 1.75

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ..commands import Dispute, Notice, Open, Reset, Undo, WhatIf
-from ..requests import CASE_REFERENCES, Resolved
-from ..scene import Scene
-from . import cues
+from ..dialogue.commands import Dispute, Notice, Open, Reset, Undo, WhatIf
+from ..dialogue.context import Context
+from ..dialogue.requests import CASE_REFERENCES, Resolved
+from ..language import cues
+from ..language.periods import is_year
+from ..language.tokens import Token
+from ..language.values import Values
 from .lexicon import ID
 from .linking import Span
-from .periods import is_year
 from .signals import Thread
 from .slots import Mention
-from .tokens import Token
-from .values import Values
 
 Warrant = Literal["recital", "ordered", "plain", "weak", "none"]
 _NEAR, _REACH_OF_A_VERB = 3, 6
@@ -56,9 +56,9 @@ def is_forbidden(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequen
     return True
 
 
-def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene: Scene) -> Warrant:
+def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], context: Context) -> Warrant:
     """Of a number beside no word for opening."""
-    texts, values, thread = [token.text for token in tokens], scene.setting.values, Thread(scene.state)
+    texts, values, thread = [token.text for token in tokens], context.resources.values, Thread(context.state)
     number = next(token for token in tokens[span.start : span.end] if token.number is not None or token.text == ID)
     before = [text for text in texts[: span.start] if text[0].isalnum() or text == "#"]
     nearest = [text for text in before[-_NEAR:] if text not in cues.words("before_an_id")][-1:]
@@ -67,10 +67,10 @@ def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene:
         return "plain"
     if not any(_could_be(number, name, values) for name in values.units) and _bare_number(tokens):
         return "plain"
-    is_known = number.raw in (*scene.state.callers, *scene.state.listed_cases)
+    is_known = number.raw in (*context.state.callers, *context.state.listed_cases)
     if _bare_number(tokens):
         return "none" if thread.is_on_values and not is_known else "plain"
-    is_own_value = scene.has_case and number.number in scene.case.values()
+    is_own_value = context.has_case and number.number in context.case.values()
     is_said_of_someone = cues.phrase_before(before, len(before), cues.words("describing")) is not None
     if (
         is_own_value
@@ -79,18 +79,20 @@ def _for_an_id(span: Span, is_the_request: bool, tokens: Sequence[Token], scene:
         or not cues.words("before_values").isdisjoint(before[-2:])
     ):
         return "none"
-    is_mending_an_id = isinstance(scene.state.last, Open) or scene.state.case in texts
-    return "plain" if is_known or (is_the_request and (is_mending_an_id or not scene.has_case)) else "weak"
+    is_mending_an_id = isinstance(context.state.last, Open) or context.state.case in texts
+    return "plain" if is_known or (is_the_request and (is_mending_an_id or not context.has_case)) else "weak"
 
 
-def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[Token], scene: Scene) -> Warrant | None:
+def warrant(
+    resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[Token], context: Context
+) -> Warrant | None:
     """How plainly the words ask for the other case that this reading opens. None if it opens none."""
     opening = next((command for command in resolved.commands if isinstance(command, Open)), None)
-    if opening is None or (not opening.values and opening.case in (None, scene.state.case)):
+    if opening is None or (not opening.values and opening.case in (None, context.state.case)):
         return None
-    if resolved.request.act in ("pick", "yes") and scene.state.choices:
+    if resolved.request.act in ("pick", "yes") and context.state.choices:
         return None
-    texts, is_awaited = [token.text for token in tokens], Thread(scene.state).awaits_a_case
+    texts, is_awaited = [token.text for token in tokens], Thread(context.state).awaits_a_case
     if opening.values:
         stated = len(opening.values)
         if stated >= _VALUES_OF_A_RECITAL:
@@ -111,4 +113,4 @@ def warrant(resolved: Resolved, mentions: Sequence[Mention], tokens: Sequence[To
     is_gone_to = cues.phrase_before(texts, span.start, cues.words("going_to")) is not None
     if is_gone_to or (is_asked_for and cues.words("before_values").isdisjoint(texts[: span.start][-2:])):
         return "ordered" if resolved.request.act == "open" else "plain"
-    return _for_an_id(span, isinstance(resolved.commands[-1], Open) or resolved.request.act == "fix", tokens, scene)
+    return _for_an_id(span, isinstance(resolved.commands[-1], Open) or resolved.request.act == "fix", tokens, context)

@@ -6,11 +6,11 @@ This changes no command and no state. Where the words leave it open, the answer 
 from collections.abc import Iterator, Sequence
 
 from ...models.spelling import TRUTHS, name_key
-from ..requests import CHANGES, Framing, Request
-from ..setting import Setting
-from . import cues
+from ..dialogue.requests import CHANGES, Framing, Request
+from ..dialogue.resources import Resources
+from ..language import cues
+from ..language.tokens import Token, stem
 from .lexicon import content_words
-from .tokens import Token, stem
 
 _SENTENCE_ENDS, _CLAUSE_ENDS = {".", "?", "!"}, {",", ";", ":", "-", "and", "but", "so", "then"}
 _OPPOSITE = {"passes": "fails", "fails": "passes", "matters": "idle"}
@@ -53,21 +53,21 @@ def _is_denied(texts: Sequence[str], at: int) -> bool:
     return before[-1:] in (["not"], ["never"]) and not is_inverted
 
 
-def _outcome_words(setting: Setting) -> dict[str, str]:
+def _outcome_words(resources: Resources) -> dict[str, str]:
     """The model's own words for its outcomes, such as "credit worthy" or "diabetes"."""
-    if (model := setting.model.scoring) is None:
+    if (model := resources.model.scoring) is None:
         return {}
     shown = {own: model.target.values.get(own, own).lower() for own in model.profiles[model.outcome].counts}
     if (yes := model.profiles[model.outcome].truths(model.target).get(True)) and shown.get(str(yes)) in TRUTHS:
-        shown[str(yes)] = " ".join(content_words(model.target.label)[-1:]) * setting.renderer.speech.is_flag(
+        shown[str(yes)] = " ".join(content_words(model.target.label)[-1:]) * resources.renderer.describer.is_flag(
             model.outcome
         )
     usable = {own: text for own, text in shown.items() if len(text) > 4 and not text.startswith(("no ", "not "))}
     return {name_key(text): "fails" if own in model.risky else "passes" for own, text in usable.items()}
 
 
-def _claims(texts: list[str], setting: Setting) -> Iterator[str]:
-    outcomes, phrases, at = _outcome_words(setting), cues.meanings("claims"), 0
+def _claims(texts: list[str], resources: Resources) -> Iterator[str]:
+    outcomes, phrases, at = _outcome_words(resources), cues.meanings("claims"), 0
     while at < len(texts):
         phrase = next((p for p in cues.phrases_from(texts, at) if p in phrases or name_key(p) in outcomes), None)
         if phrase:
@@ -77,24 +77,26 @@ def _claims(texts: list[str], setting: Setting) -> Iterator[str]:
         at += len(phrase.split()) if phrase else 1
 
 
-def _about_the_record(texts: list[str], request: Request, setting: Setting) -> Iterator[str]:
+def _about_the_record(texts: list[str], request: Request, resources: Resources) -> Iterator[str]:
     """As in "is she married?" or "does he rent?"."""
     if cues.comparisons_in(texts) or not cues.NEGATIONS.isdisjoint(texts[2:]):
         return
     for slot in request.having("is", "topic"):
-        needed = {stem(word) for word in content_words(setting.renderer.speech.label(slot.column)) if word != "being"}
+        needed = {
+            stem(word) for word in content_words(resources.renderer.describer.label(slot.column)) if word != "being"
+        }
         if slot.role == "is":
             yield f"is {slot.value}"
         elif needed <= set(map(stem, texts)):
             yield "named"
 
 
-def framing_of(tokens: Sequence[Token], request: Request, setting: Setting, person: str) -> Framing:
+def framing_of(tokens: Sequence[Token], request: Request, resources: Resources, person: str) -> Framing:
     # What a name or a new value is called claims nothing: "a good history", "the default on file".
     named = {at for slot in request.having("topic", "is", *CHANGES) if slot.span for at in range(*slot.span)}
     texts = [token.text for token in tokens]
     question = _last_question(["_" if at in named else text for at, text in enumerate(texts)])
-    claims = {*_claims(question, setting), *_about_the_record(texts, request, setting)}
+    claims = {*_claims(question, resources), *_about_the_record(texts, request, resources)}
     if "comparing" in claims:
         claims -= {"for", "against", "good", "bad"}
     for pair in ({"passes", "fails"}, {"good", "bad"}, {"for", "against"}):

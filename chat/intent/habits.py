@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from ..requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request
+from ..dialogue.requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request
 
 _ROLES_ALIKE = {"change": CHANGES, "bound": COMPARISONS, "case": CASE_REFERENCES}
 _KINDS = {str(role): kind for kind, roles in _ROLES_ALIKE.items() for role in roles}

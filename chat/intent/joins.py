@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from ...models import limits
-from ..requests import Slot
-from . import cues
-from .tokens import Token
+from ..dialogue.requests import Slot
+from ..language import cues
+from ..language.tokens import Token
 
 _OPEN_A_CHOICE = {"either", "with", "who", "whose", "where", "that", "having", "among"}
 

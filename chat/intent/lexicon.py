@@ -15,13 +15,13 @@ from ...models.columns import Column, Value
 from ...models.protocol import Model
 from ...models.spelling import TRUTHS, code_number, name_key, number_text
 from ...models.words import spoken_name, without_asides
-from . import cues
+from ..language import cues
+from ..language.numbers import tokenise
+from ..language.periods import with_dates
+from ..language.tokens import Token, pieces, stem
+from ..language.values import Values
 from .abbreviations import written_out
 from .names import with_names
-from .numbers import tokenise
-from .periods import with_dates
-from .tokens import Token, pieces, stem
-from .values import Values
 from .vocabulary import Vocabulary
 
 ID = "<id>"

@@ -9,13 +9,13 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from ...models.encoder import Encoder
-from . import cues
+from ..language import cues
+from ..language.numbers import tokenise
+from ..language.tokens import Token
+from ..language.values import holds
 from .lexicon import Lexicon, Option, content_words, is_negative
 from .network import MEANING_SIZE, Arrays, Network
-from .numbers import tokenise
 from .signals import Thread
-from .tokens import Token
-from .values import holds
 
 NAMING = ("topic", "not", "only", "by")
 DIFFERENCES = ("up", "down", "times")

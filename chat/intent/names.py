@@ -7,8 +7,8 @@ from itertools import groupby, islice
 
 from ...models.case_sources import CaseSource
 from ...models.cases import words_of_a_name
-from . import cues
-from .tokens import Token
+from ..language import cues
+from ..language.tokens import Token
 
 _LOOK_UPS = 6
 _FILLERS = (".", "up", "me", "for", "on", "to")

@@ -9,19 +9,19 @@ import numpy as np
 from ...explainers.cohorts import PREDICTION, Group
 from ...explainers.what_if import Change
 from ...models.errors import InputError
-from ..answer import Fault, Unsure
 from ..answers.changes import edited, is_an_edit
-from ..commands import Command, Define, Dispute, Effect, Open, Social, Statistic, Undo, Unknown, WhatIf
-from ..requests import CHANGES, COMPARISONS, Resolved
-from ..scene import Scene
+from ..dialogue.commands import Command, Define, Dispute, Effect, Open, Social, Statistic, Undo, Unknown, WhatIf
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable, Unsure
+from ..dialogue.requests import CHANGES, COMPARISONS, Resolved
+from ..language.values import Values
 from .linking import log_softmax
 from .readings import Reading
-from .values import Values
 
 _ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
 _OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
 _FORMS_APART = ("safe", "least", "riskiest", "safest", "free")
-_AGAINST_AN_ODDITY = 1.2
+_AGAINST_A_MISREADING = 1.2
 NOTHING = "nothing"
 
 
@@ -51,20 +51,20 @@ def is_idle(command: Command | None) -> bool:
     return isinstance(command, Social) or (isinstance(command, Unknown) and command.form != "column")
 
 
-def _effect_of(edits: Sequence[Command], scene: Scene) -> Hashable:
+def _effect_of(edits: Sequence[Command], context: Context) -> Hashable:
     """The values that they leave, however they get there."""
     try:
         for edit in edits:
-            scene = edited(scene, edit)
+            context = edited(context, edit)
         differing = frozenset(
-            (c.feature, c.value) for c in scene.net_changes if c.value != scene.recorded.get(c.feature)
+            (c.feature, c.value) for c in context.net_changes if c.value != context.recorded.get(c.feature)
         )
-    except (Fault, InputError):
+    except (Unanswerable, InputError):
         return tuple(edits)
-    return differing, scene.state.only, scene.state.exclude, scene.state.bounds
+    return differing, context.state.only, context.state.exclude, context.state.bounds
 
 
-def gist(resolved: Resolved, scene: Scene) -> Hashable:
+def gist(resolved: Resolved, context: Context) -> Hashable:
     """Equal for two readings if the answer to either serves."""
     if resolved.failure is not None:
         return getattr(resolved.failure, "cause", type(resolved.failure).__name__)
@@ -74,7 +74,7 @@ def gist(resolved: Resolved, scene: Scene) -> Hashable:
     is_told_anyway = leading and last.intent == "decision" and last.fields["group"] is None
     commands = leading if is_told_anyway else resolved.commands
     edits = list(takewhile(is_an_edit, commands))
-    return (edits and _effect_of(edits, scene)) or None, *map(_gist_of, commands[len(edits) :])
+    return (edits and _effect_of(edits, context)) or None, *map(_gist_of, commands[len(edits) :])
 
 
 def far_value(resolved: Resolved, values: Values) -> Change | None:
@@ -84,22 +84,22 @@ def far_value(resolved: Resolved, values: Values) -> Change | None:
     return next((c for c in changes if c in said and values.is_far(c.feature, c.value)), None)
 
 
-def _oddness(reading: Reading, scene: Scene, values: Values) -> float:
+def _signs_of_misreading(reading: Reading, context: Context, values: Values) -> float:
     """What the material cannot teach, as its writers saw no case's values and made no such slips."""
     resolved, slots = reading.resolved, reading.resolved.request.slots
-    is_claim = len(resolved.commands) == 1 and isinstance(resolved.commands[0], WhatIf | Dispute) and scene.has_case
+    is_claim = len(resolved.commands) == 1 and isinstance(resolved.commands[0], WhatIf | Dispute) and context.has_case
     is_of_the_case = is_claim and resolved.commands[0].fields.get("group") is None
-    oddities = [
-        is_of_the_case and any(slot.role == "set" and scene.case.get(slot.column) == slot.value for slot in slots),
+    signs = [
+        is_of_the_case and any(slot.role == "set" and context.case.get(slot.column) == slot.value for slot in slots),
         any(slot.role in COMPARISONS and values.is_far(slot.column, slot.value) for slot in slots),
         # Such a reading can only be asked about, so a whole one near it goes first.
         any(slot.role == "topic" for slot in resolved.unused),
         reading.is_a_guessed_band,
     ]
-    return _AGAINST_AN_ODDITY * sum(oddities)
+    return _AGAINST_A_MISREADING * sum(signs)
 
 
-def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
+def features(reading: Reading, context: Context, values: Values) -> list[float]:
     resolved, request = reading.resolved, reading.resolved.request
     last = resolved.commands[-1] if resolved.commands else None
     opened = [command.case for command in resolved.commands if isinstance(command, Open) and command.case]
@@ -126,8 +126,8 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
         isinstance(last, Open) and min(reading.words / 8, 3),
         reading.warrant == "weak",
         reading.warrant == "none",
-        isinstance(last, Undo) and not {c.feature for c in scene.state.changes}.issuperset(last.nodes),
-        isinstance(last, Undo) and not scene.state.what_ifs,
+        isinstance(last, Undo) and not {c.feature for c in context.state.changes}.issuperset(last.nodes),
+        isinstance(last, Undo) and not context.state.what_ifs,
         request.act == "recourse.limit" and last is not None and not last.fields.get("nodes"),
         request.scope == "them",
         any(last.fields.get(name) for name in ("bounds", "by")) if last else 0,
@@ -135,21 +135,24 @@ def features(reading: Reading, scene: Scene, values: Values) -> list[float]:
         len(resolved.commands) > 1 and isinstance(resolved.commands[-2], WhatIf),
         any(condition.feature == PREDICTION for condition in where),
         any(condition.feature == values.target for condition in where),
-        any(slot.column in scene.model.concepts for slot in request.slots),
+        any(slot.column in context.model.concepts for slot in request.slots),
         last == Unknown("column"),
         bool(opened),
-        scene.setting.source is not None and not all(map(scene.ids_like, opened)),
+        context.resources.source is not None and not all(map(context.ids_like, opened)),
         request.act in ("again", "fix", "instead"),
         min(len(request.slots), 4),
     ]
 
 
-def ranked(readings: Sequence[Reading], scene: Scene, values: Values, weights: np.ndarray) -> list[Ranked]:
+def ranked(readings: Sequence[Reading], context: Context, values: Values, weights: np.ndarray) -> list[Ranked]:
     """The best reading of each gist, the likeliest first. What their chances leave of 1 is that of none being right."""
-    scores = [np.array(features(r, scene, values), float) @ weights - _oddness(r, scene, values) for r in readings]
+    scores = [
+        np.array(features(r, context, values), float) @ weights - _signs_of_misreading(r, context, values)
+        for r in readings
+    ]
     chances = np.exp(log_softmax(np.array([*scores, 0.0])))[:-1]
     alike: dict[Hashable, list[int]] = {}
     for at in np.argsort(-chances, kind="stable"):
-        alike.setdefault(gist(readings[at].resolved, scene), []).append(at)
+        alike.setdefault(gist(readings[at].resolved, context), []).append(at)
     found = [Ranked(readings[own[0]], float(chances[own].sum()), key) for key, own in alike.items()]
     return sorted(found, key=lambda one: -one.chance)

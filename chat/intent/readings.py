@@ -9,10 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from ...models.cam import sigmoid
-from ..requests import CASE_REFERENCES, COMPARISONS, FOLLOW_UPS, Resolved
+from ..dialogue.context import Context
+from ..dialogue.requests import CASE_REFERENCES, COMPARISONS, FOLLOW_UPS, Resolved
+from ..language import cues
+from ..language.tokens import Token
 from ..resolving.resolve import resolve
-from ..scene import Scene
-from . import cues
 from .evidence import Warrant, is_a_value, warrant
 from .habits import usualness
 from .lexicon import Lexicon
@@ -20,7 +21,6 @@ from .linking import LINKED, NAMING, Linker, Span, is_pronoun, log_softmax
 from .network import ROLES, SCOPES
 from .signals import Thread, signals_of, spoken
 from .slots import Filling, Mention, Unreadable
-from .tokens import Token
 
 _BEAM, _WAYS_OF_A_SPAN, _MOST_SPANS_WEIGHED = 24, 6, 9
 _UNLIKELY, _ALIKE = -5.5, 0.6
@@ -181,8 +181,8 @@ class Heard:
             ]
         return nlargest(_WAYS_OF_A_SPAN, ways, key=lambda way: way.role + way.link)
 
-    def readings(self, within: Span, scene: Scene) -> list[Reading]:
-        thread, spans = Thread(scene.state), self._spans(within)
+    def readings(self, within: Span, context: Context) -> list[Reading]:
+        thread, spans = Thread(context.state), self._spans(within)
         names = self.names([span for span in spans if log_softmax(self._role_logits(span))[_TOPIC] > -1.2], thread)
         each = {span: self._ways(span, within.start, names, thread) for span in spans}
         attached = {ways[0].named_by for span, ways in each.items() if ways and span not in names}
@@ -213,13 +213,13 @@ class Heard:
                 request = filling.request(self._network.acts[act], SCOPES[scope], mentions)
             except Unreadable:
                 continue
-            resolved = resolve(request, scene)
-            opening = warrant(resolved, mentions, tokens, scene)
+            resolved = resolve(request, context)
+            opening = warrant(resolved, mentions, tokens, context)
             if opening == "none" and resolved.commands[-1].is_question and request.act not in FOLLOW_UPS:
                 # "He only owes 1050, why?" is about the open case.
                 mentions = tuple(Mention(m.span, "") if m.role in CASE_REFERENCES else m for m in mentions)
-                resolved = resolve(request := filling.request(request.act, request.scope, mentions), scene)
-                opening = warrant(resolved, mentions, tokens, scene)
+                resolved = resolve(request := filling.request(request.act, request.scope, mentions), context)
+                opening = warrant(resolved, mentions, tokens, context)
             doubts = of_act, of_scope, sum(way.role for way in taken), sum(way.link for way in taken)
             fit = *_fit(mentions, likenesses, tokens, lexicon), *usualness(request, self._network.habits)
             is_guessed = _is_a_guessed_band(mentions, likenesses, thread)

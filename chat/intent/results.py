@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from ...explainers.cohorts import REASON, RISK
 from ...models.spelling import name_key
-from ..commands import Cutoff
-from ..requests import Slot
-from . import cues
+from ..dialogue.commands import Cutoff
+from ..dialogue.requests import Slot
+from ..language import cues
+from ..language.tokens import Token
+from ..language.values import Values
 from .signals import Thread
-from .tokens import Token
-from .values import Values
 
 _REACH = 5
 _BREAKING_DOWN = ("by", "per", "each", "across")

@@ -8,12 +8,12 @@ import numpy as np
 from ...explainers.cohorts import Filter
 from ...explainers.what_if import Change
 from ...models.units import is_time
-from ..commands import KINDS, Compare, Dispute, Open, Recourse, WhatIf
-from ..state import State
-from . import cues
+from ..dialogue.commands import KINDS, Compare, Dispute, Open, Recourse, WhatIf
+from ..dialogue.state import State
+from ..language import cues
+from ..language.tokens import Token
+from ..language.values import Values
 from .lexicon import ID, Lexicon
-from .tokens import Token
-from .values import Values
 
 _ROOM_FOR_KINDS = 48
 """So that a new kind of command, added at the end, moves no other signal."""

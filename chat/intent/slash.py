@@ -9,10 +9,10 @@ from ...models.columns import Value
 from ...models.errors import InputError, quoted, unknown
 from ...models.spelling import is_quantity, name_key, plain_number
 from ...models.units import is_time
-from ..commands import INTENTS, KINDS, Cutoff, forms_of
-from ..requests import CHANGES, COMPARISONS, Request, Slot
-from .numbers import tokenise
-from .values import Values
+from ..dialogue.commands import INTENTS, KINDS, Cutoff, forms_of
+from ..dialogue.requests import CHANGES, COMPARISONS, Request, Slot
+from ..language.numbers import tokenise
+from ..language.values import Values
 
 _ALIASES = {"whatif": "what_if", "what-if": "what_if", "do": "what_if", "set": "what_if", "help": "about"}
 _OPERATOR = re.compile(r"([-+*<>!=]=|[<>=])")
@@ -122,7 +122,7 @@ class Slash:
         previous, formula = "", []
         while words:
             word, (size, node) = words[0].lower(), self._name_at(words)
-            is_result = word in RESULTS and (intent == "open" or "by" in _fields_of(intent))
+            is_result = word in RESULTS and (intent == "open" or "group" in _fields_of(intent))
             if word in ("(", ")"):
                 formula, size = [*formula, word], 1
             elif intent == "cutoff" and (aim := _aim(words)):

@@ -7,9 +7,9 @@ import numpy as np
 from ...explainers.cohorts import RESULTS, Filter, Group
 from ...explainers.what_if import Change
 from ...models.units import conversion
-from ..commands import Command, Cutoff, OfOutcomes
+from ..dialogue.commands import Command, Cutoff, OfOutcomes
+from ..language.values import Values
 from .slash import KEYWORDS, ONLY_FILTERED
-from .values import Values
 
 _PLAIN = re.compile(r"[\w.][\w.+/-]*(?<![-+])")
 _TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except"}

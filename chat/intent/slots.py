@@ -7,15 +7,15 @@ from itertools import groupby, pairwise
 from ...explainers.cohorts import REASON, RISK
 from ...models.spelling import number_text
 from ...models.units import is_time
-from ..commands import KINDS, Cutoff, Dispute, OfAGroup, OfOutcomes
-from ..requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
-from . import cues
+from ..dialogue.commands import KINDS, Cutoff, Dispute, OfAGroup, OfOutcomes
+from ..dialogue.requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
+from ..language import cues
+from ..language.tokens import Token, stem
 from .joins import formula_of
 from .lexicon import ID, Lexicon, Option, content_words
 from .linking import DIFFERENCES, NAMING, Span
 from .results import aim_slots, result_slots
 from .signals import Thread
-from .tokens import Token, stem
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
 _NEED_A_TOPIC = ("statistic", "effect", "effect.why", "effect.enough", "define", "recourse.limit")

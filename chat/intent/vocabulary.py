@@ -9,8 +9,8 @@ from typing import Any
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq, Prefix
 
-from . import cues
-from .tokens import Token, stem
+from ..language import cues
+from ..language.tokens import Token, stem
 
 _SYNONYMS: dict[str, set[str]] = {}
 for _line in cues.SYNONYMS:

@@ -5,24 +5,24 @@ from typing import Any
 import numpy as np
 
 from ...models.cases import words_of_a_name
-from ..answer import Fault, Namesakes, Unsure
 from ..answers.members import cohort_of
-from ..commands import Open
-from ..requests import Slot
-from ..scene import Scene
+from ..dialogue.commands import Open
+from ..dialogue.context import Context
+from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
+from ..dialogue.requests import Slot
 from .groups import own_group
 
 _CALLERS_TO_TELL_APART, _NAMESAKES_LISTED = 3, 8
 
 
-def case_named(slot: Slot, fields: dict[str, Any], scene: Scene) -> str:
-    state = scene.state
+def case_named(slot: Slot, fields: dict[str, Any], context: Context) -> str:
+    state = context.state
     if slot.role == "case":
-        return _by_id_or_name(slot.value, scene)
+        return _by_id_or_name(slot.value, context)
     if slot.role == "previous" and state.earlier_case and not (fields.get("where") or fields.get("premise")):
         return state.earlier_case
     if slot.role in ("next", "previous"):
-        return _neighbour(scene, fields, is_next=slot.role == "next")
+        return _neighbour(context, fields, is_next=slot.role == "next")
     others = [case for case in state.callers if case != state.case]
     if slot.role == "first" and state.callers and len(state.callers) <= _CALLERS_TO_TELL_APART:
         return state.callers[0]
@@ -33,12 +33,12 @@ def case_named(slot: Slot, fields: dict[str, Any], scene: Scene) -> str:
         return candidates[0]
     if others:
         raise Unsure(tuple((Open(case),) for case in others[::-1][:_CALLERS_TO_TELL_APART]))
-    raise Fault("which_to_open", awaiting=Open())
+    raise Unanswerable("which_to_open", awaiting=Open())
 
 
-def _by_id_or_name(text: str, scene: Scene) -> str:
-    source = scene.setting.source
-    if source is None or not scene.setting.has_names or text.isdecimal() or scene.ids_like(text):
+def _by_id_or_name(text: str, context: Context) -> str:
+    source = context.resources.source
+    if source is None or not context.resources.has_names or text.isdecimal() or context.ids_like(text):
         return text
     found = source.named(words_of_a_name(text) - {"mr", "mrs", "ms", "miss", "dr"}, _NAMESAKES_LISTED + 1)
     if found.rows > 1:
@@ -47,29 +47,29 @@ def _by_id_or_name(text: str, scene: Scene) -> str:
     return found.id_at(0) if found.rows else text
 
 
-def case_at(place: int, scene: Scene) -> str:
+def case_at(place: int, context: Context) -> str:
     """The case at this place in the last list; a negative place counts from its end."""
-    cases = scene.state.listed_cases
+    cases = context.state.listed_cases
     if not cases:
-        raise Fault("which_to_open", awaiting=Open())
+        raise Unanswerable("which_to_open", awaiting=Open())
     if abs(place) > len(cases):
-        raise Fault("not_listed", listed=len(cases))
+        raise Unanswerable("not_listed", listed=len(cases))
     return cases[place - (place > 0)]
 
 
-def _neighbour(scene: Scene, fields: dict[str, Any], is_next: bool) -> str:
+def _neighbour(context: Context, fields: dict[str, Any], is_next: bool) -> str:
     """The case beside the open one, among those on the side or in the cohort asked for."""
-    source = scene.setting.source
+    source = context.resources.source
     if source and not fields.get("where") and not fields.get("premise"):
-        if (beside := source.id_beside(scene.state.case, is_next)) is None:
-            raise Fault("no_such_cases")
+        if (beside := source.id_beside(context.state.case, is_next)) is None:
+            raise Unanswerable("no_such_cases")
         return beside
-    cohort = cohort_of(scene, own_group(fields, is_side_a_filter=False))
+    cohort = cohort_of(context, own_group(fields, is_side_a_filter=False))
     rows = cohort.rows
     if side := fields.pop("premise", None):
         rows = rows[cohort.population.is_risky[rows] == (side == "risky")]
     if not len(rows):
-        raise Fault("no_such_cases")
-    [current, *_] = (*cohort.population.cases.rows_of(scene.state.case or ""), -1)
+        raise Unanswerable("no_such_cases")
+    [current, *_] = (*cohort.population.cases.rows_of(context.state.case or ""), -1)
     at = np.searchsorted(rows, current, "right") if is_next else np.searchsorted(rows, current) - 1
     return cohort.population.cases.id_at(int(rows[at % len(rows)]))

@@ -3,9 +3,9 @@
 from typing import Any
 
 from ...explainers.cohorts import PREDICTION, RESULTS, Filter, Group, joined, replaces
-from ..answer import Fault
-from ..commands import Command, Decision, Effect, Notice, OfOutcomes, Rates, Reasons, Show, WhatIf, Why
-from ..scene import Scene
+from ..dialogue.commands import Command, Decision, Effect, Notice, OfOutcomes, Rates, Reasons, Show, WhatIf, Why
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
 
 _OPPOSITES: dict[str, Any] = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
 
@@ -59,7 +59,7 @@ def _negated(group: Group) -> Group:
 def the_rest(group: Group) -> Group:
     """The last condition turned round."""
     if not group.filters:
-        raise Fault("which_column")
+        raise Unanswerable("which_column")
     *kept, last = _all_of(group)
     return joined("and", [*kept, _negated(last)])
 
@@ -73,26 +73,26 @@ def with_its_column(fields: dict[str, Any]) -> None:
         del fields["by"]
 
 
-def group_for(kind: type[Command], scope: str, fields: dict[str, Any], scene: Scene) -> Group | None:
+def group_for(kind: type[Command], scope: str, fields: dict[str, Any], context: Context) -> Group | None:
     """None for the open case."""
-    has_filters, has_table, last = bool(fields.get("where")), scene.setting.source is not None, scene.state.last
-    is_group_in_mind = scene.state.group.filters or (last and last.fields.get("group") is not None)
+    has_filters, has_table, last = bool(fields.get("where")), context.resources.source is not None, context.state.last
+    is_group_in_mind = context.state.group.filters or (last and last.fields.get("group") is not None)
     scope = "" if scope == "them" and not is_group_in_mind else scope
     if not kind.is_about_a_case:
         is_many = scope != "case" or has_filters or not issubclass(kind, OfOutcomes)
     elif kind in (Show, Decision, WhatIf):
         is_ranked = fields.get("form") in ("riskiest", "safest")
-        is_wide = scope in ("all", "them") or (not scene.has_case and scope != "case")
+        is_wide = scope in ("all", "them") or (not context.has_case and scope != "case")
         is_many = has_filters or is_ranked or (has_table and is_wide)
     elif kind is Notice:
         is_many = has_filters or scope == "all" or (scope == "them" and last is not None and not last.is_about_a_case)
     else:
         is_wide = scope in ("all", "them") and (kind is Why or kind is Effect)
-        is_narrow = scope == "them" and bool(scene.state.group.filters)
+        is_narrow = scope == "them" and bool(context.state.group.filters)
         is_many = has_filters or (is_wide and (is_narrow or not fields.get("nodes")))
     if not is_many and "by" not in fields:
         return None
     # In "why are people over 60 declined?" the side is what is asked about, and no filter.
     is_side_asked_about = kind in (Decision, Rates, Reasons) or (kind is Why and has_filters)
     group = own_group(fields, is_side_a_filter=not is_side_asked_about)
-    return narrowed(scene.state.group, group) if scope == "them" else group
+    return narrowed(context.state.group, group) if scope == "them" else group

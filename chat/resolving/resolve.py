@@ -5,8 +5,7 @@ from typing import Any
 from ...explainers.cohorts import Filter
 from ...explainers.what_if import Change
 from ...models.errors import InputError
-from ..answer import Fault, Unsure
-from ..commands import (
+from ..dialogue.commands import (
     KINDS,
     Command,
     Commands,
@@ -23,9 +22,10 @@ from ..commands import (
     built,
     forms_of,
 )
-from ..requests import CASE_REFERENCES, CHANGES, COMPARISONS, FOLLOW_UPS, Request, Resolved, Slot
-from ..scene import Scene
-from ..state import State
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable, Unsure
+from ..dialogue.requests import CASE_REFERENCES, CHANGES, COMPARISONS, FOLLOW_UPS, Request, Resolved, Slot
+from ..dialogue.state import State
 from . import thread
 from .cases import case_at, case_named
 from .groups import group_for, with_its_column
@@ -43,11 +43,11 @@ _FIELD_OF = {
 _MAY_GO_UNUSED = ("premise", "top", "form", "unit", "formula")
 
 
-def resolve(request: Request, scene: Scene) -> Resolved:
+def resolve(request: Request, context: Context) -> Resolved:
     fields = _fields_of(request)
     try:
-        commands = _commands(request, fields, scene)
-    except (Fault, Unsure, InputError) as failure:
+        commands = _commands(request, fields, context)
+    except (Unanswerable, Unsure, InputError) as failure:
         return Resolved(request, failure=failure)
     left = fields.keys() - _MAY_GO_UNUSED
     unused = [slot for slot in request.slots if _FIELD_OF.get(slot.role, slot.role) in left]
@@ -78,9 +78,9 @@ def _item(slot: Slot) -> Any:
     return kind(slot.column, role, slot.value) if kind else slot.column
 
 
-def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
+def _commands(request: Request, fields: Fields, context: Context) -> Commands:
     """Each field that is used leaves `fields`."""
-    state, scope = scene.state, request.scope
+    state, scope = context.state, request.scope
     act, _, form = _SAME_AS.get(request.act, request.act).partition(".")
     if act in ("unknown", "social", "yes", "no"):
         form = fields.get("form", form)
@@ -88,9 +88,9 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
         # Whatever else its words were taken for, such a message opens nothing.
         return thread.replied(act == "yes", state) if act in ("yes", "no") else (built(KINDS[act], {"form": form}),)
     if "shift" in fields:
-        fields["figure"] = round((scene.setting.cutoff or 0) + fields.pop("shift"), 12)
+        fields["figure"] = round((context.resources.cutoff or 0) + fields.pop("shift"), 12)
     if act in ("more", "deeper"):
-        return (thread.continued(scene) if act == "more" else thread.deeper(scene),)
+        return (thread.continued(context) if act == "more" else thread.deeper(context),)
     if fields.keys() == {"absent"} and act not in ("why", "dispute", "about", "say", "notice", "open"):
         fields.clear()
         return (Unknown("bound" if act == "recourse" else "column"),)
@@ -103,19 +103,19 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
         fields.clear()
         return offered
 
-    cases = list(dict.fromkeys(case_named(slot, fields, scene) for slot in request.having(*CASE_REFERENCES)))
+    cases = list(dict.fromkeys(case_named(slot, fields, context) for slot in request.having(*CASE_REFERENCES)))
     if "nth" in fields and not cases and (act in ("open", "compare") or (state.listed_cases and not state.listed)):
-        cases = [case_at(fields.pop("nth"), scene)]
+        cases = [case_at(fields.pop("nth"), context)]
     if act == "compare":
         others = [case for case in state.callers if case != state.case]
         fields["other"] = cases.pop() if cases else state.earlier_case if len(others) == 1 else None
-        if cases and _is_open(fields["other"], scene):
+        if cases and _is_open(fields["other"], context):
             fields["other"], cases = cases[0], []
     if len(cases) > 1:
-        raise Fault("which_to_open", awaiting=Open())
+        raise Unanswerable("which_to_open", awaiting=Open())
     case = cases[0] if cases else None
     if act == "open":
-        return (_opening(case, form, fields, scene),)
+        return (_opening(case, form, fields, context),)
     _point(act, "it" if form == "limit" else scope, fields, state)
     is_only_a_limit = fields.keys() == (set() if form == "free" else {"where", "formula"}) and not case
     if (
@@ -129,13 +129,13 @@ def _commands(request: Request, fields: Fields, scene: Scene) -> Commands:
     act = _as_it_can_be_meant(act, fields, state)
 
     if act in FOLLOW_UPS or (act == "instead" and (case or "changes" not in fields or _is_on_a_group(state))):
-        return thread.followed_up(case, act == "fix", scope, fields, scene)
+        return thread.followed_up(case, act == "fix", scope, fields, context)
     if act == "instead":
         return thread.instead(fields, state)
-    opening = (Open(case),) if case is not None and not _is_open(case, scene) else ()
+    opening = (Open(case),) if case is not None and not _is_open(case, context) else ()
     if form in forms_of(KINDS[act]):
         fields.setdefault("form", form)
-    return *opening, *_asking(KINDS[act], "case" if case else scope, fields, scene)
+    return *opening, *_asking(KINDS[act], "case" if case else scope, fields, context)
 
 
 def _as_it_can_be_meant(act: str, fields: Fields, state: State) -> str:
@@ -160,17 +160,17 @@ def _is_on_a_group(state: State) -> bool:
     return state.last is not None and state.last.fields.get("group") is not None
 
 
-def _is_open(case: str | None, scene: Scene) -> bool:
-    own = scene.state.case
-    return bool(case and own and (case == own or scene.ids_like(case) == [own]))
+def _is_open(case: str | None, context: Context) -> bool:
+    own = context.state.case
+    return bool(case and own and (case == own or context.ids_like(case) == [own]))
 
 
-def _opening(case: str | None, form: str, fields: Fields, scene: Scene) -> Open:
+def _opening(case: str | None, form: str, fields: Fields, context: Context) -> Open:
     if case is None and (values := (*fields.pop("changes", ()), *fields.pop("values", ()))):
         fields.pop("nodes", None)
         return Open(values=tuple(value for value in values if value.op == "set"))
     if case is None and ("where" in fields or "premise" in fields):
-        case = case_named(Slot("next"), fields, scene)
+        case = case_named(Slot("next"), fields, context)
     return Open(case, form="new" if case is None and "new" in (form, fields.get("form")) else "")
 
 
@@ -182,7 +182,7 @@ def _point(act: str, scope: str, fields: Fields, state: State) -> None:
     elif "nth" in fields:
         place = fields.pop("nth")
         if not 0 < abs(place) <= len(state.listed) and "nodes" not in fields:
-            raise Fault("not_listed", listed=len(state.listed))
+            raise Unanswerable("not_listed", listed=len(state.listed))
         fields.setdefault("nodes", tuple(item.node for item in state.listed[place - (place > 0) :][:1]))
     elif scope == "it" and fields.keys().isdisjoint(("nodes", "changes", "values", "only", "exclude", "where")):
         sided = [item.node for item in state.listed if item.side == fields.get("premise")]
@@ -190,11 +190,11 @@ def _point(act: str, scope: str, fields: Fields, state: State) -> None:
         if node and (act not in KINDS or "nodes" in KINDS[act].__struct_fields__) and act != "undo":
             fields["nodes"] = (node,)
         elif act in ("define", "effect"):
-            raise Fault("not_listed", listed=0)
+            raise Unanswerable("not_listed", listed=0)
 
 
-def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Commands:
-    last = scene.state.last
+def _asking(kind: type[Command], scope: str, fields: Fields, context: Context) -> Commands:
+    last = context.state.last
     if kind in (Dispute, Define):
         named = (Change(condition.feature, "set", condition.value) for condition in fields.pop("where", ()))
         fields["changes"] = (*fields.get("changes", ()), *named)
@@ -214,13 +214,13 @@ def _asking(kind: type[Command], scope: str, fields: Fields, scene: Scene) -> Co
         fields["changes"], fields["nodes"] = claimed, ()
     if kind is Recourse:
         fields["bounds"] = fields.pop("where", ())
-        fields |= thread.aim_of_limits(fields, scene.state)
+        fields |= thread.aim_of_limits(fields, context.state)
     if kind is Fairness:
         with_its_column(fields)
     if kind is Statistic:
         fields["with_case"] = scope == "case"
     if "group" in kind.__struct_fields__:
-        if (group := group_for(kind, scope, fields, scene)) is not None and kind is Effect:
+        if (group := group_for(kind, scope, fields, context)) is not None and kind is Effect:
             fields.pop("values", None)
         fields["group"] = group
     if "nodes" in fields:

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from ...explainers.cohorts import Filter, Group
 from ...explainers.what_if import Change
-from ..answer import Fault
-from ..commands import (
+from ..dialogue.commands import (
     AnyCommand,
     Commands,
     Compare,
@@ -33,8 +32,9 @@ from ..commands import (
     Why,
     built,
 )
-from ..scene import Scene
-from ..state import State
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from ..dialogue.state import State
 from .groups import narrowed, own_group, regrouped, the_rest
 
 Fields = dict[str, Any]
@@ -42,37 +42,37 @@ _CONTINUED = ("why", "importance", "show")
 _ALL_SAID = Unknown("all_said")
 
 
-def _about_a_feature(scene: Scene) -> AnyCommand | None:
+def _about_a_feature(context: Context) -> AnyCommand | None:
     """After what one feature did comes why it matters, and that is as deep as it goes."""
-    last, focus = scene.state.last, scene.state.focus
+    last, focus = context.state.last, context.state.focus
     if not isinstance(last, Why | Effect) or last.group is not None or focus is None:
         return None
-    if focus in scene.model.concepts:
+    if focus in context.model.concepts:
         return Why(nodes=(focus,)) if isinstance(last, Effect) else _ALL_SAID
-    is_deepest = scene.model.causal or focus not in scene.model.inputs or last.form == "why"
+    is_deepest = context.model.causal or focus not in context.model.inputs or last.form == "why"
     return _ALL_SAID if is_deepest else Effect("why", (focus,))
 
 
-def continued(scene: Scene) -> AnyCommand:
+def continued(context: Context) -> AnyCommand:
     """For "more". The last command remembers how many items it gave."""
-    last = scene.state.last
+    last = context.state.last
     if last is None or isinstance(last, Open | Decision | WhatIf | Undo | Reset | Path | Notice):
         group = last and last.fields.get("group")
         return Why("top") if group is None else Importance(group)
-    if deeper_one := _about_a_feature(scene):
+    if deeper_one := _about_a_feature(context):
         return deeper_one
     if isinstance(last, Count) and last.group.filters and not last.by:
         return Show(group=last.group)
     if isinstance(last, Options):
-        return Recourse() if scene.is_risky is not False else Recourse("lower")
+        return Recourse() if context.is_risky is not False else Recourse("lower")
     return last if last.intent in _CONTINUED and not last.fields.get("by") else _ALL_SAID
 
 
-def deeper(scene: Scene) -> AnyCommand:
+def deeper(context: Context) -> AnyCommand:
     """For a bare "why?". After an answer to that, it asks about the first reason given."""
-    last, listed = scene.state.last, scene.state.listed
-    is_after_reasons = isinstance(last, Why) and last.group is None and bool(listed) and scene.state.focus is None
-    return _about_a_feature(scene) or (Why(nodes=(listed[0].node,)) if is_after_reasons else Why())
+    last, listed = context.state.last, context.state.listed
+    is_after_reasons = isinstance(last, Why) and last.group is None and bool(listed) and context.state.focus is None
+    return _about_a_feature(context) or (Why(nodes=(listed[0].node,)) if is_after_reasons else Why())
 
 
 def aim_of_limits(fields: Fields, state: State) -> Fields:
@@ -85,7 +85,7 @@ def replied(is_yes: bool, state: State) -> Commands:
     if is_yes and len(state.choices) == 1:
         return state.choices[0]
     if is_yes and state.choices:
-        raise Fault("not_listed", listed=len(state.choices))
+        raise Unanswerable("not_listed", listed=len(state.choices))
     if is_yes:
         return (Social("thanks"),)
     return (Unknown("refused" if state.choices or state.awaiting else "stay"),)
@@ -95,7 +95,7 @@ def chosen(place: int, state: State) -> Commands:
     """One of the readings that the bot offered, or else one of its plans."""
     offered = state.choices or state.plans
     if not 0 < abs(place) <= len(offered):
-        raise Fault("not_listed", listed=len(offered))
+        raise Unanswerable("not_listed", listed=len(offered))
     if state.choices:
         return state.choices[place - (place > 0)]
     plan = WhatIf(changes=state.plans[place - (place > 0)])
@@ -145,11 +145,11 @@ def instead(fields: Fields, state: State) -> Commands:
     return Undo(tuple(last) if any(step.keys() & last for step in earlier) else ()), _supposed(fields)
 
 
-def _corrected_what_if(last: WhatIf, fields: Fields, scene: Scene) -> Commands:
+def _corrected_what_if(last: WhatIf, fields: Fields, context: Context) -> Commands:
     """A new value for the same column, or the same value for another."""
     if "changes" not in fields:
         wrong, name = last.changes[-1], fields.pop("nodes")[0]
-        if isinstance(wrong.value, float) and name in scene.model.column and scene.model.column[name].is_numeric:
+        if isinstance(wrong.value, float) and name in context.model.column and context.model.column[name].is_numeric:
             return Undo(), WhatIf(changes=(*last.changes[:-1], replace(wrong, feature=name)))
         return Undo(), WhatIf(nodes=(name,))
     is_same_column = {change.feature for change in fields["changes"]} & {change.feature for change in last.changes}
@@ -207,9 +207,9 @@ def _for_another_case(case: str, fields: Fields, state: State) -> Commands:
     return *opening, _merged(earlier, fields, **({"group": None} if "group" in earlier.fields else {}))
 
 
-def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scene: Scene) -> Commands:
+def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, context: Context) -> Commands:
     """The last question with what is new in it, or the last message with its slip mended."""
-    state = scene.state
+    state = context.state
     if case is not None:
         return _for_another_case(case, fields, state)
     if is_fix and not fields:
@@ -223,7 +223,7 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, scen
         return (_about_the_group(earlier, group, scope, fields),)
     is_mending = is_fix and ("changes" in fields or "nodes" in fields)
     if is_mending and isinstance(last, WhatIf) and last.changes and state.what_ifs[-1:] == (last.changes,):
-        return _corrected_what_if(last, fields, scene)
+        return _corrected_what_if(last, fields, context)
     if isinstance(earlier, Dispute) and all(change.op == "set" for change in fields.get("changes", ())):
         values = fields.pop("changes", ()) or fields.pop("values", ())
         return (Dispute(tuple(dict.fromkeys((*fields.pop("nodes", ()), *(v.feature for v in values)))), values),)

@@ -9,14 +9,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...models.encoder import known_words
+from ..dialogue.resources import Resources
+from ..dialogue.state import State
 from ..intent.lexicon import Lexicon
 from ..intent.signals import Thread, signals_of
-from ..intent.tokens import Token, pieces
-from ..setting import Setting
-from ..state import State
+from ..language.tokens import Token, pieces
 from .gold import Labelled, labelled, states_of
 from .material import MARKUP, Calls, message_of, read_calls, read_phrases
-from .tables import namings, setting_for
+from .tables import namings, resources_for
 from .variation import Filler, acts_of, stands_alone, varied
 
 _SHARES_OF_NAMINGS = (0.5, 0.35, 0.15)
@@ -29,7 +29,7 @@ class Example:
     tokens: list[Token]
     requests: list[Labelled]
     lexicon: Lexicon
-    setting: Setting
+    resources: Resources
     thread: Thread
     is_whole: bool
     """Its unmarked words are known to have no role."""
@@ -41,13 +41,13 @@ class Example:
 
 class Table:
     def __init__(self, calls: Calls, english: Mapping[str, int]) -> None:
-        self.setting = setting = setting_for(calls)
-        assert setting.model.argument_tree
-        self.lexicons = [Lexicon(model, setting.source, english) for model in namings(setting.model.argument_tree)]
+        self.resources = resources = resources_for(calls)
+        assert resources.model.argument_tree
+        self.lexicons = [Lexicon(model, resources.source, english) for model in namings(resources.model.argument_tree)]
         self.turns = [
             turn
             for call in calls.calls
-            for turn in zip(call, [*call[1:], None], states_of(call, setting, self.lexicons[0]), strict=False)
+            for turn in zip(call, [*call[1:], None], states_of(call, resources, self.lexicons[0]), strict=False)
         ]
         lines = [line for line, *_ in self.turns]
         self.asides = [message_of(line).text for line in lines if acts_of(line) == ["aside"] and len(line) < 80]
@@ -56,7 +56,7 @@ class Table:
     def example(self, line: str, state: State, lexicon: Lexicon, is_whole: bool = True) -> Example:
         message = message_of(line)
         tokens = lexicon.tokenise(message.text)
-        return Example(tokens, labelled(message, tokens, lexicon), lexicon, self.setting, Thread(state), is_whole)
+        return Example(tokens, labelled(message, tokens, lexicon), lexicon, self.resources, Thread(state), is_whole)
 
     def any_state(self, chance: random.Random) -> State:
         return replace(chance.choice(self.turns)[2], choices=())

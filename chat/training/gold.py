@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...models.spelling import plain_number, value_key
-from ..applying import carried_out
+from ..answers.applying import carried_out
+from ..dialogue.context import Context
+from ..dialogue.requests import Request
+from ..dialogue.resources import Resources
+from ..dialogue.state import VERSION, State
 from ..intent.lexicon import Lexicon, Option
 from ..intent.linking import LINKED, NAMING, VALUING, Span, is_pronoun
 from ..intent.signals import Thread
 from ..intent.slots import Filling, Mention, Unreadable
-from ..intent.tokens import Token
-from ..requests import Request
+from ..language.tokens import Token
 from ..resolving.resolve import resolve
-from ..scene import Scene
-from ..setting import Setting
-from ..state import VERSION, State
 from .material import Mark, Message, Part, message_of
 
 _BEFORE_A_GROUP = {"for", "among", "when", "where", "with", "who", "whose", "amongst"}
@@ -121,13 +121,13 @@ def filled(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, thread:
         return None
 
 
-def states_of(call: Sequence[str], setting: Setting, lexicon: Lexicon) -> Iterator[State]:
+def states_of(call: Sequence[str], resources: Resources, lexicon: Lexicon) -> Iterator[State]:
     """The state before each line."""
-    scene = Scene(setting, State(VERSION, case=setting.example_case))
+    context = Context(resources, State(VERSION, case=resources.example_case))
     for line in call:
-        yield scene.state
+        yield context.state
         message = message_of(line)
         tokens = lexicon.tokenise(message.text)
         for request in labelled(message, tokens, lexicon):
-            if found := filled(request, tokens, lexicon, Thread(scene.state)):
-                scene, _, _ = carried_out(scene, resolve(found, scene))
+            if found := filled(request, tokens, lexicon, Thread(context.state)):
+                context, _, _ = carried_out(context, resolve(found, context))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..intent.network import ROLES
-from ..intent.tokens import normalised
+from ..language.tokens import normalised
 
 FOLDER = Path(__file__).parent
 MARKUP = re.compile(r"\{(?P<act>[a-z_.]+)(?: (?P<scope>[a-z*]+))?\} ?|\[(?P<words>[^\[\]|]+)\|(?P<label>[^\[\]]+)\]")

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..dialogue.context import Context
 from ..intent.habits import habits_of
 from ..intent.linking import NAMING, Linker
 from ..intent.network import Network, network_of
 from ..intent.ranking import features, gist
 from ..intent.readings import Heard
 from ..resolving.resolve import resolve
-from ..scene import Scene
 from .bodies import padded
 from .corpus import Example
 from .gold import Marked, filled
@@ -80,12 +80,12 @@ def _habits(examples: Sequence[Example]) -> dict[str, np.ndarray]:
 
 def _readings(example: Example, heard: Heard) -> Iterator[Choice]:
     """The features of the first request's readings, with a row of zeros for "none of them", and which are right."""
-    scene, request = Scene(example.setting, example.thread.state), example.requests[0]
+    context, request = Context(example.resources, example.thread.state), example.requests[0]
     meant = filled(request, example.tokens, example.lexicon, example.thread)
-    if meant and (found := heard.readings(request.span, scene)):
-        rows = np.array([features(reading, scene, example.lexicon.values) for reading in found], np.float32)
-        wanted = gist(resolve(meant, scene), scene)
-        is_right = [gist(reading.resolved, scene) == wanted for reading in found]
+    if meant and (found := heard.readings(request.span, context)):
+        rows = np.array([features(reading, context, example.lexicon.values) for reading in found], np.float32)
+        wanted = gist(resolve(meant, context), context)
+        is_right = [gist(reading.resolved, context) == wanted for reading in found]
         yield np.pad(rows, ((0, 1), (0, 0))), np.array([*is_right, not any(is_right)])
 
 

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from ...models.cam import CAM
 from ...models.case_sources import InMemory
 from ...models.columns import Column
-from ...models.learning.fit import NO_ENCODER, Settings, fit_cam
+from ...models.learning.fit import NO_ENCODER, FitOptions, fit_cam
 from ...models.tables.reader import table_of
 from ...models.words import labels_for
-from ..setting import Options, Setting
+from ..dialogue.resources import Options, Resources
 from .material import Calls, message_of
 
 _ROWS = 120
@@ -34,7 +34,7 @@ def _column(cells: list[str], random: np.random.Generator) -> tuple[Column, np.n
     return replace(column, kind="category", values=values), random.permutation(np.resize(list(values), _ROWS))
 
 
-def setting_for(calls: Calls) -> Setting:
+def resources_for(calls: Calls) -> Resources:
     """The rows are random. Every case that the calls name is among them."""
     random = np.random.default_rng(zlib.crc32(calls.name.encode()))
     columns, cells = zip(*(_column(line, random) for line in calls.header), strict=True)
@@ -43,8 +43,8 @@ def setting_for(calls: Calls) -> Setting:
     frame = pd.DataFrame({column.name: own for column, own in zip(columns, cells, strict=True)})
     strength = sum(random.normal() * (frame[column.name].rank(pct=True) - 0.5) for column in columns)
     frame[_TARGET] = np.where(strength + random.normal(0, 0.3, _ROWS) > 0, "bad", "good")
-    model, _ = fit_cam(table_of(frame), _TARGET, ["bad"], columns, Settings(encoder=NO_ENCODER))
-    setting = Setting(model, Options(frame))
+    model, _ = fit_cam(table_of(frame), _TARGET, ["bad"], columns, FitOptions(encoder=NO_ENCODER))
+    resources = Resources(model, Options(frame))
     messages = [message_of(line) for call in calls.calls for line in call]
     named = (
         message.text[mark.start : mark.end] for message in messages for mark in message.marks if mark.role == "case"
@@ -52,9 +52,9 @@ def setting_for(calls: Calls) -> Setting:
     ids = dict.fromkeys(
         [*(found[-1] for words in named if (found := re.findall(r"\w[\w-]*", words))), *map(str, range(1, _ROWS + 1))]
     )
-    assert setting.source
-    setting.source = InMemory(copied(setting.source.whole(), named_ids=pd.Index(list(ids)[:_ROWS])))
-    return setting
+    assert resources.source
+    resources.source = InMemory(copied(resources.source.whole(), named_ids=pd.Index(list(ids)[:_ROWS])))
+    return resources
 
 
 def namings(model: CAM) -> Iterator[CAM]:

@@ -23,6 +23,8 @@ from .material import ANY
 _UNKNOWN = -100
 _WORDS_IN_A_BATCH = 480
 _WARMING, _RATE_OF_HEADS = 0.05, 4e-3
+_WHEN_GOING_ON = 0.35
+"""Of the rates. At the whole of them, a few passes lose more of what was learned than they gain."""
 _SMOOTHING = 0.02
 _ATTACHMENT_SIZE = 48
 
@@ -193,6 +195,7 @@ def trained_taggers(
     for name, arrays in earlier.items():
         taggers[name].go_on_from(arrays)
     optimisers = [_optimiser(tagger.train()) for tagger in taggers.values()]
+    pace = _WHEN_GOING_ON if earlier else 1
     for number in range(passes):
         losses = []
         for share, batch in _batches(corpus.one_pass(chance) if number else examples, chance):
@@ -200,7 +203,7 @@ def trained_taggers(
             words, signals = [list(map(spoken, e.tokens)) for e in batch], padded([e.signals for e in batch])
             for tagger, optimiser in zip(taggers.values(), optimisers, strict=True):
                 for group in optimiser.param_groups:
-                    group["lr"] = group["highest"] * min(done / _WARMING, (1.01 - done) / (1 - _WARMING))
+                    group["lr"] = pace * group["highest"] * min(done / _WARMING, (1.01 - done) / (1 - _WARMING))
                 optimiser.zero_grad()
                 (loss := tagger.loss(batch, words, signals)).backward()
                 nn.utils.clip_grad_norm_(tagger.parameters(), 5)

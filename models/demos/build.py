@@ -17,7 +17,7 @@ from ..cam_file import save_cam
 from ..dictionary import read_dictionary
 from ..errors import InputError, require_extra
 from ..files import write_text
-from ..learning.fit import Settings, fit_cam
+from ..learning.fit import FitOptions, fit_cam
 from ..loading import DEMO_FOLDER
 from ..tables.reader import table_of
 
@@ -68,7 +68,7 @@ def taiwan_card_defaults() -> pd.DataFrame:
 
 def build(name: str, frame: pd.DataFrame, target: str, risky: str, cases: pd.DataFrame) -> None:
     dictionary = read_dictionary(DEMO_FOLDER / f"{name}.dictionary.csv")
-    model, _ = fit_cam(table_of(frame, notify=print), target, [risky], dictionary, Settings())
+    model, _ = fit_cam(table_of(frame, notify=print), target, [risky], dictionary, FitOptions())
     save_cam(model, DEMO_FOLDER / f"{name}.json")
     write_text(DEMO_FOLDER / f"{name}.csv", cases.to_csv(index=False, lineterminator="\n"))
     print(f"{name}: validation AUC {model.training.validation.auc:.3f}; concepts: {', '.join(model.concepts)}")

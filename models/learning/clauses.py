@@ -21,14 +21,17 @@ _LARGEST_SHARE = 0.3
 
 
 def _round_bounds(numbers: np.ndarray) -> np.ndarray:
-    """As people say them: to two digits, or to more where the values lie close together."""
+    """As people say them: to two digits, or more where the values lie close together; and the rounder ones nearby."""
     marks, (low, high) = np.quantile(numbers, _QUANTILES, method="nearest"), np.quantile(numbers, [0.1, 0.9])
     by_spread = np.floor(np.log10((high - low) or 1)) - 1
-    places = np.minimum(
-        np.floor(np.log10(np.maximum(np.abs(marks), 1e-30))) - 1, by_spread + (np.abs(marks) > 2 * abs(high))
-    )
+    by_size = np.floor(np.log10(np.maximum(np.abs(marks), 1e-30))) - 1
+    places = np.clip(by_size, by_spread - 1, by_spread + (np.abs(marks) > 2 * abs(high))).astype(int).tolist()
     return np.unique(
-        [round(mark, -int(max(place, by_spread - 1))) for mark, place in zip(marks.tolist(), places, strict=True)]
+        [
+            round(step * round(mark / step, -place), 1 - place)
+            for mark, place in zip(marks.tolist(), places, strict=True)
+            for step in (1, 5)
+        ]
     )
 
 

@@ -40,7 +40,7 @@ _ROWS_FOR_IMPORTANCE = 50_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class FitOptions:
     method: Method = "shaped"
     encoder: str | None = None
     """A sentence-transformers model, or "none" to mine no concepts."""
@@ -57,7 +57,7 @@ def fit_cam(
     target: str,
     risky: Sequence[str],
     dictionary: Sequence[Column],
-    settings: Settings,
+    settings: FitOptions,
     progress: Notify = ignore,
     weights: np.ndarray | None = None,
 ) -> tuple[CAM, np.ndarray]:
@@ -152,7 +152,7 @@ def _learner(design: Design | None, data: Dataset, progress: Notify, is_last: bo
     return PaperLearner(data)
 
 
-def mining_for(features: Sequence[Column], settings: Settings) -> Mining | None:
+def mining_for(features: Sequence[Column], settings: FitOptions) -> Mining | None:
     if settings.encoder == NO_ENCODER:
         return None
     labels = {column.description: column.label for column in features}

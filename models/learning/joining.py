@@ -81,7 +81,9 @@ def _prune(design: Design, most: int) -> None:
 def join(design: Design, validation: Dataset, most: int) -> Mapping[str, Direction]:
     """Returns the direction that the conditions keep to, for each column that has an order in one."""
     weightiest = sorted(design.shapes, key=lambda name: -np.std(design.part_of(name)))[:_COLUMNS_SEARCHED]
-    directions = {name: direction_of(design, name) for name in weightiest if design.shapes[name].ramps}
+    directions: dict[str, Direction] = {
+        name: direction_of(design, name) for name in weightiest if design.shapes[name].ramps
+    }
     columns = (replace(design.shapes[name].column, direction=directions.get(name)) for name in weightiest)
     offers = [offer for column in columns if (offer := Offer(column, design.train.cells[column.name])).clauses]
     tried: set[frozenset[Clause]] = set()

@@ -18,7 +18,7 @@ from ..dictionary import dictionary_of
 from ..errors import InputError, Notify, ignore, quoted, unknown, warn
 from ..learning.auc import auc, auc_error, curves
 from ..learning.dataset import profile_of, target_among
-from ..learning.fit import Settings, mining_for
+from ..learning.fit import FitOptions, mining_for
 from ..learning.naming import unique_name
 from ..learning.tree import Tree, given_tree, nodes_under, paths, with_concept
 from ..observed import observed
@@ -195,7 +195,7 @@ def _concepts(features: Sequence[Column], names: Sequence[str], notify: Notify) 
     loose = [
         column for column in features if column.name in tree[DECISION] and not column.name.lstrip("xf").isdecimal()
     ]
-    mining = mining_for(features, Settings())
+    mining = mining_for(features, FitOptions())
     assert mining
     try:
         groups = mining.groups([column.description for column in loose]) if len(loose) > 2 else []

@@ -10,7 +10,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from tables import DICTIONARY, applicants
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.cli.main import run
+from whyrisk.chat.shells.cli.main import run
 from whyrisk.models.loading import DEMO_FOLDER
 
 QUESTIONS = ["/open A0003", "/why", "/why 1", "/what_if income+=20000", "/why top 3", "/undo", "/open A0001", "/why"]

@@ -1,0 +1,65 @@
+"""What answering a command gives: a template with its facts and findings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...explainers.plans import Plan
+from ...explainers.scoring import Reason
+from ..dialogue.context import Context
+from ..dialogue.state import Caveat, State
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    size: float
+    figure: str
+    is_marked: bool = False
+
+
+@dataclass(frozen=True)
+class BarChart:
+    """Bars for a screen to draw. Signed bars point toward risk or away from it."""
+
+    title: str
+    bars: Sequence[Bar]
+    is_signed: bool = True
+
+
+@dataclass(frozen=True)
+class Answer:
+    template: str
+    facts: dict[str, Any] = field(default_factory=dict)
+    state: State | None = None
+    """None if it is unchanged."""
+    is_about_case: bool = True
+    is_for_the_customer: bool = False
+    covers_what_ifs: bool = False
+    """It says itself which what-ifs are in force."""
+    names_its_case: bool = False
+    """It starts by saying which case was opened."""
+    needs: str = ""
+    """Something that a user's template must read to word this answer. Failing that, the default pack words it."""
+    truths: Mapping[str, str] = field(default_factory=dict)
+    """For each claim that a question may make, whether it is so."""
+    caveats: tuple[Caveat, ...] = ()
+    """Each is stated once in a conversation."""
+    said: int = 0
+    """How many items of a longer list it gave."""
+    reasons: Sequence[Reason] = ()
+    factors: Sequence[Reason] = ()
+    edges: Sequence[tuple[Any, ...]] = ()
+    """Source, target, relation and, if there are any, the witnesses."""
+    plans: Sequence[Plan] = ()
+    """The risk is NaN where a causal model has none."""
+    html: str | None = None
+    context: Context | None = None
+    """The one whose case its reasons and factors are about."""
+    chart: BarChart | None = None
+    table: Sequence[dict[str, Any]] | None = None
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether "he" or "she" in it could only be the one whom the open case is about."""
+        return "cohort" not in self.facts and self.template != "compare"

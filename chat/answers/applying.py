@@ -1,0 +1,68 @@
+"""The one function through which a command changes the state."""
+
+import dataclasses
+from itertools import chain
+
+from msgspec.structs import replace
+
+from ...models.errors import InputError
+from ..dialogue.commands import AnyCommand, Open, Say, Social, Status, Unknown, WhatIf, built
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable, Unsure
+from ..dialogue.requests import Resolved
+from ..dialogue.state import State
+from .answer import Answer
+from .routes import handler_for
+
+_CALLERS_KEPT = 20
+
+
+def apply(before: Context, command: AnyCommand) -> tuple[Context, list[Answer]]:
+    """The context after the command, and its answers. If it raises, nothing has changed."""
+    is_idle = isinstance(command, Social | Status) or (isinstance(command, Unknown) and command.form != "refused")
+    context = before if is_idle else before.after(choices=(), awaiting=None)
+    answers = handler_for(context, command)(context, command)
+    answers = answers if isinstance(answers, list) else [answers]
+    state = next((answer.state for answer in reversed(answers) if answer.state), context.state)
+    state = replace(state, caveats=tuple(dict.fromkeys(chain(state.caveats, *(answer.caveats for answer in answers)))))
+    said = max(answer.said for answer in answers)
+    after = context if is_idle else Context(before.resources, remembering(state, command, said))
+    after.check()
+    return after, [dataclasses.replace(answer, context=answer.context or context) for answer in answers]
+
+
+def carried_out(before: Context, resolved: Resolved) -> tuple[Context, list[Answer], Exception | None]:
+    """All of a request's commands, with the last one's answers; or none of them, and what stopped them."""
+    context, answers, failure = before, [], resolved.failure
+    try:
+        for command in resolved.commands:
+            context, answers = apply(context, command)
+    except (Unanswerable, Unsure, InputError) as error:
+        failure = error
+    if failure is None:
+        return context, answers, None
+    if isinstance(failure, Unsure):
+        awaiting = failure.far_value and WhatIf((failure.far_value.feature,))
+        return before.after(choices=failure.choices, awaiting=awaiting or before.state.awaiting), [], failure
+    # After "there is no case 9999", the next number is still a case.
+    is_still_awaited = isinstance(failure, Unanswerable) and failure.cause == "unknown_case"
+    awaiting = getattr(failure, "awaiting", None) or (before.state.awaiting or Open() if is_still_awaited else None)
+    return before.after(choices=(), awaiting=awaiting), [], failure
+
+
+def remembering(state: State, command: AnyCommand, said: int = 0) -> State:
+    """The state with what later turns may refer to. `said` is how many items of a list the answer gave."""
+    if isinstance(command, Social | Status | Unknown):
+        return state
+    fields = command.fields
+    group = fields.get("group")
+    is_new_caller = command.is_about_a_case and group is None and state.case not in (None, *state.callers)
+    last = built(type(command), fields | {"skip": fields.get("skip", 0) + said})
+    return replace(
+        state,
+        # Words to read aloud are about the answer before them, however often they are asked for.
+        last=state.last if isinstance(command, Say) else last,
+        question=command if command.is_question else state.question,
+        group=state.group if group is None else group,
+        callers=(*state.callers, str(state.case))[-_CALLERS_KEPT:] if is_new_caller else state.callers,
+    )

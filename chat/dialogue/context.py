@@ -1,0 +1,183 @@
+"""A moment in a conversation: the resources and the state, with the open case worked out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from ...explainers.causal_summaries import situation_after
+from ...explainers.moulds import Situation
+from ...explainers.scoring import Reason, Scorer, Verdict
+from ...explainers.what_if import Change, apply_changes, completed
+from ...models.cam import CAM
+from ...models.cases import CaseRecord, Cases
+from ...models.columns import Value
+from ...models.protocol import RiskModel
+from .refusals import Unanswerable
+from .resources import Resources
+from .state import VERSION, Listed, State
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    id: str
+    verdict: Verdict
+    """The model's."""
+    is_risky: bool
+    risk: float | None
+    """None if only production's decision is recorded."""
+
+
+class Context:
+    def __init__(self, resources: Resources, state: State) -> None:
+        self.resources, self.state = resources, state
+        self.model, self.describer = resources.model, resources.renderer.describer
+        self._ids_like: dict[str, list[str]] = {}
+
+    def after(self, **changes: Any) -> "Context":
+        after = Context(self.resources, replace(self.state, **changes))
+        if "record" in vars(self) and changes.keys().isdisjoint(("case", "typed", "as_opened")):
+            after.record = self.record
+        return after
+
+    def listing(self, items: Sequence[Reason | Listed]) -> State:
+        return replace(self.state, listed=tuple(Listed(item.node, item.side) for item in items), focus=None)
+
+    def focused(self, node: str) -> State:
+        return replace(self.state, focus=node)
+
+    def opening(self, case_id: str) -> "Context":
+        """Another case, without the what-ifs and limits of this one."""
+        found = self._fetched(case_id)
+        return self._moving_to(found.id_at(0), None).after(
+            as_opened=found.record(0) if self.resources.is_live else None
+        )
+
+    def typing(self, values: tuple[Change, ...]) -> "Context":
+        """The same for a case that is in no table."""
+        return self._moving_to(None, values)
+
+    def _moving_to(self, case_id: str | None, typed: tuple[Change, ...] | None) -> "Context":
+        state = self.state
+        opened = State(
+            VERSION,
+            case_id,
+            typed,
+            listed_cases=state.listed_cases,
+            earlier_case=state.earlier_case if state.case in (case_id, None) else state.case,
+            callers=state.callers,
+            group=state.group,
+            question=state.question,
+            caveats=state.caveats,
+        )
+        return Context(self.resources, opened)
+
+    def _fetched(self, case_id: str) -> Cases:
+        if (source := self.resources.source) is None:
+            raise Unanswerable("no_cases")
+        if (found := source.having_id(case_id)).rows > 1:
+            raise Unanswerable("repeated_case", id=case_id, rows=found.rows)
+        if not found.rows:
+            raise Unanswerable(
+                "unknown_case", id=case_id[:60], nearest=source.nearest_id(case_id), open=self.state.case
+            )
+        return found
+
+    def ids_like(self, text: str) -> list[str]:
+        """Those that it spells. Every reading of a message asks, so a database is asked once."""
+        if text not in self._ids_like:
+            self._ids_like[text] = self.resources.source.having_id(text).ids.tolist() if self.resources.source else []
+        return self._ids_like[text]
+
+    def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:
+        """Each concept stands for its features."""
+        columns = self.model.column
+        return tuple(
+            name for node in nodes for name in ([node] if node in columns else self.scoring.features_under(node))
+        )
+
+    @property
+    def has_case(self) -> bool:
+        return self.state.has_case
+
+    @property
+    def scoring(self) -> RiskModel:
+        return self.scorer.model
+
+    @property
+    def scorer(self) -> Scorer:
+        if self.resources.scorer is None:
+            raise Unanswerable("needs_cam")
+        return self.resources.scorer
+
+    @property
+    def argument_tree(self) -> CAM:
+        if (tree := self.scoring.argument_tree) is None:
+            raise Unanswerable("needs_weights")
+        return tree
+
+    @cached_property
+    def record(self) -> CaseRecord:
+        if self.state.typed is not None:
+            given = {value.feature: value.value for value in self.state.typed}
+            return CaseRecord(completed(self.model, {**self.model.defaults, **given}, given))
+        if self.state.case is None or self.resources.source is None:
+            raise Unanswerable("no_case", example=self.resources.example_case)
+        return self.state.as_opened or self._fetched(self.state.case).record(0)
+
+    @property
+    def recorded(self) -> dict[str, Value]:
+        return self.record.values
+
+    @cached_property
+    def situation(self) -> Situation:
+        assert self.model.causal
+        return situation_after(self.model.causal, self.recorded, self.state.changes)
+
+    @cached_property
+    def case(self) -> dict[str, Value]:
+        """The open case under the what-ifs."""
+        if self.model.causal:
+            return dict(self.situation.values)
+        return apply_changes(self.model, self.recorded, self.state.changes)
+
+    def with_value(self, name: str, value: Value) -> dict[str, Value]:
+        return apply_changes(self.model, self.case, [Change(name, "set", value)])
+
+    def check(self) -> None:
+        """Raise now if the open case cannot be evaluated, and not in every later turn."""
+        if self.has_case or self.state.what_ifs:
+            _ = self.case, self.risk
+
+    @property
+    def net_changes(self) -> list[Change]:
+        """Where the stacked what-ifs leave each column that they touch."""
+        return [Change(name, "set", self.case[name]) for name in dict.fromkeys(c.feature for c in self.state.changes)]
+
+    @cached_property
+    def risk(self) -> float | None:
+        """None for a causal model without a cut-off."""
+        if self.model.scoring:
+            return self.scorer.verdict(self.case).risk
+        return None if self.resources.cutoff is None else float(self.situation.values[self.model.outcome])
+
+    @property
+    def is_risky(self) -> bool | None:
+        if self.model.scoring:
+            return self.scorer.verdict(self.case).risky
+        return None if self.risk is None or self.resources.cutoff is None else self.risk > self.resources.cutoff
+
+    @cached_property
+    def disagreement(self) -> Disagreement | None:
+        """Between production's own result and the model's, for the case as recorded."""
+        given = self.resources.recorded
+        if given is None or self.state.case is None or self.record.result is None:
+            return None
+        result, verdict = np.array([self.record.result]), self.scorer.verdict(self.recorded)
+        if not given.disagrees(result, np.array([verdict.risk]), verdict.cutoff)[0]:
+            return None
+        is_risky = result[0] == 1 if given.is_decision else result[0] > verdict.cutoff
+        return Disagreement(self.state.case, verdict, bool(is_risky), None if given.is_decision else float(result[0]))

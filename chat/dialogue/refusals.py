@@ -1,0 +1,34 @@
+"""Why a request gets no answer: it cannot be answered as asked, or the bot must ask back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...explainers.what_if import Change
+from ...models.cases import CaseRecord
+from .commands import AnyCommand, Commands, Open
+
+
+class Unanswerable(Exception):
+    """A question that cannot be answered as asked. `fault.j2` words each cause."""
+
+    def __init__(self, cause: str, awaiting: AnyCommand | None = None, **facts: Any) -> None:
+        """`awaiting` is the command that the user's reply would complete."""
+        self.cause, self.awaiting, self.facts = cause, awaiting, facts
+
+
+class Unsure(Exception):
+    """The bot asks back which of these was meant."""
+
+    def __init__(
+        self, choices: tuple[Commands, ...], words: str = "", unused: str = "", far_value: Change | None = None
+    ) -> None:
+        """`words` are the user's own that the doubt is about, and `unused` those that the reading leaves out."""
+        self.choices, self.words, self.unused, self.far_value = choices, words, unused, far_value
+
+
+class Namesakes(Unsure):
+    """Several cases have the name that was given."""
+
+    def __init__(self, matches: Mapping[str, CaseRecord], is_cut: bool) -> None:
+        super().__init__(tuple((Open(case),) for case in matches))
+        self.matches, self.is_cut = matches, is_cut

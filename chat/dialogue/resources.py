@@ -1,0 +1,213 @@
+"""What stays the same through a conversation, and is shared between conversations."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from ...explainers.advice import check_margin, past_the_cutoff
+from ...explainers.causal_summaries import CausalPopulation
+from ...explainers.cohorts import alternatives
+from ...explainers.population import Population
+from ...explainers.scoring import Scorer
+from ...explainers.ssc import Form
+from ...models import limits
+from ...models.case_sources import CaseSource, InMemory
+from ...models.cases import Cases, cases_in_memory, read_cases, typed_cases
+from ...models.causal.cases import causal_cases
+from ...models.errors import InputError, Notify, ignore, quoted, unknown
+from ...models.letterhead import read_letterhead
+from ...models.loading import demo_cases, load
+from ...models.protocol import Model, ReferenceName
+from ...models.recorded import Recorded
+from ...models.tables.reader import ReadOptions, Table, is_a_database, read_table, table_of
+from ...templates.renderer import Renderer
+from ..language.values import Values
+from .state import VERSION, State
+
+
+@dataclass(frozen=True)
+class Options:
+    cases: str | Path | pd.DataFrame | None = None
+    case: str | int | None = None
+    cutoff: float | None = None
+    ssc: Form = "centred"
+    reference: ReferenceName | None = None
+    templates: str | Path = "default"
+    agent: str | None = None
+    log: str | Path | None = None
+    reading: ReadOptions = ReadOptions()  # noqa: RUF009  It is frozen.
+    recorded: str | None = None
+    margin: float | None = None
+    letterhead: str | Path | None = None
+
+
+def _model_from(given: Any, options: Options, notify: Notify) -> Model:
+    if isinstance(given, str | Path):
+        return load(given)
+    for own in (given, getattr(given, "model_", None)):
+        if isinstance(own, Model):
+            return own
+    if options.cases is None:
+        raise InputError(
+            f"a {type(given).__name__} is explained against a table. Give `cases`, or wrap it with a sample."
+        )
+    from ...models.wrapping.wrap import Wrapping, wrapped
+
+    return wrapped(given, options.cases, Wrapping(cutoff=options.cutoff), [], options.reading, notify)[0]
+
+
+def _source_of(given: Any, model: Model, reading: ReadOptions, recorded: Recorded | None, notify: Notify) -> CaseSource:
+    def typed(table: Table) -> Cases:
+        if model.causal:
+            return causal_cases(model.causal, table)
+        assert model.scoring
+        return typed_cases(model.scoring, table, recorded=recorded)
+
+    if is_a_database(given):
+        from ...models.live_cases import LiveCases
+        from ...models.tables.database import Query
+
+        return LiveCases(Query(given, reading.query, list(model.column)), model.column.values(), reading, typed)
+    is_in_memory = isinstance(given, pd.DataFrame)
+    if is_in_memory and given.empty:
+        raise InputError("the table of cases has no rows.")
+    if not model.scoring:
+        return InMemory(
+            typed(table_of(given, model.column) if is_in_memory else read_table(given, model.column, reading, notify))
+        )
+    if is_in_memory:
+        return InMemory(cases_in_memory(model.scoring, given, notify, recorded=recorded))
+    return InMemory(read_cases(model.scoring, given, reading, notify, recorded))
+
+
+class Resources:
+    def __init__(self, model: Any, options: Options, notify: Notify = ignore) -> None:
+        for name, given, kind in (
+            ("ssc", options.ssc, Form),
+            ("reference", options.reference or "typical", ReferenceName),
+        ):
+            if given not in get_args(kind):
+                raise unknown(name, str(given), get_args(kind))
+        if options.agent is not None and not options.agent.strip():
+            raise InputError("--agent needs a name.")
+        if options.agent and options.ssc == "paper":
+            raise InputError("--ssc paper is refused for agents, as its reasons can mislead. Use --ssc centred.")
+        self.options = options
+        self.name = str(model) if isinstance(model, str | Path) else "model"
+        self.model = own = _model_from(model, options, notify)
+        if options.ssc == "paper" and own.scoring and not own.argument_tree:
+            raise InputError("--ssc paper needs a CAM's weights, which a wrapped model lacks. Use --ssc centred.")
+        source = demo_cases(model) if options.cases is None else options.cases
+        self.recorded = None if options.recorded is None else Recorded(options.recorded)
+        if self.recorded and (source is None or not own.scoring):
+            raise InputError("--recorded needs --cases, and a model from `whyrisk fit` or `whyrisk wrap`.")
+        if options.reading.query is not None and not is_a_database(source):
+            raise InputError("--query needs a database's URL in place of the table of cases.")
+        self.letterhead = None if options.letterhead is None else read_letterhead(options.letterhead)
+        self.source = None if source is None else _source_of(source, own, options.reading, self.recorded, notify)
+        needs_cases = self.source and options.reference == "borderline" and options.cutoff is not None
+        cases = self.source.whole() if self.source and needs_cases else None
+        self.scorer = Scorer.of(own.scoring, options.cutoff, options.reference, cases) if own.scoring else None
+        self.reference: ReferenceName = self.scorer.reference_name if self.scorer else options.reference or "typical"
+        self.cutoff = self.scorer.cutoff if self.scorer else own.cutoff if options.cutoff is None else options.cutoff
+        if own.causal:
+            own.causal.check_cutoff(self.cutoff)
+        self.margin = options.margin or 0.0
+        if own.scoring and self.cutoff and options.margin is None:
+            self.margin = own.scoring.margin * self.cutoff / own.scoring.cutoff
+        check_margin(self.margin, self.cutoff or 1)
+        self.renderer = Renderer(own, self.cutoff, options.templates, notify, **self._facts())
+        self.opening = self._opening(is_demo=demo_cases(model) is not None)
+
+    def past_the_cutoff(self, is_safer: bool) -> float:
+        """Where advice must land."""
+        return past_the_cutoff(self.cutoff or 0, self.margin, is_safer)
+
+    @cached_property
+    def nodes(self) -> list[str]:
+        return [*self.model.column, *self.model.concepts, *self.model.conditions]
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.model)
+
+    @cached_property
+    def population(self) -> Population | CausalPopulation | None:
+        return None if self.source is None else self.population_of(self.source.whole())
+
+    def population_of(self, cases: Cases) -> Population | CausalPopulation:
+        if self.model.causal:
+            return CausalPopulation(self.model.causal, cases, self.cutoff)
+        assert self.scorer
+        return Population(self.scorer, cases)
+
+    @cached_property
+    def example_case(self) -> str | None:
+        """The first clearly high-risk case, else the first high-risk one, else the first. Of live ones, none."""
+        if self.source is None or self.source.is_live:
+            return None
+        first = self.source.first(2_000)
+        if self.scorer is None:
+            return first.id_at(0)
+        model = self.scorer.model
+        margins = model.logits(model.encoded(first.cells)) - self.scorer.cutoff_logit
+        return first.id_at(int(np.argmax(1 * (margins > 0) + ((margins > 0.25) & (margins < 0.9)))))
+
+    @property
+    def is_live(self) -> bool:
+        return self.source is not None and self.source.is_live
+
+    @cached_property
+    def has_names(self) -> bool:
+        return any(column.kind == "name" for column in self.model.column.values())
+
+    def _facts(self) -> dict[str, Any]:
+        model = self.model
+        facts = {
+            "agent": self.options.agent,
+            "form": self.options.ssc,
+            "reference_name": self.reference,
+            "used": list(model.inputs),
+            "target": model.outcome,
+            "alternatives": alternatives,
+            "letterhead": self.letterhead,
+            "is_live": self.is_live,
+            "has_names": self.has_names,
+            "coded": [name for name in model.inputs if model.column[name].reason_code],
+            "joined": {clause.column for condition in model.conditions.values() for clause in condition},
+            "formulas": model.formulas.parents,
+            "search_limit": limits.JOINT_EVALUATIONS,
+            "waiting": [name for name in model.inputs if model.column[name].change == "wait"],
+        }
+        if (scoring := model.scoring) is None:
+            return facts | {"outcome": model.outcome, "risky_outcome": None, "training": None}
+        return facts | {
+            "outcome": None,
+            "risky_outcome": [scoring.target.values.get(value, value) for value in scoring.risky],
+            "risky_values": scoring.risky,
+            "training": scoring.training,
+            "profiles": model.profiles,
+            "features": len(model.inputs),
+        }
+
+    def _opening(self, is_demo: bool) -> State:
+        if self.options.case is not None:
+            wanted = str(self.options.case).strip()
+            if self.source is None:
+                raise InputError("--case needs a table to find it in. Pass --cases.")
+            if (found := self.source.having_id(wanted)).rows > 1:
+                raise InputError(f"{found.rows} rows have the id {quoted(wanted)}, so it names no one case.")
+            if not found.rows:
+                close = self.source.nearest_id(wanted)
+                raise InputError(
+                    f"there is no case {quoted(wanted)}." + f" The nearest is {quoted(close)}." * bool(close)
+                )
+            return State(VERSION, case=found.id_at(0), as_opened=found.record(0) if self.is_live else None)
+        if self.source and not self.is_live and (is_demo or self.source.whole().rows == 1 or self.model.causal):
+            return State(VERSION, case=self.example_case)
+        has_defaults = self.model.causal and set(self.model.defaults) == set(self.model.inputs)
+        return State(VERSION, typed=() if has_defaults else None)

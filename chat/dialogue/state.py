@@ -1,0 +1,61 @@
+"""All that a conversation remembers: a small JSON-able value."""
+
+from typing import Literal
+
+from ...explainers.cohorts import Filter, Group
+from ...explainers.scoring import Side
+from ...explainers.what_if import Change
+from ...models.cases import CaseRecord
+from ...models.columns import Record
+from .commands import AnyCommand, Commands
+
+VERSION = 2
+Caveat = Literal["no_promise", "unlimited", "independent"]
+
+
+class Listed(Record, frozen=True):
+    node: str
+    side: Side | None = None
+
+
+class State(Record, frozen=True):
+    version: Literal[2]
+    case: str | None = None
+    typed: tuple[Change, ...] | None = None
+    """The values of a case that is in no table."""
+    as_opened: CaseRecord | None = None
+    """A case from a database keeps these values until it is opened again."""
+    what_ifs: tuple[tuple[Change, ...], ...] = ()
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    bounds: tuple[Filter, ...] = ()
+    plans: tuple[tuple[Change, ...], ...] = ()
+    """Those of the last advice on this case, to try by number."""
+    listed: tuple[Listed, ...] = ()
+    """What the last answer to list anything listed."""
+    listed_cases: tuple[str, ...] = ()
+    focus: str | None = None
+    """What "that" means, if the last answer was about one node and listed none."""
+    earlier_case: str | None = None
+    """The one that was open before."""
+    callers: tuple[str, ...] = ()
+    """The latest cases that were opened or asked about, in the order that they first were."""
+    group: Group = Group()
+    """What "them" means."""
+    last: AnyCommand | None = None
+    question: AnyCommand | None = None
+    """What "same question" means."""
+    awaiting: AnyCommand | None = None
+    """The command for which the bot asked a column, a value or a case."""
+    choices: tuple[Commands, ...] = ()
+    """The readings that the bot offered when it asked back."""
+    caveats: tuple[Caveat, ...] = ()
+    """Those that have been stated."""
+
+    @property
+    def has_case(self) -> bool:
+        return self.case is not None or self.typed is not None
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return tuple(change for step in self.what_ifs for change in step)

@@ -1,0 +1,89 @@
+"""Checking a state that comes from outside, such as from Rasa's slots, against the model."""
+
+from itertools import chain
+from typing import Any
+
+from ...explainers.cohorts import PREDICTION, REASON, RESULTS, Filter
+from ...explainers.what_if import Change
+from ...models import limits
+from ...models.documents import check_version, convert
+from ...models.errors import InputError
+from ...models.spelling import is_quantity
+from .context import Context
+from .refusals import Unanswerable
+from .resources import Resources
+from .state import VERSION, State
+from .state_migration import from_version_1
+
+
+def _size(value: Any, depth: int = 0) -> int:
+    limits.check("the nesting of the state", depth, limits.NESTING)
+    if isinstance(value, dict | list):
+        return 1 + sum(_size(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value))
+    return 1 + (len(value) // 100 if isinstance(value, str) else 0)
+
+
+def _fits(clause: Change | Filter, resources: Resources) -> bool:
+    column = RESULTS.get(clause.feature) or resources.model.column.get(clause.feature)
+    if clause.feature == REASON and clause.value not in (None, *resources.model.inputs):
+        return False
+    if column is None:
+        return clause.feature == PREDICTION and clause.op in ("=", "!=") and clause.value in ("high", "low")
+    if isinstance(clause.value, float):
+        is_held = is_quantity(clause.value) or (clause.op in ("set", "=", "!=") and bool(column.code_of(clause.value)))
+        return is_held and (column.is_numeric or clause.op in ("add", "scale"))
+    if clause.value is None:
+        return clause.op in ("set", "=", "!=")
+    return clause.op not in ("add", "scale") and not column.is_numeric
+
+
+def checked_state(document: Any, resources: Resources) -> State:
+    limits.check("the size of the state", _size(document), limits.STATE_ITEMS)
+    version = document.get("version") if isinstance(document, dict) else VERSION
+    check_version(version, VERSION, "the state")
+    state = from_version_1(document) if version == 1 else convert(document, State, "the state")
+    remembered = (
+        state.last,
+        state.question,
+        state.awaiting,
+        *(command for choice in state.choices for command in choice),
+    )
+    commands = [command.fields for command in remembered if command]
+
+    def gathered(*names: str) -> list[Any]:
+        return [item for fields in commands for name in names for item in fields.get(name, ())]
+
+    groups = [state.group, *filter(None, (fields.get("group") for fields in commands))]
+    changes = [*state.changes, *(state.typed or ()), *chain(*state.plans), *gathered("changes", "values")]
+    changes += [
+        Change(name, "set", value) for name, value in (state.as_opened.values if state.as_opened else {}).items()
+    ]
+    filters = [*state.bounds, *gathered("bounds"), *(condition for group in groups for condition in group.filters)]
+    nodes = [*gathered("nodes", "only", "exclude"), *(item.node for item in state.listed), *filter(None, [state.focus])]
+    columns = [
+        *state.only,
+        *state.exclude,
+        *(bound.feature for bound in state.bounds),
+        *(c.feature for c in changes),
+        *(f["by"] for f in commands if f.get("by") not in (None, *RESULTS)),
+    ]
+    counts = [fields[name] for fields in commands for name in ("top", "step") if fields.get(name) is not None]
+    is_sound = (
+        set(nodes) <= set(resources.nodes)
+        and set(columns) <= set(resources.model.column)
+        and all(_fits(clause, resources) for clause in (*changes, *filters))
+        and all(count > 0 for count in counts)
+        and all(fields.get("skip", 0) >= 0 for fields in commands)
+        and all(state.choices)
+        and (state.as_opened is None or set(state.as_opened.values) >= set(resources.model.inputs))
+        and all(state.plans)
+        and all(value.op == "set" for value in (*(state.typed or ()), *gathered("values")))
+    )
+    try:
+        if is_sound:
+            Context(resources, state).check()
+    except Unanswerable:
+        is_sound = False
+    if not is_sound:
+        raise InputError("the state does not fit this model and its cases.")
+    return state

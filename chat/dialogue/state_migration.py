@@ -1,0 +1,91 @@
+"""A state of version 1, as one of version 2. It held requests with the same twenty fields for every intent."""
+
+from typing import Any
+
+from ...explainers.cohorts import Filter, Group, Join
+from ...explainers.scoring import Side
+from ...explainers.what_if import Change
+from ...models.columns import Record
+from ...models.documents import convert
+from .commands import KINDS, AnyCommand, Commands, OfOutcomes, Open, Unknown, WhatIf, built, forms_of
+from .state import VERSION, Listed, State
+
+
+class _Request(Record, frozen=True):
+    intent: str
+    variant: str = ""
+    nodes: tuple[str, ...] = ()
+    case: str | None = None
+    other_case: str | None = None
+    top: int | None = None
+    where: tuple[Filter, ...] = ()
+    join: Join = "and"
+    is_mixed: bool = False
+    by: str | None = None
+    changes: tuple[Change, ...] = ()
+    values: tuple[Change, ...] = ()
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    premise: Side | None = None
+    position: int | None = None
+    scope: str | None = None
+    is_follow_up: bool = False
+    is_correction: bool = False
+    unit: str = ""
+    skip: int = 0
+    choices: tuple["_Request", ...] = ()
+
+
+class _State(Record, frozen=True):
+    version: int
+    case: str | None = None
+    typed: tuple[Change, ...] | None = None
+    what_ifs: tuple[tuple[Change, ...], ...] = ()
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    listed: tuple[Listed, ...] = ()
+    listed_cases: tuple[str, ...] = ()
+    earlier_case: str | None = None
+    focus: str | None = None
+    last: _Request | None = None
+    where: tuple[Filter, ...] = ()
+    join: Join = "and"
+    choices: tuple[_Request, ...] = ()
+    awaiting: _Request | None = None
+
+
+def _command(request: _Request) -> AnyCommand:
+    kind = KINDS.get(request.intent, Unknown)
+    is_of_many = bool(request.where) or request.scope in ("all", "them") or not kind.is_about_a_case
+    is_of_one = issubclass(kind, OfOutcomes) and request.scope == "case" and not request.where
+    fields = {name: getattr(request, name) for name in request.__struct_fields__} | {
+        "form": request.variant if request.variant in forms_of(kind) else "",
+        "other": request.other_case,
+        "group": Group(request.where, request.join) if is_of_many and not is_of_one else None,
+    }
+    return built(kind, fields)
+
+
+def _choice(request: _Request) -> Commands:
+    command = _command(request)
+    opening = (Open(request.case),) if request.case is not None and not isinstance(command, Open) else ()
+    is_supposed = request.changes and not isinstance(command, WhatIf) and command.fields.get("group") is None
+    supposing = (WhatIf(changes=request.changes),) if is_supposed else ()
+    return *opening, *supposing, built(type(command), command.fields | ({"changes": ()} if is_supposed else {}))
+
+
+def from_version_1(document: Any) -> State:
+    old = convert(document, _State, "the state")
+    last = old.last and _command(old.last)
+    kept = ("case", "typed", "what_ifs", "only", "exclude", "listed", "listed_cases", "earlier_case", "focus")
+    return State(
+        VERSION,
+        **{name: getattr(old, name) for name in kept},
+        plans=tuple(choice.changes for choice in old.choices if choice.variant == "plan"),
+        callers=tuple(filter(None, (old.earlier_case, old.case))),
+        group=Group(old.where, old.join),
+        last=last,
+        question=last if last and last.is_question else None,
+        awaiting=old.awaiting and _command(old.awaiting),
+        choices=tuple(_choice(choice) for choice in old.choices if choice.variant != "plan"),
+    )

@@ -1,0 +1,1 @@
+"""Words and numbers, before any is taken as a request."""

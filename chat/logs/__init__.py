@@ -1,0 +1,1 @@
+"""The chained log of turns: writing it, and checking it."""

@@ -1,0 +1,1 @@
+"""From a turn's answers to its reply."""

@@ -1,0 +1,1 @@
+"""Thin shells around a `Conversation`, and what they share."""

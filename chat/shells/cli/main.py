@@ -1,0 +1,41 @@
+"""The entry point: results on standard output, notices on standard error, and a fixed exit status."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ....models.errors import InputError
+from .arguments import build_parser
+
+_MODULES = {"ask": "talk", "replay": "talk", "chat": "talk", "serve": "talk", "fit": "making", "wrap": "making"}
+
+
+def run(arguments: Sequence[str]) -> int:
+    options = build_parser().parse_args(arguments or ["chat", "loans"])
+    try:
+        module = import_module(f".{_MODULES.get(options.command, options.command)}", __package__)
+        status = getattr(module, options.command)(options) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Else Python complains again at exit.
+        return 141
+    except (InputError, OSError, MemoryError) as error:
+        from .output import notify
+
+        notify(f"whyrisk: {str(error) or 'there is not enough memory for this.'}")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # As an exception, a request to stop lets half-written files be removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,23 @@
+"""Notices and progress, on standard error."""
+
+import sys
+from argparse import Namespace
+
+from ....models.tables.reader import ReadOptions
+from ....templates.describing import plain
+
+
+def notify(message: str) -> None:
+    print(("\r\x1b[K" if sys.stderr.isatty() else "") + plain(message), file=sys.stderr, flush=True)
+
+
+def progress(message: str) -> None:
+    """An empty message is one more step of the work last named."""
+    if message:
+        notify(message)
+    elif sys.stderr.isatty():
+        print(".", end="", file=sys.stderr, flush=True)
+
+
+def read_options(options: Namespace) -> ReadOptions:
+    return ReadOptions(options.encoding, options.decimal, options.dates, options.query, options.sheet)

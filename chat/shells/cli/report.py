@@ -1,0 +1,46 @@
+"""whyrisk report"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from ....explainers.cohorts import RISK
+from ....models.files import check_writable, write_text
+from ....models.loading import demo_cases, load_scoring
+from ....templates.report import report_page
+from ...answers.review import traits_of
+from ...conversation import Conversation, context_of
+from ...dialogue.commands import Command, Cutoff, Drift, Fairness, Performance, Rates, Reasons
+from ...dialogue.context import Context
+from ...intent.slash_forms import slash_form
+from .output import notify, read_options
+
+_MOST_BREAKDOWNS, _MOST_VALUES = 3, 12
+
+
+def _questions(context: Context) -> Iterator[Command]:
+    model, population = context.scoring, context.resources.population
+    assert population
+    by_weight = sorted(model.inputs, key=lambda name: -model.training.importance.get(name, 0))
+    few_valued = [
+        n for n in by_weight if not model.column[n].is_numeric and len(model.profiles[n].counts) <= _MOST_VALUES
+    ]
+    dates = [name for name in population.cases.cells if model.column[name].holds == "date"]
+    yield from (Rates(by=by) for by in (None, RISK, *dates[:1], *few_valued[:_MOST_BREAKDOWNS]))
+    yield Reasons(top=25)
+    yield from [Performance()] * (population.outcomes is not None)
+    yield Cutoff()
+    yield from (Fairness(nodes=(name,)) for name in traits_of(context))
+    yield Drift()
+
+
+def report(options: Namespace) -> None:
+    check_writable(options.output, options.cases, options.model)
+    model, source = load_scoring(options.model), options.cases or demo_cases(options.model)
+    conversation = Conversation(model, cases=source, **vars(read_options(options)), notify=notify)
+    context, answers = context_of(conversation), []
+    for command in _questions(context) if source else ():
+        turn = conversation.ask(slash_form(command, context.resources.values))
+        answers.append((command.intent, turn.answer, turn.pictures))
+    cases = context.resources.source.whole() if options.cases and context.resources.source else None
+    write_text(options.output, report_page(model, cases, Path(options.model).name, answers))

@@ -1,0 +1,170 @@
+"""whyrisk score: a chunk is read, scored and written at a time."""
+
+import os
+import shutil
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+from tqdm import tqdm
+
+from ....explainers.bulk import scores
+from ....explainers.scoring import Scorer
+from ....models.cases import Cases, read_case_chunks, read_cases, values_in
+from ....models.columns import Value
+from ....models.dictionary import FORMULA_START
+from ....models.errors import InputError, Notify
+from ....models.files import check_writable, replacing
+from ....models.loading import load_scoring
+from ....models.recorded import Recorded
+from ....models.scales import check_scales
+from ....models.tables.numbers import pc
+from ....templates.describing import Voice, speaking
+from .output import notify, read_options
+
+if TYPE_CHECKING:
+    from ....templates.renderer import Renderer
+
+_DECIMALS = 12
+
+
+def _of_users_text(table: pa.Table) -> list[str]:
+    names = (name for name in table.column_names if name not in ("risk", "decision", "agrees"))
+    return [name for name in names if not pa.types.is_integer(table[name].type)]
+
+
+def _as_text(table: pa.Table) -> pa.Table:
+    """Risks with fixed decimals, and users' text guarded from being run as a spreadsheet's formula."""
+    digits = pc.cast(pa.array((table["risk"].to_numpy() * 10**_DECIMALS).round().astype(np.int64)), pa.string())
+    risks = pc.binary_replace_slice(pc.ascii_lpad(digits, _DECIMALS + 1, "0"), 1, 1, ".")
+    columns = {name: table[name] for name in table.column_names} | {"risk": risks}
+    for name in _of_users_text(table):
+        if _holds(table[name], f"^{FORMULA_START}"):
+            guarded = pc.replace_substring_regex(table[name], f"^({FORMULA_START})", r"'\1")
+            is_a_value = pc.match_substring_regex(table[name], r"^-[\d.]+$") if name.startswith("value_") else False
+            columns[name] = pc.if_else(is_a_value, table[name], guarded)
+    return pa.table(columns)
+
+
+def _holds(texts: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(texts.unique(), pattern)).as_py())
+
+
+def _write_text(tables: Iterator[pa.Table], path: Path, separator: str) -> None:
+    with path.open("wb") as file:
+        for number, table in enumerate(map(_as_text, tables)):
+            if number == 0:
+                file.write((separator.join(table.column_names) + "\n").encode())
+            texts = [table[name] for name in _of_users_text(table)]
+            quoting = "needed" if any(_holds(column, f'["\r\n{separator}]') for column in texts) else "none"
+            arrow_csv.write_csv(
+                table, file, arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
+            )
+
+
+def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+    import pyarrow.parquet
+
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _with_details(table: pa.Table, cases: Cases, renderer: "Renderer") -> pa.Table:
+    """After each reason come its value as stored, the customer's wording and the lender's code."""
+    columns = renderer.model.column
+
+    @cache
+    def details(name: str, value: Value) -> tuple[str | None, str, str | None]:
+        with speaking(Voice("you")):
+            text = renderer.render("reason", node=name, own=value)
+        return None if value is None else str(columns[name].stored(value)), text, columns[name].reason_code or None
+
+    for reason in [name for name in table.column_names if name.startswith("reason_")]:
+        found = np.full((cases.rows, 3), None, dtype=object)
+        for name in table[reason].drop_null().unique().to_pylist():
+            rows = np.flatnonzero(pc.equal(table[reason], name).fill_null(False).to_numpy())
+            found[rows] = [details(name, value) for value in values_in(cases.cells[name][rows])]
+        for at, kind in enumerate(("value", "text", "code")):
+            place = table.column_names.index(reason) + 1 + at
+            table = table.add_column(place, reason.replace("reason", kind), pa.array(found[:, at], pa.string()))
+    return table
+
+
+def score(options: Namespace) -> None:
+    """The streams go through files, so that a fault in the input leaves no half of an output."""
+    with TemporaryDirectory() as folder:
+        table, output, is_printed = Path(folder, "standard input"), Path(folder, "scores.csv"), options.output == "-"
+        if options.table == "-":
+            with table.open("wb") as file:
+                shutil.copyfileobj(sys.stdin.buffer, file)
+        paths = {
+            "table": str(table) if options.table == "-" else options.table,
+            "output": str(output) if is_printed else options.output,
+        }
+        try:
+            _score(Namespace(**vars(options) | paths), lambda message: notify(message.replace(f"{folder}{os.sep}", "")))
+        except InputError as error:
+            raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from error
+        if is_printed:
+            with output.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def _score(options: Namespace, notify: Notify) -> None:
+    check_writable(options.output, options.table, options.model)
+    suffix = Path(options.output).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".json"):
+        raise InputError(f"cannot write {options.output}: scores are written as .csv, .tsv or .parquet.")
+    model, reading = load_scoring(options.model), read_options(options)
+    recorded = None if options.recorded is None else Recorded(options.recorded)
+    if options.reference == "borderline" and options.cutoff not in (None, model.cutoff):
+        cases = read_cases(model, options.table, reading, notify, recorded)
+        scorer, chunks = Scorer.of(model, options.cutoff, options.reference, cases), iter([cases])
+    else:
+        scorer = Scorer.of(model, options.cutoff, options.reference)
+        chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True, recorded=recorded)
+    renderer = None
+    if options.details:
+        from ....templates.renderer import Renderer
+
+        renderer = Renderer(model, scorer.cutoff)
+    agreeing: Counter[bool | None] = Counter()
+
+    with (
+        tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar,
+        replacing(options.output) as path,
+    ):
+
+        def tables() -> Iterator[pa.Table]:
+            for cases in chunks:
+                check_scales(model, cases.cells, options.accept)
+                table = scores(scorer, cases, options.reasons)
+                table = _with_details(table, cases, renderer) if renderer else table
+                if recorded and cases.recorded is not None:
+                    disagrees = recorded.disagrees(cases.recorded, table["risk"].to_numpy(), scorer.cutoff)
+                    table = table.append_column("agrees", pa.array(~disagrees, mask=np.isnan(cases.recorded)))
+                    agreeing.update(
+                        {found["values"]: found["counts"] for found in table["agrees"].value_counts().to_pylist()}
+                    )
+                yield table
+                bar.update(cases.rows)
+
+        if suffix in (".parquet", ".pq"):
+            _write_parquet(tables(), path)
+        else:
+            _write_text(tables(), path, "\t" if suffix == ".tsv" else ",")
+    if recorded:
+        gaps = f" {agreeing[None]:,} more have no recorded result." if agreeing[None] else ""
+        compared = agreeing[False] + agreeing[True]
+        notify(f"{agreeing[False]:,} of {compared:,} recorded results disagree with the model.{gaps}")

@@ -1,0 +1,111 @@
+"""`whyrisk serve`: a Rasa action server. It keeps nothing between requests; the state travels in a slot."""
+
+import asyncio
+import hmac
+import logging
+import os
+import secrets
+import zlib
+from typing import Any
+
+from rasa_sdk import Action, Tracker
+from rasa_sdk.endpoint import create_app
+from rasa_sdk.events import SlotSet
+from rasa_sdk.executor import ActionExecutor, CollectingDispatcher
+from sanic import Request, Sanic, response
+from sanic.exceptions import SanicException
+
+from ...models import limits
+from ...models.errors import InputError, Notify
+from ..conversation import Conversation, context_of
+from ..replying.turn import Turn
+
+ACTION = "action_whyrisk"
+SLOT = "whyrisk_state"
+
+
+class _Answer(Action):
+    def __init__(self, opening: Conversation, notify: Notify) -> None:
+        self._opening, self._notify = opening, notify
+        self._renderer = context_of(opening).resources.renderer
+
+    def name(self) -> str:
+        return ACTION
+
+    def _turn(self, text: str, state: Any) -> tuple[list[str], Turn, Conversation]:
+        try:
+            conversation, asides = self._opening.resumed(state), []
+        except InputError:
+            conversation, asides = self._opening.resumed(), [self._renderer.render("asides", aside="fresh_state")]
+        turn, first = conversation.ask(text), context_of(self._opening).state.case
+        # Rasa may have dropped its slots in the middle of a call, and the caller's case with them.
+        if (state is None or asides) and first is not None and not "".join(turn.commands[:1]).startswith("/open"):
+            asides.append(self._renderer.render("fresh_start", id=first))
+        return asides, turn, conversation
+
+    async def run(self, dispatcher: CollectingDispatcher, tracker: Tracker, domain: Any) -> list[dict[str, Any]]:
+        text = tracker.latest_message.get("text")
+        try:
+            # In a thread, so that a slow answer or a wait for the log blocks no other conversation.
+            asides, turn, after = await asyncio.to_thread(
+                self._turn, text if isinstance(text, str) else "", tracker.slots.get(SLOT)
+            )
+        except InputError as error:
+            self._notify(f"whyrisk: {error}")
+            dispatcher.utter_message(text=self._renderer.render("asides", aside="withheld"))
+            return []
+        dispatcher.utter_message(text="\n".join([*asides, turn.answer]))
+        return [SlotSet(SLOT, after.state)]
+
+
+def _refusal(status: int) -> response.HTTPResponse:
+    """The libraries' own errors quote the request, which may hold a customer's data."""
+    causes = {401: "a valid token is needed", 404: "no such route or action", 449: "send the domain with the request"}
+    return response.json({"error": causes.get(status, "the request was not understood"), "action_name": ACTION}, status)
+
+
+def _inflate(request: Request) -> response.HTTPResponse | None:
+    """The SDK would do it with no limit on the size."""
+    if (encoding := request.headers.popone("content-encoding", "identity").lower()) != "deflate":
+        return None if encoding == "identity" and "content-encoding" not in request.headers else _refusal(415)
+    try:
+        request.body = zlib.decompressobj().decompress(request.body, limits.REQUEST_BYTES + 1)
+    except zlib.error:
+        return _refusal(400)
+    is_too_large = len(request.body) > limits.REQUEST_BYTES
+    return _refusal(413) if is_too_large else _refusal(415) if "content-encoding" in request.headers else None
+
+
+def serve_actions(opening: Conversation, host: str, port: int, notify: Notify) -> None:
+    token = os.environ.get("WHYRISK_TOKEN")
+    if not token:
+        print(f"WHYRISK_TOKEN={(token := secrets.token_urlsafe(24))}", flush=True)
+    if not (resources := context_of(opening).resources).is_live:
+        resources.population  # noqa: B018  Made now, so that no request waits for it.
+    executor = ActionExecutor()
+    executor.register_function(ACTION, _Answer(opening, notify).run)
+    app = create_app(executor, cors_origins=[])
+    app.config.REQUEST_MAX_SIZE = limits.REQUEST_BYTES
+    for library in ("rasa_sdk", "sanic"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
+
+    @app.on_request
+    async def guard(request: Request) -> response.HTTPResponse | None:
+        given = request.args.get("token") or request.token or ""
+        if request.path != "/health" and not hmac.compare_digest(given.encode(errors="replace"), token.encode()):
+            return _refusal(401)
+        return _inflate(request)
+
+    @app.on_response
+    async def echo_nothing(_: Request, answer: response.HTTPResponse) -> response.HTTPResponse | None:
+        return _refusal(400 if answer.status == 500 else answer.status) if answer.status >= 400 else None
+
+    @app.after_server_start
+    async def announce(_: Sanic) -> None:
+        notify(f"The action {ACTION} is at http://{host}:{port}/webhook")
+
+    async def on_error(_: Request, error: Exception) -> response.HTTPResponse:
+        return _refusal(error.status_code if isinstance(error, SanicException) else 400)
+
+    app.error_handler.cached_handlers[Exception, None] = on_error
+    app.run(host=host, port=port, single_process=True, access_log=False, motd=False)

@@ -1,0 +1,43 @@
+"""Recording conversations as a replay script that passes today."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+
+from ..replying.turn import Turn
+from .scripts import TOLERANCE, VERSION
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Quotes keep text such as `1e3` from being read back as a number.
+        style = "|" if "\n" in text else '"' if re.fullmatch(r"[-+.\d_eE]+", text) else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text.encode(errors="replace").decode(), style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def _assertions(turn: Turn) -> list[dict[str, Any]]:
+    found = {
+        "intent": turn.understood["intents"],
+        "decision": turn.decision,
+        "risk": turn.risk is not None and {"value": round(turn.risk, 6), "tolerance": TOLERANCE},
+        "reasons": [reason["node"] for reason in turn.reasons],
+        "bot_uttered": {"text": turn.answer},
+    }
+    return [{name: value} for name, value in found.items() if value]
+
+
+def recorded_script(conversations: Sequence[tuple[str | int, Sequence[Turn]]]) -> str:
+    scenarios = [
+        {
+            "test_case": name or "recorded",
+            "steps": [{"user": turn.text, "assertions": _assertions(turn)} for turn in turns],
+        }
+        for name, turns in conversations
+    ]
+    document = {"version": VERSION, "test_cases": scenarios}
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

@@ -1,0 +1,297 @@
+"""The app: a thin shell that passes questions to a `Conversation` in a worker, one at a time."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual import events, on, work
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Footer, OptionList
+
+from ....models.errors import InputError, Notify
+from ....models.files import unused_name, write_text
+from ....templates.describing import plain
+from ...conversation import Conversation, context_of, warm_up
+from ...dialogue.commands import SLASH_COMMANDS
+from ...dialogue.resources import Resources
+from ...replying.turn import Turn
+from ..recording import recorded_script
+from ..saving import as_csv, as_markdown, as_text, notice_of_the_open_case
+from ..view import View, matching_cases, view_of
+from .panels import ArgumentTree, CaseBar, CaseValues
+from .prompt import Prompt
+from .screens import CasePicker, Help
+from .transcript import Transcript
+
+_SUGGESTIONS_SHOWN = 3
+_NOTHING_TO_SAVE = {"html": "The open case has no notice. Ask for one.", "csv": "No answer has had a table yet."}
+
+
+@dataclass
+class _Loaded(Message):
+    conversation: Conversation
+    view: View
+
+
+@dataclass
+class _Answered(Message):
+    turn: Turn | None
+    view: View | None
+
+
+@dataclass
+class _Failed(Message):
+    question: str | None
+    cause: str
+
+
+@dataclass
+class _Noticed(Message):
+    text: str
+
+
+def _as_argument(case_id: str) -> str:
+    return case_id if case_id.isdecimal() else f'"{case_id}"'
+
+
+class ChatApp(App[str]):
+    """It exits with a message if the conversation cannot be opened."""
+
+    CSS_PATH = "app.tcss"
+    TITLE = "whyrisk"
+    AUTO_FOCUS = "Prompt, Input, .dialog"
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (110, "-wide")]  # pyright: ignore[reportIncompatibleVariableOverride]
+    BINDINGS: ClassVar = [
+        Binding("f1", "help", "Help", id="help", tooltip="What to ask, and all the keys"),
+        Binding("f2", "suggestions", "Next", id="suggestions", tooltip="Choose a suggested question"),
+        Binding("f3", "panel", "Tree", id="panel", tooltip="Go to the argument tree and the values, and back"),
+        Binding("ctrl+o", "pick", "Open", id="pick", priority=True, tooltip="Search the cases"),
+        Binding("ctrl+y", "copy", "Copy", id="copy", priority=True, tooltip="Copy the last answer"),
+        Binding("ctrl+s", "save('md')", "Save", id="save", priority=True, tooltip="Save the conversation as Markdown"),
+        # It is not in the footer, where a click that was meant for Copy could land on it.
+        Binding("ctrl+q", "quit", "Quit", id="quit", show=False, priority=True, tooltip="Leave the chat"),
+        Binding("ctrl+v", "paste", "Paste", show=False),
+        Binding("pageup", "page(-1)", "Scroll back", show=False, priority=True),
+        Binding("pagedown", "page(1)", "Scroll on", show=False, priority=True),
+        Binding("escape", "to_prompt", "Back to the input", show=False),
+    ]
+
+    def __init__(self, open_conversation: Callable[[Notify], Conversation], model_name: str) -> None:
+        super().__init__()
+        self._open, self._model_name = open_conversation, model_name
+        self._conversation: Conversation | None = None
+        self._waiting: deque[str] = deque()
+        self._turns: list[Turn] = []
+        self._suggested: list[str] = []
+        self.is_busy = True
+        self._prompt, self._transcript, self._bar = Prompt(), Transcript(), CaseBar("Loading…")
+        self._tree, self._values, self._suggestions = (
+            ArgumentTree(),
+            CaseValues(),
+            OptionList(id="suggestions", compact=True),
+        )
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        with Horizontal(id="body"):
+            with Vertical(id="talk"):
+                yield from (self._transcript, self._suggestions, self._prompt)
+            with Vertical(id="side"):
+                yield from (self._tree, self._values)
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self._load()
+
+    @work(thread=True, group="conversation")
+    def _load(self) -> None:
+        try:
+            conversation = self._open(lambda text: self.post_message(_Noticed(text)))
+            self.post_message(_Loaded(conversation, view_of(conversation)))
+            warm_up(conversation)
+            self.post_message(_Answered(None, None))
+        except (InputError, OSError) as error:
+            self.post_message(_Failed(None, str(error)))
+
+    @work(thread=True, group="conversation")
+    def _answer(self, conversation: Conversation, question: str) -> None:
+        try:
+            self.post_message(_Answered(conversation.ask(question), view_of(conversation)))
+        except Exception as error:  # Whatever went wrong, the person keeps the conversation and the question.
+            self.post_message(_Failed(question, str(error) if isinstance(error, InputError) else repr(error)))
+
+    def _ask(self, question: str) -> None:
+        self._waiting.append(question)
+        self._next()
+
+    def _next(self) -> None:
+        if self._waiting and self._conversation and not self.is_busy:
+            self.is_busy = True
+            self._transcript.add(question := self._waiting.popleft(), "question")
+            self._answer(self._conversation, question)
+        self._prompt.border_title = f"{len(self._waiting)} waiting" if self._waiting else None
+
+    def _show(self, view: View) -> None:
+        for panel in (self._bar, self._tree, self._values):
+            panel.show(view)
+        self._suggested = view.suggestions
+        self._suggestions.set_options(Content(f"↳ {text}") for text in view.suggestions[:_SUGGESTIONS_SHOWN])
+
+    @on(_Loaded)
+    def _loaded(self, message: _Loaded) -> None:
+        self._conversation = message.conversation
+        context = context_of(message.conversation)
+        names = [name for node in context.resources.nodes for name in (context.describer.label(node), node)]
+        self._prompt.completions = [*SLASH_COMMANDS, *map(plain, dict.fromkeys(names))]
+        opening = context.resources.renderer.render("opening", name=self._model_name, has_case=context.has_case)
+        self._transcript.add(opening, "answer")
+        self._show(message.view)
+
+    @on(_Answered)
+    def _answered(self, message: _Answered) -> None:
+        if message.turn and message.view:
+            self._turns.append(message.turn)
+            self._transcript.add(message.turn.answer, "answer -hypothetical" if message.turn.hypothetical else "answer")
+            for chart in message.turn.pictures[:1]:
+                self._transcript.add_chart(chart)
+            if message.turn.html:
+                self._transcript.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
+            self._show(message.view)
+        self.is_busy = False
+        self._next()
+
+    @on(_Failed)
+    def _failed(self, message: _Failed) -> None:
+        if message.question is None:
+            self.exit(message.cause)
+            return
+        self._transcript.add(f"That failed: {message.cause}", "failure")
+        self._prompt.put("\n".join(filter(None, [message.question, self._prompt.text])))
+        self.is_busy = False
+        self._next()
+
+    @on(_Noticed)
+    def _noticed(self, message: _Noticed) -> None:
+        self._transcript.add(message.text, "notice")
+
+    def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
+        self.exit() if message.text.lower() in ("/quit", "/exit", "quit", "exit") else self._ask(message.text)
+
+    def on_argument_tree_asked(self, message: ArgumentTree.Asked) -> None:
+        self._ask(f'/why "{message.node}"' if message.node else "/why")
+        if self.screen.has_class("-narrow"):
+            self.action_to_prompt()
+
+    @on(OptionList.OptionSelected, "#suggestions")
+    def _suggestion_chosen(self, event: OptionList.OptionSelected) -> None:
+        self._ask(self._suggested[event.option_index])
+        self.action_to_prompt()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Under a dialog, the chat's own keys are off."""
+        own = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
+        return action not in own or len(self.screen_stack) == 1
+
+    def action_to_prompt(self) -> None:
+        self.query_one("#body").remove_class("-panel")
+        self._suggestions.highlighted = None
+        self._prompt.focus()
+
+    def action_suggestions(self) -> None:
+        self.query_one("#body").remove_class("-panel")
+        self._suggestions.highlighted = 0
+        self._suggestions.focus()
+
+    def action_panel(self) -> None:
+        if self.focused in (self._tree, self._values):
+            self.action_to_prompt()
+        else:
+            self.query_one("#body").add_class("-panel")
+            self._tree.cursor_line = max(self._tree.cursor_line, 0)
+            self._tree.focus()
+
+    def action_page(self, step: int) -> None:
+        self._transcript.scroll_relative(y=step * (self._transcript.size.height - 1), animate=False)
+
+    def action_pick(self) -> None:
+        if self._conversation and context_of(self._conversation).resources.source:
+            picker = CasePicker(partial(matching_cases, self._conversation))
+            self.push_screen(picker, lambda case_id: self._ask(f"/open {_as_argument(case_id)}") if case_id else None)
+        else:
+            self.notify("No table of cases is open. Start with --cases.")
+
+    def action_help(self) -> None:
+        if self._conversation:
+            renderer = context_of(self._conversation).resources.renderer
+            self.push_screen(Help(renderer.render("help", examples=self._suggested, commands=SLASH_COMMANDS)))
+
+    def on_key(self, event: events.Key) -> None:
+        """What is typed while the transcript or a panel has the focus goes to the input."""
+        if event.character and event.is_printable and event.key != "space" and len(self.screen_stack) == 1:
+            self.action_to_prompt()
+            self._prompt.insert(event.character)
+
+    def on_paste(self, event: events.Paste) -> None:
+        if len(self.screen_stack) == 1:
+            self.action_to_prompt()
+            self._prompt.paste(event.text)
+
+    def action_paste(self) -> None:
+        self.action_to_prompt()
+        self._prompt.action_paste()
+
+    def export_screenshot(self, *, title: str | None = None, simplify: bool = False) -> str:
+        """Without the font that it would fetch from another host."""
+        return re.sub(r"@font-face \{[^}]*\}", "", super().export_screenshot(title=title, simplify=simplify))
+
+    def action_copy(self) -> None:
+        if self._turns and self._conversation:
+            self.copy_to_clipboard(as_text(self._turns[-1], context_of(self._conversation).resources.renderer))
+        self.notify("Copied the last answer." if self._turns else "There is no answer to copy yet.")
+
+    def _to_save(self, suffix: str, resources: Resources) -> str | None:
+        if suffix == "html":
+            return notice.html if (notice := notice_of_the_open_case(self._turns)) else None
+        if suffix == "csv":
+            return next((as_csv(turn.table) for turn in self._turns[::-1] if turn.table), None)
+        if not self._turns:
+            return None
+        return as_markdown(resources, self._turns) if suffix == "md" else recorded_script([("", self._turns)])
+
+    def action_save(self, suffix: str) -> None:
+        if not self._conversation or not (text := self._to_save(suffix, context_of(self._conversation).resources)):
+            self.notify(_NOTHING_TO_SAVE.get(suffix, "There is nothing to save yet."))
+            return
+        path = unused_name(Path(f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}.{suffix}"))
+        try:
+            write_text(path, text)
+            self._transcript.add(f"Saved as {path.resolve()}", "notice")
+        except InputError as error:
+            self._transcript.add(str(error), "failure")
+
+    def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
+        yield SystemCommand("Open a case", "Search the cases by id, name or side", self.action_pick)
+        yield SystemCommand("Copy the last answer", "To the clipboard", self.action_copy)
+        yield SystemCommand("Save as Markdown", "The conversation, to read", partial(self.action_save, "md"))
+        yield SystemCommand(
+            "Save as a replay script", "The conversation, to run as a test", partial(self.action_save, "yml")
+        )
+        yield SystemCommand(
+            "Save the notice", "That of the open case, as HTML to print", partial(self.action_save, "html")
+        )
+        yield SystemCommand(
+            "Save the table", "That of the last answer with one, as CSV", partial(self.action_save, "csv")
+        )
+        yield SystemCommand("Light or dark", "Switch between the two", self.action_toggle_dark)
+        yield SystemCommand("Help", "What to ask, and all the keys", self.action_help)
+        yield from super().get_system_commands(screen)
