@@ -1,9 +1,8 @@
-"""Advice beside DiCE's on the same model and cases, and its number of changes beside brute force."""
+"""Advice beside DiCE's on the same model and cases."""
 
 import io
 import warnings
 from contextlib import redirect_stderr, redirect_stdout, suppress
-from itertools import combinations
 
 import dice_ml
 import numpy as np
@@ -11,10 +10,6 @@ import pandas as pd
 from common import task_from_arguments, timed
 
 from whyrisk.explainers import Scorer, recourse
-from whyrisk.explainers.moves import WAITS, after_waiting, moves
-from whyrisk.explainers.scoring import Case
-
-_MOST_CHANGES_TRIED = 4
 
 warnings.simplefilter("ignore")
 task = task_from_arguments(__doc__, cases={"type": int, "default": 100})
@@ -25,36 +20,6 @@ model = classifier.model_
 def declined(cutoff: float) -> pd.DataFrame:
     rows = task.features[classifier.predict_proba(task.features)[:, 1] > cutoff]
     return rows.sample(min(task.options.cases, len(rows)), random_state=0)
-
-
-def fewest_by_brute_force(scorer: Scorer, case: Case) -> int | None:
-    """Every set of columns, each at its safest allowed value, after every wait. None if more are needed."""
-    safest = {}
-    for name in model.leaves:
-        limit = model.column[name].change or "any"
-        if limit not in ("fixed", "wait") and (values := moves(model, name, case[name], limit).values):
-            strengths = np.array([model.leaves[name].strength(value) for value in values])
-            safest[name] = strengths.min() if model.risk_sign[name] > 0 else strengths.max()
-    for total in range(1, _MOST_CHANGES_TRIED + 1):
-        for months in (0, *WAITS):
-            start = model.leaf_strengths({**case, **(after_waiting(model, case, months) if months else {})})
-            groups = list(combinations(safest, total - bool(months)))
-            tried = {n: np.array([safest[n] if n in group else start[n] for group in groups]) for n in model.leaves}
-            if (model.logits(tried) <= scorer.cutoff_logit).any():
-                return total
-    return None
-
-
-def against_brute_force(cutoff: float) -> None:
-    scorer, agree, valid = Scorer.of(model, cutoff), [], []
-    for _, row in declined(cutoff).iterrows():
-        plans = recourse(scorer, case := scorer.case(row)).plans
-        sizes = {plan.size for plan in plans}
-        fewest = fewest_by_brute_force(scorer, case)
-        agree.append(sizes == {fewest} if fewest else all(size > _MOST_CHANGES_TRIED for size in sizes))
-        valid += [not scorer.verdict({**case, **{c.feature: c.value for c in plan.changes}}).risky for plan in plans]
-    print(f"cut-off {cutoff}: {sum(agree)} of {len(agree)} cases agree with brute force;", end=" ")
-    print(f"{sum(valid)} of {len(valid)} plans flip the decision")
 
 
 def report(name: str, seconds: list[float], advised: list[pd.DataFrame], rows: pd.DataFrame) -> None:
@@ -69,10 +34,14 @@ def report(name: str, seconds: list[float], advised: list[pd.DataFrame], rows: p
         is_barred = {"down": new > old, "up": new < old, "wait": new < old}.get(column.change or "", False)
         is_unreal = ~column.quantities(new) | (new < model.profiles[column.name].low)
         is_within_limits &= ~(changed[column.name].to_numpy() & (is_barred | is_unreal))
+    for computed, parents in model.formulas.parents.items():
+        follows = model.formulas.computed(computed, {own: plans[own].to_numpy(float) for own in parents})
+        is_kept = np.abs(plans[computed].to_numpy(float) - follows) <= model.profiles[computed].step
+        is_within_limits &= is_kept | ~changed[[computed, *parents]].any(axis=1).to_numpy()
     print(
         f"{name:8} mean {1000 * np.mean(seconds):7.1f} ms, median {1000 * np.median(seconds):7.1f} ms; "
         f"advice for {len(answered)} of {len(rows)}; {is_valid.mean():.0%} flip; "
-        f"{is_within_limits.mean():.0%} keep to real values and the dictionary's directions; "
+        f"{is_within_limits.mean():.0%} keep to real values, directions and formulas; "
         f"{changed.sum(axis=1).mean():.2f} columns changed"
     )
 
@@ -80,12 +49,16 @@ def report(name: str, seconds: list[float], advised: list[pd.DataFrame], rows: p
 def beside_dice() -> None:
     scorer, rows = Scorer.of(model), declined(0.5).dropna()
     cases = [scorer.case(row) for _, row in rows.iterrows()]
-    advice, seconds = zip(*(timed(lambda case=case: recourse(scorer, case)) for case in cases), strict=True)
+    advice, seconds = zip(
+        *(timed(lambda case=case: recourse(scorer, case, margin=model.margin)) for case in cases), strict=True
+    )
     ours = [
-        pd.DataFrame([{**case, **{c.feature: c.value for c in plan.changes}} for plan in found.plans])
+        pd.DataFrame([{**case, **{c.feature: c.value for c in (*plan.changes, *plan.follows)}} for plan in found.plans])
         for case, found in zip(cases, advice, strict=True)
     ]
     report("whyrisk", list(seconds), ours, rows)
+    exhaustive = sum(found.is_exhaustive for found in advice)
+    print(f"{'':8} slowest {1000 * max(seconds):.0f} ms; {exhaustive} searches were exhaustive", flush=True)
 
     numeric = list(task.features.select_dtypes("number"))
     plain = {name: object for name in task.features if name not in numeric}
@@ -109,6 +82,4 @@ def beside_dice() -> None:
     report("DiCE", list(seconds), list(theirs), rows)
 
 
-against_brute_force(0.3)
-against_brute_force(0.5)
 beside_dice()

@@ -2,13 +2,11 @@
 
 import argparse
 import json
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import WHYRISK, run
 from questions import tables, unseen_tables
 
 from whyrisk.chat import Conversation
@@ -58,10 +56,3 @@ for name, make in (tables.TABLES | unseen_tables.TABLES).items():
     shares = (f"{verdicts[key] / verdicts.total():.1%} {key}" for key in ("right", "asked back", "wrong"))
     print(f"{name:10} {', '.join(shares)}, of {verdicts.total()}", flush=True)
 print(f"a turn: median {1000 * np.median(seconds):.0f} ms, 95th percentile {1000 * np.percentile(seconds, 95):.0f} ms")
-
-commands = [
-    [*WHYRISK, "ask", "loans", "why was she turned down?"],
-    [sys.executable, "-c", "import pandas, textual.app"],
-]
-ours, baseline = np.median([[run(command).seconds for command in commands] for _ in range(7)], axis=0)
-print(f"a cold `ask`: {ours:.2f} s, {ours / baseline:.1f} times the {baseline:.2f} s to import pandas and textual.app")

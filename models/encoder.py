@@ -24,6 +24,10 @@ _TOKENIZER_FILE, _MODEL_FILE = "tokenizer.json", "onnx/model.onnx"
 _LONGEST_TEXT, _PIECES_OF_A_WORD = 256, 4
 
 
+def is_on_this_machine() -> bool:
+    return all(hub.cached(file).exists() for file in (_TOKENIZER_FILE, _MODEL_FILE))
+
+
 @cache
 def word_pieces() -> Any:
     """The default encoder's tokenizer."""

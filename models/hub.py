@@ -33,7 +33,7 @@ def require_hub(repository: str, file: str, revision: str | None = None) -> None
         ) from error
 
 
-def _cached(file: str) -> Path:
+def cached(file: str) -> Path:
     """Where the hub's client keeps it. Importing the client to ask would take longer than loading the file."""
     quieten_libraries()
     from huggingface_hub import constants
@@ -44,17 +44,17 @@ def _cached(file: str) -> Path:
 def loaded(file: str, load: Callable[[str], T]) -> T:
     """A file that is missing, or does not load, is fetched."""
     with suppress(Exception):  # The libraries that read these files share no class of error.
-        return load(str(_cached(file)))
+        return load(str(cached(file)))
     from huggingface_hub import hf_hub_download
 
-    is_damaged = _cached(file).exists()
+    is_damaged = cached(file).exists()
     try:
         require_hub(REPOSITORY, file, REVISION)
         return load(hf_hub_download(REPOSITORY, file, revision=REVISION, force_download=is_damaged))
     except Exception as error:
         if is_damaged:
             raise InputError(
-                f"the encoder's file {_cached(file)} is damaged, and could not be fetched again. Run whyrisk once with "
+                f"the encoder's file {cached(file)} is damaged, and could not be fetched again. Run whyrisk once with "
                 "the model hub in reach, or copy that file from another machine."
             ) from error
         raise (

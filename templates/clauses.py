@@ -46,7 +46,8 @@ def _said(describer: "Describer", model: Model, clause: Clause, person: str) -> 
             return describer.fact(name, met[0])
     if clause.bound is None:
         if clause.op[0] in "<>" and len(values) > 2:
-            return f"{describer.the(name)} is from “{describer.value(name, values[0])}” to “{describer.value(name, values[-1])}”"
+            first, last = (describer.value(name, own) for own in (values[0], values[-1]))
+            return f"{describer.the(name)} is from “{first}” to “{last}”"
         texts = _either([describer.value(name, own) for own in values])
         return (
             _way_to_live(describer, clause, person)

@@ -5,7 +5,8 @@ empty line, at a list item or at a row of a table.
 """
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,16 @@ def _laid_out(text: str) -> str:
     return grids.aligned(text) if "|" in text else text
 
 
+class _Macros:
+    """A file of them, which is compiled when one is first used."""
+
+    def __init__(self, module: Callable[[], Any]) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module(), name)
+
+
 class Renderer:
     def __init__(
         self,
@@ -88,6 +99,7 @@ class Renderer:
             autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
             extensions=[_MarkEmptyLines],
             auto_reload=False,
+            optimized=False,  # It costs more than it saves.
         )
         self.describer = spoken = describing.Describer(model, cutoff)
         words = {
@@ -131,7 +143,7 @@ class Renderer:
             | {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff, "wrapped": spoken.origin}
         )  # pyright: ignore
         for name in ("terms", "parts", "phrases", "tables"):
-            self._environment.globals[name] = self._guarded(name, lambda template: template.module)
+            self._environment.globals[name] = _Macros(cache(partial(self._guarded, name, lambda own: own.module)))
         spoken.person = spoken.person if self.term("case") == "case" else f"the {self.term('case')}"
         for path in folders[0].glob("*.j2") if folders[0].parent != _PACKS else ():
             self._guarded(path.stem, lambda template: template)

@@ -4,6 +4,7 @@ It is the sentence encoder with a small trained difference to its weights or, wh
 convolutions over spelling. Each has a file of plain arrays in `weights/`.
 """
 
+import threading
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...models.encoder import Encoder, adapted_encoder, kept_vectors, onnx_encoder
+from ...models.encoder import Encoder, adapted_encoder, is_on_this_machine, kept_vectors, onnx_encoder
 from ...models.errors import InputError
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -23,6 +24,7 @@ ROLES = (
 SCOPES = ("", "it", "them", "all", "case", "rest")
 BUCKETS, DILATIONS, MEANING_SIZE = 2**13, (1, 2, 1, 4), 384
 
+_LOADING = threading.Lock()
 Arrays = Mapping[str, np.ndarray]
 WordEncoder = Callable[[Sequence[str], np.ndarray], np.ndarray]
 """From words, and a vector to add to each, to each word's vector in its context."""
@@ -112,9 +114,20 @@ def stored_arrays(name: str) -> dict[str, np.ndarray]:
         return {key: array.astype(np.float32) if array.dtype == np.float16 else array for key, array in file.items()}
 
 
-@cache
 def trained_network() -> tuple[Network, bool]:
     """The best to be had, and whether it is the full one. Settled once, so that a text always gets one reading."""
+    with _LOADING:
+        return _loaded_network()
+
+
+def load_meanwhile() -> None:
+    """Most of that work leaves Python free, so it can go on beside the imports. A download is left until it is due."""
+    if is_on_this_machine():
+        threading.Thread(target=trained_network).start()
+
+
+@cache
+def _loaded_network() -> tuple[Network, bool]:
     try:
         return network_of(stored_arrays("full")), True
     except InputError:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
-from pandas.util import hash_pandas_object
 
 from .. import limits
 from ..columns import SCORED_KINDS, SET_ASIDE_KINDS, Column, Profile, percentiles_of
@@ -58,7 +57,8 @@ class Dataset:
         )
         data = dataclasses.replace(self.repeated(), weights=None) if is_counted else self
         cells = [data.is_risky, *(data.cells[name] for name in sorted(column.name for column in data.features))]
-        return data.take(np.argsort(hash_pandas_object(pd.DataFrame(dict(enumerate(cells))), index=False).to_numpy()))
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(cells))), index=False)  # pyright: ignore
+        return data.take(np.argsort(hashes.to_numpy()))
 
 
 def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Sequence[Column]) -> Dataset:

@@ -1,5 +1,6 @@
 """The entry point: results on standard output, notices on standard error, and a fixed exit status."""
 
+import gc
 import io
 import os
 import signal
@@ -10,12 +11,18 @@ from importlib import import_module
 from ....models.errors import InputError
 from .arguments import build_parser
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""At the usual 700, a tenth of the start goes on collecting what the imports still need."""
 _MODULES = {"ask": "talk", "replay": "talk", "chat": "talk", "serve": "talk", "fit": "making", "wrap": "making"}
 
 
 def run(arguments: Sequence[str]) -> int:
     options = build_parser().parse_args(arguments or ["chat", "loans"])
     try:
+        if options.command == "ask" and not all(text.startswith("/") for text in options.questions):
+            from ...intent.network import load_meanwhile
+
+            load_meanwhile()
         module = import_module(f".{_MODULES.get(options.command, options.command)}", __package__)
         status = getattr(module, options.command)(options) or 0
         sys.stdout.flush()
@@ -38,4 +45,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # As an exception, a request to stop lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = run(sys.argv[1:])
+    gc.freeze()  # What is left need not be searched for cycles on the way out.
+    sys.exit(status)
