@@ -89,7 +89,7 @@ class Filling:
     def request(self, act: str, scope: str, mentions: Sequence[Mention]) -> Request:
         """Raises `Unreadable`."""
         each = [(m, [replace(slot, span=(m.span.start, m.span.end)) for slot in self._slots(act, m)]) for m in mentions]
-        act, each = self._with_an_aim(self._by_its_terms(act), each)
+        act, each = self._with_an_aim(self._by_its_terms(act, each), each)
         each = self._with_results(act, each)
         slots = [slot for mention, own in each if not mention.is_attached for slot in own]
         if any(slot.role in CHANGES for slot in slots):
@@ -150,13 +150,16 @@ class Filling:
         start = slot.span[0] if slot.span else 0
         return not cues.words("supposing").isdisjoint(self._texts[max(start - 3, 0) : start + 1])
 
-    def _by_its_terms(self, act: str) -> str:
+    def _by_its_terms(self, act: str, each: Filled) -> str:
         """A term of art says what is asked of many cases, whatever the sentence is like."""
         is_of_someone = bool(cues.meanings_in(self._texts, "persons")) or not {"i", "me", "my", "this"}.isdisjoint(
             self._texts
         )
-        is_of_many = act in ("rates", "statistic", "count", "importance", "decision") or (
-            act == "effect" and not is_of_someone
+        has_a_group = any(slot.role in ("by", *COMPARISONS) for _, own in each for slot in own)
+        is_of_many = (
+            act in ("rates", "statistic", "count", "importance", "decision")
+            or (act == "effect" and not is_of_someone)
+            or (act == "define" and has_a_group)
         )
         return next(iter(cues.meanings_in(self._texts, "terms_of_art") if is_of_many else ()), act)
 
