@@ -93,3 +93,21 @@ def desk_dictionary():
         "usage": ("Card balances are high <for the limit>", "R12"),
     }
     return rows.join(pd.DataFrame.from_dict(reasons, "index", columns=["reason_text", "reason_code"])).to_csv()
+
+
+def borrowers(rows, seed=0, joint=3.5):
+    """With one joint condition, one bend and one formula."""
+    chance = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "income": chance.integers(20, 120, rows) * 1000,
+            "loan_amount": chance.integers(10, 300, rows) * 100,
+            "home": chance.choice(["RENT", "OWN", "MORTGAGE"], rows),
+            "age": chance.integers(19, 80, rows),
+            "noise": chance.normal(size=rows).round(2),
+        }
+    )
+    table["loan_to_income"] = (table.loan_amount / table.income).round(3)
+    logit = -1.5 - table.income / 80_000 + ((table.age - 48) / 25) ** 2
+    logit += joint * ((table.home == "RENT") & (table.loan_to_income > 0.3))
+    return table, chance.random(rows) < 1 / (1 + np.exp(-logit)), logit

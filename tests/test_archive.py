@@ -31,10 +31,22 @@ def test_there_is_an_archive():
     assert RELEASES
 
 
-@METHODS
-def test_a_model_gives_its_risks_and_reasons(cli, expected, method):
-    assert cli("score", f"{method}.json", "cases.csv", "-o", "now.csv").status == 0
-    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(f"{method}.scores.csv"), rtol=0, atol=1e-10)
+@pytest.mark.parametrize(
+    "scores", sorted(RELEASES[0].parent.glob("*/*.scores.csv")), ids=lambda path: f"{path.parent.name}/{path.name}"
+)
+def test_a_model_gives_its_risks_and_reasons(cli, scores):
+    name = scores.name.removesuffix(".scores.csv")
+    cases = next(path for path in map(scores.with_name, (f"{name}.cases.csv", "cases.csv")) if path.exists())
+    assert cli("score", scores.with_name(f"{name}.json"), cases, "-o", "now.csv").status == 0
+    rounding = 1e-6 if name in ("xgboost", "onnx") else 1e-10  # These compute in single precision.
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(scores), rtol=0, atol=rounding)
+
+
+@pytest.mark.parametrize("folder", RELEASES[1:], ids=lambda folder: folder.name)
+def test_a_letterhead_and_its_reason_codes_make_a_letter(folder):
+    chat = Conversation(folder / "shaped.json", cases=folder / "cases.csv", letterhead=folder / "letterhead.yml")
+    chat.ask("/open next high")
+    assert all(part in chat.ask("/notice").html for part in ("1 Sample Street", "Mill Lane", "We do not discriminate"))
 
 
 @METHODS

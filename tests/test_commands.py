@@ -102,3 +102,16 @@ def test_a_slash_form_is_read_back(context, intent, data):
     command, values = data.draw(commands(intent)), context.resources.values
     request = Slash(values, context.resources.nodes).parse(slash_form(command, values))
     assert resolve(request, context).commands == (command,)
+
+
+@pytest.mark.parametrize(
+    ("typed", "commands"),
+    [
+        ("/recourse amount>=2500 not job", ["/recourse not job amount>=2500"]),
+        ("/what_if amount=2000 case 30", ["/open 30", "/what_if amount=2000"]),
+        ("/count where age>60 if duration=12", ["/count if duration=12 where age>60"]),
+        ("/drift @risk", ["/drift @risk"]),
+    ],
+)
+def test_the_parts_of_a_command_may_come_in_any_order(loans, typed, commands):
+    assert loans.ask(typed).commands == commands

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from sklearn.metrics import roc_auc_score
+from tables import borrowers
 from trees import holds, log_odds, risk_of, scorers
 
 from whyrisk.chat import Conversation
@@ -53,23 +54,6 @@ def test_an_answer_names_at_most_two_conditions_that_hold_and_still_adds_up(draw
         assert (reason.side == "risky") == (scorer.model.decision.weights[reason.node] > 0)
     total = sum(reason.contribution for reason in (*found.reasons, *found.left_out))
     assert total == pytest.approx(scorer.verdict(case).logit - scorer.reference_verdict.logit, abs=1e-6)
-
-
-def borrowers(rows, seed=0, joint=3.5):
-    chance = np.random.default_rng(seed)
-    table = pd.DataFrame(
-        {
-            "income": chance.integers(20, 120, rows) * 1000,
-            "loan_amount": chance.integers(10, 300, rows) * 100,
-            "home": chance.choice(["RENT", "OWN", "MORTGAGE"], rows),
-            "age": chance.integers(19, 80, rows),
-            "noise": chance.normal(size=rows).round(2),
-        }
-    )
-    table["loan_to_income"] = (table.loan_amount / table.income).round(3)
-    logit = -1.5 - table.income / 80_000 + ((table.age - 48) / 25) ** 2
-    logit += joint * ((table.home == "RENT") & (table.loan_to_income > 0.3))
-    return table, chance.random(rows) < 1 / (1 + np.exp(-logit)), logit
 
 
 @pytest.fixture(scope="module")

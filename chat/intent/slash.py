@@ -147,6 +147,8 @@ class Slash:
                 if node not in (*self._values.columns, *RESULTS):
                     raise unknown("column", _joined(words[1:]), [*self._values.columns, *RESULTS])
                 request, size = _with(request, Slot("by", str(node))), size + 1
+            elif word == RISK and intent == "drift":
+                request, size = _with(request, Slot("topic", RISK)), 1
             elif word in ("and", "or") and size == 1:
                 formula.append(word)
             elif node and (size > 1 or word not in KEYWORDS):
@@ -216,11 +218,19 @@ class Slash:
         if operator is not None:
             names = (at for at in range(start + 1, operator) if self._name_at(words[at:])[0] == operator - at)
             end = next(names, operator - 1)
-        ends = (
-            at for at in range(start + 1, end) if words[at].lower() in ("where", "only", "top", "all", "by", "(", ")")
-        )
-        end = next(ends, end)
+        end = next((at for at in range(start + 1, end) if self._is_a_keyword(words[at:])), end)
         return end - (end > start + 1 and words[end - 1].lower() in ("and", "or"))
+
+    def _is_a_keyword(self, words: list[str]) -> bool:
+        """Some can be words of a value too, as in "does not own". Those count only before what they take."""
+        word, following = words[0].lower(), _joined(words[1:2])
+        return (
+            word in ("where", "only", "top", "all", "by", "(", ")")
+            or (word in _SECTIONS and bool(following and self._name_at(words[1:])[1]))
+            or (word in _COUNTS and _is_count(following))
+            or (word == "given" and following in _SIDES)
+            or (word == "case" and any(map(str.isdigit, following)))
+        )
 
     def clause(self, name: str, op: str, text: str) -> Slot:
         """A change or a filter. A column's `=` is read as a change."""

@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tables import DICTIONARY, applicants
+import theirs
+from tables import LETTERHEAD, applicants, borrowers, desk_dictionary, with_names
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.shells.cli.main import run
+from whyrisk.models import CAMClassifier
 from whyrisk.models.loading import DEMO_FOLDER
 
 QUESTIONS = ["/open A0003", "/why", "/why 1", "/what_if income+=20000", "/why top 3", "/undo", "/open A0001", "/why"]
@@ -23,9 +25,10 @@ def whyrisk(command, *more):
 
 Path(sys.argv[1]).mkdir()
 with contextlib.chdir(sys.argv[1]):
-    applicants().to_csv("table.csv", index=False)
-    applicants().head(40).to_csv("cases.csv", index=False)
-    Path("given.csv").write_text(DICTIONARY)
+    with_names(applicants()).to_csv("table.csv", index=False)
+    with_names(applicants()).head(40).to_csv("cases.csv", index=False)
+    Path("given.csv").write_text(desk_dictionary())
+    Path("letterhead.yml").write_text(LETTERHEAD)
     Path("questions.txt").write_text("\n".join(QUESTIONS))
     shutil.copy(DEMO_FOLDER / "mortgage.yml", "causal.yml")
 
@@ -37,6 +40,14 @@ with contextlib.chdir(sys.argv[1]):
         whyrisk(f"replay {method}.json questions.txt --cases cases.csv --record {method}.script.yml")
     whyrisk("replay shaped.json questions.txt --cases cases.csv --agent desk --log log.sqlite")
     whyrisk("ask causal.yml --log log.sqlite", *CAUSAL_QUESTIONS)
+
+    table, is_bad, _ = borrowers(6000)
+    others = {"joint": (CAMClassifier().fit(table, is_bad), table)}
+    others |= {kind: (theirs.wrapped(kind), theirs.lending()) for kind in ("scorecard", "lightgbm", "xgboost", "onnx")}
+    for name, (model, cases) in others.items():
+        model.save(f"{name}.json")
+        cases.head(40).to_csv(f"{name}.cases.csv", index=False)
+        whyrisk(f"score {name}.json {name}.cases.csv -o {name}.scores.csv")
 
     conversation = Conversation("shaped.json", cases="cases.csv")
     risk = [conversation.ask(question) for question in QUESTIONS[:5]][-1].risk
