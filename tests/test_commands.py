@@ -107,7 +107,7 @@ def test_a_slash_form_is_read_back(context, intent, data):
 @pytest.mark.parametrize(
     ("typed", "commands"),
     [
-        ("/recourse amount>=2500 not job", ["/recourse not job amount>=2500"]),
+        ("/recourse amount>=2500 not job", ["/recourse not job where amount>=2500"]),
         ("/what_if amount=2000 case 30", ["/open 30", "/what_if amount=2000"]),
         ("/count where age>60 if duration=12", ["/count if duration=12 where age>60"]),
         ("/drift @risk", ["/drift @risk"]),

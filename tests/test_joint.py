@@ -1,6 +1,7 @@
 """Joint conditions and bends: on random trees against plain definitions, and on tables whose truth is known."""
 
 import json
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,8 @@ from whyrisk.models.cam_file import cam_text
 from whyrisk.models.loading import parse_model
 
 JOINT = scorers(is_joint=True)
+# Too few rows lie at exactly 30% to tell the two apart.
+OVER_30 = "the loan amount is (over 30%|30% or more) of the income"
 
 
 @given(JOINT)
@@ -63,7 +66,8 @@ def classifier():
 
 def test_a_true_condition_and_a_true_bend_are_found_and_nothing_else(classifier):
     model, (test, is_bad, truth) = classifier.model_, borrowers(20_000, seed=1)
-    assert [sorted(map(str, own)) for own in model.conditions.values()] == [["home=RENT", "loan_to_income>0.3"]]
+    [found] = (sorted(map(str, own)) for own in model.conditions.values())
+    assert found in (["home=RENT", "loan_to_income>0.3"], ["home=RENT", "loan_to_income>=0.3"])
     assert model.training.bends == ("age",)
     for name, leaf in model.leaves.items():
         ways = [np.sign(after - before) for before, after in pairwise(leaf.heights) if abs(after - before) > 1e-9]
@@ -99,7 +103,7 @@ def test_a_condition_is_spoken_asked_about_and_logged(classifier, cli):
     table.to_csv("cases.csv", index=False)
     chat = Conversation("model.json", cases="cases.csv", case=case, log="log.sqlite")
     turn = chat.ask("why was she declined?")
-    assert "because she rents, and the loan amount is over 30% of the income" in turn.answer
+    assert re.search(f"because she rents, and {OVER_30}", turn.answer)
     assert sorted(turn.reasons[0]["columns"]) == ["home", "loan_to_income"]
     assert {factor["node"] for factor in turn.factors[:2]} == {"home", "loan_to_income"}
     deeper = chat.ask("why was that bad?")
@@ -130,7 +134,7 @@ def fitted_by(cli, table, *flags):
 def test_fit_says_what_is_joint_and_what_bends(cli):
     table, is_bad, _ = borrowers(6000)
     result = fitted_by(cli, table.assign(y=is_bad))
-    assert "- The applicant rents, and the loan amount is over 30% of the income: riskier" in result.out
+    assert re.search(f"- The applicant rents, and {OVER_30}: riskier", result.out)
     assert "- age: safest at" in result.out and "chance" not in result.err and "cut-off" not in result.err
     assert "Joint" not in fitted_by(cli, table.assign(y=is_bad), "--joint", "0").out
 
