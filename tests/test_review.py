@@ -142,6 +142,13 @@ def test_fairness_names_the_gap_and_the_stand_in_and_gives_no_verdict(fitted):
     assert "Which do you mean?" in chat.ask("/fairness").answer and chat.ask("2").commands == ["/fairness sex"]
 
 
+def test_ratios_against_a_group_that_is_too_small_say_so(fitted, book):
+    cases = applicants()
+    assert "most approved group" not in Conversation(fitted / "model.json", cases=cases).ask("/fairness sex").answer
+    cases.loc[book.index[book.approved][:5], "sex"] = None
+    assert "most approved group" in Conversation(fitted / "model.json", cases=cases).ask("/fairness sex").answer
+
+
 @pytest.mark.parametrize("rows", [60, 200, 1000])
 def test_a_random_sample_has_not_drifted(fitted, rows):
     for seed in range(3):
@@ -200,6 +207,8 @@ def test_every_question_about_many_cases_breaks_down(own, book, command):
         ("/rates by grade|only the renters", "/rates by grade where home=rented"),
         ("/rates by home where age>40|by grade instead", "/rates by grade where age>40"),
         ("what is the gini by housing?", "/performance by home"),
+        ("what's the gini?", "/performance"),
+        ("what does the gini mean?", "/define gini"),
         ("what cut-off would approve 70%?", "/cutoff approve=0.7"),
         ("/cutoff approve=70%|what about 80%?", "/cutoff approve=0.8"),
         ("what if we lowered the cut-off to 0.3?", "/cutoff 0.3"),

@@ -197,6 +197,7 @@ def drift(context: Context, command: Drift) -> Answer:
         table += [row_of(context, command.by, segment, **asdict(own), rank=rank) for rank, own in enumerate(found, 1)]
     facts = {
         "by": command.by,
+        "top": command.top,
         "is_named": bool(command.nodes),
         "is_training_table": cohort.population.is_training_table,
     }

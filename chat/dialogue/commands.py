@@ -185,6 +185,7 @@ class Fairness(OfAGroup, frozen=True, tag="fairness"):
 
 class Drift(OfAGroup, frozen=True, tag="drift"):
     nodes: tuple[str, ...] = ()
+    top: int | None = None
 
 
 class Define(Command, frozen=True, tag="define"):

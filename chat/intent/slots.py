@@ -156,10 +156,14 @@ class Filling:
             self._texts
         )
         has_a_group = any(slot.role in ("by", *COMPARISONS) for _, own in each for slot in own)
+        # "What is the Gini?" wants the figure, and "what is Gini?" the word.
+        is_of_ours = not {"the", "our", "its"}.isdisjoint(self._texts) and not cues.phrase_in(
+            self._texts, "asking_for_a_meaning"
+        )
         is_of_many = (
             act in ("rates", "statistic", "count", "importance", "decision")
             or (act == "effect" and not is_of_someone)
-            or (act == "define" and has_a_group)
+            or (act == "define" and (has_a_group or is_of_ours))
         )
         return next(iter(cues.meanings_in(self._texts, "terms_of_art") if is_of_many else ()), act)
 

@@ -107,6 +107,7 @@ terms:
   psi: psi, stability, drift
   impact: impact ratio, fifths, adverse impact, disparate impact
   risk: risk, score, probability
+asking_for_a_meaning: mean, means, meant, meaning, define, definition, explain, stand, stands, exactly, idea, term, work, works
 terms_of_art:
   performance: gini, auc, ks, brier, calibration, calibrated, false positive, false negative, error rate, error rates
   fairness: fairly, unfairly, fairness, biased, bias, discriminate, discriminates, discriminatory, disparate, adverse impact, impact ratio

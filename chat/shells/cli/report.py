@@ -15,7 +15,7 @@ from ...dialogue.context import Context
 from ...intent.slash_forms import slash_form
 from .output import notify, read_options
 
-_MOST_BREAKDOWNS, _MOST_VALUES = 3, 12
+_MOST_BREAKDOWNS, _MOST_VALUES, _MOST_ROWS = 3, 12, 40
 
 
 def _questions(context: Context) -> Iterator[Command]:
@@ -27,11 +27,11 @@ def _questions(context: Context) -> Iterator[Command]:
     ]
     dates = [name for name in population.cases.cells if model.column[name].holds == "date"]
     yield from (Rates(by=by) for by in (None, RISK, *dates[:1], *few_valued[:_MOST_BREAKDOWNS]))
-    yield Reasons(top=25)
+    yield Reasons(top=_MOST_ROWS)
     yield from [Performance()] * (population.outcomes is not None)
     yield Cutoff()
     yield from (Fairness(nodes=(name,)) for name in traits_of(context))
-    yield Drift()
+    yield Drift(top=_MOST_ROWS)
 
 
 def report(options: Namespace) -> None:
