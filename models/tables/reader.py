@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,17 @@ def table_of(frame: pd.DataFrame, known: Iterable[str] = (), notify: Notify = ig
 def plain_types(frame: pd.DataFrame) -> pd.DataFrame:
     """Leave numbers, moments and text; every other type becomes text."""
     others = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufM" and kind != "str"]
-    return frame.astype(dict.fromkeys(others, "str")) if others else frame
+    frame = frame.copy(deep=False)
+    for name in others:
+        frame[name] = _as_text(frame[name])
+    return frame
+
+
+def _as_text(cells: Any) -> Any:
+    """A category is turned into text once, not for each row."""
+    if cells.dtype != "category":
+        return cells.astype("str")
+    return cells.cat.categories.astype("str").array.take(cells.cat.codes.to_numpy(), allow_fill=True)
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
