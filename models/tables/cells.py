@@ -136,8 +136,10 @@ class Cells:
         if trained.high < 1000 or trained.step <= 0.001 or self.table.options.decimal or not is_doubtful.any():
             return values
         marked = np.asarray(self.texts.str.contains("." if self.table.decimal == "point" else ",", regex=False))
+        if not marked.any():
+            return values
         other = parse_numbers(self.texts[marked], "comma" if self.table.decimal == "point" else "point").values
-        if not marked.any() or np.isnan(other).any() or np.median(other) > 2 * trained.high:
+        if np.isnan(other).any() or np.median(other) > 2 * trained.high:
             return values
         if (values[marked] % 1 == 0).all() and np.median(values[marked]) >= trained.percentiles[1]:
             return values
