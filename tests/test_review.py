@@ -207,6 +207,8 @@ def test_every_question_about_many_cases_breaks_down(own, book, command):
         ("/rates by grade|only the renters", "/rates by grade where home=rented"),
         ("/rates by home where age>40|by grade instead", "/rates by grade where age>40"),
         ("what is the gini by housing?", "/performance by home"),
+        ("/rates by home where age>40 and income<50000|drop the income filter", "/rates by home where age>40"),
+        ("how many are there among the over 50s?", "/count where age>50"),
         ("what's the gini?", "/performance"),
         ("what does the gini mean?", "/define gini"),
         ("what cut-off would approve 70%?", "/cutoff approve=0.7"),

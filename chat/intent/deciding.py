@@ -12,7 +12,7 @@ from .evidence import is_forbidden
 from .linking import Span
 from .ranking import NOTHING, Ranked, far_value
 
-_TO_ACT = 0.45
+_TO_ACT = 0.5
 _LEAD_TO_ANSWER, _LEAD_TO_SUPPOSE = 1.3, 1.75
 """The best reading must be so many times as likely as the next."""
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}

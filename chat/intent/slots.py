@@ -113,11 +113,23 @@ class Filling:
             slots = [Slot("nth", value=1)]
         if act == "edges" and "from" in self._texts:
             slots.append(Slot("form", value="from"))
+        if act == "why":
+            slots = [slot for slot in slots if not self._is_background(slot, slots)]
+        if cues.phrase_in(self._texts, "left_alone") and not cues.phrase_in(self._texts, "all_but"):
+            slots = [replace(slot, role="not") if slot.role == "only" else slot for slot in slots]
         filters = [own for _, own in each if own and own[0].role in COMPARISONS]
         formula = formula_of(filters, self._tokens, self._text)
         slots = _side_by_side(slots) if act in ("statistic", "rates", "fairness") and not formula else slots
         act, scope = self._in_its_mood(act, scope, mentions)
         return Request(act, tuple(dict.fromkeys(slots)), scope, formula, is_in_words=True)
+
+    def _is_background(self, slot: Slot, slots: Sequence[Slot]) -> bool:
+        """In "it is a small loan, so why was it refused?", the column comes before a question about the decision."""
+        asked_at = max((at for at, text in enumerate(self._texts) if text in ("why", "what", "whats")), default=0)
+        if slot.role not in ("topic", "is") or not slot.span or slot.span[1] > asked_at:
+            return False
+        sides = (own for own in slots if own.role == "side" and own.span and own.span[0] > asked_at)
+        return any(sides) or cues.phrase_in(self._texts[asked_at:], "the_trouble")
 
     def _as_its_category(self, topic: Slot) -> Slot:
         """ "Is renting bad?" names a column by one of its values, and is about that value."""
@@ -316,7 +328,9 @@ class Filling:
         if is_bare and [condition.feature for condition in self._thread.filters].count(name) == 1:
             role = next(condition.op for condition in self._thread.filters if condition.feature == name)
         role = self._as_spoken(role, span)
-        return [Slot(role, name, low + (width - 1) * (role in (">", "<=")))]
+        # "The over 60s" are over 60, while "after 2020" is after its last day.
+        is_past_its_end = role == "<=" or (role == ">" and values.units.get(name) == "date")
+        return [Slot(role, name, low + (width - 1) * is_past_its_end)]
 
     def _as_spoken(self, role: str, span: Span) -> str:
         """A bound is read from its words, where those are plain. A negation anywhere may turn them round."""

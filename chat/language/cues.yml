@@ -107,10 +107,13 @@ terms:
   psi: psi, stability, drift
   impact: impact ratio, fifths, adverse impact, disparate impact
   risk: risk, score, probability
+the_trouble: the problem, the issue, the trouble, the catch, went wrong
+left_alone: untouched, unchanged, intact, as it is, as is, where it is
+all_but: only, just, else, rest, other, others, apart, except
 asking_for_a_meaning: mean, means, meant, meaning, define, definition, explain, stand, stands, exactly, idea, term, work, works
 terms_of_art:
   performance: gini, auc, ks, brier, calibration, calibrated, false positive, false negative, error rate, error rates
-  fairness: fairly, unfairly, fairness, biased, bias, discriminate, discriminates, discriminatory, disparate, adverse impact, impact ratio
+  fairness: treat, treats, treated, fairly, unfairly, fairness, biased, bias, discriminate, discriminates, discriminatory, disparate, adverse impact, impact ratio
   drift: drift, drifted, drifting, psi
 # The model's own results, as columns.
 the_risk: risk, risks, scored, scoring, score, scores, pd, probability, predicted risk, risk score, model score, probability of default, default probability

@@ -117,6 +117,9 @@ def _commands(request: Request, fields: Fields, context: Context) -> Commands:
     if act == "open":
         return (_opening(case, form, fields, context),)
     _point(act, "it" if form == "limit" else scope, fields, state)
+    is_lifting = request.is_in_words and not case and (act == "undo" or form == "free")
+    if is_lifting and (widened := thread.without_filters(fields, state)):
+        return widened
     is_only_a_limit = fields.keys() == (set() if form == "free" else {"where", "formula"}) and not case
     if (
         act == "recourse"

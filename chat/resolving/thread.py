@@ -188,6 +188,16 @@ def _about_the_group(earlier: AnyCommand, group: Group, scope: str, fields: Fiel
     return _merged(earlier, fields, group=group)
 
 
+def without_filters(fields: Fields, state: State) -> Commands:
+    """The last question about a group, if it has filters on just the columns that are named to go."""
+    group = state.last and state.last.fields.get("group")
+    if fields.keys() != {"nodes"} or not state.last or not group:
+        return ()
+    if not {own.feature for own in group.filters}.issuperset(fields["nodes"]):
+        return ()
+    return (_merged(state.last, {}, group=group.without(fields.pop("nodes"))),)
+
+
 def _merged(earlier: AnyCommand, fields: Fields, **others: Any) -> AnyCommand:
     """The earlier command, with the new fields that it can take. They leave `fields`."""
     taken = {name: fields.pop(name) for name in list(fields) if name in earlier.__struct_fields__}
@@ -219,6 +229,11 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, cont
     group = earlier.fields.get("group") if earlier else None
     if isinstance(earlier, Open) and "changes" in fields:
         return (Open(values=fields.pop("changes")),)
+    if isinstance(earlier, Fairness) and scope != "them" and len(where := fields.get("where", ())) == 1:
+        # "What about foreign workers?" asks the same of them, and narrows nothing.
+        column = context.model.column.get(where[0].feature)
+        if column and column.kind == "protected" and column.name not in earlier.nodes and "nodes" not in fields:
+            fields["nodes"] = (fields.pop("where")[0].feature,)
     if earlier and group is not None:
         return (_about_the_group(earlier, group, scope, fields),)
     is_mending = is_fix and ("changes" in fields or "nodes" in fields)
