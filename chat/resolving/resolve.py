@@ -171,7 +171,7 @@ def _is_open(case: str | None, context: Context) -> bool:
 def _opening(case: str | None, form: str, fields: Fields, context: Context) -> Open:
     if case is None and (values := (*fields.pop("changes", ()), *fields.pop("values", ()))):
         fields.pop("nodes", None)
-        return Open(values=tuple(value for value in values if value.op == "set"))
+        return Open(values=tuple(value for value in dict.fromkeys(values) if value.op == "set"))
     if case is None and ("where" in fields or "premise" in fields):
         case = case_named(Slot("next"), fields, context)
     return Open(case, form="new" if case is None and "new" in (form, fields.get("form")) else "")
