@@ -213,7 +213,11 @@ def test_a_causal_model_takes_bounds_and_a_margin():
     chat = Conversation("mortgage", margin=0.05)
     plans = chat.ask("/recourse loan>=260000").plans
     assert plans and all(plan["risk"] <= 0.25 for plan in plans)
-    assert all(c["value"] >= 260000 for plan in plans for c in plan["changes"] if c["feature"] == "loan")
+    assert [change["feature"] for change in plans[0]["changes"]] == ["income"]
+    # The loan is 280,000, so only an upper bound makes it move.
+    capped = chat.resumed().ask("/recourse loan<=200000").plans
+    loans = [change["value"] for plan in capped for change in plan["changes"] if change["feature"] == "loan"]
+    assert len(loans) == len(capped) > 0 and max(loans) <= 200000
 
 
 def test_fit_finds_formulas_and_the_dictionary_overrules_them(cli):

@@ -69,8 +69,10 @@ def test_a_causal_model_gives_its_risks_and_edges(expected):
 
 def test_a_dictionary_holds_all_that_its_model_does(expected):
     model = load("shaped.json")
-    described = [replace(column, note="", holds="text") for column in (*model.columns, model.target)]
-    assert read_dictionary("dictionary.csv") == described
+    *columns, target = read_dictionary("dictionary.csv")
+    assert columns == [replace(column, note="", holds="text") for column in model.columns]
+    # An outcome is neither computed nor negotiable, whether or not its cells say so.
+    assert replace(target, computed_as=None, negotiable=None) == replace(model.target, note="")
 
 
 def test_a_log_opens_verifies_and_takes_more_turns(cli, expected):

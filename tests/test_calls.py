@@ -101,7 +101,7 @@ def test_asking_back_takes_a_choice_a_no_or_a_new_question(own):
 
 
 def test_a_value_that_the_reading_leaves_unused_is_asked_about(loans):
-    turn = loans.ask("write the notice by housing")
+    turn = loans.ask("write the notice broken down by housing")
     assert not turn.commands and "housing" in turn.answer
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...models.cam import sigmoid
+from ...models.spelling import name_key
 from ..dialogue.context import Context
 from ..dialogue.requests import CASE_REFERENCES, COMPARISONS, FOLLOW_UPS, Resolved
 from ..language import cues
@@ -25,6 +26,8 @@ from .slots import Filling, Mention, Unreadable
 _BEAM, _WAYS_OF_A_SPAN, _MOST_SPANS_WEIGHED = 24, 6, 9
 _UNLIKELY, _ALIKE = -5.5, 0.6
 _REACH_OF_A_NAME, _AGAINST_A_FAR_NAME = 5, 0.7
+_FOR_A_CONCEPTS_OWN_NAME = 2.0
+"""Its columns' names often hold the same words."""
 _DOUBTFUL_WORD, _DOUBTFUL_NUMBER = 0.1, 0.02
 _ALIKE_IN_LINKING = dict.fromkeys(COMPARISONS, "=") | dict.fromkeys(("not", "only", "by"), "topic") | {"down": "up"}
 _CASE, _TOPIC = ROLES.index("case"), ROLES.index("topic")
@@ -149,6 +152,9 @@ class Heard:
         for span, logits in found.items():
             rows, scores = self._links(span, "topic", np.zeros(len(logits)), thread)
             logits[lexicon.node_of[rows]] = scores
+            said = name_key(" ".join(token.text for token in self.tokens[span.start : span.end]))
+            for concept in (own for own in lexicon.values.model.concepts if name_key(own) == said and " " in own):
+                logits[lexicon.nodes.index(concept)] = logits.max() + _FOR_A_CONCEPTS_OWN_NAME
         return found
 
     def named(self, span: Span, names: dict[Span, np.ndarray]) -> tuple[np.ndarray, Span | None]:

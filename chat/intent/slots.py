@@ -117,6 +117,8 @@ class Filling:
             slots = [slot for slot in slots if not self._is_background(slot, slots)]
         if cues.phrase_in(self._texts, "left_alone") and not cues.phrase_in(self._texts, "all_but"):
             slots = [replace(slot, role="not") if slot.role == "only" else slot for slot in slots]
+        if act == "count" and cues.phrase_in(self._texts, "gaps") and not any(s.role in COMPARISONS for s in slots):
+            raise Unreadable  # To count every case would pass over that word.
         filters = [own for _, own in each if own and own[0].role in COMPARISONS]
         formula = formula_of(filters, self._tokens, self._text)
         slots = _side_by_side(slots) if act in ("statistic", "rates", "fairness") and not formula else slots
