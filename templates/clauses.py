@@ -26,13 +26,14 @@ def _either(texts: list[str]) -> str:
 
 
 def _way_to_live(describer: "Describer", clause: Clause, person: str) -> str | None:
-    if clause.op != "in" or not _A_HOME.search(describer.label(clause.column)):
+    is_denied = clause.op == "not in" and len(clause.values) == 1
+    if not (clause.op == "in" or is_denied) or not _A_HOME.search(describer.label(clause.column)):
         return None
     texts = [describer.value(clause.column, own) for own in clause.values]
     ways = {text: own for text in texts for words, own in _WAYS_TO_LIVE.items() if re.fullmatch(words, text.lower())}
     if not ways:
         return None
-    first, *others = (Predicate("", *own).said(True, person) for own in ways.values())
+    first, *others = (Predicate("", *own).said(not is_denied, person) for own in ways.values())
     said = _either([first, *(own.removeprefix(f"{person} ") for own in others)])
     rest = [f"“{text}”" for text in texts if text not in ways]
     return said + (f" (or the housing is {_either(rest)})" if rest else "")
@@ -62,15 +63,17 @@ def _said(describer: "Describer", model: Model, clause: Clause, person: str) -> 
     return f"{describer.the(name)} is {words.format(bound)}"
 
 
-def spoken(describer: "Describer", model: Model, condition: Condition, case: Case, person: str) -> str:
-    """Of a list of values, only the `case`'s own is said, if the clause holds for it."""
+def spoken(
+    describer: "Describer", model: Model, condition: Condition, case: Case, person: str, earlier: Condition = ()
+) -> str:
+    """Of a list of values, only the `case`'s own is said, if the clause holds for it. What an `earlier` condition in
+    the sentence has said is not said again."""
 
     def narrowed(clause: Clause) -> Clause:
         is_its_own = clause.op == "in" and case.get(clause.column, "") in clause.values
         return Clause(clause.column, "in", (case[clause.column],)) if is_its_own else clause
 
-    *first, last = (
-        _said(describer, model, narrowed(own), person)
-        for own in sorted(condition, key=lambda own: own.bound is not None)
-    )
-    return f"{', '.join(first)}, and {last}"
+    said = set(map(narrowed, earlier))
+    new = [own for own in map(narrowed, condition) if own not in said] or list(map(narrowed, condition))
+    *first, last = (_said(describer, model, own, person) for own in sorted(new, key=lambda own: own.bound is not None))
+    return f"{', '.join(first)}, and {last}" if first else last

@@ -177,10 +177,14 @@ class Describer:
         """A scorecard's points at this risk."""
         return figure(round(self._scale.points_at(logit(risk)), 2)) if self._scale and 0 < risk < 1 else ""
 
-    def together(self, node: str, is_of_the_case: bool = False) -> str:
-        """A joint condition as a statement."""
+    def is_joint(self, node: str) -> bool:
+        return node in self._model.conditions
+
+    def together(self, node: str, is_of_the_case: bool = False, after: str = "") -> str:
+        """A joint condition as a statement, without what the one that it comes `after` has said."""
         case = voice().case if is_of_the_case else {}
-        return clauses.spoken(self, self._model, self._model.conditions[node], case, voice().person or self.person)
+        own, earlier = self._model.conditions[node], self._model.conditions.get(after, ())
+        return clauses.spoken(self, self._model, own, case, voice().person or self.person, earlier)
 
     def label(self, node: str) -> str:
         if node in self._model.conditions:

@@ -132,6 +132,7 @@ class Renderer:
                 describing.ordinal,
                 describing.voice,
                 spoken.is_flag,
+                spoken.is_joint,
                 grids.cell,
             )
         }

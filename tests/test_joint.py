@@ -159,3 +159,15 @@ def test_a_wide_table_is_fitted_in_blocks_as_well_as_at_once(monkeypatch):
         for own in (in_blocks, CAMClassifier().fit(X[:2500], y[:2500]))
     )
     assert first == pytest.approx(second, abs=0.01)
+
+
+def test_two_conditions_in_one_sentence_say_a_shared_clause_once():
+    table, _, logit = borrowers(12_000)
+    logit += 3 * ((table.home == "RENT") & (table.noise > 0.8))
+    is_bad = np.random.default_rng(1).random(len(table)) < 1 / (1 + np.exp(-logit))
+    case = table[(table.home == "RENT") & (table.loan_to_income > 0.4) & (table.noise > 1.2)].head(1)
+    classifier = CAMClassifier(encoder="none").fit(table, is_bad)
+    needing_both = classifier.predict_proba(case)[0, 1] - 0.02
+    turn = Conversation(classifier, cases=case, case=1, cutoff=needing_both).ask("/why")
+    assert [len(reason["columns"]) for reason in turn.reasons[:2]] == [2, 2]
+    assert turn.answer.count("rents") == 1 and "noise" in turn.answer and "of the income" in turn.answer
