@@ -262,3 +262,10 @@ def test_the_report_holds_them_all_and_fits_a_phone(cli, fitted, browser):
     headings, width, text = browser(steps)
     assert {"Approval rates", "Reasons for high risk", "Performance", "Cut-offs", "Fairness", "Drift"} <= set(headings)
     assert width <= 375 and "By sex" in text and "the Gini" in text
+
+
+def test_a_column_that_was_set_aside_is_not_said_to_be_absent(cli, fitted):
+    table = fitted / "table.csv"
+    assert cli("fit", table, "--target", "outcome", "--risky", "bad", "--ignore", "home", "-o", "m.json").status == 0
+    answer = cli("ask", "m.json", "--cases", table, "/rates by home").out
+    assert "set aside" in answer and "`protected`" in answer and "do not hold" not in answer

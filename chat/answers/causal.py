@@ -140,7 +140,8 @@ def advice(context: Context, command: Recourse) -> Answer:
 
     target = None if context.risk is None else context.resources.past_the_cutoff(bool(context.is_risky))
     search, aim = searched(target), "flip"
-    if context.risk is not None and command.form == "lower" and not (context.is_risky and search.plans):
+    is_to_lower = command.form == "lower" or (command.premise == "safe" and context.is_risky is False)
+    if context.risk is not None and is_to_lower and not (context.is_risky and search.plans):
         searches = [searched(context.risk * (1 - share)) for share in LOWER_BY if context.risk]
         search, aim = next((own for own in searches if own.plans), replace(search, plans=(), closest=None)), "lower"
     others = {bound: tuple(own for own in state.bounds if own != bound) for bound in state.bounds}

@@ -1,18 +1,20 @@
 """From a message to its requests. Exact forms are read exactly, and the rest by the trained networks."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
+from msgspec import structs
+
 from ...models import limits
 from ...models.errors import InputError, Notify
-from ..dialogue.commands import Open
+from ..dialogue.commands import Commands, Open, Recourse
 from ..dialogue.context import Context
 from ..dialogue.requests import Request, Resolved, Slot
 from ..dialogue.resources import Resources
 from ..language import cues
-from ..language.tokens import normalised
+from ..language.tokens import Token, normalised
 from ..resolving.resolve import resolve
 from .deciding import Deciding
 from .framing import framing_of, is_a_bare_why, person_in
@@ -33,6 +35,16 @@ _FIELD = re.compile(r"(?:[-*•] )?([^:=]{1,80}?)\s*[:=]\s*(.+)")
 _STRAY_SIGNS = re.compile(r"\s+[^\w%$€£+]+$")
 _OPENING = re.compile(r"open (?:case )?#?(\S*\d\S*)", re.IGNORECASE)
 _CHOICE = re.compile(r"#?(\d)[.)]?")
+
+
+def _with_its_aim(commands: Commands, tokens: Sequence[Token], context: Context) -> Commands:
+    """Nobody wants advice on how to be declined, so "what can she do?" aims at a low risk, whatever the decision."""
+    texts, last = [token.text for token in tokens], commands[-1] if commands else None
+    if not isinstance(last, Recourse) or last.form or last.premise or last.nodes:
+        return commands
+    may_pass = len(commands) > 1 or context.is_risky is False
+    is_advice = cues.phrase_in(texts, "advising") and not cues.phrase_in(texts, "the_other_way")
+    return (*commands[:-1], structs.replace(last, premise="safe")) if may_pass and is_advice else commands
 
 
 class Parser:
@@ -100,4 +112,5 @@ class Parser:
         found = ranked(heard.readings(span, context), context, self._values, weights)
         tokens = heard.tokens[span.start : span.end]
         resolved = Deciding(text, tokens, self._values).decided(found)
+        resolved = replace(resolved, commands=_with_its_aim(resolved.commands, tokens, context))
         return replace(resolved, framing=framing_of(tokens, resolved.request, self._resources, person_in(heard.tokens)))

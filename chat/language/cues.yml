@@ -107,6 +107,13 @@ terms:
   psi: psi, stability, drift
   impact: impact ratio, fifths, adverse impact, disparate impact
   risk: risk, score, probability
+# A wish for advice, and what shows that the other decision is wanted after all.
+advising: >-
+  do, done, try, should, ought, advice, advise, suggest, suggestion, suggestions, recommend, recommendation, recommendations, tips, ideas, help,
+  steps, actions, offer, counteroffer, work on
+the_other_way: >-
+  flip, flips, flipped, tip, swing, reverse, overturn, opposite, different, other, otherwise, counterfactual, counterfactuals, decision, result,
+  outcome, prediction, class, lose, ruin, wreck, worse, avoid
 the_trouble: the problem, the issue, the trouble, the catch, went wrong
 left_alone: untouched, unchanged, intact, as it is, as is, where it is
 all_but: only, just, else, rest, other, others, apart, except

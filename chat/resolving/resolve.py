@@ -217,7 +217,7 @@ def _asking(kind: type[Command], scope: str, fields: Fields, context: Context) -
         fields["changes"], fields["nodes"] = claimed, ()
     if kind is Recourse:
         fields["bounds"] = fields.pop("where", ())
-        fields |= thread.aim_of_limits(fields, context.state)
+        fields |= thread.aim_of_limits(fields, context)
     if kind is Fairness:
         with_its_column(fields)
     if kind is Statistic:

@@ -75,10 +75,14 @@ def deeper(context: Context) -> AnyCommand:
     return _about_a_feature(context) or (Why(nodes=(listed[0].node,)) if is_after_reasons else Why())
 
 
-def aim_of_limits(fields: Fields, state: State) -> Fields:
+def aim_of_limits(fields: Fields, context: Context) -> Fields:
     """After ways to lower the risk, "not the term" asks for other such ways."""
     is_a_limit = any(fields.get(name) for name in ("only", "exclude", "bounds")) and "form" not in fields
-    return {"form": "lower"} if is_a_limit and isinstance(state.last, Recourse) and state.last.form == "lower" else {}
+    if not is_a_limit or not isinstance(last := context.state.last, Recourse):
+        return {}
+    if last.premise == "safe" and context.is_risky is False and not last.form:
+        return {"premise": fields.get("premise", "safe")}
+    return {"form": "lower"} if last.form == "lower" else {}
 
 
 def replied(is_yes: bool, state: State) -> Commands:
