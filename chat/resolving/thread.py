@@ -251,7 +251,7 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, cont
         return _in_place_of_earlier_ones(fields, (change for change in latest.values() if change.op != "set"))
     if "only" in fields or "exclude" in fields or (isinstance(earlier, Recourse) and "where" in fields):
         fields["bounds"] = fields.pop("where", ())
-        fields |= aim_of_limits(fields, state)
+        fields |= aim_of_limits(fields, context)
         return (_merged(Recourse(), fields),)
     if "where" in fields or "by" in fields or scope == "all":
         asked = earlier if earlier and "by" in earlier.fields else Rates() if "by" in fields else Count()
