@@ -102,7 +102,7 @@ class Conversation:
         started = time.perf_counter()
         context, requests, done, answers, lines, notices = self._context, [], [], [], [], []
         for resolved, after, own, is_done in self._steps(text):
-            lines += worded(own, resolved.framing, context, after, is_first=not lines)
+            lines += worded(own, resolved, context, after, is_first=not lines)
             lines += disagreements(resolved.commands[-1], own, after) if is_done else []
             notices += letters(own, after)
             context, requests, answers = after, [*requests, resolved], answers + own

@@ -19,6 +19,7 @@ PREDICTION = "decision"
 RISK, REASON = "@risk", "@reason"
 RESULTS = {RISK: Column(RISK, label="risk", holds="number"), REASON: Column(REASON, label="main reason")}
 """What the model makes of each case, as columns to filter and to group by."""
+GROUPINGS = RESULTS | {PREDICTION: Column(PREDICTION, label="decision")}
 Op = Literal["<", "<=", "=", "!=", ">=", ">"]
 Join = Literal["and", "or"]
 _TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt}

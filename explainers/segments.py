@@ -1,5 +1,6 @@
 """Breaking some rows down by a column."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,11 +30,17 @@ class Segment:
         return low if self.high is None else f"{low} to {column.stored(self.high)}"
 
 
+def _in_reading_order(text: str) -> list[Any]:
+    """ "< 1 year", "1 year", "2 years", "10 years"."""
+    parts = re.split(r"(\d{1,18})", text.casefold().lstrip("<> "))
+    return [[int(part) if at % 2 else part for at, part in enumerate(parts)], not text.startswith("<"), text]
+
+
 def _places(column: Column, cells: Any, inside: np.ndarray | None) -> np.ndarray:
     """A number for each row, in the order that the segments are given. Codes come after quantities, and gaps last."""
     if not column.is_numeric:
         listed = {value: at for at, value in enumerate(column.values)}
-        order = sorted(cells.categories, key=lambda value: (listed.get(value, len(listed)), value.casefold()))
+        order = sorted(cells.categories, key=lambda value: (listed.get(value, len(listed)), _in_reading_order(value)))
         return np.append(pd.Index(order).get_indexer(cells.categories), len(order))[cells.codes]
     is_quantity, places = column.quantities(cells), np.zeros(len(cells), int)
     numbers = cells[is_quantity]

@@ -297,3 +297,14 @@ def test_a_formula_means_what_a_causal_equation_does(expression, a, b):
     except InputError:
         return
     assert Formulas(columns).computed("c", values)[0] == pytest.approx(expected)
+
+
+def test_a_what_if_that_breaks_a_bound_is_named_as_the_obstacle(loans):
+    loans.ask("/open 96\n/what_if other_debtors=guarantor\n/what_if amount=8000")
+    assert "Under the what-if, the loan amount is 8,000 DM" in loans.ask("/recourse amount>=10000").answer
+
+
+def test_help_that_falls_short_gets_no_bare_yes(loans):
+    loans.ask("/open 96")
+    turn = loans.ask("would a guarantor help?")
+    assert turn.risky and "Yes, but not enough." in turn.answer

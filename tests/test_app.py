@@ -1,6 +1,8 @@
 """The terminal app, driven by real keys."""
 
+import re
 import threading
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -94,6 +96,25 @@ async def test_a_narrow_window_still_answers(width):
     async with app_on().run_test(size=(width, 20)) as pilot:
         await ask(pilot, "/why")
         assert "high risk" in shown(pilot.app)[-1]
+
+
+@pytest.mark.parametrize("width", [30, 40, 60, 80])
+async def test_a_table_breaks_no_figure_at_any_width(width):
+    figures = re.findall(r"[\d.,]*\d%?", Conversation("loans").ask("/rates by amount").answer)
+    async with app_on().run_test(size=(width, 80)) as pilot:
+        await ask(pilot, "/rates by amount")
+        entry = pilot.app.query(".answer").last()
+        drawn = " ".join(strip.text for strip in entry.render_lines(entry.region.reset_offset))
+        assert len(figures) > 30 and Counter(re.findall(r"[\d.,]*\d%?", drawn)) >= Counter(figures)
+
+
+async def test_the_last_answer_stays_in_view_when_the_window_narrows():
+    async with app_on().run_test(size=(100, 24)) as pilot:
+        for text in ("/why top", "/recourse", "/why top", "/show", "/decision"):
+            await ask(pilot, text)
+        await pilot.resize_terminal(40, 24)
+        await pilot.pause(0.2)
+        assert pilot.app.query_one("Transcript").region.overlaps(pilot.app.query(".question").last().region)
 
 
 async def test_typing_after_a_click_on_the_transcript_lands_in_the_input():

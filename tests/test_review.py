@@ -269,3 +269,17 @@ def test_a_column_that_was_set_aside_is_not_said_to_be_absent(cli, fitted):
     assert cli("fit", table, "--target", "outcome", "--risky", "bad", "--ignore", "home", "-o", "m.json").status == 0
     answer = cli("ask", "m.json", "--cases", table, "/rates by home").out
     assert "set aside" in answer and "`protected`" in answer and "do not hold" not in answer
+
+
+def test_a_breakdown_gives_the_figure_that_was_asked_for(own, book):
+    medians, rates = book.groupby("home").income.median(), book.groupby("home").bad.mean()
+    answer = own.ask("median income by housing").answer
+    assert "Median" in answer and all(f"{median:,.0f}" in answer for median in medians)
+    headline = own.ask("default rate by housing").answer.splitlines()[0]
+    assert f"bad outcomes runs from {rates.min():.1%} ({rates.idxmin()})".replace(".0%", "%") in headline
+
+
+def test_approved_against_declined_is_a_breakdown_by_the_decision(own, book):
+    found = table_of(own, "average income for approved vs declined").set_index("group").mean_income
+    assert found.to_dict() == pytest.approx(book.groupby("decision").income.mean().to_dict())
+    assert own.resumed(own.state).ask("/count by decision").table[0]["cases"] == (~book.approved).sum()

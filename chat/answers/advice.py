@@ -118,6 +118,7 @@ def advice(context: Context, command: Recourse) -> Answer:
         "only": state.only,
         "exclude": state.exclude,
         "bounds": bounds,
+        "supposed": [change.feature for change in state.changes],
         "margin": context.resources.margin,
         "premise": command.premise,
         "fixed": [n for n in state.only if not bears_on_the_risk(model, n) or change_limit(model, n) == "fixed"],

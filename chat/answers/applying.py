@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ...models.errors import InputError
 from ..dialogue.commands import AnyCommand, Open, Say, Social, Status, Unknown, WhatIf, built
 from ..dialogue.context import Context
-from ..dialogue.refusals import Unanswerable, Unsure
+from ..dialogue.refusals import Stranger, Unanswerable, Unsure
 from ..dialogue.requests import Resolved
 from ..dialogue.state import State
 from .answer import Answer
@@ -43,6 +43,7 @@ def carried_out(before: Context, resolved: Resolved) -> tuple[Context, list[Answ
         return context, answers, None
     if isinstance(failure, Unsure):
         awaiting = failure.far_value and WhatIf((failure.far_value.feature,))
+        awaiting = Open() if isinstance(failure, Stranger) else awaiting
         return before.after(choices=failure.choices, awaiting=awaiting or before.state.awaiting), [], failure
     # After "there is no case 9999", the next number is still a case.
     is_still_awaited = isinstance(failure, Unanswerable) and failure.cause == "unknown_case"

@@ -6,7 +6,7 @@ from ...explainers.cohorts import Filter, Group
 from ...explainers.what_if import Change
 from ..dialogue.commands import Commands, Open, Undo
 from ..dialogue.context import Context
-from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
+from ..dialogue.refusals import Namesakes, Stranger, Unanswerable, Unsure
 from .answer import Answer
 from .members import Described
 
@@ -65,6 +65,9 @@ def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     if isinstance(failure, Namesakes):
         matches = [(case, record.name, record.address) for case, record in failure.matches.items()]
         return Answer("namesakes", {"matches": matches, "is_cut": failure.is_cut}, is_about_case=False)
+    if isinstance(failure, Stranger):
+        facts = {"stranger": failure.name, "id": context.state.case, "name": context.record.name}
+        return Answer("stranger", facts, is_about_case=False, covers_what_ifs=True)
     choices = list(map(_choice, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and context.resources.values.span(failure.far_value.feature)

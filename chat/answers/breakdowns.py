@@ -61,17 +61,18 @@ def statistics(context: Context, command: Statistic) -> Answer:
         outcomes = np.empty(0) if population.outcomes is None else population.outcomes[segment.rows]
         bad_rate = float(np.nanmean(outcomes)) if not np.isnan(outcomes).all() else None
         risky = None if context.resources.cutoff is None else int(population.is_risky[segment.rows].sum())
-        is_plain = segment.high is None and by not in cohorts.RESULTS
+        is_plain = segment.high is None and by in context.model.column
         value = segment.value if is_plain else str(segment.stored(column_of(context, by)))
         summaries.append(Summary(value, segment.size, risky, bad_rate, found))
         figures = {"approval_rate": None if risky is None else 1 - risky / segment.size, "bad_rate": bad_rate}
         for one in found:
             stored = context.model.column[one.feature].stored
-            typical = {"commonest": one.counts[0][0]} if one.mean is None and one.counts else {"mean": stored(one.mean)}
+            typical = {"mean": stored(one.mean), "median": stored(one.median)}
+            typical = {"commonest": one.counts[0][0]} if one.mean is None and one.counts else typical
             figures |= {f"{kind}_{one.feature}": figure for kind, figure in typical.items()}
         table.append(row_of(context, by, segment, **figures))
     facts = {"by": by, "groups": summaries, "left_out": 0}
-    return about(context, cohort, "breakdown", facts, table=table, needs="table" * (by in cohorts.RESULTS))
+    return about(context, cohort, "breakdown", facts, table=table, needs="table" * (by not in context.model.column))
 
 
 def _largest(found: list[Segment]) -> list[Segment]:

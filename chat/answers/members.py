@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...explainers.cohorts import REASON, RESULTS, RISK, Filter, Group, Join, select
+from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK, Filter, Group, Join, select
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, segments
 from ...models import limits
 from ...models.columns import Column
@@ -73,6 +73,8 @@ def _results(context: Context, population: Any, name: str, rows: np.ndarray) -> 
     need_a_cutoff(context)
     if name == RISK:
         return population.risks[rows]
+    if name == PREDICTION:
+        return pd.Categorical.from_codes(population.is_risky[rows].astype(int), pd.Index(["low", "high"]))
     is_risky, codes = population.is_risky[rows], np.full(len(rows), -1)
     if is_risky.sum() > (most := most_reasons(population) or np.inf):
         raise Unanswerable("too_many_reasons", rows=int(is_risky.sum()), most=most)
@@ -108,14 +110,14 @@ def about(context: Context, cohort: Cohort | None, template: str, facts: dict[st
 
 
 def column_of(context: Context, name: str) -> Column:
-    return RESULTS.get(name) or context.model.column[name]
+    return context.model.column.get(name) or GROUPINGS[name]
 
 
 def segments_of(context: Context, cohort: Cohort, by: str | None, inside: np.ndarray | None = None) -> list[Segment]:
     """With nothing to break it down by, the cohort is one segment."""
     if by is None:
         return [Segment(None, cohort.rows)]
-    cells = _results(context, cohort.population, by, cohort.rows) if by in RESULTS else cohort.cells(by)
+    cells = cohort.cells(by) if by in context.model.column else _results(context, cohort.population, by, cohort.rows)
     if len(found := segments(column_of(context, by), cells, cohort.rows, inside)) > limits.GROUPS:
         raise Unanswerable("too_many_groups", name=by, groups=len(found), most=limits.GROUPS)
     return found

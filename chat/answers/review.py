@@ -38,6 +38,7 @@ def rates(context: Context, command: Rates | Decision | WhatIf | Count | Labels)
         found, outcomes = cohort.population.decisions(segment.rows, command.changes), _outcomes(cohort, segment.rows)
         known = np.empty(0) if outcomes is None or command.changes else outcomes[~np.isnan(outcomes)]
         figures = {"approval_rate": (found.rows - found.risky) / found.rows, "mean_risk": found.mean_risk}
+        figures["decline_rate"] = found.risky / found.rows
         figures |= {"bad_rate": float(known.mean()) if len(known) else None, "approved": found.rows - found.risky}
         if command.changes:
             figures["approval_rate_as_recorded"] = 1 - float(cohort.population.is_risky[segment.rows].mean())

@@ -32,3 +32,12 @@ class Namesakes(Unsure):
     def __init__(self, matches: Mapping[str, CaseRecord], is_cut: bool) -> None:
         super().__init__(tuple((Open(case),) for case in matches))
         self.matches, self.is_cut = matches, is_cut
+
+
+class Stranger(Unsure):
+    """The commands are about the open case, which may not be the one meant."""
+
+    def __init__(self, commands: Commands, name: str) -> None:
+        """`name` is that of someone who is not on file, or empty."""
+        super().__init__((commands,))
+        self.name = name

@@ -72,6 +72,8 @@ class Resolved:
     failure: Exception | None = None
     """An `Unanswerable`, an `Unsure` or an `InputError`, in place of commands."""
     framing: Framing = Framing()
+    needs_its_case_named: bool = False
+    """It is about the open case, where the user may have another in mind."""
 
     @property
     def is_chatter(self) -> bool:

@@ -3,7 +3,7 @@
 from itertools import chain
 from typing import Any
 
-from ...explainers.cohorts import PREDICTION, REASON, RESULTS, Filter
+from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, Filter
 from ...explainers.what_if import Change
 from ...models import limits
 from ...models.documents import check_version, convert
@@ -65,7 +65,7 @@ def checked_state(document: Any, resources: Resources) -> State:
         *state.exclude,
         *(bound.feature for bound in state.bounds),
         *(c.feature for c in changes),
-        *(f["by"] for f in commands if f.get("by") not in (None, *RESULTS)),
+        *(f["by"] for f in commands if f.get("by") not in (None, *GROUPINGS)),
     ]
     counts = [fields[name] for fields in commands for name in ("top", "step") if fields.get(name) is not None]
     is_sound = (

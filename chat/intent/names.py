@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 
 from ...models.case_sources import CaseSource
 from ...models.cases import words_of_a_name
@@ -52,3 +52,26 @@ def with_names(tokens: list[Token], source: CaseSource, is_ordinary: IsOrdinary,
             name = replace(tokens[span.start], text=text, raw=words, end=tokens[span[-1]].end)
             return [*tokens[: span.start], name, *tokens[span.stop :]]
     return tokens
+
+
+def stranger_in(tokens: Sequence[Token], is_ordinary: IsOrdinary, is_of_the_table: IsOrdinary) -> str:
+    """A word after a title, a common first name, or two capitalised words that are not both everyday ones."""
+    words = [token.raw for token in tokens if token.raw != "."]
+    no_names = cues.STOP_WORDS | cues.words("fillers") | cues.words("auxiliaries")
+
+    def may_be_a_name(word: str) -> bool:
+        return word.isalpha() and word.lower() not in no_names and not is_of_the_table(word.lower())
+
+    for at, (word, after) in enumerate(pairwise([*words, ""])):
+        is_strange, is_followed = not is_ordinary(word.lower()), may_be_a_name(after)
+        is_a_surname = is_followed and (after.istitle() or not is_ordinary(after.lower()))
+        if word.lower() in cues.words("titles") and is_followed and (is_a_surname or word.lower() != "miss"):
+            return f"{word} {after}".title()[:60]
+        if not may_be_a_name(word):
+            continue
+        is_capitalised = word.istitle() and after.istitle() and is_followed
+        if word.lower() in cues.words("first_names") or (
+            is_capitalised and (is_strange or at) and not is_ordinary(after.lower())
+        ):
+            return (f"{word} {after}" if is_a_surname else word).title()[:60]
+    return ""

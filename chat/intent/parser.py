@@ -16,6 +16,7 @@ from ..dialogue.resources import Resources
 from ..language import cues
 from ..language.tokens import Token, normalised
 from ..resolving.resolve import resolve
+from .applicant import for_the_right_applicant
 from .deciding import Deciding
 from .framing import framing_of, is_a_bare_why, person_in
 from .lexicon import Lexicon
@@ -42,7 +43,7 @@ def _with_its_aim(commands: Commands, tokens: Sequence[Token], context: Context)
     texts, last = [token.text for token in tokens], commands[-1] if commands else None
     if not isinstance(last, Recourse) or last.form or last.premise or last.nodes:
         return commands
-    may_pass = len(commands) > 1 or context.is_risky is False
+    may_pass = len(commands) > 1 or (context.has_case and context.is_risky is False)
     is_advice = cues.phrase_in(texts, "advising") and not cues.phrase_in(texts, "the_other_way")
     return (*commands[:-1], structs.replace(last, premise="safe")) if may_pass and is_advice else commands
 
@@ -103,7 +104,7 @@ class Parser:
         if not any(token.text[-1].isalnum() or token.raw[0].isalnum() for token in tokens):
             return [partial(resolve, Request("unknown"))]
         if is_a_bare_why([token.text for token in tokens]):
-            return [partial(resolve, Request("deeper"))]
+            return [lambda own: for_the_right_applicant(resolve(Request("deeper"), own), "", own)]
         heard = Heard(tokens, self._linker, Thread(context.state), normalised(text))
         return [partial(self._read, heard, span, normalised(text)) for span in heard.requests]
 
@@ -113,4 +114,5 @@ class Parser:
         tokens = heard.tokens[span.start : span.end]
         resolved = Deciding(text, tokens, self._values).decided(found)
         resolved = replace(resolved, commands=_with_its_aim(resolved.commands, tokens, context))
+        resolved = for_the_right_applicant(resolved, self._linker.lexicon.stranger_in(heard.tokens), context)
         return replace(resolved, framing=framing_of(tokens, resolved.request, self._resources, person_in(heard.tokens)))

@@ -260,12 +260,10 @@ def _fit(
 
 def _is_a_guessed_band(mentions: Sequence[Mention], likenesses: Sequence[np.ndarray | None], thread: Thread) -> bool:
     pairs = [(m.option, likeness is None) for m, likeness in zip(mentions, likenesses, strict=True) if m.option]
-    named = {
-        thread.varied,
-        thread.state.focus,
-        *thread.nodes,
-        *(option.node for option, is_bare in pairs if not is_bare),
-    }
+    named = {option.node for option, is_bare in pairs if not is_bare}
+    # A word that might name a column, and was put to no use, leaves the column at hand in doubt.
+    if not any(not m.role and likeness is not None for m, likeness in zip(mentions, likenesses, strict=True)):
+        named |= {thread.varied, thread.state.focus, *thread.nodes}
     return any(is_bare and option.kind == "category" and option.node not in named for option, is_bare in pairs)
 
 

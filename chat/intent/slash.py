@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ...explainers.cohorts import PREDICTION, REASON, RESULTS, RISK
+from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK
 from ...models import limits
 from ...models.columns import Value
 from ...models.errors import InputError, quoted, unknown
@@ -144,7 +144,9 @@ class Slash:
                 formula += [slot] * (slot.role in COMPARISONS)
             elif word == "by" and "by" in _fields_of(intent) and words[1:]:
                 size, node = (1, words[1].lower()) if words[1].lower() in RESULTS else self._name_at(words[1:])
-                if node not in (*self._values.columns, *RESULTS):
+                if node not in self._values.columns and words[1].lower() == PREDICTION:
+                    size, node = 1, PREDICTION
+                if node not in (*self._values.columns, *GROUPINGS):
                     raise unknown("column", _joined(words[1:]), [*self._values.columns, *RESULTS])
                 request, size = _with(request, Slot("by", str(node))), size + 1
             elif word == RISK and intent == "drift":

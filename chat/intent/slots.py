@@ -11,6 +11,8 @@ from ..dialogue.commands import KINDS, Cutoff, Dispute, OfAGroup, OfOutcomes
 from ..dialogue.requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
 from ..language import cues
 from ..language.tokens import Token, stem
+from ..language.values import Values
+from . import idioms
 from .joins import formula_of
 from .lexicon import ID, Lexicon, Option, content_words
 from .linking import DIFFERENCES, NAMING, Span
@@ -25,7 +27,7 @@ _OF_MANY_CASES = {
 }
 _OWN_SUBJECTS = {("reasons", REASON), ("cutoff", RISK)}
 _NO_COLUMNS = ("absent", "case", "nth", "top", "side")
-_WORDS_OF_A_BARE_VALUE = 5
+_WORDS_OF_A_BARE_VALUE, _FEW_CATEGORIES = 5, 12
 
 
 @dataclass(frozen=True)
@@ -69,14 +71,16 @@ def case_id(tokens: Sequence[Token]) -> str:
     return "".join(t.text if t.text.isdigit() else number_text(abs(t.number or 0.0)) for t in parts)
 
 
-def _side_by_side(slots: list[Slot]) -> list[Slot]:
-    """Women against men is a breakdown by that column, and no filter."""
+def _side_by_side(slots: list[Slot], values: Values) -> list[Slot]:
+    """Women against men is a breakdown by that column. The filters stay only to pick from many categories."""
     named = [slot.column for slot in slots if slot.role in ("topic", "by", "=")]
     filtered = [slot.column for slot in slots if slot.role == "=" and isinstance(slot.value, str)]
     by = next((name for name in filtered if named.count(name) > 1), None)
     if by is None or any(slot.role == "by" and slot.column != by for slot in slots):
         return slots
-    return [Slot("by", by), *(slot for slot in slots if slot.column != by and slot.role != "side")]
+    is_picking = filtered.count(by) > 1 and by in values.columns and len(values.categories(by)) > _FEW_CATEGORIES
+    kept = (slot for slot in slots if slot.column != by or (is_picking and slot.role == "="))
+    return [Slot("by", by), *(slot for slot in kept if slot.role != "side")]
 
 
 class Filling:
@@ -95,6 +99,7 @@ class Filling:
         if any(slot.role in CHANGES for slot in slots):
             # In "how many would be declined if…", the decision is the one after the change, and picks no group.
             slots = [slot for slot in slots if slot.role != "side" or not self._is_supposed(slot)]
+        act, slots = self._with_idioms(act, slots)
         changed = {slot.column for slot in slots if slot.role in (*CHANGES, "is", "by", "not", "only")}
         slots = [slot for slot in slots if slot.role != "topic" or slot.column not in changed]
         if act in _NEED_A_TOPIC and all(slot.role in (*COMPARISONS, "side") for slot in slots):
@@ -121,9 +126,20 @@ class Filling:
             raise Unreadable  # To count every case would pass over that word.
         filters = [own for _, own in each if own and own[0].role in COMPARISONS]
         formula = formula_of(filters, self._tokens, self._text)
-        slots = _side_by_side(slots) if act in ("statistic", "rates", "fairness") and not formula else slots
+        slots = (
+            _side_by_side(slots, self._values) if act in ("statistic", "rates", "fairness") and not formula else slots
+        )
         act, scope = self._in_its_mood(act, scope, mentions)
         return Request(act, tuple(dict.fromkeys(slots)), scope, formula, is_in_words=True)
+
+    def _with_idioms(self, act: str, slots: list[Slot]) -> tuple[str, list[Slot]]:
+        def as_set(name: str, at: int) -> list[Slot]:
+            return self._numeric(act, "set", name, Span(at, at + 1))
+
+        act, slots = idioms.most_to_be_had(act, slots, self._tokens, self._values, as_set)
+        act, slots = idioms.correction(act, slots, self._texts)
+        act, slots = idioms.both_sides(*idioms.next_on_a_side(act, slots, self._texts), self._texts, self._values)
+        return act, idioms.with_listed_values(slots, self._tokens, self._values)
 
     def _is_background(self, slot: Slot, slots: Sequence[Slot]) -> bool:
         """In "it is a small loan, so why was it refused?", the column comes before a question about the decision."""
@@ -154,6 +170,8 @@ class Filling:
         is_counting = cues.phrase_in(self._texts, "counting")
         if act == "what_if" and is_counting and any(mention.role in ("high", "low") for mention in mentions):
             return act, scope or "all"
+        if act in ("what_if", "decision", "show") and not scope and not self._thread.state.has_case:
+            return act, "case" if cues.meanings_in(self._texts, "persons") else ""
         if act == "notice" and cues.phrase_in(self._texts, "everyone"):
             return act, "all"
         if act == "define.concept" and self._values.model.causal:

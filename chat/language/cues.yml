@@ -114,6 +114,11 @@ advising: >-
 the_other_way: >-
   flip, flips, flipped, tip, swing, reverse, overturn, opposite, different, other, otherwise, counterfactual, counterfactuals, decision, result,
   outcome, prediction, class, lose, ruin, wreck, worse, avoid
+how_much: how much, most, max, maximum, largest, biggest, highest
+being_lent: get, borrow, have, lend, offer, take, give, qualify, approve, loan
+before_a_term: over, for, across, on, at
+decisions: approved, accepted, low risk, declined, rejected, refused, denied, high risk, decline
+correcting: actually, in fact
 the_trouble: the problem, the issue, the trouble, the catch, went wrong
 left_alone: untouched, unchanged, intact, as it is, as is, where it is
 all_but: only, just, else, rest, other, others, apart, except
@@ -218,7 +223,24 @@ claims:
   wrong: wrong, mistake, mistaken, incorrect, error
   general: in general, generally, overall, usually, typically, someone, people, applicants
   sure: sure, confident, confidence, certain, certainty, close, borderline, marginal
+  median: median, medians
+  outcomes: >-
+    default rate, default rates, bad rate, bad rates, loss rate, loss rates, charge off rate, charge offs, defaults, defaulted, go bad, went bad,
+    bad outcomes
+  declines: decline rate, decline rates, rejection rate, rejection rates, refusal rate, denial rate, denial rates, declines, rejections
   reapply: again, reapply, reapplying, re apply, reapplication, another application, new application, later
 as_recorded: recorded, on record, on file, original, originally, actual, actually, real, really
 titles: mr, mrs, ms, miss, dr, mister, madam
 before_a_name: mr, mrs, ms, miss, dr, mister, open, pull, bring, find, look, lookup, switch, named, called, surname, name
+# Common first names that are no English words.
+first_names: >-
+  aaron, abdul, adam, ahmed, aisha, alan, alex, alexander, ali, alice, amanda, amir, amy, ana, andrea, andrew, angela, anna, anne, anthony, antonio,
+  arjun, ashley, barbara, ben, benjamin, betty, brandon, brenda, brian, carlos, carmen, caroline, catherine, charles, charlotte, chen, chloe, chris,
+  christine, christopher, claire, cynthia, dan, daniel, dave, david, deborah, dennis, diana, diego, donald, donna, dorothy, edward, elena, elizabeth,
+  emily, emma, eric, ethan, eva, fatima, francisco, gary, george, greg, hannah, hans, harry, hassan, helen, henry, ian, ibrahim, isabel, ivan, jacob,
+  james, jane, janet, jason, jean, jeff, jennifer, jessica, jim, joe, john, jonathan, jorge, jose, joseph, joshua, juan, julia, julie, justin, karen,
+  kate, katherine, kathleen, keith, kelly, kenneth, kevin, kim, kimberly, larry, laura, lauren, linda, lisa, lucy, luis, luke, margaret, maria, marie,
+  martin, mary, matt, matthew, megan, mei, melissa, michael, michelle, miguel, mike, mohamed, mohammed, muhammad, nancy, natalie, nathan, nicholas,
+  nicole, nina, noah, olga, oliver, olivia, omar, pamela, patricia, patrick, paul, paula, pedro, peter, philip, priya, rachel, rahul, raj, rebecca,
+  richard, robert, ronald, rosa, ruth, ryan, sam, samantha, samuel, sandra, sara, sarah, scott, sean, sharon, simon, sofia, sophie, stephanie, stephen,
+  steve, steven, susan, thomas, tim, timothy, tom, tony, tyler, victor, victoria, wei, william, yuki, yusuf, zoe

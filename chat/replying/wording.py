@@ -8,7 +8,7 @@ from ...templates.describing import Voice, speaking
 from ..answers.answer import Answer
 from ..dialogue.commands import Command, Status
 from ..dialogue.context import Context
-from ..dialogue.requests import Framing
+from ..dialogue.requests import Framing, Resolved
 from .turn import Letter
 
 
@@ -17,7 +17,8 @@ def _lead(answer: Answer, framing: Framing, context: Context) -> str:
     claim = next((claim for claim in answer.truths if claim in framing.claims), None)
     if claim is None or not framing.mood:
         return ""
-    return context.resources.renderer.render("lead", mood=framing.mood, claim=claim, truth=answer.truths[claim])
+    facts = {"claim": claim, "truth": answer.truths[claim], "passes": answer.truths.get("passes")}
+    return context.resources.renderer.render("lead", mood=framing.mood, **facts)
 
 
 def _said(answer: Answer, framing: Framing, context: Context) -> str:
@@ -32,15 +33,18 @@ def _said(answer: Answer, framing: Framing, context: Context) -> str:
 
 
 def worded(
-    answers: Sequence[Answer], framing: Framing, before: Context, context: Context, is_first: bool
+    answers: Sequence[Answer], resolved: Resolved, before: Context, context: Context, is_first: bool
 ) -> Iterator[str]:
     """Whom it is for, which case is now open, and which what-ifs are in force, all before the answers."""
-    render = context.resources.renderer.render
+    render, framing = context.resources.renderer.render, resolved.framing
     is_moved = context.state.case != before.state.case and not answers[0].names_its_case
-    if context.resources.options.agent and is_first and (is_moved or not answers[0].is_for_the_customer):
+    is_named = is_first and resolved.needs_its_case_named
+    if context.resources.options.agent and is_first and (is_moved or is_named or not answers[0].is_for_the_customer):
         yield render("for_agent")
     if is_moved:
         yield render("asides", aside="opened", id=context.state.case, name=context.record.name)
+    elif is_named:
+        yield render("same_case", id=context.state.case, name=context.record.name)
     if context.state.what_ifs and any(answer.is_about_case for answer in answers):
         with speaking(Voice(framing.person)):
             mark = render("hypothetical", is_about_case=True, changes=context.net_changes)

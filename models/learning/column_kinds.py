@@ -14,6 +14,9 @@ from ..tables.dates import parse_dates
 from ..words import name_words
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "identifier", "ref", "reference"}
+_NAME_HEADER = re.compile(
+    "(applicant|borrower|client|cust|customer|member|patient|person)?(family|first|fore|full|given|last|middle|sur)?name"
+)
 _FEW_VALUES, _MOST_LABELS, _ROWS_OF_A_LABEL = 12, 60, 20
 _MOSTLY = 0.8
 _MOST_WORD_CODES = 5
@@ -36,6 +39,8 @@ def decide(column: Column, cells: Cells) -> Column:
 def _inferred(column: Column, cells: Cells, may_set_aside: bool = True) -> Column:
     if may_set_aside and (cells.is_blank.all() or len(cells.texts) == 1):
         return replace(column, kind="ignore", note="it is empty" if cells.is_blank.all() else "it is constant")
+    if may_set_aside and not column.values and holds_names(column, cells):
+        return replace(column, kind="name", note="it holds people's names")
     if cells.is_stored_as_date:
         return replace(column, kind="date", holds="date", note="it holds dates")
     if may_set_aside and not column.values and (as_ids := _as_ids(column, cells)):
@@ -61,6 +66,15 @@ def _inferred(column: Column, cells: Cells, may_set_aside: bool = True) -> Colum
     if rows and cells.counts[dated].sum() >= _MOSTLY * rows:
         return replace(column, kind="date", holds="date", note="it holds dates")
     return _as_text(column, cells, may_set_aside)
+
+
+def holds_names(column: Column, cells: Cells) -> bool:
+    """By a header such as `customer_name` or `Surname`. A bare `name` must also hold several words."""
+    if not (header := _NAME_HEADER.fullmatch("".join(name_words(column.name)).lower())) or cells.is_stored_as_number:
+        return False
+    texts = cells.texts[~cells.is_blank][:200]
+    is_worded = header[0] != "name" or texts.str.contains(" ").mean() >= _MOSTLY
+    return len(texts) > _FEW_VALUES and texts.str.contains(r"\d").mean() < 1 - _MOSTLY and bool(is_worded)
 
 
 def _as_ids(column: Column, cells: Cells) -> Column | None:

@@ -11,7 +11,7 @@ from .. import limits
 from ..cases import values_in
 from ..columns import SCORED_KINDS, SET_ASIDE_KINDS, Column, Value
 from ..errors import InputError, quoted
-from ..learning.column_kinds import decide
+from ..learning.column_kinds import decide, holds_names
 from ..learning.dataset import (
     as_an_operand,
     as_computed,
@@ -146,6 +146,8 @@ def _unscored(column: Column, table: Table, is_an_operand: bool) -> tuple[Column
     source, every_row = Cells(table, column.name), np.ones(len(table.frame), bool)
     if column.kind == "protected" or is_an_operand:
         return (typed_column if column.kind == "protected" else as_an_operand)(column, source, every_row)
+    if column.kind is None and holds_names(column, source):
+        return decide(column, source), None
     is_id = column.kind == "id" or (column.kind is None and _looks_like_an_id(column, source))
     return replace(column, kind="id" if is_id else "ignore", note="the model does not take it"), None
 

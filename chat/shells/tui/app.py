@@ -144,6 +144,7 @@ class ChatApp(App[str]):
     def _show(self, view: View) -> None:
         for panel in (self._bar, self._tree, self._values):
             panel.show(view)
+        self.query_one("#body").set_class(view.tree is None and not view.values, "-no-case")
         self._suggested = view.suggestions
         self._suggestions.set_options(Content(f"↳ {text}") for text in view.suggestions[:_SUGGESTIONS_SHOWN])
 
@@ -215,7 +216,7 @@ class ChatApp(App[str]):
     def action_panel(self) -> None:
         if self.focused in (self._tree, self._values):
             self.action_to_prompt()
-        else:
+        elif not self.query_one("#body").has_class("-no-case"):
             self.query_one("#body").add_class("-panel")
             self._tree.cursor_line = max(self._tree.cursor_line, 0)
             self._tree.focus()

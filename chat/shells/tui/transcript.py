@@ -1,7 +1,9 @@
 """The questions and answers, with their pictures."""
 
 from rich import box
-from rich.console import Group
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderResult
+from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 from textual.containers import VerticalScroll
@@ -14,7 +16,7 @@ from ....templates.grids import Grid, blocks
 from ...answers.answer import BarChart
 
 _MOST_ENTRIES = 300
-_LONGEST_SHOWN = 2_000
+_LONGEST_SHOWN, _LONGEST_WORD = 2_000, 20
 
 
 class Bars(Widget):
@@ -51,20 +53,44 @@ class Bars(Widget):
         return Content("\n").join(lines)
 
 
-def _drawn(block: str | Grid) -> Text | Table:
-    if isinstance(block, str):
-        return Text(block)
-    columns = (
-        Column(Text(head), justify="right" if block.holds_figures(at) else "left", overflow="fold")
-        for at, head in enumerate(block.head)
-    )
-    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
-    for row in block.rows:
-        table.add_row(*map(Text, row))
-    return table
+class _Tabled:
+    """A table or, where its words and figures would break across lines, one paragraph for each row."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        grid = self._grid
+        words = (" ".join(column).split() for column in zip(grid.head, *grid.rows, strict=True))
+        widths = [max((min(cell_len(word), _LONGEST_WORD) for word in own), default=1) for own in words]
+        if sum(widths) + 2 * len(widths) > options.max_width:
+            for first, *others in grid.rows:
+                figures = "; ".join(f"{head}: {cell}" for head, cell in zip(grid.head[1:], others, strict=True))
+                yield Text.assemble((f"{grid.head[0]}: {first}\n", "bold"), figures)
+            return
+        columns = (
+            Column(Text(head), justify="right" if grid.holds_figures(at) else "left", overflow="fold", min_width=width)
+            for at, (head, width) in enumerate(zip(grid.head, widths, strict=True))
+        )
+        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
+        for row in grid.rows:
+            table.add_row(*map(Text, row))
+        yield Padding(table, (1, 0))
+
+
+def _drawn(block: str | Grid) -> Text | _Tabled:
+    return Text(block) if isinstance(block, str) else _Tabled(block)
 
 
 class Transcript(VerticalScroll):
+    _width = 0
+
+    def on_resize(self) -> None:
+        """At another width all is wrapped anew, and the old offset points at some earlier answer."""
+        if self._width != self.outer_size.width:
+            self._width = self.outer_size.width
+            self.call_after_refresh(self._follow)
+
     def add(self, text: str, kind: str) -> None:
         """`kind` is a class of the style sheet: question, answer, notice or failure."""
         shown = "\n".join(map(plain, (text[:_LONGEST_SHOWN] if kind == "question" else text).splitlines()))

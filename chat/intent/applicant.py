@@ -1,0 +1,31 @@
+"""Signs that a question which opens no case is about someone other than the open one."""
+
+from dataclasses import replace
+
+from ..dialogue.commands import Commands, Dispute, Notice, Open, Say, Unknown
+from ..dialogue.context import Context
+from ..dialogue.refusals import Stranger, Unanswerable, Unsure
+from ..dialogue.requests import CASE_REFERENCES, Request, Resolved
+
+
+def _offers_a_case(choices: tuple[Commands, ...]) -> bool:
+    return any(isinstance(choice[0], Open) for choice in choices)
+
+
+def for_the_right_applicant(resolved: Resolved, stranger: str, context: Context) -> Resolved:
+    """Where a `stranger` is named, or another case is awaited, the bot asks, or says whom it answers about."""
+    commands, state, failure = resolved.commands, context.state, resolved.failure
+    is_not_on_file = bool(stranger) and context.resources.has_names
+    if resolved.request.act in ("yes", "pick") or resolved.request.having(*CASE_REFERENCES):
+        return resolved
+    is_sought = _offers_a_case(failure.choices) if isinstance(failure, Unsure) else commands == (Open(),)
+    if is_not_on_file and (is_sought or commands == (Unknown("aside"),)):
+        return Resolved(Request("open"), failure=Unanswerable("unknown_name", Open(), name=stranger))
+    if not commands or not state.case or isinstance(commands[0], Open):
+        return resolved
+    if not commands[-1].is_about_a_case or commands[-1].fields.get("group") is not None:
+        return resolved
+    is_awaited = isinstance(state.awaiting, Open) or _offers_a_case(state.choices)
+    if is_not_on_file or (is_awaited and isinstance(commands[-1], Say | Notice | Dispute)):
+        return Resolved(Request("clarify"), failure=Stranger(commands, stranger if is_not_on_file else ""))
+    return replace(resolved, needs_its_case_named=bool(stranger) or is_awaited)
