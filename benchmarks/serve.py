@@ -11,6 +11,7 @@ from itertools import cycle
 
 import aiohttp
 import numpy as np
+import rasa_sdk
 from common import WHYRISK
 
 from whyrisk.chat import Conversation
@@ -40,7 +41,9 @@ async def converse(session: aiohttp.ClientSession, urls: list[str], number: int)
     for text, url in zip(script(number), cycle(urls if number % 2 else urls[::-1])):
         tracker = {"sender_id": str(number), "slots": {"whyrisk_state": state}, "latest_message": {"text": text}}
         started = time.perf_counter()
-        async with session.post(url, json={"next_action": "action_whyrisk", "tracker": tracker, "domain": {}}) as reply:
+        # Without a version, as Rasa sends one, the SDK writes a warning for each request.
+        call = {"next_action": "action_whyrisk", "tracker": tracker, "domain": {}, "version": rasa_sdk.__version__}
+        async with session.post(url, json=call) as reply:
             body = await reply.json()
         is_answered = reply.ok and body["events"]
         state = body["events"][0]["value"] if is_answered else state
