@@ -137,6 +137,10 @@ class Statistic:
     counts: tuple[tuple[Any, int], ...] = ()
     """Categories by frequency, or a histogram's lower edges."""
 
+    @property
+    def total(self) -> float | None:
+        return None if self.mean is None else self.mean * self.rows
+
 
 def statistic(column: Column, cells: Any) -> Statistic:
     if not column.is_numeric:

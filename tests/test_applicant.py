@@ -9,7 +9,7 @@ from whyrisk.models import load
 
 @pytest.fixture(scope="module")
 def _named(desk):
-    return Conversation(desk / "model.json", cases=desk / "table.csv", case="A0001")
+    return Conversation(desk / "model.json", cases=desk / "table.csv", case="A0001", agent="desk")
 
 
 @pytest.fixture
@@ -42,13 +42,33 @@ def test_other_words_are_no_strangers(named, text):
     assert "nobody called" not in named.ask(text).answer
 
 
-@pytest.mark.parametrize("text", ["what do i tell him", "send him the letter"])
-def test_nothing_goes_to_a_new_caller_before_their_case_is_open(loans, text):
-    loans.ask("/open 30")
-    loans.ask("new caller")
-    turn = loans.ask(text)
-    assert "case 30" in turn.answer and not turn.commands
-    assert loans.ask("yes").commands in (["/say"], ["/notice"])
+@pytest.mark.parametrize("opening", ["new caller", "open A9999", "pull up Ann Lee", "next caller Gerald Finch"])
+def test_nothing_goes_to_a_new_caller_before_their_case_is_open(named, opening):
+    named.ask(opening)
+    for text in ("why declined", "what do i tell him", "no", "why?", "send him the letter"):
+        turn = named.ask(text)
+        assert not turn.commands and turn.case == "A0001", text
+    assert "A0001, Maria López" in turn.answer and named.ask("yes").commands == ["/notice"]
+
+
+def test_a_relatives_name_opens_no_case_unless_that_is_asked_for(named):
+    turn = named.ask("her brother Will Okafor told her to ask why she was declined")
+    assert turn.case == "A0001" and "This is still case A0001, Maria López." in turn.answer
+    assert named.ask("pull up her brother Will Okafor").case == "A0002"
+
+
+@pytest.mark.parametrize(
+    ("text", "case"),
+    [
+        ("Ann Lee, A0004", "A0004"),
+        ("caller gives A0003, name Ann Lee", "A0003"),
+        ("pull up 0017", "A0017"),
+        ("next one is grace long", "A0006"),
+        ("Will Okafor, ref A0004", "A0001"),
+    ],
+)
+def test_an_id_and_a_name_as_callers_give_them(named, text, case):
+    assert named.ask(text).case == case
 
 
 @pytest.mark.parametrize("texts", [("new caller", "why declined?"), ("open 99999", "why?"), ("mr schmidt asks why",)])

@@ -283,3 +283,10 @@ def test_approved_against_declined_is_a_breakdown_by_the_decision(own, book):
     found = table_of(own, "average income for approved vs declined").set_index("group").mean_income
     assert found.to_dict() == pytest.approx(book.groupby("decision").income.mean().to_dict())
     assert own.resumed(own.state).ask("/count by decision").table[0]["cases"] == (~book.approved).sum()
+
+
+def test_a_total_a_month_and_a_narrowing_are_not_passed_over(own, book):
+    assert f"{book.income.sum():,}" in own.ask("what is the total income of all applicants").answer
+    assert own.ask("approval rate by grade").table
+    assert own.ask("just renters").commands == ["/rates by grade where home=rented"]
+    assert "“july”" in own.ask("what is the average income since july").answer

@@ -48,6 +48,7 @@ def carried_out(before: Context, resolved: Resolved) -> tuple[Context, list[Answ
     # After "there is no case 9999", the next number is still a case.
     is_still_awaited = isinstance(failure, Unanswerable) and failure.cause == "unknown_case"
     awaiting = getattr(failure, "awaiting", None) or (before.state.awaiting or Open() if is_still_awaited else None)
+    awaiting = awaiting or (Open() if before.state.awaiting == Open() else None)
     return before.after(choices=(), awaiting=awaiting), [], failure
 
 

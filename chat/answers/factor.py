@@ -80,7 +80,11 @@ def _effect(context: Context, node: str, stated: list[Value]) -> Answer:
         # "Is renting bad?" is about that value, and "is it because he rents?" about the record.
         of_the_value = truths.of_a_feature(other, verdict.side)
         held = {"enough": truths.truth(other.risk <= scorer.cutoff), "because": "no"}
-        held |= {claim: of_the_value[claim] for claim in ("good", "bad", "for", "against")}
+        # The answer sets the two risks side by side, so whether a figure helps is whether the risk falls.
+        of_the_move = truths.of_a_change(verdict.risk, other.risk, verdict.risky, other.risk > scorer.cutoff)
+        helping = of_the_move if isinstance(value, float) else of_the_value
+        held |= {claim: of_the_value[claim] for claim in ("good", "bad")}
+        held |= {claim: helping[claim] for claim in ("for", "against")}
     chart, shared = charts.leaf_shape(context, node), [found.share] if found.share else []
     return Answer("effect", facts, context.focused(node), factors=shared, chart=chart, truths=held)
 

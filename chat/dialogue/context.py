@@ -1,5 +1,6 @@
 """A moment in a conversation: the resources and the state, with the open case worked out."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,8 @@ from ...models.protocol import RiskModel
 from .refusals import Unanswerable
 from .resources import Resources
 from .state import VERSION, Listed, State
+
+_IDS_SEARCHED = 50
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,15 @@ class Context:
         if text not in self._ids_like:
             self._ids_like[text] = self.resources.source.having_id(text).ids.tolist() if self.resources.source else []
         return self._ids_like[text]
+
+    def ids_numbered(self, digits: str) -> list[str]:
+        """Those that are these digits after a prefix, as LN-20024 is."""
+        if (key := f"\0{digits}") not in self._ids_like:
+            source = self.resources.source
+            found = source.with_id_like(digits, _IDS_SEARCHED).ids.tolist() if source and source.has_named_ids else []
+            is_whole = len(found) < _IDS_SEARCHED
+            self._ids_like[key] = [own for own in found if is_whole and re.fullmatch(rf"\D+{digits}", own)]
+        return self._ids_like[key]
 
     def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:
         """Each concept stands for its features."""

@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
-from ..dialogue.commands import Commands, Dispute, Notice, Open, Say, Unknown
+from ..dialogue.commands import Commands, Open, Unknown
 from ..dialogue.context import Context
 from ..dialogue.refusals import Stranger, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Request, Resolved
+from .names import Person
 
 
 def _offers_a_case(choices: tuple[Commands, ...]) -> bool:
     return any(isinstance(choice[0], Open) for choice in choices)
 
 
-def for_the_right_applicant(resolved: Resolved, stranger: str, context: Context) -> Resolved:
-    """Where a `stranger` is named, or another case is awaited, the bot asks, or says whom it answers about."""
+def for_the_right_applicant(resolved: Resolved, person: Person | None, context: Context) -> Resolved:
+    """Where a `person` stands for no case, or another case is awaited, the bot asks, or says whom it answers about."""
     commands, state, failure = resolved.commands, context.state, resolved.failure
+    stranger = person.name if person and not person.is_a_relative else ""
     is_not_on_file = bool(stranger) and context.resources.has_names
     if resolved.request.act in ("yes", "pick") or resolved.request.having(*CASE_REFERENCES):
         return resolved
@@ -25,7 +27,8 @@ def for_the_right_applicant(resolved: Resolved, stranger: str, context: Context)
         return resolved
     if not commands[-1].is_about_a_case or commands[-1].fields.get("group") is not None:
         return resolved
-    is_awaited = isinstance(state.awaiting, Open) or _offers_a_case(state.choices)
-    if is_not_on_file or (is_awaited and isinstance(commands[-1], Say | Notice | Dispute)):
+    is_choosing = bool(state.choices) and all(isinstance(choice[0], Open) for choice in state.choices)
+    is_awaited = is_choosing or isinstance(state.awaiting, Open)
+    if is_not_on_file or (is_awaited and context.resources.options.agent):
         return Resolved(Request("clarify"), failure=Stranger(commands, stranger if is_not_on_file else ""))
-    return replace(resolved, needs_its_case_named=bool(stranger) or is_awaited)
+    return replace(resolved, needs_its_case_named=bool(person) or is_awaited or _offers_a_case(state.choices))

@@ -38,11 +38,16 @@ class Deciding:
             others = [one for one in likely if not far_value(one.reading.resolved, self._values)]
             return self._asking([best, *others], far_value=far)
         if best.gist != NOTHING and self._is_sure(best, found):
-            unused = [slot.span for slot in resolved.unused if slot.role != "is" and slot.span]
-            return self._asking([best], unused=self._words(Span(*unused[0]))) if unused else resolved
+            return self._asking([best], unused=unused) if (unused := self._unused(best)) else resolved
         if not offers:
             return resolved if resolved.failure else Resolved(Request("unknown"), (Unknown(),))
-        return self._asking(offers, words=self._words_in_doubt(offers))
+        unused = self._unused(offers[0]) if len(offers) == 1 else ""
+        return self._asking(offers, words=self._words_in_doubt(offers), unused=unused)
+
+    def _unused(self, one: Ranked) -> str:
+        """The first words that the reading names and leaves out."""
+        spans = (slot.span for slot in one.reading.resolved.unused if slot.role != "is" and slot.span)
+        return next((self._words(Span(*span)) for span in spans), "")
 
     def _can_offer(self, one: Ranked) -> bool:
         commands = one.reading.resolved.commands

@@ -6,14 +6,17 @@ from dataclasses import replace
 from ...explainers.cohorts import PREDICTION
 from ...explainers.moves import is_a_term
 from ...models.units import is_time
+from ..dialogue.commands import AnyCommand, Count, Show
 from ..dialogue.requests import COMPARISONS, Slot
 from ..language import cues
+from ..language.periods import MONTH_NAMES
 from ..language.tokens import Token
 from ..language.values import Values
 
 Read = tuple[str, list[Slot]]
 _REACH_OF_A_MODAL = 4
 _IN_A_LIST = (",", "and", "or", "vs", "versus", "/")
+_OF_A_PERIOD = ("count", "statistic", "rates", "reasons", "labels", "performance", "fairness", "drift")
 _SIDES = {"passes": "safe", "fails": "risky"}
 
 
@@ -105,3 +108,28 @@ def with_listed_values(slots: list[Slot], tokens: Sequence[Token], values: Value
                 found.append(Slot("=", slot.column, spelt[word.casefold()], span=(at, at + 1)))
                 slots = [*(own for own in slots if own.span != (at, at + 1)), found[-1]]
     return slots
+
+
+def over_time(act: str, slots: list[Slot], texts: Sequence[str], values: Values) -> list[Slot]:
+    """ "By month" is of the date, and not of a term in months. A month with no year is left over, to be asked about."""
+    dates = [name for name, unit in values.units.items() if unit == "date"]
+    if not dates:
+        return slots
+    is_monthly = [slot.role == "by" and [texts[at] for at in _places(slot)] == ["month"] for slot in slots]
+    slots = [
+        replace(slot, column=dates[0]) if own and len(dates) == 1 else slot
+        for slot, own in zip(slots, is_monthly, strict=True)
+    ]
+    months = (
+        at for at in range(1, len(texts)) if texts[at] in MONTH_NAMES and texts[at - 1] in cues.words("before_a_month")
+    )
+    taken = {at for slot in slots for at in _places(slot)}
+    return slots + [Slot("period", span=(at, at + 1)) for at in months if at not in taken and act in _OF_A_PERIOD]
+
+
+def narrowing(act: str, slots: list[Slot], texts: Sequence[str], last: AnyCommand | None) -> str:
+    """After a table of rates, "just the renters" asks for their rates, and not for how many they are."""
+    is_on_a_group = last is not None and last.fields.get("group") is not None and not isinstance(last, Count | Show)
+    is_only_filters = bool(slots) and all(slot.role in (*COMPARISONS, "side") for slot in slots)
+    is_asking = cues.phrase_in(texts, "tallying") or texts[0] in cues.words("auxiliaries") or "any" in texts
+    return "again" if act == "count" and is_on_a_group and is_only_filters and not is_asking else act

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby, islice, pairwise
 
 from ...models.case_sources import CaseSource
@@ -10,9 +10,22 @@ from ...models.cases import words_of_a_name
 from ..language import cues
 from ..language.tokens import Token
 
-_LOOK_UPS = 6
+_LOOK_UPS, _REACH_OF_A_RELATIVE = 6, 2
 _FILLERS = (".", "up", "me", "for", "on", "to")
 IsOrdinary = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    is_a_relative: bool
+
+
+def _is_a_relative(tokens: Sequence[Token], at: int) -> bool:
+    """As in "her brother Victor", unless his case is asked for."""
+    texts = [token.text for token in tokens[:at]]
+    is_related = not cues.words("relatives").isdisjoint(texts[-_REACH_OF_A_RELATIVE:]) and "and" not in texts[-1:]
+    return is_related and cues.words("opening").isdisjoint(texts)
 
 
 def _is_announced(tokens: Sequence[Token], at: int) -> bool:
@@ -35,7 +48,11 @@ def _candidates(tokens: Sequence[Token], is_ordinary: IsOrdinary) -> Iterator[ra
 
     for run in (list(run) for is_one, run in groupby(range(len(tokens)), is_a_word) if is_one):
         sure = [at for at in run if _is_surely_of_a_name(tokens, at, is_ordinary)]
-        announced = [at for at in run[:-1] if _is_announced(tokens, at)]
+        announced = [
+            at
+            for at in run[:-1]
+            if _is_announced(tokens, at) or (at and tokens[at - 1].text in cues.words("before_a_full_name"))
+        ]
         if sure:
             # A name may start or end with an everyday word: "will okafor", "maria long".
             starts, ends = {max(sure[0] - 1, run[0]), sure[0]}, {min(sure[-1] + 1, run[-1]), sure[-1]}
@@ -45,33 +62,41 @@ def _candidates(tokens: Sequence[Token], is_ordinary: IsOrdinary) -> Iterator[ra
 
 
 def with_names(tokens: list[Token], source: CaseSource, is_ordinary: IsOrdinary, text: str) -> list[Token]:
+    """Beside its own case's id, a name adds nothing, and is left out."""
     for span in islice(_candidates(tokens, is_ordinary), _LOOK_UPS):
         words = " ".join(dict.fromkeys(tokens[at].raw for at in span))
         is_doubtful = len(span) == 1 and is_ordinary(words.lower()) and not _is_announced(tokens, span.start)
-        if not is_doubtful and source.named(words_of_a_name(words), 1).rows:
+        if is_doubtful or any(_is_a_relative(tokens, at) for at in range(max(span.start - 1, 0), span.stop)):
+            continue
+        if source.named(sought := words_of_a_name(words), 1).rows:
+            ids = [token.raw for token in tokens if token.text == text or token.raw.isdecimal()][:_LOOK_UPS]
+            found = (own for own in map(source.having_id, ids) if own.rows == 1)
+            is_by_id = any(sought <= words_of_a_name(own.record(0).name) for own in found)
             name = replace(tokens[span.start], text=text, raw=words, end=tokens[span[-1]].end)
-            return [*tokens[: span.start], name, *tokens[span.stop :]]
+            return [*tokens[: span.start], *[name] * (not is_by_id), *tokens[span.stop :]]
     return tokens
 
 
-def stranger_in(tokens: Sequence[Token], is_ordinary: IsOrdinary, is_of_the_table: IsOrdinary) -> str:
+def person_in(tokens: Sequence[Token], is_ordinary: IsOrdinary, is_of_the_table: IsOrdinary) -> Person | None:
     """A word after a title, a common first name, or two capitalised words that are not both everyday ones."""
-    words = [token.raw for token in tokens if token.raw != "."]
-    no_names = cues.STOP_WORDS | cues.words("fillers") | cues.words("auxiliaries")
+    tokens = [token for token in tokens if token.raw != "."]
+    words = [token.raw for token in tokens]
+    no_names = cues.STOP_WORDS | cues.words("fillers")
 
     def may_be_a_name(word: str) -> bool:
-        return word.isalpha() and word.lower() not in no_names and not is_of_the_table(word.lower())
+        is_a_verb = word in cues.words("auxiliaries")  # "Will" may be a name, and "will" is none.
+        return word.isalpha() and word.lower() not in no_names and not is_a_verb and not is_of_the_table(word.lower())
 
     for at, (word, after) in enumerate(pairwise([*words, ""])):
         is_strange, is_followed = not is_ordinary(word.lower()), may_be_a_name(after)
         is_a_surname = is_followed and (after.istitle() or not is_ordinary(after.lower()))
         if word.lower() in cues.words("titles") and is_followed and (is_a_surname or word.lower() != "miss"):
-            return f"{word} {after}".title()[:60]
+            return Person(f"{word} {after}".title()[:60], _is_a_relative(tokens, at))
         if not may_be_a_name(word):
             continue
         is_capitalised = word.istitle() and after.istitle() and is_followed
         if word.lower() in cues.words("first_names") or (
             is_capitalised and (is_strange or at) and not is_ordinary(after.lower())
         ):
-            return (f"{word} {after}" if is_a_surname else word).title()[:60]
-    return ""
+            return Person((f"{word} {after}" if is_a_surname else word).title()[:60], _is_a_relative(tokens, at))
+    return None

@@ -104,7 +104,7 @@ class Parser:
         if not any(token.text[-1].isalnum() or token.raw[0].isalnum() for token in tokens):
             return [partial(resolve, Request("unknown"))]
         if is_a_bare_why([token.text for token in tokens]):
-            return [lambda own: for_the_right_applicant(resolve(Request("deeper"), own), "", own)]
+            return [lambda own: for_the_right_applicant(resolve(Request("deeper"), own), None, own)]
         heard = Heard(tokens, self._linker, Thread(context.state), normalised(text))
         return [partial(self._read, heard, span, normalised(text)) for span in heard.requests]
 
@@ -114,5 +114,5 @@ class Parser:
         tokens = heard.tokens[span.start : span.end]
         resolved = Deciding(text, tokens, self._values).decided(found)
         resolved = replace(resolved, commands=_with_its_aim(resolved.commands, tokens, context))
-        resolved = for_the_right_applicant(resolved, self._linker.lexicon.stranger_in(heard.tokens), context)
+        resolved = for_the_right_applicant(resolved, self._linker.lexicon.person_in(heard.tokens), context)
         return replace(resolved, framing=framing_of(tokens, resolved.request, self._resources, person_in(heard.tokens)))

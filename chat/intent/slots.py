@@ -139,7 +139,9 @@ class Filling:
         act, slots = idioms.most_to_be_had(act, slots, self._tokens, self._values, as_set)
         act, slots = idioms.correction(act, slots, self._texts)
         act, slots = idioms.both_sides(*idioms.next_on_a_side(act, slots, self._texts), self._texts, self._values)
-        return act, idioms.with_listed_values(slots, self._tokens, self._values)
+        slots = idioms.with_listed_values(slots, self._tokens, self._values)
+        slots = idioms.over_time(act, slots, self._texts, self._values)
+        return idioms.narrowing(act, slots, self._texts, self._thread.state.last), slots
 
     def _is_background(self, slot: Slot, slots: Sequence[Slot]) -> bool:
         """In "it is a small loan, so why was it refused?", the column comes before a question about the decision."""

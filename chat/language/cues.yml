@@ -42,6 +42,8 @@ negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, nei
 removals: >-
   clear, clears, cleared, clearing, paid off, pays off, pay off, paying off, settle, settles, settled, rid, cancel, cancels, cancelled,
   stop, stops, stopped, quit, quits, gave up, gives up, dropped out, divorced, lose, loses, lost, remove, removed, wiped
+tallying: how many, count, number, share, percentage, percent, proportion, fraction
+before_a_month: since, before, after, in, until, from, during
 counting: how many, what share, what percentage, what proportion, what fraction
 # Replies that need no reading, while the bot awaits one.
 replies:
@@ -110,7 +112,7 @@ terms:
 # A wish for advice, and what shows that the other decision is wanted after all.
 advising: >-
   do, done, try, should, ought, advice, advise, suggest, suggestion, suggestions, recommend, recommendation, recommendations, tips, ideas, help,
-  steps, actions, offer, counteroffer, work on
+  steps, actions, offer, counteroffer, work on, he need, she need, they need, i need, he have to, she have to, they have to, i have to
 the_other_way: >-
   flip, flips, flipped, tip, swing, reverse, overturn, opposite, different, other, otherwise, counterfactual, counterfactuals, decision, result,
   outcome, prediction, class, lose, ruin, wreck, worse, avoid
@@ -223,6 +225,7 @@ claims:
   wrong: wrong, mistake, mistaken, incorrect, error
   general: in general, generally, overall, usually, typically, someone, people, applicants
   sure: sure, confident, confidence, certain, certainty, close, borderline, marginal
+  total: total, totals, sum of, altogether, combined
   median: median, medians
   outcomes: >-
     default rate, default rates, bad rate, bad rates, loss rate, loss rates, charge off rate, charge offs, defaults, defaulted, go bad, went bad,
@@ -232,6 +235,10 @@ claims:
 as_recorded: recorded, on record, on file, original, originally, actual, actually, real, really
 titles: mr, mrs, ms, miss, dr, mister, madam
 before_a_name: mr, mrs, ms, miss, dr, mister, open, pull, bring, find, look, lookup, switch, named, called, surname, name
+before_a_full_name: is, caller, customer, got, its
+relatives: >-
+  husband, wife, partner, spouse, brother, sister, son, daughter, mother, father, mum, mom, dad, uncle, aunt, cousin, friend, neighbour, neighbor,
+  boyfriend, girlfriend, cosigner, guarantor, lawyer, solicitor
 # Common first names that are no English words.
 first_names: >-
   aaron, abdul, adam, ahmed, aisha, alan, alex, alexander, ali, alice, amanda, amir, amy, ana, andrea, andrew, angela, anna, anne, anthony, antonio,

@@ -7,8 +7,8 @@ from datetime import date
 
 from .tokens import Token
 
-_MONTH_NAMES = "january february march april may june july august september october november december".split()
-_MONTHS = {word: number for number, name in enumerate(_MONTH_NAMES, 1) for word in (name, name[:3])}
+MONTH_NAMES = "january february march april may june july august september october november december".split()
+_MONTHS = {word: number for number, name in enumerate(MONTH_NAMES, 1) for word in (name, name[:3])}
 _EPOCH = date(1970, 1, 1)
 
 

@@ -12,7 +12,7 @@ from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
 from ..dialogue.requests import Slot
 from .groups import own_group
 
-_CALLERS_TO_TELL_APART, _NAMESAKES_LISTED = 3, 8
+_CALLERS_TO_TELL_APART, _NAMESAKES_LISTED, _DIGITS_OF_AN_ID = 3, 8, 4
 
 
 def case_named(slot: Slot, fields: dict[str, Any], context: Context) -> str:
@@ -38,6 +38,8 @@ def case_named(slot: Slot, fields: dict[str, Any], context: Context) -> str:
 
 def _by_id_or_name(text: str, context: Context) -> str:
     source = context.resources.source
+    if text.isdecimal() and len(text) >= _DIGITS_OF_AN_ID and not context.ids_like(text):
+        return found[0] if len(found := context.ids_numbered(text)) == 1 else text
     if source is None or not context.resources.has_names or text.isdecimal() or context.ids_like(text):
         return text
     found = source.named(words_of_a_name(text) - {"mr", "mrs", "ms", "miss", "dr"}, _NAMESAKES_LISTED + 1)

@@ -90,6 +90,8 @@ def replied(is_yes: bool, state: State) -> Commands:
         return state.choices[0]
     if is_yes and state.choices:
         raise Unanswerable("not_listed", listed=len(state.choices))
+    if not is_yes and state.choices and isinstance(state.awaiting, Open):
+        raise Unanswerable("which_to_open", Open())
     if is_yes:
         return (Social("thanks"),)
     return (Unknown("refused" if state.choices or state.awaiting else "stay"),)
