@@ -279,3 +279,12 @@ def test_an_age_is_protected_only_if_it_is_a_persons():
     named = ["person_age", "AgeYears", "date_of_birth", "marital_status", "foreign_worker", "CODE_GENDER"]
     others = ["vehicle_age", "age of oldest credit line", "mortgage", "average balance", "trace_id", "foreign payments"]
     assert all(map(trait_named, named)) and not any(map(trait_named, others))
+
+
+@pytest.mark.parametrize(("step", "lead"), [(-15_000, "No."), (15_000, "Yes")])
+def test_a_stated_figure_helps_only_if_the_risk_falls(step, lead):
+    row = int(np.argmax(table().person_income.between(68_000, 72_000) & (table().cb_person_default_on_file == "Y")))
+    income = int(table().person_income[row]) + step
+    assert (risk(row, person_income=income) < risk(row)) == (lead == "Yes")
+    answer = chat_on(row).ask(f"her income is {income}, does that help?").answer
+    assert any(line.startswith(lead) for line in answer.splitlines()), answer

@@ -88,15 +88,13 @@ def person_in(tokens: Sequence[Token], is_ordinary: IsOrdinary, is_of_the_table:
         return word.isalpha() and word.lower() not in no_names and not is_a_verb and not is_of_the_table(word.lower())
 
     for at, (word, after) in enumerate(pairwise([*words, ""])):
-        is_strange, is_followed = not is_ordinary(word.lower()), may_be_a_name(after)
+        is_related, is_followed = _is_a_relative(tokens, at), may_be_a_name(after)
         is_a_surname = is_followed and (after.istitle() or not is_ordinary(after.lower()))
         if word.lower() in cues.words("titles") and is_followed and (is_a_surname or word.lower() != "miss"):
-            return Person(f"{word} {after}".title()[:60], _is_a_relative(tokens, at))
-        if not may_be_a_name(word):
-            continue
-        is_capitalised = word.istitle() and after.istitle() and is_followed
-        if word.lower() in cues.words("first_names") or (
-            is_capitalised and (is_strange or at) and not is_ordinary(after.lower())
-        ):
-            return Person((f"{word} {after}" if is_a_surname else word).title()[:60], _is_a_relative(tokens, at))
+            return Person(f"{word} {after}".title()[:60], is_related)
+        is_capitalised = word.istitle() and (at > 0 or not is_ordinary(word.lower()))
+        is_in_full = is_followed and after.istitle() and not is_ordinary(after.lower())
+        is_a_name = word.lower() in cues.words("first_names") or (is_capitalised and (is_in_full or is_related))
+        if is_a_name and may_be_a_name(word):
+            return Person((f"{word} {after}" if is_a_surname else word).title()[:60], is_related)
     return None
