@@ -91,3 +91,9 @@ def test_names_are_found_without_a_dictionary(cli, header, kind):
     assert load("model.json").column[header].kind == kind
     turn = Conversation("model.json", cases="table.csv").ask("pull up Will Okafor")
     assert turn.case == ("A0002" if kind == "name" else None)
+
+
+def test_a_lone_value_is_no_new_case_while_an_id_is_awaited(loans):
+    loans.ask("open 20024")
+    assert "A new case" not in loans.ask("three").answer
+    assert loans.resumed(loans.state).ask("/decision").case in ("2", "3")
