@@ -290,3 +290,8 @@ def test_a_total_a_month_and_a_narrowing_are_not_passed_over(own, book):
     assert own.ask("approval rate by grade").table
     assert own.ask("just renters").commands == ["/rates by grade where home=rented"]
     assert "“july”" in own.ask("what is the average income since july").answer
+
+
+def test_drift_says_that_a_filter_can_make_a_shift(own):
+    assert "the filter alone" in own.ask("/drift where age>60").answer
+    assert "the filter alone" not in own.ask("/drift").answer
