@@ -41,15 +41,21 @@ def carried_out(before: Context, resolved: Resolved) -> tuple[Context, list[Answ
         failure = error
     if failure is None:
         return context, answers, None
+    choices = failure.choices if isinstance(failure, Unsure) else ()
+    return before.after(choices=choices, awaiting=_awaited_after(failure, before.state.awaiting)), [], failure
+
+
+def _awaited_after(failure: Exception, awaited: AnyCommand | None) -> AnyCommand | None:
+    if isinstance(failure, Stranger):
+        return Open()
     if isinstance(failure, Unsure):
-        awaiting = failure.far_value and WhatIf((failure.far_value.feature,))
-        awaiting = Open() if isinstance(failure, Stranger) else awaiting
-        return before.after(choices=failure.choices, awaiting=awaiting or before.state.awaiting), [], failure
+        return WhatIf((failure.far_value.feature,)) if failure.far_value else awaited
+    if isinstance(failure, Unanswerable) and failure.awaiting:
+        return failure.awaiting
     # After "there is no case 9999", the next number is still a case.
-    is_still_awaited = isinstance(failure, Unanswerable) and failure.cause == "unknown_case"
-    awaiting = getattr(failure, "awaiting", None) or (before.state.awaiting or Open() if is_still_awaited else None)
-    awaiting = awaiting or (Open() if before.state.awaiting == Open() else None)
-    return before.after(choices=(), awaiting=awaiting), [], failure
+    if isinstance(failure, Unanswerable) and failure.cause == "unknown_case":
+        return awaited or Open()
+    return awaited if awaited == Open() else None
 
 
 def remembering(state: State, command: AnyCommand, said: int = 0) -> State:

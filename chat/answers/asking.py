@@ -55,6 +55,12 @@ def _choice(commands: Commands) -> Choice:
     )
 
 
+def _is_new_since_release(choice: Choice) -> bool:
+    """A user's `clarify.j2` may have no words for it."""
+    is_a_new_kind = choice.intent in ("status", "options") or choice.form in ("lower", "free")
+    return is_a_new_kind or bool(choice.case or choice.is_instead or choice.bounds)
+
+
 def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     if isinstance(failure, Unanswerable):
         needs = failure.cause if failure.cause not in _RELEASED_CAUSES else ""
@@ -71,8 +77,7 @@ def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     choices = list(map(_choice, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and context.resources.values.span(failure.far_value.feature)
-    is_new = failure.unused or failure.far_value or any(c.case or c.is_instead or c.intent == "status" for c in choices)
-    is_new = is_new or any(c.intent == "options" or c.bounds or c.form in ("lower", "free") for c in choices)
+    is_new = failure.unused or failure.far_value or any(map(_is_new_since_release, choices))
     is_of_a_review = any(c.by or c.intent in ("rates", "reasons", "cutoff", "fairness", "drift") for c in choices)
     needs = "fairness" if is_of_a_review else "choice.case" if is_new else ""
     return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True, needs=needs)

@@ -39,6 +39,7 @@ class Context:
         self.resources, self.state = resources, state
         self.model, self.describer = resources.model, resources.renderer.describer
         self._ids_like: dict[str, list[str]] = {}
+        self._ids_numbered: dict[str, list[str]] = {}
 
     def after(self, **changes: Any) -> "Context":
         after = Context(self.resources, replace(self.state, **changes))
@@ -97,12 +98,12 @@ class Context:
 
     def ids_numbered(self, digits: str) -> list[str]:
         """Those that are these digits after a prefix, as LN-20024 is."""
-        if (key := f"\0{digits}") not in self._ids_like:
+        if digits not in self._ids_numbered:
             source = self.resources.source
             found = source.with_id_like(digits, _IDS_SEARCHED).ids.tolist() if source and source.has_named_ids else []
             is_whole = len(found) < _IDS_SEARCHED
-            self._ids_like[key] = [own for own in found if is_whole and re.fullmatch(rf"\D+{digits}", own)]
-        return self._ids_like[key]
+            self._ids_numbered[digits] = [own for own in found if is_whole and re.fullmatch(rf"\D+{digits}", own)]
+        return self._ids_numbered[digits]
 
     def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:
         """Each concept stands for its features."""

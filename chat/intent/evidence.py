@@ -101,10 +101,9 @@ def warrant(
     reference = next((mention for mention in mentions if mention.role in CASE_REFERENCES), None)
     said = texts[max(reference.span.start - _REACH_OF_A_VERB, 0) : reference.span.end + _NEAR] if reference else texts
     is_asked_for = is_awaited or not cues.words("opening").isdisjoint(said)
-    if reference is None and resolved.request.having("next"):
-        return "plain"
     if reference is None:
-        return "plain" if is_asked_for or any(mention.role == "nth" for mention in mentions) else "none"
+        is_pointed_at = resolved.request.having("next") or any(mention.role == "nth" for mention in mentions)
+        return "plain" if is_asked_for or is_pointed_at else "none"
     span, role = reference.span, reference.role
     if role == "next":
         at = next((at for at in range(span.start, span.end) if texts[at] in cues.words("next")), None)

@@ -17,7 +17,6 @@ Read = tuple[str, list[Slot]]
 _REACH_OF_A_MODAL = 4
 _IN_A_LIST = (",", "and", "or", "vs", "versus", "/")
 _OF_A_PERIOD = ("count", "statistic", "rates", "reasons", "labels", "performance", "fairness", "drift")
-_SIDES = {"passes": "safe", "fails": "risky"}
 
 
 def _places(slot: Slot) -> range:
@@ -25,18 +24,20 @@ def _places(slot: Slot) -> range:
 
 
 def _side_at(texts: Sequence[str], at: int) -> str | None:
-    is_a_decision = cues.phrase_at(texts, at, cues.words("decisions"))
-    return _SIDES.get(cues.meanings("claims").get(is_a_decision or "", ""))
+    sides = cues.meanings("decisions")
+    return sides.get(cues.phrase_at(texts, at, sides) or "")
 
 
 def most_to_be_had(
     act: str, slots: list[Slot], tokens: Sequence[Token], values: Values, as_set: Callable[[str, int], list[Slot]]
 ) -> Read:
     """ "The most she can get over 4 years" is of the amount, on a term of just that."""
+    if act not in ("recourse", "recourse.limit"):
+        return act, slots
     texts = [token.text for token in tokens]
     verbs = [at for at, text in enumerate(texts) if text in cues.words("being_lent") and texts[at - 1 : at] != ["to"]]
     verbs = [at for at in verbs if not {"can", "could"}.isdisjoint(texts[max(at - _REACH_OF_A_MODAL, 0) : at])]
-    if act not in ("recourse", "recourse.limit") or not verbs or not cues.phrase_in(texts[: verbs[0]], "how_much"):
+    if not verbs or not cues.phrase_in(texts[: verbs[0]], "how_much"):
         return act, slots
     offered = [column for column in values.columns.values() if column.negotiable and column.name in values.units]
     amounts, terms = ([own.name for own in offered if is_a_term(own) == is_one] for is_one in (False, True))
@@ -56,10 +57,12 @@ def most_to_be_had(
 
 def next_on_a_side(act: str, slots: list[Slot], texts: Sequence[str]) -> Read:
     """ "The next declined one" is not merely the next."""
+    if act not in ("open", "why"):
+        return act, slots
     at = next(
         (at for at, text in enumerate(texts[:-1]) if text in cues.words("next") and _side_at(texts, at + 1)), None
     )
-    if at is None or act not in ("open", "why"):
+    if at is None:
         return act, slots
     kept = [slot for slot in slots if slot.role != "side" and {at, at + 1}.isdisjoint(_places(slot))]
     act = act if not cues.words("open_questions").isdisjoint(texts) or kept else "open"
@@ -72,9 +75,10 @@ def next_on_a_side(act: str, slots: list[Slot], texts: Sequence[str]) -> Read:
 
 def correction(act: str, slots: list[Slot], texts: Sequence[str]) -> Read:
     """ "He actually earns 8k" asks nothing: it contests the record."""
-    asking = cues.words("auxiliaries") | cues.words("open_questions")
-    is_stated = "?" not in texts and texts[0] not in asking and cues.words("supposing").isdisjoint(texts)
-    if act != "effect" or not is_stated or not cues.phrase_in(texts, "correcting"):
+    if act != "effect" or not cues.phrase_in(texts, "correcting"):
+        return act, slots
+    is_asked = "?" in texts or texts[0] in cues.words("auxiliaries") | cues.words("open_questions")
+    if is_asked or not cues.words("supposing").isdisjoint(texts):
         return act, slots
     claimed = [replace(slot, role="set") if slot.role == "is" else slot for slot in slots]
     return "dispute" if claimed != slots else act, claimed
@@ -82,8 +86,10 @@ def correction(act: str, slots: list[Slot], texts: Sequence[str]) -> Read:
 
 def both_sides(act: str, slots: list[Slot], texts: Sequence[str], values: Values) -> Read:
     """ "Approved against declined" is a breakdown by the decision."""
+    if act != "statistic" or PREDICTION in values.columns:
+        return act, slots
     sides = {at: side for at in range(len(texts)) if (side := _side_at(texts, at))}
-    if act != "statistic" or len(set(sides.values())) < 2 or PREDICTION in values.columns:
+    if len(set(sides.values())) < 2:
         return act, slots
     if any(slot.role == "by" and sides.keys().isdisjoint(_places(slot)) for slot in slots):
         return act, slots
@@ -129,7 +135,8 @@ def over_time(act: str, slots: list[Slot], texts: Sequence[str], values: Values)
 
 def narrowing(act: str, slots: list[Slot], texts: Sequence[str], last: AnyCommand | None) -> str:
     """After a table of rates, "just the renters" asks for their rates, and not for how many they are."""
-    is_on_a_group = last is not None and last.fields.get("group") is not None and not isinstance(last, Count | Show)
+    if act != "count" or last is None or last.fields.get("group") is None or isinstance(last, Count | Show):
+        return act
     is_only_filters = bool(slots) and all(slot.role in (*COMPARISONS, "side") for slot in slots)
     is_asking = cues.phrase_in(texts, "tallying") or texts[0] in cues.words("auxiliaries") or "any" in texts
-    return "again" if act == "count" and is_on_a_group and is_only_filters and not is_asking else act
+    return "again" if is_only_filters and not is_asking else act

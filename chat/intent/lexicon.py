@@ -21,7 +21,7 @@ from ..language.periods import with_dates
 from ..language.tokens import Token, pieces, stem
 from ..language.values import Values
 from .abbreviations import written_out
-from .names import Person, person_in, with_names
+from .names import Person, someone_named, with_names
 from .vocabulary import Vocabulary
 
 ID = "<id>"
@@ -141,10 +141,10 @@ class Lexicon:
             tokens = with_names(tokens, self._source, self._is_ordinary, ID)
         return with_dates(tokens, self.vocabulary.knows) if "date" in self.values.units.values() else tokens
 
-    def person_in(self, tokens: Sequence[Token]) -> Person | None:
+    def someone_named(self, tokens: Sequence[Token]) -> Person | None:
         """Someone whose name stands for no case."""
         words = [token if token.text != ID else replace(token, raw="#") for token in tokens]
-        return person_in(words, self._is_ordinary, self.vocabulary.knows)
+        return someone_named(words, self._is_ordinary, self.vocabulary.knows)
 
     def _is_id(self, raw: str) -> bool:
         if raw.isalpha() or not any(map(str.isalpha, raw)) or name_key(raw) in self._keys:

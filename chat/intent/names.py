@@ -72,12 +72,12 @@ def with_names(tokens: list[Token], source: CaseSource, is_ordinary: IsOrdinary,
             ids = [token.raw for token in tokens if token.text == text or token.raw.isdecimal()][:_LOOK_UPS]
             found = (own for own in map(source.having_id, ids) if own.rows == 1)
             is_by_id = any(sought <= words_of_a_name(own.record(0).name) for own in found)
-            name = replace(tokens[span.start], text=text, raw=words, end=tokens[span[-1]].end)
-            return [*tokens[: span.start], *[name] * (not is_by_id), *tokens[span.stop :]]
+            name = [] if is_by_id else [replace(tokens[span.start], text=text, raw=words, end=tokens[span[-1]].end)]
+            return [*tokens[: span.start], *name, *tokens[span.stop :]]
     return tokens
 
 
-def person_in(tokens: Sequence[Token], is_ordinary: IsOrdinary, is_of_the_table: IsOrdinary) -> Person | None:
+def someone_named(tokens: Sequence[Token], is_ordinary: IsOrdinary, is_of_the_table: IsOrdinary) -> Person | None:
     """A word after a title, a common first name, or two capitalised words that are not both everyday ones."""
     tokens = [token for token in tokens if token.raw != "."]
     words = [token.raw for token in tokens]

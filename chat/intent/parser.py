@@ -21,6 +21,7 @@ from .deciding import Deciding
 from .framing import framing_of, is_a_bare_why, person_in
 from .lexicon import Lexicon
 from .linking import Linker, Span
+from .names import Person
 from .network import english, trained_network
 from .ranking import ranked
 from .readings import Heard
@@ -106,13 +107,14 @@ class Parser:
         if is_a_bare_why([token.text for token in tokens]):
             return [lambda own: for_the_right_applicant(resolve(Request("deeper"), own), None, own)]
         heard = Heard(tokens, self._linker, Thread(context.state), normalised(text))
-        return [partial(self._read, heard, span, normalised(text)) for span in heard.requests]
+        someone = self._linker.lexicon.someone_named(tokens)
+        return [partial(self._read, heard, span, normalised(text), someone) for span in heard.requests]
 
-    def _read(self, heard: Heard, span: Span, text: str, context: Context) -> Resolved:
+    def _read(self, heard: Heard, span: Span, text: str, someone: Person | None, context: Context) -> Resolved:
         weights = self._linker.network.arrays["readings.weight"]
         found = ranked(heard.readings(span, context), context, self._values, weights)
         tokens = heard.tokens[span.start : span.end]
         resolved = Deciding(text, tokens, self._values).decided(found)
         resolved = replace(resolved, commands=_with_its_aim(resolved.commands, tokens, context))
-        resolved = for_the_right_applicant(resolved, self._linker.lexicon.person_in(heard.tokens), context)
+        resolved = for_the_right_applicant(resolved, someone, context)
         return replace(resolved, framing=framing_of(tokens, resolved.request, self._resources, person_in(heard.tokens)))

@@ -119,7 +119,9 @@ the_other_way: >-
 how_much: how much, most, max, maximum, largest, biggest, highest
 being_lent: get, borrow, have, lend, offer, take, give, qualify, approve, loan
 before_a_term: over, for, across, on, at
-decisions: approved, accepted, low risk, declined, rejected, refused, denied, high risk, decline
+decisions:
+  safe: approved, accepted, low risk
+  risky: declined, rejected, refused, denied, high risk, decline
 correcting: actually, in fact
 the_trouble: the problem, the issue, the trouble, the catch, went wrong
 left_alone: untouched, unchanged, intact, as it is, as is, where it is

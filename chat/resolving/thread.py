@@ -236,7 +236,8 @@ def followed_up(case: str | None, is_fix: bool, scope: str, fields: Fields, cont
     if isinstance(earlier, Open) and "changes" in fields:
         # While an id is awaited, one value is no case; and a new case has nothing to add to.
         stated = tuple(change for change in fields.pop("changes") if change.op == "set")
-        return (Open(values=stated) if len(stated) > (earlier.form != "new") else earlier,)
+        fewest = 1 if earlier.form == "new" else 2
+        return (Open(values=stated) if len(stated) >= fewest else earlier,)
     if isinstance(earlier, Fairness) and scope != "them" and len(where := fields.get("where", ())) == 1:
         # "What about foreign workers?" asks the same of them, and narrows nothing.
         column = context.model.column.get(where[0].feature)
