@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from whyrisk.models import CAMClassifier
-from whyrisk.models.dictionary import read_dictionary
+from whyrisk.models.columns.dictionary import read_dictionary
 from whyrisk.models.learning.dataset import prepare
 from whyrisk.models.loading import DEMO_FOLDER
 from whyrisk.models.tables.reader import ReadOptions, read_table

@@ -12,9 +12,9 @@ import msgspec
 import pandas as pd
 
 from ..explainers.ssc import Form
-from ..models import limits
-from ..models.cases import Cases
-from ..models.errors import InputError, Notify, ignore
+from ..models.base import limits
+from ..models.base.errors import InputError, Notify, ignore
+from ..models.cases.typed import Cases
 from ..models.protocol import ReferenceName
 from ..models.tables.reader import ReadOptions
 from .answers import meta

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..models.errors import InputError, unknown
+from ..models.base.errors import InputError, unknown
 from .cohorts import Filter
 from .exact_plans import exact_search
 from .levers import Goal, Levers

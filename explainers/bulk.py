@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..models import limits
-from ..models.cases import Cases, cases_in_memory
-from ..models.errors import warn
+from ..models.base import limits
+from ..models.base.errors import warn
+from ..models.cases.typed import Cases, cases_in_memory
 from ..models.protocol import RiskModel
 from .scoring import NEGLIGIBLE, Scorer
 

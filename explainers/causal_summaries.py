@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..models.cases import Cases
+from ..models.cases.typed import Cases
 from ..models.causal.domains import CausalValue, are_close, causal_text
 from ..models.causal.model import CausalModel
-from ..models.columns import Value
+from ..models.columns.column import Value
 from .cohorts import Decisions
 from .moulds import Situation
 from .population import PRINCIPAL_REASONS

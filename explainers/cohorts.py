@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..models.cases import cells_holding
-from ..models.columns import Column, Record, Value
-from ..models.errors import InputError
+from ..models.base.errors import InputError
+from ..models.cases.typed import cells_holding
+from ..models.columns.column import Column, Record, Value
 
 PREDICTION = "decision"
 """The name under which a filter tests the prediction. Its values are `high` and `low`."""

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..models.columns import Value
+from ..models.columns.column import Value
 from ..models.protocol import RiskModel
 from .scoring import NEGLIGIBLE, Case, Scorer, Side
 from .shares import TRIVIAL

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..models.columns import Column, Profile
+from ..models.columns.column import Column, Profile
 
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25
 _EXPECTED_IN_A_BIN = 45

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..models.cam import CAM
-from ..models.columns import Value
+from ..models.cam.model import CAM
+from ..models.columns.column import Value
 from ..models.protocol import RiskModel
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Verdict, reason
 from .shares import factors, ranked

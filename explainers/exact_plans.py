@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..models.cam import CAM, DECISION, Strengths, sigmoid
+from ..models.cam.model import CAM, DECISION, Strengths, sigmoid
 from .levers import Found, Levers, Trials
 from .scoring import NEGLIGIBLE
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..models.columns import Column
+from ..models.columns.column import Column
 from .performance import performance
 from .population import Population, thinned
 from .scoring import Reason, reason

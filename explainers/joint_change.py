@@ -6,10 +6,10 @@ from itertools import combinations, product
 
 import numpy as np
 
-from ..models import limits
-from ..models.cases import cells_holding
+from ..models.base import limits
+from ..models.cases.typed import cells_holding
 from ..models.causal.domains import CausalValue, causal_text
-from ..models.traits import change_limit
+from ..models.columns.traits import change_limit
 from .cohorts import Filter, Group, select
 from .moulds import Situation
 from .what_if import Change

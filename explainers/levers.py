@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..models.cases import cells_holding
-from ..models.columns import Value
+from ..models.cases.typed import cells_holding
+from ..models.columns.column import Value
+from ..models.columns.traits import change_limit
 from ..models.protocol import bears_on_the_risk
-from ..models.traits import change_limit
 from .cohorts import Filter, alternatives, meets
 from .moves import AWKWARD, allowed_waits, movement_of_wait, moves
 from .plans import Plan

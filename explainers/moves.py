@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..models.columns import Column, Profile, Value
+from ..models.base.spelling import plain_number
+from ..models.columns.column import Column, Profile, Value
+from ..models.columns.units import conversion
+from ..models.columns.words import name_words
 from ..models.protocol import RiskModel
-from ..models.spelling import plain_number
-from ..models.units import conversion
-from ..models.words import name_words
 from .scoring import Case
 from .sweep import holdable, ordinary_categories
 

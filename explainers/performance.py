@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..models.columns import Column
+from ..models.columns.column import Column
 from .cohorts import Filter, Group, select
 
 _ROWS_FOR_PATTERNS = 50_000

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..models.cases import Cases, outcomes, table_hash
-from ..models.conditions import Condition, strength_of
+from ..models.cases.typed import Cases, outcomes, table_hash
+from ..models.columns.conditions import Condition, strength_of
 from .bulk import top_factors
 from .cohorts import Decisions
 from .scoring import Scorer

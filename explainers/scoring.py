@@ -6,10 +6,10 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
-from ..models.cases import Cases, cases_in_memory
-from ..models.errors import InputError, unknown, warn
+from ..models.base.errors import InputError, unknown, warn
+from ..models.cases.typed import Cases, cases_in_memory
 from ..models.protocol import Case, Reference, ReferenceName, RiskModel
-from ..models.wrapping.origin import as_risk
+from ..models.wrapped.origin import as_risk
 
 Side = Literal["risky", "safe"]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..models.columns import Column, Value
+from ..models.columns.column import Column, Value
 
 BANDS = 5
 FEWEST_TO_JUDGE = 30

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..models.columns import Value
-from ..models.errors import InputError
+from ..models.base.errors import InputError
+from ..models.columns.column import Value
 from ..models.protocol import DECISION
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict
 from .shares import factors

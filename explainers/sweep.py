@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..models.cases import cells_holding
-from ..models.columns import Value
+from ..models.cases.typed import cells_holding
+from ..models.columns.column import Value
 from ..models.protocol import RiskModel, bears_on_the_risk
 from .scoring import Case, Scorer
 

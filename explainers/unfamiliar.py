@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..models.columns import Value
+from ..models.columns.column import Value
 from ..models.protocol import RiskModel
 from .scoring import Case
 from .what_if import Change, apply_to_rows

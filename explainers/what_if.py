@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..models.columns import Column, Record, Value
-from ..models.errors import InputError
+from ..models.base.errors import InputError
+from ..models.base.spelling import is_quantity
+from ..models.columns.column import Column, Record, Value
 from ..models.protocol import Model
-from ..models.spelling import is_quantity
 
 
 class Change(Record, frozen=True):

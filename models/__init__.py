@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .base.errors import InputError
+    from .cam.estimator import CAMClassifier
     from .causal.model import CausalModel
-    from .errors import InputError
-    from .estimator import CAMClassifier
     from .loading import load
-    from .wrapping.wrap import wrap
+    from .wrapped.wrap import wrap
 
 __all__ = ["CAMClassifier", "CausalModel", "InputError", "load", "wrap"]
 _HOMES = {
-    "CAMClassifier": ".estimator",
+    "CAMClassifier": ".cam.estimator",
     "CausalModel": ".causal.model",
-    "InputError": ".errors",
+    "InputError": ".base.errors",
     "load": ".loading",
-    "wrap": ".wrapping.wrap",
+    "wrap": ".wrapped.wrap",
 }
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from . import limits
-from .columns import Record
-from .documents import check_version, convert
-from .errors import InputError, unknown
-from .files import read_text
-from .yaml_loader import load_yaml
+from .base import limits
+from .base.documents import check_version, convert
+from .base.errors import InputError, unknown
+from .base.files import read_text
+from .base.yaml_loader import load_yaml
+from .columns.column import Record
 
 VERSION = 1
 

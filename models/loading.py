@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from . import cam_file
+from .base.documents import parse_json
+from .base.errors import InputError, nearest, quoted
+from .base.files import existing, read_text, refuse_pickle
+from .cam import file as cam_file
 from .causal.model import load_causal
-from .documents import parse_json
-from .errors import InputError, nearest, quoted
-from .files import existing, read_text, refuse_pickle
 from .protocol import Model, RiskModel
 
 DEMO_FOLDER = Path(__file__).parent / "demos"
@@ -33,7 +33,7 @@ def load(model: str | Path) -> Model:
 
 
 def parse_model(text: str, name: str) -> RiskModel:
-    from .wrapping import file
+    from .wrapped import file
 
     document = parse_json(text, name)
     kind = document.pop("format", None) if isinstance(document, dict) else None

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
-from .columns import Column, Profile, Value
+from .columns.column import Column, Profile, Value
 
 if TYPE_CHECKING:
-    from .cam import CAM, Training
+    from .cam.model import CAM, Training
     from .causal.model import CausalModel
-    from .conditions import Condition
-    from .formulas import Formulas
-    from .wrapping.origin import Origin
+    from .columns.conditions import Condition
+    from .columns.formulas import Formulas
+    from .wrapped.origin import Origin
 
     cached_property = property  # The type checker does not see a cached one as meeting a protocol.
 else:

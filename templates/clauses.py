@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from ..models.conditions import Clause, Condition
+from ..models.columns.conditions import Clause, Condition
 from ..models.protocol import Case, Model
 from .predicates import Predicate
 

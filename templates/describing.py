@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ..models.cam import logit
-from ..models.columns import Column, Value
+from ..models.base.spelling import TRUTHS, name_key, number_text, value_key
+from ..models.cam.model import logit
+from ..models.columns.column import Column, Value
+from ..models.columns.units import is_time, scaled_unit
+from ..models.columns.words import PEOPLE, readable_values, spoken_name
 from ..models.protocol import Model
-from ..models.spelling import TRUTHS, name_key, number_text, value_key
-from ..models.units import is_time, scaled_unit
-from ..models.words import PEOPLE, readable_values, spoken_name
 from . import clauses
 from .predicates import Predicate, predicate_of
 

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ..explainers.effect import shape, shape_points
+from ..models.base.spelling import code_number
 from ..models.protocol import RiskModel
-from ..models.spelling import code_number
 from .describing import Describer, plain
 
 _RED, _GREY, _BLUE = "#c0392b", "#d5dae1", "#2f6690"

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ..models.columns import Column
-from ..models.words import PEOPLE, STOP_WORDS, without_asides
+from ..models.columns.column import Column
+from ..models.columns.words import PEOPLE, STOP_WORDS, without_asides
 
 
 def _words(text: str) -> frozenset[str]:

@@ -14,7 +14,7 @@ import jinja2
 from jinja2.ext import Extension
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from ..models.errors import InputError, Notify, ignore, quoted, unknown
+from ..models.base.errors import InputError, Notify, ignore, quoted, unknown
 from ..models.protocol import Model
 from . import describing, grids
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..explainers.population import Population
 from ..explainers.scoring import Scorer
-from ..models.cases import Cases
+from ..models.cases.typed import Cases
 from ..models.learning.auc import curves
 from ..models.protocol import RiskModel
 from . import plots

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyrisk.models import limits
+from whyrisk.models.base import limits
 from whyrisk.models.loading import DEMO_FOLDER
 
 FIT = ["--target", "y", "--risky", "1", "--encoder", "none", "-o", "model.json"]

@@ -14,9 +14,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from whyrisk.chat import Conversation
 from whyrisk.models import CAMClassifier, InputError, wrap
 from whyrisk.models.causal.equations import Equation
-from whyrisk.models.columns import Column
-from whyrisk.models.dictionary import read_dictionary
-from whyrisk.models.formulas import Formulas
+from whyrisk.models.columns.column import Column
+from whyrisk.models.columns.dictionary import read_dictionary
+from whyrisk.models.columns.formulas import Formulas
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

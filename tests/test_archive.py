@@ -17,7 +17,7 @@ from whyrisk.chat.dialogue.commands import KINDS, SLASH_COMMANDS, Why, built
 from whyrisk.chat.dialogue.refusals import Unsure
 from whyrisk.chat.shells.scripts import failures_of, read_script
 from whyrisk.models import InputError, load
-from whyrisk.models.dictionary import read_dictionary
+from whyrisk.models.columns.dictionary import read_dictionary
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("archive/*/expected.json"))
 METHODS = pytest.mark.parametrize("method", ["shaped", "paper"])

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from tables import applicants
 
-from whyrisk.models.cam_file import cam_text
-from whyrisk.models.errors import InputError
+from whyrisk.models.base.errors import InputError
+from whyrisk.models.cam.file import cam_text
 from whyrisk.models.loading import DEMO_FOLDER, parse_model
 
 FIT = ("fit", "table.csv", "-o", "model.json")

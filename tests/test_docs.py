@@ -9,7 +9,7 @@ import pytest
 
 from whyrisk.chat import conversation
 from whyrisk.chat.dialogue.commands import INTENTS
-from whyrisk.models import limits
+from whyrisk.models.base import limits
 from whyrisk.models.causal import model
 
 ROOT = Path(__file__).parents[1]

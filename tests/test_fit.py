@@ -7,11 +7,11 @@ from sklearn.metrics import roc_auc_score
 from tables import applicants
 
 from whyrisk.models import CAMClassifier, load
-from whyrisk.models.columns import Column
-from whyrisk.models.dictionary import read_dictionary
+from whyrisk.models.columns.column import Column
+from whyrisk.models.columns.dictionary import read_dictionary
+from whyrisk.models.columns.words import labels_for, spoken_name
 from whyrisk.models.learning.auc import auc, auc_error
 from whyrisk.models.learning.naming import shared_phrases, shared_words, unique_name
-from whyrisk.models.words import labels_for, spoken_name
 
 FLAGS = ("--target", "outcome", "--risky", "bad", "-o", "model.json")
 

@@ -20,10 +20,10 @@ from whyrisk.chat.intent.network import english
 from whyrisk.chat.shells.scripts import parse_script
 from whyrisk.chat.training.material import FOLDER, message_of, read_phrases
 from whyrisk.models import InputError
-from whyrisk.models.cases import read_cases
+from whyrisk.models.cases.typed import read_cases
 from whyrisk.models.causal.equations import Equation
 from whyrisk.models.causal.model import parse_causal
-from whyrisk.models.dictionary import read_dictionary
+from whyrisk.models.columns.dictionary import read_dictionary
 from whyrisk.models.loading import DEMO_FOLDER, load, parse_model
 from whyrisk.models.tables.reader import ReadOptions
 

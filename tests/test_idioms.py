@@ -9,7 +9,7 @@ from whyrisk.chat.language.numbers import tokenise
 from whyrisk.chat.language.values import Values
 from whyrisk.explainers.segments import segments
 from whyrisk.models import load
-from whyrisk.models.columns import Column
+from whyrisk.models.columns.column import Column
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from whyrisk.chat import Conversation
 from whyrisk.explainers import compare, factors, why
 from whyrisk.explainers.bulk import top_factors
 from whyrisk.models import CAMClassifier, InputError, load
-from whyrisk.models.cam_file import cam_text
+from whyrisk.models.cam.file import cam_text
 from whyrisk.models.loading import parse_model
 
 JOINT = scorers(is_joint=True)
@@ -153,7 +153,7 @@ def test_a_wide_table_is_fitted_in_blocks_as_well_as_at_once(monkeypatch):
     X = (chance.normal(size=(4000, 80)) + shared).round(2)
     y = chance.random(4000) < 1 / (1 + np.exp(-0.5 * (X[:, 3] - X[:, 41] + X[:, 77])))
     in_blocks = CAMClassifier().fit(X[:2500], y[:2500])
-    monkeypatch.setattr("whyrisk.models.learning.solving._AT_ONCE", 10**6)
+    monkeypatch.setattr("whyrisk.models.cam.learning.solving._AT_ONCE", 10**6)
     first, second = (
         roc_auc_score(y[2500:], own.decision_function(X[2500:]))
         for own in (in_blocks, CAMClassifier().fit(X[:2500], y[:2500]))

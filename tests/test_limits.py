@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from oversized import MAKERS
 
-from whyrisk.models import InputError, limits
+from whyrisk.models import InputError
+from whyrisk.models.base import limits
 
 ANSWERED_IN_THE_CONVERSATION = {"QUESTION_CHARACTERS", "WHAT_IFS", "JOINT_EVALUATIONS"}
 

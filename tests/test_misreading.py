@@ -13,7 +13,8 @@ from tables import DICTIONARY, applicants
 from test_tables import CLEAN, score, spelt, text_of, with_cell, write  # noqa: F401
 
 from whyrisk.chat import Conversation
-from whyrisk.models import InputError, hub, load
+from whyrisk.models import InputError, load
+from whyrisk.models.embedding import hub
 
 # ruff: noqa: F811  `score` is a fixture.
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from whyrisk.models import limits
+from whyrisk.models.base import limits
 
 TOKEN = "a-test-token"
 QUESTIONS = [

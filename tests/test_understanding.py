@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from whyrisk.chat import Conversation
-from whyrisk.models import CAMClassifier, encoder
+from whyrisk.models import CAMClassifier
+from whyrisk.models.embedding import encoder
 
 
 def clauses(turn, key):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from whyrisk.explainers import Scorer
-from whyrisk.models.cam import CAM, Argument, Leaf, Training, Validation
-from whyrisk.models.columns import Column, Profile
-from whyrisk.models.conditions import Clause, name_of
+from whyrisk.models.cam.model import CAM, Argument, Leaf, Training, Validation
+from whyrisk.models.columns.column import Column, Profile
+from whyrisk.models.columns.conditions import Clause, name_of
 
 VALUES = [0.0, 1.0, 2.0, 3.0, 4.0]
 CODE = -9.0

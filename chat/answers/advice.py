@@ -10,8 +10,8 @@ from ...explainers.cohorts import Filter, is_met_by, replaces
 from ...explainers.levers import Goal
 from ...explainers.plans import Advice
 from ...explainers.sweep import Sweep, reach
+from ...models.columns.traits import change_limit
 from ...models.protocol import bears_on_the_risk
-from ...models.traits import change_limit
 from ..dialogue.commands import Options, Recourse
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable

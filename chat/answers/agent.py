@@ -7,7 +7,7 @@ from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason
 from ...explainers.shares import principal
 from ...explainers.unfamiliar import unfamiliar_values
-from ...models.traits import trait_of
+from ...models.columns.traits import trait_of
 from ...templates.describing import Voice, speaking
 from ..dialogue.commands import Decision, Dispute, Notice, Options, Recourse, Say, WhatIf, Why
 from ..dialogue.context import Context

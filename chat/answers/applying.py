@@ -5,7 +5,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from ...models.errors import InputError
+from ...models.base.errors import InputError
 from ..dialogue.commands import AnyCommand, Open, Say, Social, Status, Unknown, WhatIf, built
 from ..dialogue.context import Context
 from ..dialogue.refusals import Stranger, Unanswerable, Unsure

@@ -8,7 +8,7 @@ from ...explainers import cohorts
 from ...explainers.interactions import interactions as interactions_in
 from ...explainers.interactions import joint_effects
 from ...explainers.segments import Segment
-from ...models.columns import Value
+from ...models.columns.column import Value
 from ..dialogue.commands import Count, Effect, Importance, Interactions, Show, Statistic, WhatIf, Why, built
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable

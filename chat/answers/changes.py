@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ...explainers.sweep import holdable, ordinary_categories
-from ...models import limits
+from ...models.base import limits
 from ...models.protocol import bears_on_the_risk
 from ..dialogue.commands import Command, Reset, Undo, WhatIf
 from ..dialogue.context import Context

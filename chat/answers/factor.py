@@ -9,8 +9,8 @@ from ...explainers.contrast import contrast
 from ...explainers.effect import Effect, effect, general
 from ...explainers.sweep import Sweep, reach
 from ...explainers.unfamiliar import unfamiliar_values
-from ...models.columns import Value
-from ...models.observed import Band, band_of, observed
+from ...models.columns.column import Value
+from ...models.columns.observed import Band, band_of, observed
 from ..dialogue import commands
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK, Filter, Group, Join, select
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, segments
-from ...models import limits
-from ...models.columns import Column
+from ...models.base import limits
+from ...models.columns.column import Column
 from ..dialogue.commands import OfAGroup, OfOutcomes
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable

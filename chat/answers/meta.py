@@ -2,9 +2,9 @@
 
 from ...explainers.sweep import ordinary_categories
 from ...explainers.what_if import Change
-from ...models.columns import Value
+from ...models.columns.column import Value
+from ...models.columns.traits import change_limit
 from ...models.protocol import RiskModel
-from ...models.traits import change_limit
 from ..dialogue.commands import SLASH_COMMANDS, About, Define, Social, Status, Unknown
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable

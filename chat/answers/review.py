@@ -12,9 +12,9 @@ from ...explainers.cutoffs import Ladder
 from ...explainers.drift import Shift, shift
 from ...explainers.population import thinned
 from ...explainers.segments import Segment
-from ...models.columns import Profile, percentiles_of
-from ...models.traits import trait_of
-from ...models.wrapping.origin import as_risk
+from ...models.columns.column import Profile, percentiles_of
+from ...models.columns.traits import trait_of
+from ...models.wrapped.origin import as_risk
 from ..dialogue.commands import Count, Cutoff, Decision, Drift, Fairness, Labels, Rates, Reasons, WhatIf, built
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure

@@ -11,7 +11,7 @@ import msgspec
 from ...explainers.cohorts import Filter, Group
 from ...explainers.scoring import Side
 from ...explainers.what_if import Change
-from ...models.columns import Record
+from ...models.columns.column import Record
 
 Term = Literal[
     "cutoff", "risk", "reference", "logit", "share", "auc", "accuracy", "precision", "recall", "edge", "concept",

@@ -13,9 +13,9 @@ from ...explainers.causal_summaries import situation_after
 from ...explainers.moulds import Situation
 from ...explainers.scoring import Reason, Scorer, Verdict
 from ...explainers.what_if import Change, apply_changes, completed
-from ...models.cam import CAM
-from ...models.cases import CaseRecord, Cases
-from ...models.columns import Value
+from ...models.cam.model import CAM
+from ...models.cases.typed import CaseRecord, Cases
+from ...models.columns.column import Value
 from ...models.protocol import RiskModel
 from .refusals import Unanswerable
 from .resources import Resources

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...explainers.what_if import Change
-from ...models.cases import CaseRecord
+from ...models.cases.typed import CaseRecord
 from .commands import AnyCommand, Commands, Open
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ...explainers.cohorts import PREDICTION, Filter, Join
 from ...explainers.what_if import Change
-from ...models.columns import Column, Value
+from ...models.columns.column import Column, Value
 from .commands import INTENTS, Commands
 from .refusals import Unsure
 

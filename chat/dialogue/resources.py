@@ -14,15 +14,15 @@ from ...explainers.cohorts import alternatives
 from ...explainers.population import Population
 from ...explainers.scoring import Scorer
 from ...explainers.ssc import Form
-from ...models import limits
-from ...models.case_sources import CaseSource, InMemory
-from ...models.cases import Cases, cases_in_memory, read_cases, typed_cases
+from ...models.base import limits
+from ...models.base.errors import InputError, Notify, ignore, quoted, unknown
+from ...models.cases.recorded import Recorded
+from ...models.cases.sources import CaseSource, InMemory
+from ...models.cases.typed import Cases, cases_in_memory, read_cases, typed_cases
 from ...models.causal.cases import causal_cases
-from ...models.errors import InputError, Notify, ignore, quoted, unknown
 from ...models.letterhead import read_letterhead
 from ...models.loading import demo_cases, load
 from ...models.protocol import Model, ReferenceName
-from ...models.recorded import Recorded
 from ...models.tables.reader import ReadOptions, Table, is_a_database, read_table, table_of
 from ...templates.renderer import Renderer
 from ..language.values import Values
@@ -55,7 +55,7 @@ def _model_from(given: Any, options: Options, notify: Notify) -> Model:
         raise InputError(
             f"a {type(given).__name__} is explained against a table. Give `cases`, or wrap it with a sample."
         )
-    from ...models.wrapping.wrap import Wrapping, wrapped
+    from ...models.wrapped.wrap import Wrapping, wrapped
 
     return wrapped(given, options.cases, Wrapping(cutoff=options.cutoff), [], options.reading, notify)[0]
 
@@ -68,7 +68,7 @@ def _source_of(given: Any, model: Model, reading: ReadOptions, recorded: Recorde
         return typed_cases(model.scoring, table, recorded=recorded)
 
     if is_a_database(given):
-        from ...models.live_cases import LiveCases
+        from ...models.cases.live import LiveCases
         from ...models.tables.database import Query
 
         return LiveCases(Query(given, reading.query, list(model.column)), model.column.values(), reading, typed)

@@ -5,8 +5,8 @@ from typing import Literal
 from ...explainers.cohorts import Filter, Group
 from ...explainers.scoring import Side
 from ...explainers.what_if import Change
-from ...models.cases import CaseRecord
-from ...models.columns import Record
+from ...models.cases.typed import CaseRecord
+from ...models.columns.column import Record
 from .commands import AnyCommand, Commands
 
 VERSION = 2

@@ -5,10 +5,10 @@ from typing import Any
 
 from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, Filter
 from ...explainers.what_if import Change
-from ...models import limits
-from ...models.documents import check_version, convert
-from ...models.errors import InputError
-from ...models.spelling import is_quantity
+from ...models.base import limits
+from ...models.base.documents import check_version, convert
+from ...models.base.errors import InputError
+from ...models.base.spelling import is_quantity
 from .context import Context
 from .refusals import Unanswerable
 from .resources import Resources

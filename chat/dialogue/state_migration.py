@@ -5,8 +5,8 @@ from typing import Any
 from ...explainers.cohorts import Filter, Group, Join
 from ...explainers.scoring import Side
 from ...explainers.what_if import Change
-from ...models.columns import Record
-from ...models.documents import convert
+from ...models.base.documents import convert
+from ...models.columns.column import Record
 from .commands import KINDS, AnyCommand, Commands, OfOutcomes, Open, Unknown, WhatIf, built, forms_of
 from .state import VERSION, Listed, State
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from ...models.yaml_loader import load_yaml
+from ...models.base.yaml_loader import load_yaml
 
 _LISTS = load_yaml(Path(__file__).with_name("abbreviations.yml").read_text("utf-8"), "abbreviations.yml")
 STANDS_FOR: dict[str, str] = dict(item.strip().split(" ", 1) for text in _LISTS.values() for item in text.split(","))

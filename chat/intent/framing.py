@@ -5,7 +5,7 @@ This changes no command and no state. Where the words leave it open, the answer 
 
 from collections.abc import Iterator, Sequence
 
-from ...models.spelling import TRUTHS, name_key
+from ...models.base.spelling import TRUTHS, name_key
 from ..dialogue.requests import CHANGES, Framing, Request
 from ..dialogue.resources import Resources
 from ..language import cues

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...explainers.cohorts import PREDICTION
 from ...explainers.moves import is_a_term
-from ...models.units import is_time
+from ...models.columns.units import is_time
 from ..dialogue.commands import AnyCommand, Count, Show
 from ..dialogue.requests import COMPARISONS, Slot
 from ..language import cues

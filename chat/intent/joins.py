@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from ...models import limits
+from ...models.base import limits
 from ..dialogue.requests import Slot
 from ..language import cues
 from ..language.tokens import Token

@@ -10,11 +10,11 @@ from typing import Literal
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from ...models.case_sources import CaseSource
-from ...models.columns import Column, Value
+from ...models.base.spelling import TRUTHS, code_number, name_key, number_text
+from ...models.cases.sources import CaseSource
+from ...models.columns.column import Column, Value
+from ...models.columns.words import spoken_name, without_asides
 from ...models.protocol import Model
-from ...models.spelling import TRUTHS, code_number, name_key, number_text
-from ...models.words import spoken_name, without_asides
 from ..language import cues
 from ..language.numbers import tokenise
 from ..language.periods import with_dates

@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from ...models.encoder import Encoder
+from ...models.embedding.encoder import Encoder
 from ..language import cues
 from ..language.numbers import tokenise
 from ..language.tokens import Token

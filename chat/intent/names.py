@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice, pairwise
 
-from ...models.case_sources import CaseSource
-from ...models.cases import words_of_a_name
+from ...models.cases.sources import CaseSource
+from ...models.cases.typed import words_of_a_name
 from ..language import cues
 from ..language.tokens import Token
 

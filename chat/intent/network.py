@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...models.encoder import Encoder, adapted_encoder, is_on_this_machine, kept_vectors, onnx_encoder
-from ...models.errors import InputError
+from ...models.base.errors import InputError
+from ...models.embedding.encoder import Encoder, adapted_encoder, is_on_this_machine, kept_vectors, onnx_encoder
 
 WEIGHTS = Path(__file__).with_name("weights")
 ROLES = (

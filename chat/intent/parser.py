@@ -7,8 +7,8 @@ from functools import cached_property, partial
 
 from msgspec import structs
 
-from ...models import limits
-from ...models.errors import InputError, Notify
+from ...models.base import limits
+from ...models.base.errors import InputError, Notify
 from ..dialogue.commands import Commands, Open, Recourse
 from ..dialogue.context import Context
 from ..dialogue.requests import Request, Resolved, Slot

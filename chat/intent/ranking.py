@@ -8,7 +8,7 @@ import numpy as np
 
 from ...explainers.cohorts import PREDICTION, Group
 from ...explainers.what_if import Change
-from ...models.errors import InputError
+from ...models.base.errors import InputError
 from ..answers.changes import edited, is_an_edit
 from ..dialogue.commands import Command, Define, Dispute, Effect, Open, Social, Statistic, Undo, Unknown, WhatIf
 from ..dialogue.context import Context

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...explainers.cohorts import REASON, RISK
-from ...models.spelling import name_key
+from ...models.base.spelling import name_key
 from ..dialogue.commands import Cutoff
 from ..dialogue.requests import Slot
 from ..language import cues

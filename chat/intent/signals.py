@@ -7,7 +7,7 @@ import numpy as np
 
 from ...explainers.cohorts import Filter
 from ...explainers.what_if import Change
-from ...models.units import is_time
+from ...models.columns.units import is_time
 from ..dialogue.commands import KINDS, Compare, Dispute, Open, Recourse, WhatIf
 from ..dialogue.state import State
 from ..language import cues

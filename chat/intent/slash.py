@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK
-from ...models import limits
-from ...models.columns import Value
-from ...models.errors import InputError, quoted, unknown
-from ...models.spelling import is_quantity, name_key, plain_number
-from ...models.units import is_time
+from ...models.base import limits
+from ...models.base.errors import InputError, quoted, unknown
+from ...models.base.spelling import is_quantity, name_key, plain_number
+from ...models.columns.column import Value
+from ...models.columns.units import is_time
 from ..dialogue.commands import INTENTS, KINDS, Cutoff, forms_of
 from ..dialogue.requests import CHANGES, COMPARISONS, Request, Slot
 from ..language.numbers import tokenise

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...explainers.cohorts import RESULTS, Filter, Group
 from ...explainers.what_if import Change
-from ...models.units import conversion
+from ...models.columns.units import conversion
 from ..dialogue.commands import Command, Cutoff, OfOutcomes
 from ..language.values import Values
 from .slash import KEYWORDS, ONLY_FILTERED

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from ...explainers.cohorts import REASON, RISK
-from ...models.spelling import number_text
-from ...models.units import is_time
+from ...models.base.spelling import number_text
+from ...models.columns.units import is_time
 from ..dialogue.commands import KINDS, Cutoff, Dispute, OfAGroup, OfOutcomes
 from ..dialogue.requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
 from ..language import cues

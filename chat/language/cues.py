@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...models.yaml_loader import load_yaml
+from ...models.base.yaml_loader import load_yaml
 
 _LISTS: dict[str, Any] = load_yaml(Path(__file__).with_name("cues.yml").read_text("utf-8"), "cues.yml")
 _LONGEST_PHRASE = 5

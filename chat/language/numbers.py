@@ -8,8 +8,8 @@ from typing import Any
 
 from text_to_num import alpha2digit
 
+from ...models.columns.units import CURRENCY, conversion, is_time
 from ...models.tables.numbers import unit_key
-from ...models.units import CURRENCY, conversion, is_time
 from . import cues
 from .tokens import Token, pieces
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from snowballstemmer.english_stemmer import EnglishStemmer
 
-from ...models.words import name_words
+from ...models.columns.words import name_words
 
 _PIECE = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d)\b"

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from ...models.columns import Column, Profile, Value
+from ...models.base.spelling import TRUTHS, code_number, number_text, value_key
+from ...models.columns.column import Column, Profile, Value
+from ...models.columns.units import CURRENCY, conversion, is_time, scaled_unit
+from ...models.columns.words import name_words, readable_values
 from ...models.protocol import Model
-from ...models.spelling import TRUTHS, code_number, number_text, value_key
 from ...models.tables.numbers import unit_key
-from ...models.units import CURRENCY, conversion, is_time, scaled_unit
-from ...models.words import name_words, readable_values
 from . import cues
 from .numbers import tokenise
 from .periods import is_year, period

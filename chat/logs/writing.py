@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ...models.documents import check_version
-from ...models.errors import InputError
-from ...models.files import existing
+from ...models.base.documents import check_version
+from ...models.base.errors import InputError
+from ...models.base.files import existing
 
 if TYPE_CHECKING:
     from ..answers.answer import Answer

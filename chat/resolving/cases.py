@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...models.cases import words_of_a_name
+from ...models.cases.typed import words_of_a_name
 from ..answers.members import cohort_of
 from ..dialogue.commands import Open
 from ..dialogue.context import Context

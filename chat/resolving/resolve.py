@@ -4,7 +4,7 @@ from typing import Any
 
 from ...explainers.cohorts import Filter
 from ...explainers.what_if import Change
-from ...models.errors import InputError
+from ...models.base.errors import InputError
 from ..dialogue.commands import (
     KINDS,
     Command,

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ...models.files import folder_for, write_text
+from ...models.base.files import folder_for, write_text
 from ..conversation import Conversation, at_row, context_of, log_of
 from ..replying.turn import Turn
 

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from yarl import URL
 
-from ...models import limits
-from ...models.errors import InputError, Notify
+from ...models.base import limits
+from ...models.base.errors import InputError, Notify
 from ...templates.page import ASSETS, render_page
 from ..conversation import Conversation, context_of, warm_up
 from ..replying.turn import Turn

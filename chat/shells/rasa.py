@@ -15,8 +15,8 @@ from rasa_sdk.executor import ActionExecutor, CollectingDispatcher
 from sanic import Request, Sanic, response
 from sanic.exceptions import SanicException
 
-from ...models import limits
-from ...models.errors import InputError, Notify
+from ...models.base import limits
+from ...models.base.errors import InputError, Notify
 from ..conversation import Conversation, context_of
 from ..replying.turn import Turn
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ...models.dictionary import as_spreadsheet_text
+from ...models.columns.dictionary import as_spreadsheet_text
 from ...templates.describing import plain
 from ...templates.grids import Grid, blocks
 from ...templates.renderer import Renderer

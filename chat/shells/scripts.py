@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from ...models import limits
-from ...models.columns import Record
-from ...models.documents import check_version, convert
-from ...models.errors import InputError, quoted, unknown
-from ...models.files import read_text
-from ...models.yaml_loader import load_yaml
+from ...models.base import limits
+from ...models.base.documents import check_version, convert
+from ...models.base.errors import InputError, quoted, unknown
+from ...models.base.files import read_text
+from ...models.base.yaml_loader import load_yaml
+from ...models.columns.column import Record
 from ..dialogue.commands import INTENTS
 from ..replying.turn import Turn
 

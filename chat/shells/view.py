@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ...explainers import ssc
 from ...explainers.reinforcement import influence
 from ...explainers.shares import factors
-from ...models.cases import Cases, words_of_a_name
-from ...models.errors import InputError
+from ...models.base.errors import InputError
+from ...models.cases.typed import Cases, words_of_a_name
 from ...models.protocol import DECISION
 from ...templates.describing import capital, plain
 from ..answers import charts

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ...models.files import replacing
+from ...models.base.files import replacing
 from ..intent.network import WEIGHTS, stored_arrays
 from .corpus import Corpus
 from .rankers import with_rankers

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...models.encoder import DEFAULT, REVISION_OF_THE_DEFAULT, kept_vectors, pieces_of
+from ...models.embedding.encoder import DEFAULT, REVISION_OF_THE_DEFAULT, kept_vectors, pieces_of
 from ..intent.network import BUCKETS, DILATIONS, grams, spelling_vectors
 
 _RANK = 40

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ...models.encoder import known_words
+from ...models.embedding.encoder import known_words
 from ..dialogue.resources import Resources
 from ..dialogue.state import State
 from ..intent.lexicon import Lexicon

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...models.spelling import plain_number, value_key
+from ...models.base.spelling import plain_number, value_key
 from ..answers.applying import carried_out
 from ..dialogue.context import Context
 from ..dialogue.requests import Request

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ...models.yaml_loader import load_yaml
+from ...models.base.yaml_loader import load_yaml
 from ..intent.lexicon import Lexicon
 from .material import ANY, FOLDER, MARKUP, message_of
 

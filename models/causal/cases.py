@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ..cases import Cases
-from ..errors import InputError, nearest, quoted
-from ..ids import id_column, ids_in
-from ..spelling import TRUTHS
-from ..tables.cells import Cells
+from ..base.errors import InputError, nearest, quoted
+from ..base.spelling import TRUTHS
+from ..cases.typed import Cases
+from ..columns.cells import Cells
+from ..columns.ids import id_column, ids_in
 from ..tables.reader import Table
 from .domains import causal_text
 from .model import CausalModel

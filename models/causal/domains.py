@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
-from ..errors import InputError, quoted
-from ..spelling import TRUTHS, is_quantity, number_text, plain_number, value_key
+from ..base import limits
+from ..base.errors import InputError, quoted
+from ..base.spelling import TRUTHS, is_quantity, number_text, plain_number, value_key
 
 CausalValue = float | str
 GRID_POINTS = 101

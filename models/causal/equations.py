@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .. import limits
-from ..errors import InputError, quoted
+from ..base import limits
+from ..base.errors import InputError, quoted
 from .domains import CausalValue, are_close, as_causal_value
 
 _Evaluate = Callable[[Mapping[str, CausalValue]], Any]

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError, quoted, unknown
+from ..base.errors import InputError, quoted, unknown
 from .domains import CausalValue, Domain, Range, as_causal_value, causal_text
 from .equations import Equation
 

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from msgspec.structs import asdict
 
-from .. import limits
-from ..columns import Column, Profile, Record
-from ..documents import check_version, convert
-from ..errors import InputError, quoted, unknown
-from ..files import read_text
-from ..formulas import Formulas
+from ..base import limits
+from ..base.documents import check_version, convert
+from ..base.errors import InputError, quoted, unknown
+from ..base.files import read_text
+from ..base.yaml_loader import load_yaml
+from ..columns.column import Column, Profile, Record
+from ..columns.formulas import Formulas
+from ..columns.words import spoken_name
 from ..protocol import cached_property
-from ..words import spoken_name
-from ..yaml_loader import load_yaml
 from .domains import CausalValue, Domain, Listed, as_causal_value, causal_text, domain_of
 from .mechanisms import Mechanism, assignments, mechanism_of
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..cam_file import save_cam
-from ..dictionary import read_dictionary
-from ..errors import InputError, require_extra
-from ..files import write_text
-from ..learning.fit import FitOptions, fit_cam
+from ..base.errors import InputError, require_extra
+from ..base.files import write_text
+from ..cam.file import save_cam
+from ..cam.learning.fit import FitOptions, fit_cam
+from ..columns.dictionary import read_dictionary
 from ..loading import DEMO_FOLDER
 from ..tables.reader import table_of
 

@@ -1,1 +1,1 @@
-"""Learning a CAM from a table."""
+"""What fitting and wrapping both work out from a table: column kinds, formulas, concepts and AUC."""

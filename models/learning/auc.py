@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..cam import Validation, sigmoid
+from ..cam.model import Validation, sigmoid
 
 _POINTS_ON_THE_ROC = 101
 

@@ -5,13 +5,13 @@ import re
 import numpy as np
 from msgspec.structs import replace
 
-from ..columns import SET_ASIDE_KINDS, Column
-from ..errors import InputError, quoted
-from ..ids import is_named_like_an_id
-from ..spelling import number_text, plain_number, tidy, value_key
-from ..tables.cells import Cells
+from ..base.errors import InputError, quoted
+from ..base.spelling import number_text, plain_number, tidy, value_key
+from ..columns.cells import Cells
+from ..columns.column import SET_ASIDE_KINDS, Column
+from ..columns.ids import is_named_like_an_id
+from ..columns.words import name_words
 from ..tables.dates import parse_dates
-from ..words import name_words
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "identifier", "ref", "reference"}
 _NAME_HEADER = re.compile(

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from .. import limits
-from ..columns import SCORED_KINDS, SET_ASIDE_KINDS, Column, Profile, percentiles_of
-from ..errors import InputError, nearest, quoted, unknown
-from ..formulas import Formulas
-from ..spelling import name_key, value_key
-from ..tables.cells import Cells
+from ..base import limits
+from ..base.errors import InputError, nearest, quoted, unknown
+from ..base.spelling import name_key, value_key
+from ..columns.cells import Cells
+from ..columns.column import SCORED_KINDS, SET_ASIDE_KINDS, Column, Profile, percentiles_of
+from ..columns.formulas import Formulas
+from ..columns.words import labels_for
 from ..tables.reader import Table
-from ..words import labels_for
 from .column_kinds import decide
 from .relations import related
 from .steps import step_of

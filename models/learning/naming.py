@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
-from ..spelling import name_key
-from ..traits import trait_named
-from ..words import PEOPLE, STOP_WORDS
+from ..base.spelling import name_key
+from ..columns.traits import trait_named
+from ..columns.words import PEOPLE, STOP_WORDS
 
 # Words that say how something is measured or when, but not what it is.
 _EMPTY_WORDS = (

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from ..columns import SCORED_KINDS, Column
-from ..errors import InputError, Notify, quoted
-from ..formulas import Formulas, identifier
-from ..words import name_words
+from ..base.errors import InputError, Notify, quoted
+from ..columns.column import SCORED_KINDS, Column
+from ..columns.formulas import Formulas, identifier
+from ..columns.words import name_words
 from .steps import step_of
 
 _MOST_COLUMNS, _ROWS_CHECKED, _ROWS_SCREENED = 80, 5_000, 24

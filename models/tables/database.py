@@ -16,7 +16,7 @@ import sqlalchemy as sql
 from sqlalchemy import event
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .header import column_names
 
 _CHUNK_ROWS = 65_536

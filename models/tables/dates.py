@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, quoted
+from ..base.errors import InputError, quoted
 
 DateOrder = Literal["dmy", "mdy"]
 

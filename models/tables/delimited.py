@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from ..errors import InputError, Notify, quoted
-from ..files import decoded
+from ..base.errors import InputError, Notify, quoted
+from ..base.files import decoded
 from .header import ROWS_SEARCHED, column_names, find_header
 from .numbers import pc
 

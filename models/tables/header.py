@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from .. import limits
-from ..errors import InputError, quoted
-from ..spelling import name_key, plain_number
+from ..base import limits
+from ..base.errors import InputError, quoted
+from ..base.spelling import name_key, plain_number
 
 ROWS_SEARCHED = 50
 

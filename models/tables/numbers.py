@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
 
-from ..errors import InputError, quoted
+from ..base.errors import InputError, quoted
 
 pc: Any = pyarrow.compute  # Its functions are made on import, where no type checker sees them.
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from ..files import reading
+from ..base.files import reading
 from .header import column_names
 
 _CHUNK_ROWS = 65_536

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, Notify, ignore
-from ..files import existing
+from ..base.errors import InputError, Notify, ignore
+from ..base.files import existing
 from .dates import DateOrder, order_shown_by
 from .delimited import Delimited
 from .header import column_names

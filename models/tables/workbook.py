@@ -11,10 +11,10 @@ from xml.etree.ElementTree import iterparse
 
 import pandas as pd
 
-from .. import limits
-from ..errors import InputError, quoted, unknown
-from ..files import reading
-from ..spelling import name_key, number_text
+from ..base import limits
+from ..base.errors import InputError, quoted, unknown
+from ..base.files import reading
+from ..base.spelling import name_key, number_text
 from .header import ROWS_SEARCHED, column_names, find_header
 
 _CHUNK_ROWS = 65_536

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-from ....models import limits
-from ....models.errors import unknown
+from ....models.base import limits
+from ....models.base.errors import unknown
 
 _WEB_ADDRESS = re.compile(r"https?://[^/?#@\s]+(/[^?#\s]*)?")
 _MODEL = "a demo (loans, cards, pizzeria, mortgage), a fitted or wrapped model (.json) or a causal model (.yml)"

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ....models.errors import InputError
+from ....models.base.errors import InputError
 from .arguments import build_parser
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

@@ -9,20 +9,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from ....explainers.effect import turn_of
-from ....models.cam_file import save_cam
-from ....models.columns import Column
-from ....models.dictionary import dictionary_table, read_dictionary, write_dictionary
-from ....models.errors import InputError, unknown
-from ....models.files import check_writable
-from ....models.ids import as_written, id_column
-from ....models.learning.fit import FitOptions, fit_cam
+from ....models.base.errors import InputError, unknown
+from ....models.base.files import check_writable
+from ....models.base.spelling import name_key
+from ....models.cam.file import save_cam
+from ....models.cam.learning.fit import FitOptions, fit_cam
+from ....models.columns.column import Column
+from ....models.columns.dictionary import dictionary_table, read_dictionary, write_dictionary
+from ....models.columns.ids import as_written, id_column
+from ....models.columns.traits import trait_of
+from ....models.columns.words import is_cryptic
 from ....models.protocol import RiskModel
-from ....models.spelling import name_key
 from ....models.tables.reader import Table, is_a_database, read_table
-from ....models.traits import trait_of
-from ....models.words import is_cryptic
-from ....models.wrapping.origin import scale_of
-from ....models.wrapping.wrap import Wrapping, wrapped
+from ....models.wrapped.origin import scale_of
+from ....models.wrapped.wrap import Wrapping, wrapped
 from ....templates.renderer import Renderer
 from .output import notify, progress, read_options
 

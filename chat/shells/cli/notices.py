@@ -7,10 +7,10 @@ from dataclasses import astuple
 import pandas as pd
 from tqdm import tqdm
 
-from ....models.dictionary import as_spreadsheet_text
-from ....models.files import check_writable, write_text
+from ....models.base.files import check_writable, write_text
+from ....models.cases.scales import check_scales
+from ....models.columns.dictionary import as_spreadsheet_text
 from ....models.loading import load_scoring
-from ....models.scales import check_scales
 from ...answers.members import cohort_of
 from ...conversation import context_of
 from ..notices import Folder, rows_to_notify, write_notices

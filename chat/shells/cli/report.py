@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ....explainers.cohorts import RISK
-from ....models.files import check_writable, write_text
+from ....models.base.files import check_writable, write_text
 from ....models.loading import demo_cases, load_scoring
 from ....templates.report import report_page
 from ...answers.review import traits_of

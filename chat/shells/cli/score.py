@@ -19,14 +19,14 @@ from tqdm import tqdm
 
 from ....explainers.bulk import scores
 from ....explainers.scoring import Scorer
-from ....models.cases import Cases, read_case_chunks, read_cases, values_in
-from ....models.columns import Value
-from ....models.dictionary import FORMULA_START
-from ....models.errors import InputError, Notify
-from ....models.files import check_writable, replacing
+from ....models.base.errors import InputError, Notify
+from ....models.base.files import check_writable, replacing
+from ....models.cases.recorded import Recorded
+from ....models.cases.scales import check_scales
+from ....models.cases.typed import Cases, read_case_chunks, read_cases, values_in
+from ....models.columns.column import Value
+from ....models.columns.dictionary import FORMULA_START
 from ....models.loading import load_scoring
-from ....models.recorded import Recorded
-from ....models.scales import check_scales
 from ....models.tables.numbers import pc
 from ....templates.describing import Voice, speaking
 from .output import notify, read_options

@@ -9,8 +9,8 @@ from typing import Any
 
 import platformdirs
 
-from ....models.errors import InputError, Notify, require_extra
-from ....models.files import check_writable, folder_for, unused_name, write_text
+from ....models.base.errors import InputError, Notify, require_extra
+from ....models.base.files import check_writable, folder_for, unused_name, write_text
 from ....models.loading import load
 from ....templates.describing import plain
 from ...conversation import Conversation, at_a_desk

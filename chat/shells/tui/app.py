@@ -18,8 +18,8 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList
 
-from ....models.errors import InputError, Notify
-from ....models.files import unused_name, write_text
+from ....models.base.errors import InputError, Notify
+from ....models.base.files import unused_name, write_text
 from ....templates.describing import plain
 from ...conversation import Conversation, context_of, warm_up
 from ...dialogue.commands import SLASH_COMMANDS

@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 from textual.worker import Worker
 
-from ....models.errors import InputError
+from ....models.base.errors import InputError
 from ....templates.describing import plain
 
 

@@ -1,0 +1,1 @@
+"""Learning a CAM from a table."""

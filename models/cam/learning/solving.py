@@ -1,0 +1,100 @@
+"""Fitting a tree of shaped leaves to some rows. A wide one is fitted a block of its arguments at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...learning.dataset import Dataset
+from ...learning.tree import Tree, nodes_under
+from ..model import DECISION, logit, sigmoid
+from .growth import Parameters
+from .newton import Located, Node, Problem, contributions
+from .shapes import Shape
+
+_AT_ONCE, _IN_A_BLOCK = 800, 300
+"""Parameters. A step costs their square, so blocks keep the cost in line with the number of columns."""
+_STEPS_IN_A_BLOCK = 2
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows, placed on the shapes."""
+
+    shapes: dict[str, Shape]
+    located: Located
+    is_risky: np.ndarray
+    weights: np.ndarray | float
+
+    @classmethod
+    def of(cls, shapes: dict[str, Shape], data: Dataset, earlier: "Rows | None" = None) -> "Rows":
+        """The same rows, as they were placed `earlier`, keep their places on the shapes that have not changed."""
+        kept = (
+            {name: own for name, own in earlier.located.items() if earlier.shapes[name] is shapes.get(name)}
+            if earlier
+            else {}
+        )
+        located = {name: kept.get(name) or shape.locate(data.cells[name]) for name, shape in shapes.items()}
+        return cls(dict(shapes), located, data.is_risky, 1.0 if data.weights is None else data.weights)
+
+    def sum_of(self, tree: Tree, parameters: Parameters, nodes: Sequence[str]) -> np.ndarray:
+        parts = (contributions(tree, self.shapes, self.located, parameters, node) for node in nodes)
+        return sum(parts, np.zeros(len(self.is_risky)))
+
+    def logits(self, tree: Tree, parameters: Parameters) -> np.ndarray:
+        return self.sum_of(tree, parameters, [DECISION])
+
+    def slopes(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of each row's loss in its logit: the first and the second."""
+        risks = sigmoid(logits)
+        return self.weights * (risks - self.is_risky), self.weights * risks * (1 - risks)
+
+    def loss(self, logits: np.ndarray) -> float:
+        return float((self.weights * np.logaddexp(0, np.where(self.is_risky, -logits, logits))).sum())
+
+    @property
+    def flat(self) -> Tree:
+        return {DECISION: tuple(self.shapes)}
+
+    def at_rest(self) -> Parameters:
+        """Every shape level, and the risk that of all rows."""
+        rate = float(np.mean(self.weights * self.is_risky) / np.mean(self.weights))
+        return {name: Node(np.zeros(own.size)) for name, own in self.shapes.items()} | {
+            DECISION: Node(np.array([logit(rate)]))
+        }
+
+    def problem(self, tree: Tree, free: Sequence[str], parameters: Parameters, logits: np.ndarray) -> Problem:
+        """In which only these children of the decision move. `logits` are those of the `parameters`."""
+        own = tree | {DECISION: tuple(free)}
+        return Problem(
+            own, self.shapes, self.located, self.is_risky, logits - self.logits(own, parameters), self.weights
+        )
+
+    def _blocks(self, tree: Tree) -> Iterator[list[str]]:
+        sizes = {
+            top: sum(self.shapes[n].size for n in nodes_under(tree, top) if n in self.shapes) for top in tree[DECISION]
+        }
+        block: list[str] = []
+        for top in sizes:
+            if sum(sizes.values()) > _AT_ONCE and sum(map(sizes.__getitem__, block)) >= _IN_A_BLOCK:
+                yield block
+                block = []
+            block.append(top)
+        yield block
+
+    def solved(
+        self, tree: Tree, start: Parameters, steps: int, adapts: bool, on_step: Callable[[], object]
+    ) -> Parameters:
+        blocks = list(self._blocks(tree))
+        if len(blocks) == 1:
+            return Problem(tree, self.shapes, self.located, self.is_risky, 0, self.weights).solve(
+                start, steps, adapts, on_step
+            )
+        parameters, logits = dict(start), self.logits(tree, start)
+        for block in blocks * max(steps // _STEPS_IN_A_BLOCK - 1, 2):
+            own = tree | {DECISION: tuple(block)}
+            fixed = logits - self.logits(own, parameters)
+            parameters |= self.problem(tree, block, parameters, logits).solve(parameters, _STEPS_IN_A_BLOCK, adapts)
+            logits = fixed + self.logits(own, parameters)
+            on_step()
+        return parameters

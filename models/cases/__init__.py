@@ -1,0 +1,1 @@
+"""The cases that a model is asked about, from files and databases."""

@@ -1,0 +1,79 @@
+"""Where a conversation's cases come from: a table that is read once, or a database that is asked each time."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from .typed import Cases, words_of_a_name
+
+
+class CaseSource(Protocol):
+    is_live: bool
+    """Whether a row may differ when it is asked for again."""
+
+    @property
+    def has_named_ids(self) -> bool: ...
+
+    def having_id(self, case_id: str) -> Cases:
+        """One row, unless the id is unknown or repeated."""
+        ...
+
+    def with_id_like(self, part: str, most: int) -> Cases: ...
+
+    def named(self, words: frozenset[str], most: int) -> Cases:
+        """The first rows whose name holds all of these words."""
+        ...
+
+    def nearest_id(self, case_id: str) -> str | None: ...
+
+    def id_beside(self, case_id: str | None, is_next: bool) -> str | None:
+        """It goes round at the ends."""
+        ...
+
+    def first(self, count: int) -> Cases: ...
+
+    def whole(self) -> Cases: ...
+
+
+class InMemory:
+    is_live = False
+
+    def __init__(self, cases: Cases) -> None:
+        self._cases = cases
+
+    @property
+    def has_named_ids(self) -> bool:
+        return self._cases.named_ids is not None
+
+    def having_id(self, case_id: str) -> Cases:
+        return self._cases.subset(self._cases.rows_of(case_id))
+
+    def with_id_like(self, part: str, most: int) -> Cases:
+        return self._cases.subset(self._cases.rows_like(part, most))
+
+    @cached_property
+    def _rows_by_word(self) -> dict[str, set[int]]:
+        rows = defaultdict(set)
+        for row, name in enumerate(() if self._cases.names is None else self._cases.names.tolist()):
+            for word in words_of_a_name(name):
+                rows[word].add(row)
+        return dict(rows)
+
+    def named(self, words: frozenset[str], most: int) -> Cases:
+        rows = set.intersection(*(self._rows_by_word.get(word, set()) for word in words)) if words else ()
+        return self._cases.subset(sorted(rows)[:most])
+
+    def nearest_id(self, case_id: str) -> str:
+        return self._cases.nearest_id(case_id)
+
+    def id_beside(self, case_id: str | None, is_next: bool) -> str:
+        row = -1 if case_id is None else self._cases.rows_of(case_id)[0]
+        return self._cases.id_at((row + 1 if is_next else max(row, 0) - 1) % self._cases.rows)
+
+    def first(self, count: int) -> Cases:
+        return self._cases.subset(np.arange(min(count, self._cases.rows)))
+
+    def whole(self) -> Cases:
+        return self._cases

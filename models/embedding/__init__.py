@@ -1,0 +1,1 @@
+"""Sentence embeddings, and the download of the model that computes them."""

@@ -1,0 +1,74 @@
+"""What is known of where a wrapped model came from."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from ..base.errors import InputError, quoted
+from ..cam.model import sigmoid
+from ..columns.column import Record
+
+Library = Literal["lightgbm", "xgboost", "onnx", "scorecard", "python"]
+DECIMALS = 12
+"""A wrapped model's risks are rounded to these, so that one which lies on the cut-off stays on it."""
+
+
+class Scale(Record, frozen=True):
+    """A scorecard gives these points at these odds of good to bad, and `doubling` more for twice the odds."""
+
+    points: float
+    odds: float
+    doubling: float
+
+    @property
+    def per_logit(self) -> float:
+        """Negative, as more risk is fewer points."""
+        return -self.doubling / math.log(2)
+
+    def logit(self, points: Any) -> Any:
+        return (points - self.points) / self.per_logit - math.log(self.odds)
+
+    def risk(self, points: Any) -> Any:
+        return np.round(sigmoid(self.logit(points)), DECIMALS)
+
+    def points_at(self, logit: float) -> float:
+        return self.points + (logit + math.log(self.odds)) * self.per_logit
+
+
+class Origin(Record, frozen=True):
+    library: Library
+    name: str
+    """As answers call it, such as "LightGBM" or "Pipeline"."""
+    shares: Literal["own", "sampled"]
+    splits: dict[str, tuple[float, ...]] | None = None
+    """Where the risk can step, for each quantity. None unless it is level everywhere else."""
+    scale: Scale | None = None
+    has_target: bool = False
+
+
+def scale_of(given: Any) -> Scale:
+    """From `600,19,50`, or the three numbers."""
+    try:
+        scale = Scale(*map(float, given.split(",") if isinstance(given, str) else given))
+    except (TypeError, ValueError):
+        scale = None
+    if (
+        not scale
+        or not all(map(math.isfinite, (scale.points, scale.odds, scale.doubling)))
+        or min(scale.odds, scale.doubling) <= 0
+    ):
+        raise InputError(
+            f"the scale {quoted(given)} is not POINTS,ODDS,PDO. 600,19,50 means 600 points at odds of "
+            "19 good to 1 bad, and 50 more points to double the odds."
+        )
+    return scale
+
+
+def as_risk(cutoff: float, scale: Scale | None) -> float:
+    """For a scorecard, a cut-off above 1 is in points."""
+    risk = float(scale.risk(cutoff)) if scale and cutoff > 1 else cutoff
+    if not 0 < risk < 1:
+        points = ", or be a score that the scorecard could give" if scale else ""
+        raise InputError(f"the cut-off must lie between 0 and 1{points}, not {cutoff:g}.")
+    return risk
