@@ -1,8 +1,9 @@
 """What would flip a decision or lower a risk: exactly where the model is a tree of arguments, and else by search."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from ..models.base.errors import InputError, unknown
 from .cohorts import Filter
 from .exact_plans import exact_search
 from .levers import Goal, Levers
-from .moves import is_a_leap, is_a_term
+from .moves import has_few_values, is_a_leap, is_a_term, may_be_proposed
 from .plans import Advice, Plan
 from .scoring import Case, Scorer
 from .searched_plans import heuristic_search
-from .what_if import Change, apply_changes
+from .sweep import halved, thorough_points
 
 LOWER_BY = (0.25, 0.1)
 """A lower risk is one that is less by the first of these shares that can be reached."""
@@ -117,22 +118,37 @@ def lowering(scorer: Scorer, case: Case, allowed: Collection[str], bounds: tuple
     return found
 
 
-def furthest_passing(goal: Goal, scorer: Scorer, case: Case, name: str, is_highest: bool) -> Plan | None:
-    """Among its own value and those that advice may propose, either way. The plan names it even if it stays."""
+def furthest_passing(
+    goal: Goal, scorer: Scorer, case: Case, name: str, is_highest: bool, given: Mapping[str, float] | None = None
+) -> Plan | None:
+    """A plan with the highest, or lowest, value of a column that reaches the goal and that advice may propose.
+
+    The risk need not be monotone, so the whole range is searched. The value may be the one that the case has.
+    `given` holds other columns at new values.
+    """
+    model, given = scorer.model, given or {}
     levers = Levers(scorer, case, {name}, goal, is_either_way=True)
-    if not levers.all or not scorer.model.column[name].is_numeric:
+    column, profile = model.column[name], model.profiles[name]
+    if not levers.all or not column.is_numeric:
         return None
-    trials = levers.along(levers.start, 0)
-    passing = trials[levers.lacks(trials) < 0]
-    sayable = passing[levers.all[0].is_sayable[passing[:, 0]]]
-    if not len(passing := sayable if len(sayable) else passing):
+    values, step = levers.settings[name], column.advice_step or profile.step
+    is_continuous = bool(column.advice_step) or not has_few_values(profile)
+    if is_continuous:
+        steps = np.append(thorough_points(model, {**case, **given}, name), values) / step
+        near = (np.concatenate([np.floor(steps.round(6)), np.ceil(steps.round(6))]) * step).round(12)
+        values = np.append(values, near[(near >= profile.low) & (near <= profile.high)])
+    values = np.unique(values[may_be_proposed(column, values)])[:: 1 if is_highest else -1]
+
+    def passes(numbers: Any) -> np.ndarray:
+        numbers = np.atleast_1d(numbers)
+        changed = {other: np.full(len(numbers), value) for other, value in given.items()} | {name: numbers}
+        return column.quantities(numbers) & (levers.lacks_after(changed) < 0)
+
+    if not len(values) or not len(passing := np.flatnonzero(passes(values))):
         return None
-    values = levers.settings[name][passing[:, 0]]
-    values[~scorer.model.column[name].quantities(values)] = np.nan
-    if np.isnan(values).all():
-        return None
-    at = np.nanargmax(values) if is_highest else np.nanargmin(values)
-    return replace(levers.plan(passing[at]), changes=(Change(name, "set", float(values[at])),))
+    best, *beyond = values[passing[-1] :].tolist()
+    best = halved(passes, beyond[0], best, step) if beyond and is_continuous else best
+    return levers.plan_of({name: best, **given})
 
 
 @dataclass(frozen=True)
@@ -147,22 +163,19 @@ def furthest_by_term(
 ) -> ByTerm | None:
     """For a negotiable column, if the term of the loan is negotiable too."""
     model = scorer.model
-    terms = (own for own in model.profiles if model.column[own].negotiable and is_a_term(model.column[own]))
-    term = next((own for own in terms if own not in exclude), name)
+    terms = (column.name for column in model.columns if column.negotiable and is_a_term(column))
+    term = next((term for term in terms if term in model.profiles and term not in exclude), name)
     if term == name or not model.column[name].negotiable or not model.column[name].is_numeric:
         return None
-    levers, seen = (
-        Levers(scorer, case, {term}, Goal(goal.risk, True, tuple(b for b in goal.bounds if b.feature == term))),
-        Counter(model.profiles[term].percentiles),
-    )
+    levers = Levers(scorer, case, {term}, Goal(goal.risk, True, tuple(b for b in goal.bounds if b.feature == term)))
     if not levers.all or not model.column[term].is_numeric:
         return None
-    [lever] = levers.all
-    possible = [
-        own
-        for at, own in enumerate(lever.values[term])
-        if lever.is_sayable[at] and levers.is_within_bounds(np.array([at]))
-    ]
-    usual = sorted(filter(None, possible), key=lambda own: (own != case[term], float(own) % 12 > 0, -seen[float(own)]))
-    cases = {float(own): apply_changes(model, case, [Change(term, "set", own)]) for own in sorted(usual[:_TERMS_TRIED])}
-    return ByTerm(term, {value: furthest_passing(goal, scorer, own, name, is_highest) for value, own in cases.items()})
+    lengths, seen = levers.settings[term], Counter(model.profiles[term].percentiles)
+    is_possible = may_be_proposed(model.column[term], lengths) & levers.within_bounds(levers.along(levers.start, 0))
+    possible = lengths[is_possible & levers.all[0].is_sayable & (lengths != 0)].tolist()
+    usual = sorted(possible, key=lambda length: (length != case[term], length % 12 > 0, -seen[length]))
+    plans = {
+        length: furthest_passing(goal, scorer, case, name, is_highest, {term: length})
+        for length in sorted(usual[:_TERMS_TRIED])
+    }
+    return ByTerm(term, plans)

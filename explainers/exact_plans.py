@@ -203,9 +203,8 @@ class _Adviser:
     def _moving(self, count: int) -> _Starts:
         if count not in self._starts:
             trials = np.vstack([self._levers.start[None][:0], *self._tied_trials(count)])
-            cells = self._levers.cells(trials)
-            kept = self._levers.excess(cells, len(trials)) == 0
-            self._starts[count] = _Starts(trials[kept], self._search_from({n: own[kept] for n, own in cells.items()}))
+            trials = trials[self._levers.within_bounds(trials)]
+            self._starts[count] = _Starts(trials, self._search_from(self._levers.cells(trials)))
         return self._starts[count]
 
     def fewest(self) -> int | None:
@@ -279,4 +278,7 @@ def exact_search(model: CAM, levers: Levers, most: int) -> Found:
     if (total := adviser.fewest()) is None:
         return Found((), adviser.nearest(), adviser.thinned_from > len(levers.all))
     trials = np.array(list(adviser.trials(total, most)))
-    return Found(list(levers.tightened(trials)) if len(trials) else (), None, total <= adviser.thinned_from)
+    # Within a joint condition, the least helpful rounding may depend on the rest of the plan.
+    sound = trials[levers.lacks(trials) < 0] if len(trials) else trials
+    is_exhaustive = total <= adviser.thinned_from and len(sound) == len(trials)
+    return Found(list(levers.tightened(sound)) if len(sound) else (), None, is_exhaustive)

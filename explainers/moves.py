@@ -9,6 +9,8 @@ from ..models.base.spelling import plain_number
 from ..models.columns.column import Column, Profile, Value
 from ..models.columns.units import conversion
 from ..models.columns.words import name_words
+from ..models.learning.relations import sounds_negotiable
+from ..models.learning.steps import is_multiple
 from ..models.protocol import RiskModel
 from .scoring import Case
 from .sweep import holdable, ordinary_categories
@@ -20,6 +22,10 @@ _UNKNOWN_DISTANCE = 50
 AWKWARD = 1_000
 """Added for a value that nobody would say, so that it is proposed only where no round one will do."""
 _FEW_VALUES, _MOST_STEPS, _A_LARGE_NUMBER = 12, 2_000, 100
+_NOT_THE_AMOUNT = set(
+    "deposit down downpayment collateral security guarantee equity rate interest apr fee payment payments repayment "
+    "instalment instalments installment installments maturity length period days weeks months years".split()
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,26 @@ def is_a_term(column: Column) -> bool:
     )
 
 
+def is_the_amount(column: Column) -> bool:
+    """Whether a column is the sum to borrow: a negotiable number that is not a term, a price or a security."""
+    words = {word.lower() for word in name_words(f"{column.name} {column.label} {column.unit}")}
+    is_requested = sounds_negotiable(column) or (bool(column.negotiable) and column.change != "up")
+    return is_requested and column.holds == "number" and words.isdisjoint(_NOT_THE_AMOUNT) and not is_a_term(column)
+
+
+def has_few_values(profile: Profile) -> bool:
+    """Whether no values lie between those seen, as with terms of 36 and 60 months."""
+    return len(set(profile.percentiles)) <= _FEW_VALUES
+
+
+def may_be_proposed(column: Column, numbers: np.ndarray) -> np.ndarray:
+    """Whether each number keeps to the dictionary's `advice_min`, `advice_max` and `advice_step`."""
+    low = -np.inf if column.advice_min is None else column.advice_min
+    high = np.inf if column.advice_max is None else column.advice_max
+    is_on_step = is_multiple(numbers, column.advice_step) if column.advice_step else True
+    return column.quantities(numbers) & (numbers >= low - 1e-9) & (numbers <= high + 1e-9) & is_on_step
+
+
 def round_values(column: Column, profile: Profile) -> np.ndarray:
     """Two significant digits, or more where the values lie close together; terms by half years."""
     usual = np.unique(profile.percentiles)
@@ -54,16 +80,19 @@ def round_values(column: Column, profile: Profile) -> np.ndarray:
     two_digits = two_digits[two_digits >= step * (10 if step <= profile.step else 1)]
     usual = step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
     tails = np.concatenate([-two_digits, step * np.arange(-9, 10), two_digits])
-    return np.concatenate([usual, tails[(tails < low) | (tails > high)]])
+    # Whole thousands are too coarse for a small loan.
+    return np.concatenate([usual, tails[(tails < low) | (tails > high) | ((tails > 1_000) & is_the_amount(column))]])
 
 
-def _numbers(model: RiskModel, name: str, wanted: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+def _numbers(
+    model: RiskModel, name: str, wanted: Sequence[float], turns: Sequence[float]
+) -> tuple[np.ndarray, np.ndarray]:
     """The values, and which of them are awkward. The `wanted` ones are those that the caller has named."""
     column, profile = model.column[name], model.profiles[name]
     low = profile.low if column.advice_min is None else column.advice_min
     high = profile.high if column.advice_max is None else column.advice_max
     has_exact_points = name in model.inputs and (model.origin is None or model.origin.splits is not None)
-    points = np.array([low, high, *(model.turning_points(name) if has_exact_points else ())])
+    points = np.array([low, high, *turns, *(model.turning_points(name) if has_exact_points else ())])
     ends = [end for end in (column.advice_min, column.advice_max) if end is not None]
     if step := column.advice_step:
         first, last = np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9)
@@ -73,20 +102,21 @@ def _numbers(model: RiskModel, name: str, wanted: Sequence[float]) -> tuple[np.n
     else:
         sayable = np.union1d(holdable(model, name, round_values(column, profile)), ends)
         sayable = np.union1d(sayable, [own for own in wanted if profile.low <= own <= profile.high])
-        # Between a few values, such as terms of 36 and 60 months, there are no others.
-        is_continuous = len(set(profile.percentiles)) > _FEW_VALUES
+        is_continuous = not has_few_values(profile)
         values = np.union1d(sayable, holdable(model, name, points if is_continuous or model.origin is None else []))
     values = values[(values >= low - 1e-9) & (values <= high + 1e-9) & column.quantities(values)]
     return values, ~np.isin(values, sayable)
 
 
-def moves(model: RiskModel, name: str, value: Value, limit: str, wanted: Sequence[float] = ()) -> Moves:
+def moves(
+    model: RiskModel, name: str, value: Value, limit: str, wanted: Sequence[float] = (), turns: Sequence[float] = ()
+) -> Moves:
     """The nearest first. `limit` is `up`, `down` or `any`; up and down need a place to start from, which a code or
     a gap is not."""
     column, profile = model.column[name], model.profiles[name]
     if column.is_numeric:
         own = value if column.is_quantity(value) else np.nan
-        values, is_awkward = _numbers(model, name, wanted)
+        values, is_awkward = _numbers(model, name, wanted, turns)
         gaps, places = values - own, profile.percentile_of(np.append(values, own))
         distances = np.abs(places[:-1] - places[-1]) if own == own else np.full(len(values), np.nan)
         if own >= _A_LARGE_NUMBER and column.holds == "number":

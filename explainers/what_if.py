@@ -1,6 +1,6 @@
 """Changes to a case, or to many at once. The recorded values are never touched."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..models.base.errors import InputError
 from ..models.base.spelling import is_quantity
 from ..models.columns.column import Column, Record, Value
 from ..models.protocol import Model
+from .computed import ComputedColumns
 
 
 class Change(Record, frozen=True):
@@ -38,21 +39,34 @@ def _as_value(cells: np.ndarray) -> Value:
 
 
 def apply_changes(model: Model, case: Mapping[str, Value], changes: Iterable[Change]) -> dict[str, Value]:
-    """Columns that follow from the changed ones move with them, unless they are changed themselves."""
+    """The case after the changes. Computed columns move with their parents, unless they are changed themselves."""
     given: dict[str, Value] = {}
     changed = dict(case)
     for change in changes:
         given[change.feature] = changed_value(model.column[change.feature], changed.get(change.feature), change)
-        moved = model.formulas.following(case, given, held=given)
-        changed = {**case, **given, **{name: _as_value(cells) for name, cells in moved.items()}}
+        computed = ComputedColumns(model, given, held=given)
+        changed = _with_cells(case, computed.after(case, given), computed.names)
     return changed
+
+
+def _with_cells(case: Mapping[str, Value], cells: Mapping[str, Any], computed: Collection[str]) -> dict[str, Value]:
+    return {**case, **{name: _as_value(cell) if name in computed else cell for name, cell in cells.items()}}
+
+
+def other_roundings(model: Model, case: Mapping[str, Value], changes: Sequence[Change]) -> list[dict[str, Value]]:
+    """The other cases that production might see after the changes, where the rounding of a computed column is open."""
+    likeliest = apply_changes(model, case, changes)
+    given = {change.feature: likeliest[change.feature] for change in changes}
+    computed = ComputedColumns(model, given, held=given)
+    possible = (_with_cells(case, cells, computed.names) for cells in computed.possible(case, given))
+    return [other for other in possible if other != likeliest]
 
 
 def completed(model: Model, case: Mapping[str, Value], given: Collection[str]) -> dict[str, Value]:
     """A typed case, with each computed column that was not given worked out."""
-    whole = dict(case)
-    for name in model.formulas.parents:
-        whole[name] = whole[name] if name in given else _as_value(model.formulas.computed(name, whole))
+    whole, computed = dict(case), ComputedColumns(model, model.column, held=given)
+    for name in computed.names:
+        whole[name] = _as_value(computed.stored(name, whole))
     return whole
 
 
@@ -63,7 +77,7 @@ def read_with(model: Model, names: Iterable[str]) -> set[str]:
 
 
 def apply_to_rows(model: Model, cells: Mapping[str, Any], changes: Iterable[Change]) -> dict[str, Any]:
-    """Codes and gaps are not quantities, so adding and scaling pass them by."""
+    """The columns of many cases after the changes. Adding and scaling skip special codes and missing values."""
     changed, given = dict(cells), {}
     for change in (change for change in changes if change.feature in cells):
         column, old = model.column[change.feature], changed[change.feature]
@@ -78,6 +92,6 @@ def apply_to_rows(model: Model, cells: Mapping[str, Any], changes: Iterable[Chan
         else:
             raise InputError(f"the {column.label} is not a quantity, so it can only be set to a value.")
         given[change.feature] = new
-        moved = model.formulas.following(cells, given, held=given)
-        changed |= given | {name: own for name, own in moved.items() if name in cells}
+        moved = ComputedColumns(model, given, held=given).after(cells, given)
+        changed |= {name: values for name, values in moved.items() if name in cells}
     return changed

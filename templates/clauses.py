@@ -18,7 +18,7 @@ _WAYS_TO_LIVE = {
     "own|owned|owner": ("owns", ("the", "home")),
     "mortgaged?": ("has", ("a", "mortgage")),
 }
-_RATIO = re.compile(r"\s*(\w+)\s*/\s*(\w+)\s*")
+_RATIO = re.compile(r"(?:round\(|floor\(|ceil\()?\s*(\w+)\s*/\s*(\w+)\s*(?:, \d+\))?")
 
 
 def _either(texts: list[str]) -> str:

@@ -13,10 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from whyrisk.chat import Conversation
 from whyrisk.models import CAMClassifier, InputError, wrap
-from whyrisk.models.causal.equations import Equation
-from whyrisk.models.columns.column import Column
 from whyrisk.models.columns.dictionary import read_dictionary
-from whyrisk.models.columns.formulas import Formulas
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -82,9 +79,16 @@ def changed(row, **columns):
     is_moved = (rows.amount != own.amount) | (rows.income != own.income)
     monthly = rows.rate / 1200
     return rows.assign(
-        burden=np.where(is_moved, rows.amount / rows.income, own.burden),
+        burden=np.where(is_moved, (rows.amount / rows.income).round(2), own.burden),
         payment=rows.amount * monthly / (1 - (1 + monthly) ** -rows.term),
     )
+
+
+def clears_the_margin(risks, rows, row):
+    """Whichever way production rounds a tie."""
+    is_moved = (rows.amount != table().amount[row]) | (rows.income != table().income[row])
+    burdens = (np.where(is_moved, (rows.amount / rows.income + nudge).round(2), rows.burden) for nudge in (-1e-9, 1e-9))
+    return np.max([risks(rows.assign(burden=burden)) for burden in burdens], axis=0) <= 0.49
 
 
 @cache
@@ -112,8 +116,9 @@ def test_plans_keep_to_formulas_bounds_steps_and_the_margin_and_are_the_shortest
     chat = chat_on(kind, row)
     chat.ask(f"/recourse amount>={least}")
     turn = chat.ask(f"/recourse payment<={most}")
-    rows = every_allowed_row(row).query(f"amount >= {least} and payment <= {most}")
-    passing = rows[risks(rows) <= 0.49] if len(rows) else rows
+    asked = max(least, table().amount[row])
+    rows = every_allowed_row(row).query(f"{least} <= amount <= {asked} and payment <= {most}")
+    passing = rows[clears_the_margin(risks, rows, row)] if len(rows) else rows
     for plan in turn.plans:
         values = {change["feature"]: change["value"] for change in plan["changes"]}
         after = changed(row, **values)
@@ -146,7 +151,7 @@ def test_a_what_if_and_an_edge_follow_the_formulas(kind):
     assert (edges["amount", "burden"]["relation"], edges["income", "burden"]["relation"]) == ("support", "attack")
     [witness] = edges["amount", "decision"]["witnesses"]
     assert risks(changed(row, amount=witness))[0] <= 0.5 < risks(changed(row, amount=witness + 1))[0]
-    halved = table().assign(amount=table().amount / 2, burden=table().amount / 2 / table().income)
+    halved = table().assign(amount=table().amount / 2, burden=(table().amount / 2 / table().income).round(2))
     assert (
         f", {(risks(halved) > 0.5).sum():,} ("
         in chat_on(kind, row).ask("/what_if all amount*=0.5").answer.split("Hypo")[1]
@@ -180,8 +185,8 @@ def test_the_most_for_each_term_is_the_largest_step_that_clears_the_margin(kind)
     listed = re.findall(r"- (\d+) months: ([\d,]+|none)", chat_on(kind, row).ask("/recourse amount").answer)
     assert len(listed) == 5
     for term, amount in listed:
-        rows = changed(row, amount=[*GRIDS["amount"], table().amount[row]]).assign(term=int(term))
-        most = rows.amount[made(kind)[1](rows) <= 0.49].max()
+        rows = changed(row, amount=GRIDS["amount"]).assign(term=int(term))
+        most = rows.amount[clears_the_margin(made(kind)[1], rows, row)].max()
         assert amount == ("none" if pd.isna(most) else f"{most:,.0f}")
 
 
@@ -242,11 +247,11 @@ def test_fit_finds_formulas_and_the_dictionary_overrules_them(cli):
     said = cli(*command).out
     found = {column.name: column.computed_as for column in read_dictionary("words.csv") if column.computed_as}
     assert found == {
-        "burden": "amount / income",
+        "burden": "round(amount / income, 2)",
         "total income": "income + other_income",
-        "interest": "0.01 * amount * rate",
+        "interest": "round(0.01 * amount * rate, 0)",
     }
-    assert "burden = amount / income" in said and "guessed from the names" in said
+    assert "burden = round(amount / income, 2)" in said and "guessed from the names" in said
     assert [column.name for column in read_dictionary("words.csv") if column.negotiable] == ["amount", "term"]
     recorded = cli("ask", "model.json", "/show burden", "--cases", "table.csv", "--case", "1").out
     assert f"is {own.burden[0]:g}." in recorded
@@ -260,6 +265,7 @@ def test_fit_finds_formulas_and_the_dictionary_overrules_them(cli):
     [
         ({"burden": "amount / incom"}, "no column 'incom'. The nearest is 'income'"),
         ({"burden": "amount / income", "amount": "burden * income"}, "cycle"),
+        ({"burden": "100 * amount / income"}, "differs from the table in 100%"),
         ({"burden": "burden"}, "cycle"),
         ({"extra": "amount +"}, "does not parse"),
         ({"extra": "__import__('os')"}, "may not use"),
@@ -271,32 +277,6 @@ def test_a_bad_formula_is_a_clear_error(formulas, cause):
     dictionary = pd.DataFrame({"name": list(formulas), "computed_as": list(formulas.values())})
     with pytest.raises(InputError, match=cause):
         CAMClassifier(dictionary=dictionary, encoder="none").fit(table().drop(columns="bad"), table().bad)
-
-
-EXPRESSIONS = st.recursive(
-    st.sampled_from(["a", "b", "2", "0.5"]),
-    lambda inner: (
-        st.builds("({} {} {})".format, inner, st.sampled_from("+ - * / // % < >= == and or".split()), inner)
-        | st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), inner, inner)
-        | st.builds("({} if {} else {})".format, inner, inner, inner)
-        | st.builds("({} ({}))".format, st.sampled_from(["-", "not", "abs"]), inner)
-        | st.builds("({} in (1, {}))".format, inner, inner)
-    ),
-    max_leaves=6,
-)
-
-
-@settings(max_examples=200)
-@given(EXPRESSIONS, st.integers(-4, 4), st.integers(1, 4))
-def test_a_formula_means_what_a_causal_equation_does(expression, a, b):
-    text, values = f"{expression} + 0 * a", {"a": float(a), "b": float(b)}
-    columns = {name: Column(name, holds="number", computed_as=text * (name == "c")) for name in "abc"}
-    equation = Equation(text)
-    try:
-        expected = equation(*(values[name] for name in equation.parents))
-    except InputError:
-        return
-    assert Formulas(columns).computed("c", values)[0] == pytest.approx(expected)
 
 
 def test_a_what_if_that_breaks_a_bound_is_named_as_the_obstacle(loans):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from whyrisk.chat import Conversation
 from whyrisk.models import CausalModel, InputError
-from whyrisk.models.causal.equations import Equation
+from whyrisk.models.base.expressions import Expression
 from whyrisk.models.causal.model import parse_causal
 
 BINARY = {"domain": [0, 1]}
@@ -28,8 +28,7 @@ def test_equations_mean_what_python_means(a, b):
         "a in (1, b)": float(a in (1, b)),
     }
     for text, result in expected.items():
-        equation = Equation(text)
-        assert equation(*({"a": float(a), "b": float(b)}[name] for name in equation.parents)) == pytest.approx(result)
+        assert Expression(text).of_case({"a": a, "b": b}) == pytest.approx(result)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +36,7 @@ def test_equations_mean_what_python_means(a, b):
 )
 def test_nothing_else_is_an_equation(text):
     with pytest.raises(InputError, match="equation"):
-        Equation(text)
+        Expression(text)
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ from whyrisk.chat.intent.network import english
 from whyrisk.chat.shells.scripts import parse_script
 from whyrisk.chat.training.material import FOLDER, message_of, read_phrases
 from whyrisk.models import InputError
+from whyrisk.models.base.expressions import Expression
 from whyrisk.models.cases.typed import read_cases
-from whyrisk.models.causal.equations import Equation
 from whyrisk.models.causal.model import parse_causal
 from whyrisk.models.columns.dictionary import read_dictionary
 from whyrisk.models.loading import DEMO_FOLDER, load, parse_model
@@ -187,8 +187,8 @@ def test_questions(fitted, model, texts):
 )
 def test_equations(parts):
     with contextlib.suppress(InputError):
-        equation = Equation("".join(parts))
-        assert isinstance(equation(*[2.0] * len(equation.parents)), float | int | str)
+        equation = Expression("".join(parts))
+        assert isinstance(equation.of_case(dict.fromkeys(equation.names, 2.0)), float | int | str)
 
 
 @given(st.data())

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from ...explainers.advice import advice_toward, allowed_columns, furthest_by_term, furthest_passing, lowering
 from ...explainers.cohorts import Filter, is_met_by, replaces
 from ...explainers.levers import Goal
+from ...explainers.moves import is_the_amount
 from ...explainers.plans import Advice
-from ...explainers.sweep import Sweep, reach
+from ...explainers.sweep import Sweep, is_on_a_grid, reach
 from ...models.columns.traits import change_limit
 from ...models.protocol import bears_on_the_risk
 from ..dialogue.commands import Options, Recourse
@@ -146,15 +147,25 @@ def limit(context: Context, name: str) -> Answer:
     model, scorer, case = context.scoring, context.scorer, context.case
     if not bears_on_the_risk(model, name):
         return unscored(context, name)
-    verdict, found, column = scorer.verdict(case), reach(Sweep(scorer, case), name), model.column[name]
+    verdict, found, column = (
+        scorer.verdict(case),
+        reach(Sweep(scorer, case, is_thorough=True), name),
+        model.column[name],
+    )
     goal = _passing(context) if verdict.risky else Goal(context.resources.past_the_cutoff(False), False)
     plans = advice_toward(goal, scorer, case, {name}, most=1).plans
-    is_highest = found.relation == "support" or (found.relation != "attack" and bool(column.negotiable))
-    has_an_end = (is_highest or found.relation == "attack") and (plans or not verdict.risky)
+    is_amount = is_the_amount(column)
+    is_highest = is_amount or found.relation == "support" or (found.relation != "attack" and bool(column.negotiable))
+    has_an_end = is_amount or ((is_highest or found.relation == "attack") and (plans or not verdict.risky))
+    is_limited = (
+        change_limit(model, name) != "any" or column.advice_step or {column.advice_min, column.advice_max} != {None}
+    )
     facts = {
         "reach": found,
         "verdict": verdict,
+        "is_on_a_grid": is_on_a_grid(model, name),
         "is_barred": not plans
+        and bool(is_limited)
         and column.change != "wait"
         and not context.state.bounds
         and not _is_too_close(context, found.best_risk),

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ...explainers.sweep import holdable, ordinary_categories
+from ...explainers.what_if import other_roundings
 from ...models.base import limits
 from ...models.protocol import bears_on_the_risk
 from ..dialogue.commands import Command, Reset, Undo, WhatIf
@@ -31,7 +32,11 @@ def what_if(context: Context, command: WhatIf) -> Answer:
     changed = list(dict.fromkeys(change.feature for change in command.changes))
     moved = model.formulas.dependents(changed)
     was, now = scorer.verdict(context.case), scorer.verdict(after.case)
+    others = [(case, scorer.verdict(case)) for case in other_roundings(model, context.recorded, after.state.changes)]
+    other, otherwise = max(others, key=lambda pair: abs(pair[1].risk - now.risk), default=(after.case, now))
     facts = {
+        "rounded_otherwise": {name: value for name, value in other.items() if value != after.case[name]},
+        "otherwise": otherwise,
         "changed": changed,
         "unscored": [name for name in changed if not bears_on_the_risk(model, name)],
         "follows": [name for name in moved if name not in changed and after.case[name] != context.case.get(name)],
@@ -43,7 +48,7 @@ def what_if(context: Context, command: WhatIf) -> Answer:
         "recorded": scorer.verdict(context.recorded),
     }
     chart = charts.before_and_after(context, was.risk, now.risk)
-    held = truths.of_a_change(was.risk, now.risk, was.risky, now.risky)
+    held = truths.of_a_change(was.risk, now.risk, was.risky, now.risky) if otherwise.risky == now.risky else {}
     caveats = ("no_promise",) if was.risky and not now.risky else ()
     needs = "follows" if facts["follows"] or facts["overridden"] else ""
     return Answer("what_if", facts, after.focused(changed[-1]), needs=needs, chart=chart, truths=held, caveats=caveats)

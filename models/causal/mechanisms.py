@@ -3,15 +3,17 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError, quoted, unknown
+from ..base.expressions import Expression
 from .domains import CausalValue, Domain, Range, as_causal_value, causal_text
-from .equations import Equation
 
 Row = tuple[CausalValue, ...]
 
@@ -36,6 +38,25 @@ def _row_by_row(parents: Sequence[str], function: Callable[..., Any]) -> Mechani
             raise InputError(f"{cause}, at {assignments(parents, row)}" if parents else str(cause)) from error
 
     return Mechanism(tuple(parents), lambda rows: [result(row) for row in rows])
+
+
+def _from_equation(equation: Expression) -> Mechanism:
+    names = equation.names
+    one_by_one = _row_by_row(names, lambda *row: equation.of_case(dict(zip(names, row, strict=True))))
+
+    def results(rows: Sequence[Row]) -> Sequence[Any]:
+        if not rows:
+            return []
+        with suppress(InputError):
+            columns = (
+                np.array(cells, object if str in set(map(type, cells)) else float) for cells in zip(*rows, strict=True)
+            )
+            found = equation.of_cases(dict(zip(names, columns, strict=True)))
+            if not pd.isna(found).any():
+                return found.tolist()
+        return one_by_one.results(rows)  # Slower, but its error names the cause and the row.
+
+    return Mechanism(names, results)
 
 
 def _whole(value: CausalValue) -> CausalValue:
@@ -91,15 +112,15 @@ def mechanism_of(entry: Any, domains: Mapping[str, Domain], own: Domain) -> Mech
         if entry.parents:
             raise InputError("it has parents, and neither a table nor an equation")
         return None
-    equation = None if entry.equation is None else Equation(str(entry.equation))
-    parents = equation.parents if equation else entry.parents or _own_parents(entry.mechanism)
+    equation = None if entry.equation is None else Expression(str(entry.equation))
+    parents = equation.names if equation else entry.parents or _own_parents(entry.mechanism)
     for parent in parents:
         if parent not in domains:
             raise InputError(str(unknown("variable", parent, domains)).rstrip("."))
     if len(set(parents)) < len(parents) or set(entry.parents or parents) != set(parents):
         raise InputError("its parents repeat a name, or are not the names in its equation")
     if equation:
-        return _row_by_row(parents, equation)
+        return _from_equation(equation)
     if entry.table is not None:
         return _from_table(parents, entry.table, domains, own)
     if hasattr(entry.mechanism, "predict"):

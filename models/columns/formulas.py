@@ -1,91 +1,30 @@
 """Columns that follow from others: the dictionary's `computed_as`, worked out for many rows at once."""
 
-import ast
 import keyword
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError, quoted, unknown
+from ..base.expressions import Expression
 from ..base.spelling import name_key, plain_number
-from ..causal.equations import Equation
 from .column import Column
-
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.FloorDiv: np.floor_divide,
-    ast.Mod: np.mod,
-    ast.Pow: np.float_power,
-    ast.USub: np.negative,
-    ast.UAdd: np.positive,
-    ast.Not: np.logical_not,
-    ast.And: lambda a, b: np.where(a, b, a),
-    ast.Or: lambda a, b: np.where(a, a, b),
-    ast.Eq: np.equal,
-    ast.NotEq: np.not_equal,
-    ast.Lt: np.less,
-    ast.LtE: np.less_equal,
-    ast.Gt: np.greater,
-    ast.GtE: np.greater_equal,
-    ast.In: lambda item, members: reduce(np.logical_or, (np.equal(item, own) for own in members), False),
-    ast.NotIn: lambda item, members: reduce(np.logical_and, (np.not_equal(item, own) for own in members), True),
-}
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "min": lambda *each: reduce(np.minimum, each),
-    "max": lambda *each: reduce(np.maximum, each),
-    "abs": np.abs,
-    "exp": np.exp,
-    "log": lambda number, base=np.e: np.log(number) / np.log(base),
-}
-
-
-def _evaluated(node: Any, values: Mapping[str, Any]) -> Any:
-    """The tree is one that `Equation` has accepted."""
-
-    def each(*nodes: ast.expr) -> list[Any]:
-        return [_evaluated(child, values) for child in nodes]
-
-    match node:
-        case ast.Constant(value=str() as word):
-            return np.array(word, dtype=object)
-        case ast.Constant():
-            return float(node.value)  # pyright: ignore[reportArgumentType]
-        case ast.Name():
-            return values[node.id]
-        case ast.UnaryOp():
-            return _OPERATORS[type(node.op)](*each(node.operand)) * 1.0
-        case ast.BinOp():
-            return _OPERATORS[type(node.op)](*(np.asarray(own, float) for own in each(node.left, node.right)))
-        case ast.BoolOp():
-            return reduce(_OPERATORS[type(node.op)], each(*node.values))
-        case ast.IfExp():
-            return np.where(*each(node.test, node.body, node.orelse))
-        case ast.Compare():
-            pairs = zip(node.ops, pairwise(each(node.left, *node.comparators)), strict=True)
-            return reduce(np.logical_and, (_OPERATORS[type(op)](*pair) for op, pair in pairs)) * 1.0
-        case ast.Call(func=ast.Name(id=name)):
-            return _FUNCTIONS[name](*each(*node.args))
-    return each(*node.elts)
 
 
 def _operand(column: Column, cells: Any) -> np.ndarray:
-    """Of one value or a column of them. A code is no quantity, so it counts as a gap."""
+    """One value, or a column of them, as an expression takes it. A special code counts as missing."""
     if column.is_numeric:
         numbers = np.asarray(cells, float)
         return np.where(column.quantities(numbers), numbers, np.nan)
     cells = cells if isinstance(cells, pd.Categorical) else pd.Categorical([cells])
     numbers = [plain_number(category) for category in cells.categories]
     if None in numbers:
-        return np.array([*cells.categories, None], dtype=object)[cells.codes]
+        return np.array([*cells.categories, np.nan], dtype=object)[cells.codes]
     return np.array([*numbers, np.nan])[cells.codes]
 
 
@@ -96,33 +35,34 @@ def identifier(name: str) -> str:
 
 
 class Formulas:
+    """The dictionary's formulas, and which columns depend on which."""
+
     def __init__(self, columns: Mapping[str, Column]) -> None:
-        self._columns, self._trees = columns, dict[str, ast.expr]()
+        self._columns, self._expressions = columns, dict[str, Expression]()
         self._names = {name_key(name): name for name in columns} | {name: name for name in columns}
-        self._spelt = {name: self._parsed(column) for name, column in columns.items() if column.computed_as}
+        self._operands = {name: self._parsed(column) for name, column in columns.items() if column.computed_as}
+        parents = {name: tuple(dict.fromkeys(operands.values())) for name, operands in self._operands.items()}
         try:
-            order = TopologicalSorter({name: own.values() for name, own in self._spelt.items()}).static_order()
-            self.parents = {n: tuple(dict.fromkeys(self._spelt[n].values())) for n in order if n in self._spelt}
-            """Of each computed column, and each after its own parents."""
+            self.parents = {n: parents[n] for n in TopologicalSorter(parents).static_order() if n in parents}
+            """The columns that each computed column reads, in an order in which they can be computed."""
         except CycleError as error:
             cycle = " → ".join(map(quoted, error.args[1]))
             raise InputError(f"the dictionary's formulas go round in a cycle: {cycle}.") from None
 
     def _parsed(self, column: Column) -> dict[str, str]:
-        """From each name in its formula to the column that it stands for."""
+        """Parse a column's formula, and map each name in it to the column that it stands for."""
         where = f"`computed_as` of {quoted(column.name)}"
         try:
-            equation = Equation(column.computed_as or "")
+            expression = self._expressions[column.name] = Expression(column.computed_as or "")
         except InputError as error:
             raise InputError(f"{where}: {error}.") from None
-        self._trees[column.name] = equation.tree
-        spelt = {own: self._names.get(own) or self._names.get(name_key(own), "") for own in equation.parents}
-        for own, name in spelt.items():
+        operands = {word: self._names.get(word) or self._names.get(name_key(word), "") for word in expression.names}
+        for word, name in operands.items():
             if not name:
-                raise unknown("column", own, map(identifier, self._columns), where)
-        if not spelt:
+                raise unknown("column", word, map(identifier, self._columns), where)
+        if not operands:
             raise InputError(f"{where}: it names no column.")
-        return spelt
+        return operands
 
     def __contains__(self, name: object) -> bool:
         return name in self.parents
@@ -141,33 +81,24 @@ class Formulas:
         parents = self.parents.get(name, ())
         return tuple(dict.fromkeys(root for parent in parents for root in self.roots(parent))) or (name,)
 
-    def computed(self, name: str, cells: Mapping[str, Any]) -> np.ndarray:
-        """A gap where a parent has one, or where the formula has no result."""
-        values = {own: _operand(self._columns[parent], cells.get(parent)) for own, parent in self._spelt[name].items()}
+    def computed(self, name: str, cells: Mapping[str, Any], tie_break: int = 0) -> np.ndarray:
+        """A column's formula on each row. It is NaN where a parent is missing, or the formula has no result."""
+        operands = self._operands[name].items()
+        values = {word: _operand(self._columns[parent], cells.get(parent)) for word, parent in operands}
+        where = f"`computed_as` of {quoted(name)}"
         try:
-            with np.errstate(all="ignore"):
-                results = np.atleast_1d(np.asarray(_evaluated(self._trees[name], values), float))
-        except (TypeError, ValueError):
-            raise InputError(
-                f"`computed_as` of {quoted(name)}: it uses words as numbers. Compare words with == or in."
-            ) from None
-        is_gap = reduce(np.logical_or, map(pd.isna, values.values()), ~(np.abs(results) < 1e100))
-        return np.where(is_gap, np.nan, results)
+            results = self._expressions[name].of_cases(values, tie_break).astype(float)
+        except InputError as error:
+            raise InputError(f"{where}: {error}.") from None
+        except ValueError:
+            raise InputError(f"{where}: it gives words, and must give numbers.") from None
+        is_missing = reduce(np.logical_or, map(pd.isna, values.values()), ~(np.abs(results) < 1e100))
+        return np.where(is_missing, np.nan, results)
 
-    def following(
-        self, before: Mapping[str, Any], changed: Mapping[str, Any], held: Collection[str] = ()
-    ) -> dict[str, np.ndarray]:
-        """The columns that move with the changed ones, but for those `held`. Where no parent really moves, the value
-        from before stays, since a record may be rounded."""
-        cells, moved = {**before, **changed}, {}
-        for name in self.dependents(changed):
-            if name not in held:
-                pairs = (
-                    (_operand(self._columns[parent], own.get(parent)) for own in (before, cells))
-                    for parent in self.parents[name]
-                )
-                is_still = reduce(np.logical_and, ((old == new) | (pd.isna(old) & pd.isna(new)) for old, new in pairs))
-                cells[name] = moved[name] = np.where(
-                    is_still, np.asarray(before.get(name), float), self.computed(name, cells)
-                )
-        return moved
+    def has_same_parents(self, name: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> Any:
+        """For each row, whether all that a computed column reads is unchanged."""
+        pairs = (
+            (_operand(self._columns[parent], cells.get(parent)) for cells in (before, after))
+            for parent in self.parents[name]
+        )
+        return reduce(np.logical_and, ((old == new) | (pd.isna(old) & pd.isna(new)) for old, new in pairs))

@@ -9,10 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..base.errors import InputError, Notify, quoted
+from ..base.expressions import ROUNDINGS, rounded
 from ..columns.column import SCORED_KINDS, Column
 from ..columns.formulas import Formulas, identifier
 from ..columns.words import name_words
-from .steps import step_of
+from .steps import is_multiple, rounding_step, step_of
 
 _MOST_COLUMNS, _ROWS_CHECKED, _ROWS_SCREENED = 80, 5_000, 24
 _FEWEST_ROWS, _FEWEST_VALUES, _SHARE_MET = 30, 10, 0.95
@@ -38,26 +39,53 @@ def sounds_negotiable(column: Column) -> bool:
     return False
 
 
-def _screened(rows: np.ndarray, allowed: np.ndarray) -> Iterator[tuple[int, str, float, int, int]]:
-    """Each target, operation, scale and pair that a few rows bear out."""
+def _screened(rows: np.ndarray, steps: np.ndarray) -> Iterator[tuple[int, str, float, int, int]]:
+    """Each target column, operation, scale and pair of columns that fits a few rows, to within a step."""
     for operation, scales in _SCALES.items():
         results = _OPERATIONS[operation](rows[:, :, None], rows[:, None, :])
         for scale, target in product(scales, range(rows.shape[1])):
-            own = rows[:, target, None, None]
-            misses = (np.abs(scale * results - own) > allowed[target] + 1e-4 * np.abs(own)).sum(axis=0)
+            stored = rows[:, target, None, None]
+            misses = (np.abs(scale * results - stored) > steps[target] + 1e-4 * np.abs(stored)).sum(axis=0)
             for first, second in np.argwhere(misses <= len(rows) // 5).tolist():
                 if len({target, first, second}) == 3 and (first < second or operation in "/-"):
                     yield target, operation, scale, first, second
 
 
-def _is_met(own: np.ndarray, results: np.ndarray, parts: np.ndarray, allowed: float) -> bool:
-    """Rows with a zero do not count, or else any column would be its twin plus one that is mostly zero."""
-    telling = np.isfinite(own * results) & (own != 0) & (parts != 0).all(axis=1)
-    own, results, room = own[telling], results[telling], allowed + 1e-4 * np.abs(own[telling])
-    if len(own) < _FEWEST_ROWS or own.std() < 4 * allowed:
+def _is_met(stored: np.ndarray, results: np.ndarray, parts: np.ndarray, step: float) -> bool:
+    """Whether a column holds these results, rounded to the nearest step, down or up.
+
+    Rows with a zero do not count, or else any column would be its twin plus one that is mostly zero.
+    """
+    telling = np.isfinite(stored * results) & (stored != 0) & (parts != 0).all(axis=1)
+    stored, errors, room = stored[telling], (results - stored)[telling], 0.51 * step + 1e-4 * np.abs(stored[telling])
+    if len(stored) < _FEWEST_ROWS or stored.std() < 2.04 * step:
         return False
-    is_a_twin = (np.abs(parts[telling] - own[:, None]) <= room[:, None]).mean(axis=0).max() > 0.5
-    return bool((np.abs(results - own) <= room).mean() >= _SHARE_MET and not is_a_twin)
+    for shift in (0, step / 2, -step / 2, np.sign(stored) * step / 2):
+        is_a_twin = (np.abs(parts[telling].T - stored - shift) <= room).mean(axis=1).max() > 0.5
+        if is_a_twin or (np.abs(errors - shift) <= room).mean() >= _SHARE_MET:
+            return not is_a_twin
+    return False
+
+
+def _with_rounding(formula: str, stored: np.ndarray, results: np.ndarray) -> str:
+    """The formula with the rounding that gives the stored values, if the rows single one out."""
+    is_known = np.isfinite(stored * results)
+    stored, results = stored[is_known], results[is_known]
+    step = rounding_step(stored, step_of(np.unique(stored))) if len(stored) else None
+    if not step:
+        return formula
+    telling = ~is_multiple(results, step / 2)  # Neither exact nor a tie.
+    for how in ROUNDINGS if telling.sum() >= _FEWEST_ROWS else ():
+        if (rounded(how, results / step) == (stored / step).round())[telling].mean() >= _SHARE_MET:
+            decimals = -np.log10(step)
+            if np.isclose(decimals, round(decimals)):
+                return f"{how}({formula}, {round(decimals)})"
+            return f"round({step:g} * {how}(({formula}) / {step:g}), 12)"
+    return formula
+
+
+def _quantities(column: Column, numbers: np.ndarray) -> np.ndarray:
+    return np.where(column.quantities(numbers), numbers, np.nan)
 
 
 def likely_formulas(columns: Sequence[Column], cells: Mapping[str, Any]) -> dict[str, str]:
@@ -66,9 +94,9 @@ def likely_formulas(columns: Sequence[Column], cells: Mapping[str, Any]) -> dict
     if len(numeric) < 3:
         return {}
     sample = np.random.default_rng(0).permutation(len(cells[numeric[0].name]))[:_ROWS_CHECKED]
-    table = np.column_stack([np.where(c.quantities(own := cells[c.name][sample]), own, np.nan) for c in numeric])
-    values = [np.unique(own[~np.isnan(own)]) for own in table.T]
-    allowed = np.array([0.51 * step_of(own) if len(own) >= _FEWEST_VALUES else -np.inf for own in values])
+    table = np.column_stack([_quantities(c, cells[c.name][sample]) for c in numeric])
+    values = [np.unique(numbers[~np.isnan(numbers)]) for numbers in table.T]
+    steps = np.array([step_of(distinct) if len(distinct) >= _FEWEST_VALUES else -np.inf for distinct in values])
     fullest = np.argsort(np.isnan(table).sum(axis=1) + (table == 0).sum(axis=1) / 2, kind="stable")[:_ROWS_SCREENED]
 
     def unlikeliness(found: tuple[int, str, float, int, int]) -> tuple:
@@ -79,24 +107,29 @@ def likely_formulas(columns: Sequence[Column], cells: Mapping[str, Any]) -> dict
 
     formulas: dict[str, str] = {}
     with np.errstate(all="ignore"):
-        for target, operation, scale, *pair in sorted(_screened(table[fullest], allowed), key=unlikeliness):
-            own, names = numeric[target], [numeric[at].name for at in pair]
-            if own.computed_as is not None or own.name in formulas or own.negotiable or own.change == "wait":
+        for target, operation, scale, *pair in sorted(_screened(table[fullest], steps), key=unlikeliness):
+            column, names = numeric[target], [numeric[at].name for at in pair]
+            if (
+                column.computed_as is not None
+                or column.name in formulas
+                or column.negotiable
+                or column.change == "wait"
+            ):
                 continue
             if not _is_met(
-                table[:, target], scale * _OPERATIONS[operation](*table[:, pair].T), table[:, pair], allowed[target]
+                table[:, target], scale * _OPERATIONS[operation](*table[:, pair].T), table[:, pair], steps[target]
             ):
                 continue
             known = Formulas({c.name: replace(c, computed_as=formulas.get(c.name, c.computed_as)) for c in columns})
-            if set(names).isdisjoint(known.dependents([own.name])):
-                formulas[own.name] = f"{scale} * " * (scale != 1) + f" {operation} ".join(map(identifier, names))
+            if set(names).isdisjoint(known.dependents([column.name])):
+                formulas[column.name] = f"{scale} * " * (scale != 1) + f" {operation} ".join(map(identifier, names))
     return formulas
 
 
 def related(columns: Sequence[Column], cells: dict[str, Any], notify: Notify) -> tuple[list[Column], dict[str, Any]]:
-    """The columns with all that the dictionary left open decided, and the cells with those that the table lacks."""
-    formulas = Formulas({column.name: column for column in columns})
-    kinds, cells = {column.name: column.kind for column in columns}, dict(cells)
+    """Decide the formulas and negotiable columns that the dictionary left open, and compute what the table lacks."""
+    by_name = {column.name: column for column in columns}
+    formulas, cells = Formulas(by_name), dict(cells)
     for name, parents in formulas.parents.items():
         if lacking := [parent for parent in parents if parent not in cells]:
             raise InputError(
@@ -105,16 +138,25 @@ def related(columns: Sequence[Column], cells: dict[str, Any], notify: Notify) ->
         results = formulas.computed(name, cells)
         if np.isnan(results).all():
             raise InputError(f"`computed_as` of {quoted(name)} gives no number for any row.")
-        if kinds[name] == "computed":
+        if (kind := by_name[name].kind) == "computed":
             cells[name] = results
-        elif kinds[name] not in ("number", "date", "protected"):
-            raise InputError(f"{quoted(name)} has a `computed_as`, so it must be a number, and it is a {kinds[name]}.")
-        elif (share := _share_unlike(cells[name], results)) > 0.5:
+        elif kind not in ("number", "date", "protected"):
+            raise InputError(f"{quoted(name)} has a `computed_as`, so it must be a number, and it is a {kind}.")
+        elif (share := _share_unlike(_quantities(by_name[name], cells[name]), results)) > 0.5:
+            raise InputError(
+                f"`computed_as` of {quoted(name)} differs from the table in {share:.0%} of the rows, so what-ifs and "
+                "advice would be wrong. Correct the formula, or empty its cell."
+            )
+        elif share > 1 - _SHARE_MET:
             notify(f"`computed_as` of {quoted(name)} differs from the table in {share:.0%} of the rows. Check it.")
     found = likely_formulas(columns, cells)
+    formulas = Formulas({c.name: replace(c, computed_as=found.get(c.name, c.computed_as)) for c in columns})
     decided = []
     for column in columns:
         formula, is_free = found.get(column.name, column.computed_as or ""), column.change != "fixed"
+        if formula and column.kind != "computed":
+            stored = _quantities(column, cells[column.name])
+            formula = _with_rounding(formula, stored, formulas.computed(column.name, cells))
         guess = column.kind in SCORED_KINDS and is_free and not formula and sounds_negotiable(column)
         notes = [column.note, *["its formula was found in the data"] * (column.name in found)]
         notes += ["negotiable, by its name"] * (guess and column.negotiable is None)
@@ -123,10 +165,10 @@ def related(columns: Sequence[Column], cells: dict[str, Any], notify: Notify) ->
     return decided, cells
 
 
-def _share_unlike(recorded: np.ndarray, results: np.ndarray) -> float:
-    both = np.isfinite(recorded * results)
-    if not both.any():
+def _share_unlike(stored: np.ndarray, results: np.ndarray) -> float:
+    """The share of rows in which a formula misses the stored value by more than rounding explains."""
+    is_known = np.isfinite(stored * results)
+    if not is_known.any():
         return 0.0
-    return float(
-        1 - np.isclose(recorded[both], results[both], rtol=0.02, atol=step_of(np.unique(recorded[both]))).mean()
-    )
+    stored, step = stored[is_known], step_of(np.unique(stored[is_known]))
+    return float(1 - np.isclose(stored, results[is_known], rtol=0.02, atol=rounding_step(stored, step) or step).mean())
