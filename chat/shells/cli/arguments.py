@@ -61,6 +61,11 @@ def _add_recorded(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--recorded", metavar="COLUMN[=VALUE]", help=purpose)
 
 
+def _add_accept(parser: argparse.ArgumentParser) -> None:
+    purpose = "take these columns as they are, though they look to be on another scale"
+    parser.add_argument("--accept", type=_names, action="extend", default=[], metavar="COLUMN[,COLUMN]", help=purpose)
+
+
 def _add_reference(parser: argparse.ArgumentParser) -> None:
     choices = _one_of("typical", "average", "borderline")
     parser.add_argument("--reference", **choices, help="what a case is compared with; by default, the model's own")
@@ -90,6 +95,7 @@ def _add_conversation(parser: argparse.ArgumentParser, is_of_a_table: bool = Fal
     parser.add_argument("--agent", metavar="NAME", help="answer for this customer-service agent, and keep a log")
     parser.add_argument("--log", metavar="FILE", help="the log file, or a folder for a file a month")
     _add_recorded(parser)
+    _add_accept(parser)
     margin = _checked(float, lambda number: 0 <= number < 1, "a margin from 0 up to the cut-off, such as 0.01")
     parser.add_argument("--margin", type=margin, metavar="P", help="how far past the cut-off advice must land")
     parser.add_argument("--letterhead", metavar="FILE", help="the lender's name, address and legal text, as YAML")
@@ -193,16 +199,12 @@ def build_parser() -> argparse.ArgumentParser:
     _add_cutoff(score)
     _add_reference(score)
     _add_recorded(score)
+    _add_accept(score)
     score.add_argument("--details", action="store_true", help="add each reason's value, wording and code")
     notices = command("notices", "write a notice for each high-risk case")
     notices.add_argument("cases", metavar="TABLE")
     notices.add_argument("-o", "--output", required=True, metavar="FOLDER")
     _add_conversation(notices, is_of_a_table=True)
-    for writing in (score, notices):
-        purpose = "take these columns as they are, though they look to be on another scale"
-        writing.add_argument(
-            "--accept", type=_names, action="extend", default=[], metavar="COLUMN[,COLUMN]", help=purpose
-        )
 
     report = command("report", "describe a model on one HTML page")
     report.add_argument("--cases", metavar="TABLE", help="measure on these cases rather than the stored validation")
