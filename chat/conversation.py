@@ -2,9 +2,10 @@
 
 import copy
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import pandas as pd
 from ..explainers.ssc import Form
 from ..models.base import limits
 from ..models.base.errors import InputError, Notify, ignore
+from ..models.cases.sources import one_copy
 from ..models.cases.typed import Cases
 from ..models.protocol import ReferenceName
 from ..models.tables.reader import ReadOptions
@@ -65,11 +67,26 @@ class Conversation:
         query: str | None = None,
         letterhead: str | Path | None = None,
         sheet: str | None = None,
+        accept: str | Iterable[str] = (),
     ) -> None:
         reading = ReadOptions(encoding, decimal, dates, query, sheet)
         self._resources = Resources(
             model,
-            Options(cases, case, cutoff, ssc, reference, templates, agent, log, reading, recorded, margin, letterhead),
+            Options(
+                cases,
+                case,
+                cutoff,
+                ssc,
+                reference,
+                templates,
+                agent,
+                log,
+                reading,
+                recorded,
+                margin,
+                letterhead,
+                accept,
+            ),
             notify,
         )
         self._parser = Parser(self._resources, notify)
@@ -84,7 +101,10 @@ class Conversation:
 
     def resumed(self, state: dict[str, Any] | None = None) -> "Conversation":
         """Another conversation on the same model and cases: a new one, or one that goes on from a `state`."""
-        return _starting_from(self, self._resources.opening if state is None else checked_state(state, self._resources))
+        resumed = self._resources.opening if state is None else checked_state(state, self._resources)
+        if resumed.last is None and self._resources.source:  # Nothing has been asked yet, so it is a new conversation.
+            self._resources.source.expire()
+        return _starting_from(self, resumed)
 
     def suggestions(self) -> list[str]:
         """Questions worth asking next."""
@@ -99,14 +119,17 @@ class Conversation:
 
     def ask(self, text: str) -> Turn:
         """Answer one message. A fault inside it is the answer; only a broken log or template raises."""
-        started = time.perf_counter()
+        started, asked_at = time.perf_counter(), datetime.now().astimezone()
         context, requests, done, answers, lines, notices = self._context, [], [], [], [], []
-        for resolved, after, own, is_done in self._steps(text):
-            lines += worded(own, resolved, context, after, is_first=not lines)
-            lines += disagreements(resolved.commands[-1], own, after) if is_done else []
-            notices += letters(own, after)
-            context, requests, answers = after, [*requests, resolved], answers + own
-            done += [command for command in resolved.commands if is_done and not isinstance(command, Unknown)]
+        with one_copy() as copies:
+            for resolved, after, own, is_done in self._steps(text):
+                lines += worded(own, resolved, context, after, is_first=not lines)
+                lines += disagreements(resolved.commands[-1], own, after) if is_done else []
+                notices += letters(own, after)
+                context, requests, answers = after, [*requests, resolved], answers + own
+                done += [command for command in resolved.commands if is_done and not isinstance(command, Unknown)]
+        older = (cases.read_at for cases in copies if cases.read_at and cases.read_at < asked_at)
+        lines += [self._resources.renderer.render("older_copy", time=read_at) for read_at in older]
         turn = self._turn(text, requests, done, answers, lines + remarks(answers, context), context, started)
         turn = replace(turn, notices=notices)
         if self._log:

@@ -15,6 +15,7 @@ from test_tables import CLEAN, score, spelt, text_of, with_cell, write  # noqa: 
 from whyrisk.chat import Conversation
 from whyrisk.models import InputError, load
 from whyrisk.models.embedding import hub
+from whyrisk.models.tables.reader import ReadOptions, read_table
 
 # ruff: noqa: F811  `score` is a fixture.
 
@@ -90,13 +91,67 @@ def test_it_stops_with_the_cause(score, content, cause):
     assert scores is None and cause in message
 
 
-def test_another_scale_stops_notices_warns_in_a_chat_and_can_be_accepted(cli, fitted, score):
+def test_another_scale_stops_scripts_and_notices_and_can_be_accepted(cli, fitted, score):
     write("cents.csv", text_of(spelt(income=lambda number: number * 100)))
     result = cli("notices", fitted / "model.json", "cents.csv", "-o", "letters")
     assert result.status == 2 and "--accept 'income'" in result.err and not list(Path("letters").iterdir())
     assert cli("notices", fitted / "model.json", "cents.csv", "-o", "letters", "--accept", "Income").status == 0
     assert score("cents.csv", "--accept", "income")[0] and "no scored column" in score("cents.csv", "--accept", "x")[1]
     assert "another scale" in cli("ask", fitted / "model.json", "/count", "--cases", "cents.csv").err
+    for cases in ("cents.csv", pd.read_csv("cents.csv"), pd.read_csv("cents.csv").head(1)):
+        options = {"cases": cases, "case": "A0001"}
+        assert "nothing for you to read aloud" in Conversation(fitted / "model.json", **options).ask("/say").answer
+        assert "Read aloud" in Conversation(fitted / "model.json", **options, accept=["income"]).ask("/say").answer
+
+
+def test_a_unit_that_changes_partway_stops_and_a_sorted_file_does_not(score, monkeypatch):
+    monkeypatch.setattr("whyrisk.models.tables.delimited._BLOCK_BYTES", 2**14)
+    table = applicants(1500, seed=3)
+    assert score(write("sorted.csv", text_of(table.sort_values("usage"))))[0]
+    table.loc[1000:, "income"] *= 100
+    assert "'income' looks to be on another scale" in score(write("joined.csv", text_of(table)))[1]
+
+
+def rows_read(table):
+    return len(read_table(write("rows.csv", text_of(table)), table.columns, ReadOptions()).frame)
+
+
+def test_no_applicant_is_taken_for_totals(cli):
+    chance, numeric = np.random.default_rng(0), list(TOTALS)
+    for _ in range(25):
+        table = applicants(int(chance.integers(5, 70)), seed=int(chance.integers(1000)))
+        summed = chance.choice(numeric, chance.integers(1, 4), replace=False)
+        table.loc[len(table) - 1, summed] = table[summed].iloc[:-1].sum()
+        table.loc[len(table) - 1, chance.choice(["home", "MonthsSinceLate"])] = None
+        for columns in (list(table), list(table)[1:], numeric):
+            assert rows_read(table[columns]) == len(table)
+
+
+@pytest.mark.parametrize("word", ["Average", "Sum", "Mean"])
+def test_a_name_or_category_that_reads_like_a_label_is_kept(cli, word):
+    table = CLEAN.head(8).assign(ref=["Lee", "Roy", "Kim", "Fox", "Day", "Orr", "Poe", word])
+    assert rows_read(table) == rows_read(table[["ref", *TOTALS]]) == 8
+
+
+def test_sums_alone_stop_the_run_and_name_the_row(cli):
+    with pytest.raises(InputError, match="row 62: its numbers are the sums"):
+        rows_read(pd.concat([CLEAN[list(TOTALS)], pd.DataFrame([TOTALS])]))
+
+
+def test_totals_are_sought_only_at_the_end_of_a_long_file(cli, monkeypatch):
+    monkeypatch.setattr("whyrisk.models.tables.delimited._BLOCK_BYTES", 2**14)
+    table = applicants(700)
+    assert rows_read(pd.concat([table, table.select_dtypes("number").sum().to_frame().T])) == 700
+    assert rows_read(table.assign(ref=[f"SUM-{row}" for row in range(700)])) == 700
+
+
+def test_ids_that_a_float_has_rounded_are_refused(fitted, score):
+    ids = np.arange(60) + 2**53
+    for rounded in (ids.astype(float), (ids - 2**53 + 2**24).astype("float32")):
+        with pytest.raises(InputError, match="lost its last digits"):
+            Conversation(fitted / "model.json", cases=CLEAN.assign(ref=rounded))
+    assert "lost its last digits" in score(write("floats.csv", text_of(CLEAN.assign(ref=ids.astype(float)))))[1]
+    assert str(ids[1]) in score(write("whole.csv", text_of(CLEAN.assign(ref=ids))))[0]
 
 
 @pytest.mark.parametrize(

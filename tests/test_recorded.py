@@ -52,3 +52,11 @@ def test_score_counts_the_disagreements(cli, recorded, disagreeing):
 def test_a_wrong_column_or_value_is_named(recorded, cause):
     with pytest.raises(InputError, match=cause):
         Conversation("loans", cases=TABLE, recorded=recorded)
+
+
+def test_the_value_is_sought_in_the_whole_of_a_long_file(cli, monkeypatch):
+    monkeypatch.setattr("whyrisk.models.tables.delimited._BLOCK_BYTES", 2**15)
+    table = pd.read_csv(DEMO_FOLDER / "loans.csv").assign(result=["approved", "referred"] * 499 + ["declined"] * 2)
+    table.to_csv("cases.csv", index=False)
+    assert cli("score", "loans", "cases.csv", "-o", "scores.csv", "--recorded", "result=declined").status == 0
+    assert "no decision 'D'" in cli("score", "loans", "cases.csv", "-o", "scores.csv", "--recorded", "result=D").err

@@ -22,9 +22,13 @@ def _principal(context: Context) -> tuple[Reason, ...]:
     return principal(context.scorer, context.recorded)[:PRINCIPAL_REASONS]
 
 
-def _withheld(context: Context, what: str) -> Answer:
-    """The model's reasons may not be those of the decision that was made."""
-    return Answer("disagreement", {"found": context.disagreement, "withheld": what}, is_about_case=False)
+def _withheld(context: Context, what: str) -> Answer | None:
+    """Why the customer must be told nothing: the values may be misread, or the model did not make the decision."""
+    if found := context.off_scale(check_again=True):
+        return Answer("off_scale", {"found": found, "withheld": what}, is_about_case=False)
+    if context.disagreement:
+        return Answer("disagreement", {"found": context.disagreement, "withheld": what}, is_about_case=False)
+    return None
 
 
 def on_traits(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
@@ -42,8 +46,8 @@ def _warnings(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
 
 def say(context: Context, _: Say) -> Answer | list[Answer]:
     """The last what-if or advice in plain words; otherwise the reasons for the case as recorded."""
-    if context.disagreement:
-        return _withheld(context, "say")
+    if withheld := _withheld(context, "say"):
+        return withheld
     state, scorer = context.state, context.scorer
     found = _principal(context)
     if isinstance(state.last, WhatIf | Decision) and state.what_ifs:
@@ -88,8 +92,8 @@ def _needs_of(context: Context, reasons: Sequence[Reason]) -> str:
 
 
 def notice(context: Context, _: Notice) -> Answer | list[Answer]:
-    if context.disagreement:
-        return _withheld(context, "notice")
+    if withheld := _withheld(context, "notice"):
+        return withheld
     found, gaps = _principal(context), _gaps_of_a_typed_case(context)
     if not gaps and not context.scorer.verdict(context.recorded).risky:
         return Answer("no_notice", is_about_case=False)

@@ -14,6 +14,7 @@ from ...explainers.moulds import Situation
 from ...explainers.scoring import Reason, Scorer, Verdict
 from ...explainers.what_if import Change, apply_changes, completed
 from ...models.cam.model import CAM
+from ...models.cases.scales import OffScale, off_scale
 from ...models.cases.typed import CaseRecord, Cases
 from ...models.columns.column import Value
 from ...models.protocol import RiskModel
@@ -182,6 +183,13 @@ class Context:
         if self.model.scoring:
             return self.scorer.verdict(self.case).risky
         return None if self.risk is None or self.resources.cutoff is None else self.risk > self.resources.cutoff
+
+    def off_scale(self, check_again: bool = False) -> list[OffScale]:
+        """The columns that look to be on another scale, in the open case or in the table that it is from."""
+        source, cells = self.resources.source, {name: [value] for name, value in self.recorded.items()}
+        found = off_scale(self.scoring, cells)
+        found |= source.off_scale(check_again) if source and self.state.typed is None else {}
+        return [column for name, column in found.items() if name not in self.resources.accepted]
 
     @cached_property
     def disagreement(self) -> Disagreement | None:

@@ -1,5 +1,6 @@
 """What stays the same through a conversation, and is shared between conversations."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,13 +18,14 @@ from ...explainers.ssc import Form
 from ...models.base import limits
 from ...models.base.errors import InputError, Notify, ignore, quoted, unknown
 from ...models.cases.recorded import Recorded
-from ...models.cases.sources import CaseSource, InMemory
-from ...models.cases.typed import Cases, cases_in_memory, read_cases, typed_cases
-from ...models.causal.cases import causal_cases
+from ...models.cases.scales import accepted_columns
+from ...models.cases.sources import CaseSource, InMemory, Reader
+from ...models.cases.typed import CaseReader, Cases
+from ...models.causal.case_reader import CausalCaseReader
 from ...models.letterhead import read_letterhead
 from ...models.loading import demo_cases, load
 from ...models.protocol import Model, ReferenceName
-from ...models.tables.reader import ReadOptions, Table, is_a_database, read_table, table_of
+from ...models.tables.reader import ReadOptions, is_a_database, tables_in
 from ...templates.renderer import Renderer
 from ..language.values import Values
 from .state import VERSION, State
@@ -43,6 +45,7 @@ class Options:
     recorded: str | None = None
     margin: float | None = None
     letterhead: str | Path | None = None
+    accept: str | Iterable[str] = ()
 
 
 def _model_from(given: Any, options: Options, notify: Notify) -> Model:
@@ -60,28 +63,15 @@ def _model_from(given: Any, options: Options, notify: Notify) -> Model:
     return wrapped(given, options.cases, Wrapping(cutoff=options.cutoff), [], options.reading, notify)[0]
 
 
-def _source_of(given: Any, model: Model, reading: ReadOptions, recorded: Recorded | None, notify: Notify) -> CaseSource:
-    def typed(table: Table) -> Cases:
-        if model.causal:
-            return causal_cases(model.causal, table)
-        assert model.scoring
-        return typed_cases(model.scoring, table, recorded=recorded)
-
+def _source_of(given: Any, model: Model, reading: ReadOptions, reader: Reader, notify: Notify) -> CaseSource:
     if is_a_database(given):
         from ...models.cases.live import LiveCases
         from ...models.tables.database import Query
 
-        return LiveCases(Query(given, reading.query, list(model.column)), model.column.values(), reading, typed)
-    is_in_memory = isinstance(given, pd.DataFrame)
-    if is_in_memory and given.empty:
+        return LiveCases(Query(given, reading.query, list(model.column)), model.column.values(), reading, reader)
+    if isinstance(given, pd.DataFrame) and given.empty:
         raise InputError("the table of cases has no rows.")
-    if not model.scoring:
-        return InMemory(
-            typed(table_of(given, model.column) if is_in_memory else read_table(given, model.column, reading, notify))
-        )
-    if is_in_memory:
-        return InMemory(cases_in_memory(model.scoring, given, notify, recorded=recorded))
-    return InMemory(read_cases(model.scoring, given, reading, notify, recorded))
+    return InMemory(reader.whole(tables_in(given, model.column, reading, notify)))
 
 
 class Resources:
@@ -108,7 +98,9 @@ class Resources:
         if options.reading.query is not None and not is_a_database(source):
             raise InputError("--query needs a database's URL in place of the table of cases.")
         self.letterhead = None if options.letterhead is None else read_letterhead(options.letterhead)
-        self.source = None if source is None else _source_of(source, own, options.reading, self.recorded, notify)
+        self.accepted = accepted_columns(own, options.accept)
+        self.source = None if source is None else _source_of(source, own, options.reading, self._reader(notify), notify)
+        self._population: Population | CausalPopulation | None = None
         needs_cases = self.source and options.reference == "borderline" and options.cutoff is not None
         cases = self.source.whole() if self.source and needs_cases else None
         self.scorer = Scorer.of(own.scoring, options.cutoff, options.reference, cases) if own.scoring else None
@@ -123,6 +115,12 @@ class Resources:
         self.renderer = Renderer(own, self.cutoff, options.templates, notify, **self._facts())
         self.opening = self._opening(is_demo=demo_cases(model) is not None)
 
+    def _reader(self, notify: Notify) -> Reader:
+        if self.model.causal:
+            return CausalCaseReader(self.model.causal)
+        assert self.model.scoring
+        return CaseReader(self.model.scoring, notify, self.recorded, self.accepted)
+
     def past_the_cutoff(self, is_safer: bool) -> float:
         """Where advice must land."""
         return past_the_cutoff(self.cutoff or 0, self.margin, is_safer)
@@ -135,9 +133,14 @@ class Resources:
     def values(self) -> Values:
         return Values(self.model)
 
-    @cached_property
+    @property
     def population(self) -> Population | CausalPopulation | None:
-        return None if self.source is None else self.population_of(self.source.whole())
+        if self.source is None:
+            return None
+        cases, population = self.source.whole(), self._population
+        if population is None or population.cases is not cases:
+            self._population = population = self.population_of(cases)
+        return population
 
     def population_of(self, cases: Cases) -> Population | CausalPopulation:
         if self.model.causal:

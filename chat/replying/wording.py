@@ -77,12 +77,15 @@ def disagreements(command: Command, answers: Sequence[Answer], context: Context)
 def remarks(answers: Sequence[Answer], context: Context) -> list[str]:
     """On what-ifs that the answers did not use, or on values that the model has not met."""
     render = context.resources.renderer.render
+    is_of_the_case = any(answer.is_about_case or answer.template == "options" for answer in answers)
+    found = context.off_scale() if is_of_the_case and context.model.scoring and context.has_case else []
+    lines = [render("off_scale", found=found, withheld="")] if found else []
     if not any(answer.is_about_case for answer in answers):
         is_silent = not context.state.what_ifs or any(answer.covers_what_ifs for answer in answers)
-        return [] if is_silent else [render("hypothetical", is_about_case=False)]
+        return lines if is_silent else [*lines, render("hypothetical", is_about_case=False)]
     if not context.model.scoring or not context.has_case:
         return []
     odd = unfamiliar_values(
         context.scoring, context.case, frozenset(change.feature for change in context.state.changes)
     )
-    return [render("oddities", oddities=odd, is_of_many=False)] if odd else []
+    return [*lines, render("oddities", oddities=odd, is_of_many=False)] if odd else lines

@@ -1,11 +1,13 @@
-"""Production's own result for each case, which rules and overrides can set apart from the model's."""
+"""The result that production recorded for each case, which rules and overrides can set apart from the model's."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..base.errors import InputError, quoted, unknown
-from ..base.spelling import name_key, value_key
+from ..base.spelling import TRUTHS, name_key, value_key
 from ..columns.cells import Cells
 from ..columns.column import Column
 from ..protocol import RiskModel
@@ -23,30 +25,41 @@ class Recorded:
     def is_decision(self) -> bool:
         return "=" in self.given
 
-    def in_table(self, table: Table, model: RiskModel) -> np.ndarray:
-        wanted, _, value = self.given.partition("=")
+    def column_in(self, table: Table) -> str:
+        wanted = self.given.partition("=")[0]
         names = {name_key(str(name)): str(name) for name in table.frame}
         if name_key(wanted) not in names:
             raise unknown("column", wanted, names.values(), f"{table.name}, for --recorded")
-        cells = Cells(table, names[name_key(wanted)])
-        return _decisions(cells, value.strip()) if self.is_decision else _risks(cells, model)
+        return names[name_key(wanted)]
+
+    def decisions_in(self, table: Table) -> pd.Categorical:
+        name = self.column_in(table)
+        return Cells(table, name).categories(Column(name), [])
+
+    def _means_high_risk(self, decision: str) -> bool:
+        """`Y`, `true` and `1` are one value, since a file and a database store a yes differently."""
+        given, stored = value_key(self.given.partition("=")[2].strip()), value_key(decision)
+        return TRUTHS.get(given, given) == TRUTHS.get(stored, stored)
+
+    def check_value(self, decisions: Collection[str], table: Table) -> None:
+        """Refuse a value that is none of a whole table's `decisions`. A table of approvals alone may well lack it."""
+        value = self.given.partition("=")[2].strip()
+        if not value or (len(set(map(value_key, decisions))) > 1 and not any(map(self._means_high_risk, decisions))):
+            raise unknown("decision", value, sorted(decisions), f"{table.name}, column {self.column_in(table)}")
+
+    def in_table(self, table: Table, model: RiskModel) -> np.ndarray:
+        """Each row's recorded risk or, for a decision, 1 or 0. NaN where there is none."""
+        if not self.is_decision:
+            return _risks(Cells(table, self.column_in(table)), model)
+        decisions = self.decisions_in(table)
+        return np.array([*map(self._means_high_risk, decisions.categories), np.nan], float)[decisions.codes]
 
     def disagrees(self, recorded: np.ndarray, risks: np.ndarray, cutoff: float) -> np.ndarray:
-        """A gap disagrees with nothing."""
+        """A mask of the rows whose recorded result is not the model's. A gap disagrees with nothing."""
         if self.is_decision:
             return ~np.isnan(recorded) & ((recorded == 1) != (risks > cutoff))
         is_alike = ((recorded > cutoff) == (risks > cutoff)) & (np.abs(recorded - risks) <= _AGREEING_RISKS)
         return ~np.isnan(recorded) & ~is_alike
-
-
-def _decisions(cells: Cells, value: str) -> np.ndarray:
-    column = Column(cells.name)
-    decisions = cells.categories(column, [])
-    high = column.spellings(list(decisions.categories)).get(value_key(value))
-    # A later chunk, or a table of approvals alone, may well lack it.
-    if not value or (high is None and len(decisions.categories) > 1 and cells.table.first_chunk is None):
-        raise unknown("decision", value, decisions.categories, f"{cells.table.name}, column {cells.name}")
-    return np.where(decisions.codes < 0, np.nan, np.asarray(decisions == high))
 
 
 def _risks(cells: Cells, model: RiskModel) -> np.ndarray:

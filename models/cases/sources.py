@@ -1,12 +1,41 @@
 """Where a conversation's cases come from: a table that is read once, or a database that is asked each time."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from ..tables.reader import Table
+from .recorded import Recorded
+from .scales import OffScale
 from .typed import Cases, words_of_a_name
+
+COPY_IN_USE: ContextVar[list[Cases] | None] = ContextVar("copy_in_use", default=None)
+
+
+@contextmanager
+def one_copy() -> Iterator[list[Cases]]:
+    """Within the block, a database gives the same copy of its rows each time. The list holds it, once it is used."""
+    token = COPY_IN_USE.set(used := [])
+    try:
+        yield used
+    finally:
+        COPY_IN_USE.reset(token)
+
+
+class Reader(Protocol):
+    """Turns tables into the cases of one kind of model."""
+
+    @property
+    def recorded(self) -> Recorded | None: ...
+
+    def typed(self, table: Table) -> Cases: ...
+
+    def whole(self, tables: Iterable[Table], is_live: bool = False) -> Cases: ...
 
 
 class CaseSource(Protocol):
@@ -29,12 +58,20 @@ class CaseSource(Protocol):
     def nearest_id(self, case_id: str) -> str | None: ...
 
     def id_beside(self, case_id: str | None, is_next: bool) -> str | None:
-        """It goes round at the ends."""
+        """The next or the previous id. After the last comes the first."""
         ...
 
     def first(self, count: int) -> Cases: ...
 
     def whole(self) -> Cases: ...
+
+    def off_scale(self, check_again: bool = False) -> Mapping[str, OffScale]:
+        """The columns that look to be on another scale. A database is only asked with `check_again`."""
+        ...
+
+    def expire(self) -> None:
+        """Have whatever was copied from a database read again when it is next needed."""
+        ...
 
 
 class InMemory:
@@ -77,3 +114,9 @@ class InMemory:
 
     def whole(self) -> Cases:
         return self._cases
+
+    def off_scale(self, check_again: bool = False) -> Mapping[str, OffScale]:
+        return self._cases.off_scale
+
+    def expire(self) -> None:
+        """A table is read only once."""

@@ -4,7 +4,8 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -20,9 +21,9 @@ from ..columns.column import Column, Record, Value
 from ..columns.ids import as_written, id_column, ids_in
 from ..protocol import RiskModel
 from ..tables.reader import ReadOptions, Table, read_chunks, table_of
+from .checks import TableChecks
 from .recorded import Recorded
-from .scales import warn_of_scales
-from .warnings import TableWarnings
+from .scales import OffScale, remedy
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,14 @@ class Cases:
     named_ids: pd.Index | None = None
     first_row: int = 1
     recorded: np.ndarray | None = None
-    """Production's own risk for each row or, for a decision, 1 or 0. NaN where there is none."""
+    """The risk that production recorded for each row or, for a decision, 1 or 0. NaN where there is none."""
     names: pd.Index | None = None
     addresses: pd.Index | None = None
     """With a line break between their parts."""
+    off_scale: Mapping[str, OffScale] = field(default_factory=dict)
+    """The columns that look to be on another scale, and that the user has not accepted."""
+    read_at: datetime | None = None
+    """When the rows were copied from a database."""
 
     @cached_property
     def ids(self) -> pd.Index:
@@ -81,17 +86,17 @@ class Cases:
 
     def subset(self, rows: Any) -> "Cases":
         rows = np.asarray(rows, int)
-        others = (None if own is None else own[rows] for own in (self.recorded, self.names, self.addresses))
+        others = (None if column is None else column[rows] for column in (self.recorded, self.names, self.addresses))
         return Cases(self.take(rows), len(rows), self.ids[rows].astype(str), 1, *others)  # pyright: ignore[reportArgumentType]
 
     def record(self, row: int) -> "CaseRecord":
         result = None if self.recorded is None or np.isnan(self.recorded[row]) else float(self.recorded[row])
-        name, address = ("" if own is None else str(own[row]) for own in (self.names, self.addresses))
+        name, address = ("" if texts is None else str(texts[row]) for texts in (self.names, self.addresses))
         return CaseRecord(self.case(row), result, name, tuple(filter(None, map(str.strip, address.splitlines()))))
 
 
 class CaseRecord(Record, frozen=True):
-    """All that is held of one case."""
+    """One case's values, recorded result, name and address."""
 
     values: dict[str, Value]
     result: float | None = None
@@ -100,13 +105,13 @@ class CaseRecord(Record, frozen=True):
 
 
 def words_of_a_name(name: str) -> frozenset[str]:
-    """Without letter case or accents."""
-    bare = "".join(own for own in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(own))
+    """The words of a person's name, without letter case or accents."""
+    bare = "".join(char for char in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(char))
     return frozenset(re.findall(r"[^\W_]+", bare))
 
 
 def _texts_of(model: RiskModel, table: Table, kind: str, separator: str) -> pd.Index | None:
-    """The columns of this kind, joined."""
+    """For each row, the cells of all columns of this kind, joined. None if the table has no such column."""
     names = [column.name for column in model.columns if column.kind == kind and column.name in table.frame]
     if not names:
         return None
@@ -168,52 +173,66 @@ def typed_cases(
             cells[name] = model.formulas.computed(name, cells)
     ids = id_column(model.columns, table)
     named = ids_in(table, ids, first_row) if ids else None
-    whose = () if scored_only else (_texts_of(model, table, "name", " "), _texts_of(model, table, "address", "\n"))
-    return Cases(cells, len(table.frame), named, first_row, recorded and recorded.in_table(table, model), *whose)
+    contact = () if scored_only else (_texts_of(model, table, "name", " "), _texts_of(model, table, "address", "\n"))
+    return Cases(cells, len(table.frame), named, first_row, recorded and recorded.in_table(table, model), *contact)
 
 
-def cases_in_memory(
-    model: RiskModel,
-    frame: pd.DataFrame,
-    notify: Notify = ignore,
-    scored_only: bool = False,
-    recorded: Recorded | None = None,
-) -> Cases:
-    table = table_of(frame, model.column)
-    cases, warnings = typed_cases(model, table, 1, scored_only, recorded), TableWarnings(model)
-    warnings.look_at(table, cases.cells)
-    warnings.report(notify)
-    warn_of_scales(model, cases.cells, table.name, notify)
-    return cases
+@dataclass(frozen=True)
+class CaseReader:
+    """Turns tables into checked cases. Files, DataFrames and databases all come through here."""
+
+    model: RiskModel
+    notify: Notify = ignore
+    recorded: Recorded | None = None
+    accepted: frozenset[str] = frozenset()
+    """Columns to take as they are, though they look to be on another scale."""
+    scored_only: bool = False
+
+    def typed(self, table: Table, first_row: int = 1) -> Cases:
+        """A few rows, without the checks that need the whole table."""
+        return typed_cases(self.model, table, first_row, self.scored_only, self.recorded)
+
+    def _checked(self, tables: Iterable[Table], checks: TableChecks) -> Iterator[Cases]:
+        first_row = 1
+        for table in tables:
+            checks.look_at(table, (cases := self.typed(table, first_row)).cells)
+            first_row += cases.rows
+            yield cases
+
+    def _finish(self, checks: TableChecks) -> dict[str, OffScale]:
+        return {name: found for name, found in checks.finish(self.notify).items() if name not in self.accepted}
+
+    def chunks(self, tables: Iterable[Table]) -> Iterator[Cases]:
+        """The cases, a chunk at a time. After the last, a column on another scale is an error."""
+        yield from self._checked(tables, checks := TableChecks(self.model, self.recorded))
+        refuse_off_scale(self._finish(checks))
+
+    def whole(self, tables: Iterable[Table], is_live: bool = False) -> Cases:
+        """All the cases, with any columns on another scale noted. Live rows need not hold every decision."""
+        checks = TableChecks(self.model, None if is_live else self.recorded)
+        cases = replace(joined(list(self._checked(tables, checks))), off_scale=self._finish(checks))
+        for found in cases.off_scale.values():
+            self.notify(f"Warning: {found} {remedy([found.column])}")
+        return cases
 
 
-def read_case_chunks(
-    model: RiskModel,
-    path: str | Path,
-    options: ReadOptions,
-    notify: Notify = ignore,
-    scored_only: bool = False,
-    recorded: Recorded | None = None,
-) -> Iterator[Cases]:
-    warnings = TableWarnings(model)
-    first_row = 1
-    for table in read_chunks(path, model.column, options, notify):
-        cases = typed_cases(model, table, first_row, scored_only, recorded)
-        warnings.look_at(table, cases.cells)
-        first_row += cases.rows
-        yield cases
-    warnings.report(notify)
+def refuse_off_scale(columns: Mapping[str, OffScale]) -> None:
+    if columns:
+        raise InputError(" ".join([*map(str, columns.values()), remedy(columns)]))
 
 
-def read_cases(
-    model: RiskModel, path: str | Path, options: ReadOptions, notify: Notify = ignore, recorded: Recorded | None = None
-) -> Cases:
-    cases = joined(list(read_case_chunks(model, path, options, notify, recorded=recorded)))
-    warn_of_scales(model, cases.cells, "the cases", notify)
-    return cases
+def read_cases(model: RiskModel, path: str | Path, options: ReadOptions) -> Cases:
+    return CaseReader(model).whole(read_chunks(path, model.column, options))
+
+
+def cases_in_memory(model: RiskModel, frame: pd.DataFrame, notify: Notify = ignore, scored_only: bool = False) -> Cases:
+    return CaseReader(model, notify, scored_only=scored_only).whole([table_of(frame, model.column)])
 
 
 def joined(chunks: Sequence[Cases]) -> Cases:
+    if len(chunks) == 1:
+        return chunks[0]
+
     def whole(parts: list[Any]) -> Any:
         if isinstance(parts[0], pd.Index):
             return parts[0].append(parts[1:])
@@ -222,5 +241,6 @@ def joined(chunks: Sequence[Cases]) -> Cases:
         return None if parts[0] is None else np.concatenate(parts)
 
     cells = {name: whole([chunk.cells[name] for chunk in chunks]) for name in chunks[0].cells}
-    others = {own: whole([getattr(c, own) for c in chunks]) for own in ("named_ids", "recorded", "names", "addresses")}
+    fields = ("named_ids", "recorded", "names", "addresses")
+    others = {name: whole([getattr(chunk, name) for chunk in chunks]) for name in fields}
     return Cases(cells, sum(chunk.rows for chunk in chunks), **others)

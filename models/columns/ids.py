@@ -27,7 +27,9 @@ _NUMBERED = {
     "member",
     "policy",
 }
-_ROUNDED = r"\d(?:[.,]\d+)?[eE]\+\d\d"
+_ROUNDED = r"-?(?:\d(?:[.,]\d+)?[eE]\+\d\d|(?:9\d{15}|\d{17,})[.,]0)"
+"""A float that is too long to have kept all its digits."""
+_EXACT_IN_FLOAT32 = 2**24
 
 
 def is_named_like_an_id(name: str) -> bool:
@@ -37,14 +39,17 @@ def is_named_like_an_id(name: str) -> bool:
 
 
 def as_written(table: Table, name: str) -> Any:
-    """A number among gaps is held with a fraction, which it never had."""
+    """A column's cells as text, without the `.0` that whole numbers gain in a column with gaps."""
     return table.frame[name].astype(str).fillna("").str.strip().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
 
 
 def ids_in(table: Table, name: str, first_row: int) -> pd.Index:
     """A row whose id is empty goes by its number."""
-    ids = as_written(table, name)
-    if (rounded := ids.str.fullmatch(_ROUNDED).to_numpy()).any():
+    ids, stored = as_written(table, name), table.frame[name]
+    rounded = stored.astype(str).str.strip().str.fullmatch(_ROUNDED, na=False).to_numpy()
+    if stored.dtype in ("float32", "Float32"):
+        rounded = rounded | (stored.abs().fillna(0) >= _EXACT_IN_FLOAT32).to_numpy(bool)
+    if rounded.any():
         raise InputError(
             f"{table.at(int(rounded.argmax()), name)}: {quoted(ids[rounded].iloc[0])} is a long id that was saved as a "
             "number, and has lost its last digits. Export the column as text."
@@ -55,11 +60,11 @@ def ids_in(table: Table, name: str, first_row: int) -> pd.Index:
 
 
 def id_column(columns: Iterable[Column], table: Table) -> str | None:
-    """The model's own; or else, among those that it does not know, the one that looks like ids."""
+    """The name of the id column: the model's, or else the one column unknown to the model that looks like ids."""
     kinds, first = {column.name: column.kind for column in columns}, table.first_chunk or table
     named, spare = [name for name in kinds if kinds[name] == "id"], [str(n) for n in first.frame if n not in kinds]
-    if own := [name for name in named if name in first.frame] or [name for name in spare if name.lower() == "id"]:
-        return own[0]
+    if present := [name for name in named if name in first.frame] or [name for name in spare if name.lower() == "id"]:
+        return present[0]
     likely = [name for name in spare if is_named_like_an_id(name)]
     distinct = [name for name in likely or (spare if named else ()) if _could_be_ids(first, name)]
     found = distinct if distinct or not named else likely

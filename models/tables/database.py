@@ -18,8 +18,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from ..base.errors import InputError
 from .header import column_names
+from .statement import statements
 
 _CHUNK_ROWS = 65_536
+_EXACT_IN_A_FLOAT, _BIGINT = 2**53, 2**63
 _SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
 
 
@@ -42,6 +44,12 @@ def without_password(text: str) -> str:
     return bare.render_as_string()
 
 
+def _exact_text(number: float | Decimal | None) -> str | None:
+    if isinstance(number, Decimal):
+        return re.sub(r"\.0+$", "", f"{number:f}")
+    return None if number is None else str(number)
+
+
 class Query:
     separator = None
 
@@ -49,9 +57,7 @@ class Query:
         self._url, self._known, self.name = _url_of(url), known, without_password(url)
         if not query or not query.strip():
             raise InputError(f"{self.name} is a database, so it needs --query, such as 'SELECT * FROM applications'.")
-        # The line break ends a last comment, and a colon in the user's text marks no parameter.
-        escaped = query.strip().rstrip(";").replace(":", r"\:")
-        self._rows = sql.select(sql.text("*")).select_from(sql.text(f"{escaped}\n").columns().subquery("cases"))
+        self._as_written, self._rows = statements(query, self._url.get_backend_name())
         self._kinds: dict[str, type] = {}
 
     @cached_property
@@ -86,22 +92,36 @@ class Query:
 
     def _frame(self, rows: Sequence[Any], first: int = 1) -> pd.DataFrame:
         frame = pd.DataFrame.from_records(list(map(tuple, rows)), columns=list(self.columns), coerce_float=True)
+        for position, name in enumerate(self.columns):
+            # A NULL among integers, or the type NUMERIC, makes floats of them, which would round long ids.
+            if frame[name].dtype.kind == "f" and frame[name].abs().max() >= _EXACT_IN_A_FLOAT:
+                frame[name] = pd.array([_exact_text(row[position]) for row in rows], dtype="str")
         return frame.set_axis(pd.RangeIndex(first, first + len(frame)))
 
     @cached_property
     def columns(self) -> dict[str, sql.ColumnClause[Any]]:
-        """By the name that the model knows each by."""
+        """The query's columns, under the names that the model knows them by."""
         with self._connection() as connection:
-            own = list(connection.execute(self._rows.limit(0)).keys())
-        names = column_names(own, self._known, self.name)
-        return {name: sql.column(sql.quoted_name(spelt, True)) for name, spelt in zip(names, own, strict=True)}
+            result = connection.execute(self._rows.limit(0))
+            # The driver's spelling, since SQLAlchemy turns Oracle's upper-case names to lower case.
+            stored = [column[0] for column in result.cursor.description]
+            result.close()
+        names = column_names(stored, self._known, self.name)
+        return {name: sql.column(sql.quoted_name(spelt, True)) for name, spelt in zip(names, stored, strict=True)}
 
     def chunks(self, *conditions: Any, size: int = _CHUNK_ROWS) -> Iterator[pd.DataFrame]:
-        _ = self.columns
+        _ = self.columns  # This proves that the query is a SELECT.
+        # Some databases ignore a subquery's ORDER BY.
+        statement = self._rows.where(*conditions) if conditions else self._as_written
         with self._connection() as connection:
-            result = connection.execution_options(yield_per=size).execute(self._rows.where(*conditions))
+            result = connection.execution_options(yield_per=size).execute(statement)
             for number, rows in enumerate(result.partitions(size)):
                 yield self._frame(rows, 1 + number * size)
+
+    def distinct(self, name: str, most: int) -> pd.DataFrame:
+        statement = self._rows.with_only_columns(self.columns[name]).distinct().limit(most)
+        with self._connection() as connection:
+            return pd.DataFrame({name: connection.scalars(statement).all()})
 
     def first(self, count: int, *conditions: Any, order: Any = None) -> pd.DataFrame:
         _ = self.columns
@@ -109,16 +129,18 @@ class Query:
             return self._frame(connection.execute(self._rows.where(*conditions).order_by(order).limit(count)).all())
 
     def as_stored(self, name: str, text: str) -> Any:
-        """The text as a value of that column's own type, so that its index is used. None if it can be no such value."""
+        """The text as a value of the column's type, so that its index is used. None if it can be no such value."""
         if name not in self._kinds:
-            own = self._rows.with_only_columns(self.columns[name]).where(self.columns[name].is_not(None))
+            filled = self._rows.with_only_columns(self.columns[name]).where(self.columns[name].is_not(None))
             with self._connection() as connection:
-                if (sample := connection.scalar(own.limit(1))) is None:
+                if (sample := connection.scalar(filled.limit(1))) is None:
                     return None
             self._kinds[name] = type(sample)
         kind = self._kinds[name]
         if kind in (int, float, Decimal):
-            return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else None
+            if not re.fullmatch(r"-?[0-9]{1,100}", text):
+                return None
+            return int(text) if -_BIGINT <= int(text) < _BIGINT else Decimal(text) if kind is Decimal else None
         if kind is uuid.UUID:
             return uuid.UUID(text) if re.fullmatch(r"(?:[0-9a-f]-?){32}", text, re.IGNORECASE) else None
         return text if text.isprintable() else None

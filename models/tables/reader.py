@@ -20,7 +20,7 @@ from .parquet import Parquet
 from .totals import summary_rows
 from .workbook import Workbook
 
-_CELLS_SAMPLED = 2_000
+_CELLS_SAMPLED, _SMALLEST_CHUNK = 2_000, 100
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,18 @@ class Table:
 
     @cached_property
     def date_order(self) -> DateOrder | None:
-        if self.first_chunk:
+        if self.first_chunk and self.first_chunk.date_order:
             return self.first_chunk.date_order
         return self.options.dates or order_shown_by(self._sampled_cells)
+
+
+def tables_in(
+    source: str | Path | pd.DataFrame, known: Iterable[str], options: ReadOptions, notify: Notify = ignore
+) -> Iterable[Table]:
+    """A file, a database's query or a DataFrame, in chunks."""
+    if isinstance(source, pd.DataFrame):
+        return [table_of(source, known, notify)]
+    return read_chunks(source, known, options, notify)
 
 
 def table_of(frame: pd.DataFrame, known: Iterable[str] = (), notify: Notify = ignore) -> Table:
@@ -116,6 +125,19 @@ def _file(path: Path, known: list[str], options: ReadOptions, notify: Notify) ->
     return Parquet(path, known) if suffix in (".parquet", ".pq") else Delimited(path, known, options.encoding, notify)
 
 
+def _marking_the_last(chunks: Iterable[pd.DataFrame]) -> Iterator[tuple[pd.DataFrame, bool]]:
+    """Each chunk without its empty rows, and whether it is the last. A tiny chunk joins the one before it."""
+    held = None
+    for frame in filter(len, map(_without_empty_rows, map(plain_types, chunks))):
+        if held is not None and len(frame) < _SMALLEST_CHUNK and frame.dtypes.equals(held.dtypes):
+            frame = pd.concat([held, frame])
+        elif held is not None:
+            yield held, False
+        held = frame
+    if held is not None:
+        yield held, True
+
+
 def read_chunks(
     path: str | Path, known: Iterable[str], options: ReadOptions, notify: Notify = ignore, totals: bool = True
 ) -> Iterator[Table]:
@@ -127,17 +149,15 @@ def read_chunks(
         name, totals = source.name, False
     else:
         source, name = _file(existing(path), list(known), options, notify), str(Path(path))
-    first, above = None, 0
-    for chunk in source.chunks():
-        frame = _without_empty_rows(plain_types(chunk))
-        if len(frame):
-            table = Table(name, frame, options, source.separator, notify, first)
-            if totals and (summaries := summary_rows(frame, above)):
-                for row in frame.index[-summaries:]:
-                    notify(f"{name}, row {row}: this row of totals was left out.")
-                table = replace(table, frame=frame.iloc[:-summaries])
-            first, above = first or table, above + len(frame)
-            yield table
+    first, rows_before = None, 0
+    for frame, is_last in _marking_the_last(source.chunks()):
+        if totals and is_last and (summaries := summary_rows(frame, rows_before, name)):
+            for row in frame.index[-summaries:]:
+                notify(f"{name}, row {row}: this row of totals was left out.")
+            frame = frame.iloc[:-summaries]
+        table = Table(name, frame, options, source.separator, notify, first)
+        first, rows_before = first or table, rows_before + len(frame)
+        yield table
     if first is None:
         raise InputError(f"{name} has no rows below its header.")
 
@@ -145,5 +165,9 @@ def read_chunks(
 def read_table(
     path: str | Path, known: Iterable[str], options: ReadOptions, notify: Notify = ignore, totals: bool = True
 ) -> Table:
-    chunks = list(read_chunks(path, known, options, notify, totals))
-    return replace(chunks[0], frame=pd.concat([chunk.frame for chunk in chunks]))
+    return joined_tables(read_chunks(path, known, options, notify, totals))
+
+
+def joined_tables(tables: Iterable[Table]) -> Table:
+    chunks = list(tables)
+    return replace(chunks[0], frame=plain_types(pd.concat([chunk.frame for chunk in chunks])))

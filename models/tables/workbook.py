@@ -20,6 +20,8 @@ from .header import ROWS_SEARCHED, column_names, find_header
 _CHUNK_ROWS = 65_536
 _AS_GOOD_A_FIT = 0.8
 _PADDED = re.compile(r'(?:"([^"$€£]*)")?(0{2,})')
+_LOSES_DIGITS = 1e15
+"""A spreadsheet keeps 15 digits. A longer number gets an exponent, so that it is refused as an id."""
 _KIND = "an XLSX workbook"
 
 
@@ -32,6 +34,8 @@ def _cell_text(cell: Any) -> str:
             return f"{value * 100:.12g}%"
         if (padded := _PADDED.fullmatch(cell.number_format)) and value >= 0 == value % 1:
             return f"{padded[1] or ''}{int(value):0{len(padded[2])}}"
+        if isinstance(value, float) and abs(value) >= _LOSES_DIGITS:
+            return f"{value:.16e}"
         return str(value) if isinstance(value, int) else repr(value) if value % 1 else number_text(value)
     return "" if value is None else str(value)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ....models.base.files import check_writable, write_text
-from ....models.cases.scales import check_scales
+from ....models.cases.typed import refuse_off_scale
 from ....models.columns.dictionary import as_spreadsheet_text
 from ....models.loading import load_scoring
 from ...answers.members import cohort_of
@@ -19,11 +19,11 @@ from .talk import conversation_for
 
 
 def notices(options: Namespace) -> None:
-    model = load_scoring(options.model)
+    load_scoring(options.model)
     folder = Folder(options.output)
     check_writable(index := folder.path / "index.csv", options.cases, options.log)
     conversation = conversation_for(options)
-    check_scales(model, cohort_of(context_of(conversation), None).population.cases.cells, options.accept)
+    refuse_off_scale(cohort_of(context_of(conversation), None).population.cases.off_scale)
     rows = rows_to_notify(conversation)
     outcomes = list(
         tqdm(write_notices(conversation, rows, folder), total=len(rows), unit=" notices", delay=1, leave=False)

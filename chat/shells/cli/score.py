@@ -22,12 +22,13 @@ from ....explainers.scoring import Scorer
 from ....models.base.errors import InputError, Notify
 from ....models.base.files import check_writable, replacing
 from ....models.cases.recorded import Recorded
-from ....models.cases.scales import check_scales
-from ....models.cases.typed import Cases, read_case_chunks, read_cases, values_in
+from ....models.cases.scales import accepted_columns
+from ....models.cases.typed import CaseReader, Cases, joined, values_in
 from ....models.columns.column import Value
 from ....models.columns.dictionary import FORMULA_START
 from ....models.loading import load_scoring
 from ....models.tables.numbers import pc
+from ....models.tables.reader import read_chunks
 from ....templates.describing import Voice, speaking
 from .output import notify, read_options
 
@@ -128,12 +129,11 @@ def _score(options: Namespace, notify: Notify) -> None:
         raise InputError(f"cannot write {options.output}: scores are written as .csv, .tsv or .parquet.")
     model, reading = load_scoring(options.model), read_options(options)
     recorded = None if options.recorded is None else Recorded(options.recorded)
+    reader = CaseReader(model, notify, recorded, accepted_columns(model, options.accept), scored_only=True)
+    chunks, whole = reader.chunks(read_chunks(options.table, model.column, reading, notify)), None
     if options.reference == "borderline" and options.cutoff not in (None, model.cutoff):
-        cases = read_cases(model, options.table, reading, notify, recorded)
-        scorer, chunks = Scorer.of(model, options.cutoff, options.reference, cases), iter([cases])
-    else:
-        scorer = Scorer.of(model, options.cutoff, options.reference)
-        chunks = read_case_chunks(model, options.table, reading, notify, scored_only=True, recorded=recorded)
+        chunks = [whole := joined(list(chunks))]
+    scorer = Scorer.of(model, options.cutoff, options.reference, whole)
     renderer = None
     if options.details:
         from ....templates.renderer import Renderer
@@ -148,7 +148,6 @@ def _score(options: Namespace, notify: Notify) -> None:
 
         def tables() -> Iterator[pa.Table]:
             for cases in chunks:
-                check_scales(model, cases.cells, options.accept)
                 table = scores(scorer, cases, options.reasons)
                 table = _with_details(table, cases, renderer) if renderer else table
                 if recorded and cases.recorded is not None:

@@ -20,7 +20,8 @@ from ..saving import as_csv
 from .output import notify
 
 _OPTIONS = (
-    "cases case cutoff ssc reference templates agent log recorded margin letterhead encoding decimal dates query sheet"
+    "cases case cutoff ssc reference templates agent log recorded margin letterhead accept "
+    "encoding decimal dates query sheet"
 ).split()
 
 

@@ -1,4 +1,4 @@
-"""Warnings about the values in a table of cases that training never met."""
+"""The checks that every table of cases passes, whether it is a file, a DataFrame or a database's query."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,26 +10,40 @@ from ..base.errors import Notify, quoted
 from ..base.spelling import number_text
 from ..protocol import RiskModel
 from ..tables.reader import Table
+from .recorded import Recorded
+from .scales import OffScale, off_scale, quantities_of
+
+_VALUES_KEPT_OF_A_CHUNK = 2_000
 
 
-class TableWarnings:
-    """Counts values that training never met, to warn once for each column and kind."""
+class TableChecks:
+    """Gathers evidence from each chunk of a table, and judges the table as a whole."""
 
-    def __init__(self, model: RiskModel) -> None:
-        self._model = model
-        self._found: dict[tuple[str, str], tuple[str, int]] = {}
+    def __init__(self, model: RiskModel, recorded: Recorded | None) -> None:
+        self._model, self._recorded = model, recorded if recorded and recorded.is_decision else None
+        self._unfamiliar: dict[tuple[str, str], tuple[str, int]] = {}
+        self._decisions: set[str] = set()
+        self._samples: list[dict[str, np.ndarray]] = []
+        self._last: Table | None = None
 
     def look_at(self, table: Table, cells: Mapping[str, Any]) -> None:
+        self._last, stride = table, max(-(-len(table.frame) // _VALUES_KEPT_OF_A_CHUNK), 1)
+        self._samples.append({name: cells[name][::stride].copy() for name in quantities_of(self._model)})
+        if self._recorded:
+            self._decisions.update(self._recorded.decisions_in(table).categories)
         for name in filter(cells.__contains__, [*self._model.inputs, self._model.target.name]):
             for consequence, rows in self._masks(name, cells[name]).items():
                 if rows.any():
                     row = int(rows.argmax())
                     value = table.frame[name].iloc[row]
                     text = number_text(value) if isinstance(value, float) else str(value).strip()
-                    first, count = self._found.get((name, consequence), (f"{table.at(row, name)}: {quoted(text)}", 0))
-                    self._found[name, consequence] = first, count + int(rows.sum())
+                    first, count = self._unfamiliar.get(
+                        (name, consequence), (f"{table.at(row, name)}: {quoted(text)}", 0)
+                    )
+                    self._unfamiliar[name, consequence] = first, count + int(rows.sum())
 
     def _masks(self, name: str, cells: Any) -> dict[str, np.ndarray]:
+        """For each way in which a value can be new to the model, its description and the rows that it applies to."""
         column, profile = self._model.column[name], self._model.profiles[name]
         if column is self._model.target:
             is_new = (cells.codes >= 0) & ~cells.isin(list(profile.counts))
@@ -57,6 +71,14 @@ class TableWarnings:
             "is a gap, which training never had here, and is scored as a typical value": is_gap,
         }
 
-    def report(self, notify: Notify) -> None:
-        for (_, consequence), (first, count) in self._found.items():
+    def finish(self, notify: Notify) -> dict[str, OffScale]:
+        """Refuse a `--recorded` value that never occurs, warn of unfamiliar values, and return off-scale columns."""
+        if self._recorded and self._last:
+            self._recorded.check_value(self._decisions, self._last)
+        for (_, consequence), (first, count) in self._unfamiliar.items():
             notify(f"{first} {consequence}" + (f" ({count:,} rows are so)." if count > 1 else "."))
+        whole = {name: np.concatenate([part[name] for part in self._samples]) for name in quantities_of(self._model)}
+        found = off_scale(self._model, whole)
+        for part in self._samples if len(self._samples) > 1 else ():  # The unit may change partway through.
+            found = off_scale(self._model, part, is_part=True) | found
+        return found
