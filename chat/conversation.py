@@ -211,8 +211,10 @@ def _starting_from(conversation: Conversation, state: State) -> Conversation:
     return other
 
 
-def at_row(conversation: Conversation, cases: Cases, row: int) -> Conversation:
-    return _starting_from(conversation, State(VERSION, case=cases.id_at(row), as_opened=cases.record(row)))
+def at_row(conversation: Conversation, cases: Cases, row: int, is_logged: bool = True) -> Conversation:
+    other = _starting_from(conversation, State(VERSION, case=cases.id_at(row), as_opened=cases.record(row)))
+    other._log = other._log if is_logged else None
+    return other
 
 
 def at_a_desk(conversation: Conversation) -> Conversation:

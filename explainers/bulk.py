@@ -1,7 +1,7 @@
 """Risks and the leading factors of many cases at once."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..models.base import limits
 from ..models.base.errors import warn
 from ..models.cases.typed import Cases, cases_in_memory
 from ..models.protocol import RiskModel
+from . import reason_codes
 from .scoring import NEGLIGIBLE, Scorer
 
 _CELLS_IN_CACHE = 2**19
@@ -34,14 +35,20 @@ def _largest(shares: list[np.ndarray], count: int) -> np.ndarray:
     return np.where(leaders > NEGLIGIBLE, ~leaders.view(np.int64) & _POSITION_BITS, -1)
 
 
-def _by_code(model: RiskModel, shares: dict[str, np.ndarray]) -> list[np.ndarray]:
-    """Of the harms that share a reason code, the largest takes their sum and the others nothing."""
-    coded = sorted(
-        (name for name in model.inputs if model.column[name].reason_code), key=lambda n: model.column[n].reason_code
-    )
-    for names in (list(alike) for _, alike in groupby(coded, lambda name: model.column[name].reason_code)):
-        harms = np.maximum([shares[name] for name in names], 0)
-        shares = shares | {name: harms.sum(axis=0) * (harms.argmax(axis=0) == at) for at, name in enumerate(names)}
+def _by_code(model: RiskModel, shares: dict[str, np.ndarray], cells: Mapping[str, Any]) -> list[np.ndarray]:
+    """Each input's share. Of the harms that share a reason code, the largest takes their sum and the others nothing."""
+    members = defaultdict(lambda: defaultdict(list))
+    for name in model.inputs:
+        for fit, key in reason_codes.groups(model, name).items():
+            members[key][name].append(fit)
+    shared = [names for names in members.values() if len(names) > 1]
+    fits = {name: reason_codes.fits(model, name, cells[name]) for name in set().union(*shared)}
+    for names in shared:
+        harms = np.array([np.maximum(shares[name], 0) * np.isin(fits[name], names[name]) for name in names])
+        total, largest = harms.sum(axis=0), harms.argmax(axis=0)
+        shares = shares | {
+            name: np.where(harms[at] > 0, total * (largest == at), shares[name]) for at, name in enumerate(names)
+        }
     return [shares[name] for name in model.inputs]
 
 
@@ -52,12 +59,12 @@ def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[n
     logits, top = np.empty(rows), np.empty((count, rows), dtype=np.int16)
     for first in range(0, rows, size := max(_CELLS_IN_CACHE // len(model.inputs), 1024)):
         block = slice(first, first + size)
-        encoded = model.encoded({name: cells[name][block] for name in model.inputs})
+        encoded = model.encoded(inputs := {name: cells[name][block] for name in model.inputs})
         if not count:
             logits[block] = model.logits(encoded)
             continue
         logits[block], shares = model.shares(encoded, scorer.reference)
-        top[:, block] = _largest(_by_code(model, shares), count)
+        top[:, block] = _largest(_by_code(model, shares, inputs), count)
     return logits, top
 
 
@@ -73,6 +80,6 @@ def scores(scorer: Scorer, cases: Cases, reasons: int) -> pa.Table:
 
 
 def score(scorer: Scorer, table: pd.DataFrame, reasons: int = 4) -> pd.DataFrame:
-    """The columns that `whyrisk score` writes, on the table's own index."""
+    """The columns that `whyrisk score` writes, with the table's index."""
     cases = cases_in_memory(scorer.model, table, warn, scored_only=True)
     return scores(scorer, cases, reasons).to_pandas().set_axis(table.index)

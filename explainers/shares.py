@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from . import reason_codes
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict, reason
 
 TRIVIAL = 0.05
@@ -30,8 +31,10 @@ def principal(scorer: Scorer, case: Case, side: Side | None = None) -> tuple[Rea
     """
     side, groups = side or scorer.verdict(case).side, defaultdict[object, list[Reason]](list)
     for factor in (factor for factor in factors(scorer, case) if factor.side == side):
-        groups[(side == "risky" and scorer.model.column[factor.node].reason_code) or factor].append(factor)
-    sizes = {own[0]: abs(sum(factor.contribution for factor in own)) for own in groups.values()}
+        keys = reason_codes.groups(scorer.model, factor.node) if side == "risky" else {}
+        key = keys and keys.get(reason_codes.fit_of(scorer.model, factor.node, case.get(factor.node)))
+        groups[key or factor].append(factor)
+    sizes = {group[0]: abs(sum(factor.contribution for factor in group)) for group in groups.values()}
     found = sorted(sizes, key=lambda factor: -sizes[factor])
     floor = max(TRIVIAL, _TRIVIAL_BESIDE_THE_LARGEST * max(sizes.values(), default=0))
     return (*found[:1], *(factor for factor in found[1:] if sizes[factor] >= floor))

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..explainers.reason_codes import Fit, fit_of, lenders_reason
 from ..models.base.spelling import TRUTHS, name_key, number_text, value_key
 from ..models.cam.model import logit
 from ..models.columns.column import Column, Value
@@ -27,6 +28,7 @@ _WORDS_ONLY = re.compile(r"(?:[a-z]{3,} )*[a-z]{4,}")
 _PEOPLE = "|".join(PEOPLE)
 _OWNED = re.compile(rf"(?P<before>{_PEOPLE})'s (?P<thing>.+)|(?P<owned>[\w -]+) of the (?P<after>{_PEOPLE})")
 _OF_THE_PERSON = re.compile(rf"\bthe (?:{_PEOPLE})'s\b|\btheir\b")
+_AN_AGE = re.compile(r"\b(?:age|old)\b", re.IGNORECASE)
 _POSSESSIVES = {"he": "his", "she": "her", "you": "your"}
 _HAIR = 1e-10
 """A classifier that gives a tie to high risk has its cut-off this much below its threshold."""
@@ -103,9 +105,9 @@ _VOICE: ContextVar[Voice] = ContextVar("voice", default=Voice())  # noqa: B039  
 
 
 @contextmanager
-def speaking(own: Voice) -> Iterator[None]:
-    """The macros of users' packs take no such argument, so it reaches them this way."""
-    token = _VOICE.set(own)
+def speaking(new_voice: Voice) -> Iterator[None]:
+    """Set the voice for a block. It is no argument, because the macros of users' packs could not pass it on."""
+    token = _VOICE.set(new_voice)
     try:
         yield
     finally:
@@ -122,7 +124,7 @@ class Describer:
         self.origin = model.scoring.origin if model.scoring else None
         self._scale = self.origin.scale if self.origin else None
         self.person = "the applicant"
-        """For one who has been called neither he nor she."""
+        """What to call the subject of a case until the user says "he" or "she"."""
         self._flag = cache(self._find_flag)
         self._shown = cache(lambda node: readable_values(model.profiles[node].counts if node in model.profiles else ()))
 
@@ -131,7 +133,7 @@ class Describer:
         if not self._model.scoring or node not in self._model.profiles:
             return None
         column, profile = self._model.column[node], self._model.profiles[node]
-        shown = {own: column.values.get(own, own) for own in profile.counts if not column.is_numeric}
+        shown = {stored: column.values.get(stored, stored) for stored in profile.counts if not column.is_numeric}
         denied = [(yes, no) for yes, no in permutations(list(shown)[:3], 2) if _denies(shown[no], shown[yes])]
         if len(shown) == 2 and denied:
             [(yes, no)] = denied
@@ -147,11 +149,40 @@ class Describer:
         flag = self._flag(node)
         return flag is not None and (value == "" or value in flag[1])
 
+    def _fit(self, node: str) -> Fit | None:
+        """How the case's value fits the lender's reason for this column. None if the lender gave none."""
+        model, case = self._model.scoring, voice().case
+        if not model or node not in model.inputs or not model.column[node].has_lenders_reason:
+            return None
+        return fit_of(model, node, case[node]) if node in case else Fit.AS_WRITTEN
+
+    def reason_code(self, node: str) -> str:
+        """The lender's code for this column as a reason against the case, if it has one that is true of the case."""
+        fit = self._fit(node)
+        return lenders_reason(self._model.scoring, node, fit)[1] if self._model.scoring and fit is not None else ""
+
     def wording(self, node: str) -> str:
-        """The lender's own for this column as a reason, or for another column with its code."""
-        own, columns = self._model.column[node], self._model.column.values()
-        alike = (other.reason_text for other in columns if own.reason_code and other.reason_code == own.reason_code)
-        return own.reason_text or next(filter(None, alike), "")
+        """The lender's words for this column as a reason against the case, or true ones where those are not."""
+        if not self._model.scoring or (fit := self._fit(node)) is None:
+            return ""
+        if (text := lenders_reason(self._model.scoring, node, fit)[0]) or fit in (Fit.AS_WRITTEN, Fit.OTHER):
+            return text
+        column, value, subject = self._model.column[node], voice().case[node], self.the(node, "")
+        if value is None:
+            return f"No value is on file for {subject}"
+        if fit == Fit.MISSING:
+            return f"{capital(subject)} is on file as {self.value(node, value)}"
+        if self.is_flag(node) or not column.reason_text + column.reason_code:
+            return ""
+        is_a_duration = is_time(column.unit) and not _AN_AGE.search(f"{spoken_name(node)} {column.label}")
+        words = (
+            ("earlier", "later")
+            if column.holds == "date"
+            else ("shorter", "longer")
+            if is_a_duration
+            else ("lower", "higher")
+        )
+        return f"{capital(subject)} is {words[fit == Fit.TOO_HIGH]} than usual"
 
     def is_so(self, node: str, value: Value) -> bool:
         """Whether this value of a yes-or-no column affirms what its label names."""
@@ -183,8 +214,8 @@ class Describer:
     def together(self, node: str, is_of_the_case: bool = False, after: str = "") -> str:
         """A joint condition as a statement, without what the one that it comes `after` has said."""
         case = voice().case if is_of_the_case else {}
-        own, earlier = self._model.conditions[node], self._model.conditions.get(after, ())
-        return clauses.spoken(self, self._model, own, case, voice().person or self.person, earlier)
+        condition, earlier = self._model.conditions[node], self._model.conditions.get(after, ())
+        return clauses.spoken(self, self._model, condition, case, voice().person or self.person, earlier)
 
     def label(self, node: str) -> str:
         if node in self._model.conditions:
@@ -198,7 +229,7 @@ class Describer:
     def the(self, node: str, person: str | None = None) -> str:
         """The node as the singular subject of a sentence."""
         if node in self._model.conditions:
-            return f"the combination of {listing(self.label(own.column) for own in self._model.conditions[node])}"
+            return f"the combination of {listing(self.label(clause.column) for clause in self._model.conditions[node])}"
         flag, person = self._flag(node), voice().person if person is None else person
         label = self.label(node)
         if flag and flag[0] == predicate_of(Column(node, label=self._model.column[node].label)):
@@ -267,14 +298,14 @@ class Describer:
         return f"{self.the(node)} is {self.value(node, value, digits)}"
 
     def risk(self, risk: float) -> str:
-        """One that would read as the cut-off itself is just over or under it."""
+        """A risk as a percentage. One that would round to the cut-off is said to be just over or under it."""
         if self._cutoff is None or abs(risk - self._cutoff) < _HAIR or percent(risk) != percent(self._cutoff):
             return percent(risk)
         return f"just {'over' if risk > self._cutoff else 'under'} {figure(100 * self._cutoff)}%"
 
 
 def _digits_of_a_result(number: float) -> int:
-    """Three, or down to the cent."""
+    """The significant digits to show of a computed value: three, or enough to reach the cent."""
     return max(3, len(f"{abs(number):.0f}") + 2)
 
 

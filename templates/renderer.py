@@ -109,6 +109,7 @@ class Renderer:
                 "the",
                 "fact",
                 "wording",
+                "reason_code",
                 "together",
                 "value",
                 "exact",

@@ -39,7 +39,8 @@ def test_there_is_an_archive():
 def test_a_model_gives_its_risks_and_reasons(cli, scores):
     name = scores.name.removesuffix(".scores.csv")
     cases = next(path for path in map(scores.with_name, (f"{name}.cases.csv", "cases.csv")) if path.exists())
-    assert cli("score", scores.with_name(f"{name}.json"), cases, "-o", "now.csv").status == 0
+    flags = ["--reference", "typical"] * (scores.parent == RELEASES[0])  # That was the default of version 1.
+    assert cli("score", scores.with_name(f"{name}.json"), cases, "-o", "now.csv", *flags).status == 0
     rounding = 1e-6 if name in ("xgboost", "onnx") else 1e-10  # These compute in single precision.
     pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(scores), rtol=0, atol=rounding)
 
@@ -54,11 +55,19 @@ def test_a_letterhead_and_its_reason_codes_make_a_letter(folder):
 @METHODS
 def test_a_script_holds_but_for_its_wording(expected, method):
     [scenario] = read_script(f"{method}.script.yml").test_cases
-    conversation = Conversation(f"{method}.json", cases="cases.csv")
+    is_version_1 = json.loads(Path(f"{method}.json").read_text())["version"] == 1
+    conversation = Conversation(f"{method}.json", cases="cases.csv", reference="typical" if is_version_1 else None)
     assert any(assertion.reasons for step in scenario.steps for assertion in step.assertions)
     for step in scenario.steps:
         figures = replace(step, assertions=[assertion for assertion in step.assertions if not assertion.bot_uttered])
         assert failures_of(scenario, 1, figures, conversation.ask(step.user)) == []
+
+
+def test_a_model_of_version_1_gives_the_principal_reasons_against_the_average():
+    options = {"model": RELEASES[0] / "shaped.json", "cases": RELEASES[0] / "cases.csv"}
+    default, average = (Conversation(**options, reference=name) for name in (None, "average"))
+    default, average = (chat.ask("/open next high\n/notice") for chat in (default, average))
+    assert default.html and (default.answer, default.factors) == (average.answer, average.factors)
 
 
 def test_a_causal_model_gives_its_risks_and_edges(expected):

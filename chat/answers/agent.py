@@ -88,7 +88,7 @@ def notices_of_many(*_: object) -> Answer:
 def _needs_of(context: Context, reasons: Sequence[Reason]) -> str:
     """A template that was written before there were reason codes cannot word them."""
     columns = (context.model.column[reason.node] for reason in reasons if reason.side == "risky")
-    return "wording" * any(column.reason_text or column.reason_code for column in columns)
+    return "wording" * any(column.has_lenders_reason for column in columns)
 
 
 def notice(context: Context, _: Notice) -> Answer | list[Answer]:

@@ -4,18 +4,21 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product, takewhile
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
 from ...models.base.files import folder_for, write_text
+from ...models.cases.typed import Cases
 from ..conversation import Conversation, at_row, context_of, log_of
 from ..replying.turn import Turn
 
 _LONGEST_NAME = 120
 _LOGGED_AT_ONCE = 200
+_DAY = re.compile(r"\b\d{1,2} \w+ \d{4}\b")
+"""A date as a notice is given it."""
 _NO_FILE_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
 
 
@@ -33,19 +36,30 @@ class Folder:
     def __init__(self, path: str | Path, prefix: str = "") -> None:
         self.path, self._prefix = folder_for(path), prefix
         # Some file systems do not tell letter case apart, and the folder may be copied to one.
-        self._taken = {own.name.casefold(): own for own in self.path.iterdir()}
+        self._taken = {file.name.casefold(): file for file in self.path.iterdir()}
 
-    def save(self, case_id: str | None, page: str) -> Path:
+    def _paths(self, case_id: str | None, page: str = "") -> Iterator[Path]:
+        """The names for this case's first notice, its second, and so on."""
         stem = self._prefix + _safe_name(case_id, page)
         for number in count(1):
-            path = self.path / f"{stem}{f'-{number}' * (number > 1)}.html"
-            known = self._taken.setdefault(path.name.casefold(), path)
-            if not known.exists():
-                write_text(path, page)
-                return path
-            if known.read_bytes() == page.encode(errors="replace"):
-                return known
-        raise AssertionError
+            name = f"{stem}{f'-{number}' * (number > 1)}.html"
+            yield self._taken.get(name.casefold(), self.path / name)
+
+    def notices_of(self, case_id: str) -> list[Path]:
+        return list(takewhile(Path.exists, self._paths(case_id)))
+
+    def save(self, case_id: str | None, page: str) -> Path:
+        content = page.encode(errors="replace")
+        path = next(path for path in self._paths(case_id, page) if not path.exists() or path.read_bytes() == content)
+        if not path.exists():
+            write_text(path, page, is_private=True)
+            self._taken[path.name.casefold()] = path
+        return path
+
+
+def _differ_only_in_date(page: str, earlier: str) -> bool:
+    days = product(set(_DAY.findall(page)), set(_DAY.findall(earlier)))
+    return page == earlier or any(page.replace(today, then) == earlier.replace(today, then) for today, then in days)
 
 
 @dataclass(frozen=True)
@@ -55,10 +69,12 @@ class Outcome:
     status: str
     note: str = ""
     """What an agent would have been warned of."""
+    is_new: bool = False
+    """Whether this run wrote the file."""
 
 
 def rows_to_notify(conversation: Conversation) -> np.ndarray:
-    """Those that are high risk, by the model or by production's own result."""
+    """The rows that are high risk, by the model or by the result that production recorded."""
     resources = context_of(conversation).resources
     assert resources.population and resources.cutoff
     recorded = resources.population.cases.recorded
@@ -67,22 +83,33 @@ def rows_to_notify(conversation: Conversation) -> np.ndarray:
 
 
 def write_notices(conversation: Conversation, rows: np.ndarray, folder: Folder) -> Iterator[Outcome]:
-    """Each is logged before its file is written."""
+    """Write each row's notice, after logging it. One that an earlier run wrote is neither logged nor written again."""
     resources, log = context_of(conversation).resources, log_of(conversation)
     assert resources.population and log
     cases = resources.population.cases
-    is_repeated = cases.ids.duplicated(keep=False)
+    is_repeated, repeated = cases.ids.duplicated(keep=False), resources.renderer.render("notice_repeated_id")
     for first in range(0, len(rows), _LOGGED_AT_ONCE):
         block = rows[first : first + _LOGGED_AT_ONCE].tolist()
-        with log.together():
-            turns = {row: at_row(conversation, cases, row).ask("/notice") for row in block if not is_repeated[row]}
+        settled = {row: Outcome(cases.id_at(row), "", repeated) for row in block if is_repeated[row]}
         for row in block:
-            repeated = resources.renderer.render("notice_repeated_id") if is_repeated[row] else ""
-            yield Outcome(cases.id_at(row), "", repeated) if repeated else _saved(turns[row], folder)
+            if row not in settled and (earlier := _written_earlier(conversation, cases, row, folder)):
+                settled[row] = earlier
+        with log.together():
+            turns = {row: at_row(conversation, cases, row).ask("/notice") for row in block if row not in settled}
+        yield from (settled.get(row) or _saved(turns[row], folder) for row in block)
+
+
+def _written_earlier(conversation: Conversation, cases: Cases, row: int, folder: Folder) -> Outcome | None:
+    paths = folder.notices_of(cases.id_at(row))
+    notices = at_row(conversation, cases, row, is_logged=False).ask("/notice").notices if paths else []
+    for notice, path in product(notices, paths):
+        if _differ_only_in_date(notice.html, path.read_bytes().decode(errors="replace")):
+            return Outcome(cases.id_at(row), path.name, "written", notice.warnings)
+    return None
 
 
 def _saved(turn: Turn, folder: Folder) -> Outcome:
     if not turn.notices:
         return Outcome(str(turn.case), "", " ".join(turn.answer.splitlines()))
     [notice] = turn.notices
-    return Outcome(str(turn.case), folder.save(notice.case, notice.html).name, "written", notice.warnings)
+    return Outcome(str(turn.case), folder.save(notice.case, notice.html).name, "written", notice.warnings, is_new=True)

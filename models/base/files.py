@@ -18,7 +18,7 @@ from .errors import InputError, nearest, quoted
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SQLITE = b"SQLite format 3\0"
 _SCRATCH = re.compile(r"\..+\.(?:(\d{1,9})-)?[0-9a-f]{8}\.part", re.DOTALL)
-"""With the process that writes it."""
+"""The name of a scratch file, which holds the id of the process that writes it."""
 
 
 def existing(path: str | Path) -> Path:
@@ -45,7 +45,7 @@ def refuse_pickle(path: Path) -> None:
 
 def decoded(data: bytes, name: str) -> charset_normalizer.CharsetMatch:
     matches = charset_normalizer.from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=1.0)
-    match = min(matches, key=lambda own: own.encoding == "cp1252", default=None)  # Nearly any bytes fit that one.
+    match = min(matches, key=lambda found: found.encoding == "cp1252", default=None)  # Nearly any bytes fit that one.
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return match
@@ -77,7 +77,7 @@ def _is_running(process: int) -> bool:
 
 
 def _prepare(folder: Path, what: str | Path) -> None:
-    """Try writing there, and remove what killed runs left."""
+    """Check that the folder is writable, and remove the scratch files that killed runs left in it."""
     try:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
@@ -98,18 +98,22 @@ def check_writable(path: str | Path, *inputs: str | Path | None) -> None:
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block ends well."""
+def replacing(path: str | Path, is_private: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block ends well.
+
+    A private file holds customers' data, and only its owner may read it, from its first byte on.
+    """
     _check_place(path := Path(path).resolve())
     if path.exists() and not path.is_file():  # A device or a pipe is written to, never replaced.
         yield path
         return
     scratch = path.with_name(f".{path.name[:100]}.{os.getpid()}-{secrets.token_hex(4)}.part")
     try:
+        scratch.touch(0o600 if is_private else 0o666, exist_ok=False)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        if path.exists():
+        if path.exists() and not is_private:
             scratch.chmod(path.stat().st_mode)
         scratch.replace(path)
     except OSError as error:
@@ -118,21 +122,21 @@ def replacing(path: str | Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: str | Path, text: str) -> None:
-    with replacing(path) as scratch:
+def write_text(path: str | Path, text: str, is_private: bool = False) -> None:
+    with replacing(path, is_private) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
 def unused_name(path: Path) -> Path:
     """This path or, if it is taken, the first free one with -2, -3 and so on."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(own for own in chain([path], numbered) if not own.exists())
+    return next(candidate for candidate in chain([path], numbered) if not candidate.exists())
 
 
 def folder_for(path: str | Path) -> Path:
-    """It is made if need be, and refused now if nothing can be written into it."""
+    """A folder for customers' files. It is made for its owner alone if need be, and refused if it is not writable."""
     try:
-        Path(path).mkdir(parents=True, exist_ok=True)
+        Path(path).mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot write to {path}: {error.strerror}.") from error
     _prepare(Path(path), f"to {path}")

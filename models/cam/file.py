@@ -30,7 +30,9 @@ def save_cam(model: CAM, path: str | Path) -> None:
 
 
 def cam_in(document: dict[str, Any], name: str) -> CAM:
-    check_version(document.pop("version", None), VERSION, name)
+    check_version(version := document.pop("version", None), VERSION, name)
+    if version == 1:  # It names no reference. The field's default, `typical`, would hide principal reasons.
+        document["default_reference"] = "average"
     model = convert(document, CAM, name)
     if fault := _tree_fault(model) or _condition_fault(model) or _data_fault(model):
         raise InputError(f"{name} is damaged: {fault}.")
@@ -72,7 +74,11 @@ def _condition_fault(model: CAM) -> str | None:
         for clause in condition:
             kind = float if model.column[clause.column].is_numeric else str
             is_bounded = clause.op[0] not in "<>" or None not in clause.values
-            if not clause.values or not is_bounded or any(not isinstance(own, kind | None) for own in clause.values):
+            if (
+                not clause.values
+                or not is_bounded
+                or any(not isinstance(value, kind | None) for value in clause.values)
+            ):
                 return f"a clause of {quoted(name)} does not fit its column"
     return None
 
@@ -106,7 +112,7 @@ def _data_fault(model: CAM) -> str | None:
     for name, profile in model.profiles.items():
         if fault := _column_fault(model.column[name], profile, model.leaves.get(name)):
             return f"in {quoted(name)}, {fault}"
-    keys = [clause.key for own in model.clauses.values() for clause in own]
+    keys = [clause.key for clauses in model.clauses.values() for clause in clauses]
     for name in {"typical", "average", *model.references}:
         reference = model.references.get(name, {})  # pyright: ignore[reportArgumentType, reportCallIssue]
         if set(reference) != {*model.leaves, *keys} or not all(0 <= strength <= 1 for strength in reference.values()):

@@ -48,6 +48,13 @@ class Column(Record, frozen=True):
     negotiable: bool | None = None
     reason_text: str = ""
     reason_code: str = ""
+    reason_text_missing: str = ""
+    reason_code_missing: str = ""
+    """The lender's reason where the value is a gap or a code."""
+
+    @property
+    def has_lenders_reason(self) -> bool:
+        return any((self.reason_text, self.reason_code, self.reason_text_missing, self.reason_code_missing))
 
     @property
     def is_numeric(self) -> bool:

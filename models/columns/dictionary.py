@@ -26,6 +26,8 @@ FIELDS = [
     "negotiable",
     "reason_text",
     "reason_code",
+    "reason_text_missing",
+    "reason_code_missing",
 ]
 _CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(ChangeLimit)}
 FORMULA_START = r"'*[=+\-@\t\r]"
@@ -81,7 +83,8 @@ def _column(cells: dict[str, str], limits_of_advice: dict[str, Any], table: Tabl
     if (negotiable := TRUTHS.get(fields["negotiable"].lower() or "no")) is None:
         raise unknown("answer", fields["negotiable"], ["yes", "no"], table.at(position, "negotiable"))
     fields["negotiable"] = negotiable if "negotiable" in cells else None
-    fields["reason_code"] = re.sub(r"^(\d+)\.0$", r"\1", fields["reason_code"])  # As a column with gaps holds numbers.
+    for field in ("reason_code", "reason_code_missing"):  # A column with gaps holds 7 as 7.0.
+        fields[field] = re.sub(r"^(\d+)\.0$", r"\1", fields[field])
     if fields["kind"] == "computed" and not formula:
         raise InputError(f"{table.at(position, 'kind')}: a computed column needs a formula in `computed_as`.")
     return _checked(Column(**fields | limits_of_advice), table, position)
@@ -117,7 +120,7 @@ def columns_of(table: Table) -> list[Column]:
         cells = {str(field): re.sub(f"^'(?={FORMULA_START})", "", " ".join(row[field].split())) for field in row}
         if version := tidy(cells.get("version", "")):
             check_version(int(version) if version.isdecimal() else version, VERSION, table.name)
-        given = {field: None if np.isnan(own[position]) else float(own[position]) for field, own in numbers.items()}
+        given = {field: None if np.isnan(limit := numbers[field][position]) else float(limit) for field in numbers}
         column = _column(cells, given, table, position)
         if columns.setdefault(column.name, column) is not column:
             raise InputError(f"{table.at(position, 'name')}: {quoted(column.name)} is described twice.")
@@ -125,7 +128,7 @@ def columns_of(table: Table) -> list[Column]:
 
 
 def dictionary_table(path: str | Path, options: ReadOptions | None = None, notify: Notify = ignore) -> Table:
-    """The sheet that the options name is that of the cases."""
+    """The dictionary's cells. `--sheet` names the sheet of the cases, so it does not apply here."""
     options = dataclasses.replace(options or ReadOptions(), sheet=None)
     return read_table(path, [*FIELDS, "version"], options, notify, totals=False)
 
@@ -135,7 +138,7 @@ def read_dictionary(path: str | Path, options: ReadOptions | None = None, notify
 
 
 def dictionary_of(given: str | Path | pd.DataFrame) -> list[Column]:
-    """As Python's callers give one."""
+    """The columns of a dictionary that is given in Python, as a path or a DataFrame."""
     return (
         columns_of(table_of(given, FIELDS, warn))
         if isinstance(given, pd.DataFrame)
@@ -157,32 +160,32 @@ def _row(column: Column) -> list[str]:
     cells["values"], cells["codes"] = _pairs_text(column.values), _pairs_text(column.codes)
     cells["aliases"] = "; ".join(_escaped(alias, ";") for alias in column.aliases)
     cells["concept"] = " / ".join(_escaped(concept, "/") for concept in column.concept)
-    cells |= {field: "" if (own := getattr(column, field)) is None else number_text(own) for field in _FOR_ADVICE}
+    cells |= {field: "" if (limit := getattr(column, field)) is None else number_text(limit) for field in _FOR_ADVICE}
     cells["negotiable"] = "yes" * bool(column.negotiable)
     return [*map(as_spreadsheet_text, cells.values()), str(VERSION)]
 
 
-def _with_the_users_own(frame: pd.DataFrame, earlier: Table) -> pd.DataFrame:
-    """Their own columns, and their rows for columns that the table lacks."""
+def _with_additions(frame: pd.DataFrame, earlier: Table) -> pd.DataFrame:
+    """Keep the columns that the user added to the earlier dictionary, and its rows for columns that the table lacks."""
     given: Any = (
         earlier.frame.astype(str)
         .fillna("")
         .map(lambda text: as_spreadsheet_text(re.sub(f"^'(?={FORMULA_START})", "", text)))
     )
     given = given.assign(name=given["name"].str.split().str.join(" "))
-    own = [
+    added = [
         name
         for name in given
         if name not in frame and (given[name].any() or not re.fullmatch(r"column \d+", str(name)))
     ]
-    kept = frame.merge(given[["name", *own]], "left", "name")
+    kept = frame.merge(given[["name", *added]], "left", "name")
     return pd.concat([kept, given[~given["name"].isin(frame["name"])].reindex(columns=kept.columns)]).fillna("")
 
 
 def write_dictionary(path: str | Path, columns: Iterable[Column], earlier: Table | None = None) -> None:
     """Write the dictionary in the format that the file's extension names."""
     frame = pd.DataFrame(map(_row, columns), columns=[*FIELDS, "version"])
-    frame = frame if earlier is None else _with_the_users_own(frame, earlier)
+    frame = frame if earlier is None else _with_additions(frame, earlier)
     suffix = Path(path).suffix.lower()
     with replacing(path) as scratch, scratch.open("wb") as file:
         if suffix == ".parquet":

@@ -87,9 +87,9 @@ def _with_details(table: pa.Table, cases: Cases, renderer: "Renderer") -> pa.Tab
 
     @cache
     def details(name: str, value: Value) -> tuple[str | None, str, str | None]:
-        with speaking(Voice("you")):
-            text = renderer.render("reason", node=name, own=value)
-        return None if value is None else str(columns[name].stored(value)), text, columns[name].reason_code or None
+        with speaking(Voice("you", {name: value})):
+            text, code = renderer.render("reason", node=name), renderer.describer.reason_code(name)
+        return None if value is None else str(columns[name].stored(value)), text, code or None
 
     for reason in [name for name in table.column_names if name.startswith("reason_")]:
         found = np.full((cases.rows, 3), None, dtype=object)
@@ -143,7 +143,7 @@ def _score(options: Namespace, notify: Notify) -> None:
 
     with (
         tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar,
-        replacing(options.output) as path,
+        replacing(options.output, is_private=True) as path,
     ):
 
         def tables() -> Iterator[pa.Table]:

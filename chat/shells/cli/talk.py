@@ -45,7 +45,7 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
         notify(f"A printable copy is in {Folder(options.notices, 'notice-').save(notice.case, notice.html)}.")
     if options.tables and turn.table:
         path = unused_name(Path(options.tables) / f"{turn.understood['intents'][-1]}.csv")
-        write_text(path, as_csv(turn.table))
+        write_text(path, as_csv(turn.table), is_private=True)
         notify(f"The table is in {path}.")
 
 
@@ -78,7 +78,7 @@ def replay(options: Namespace) -> int:
         failed += bool(failures)
         recording.append((test_case.test_case, turns))
     if options.record:
-        write_text(options.record, recorded_script(recording))
+        write_text(options.record, recorded_script(recording), is_private=True)
     elif any(step.assertions for test_case in script.test_cases for step in test_case.steps):
         notify(f"Test cases: {len(recording) - failed} passed, {failed} failed")
     return int(failed > 0)

@@ -275,7 +275,7 @@ class ChatApp(App[str]):
             return
         path = unused_name(Path(f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}.{suffix}"))
         try:
-            write_text(path, text)
+            write_text(path, text, is_private=True)
             self._transcript.add(f"Saved as {path.resolve()}", "notice")
         except InputError as error:
             self._transcript.add(str(error), "failure")
