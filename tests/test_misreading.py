@@ -220,8 +220,8 @@ def test_a_year_of_two_digits(cli):
     assert fit(cli, table.assign(birth_date=days.strftime("%d/%m/%y"))).status == 0
     model = load("model.json")
     ends = (
-        model.column["birth_date"].stored(own)
-        for own in (model.profiles["birth_date"].low, model.profiles["birth_date"].high)
+        model.column["birth_date"].stored(day)
+        for day in (model.profiles["birth_date"].low, model.profiles["birth_date"].high)
     )
     assert list(ends) == ["1945-03-17", "2000-01-01"]
     assert "this century or the last" in fit(cli, table.assign(joined=days.strftime("%d/%m/%y"))).err
@@ -311,3 +311,30 @@ def test_a_cut_off_file_in_the_cache_is_fetched_again_or_named(tmp_path, monkeyp
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(InputError, match="is damaged, and could not be fetched again"):
         hub.loaded("tokenizer.json", tokenizers.Tokenizer.from_file)
+
+
+@pytest.mark.parametrize("column", [spelt(home=lambda home: home[0]), CLEAN.assign(home=None), CLEAN.assign(age=None)])
+def test_a_column_that_the_model_cannot_read_at_all_stops_as_another_scale_does(score, fitted, column):
+    assert "looks to be coded differently" in score(write("coded.csv", text_of(column)))[1]
+    assert score("coded.csv", "--accept", "home,age")[0]
+    turn = Conversation(fitted / "model.json", cases=column, case="A0001").ask("/say")
+    assert "coded differently" in turn.answer and not turn.factors
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda line: line.replace(",", ";"), "row 6: it has another separator"),
+        (lambda line: f'"{line}"', "row 6: it has another separator"),
+        (lambda line: line.replace(",", "", 1), "row 6: it has 14 cells and the header has 15"),
+    ],
+)
+def test_a_damaged_row_is_neither_left_out_nor_read_into_other_columns(score, damage, cause):
+    lines = text_of().splitlines()
+    lines[5] = damage(lines[5])
+    assert cause in score(write("damaged.csv", "\n".join(lines)))[1]
+
+
+def test_rows_may_leave_out_their_last_empty_cells(score, clean):
+    text = text_of(CLEAN[[*CLEAN.columns.drop("MonthsSinceLate"), "MonthsSinceLate"]])
+    assert ",\n" in text and score(write("trimmed.csv", text.replace(",\n", "\n")))[0] == clean

@@ -1,4 +1,4 @@
-"""Production's own result, beside the model's."""
+"""The result that production recorded, beside the model's."""
 
 import numpy as np
 import pandas as pd

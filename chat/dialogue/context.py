@@ -103,7 +103,7 @@ class Context:
             source = self.resources.source
             found = source.with_id_like(digits, _IDS_SEARCHED).ids.tolist() if source and source.has_named_ids else []
             is_whole = len(found) < _IDS_SEARCHED
-            self._ids_numbered[digits] = [own for own in found if is_whole and re.fullmatch(rf"\D+{digits}", own)]
+            self._ids_numbered[digits] = [case for case in found if is_whole and re.fullmatch(rf"\D+{digits}", case)]
         return self._ids_numbered[digits]
 
     def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:

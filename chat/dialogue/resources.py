@@ -51,9 +51,9 @@ class Options:
 def _model_from(given: Any, options: Options, notify: Notify) -> Model:
     if isinstance(given, str | Path):
         return load(given)
-    for own in (given, getattr(given, "model_", None)):
-        if isinstance(own, Model):
-            return own
+    for loaded in (given, getattr(given, "model_", None)):
+        if isinstance(loaded, Model):
+            return loaded
     if options.cases is None:
         raise InputError(
             f"a {type(given).__name__} is explained against a table. Give `cases`, or wrap it with a sample."
@@ -88,31 +88,33 @@ class Resources:
             raise InputError("--ssc paper is refused for agents, as its reasons can mislead. Use --ssc centred.")
         self.options = options
         self.name = str(model) if isinstance(model, str | Path) else "model"
-        self.model = own = _model_from(model, options, notify)
-        if options.ssc == "paper" and own.scoring and not own.argument_tree:
+        self.model = loaded = _model_from(model, options, notify)
+        if options.ssc == "paper" and loaded.scoring and not loaded.argument_tree:
             raise InputError("--ssc paper needs a CAM's weights, which a wrapped model lacks. Use --ssc centred.")
         source = demo_cases(model) if options.cases is None else options.cases
         self.recorded = None if options.recorded is None else Recorded(options.recorded)
-        if self.recorded and (source is None or not own.scoring):
+        if self.recorded and (source is None or not loaded.scoring):
             raise InputError("--recorded needs --cases, and a model from `whyrisk fit` or `whyrisk wrap`.")
         if options.reading.query is not None and not is_a_database(source):
             raise InputError("--query needs a database's URL in place of the table of cases.")
         self.letterhead = None if options.letterhead is None else read_letterhead(options.letterhead)
-        self.accepted = accepted_columns(own, options.accept)
-        self.source = None if source is None else _source_of(source, own, options.reading, self._reader(notify), notify)
+        self.accepted = accepted_columns(loaded, options.accept)
+        self.source = (
+            None if source is None else _source_of(source, loaded, options.reading, self._reader(notify), notify)
+        )
         self._population: Population | CausalPopulation | None = None
         needs_cases = self.source and options.reference == "borderline" and options.cutoff is not None
         cases = self.source.whole() if self.source and needs_cases else None
-        self.scorer = Scorer.of(own.scoring, options.cutoff, options.reference, cases) if own.scoring else None
+        self.scorer = Scorer.of(loaded.scoring, options.cutoff, options.reference, cases) if loaded.scoring else None
         self.reference: ReferenceName = self.scorer.reference_name if self.scorer else options.reference or "typical"
-        self.cutoff = self.scorer.cutoff if self.scorer else own.cutoff if options.cutoff is None else options.cutoff
-        if own.causal:
-            own.causal.check_cutoff(self.cutoff)
+        self.cutoff = self.scorer.cutoff if self.scorer else loaded.cutoff if options.cutoff is None else options.cutoff
+        if loaded.causal:
+            loaded.causal.check_cutoff(self.cutoff)
         self.margin = options.margin or 0.0
-        if own.scoring and self.cutoff and options.margin is None:
-            self.margin = own.scoring.margin * self.cutoff / own.scoring.cutoff
+        if loaded.scoring and self.cutoff and options.margin is None:
+            self.margin = loaded.scoring.margin * self.cutoff / loaded.scoring.cutoff
         check_margin(self.margin, self.cutoff or 1)
-        self.renderer = Renderer(own, self.cutoff, options.templates, notify, **self._facts())
+        self.renderer = Renderer(loaded, self.cutoff, options.templates, notify, **self._facts())
         self.opening = self._opening(is_demo=demo_cases(model) is not None)
 
     def _reader(self, notify: Notify) -> Reader:

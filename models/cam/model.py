@@ -170,7 +170,7 @@ class CAM(Record, frozen=True):
     training: Training
     default_reference: ReferenceName = "typical"
     margin: float = 0.0
-    """How far past the cut-off advice must land. Both defaults are those of a version 1 file."""
+    """How far past the cut-off advice must land. A version 1 file has no margin."""
     conditions: dict[str, Condition] = {}
     """Each has an edge to the decision. A reference also holds the strength of each of their clauses."""
 

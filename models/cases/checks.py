@@ -11,7 +11,7 @@ from ..base.spelling import number_text
 from ..protocol import RiskModel
 from ..tables.reader import Table
 from .recorded import Recorded
-from .scales import OffScale, off_scale, quantities_of
+from .scales import OffScale, off_scale, unknown_columns
 
 _VALUES_KEPT_OF_A_CHUNK = 2_000
 
@@ -28,7 +28,7 @@ class TableChecks:
 
     def look_at(self, table: Table, cells: Mapping[str, Any]) -> None:
         self._last, stride = table, max(-(-len(table.frame) // _VALUES_KEPT_OF_A_CHUNK), 1)
-        self._samples.append({name: cells[name][::stride].copy() for name in quantities_of(self._model)})
+        self._samples.append({name: np.array(cells[name][::stride]) for name in self._model.inputs})
         if self._recorded:
             self._decisions.update(self._recorded.decisions_in(table).categories)
         for name in filter(cells.__contains__, [*self._model.inputs, self._model.target.name]):
@@ -77,8 +77,8 @@ class TableChecks:
             self._recorded.check_value(self._decisions, self._last)
         for (_, consequence), (first, count) in self._unfamiliar.items():
             notify(f"{first} {consequence}" + (f" ({count:,} rows are so)." if count > 1 else "."))
-        whole = {name: np.concatenate([part[name] for part in self._samples]) for name in quantities_of(self._model)}
-        found = off_scale(self._model, whole)
+        whole = {name: np.concatenate([part[name] for part in self._samples]) for name in self._model.inputs}
+        found = unknown_columns(self._model, whole) | off_scale(self._model, whole)
         for part in self._samples if len(self._samples) > 1 else ():  # The unit may change partway through.
             found = off_scale(self._model, part, is_part=True) | found
         return found

@@ -71,7 +71,9 @@ class LiveCases:
         generation, has_id = self._generation, self._id.is_not(None)
         ends = [self._query.first(_ROWS_AT_EACH_END, has_id, order=self._id)]
         if len(ends[0]) == _ROWS_AT_EACH_END:
-            ends.append(self._query.first(_ROWS_AT_EACH_END, has_id, order=self._id.desc()))
+            last = self._query.first(_ROWS_AT_EACH_END, has_id, order=self._id.desc())
+            last = last.loc[~last[self._id_name].isin(ends[0][self._id_name])]
+            ends = [ends[0], last] if len(last) == _ROWS_AT_EACH_END else [pd.concat([ends[0], last])]
         if not ends[0].empty:
             self._sample = replace(self._table(pd.concat(ends)), first_chunk=None)
         tables = [self._table(end) for end in ends if not end.empty]

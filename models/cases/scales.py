@@ -1,10 +1,14 @@
-"""Columns of the cases that look to be on another scale than the model knows, such as cents for dollars."""
+"""Columns of the cases that look to be on another scale than the model knows, such as cents for dollars.
+
+A column whose categories are coded differently, or that has lost its values, is misread in the same way.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..base.errors import quoted, unknown
 from ..base.spelling import name_key
@@ -12,6 +16,8 @@ from ..columns.column import Column, Profile
 from ..protocol import Model, RiskModel
 
 _ENOUGH_VALUES = 20
+_FEW_CATEGORIES = 30
+"""With more than these, such as postcodes, a batch may well hold only new ones."""
 _NEARLY_ALL, _MOST = 0.9, 0.7
 _FACTORS, _SMALL_FACTORS = (100, 1_000, 1_000_000), (10, 12)
 """A population may shift by a small factor, so those count only beyond the whole training range."""
@@ -22,12 +28,17 @@ _MARGIN_OF_ONE_VALUE = 10
 @dataclass(frozen=True)
 class OffScale:
     column: str
-    factor: float
-    """Multiplying the values by this would put them in their usual range."""
-    low: float
-    high: float
+    factor: float | None = None
+    """Multiplying the values by this would put them in their usual range. None if the model knows none of them."""
+    low: float = 0
+    high: float = 0
 
     def __str__(self) -> str:
+        if self.factor is None:
+            return (
+                f"{quoted(self.column)} looks to be coded differently: nearly all its cells are empty, "
+                "or hold categories that the model never met."
+            )
         way = f"multiplied by {self.factor:,.0f}" if self.factor > 1 else f"divided by {1 / self.factor:,.0f}"
         return (
             f"{quoted(self.column)} looks to be on another scale: nearly all its values lie outside the usual "
@@ -63,13 +74,25 @@ def _factor(column: Column, profile: Profile, cells: np.ndarray, is_part: bool) 
     return float(best) if is_usual and 0.99 * near <= best * median <= 1.01 * far else None
 
 
-def quantities_of(model: RiskModel) -> list[str]:
-    return [name for name in model.inputs if model.column[name].holds == "number"]
+def _is_unknown(column: Column, profile: Profile, cells: Any) -> bool:
+    """Whether nearly all cells are gaps or categories that training never met, and that have no place in an order."""
+    is_unknown = pd.isna(cells) & (not profile.missing)
+    if not column.is_numeric and len(profile.counts) <= _FEW_CATEGORIES:
+        is_unknown |= pd.notna(cells) & ~pd.Index(cells).isin([*profile.counts, *column.values])
+    return len(cells) >= _ENOUGH_VALUES and is_unknown.mean() >= _NEARLY_ALL
+
+
+def unknown_columns(model: RiskModel, cells: Mapping[str, Any]) -> dict[str, OffScale]:
+    """The inputs in which the model knows next to no value."""
+    names = (name for name in model.inputs if _is_unknown(model.column[name], model.profiles[name], cells[name]))
+    return {name: OffScale(name) for name in names}
 
 
 def off_scale(model: RiskModel, cells: Mapping[str, Any], is_part: bool = False) -> dict[str, OffScale]:
     """Those of these columns that look to be on another scale. `is_part` says that the rows are no fair sample."""
-    profiles = {name: model.profiles[name] for name in quantities_of(model) if name in cells}
+    profiles = {
+        name: model.profiles[name] for name in model.inputs if model.column[name].holds == "number" and name in cells
+    }
     return {
         name: OffScale(name, factor, profile.percentiles[3], profile.percentiles[97])
         for name, profile in profiles.items()

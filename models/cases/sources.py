@@ -43,13 +43,17 @@ class CaseSource(Protocol):
     """Whether a row may differ when it is asked for again."""
 
     @property
-    def has_named_ids(self) -> bool: ...
-
-    def having_id(self, case_id: str) -> Cases:
-        """One row, unless the id is unknown or repeated."""
+    def has_named_ids(self) -> bool:
+        """Whether the ids come from a column, and are not row numbers."""
         ...
 
-    def with_id_like(self, part: str, most: int) -> Cases: ...
+    def having_id(self, case_id: str) -> Cases:
+        """The rows with this id: one, unless it is unknown or repeated."""
+        ...
+
+    def with_id_like(self, part: str, most: int) -> Cases:
+        """The first rows whose id holds this text."""
+        ...
 
     def named(self, words: frozenset[str], most: int) -> Cases:
         """The first rows whose name holds all of these words."""
@@ -75,6 +79,8 @@ class CaseSource(Protocol):
 
 
 class InMemory:
+    """The cases of a file or a DataFrame, which are read once."""
+
     is_live = False
 
     def __init__(self, cases: Cases) -> None:

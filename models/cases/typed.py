@@ -32,14 +32,15 @@ class Cases:
     """For each column, an array of floats or a pandas Categorical."""
     rows: int
     named_ids: pd.Index | None = None
+    """The id column. Without one, a case's id is its row number, counted from `first_row`."""
     first_row: int = 1
     recorded: np.ndarray | None = None
     """The risk that production recorded for each row or, for a decision, 1 or 0. NaN where there is none."""
     names: pd.Index | None = None
     addresses: pd.Index | None = None
-    """With a line break between their parts."""
+    """Each case's address, with a line break between its parts."""
     off_scale: Mapping[str, OffScale] = field(default_factory=dict)
-    """The columns that look to be on another scale, and that the user has not accepted."""
+    """The columns that look to be on another scale or coded differently, and that the user has not accepted."""
     read_at: datetime | None = None
     """When the rows were copied from a database."""
 
@@ -120,7 +121,7 @@ def _texts_of(model: RiskModel, table: Table, kind: str, separator: str) -> pd.I
 
 
 def cells_holding(column: Column, values: Sequence[Value]) -> Any:
-    """Values as a table's cells."""
+    """These values in the form of `Cases.cells`: floats, or a Categorical."""
     return np.array(values, dtype=float) if column.is_numeric else pd.Categorical(pd.array(values, dtype="str"))
 
 
@@ -153,6 +154,7 @@ def table_hash(cells: Mapping[str, Any], names: Iterable[str]) -> str:
 def typed_cases(
     model: RiskModel, table: Table, first_row: int = 1, scored_only: bool = False, recorded: Recorded | None = None
 ) -> Cases:
+    """The table's rows as cases. With `scored_only`, only the ids and the model's inputs are read."""
     if absent := [name for name in model.inputs if name not in table.frame]:
         spare = [str(name) for name in table.frame if name not in model.column]
         close = nearest(absent[0], spare)
@@ -230,6 +232,7 @@ def cases_in_memory(model: RiskModel, frame: pd.DataFrame, notify: Notify = igno
 
 
 def joined(chunks: Sequence[Cases]) -> Cases:
+    """One table's chunks as one `Cases`."""
     if len(chunks) == 1:
         return chunks[0]
 

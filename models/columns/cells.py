@@ -64,11 +64,11 @@ class Cells:
         return parse_numbers(self.texts.where(~self.is_no_number, "nan"), decimal)
 
     def place(self, text: int) -> str:
-        """Where the text at that position first stands."""
+        """The first cell that holds `texts[text]`, for a message."""
         return self.table.at(int((self.positions == text).argmax()), self.name)
 
     def units(self) -> Counter[str]:
-        """The rows for each unit written beside a number, under its most common spelling."""
+        """How many rows have each unit beside their number. A unit is listed under its commonest spelling."""
         rows: Counter[str] = Counter()
         if self.parsed.units is not None:
             written = (self.parsed.units != "") & ~np.isnan(self.parsed.values)
@@ -79,7 +79,7 @@ class Cells:
         return rows
 
     def numbers(self, column: Column, trained: Profile | None = None) -> np.ndarray:
-        """A float for each row; NaN where missing. What the model was `trained` on settles what is left open."""
+        """A float for each row; NaN where missing. The `trained` profile settles ambiguous spellings."""
         if self.is_stored_as_date and column.holds == "date":
             return dates.days(self._series)
         if self.is_stored_as_number and column.holds == "number":
@@ -107,7 +107,7 @@ class Cells:
         return dates.in_their_century(self.texts, found, words, trained and trained.percentiles[50], where)
 
     def check_units(self, expected: str) -> None:
-        """Where no unit is `expected`, a currency changes no size, and any other must be the whole column's."""
+        """Refuse mixed units. If none is `expected`, a currency may stand on some cells; another unit, only on most."""
         written, units = self.units(), self.parsed.units
         usual = expected or next(iter(written), "")
         plain = 0 if units is None else self.counts[(units == "") & (np.nan_to_num(self.parsed.values) != 0)].sum()
@@ -146,7 +146,7 @@ class Cells:
         first, values[marked] = int(marked.argmax()), other
         if self.table.first_chunk is None:
             self.table.notify(
-                f"{self.place(first)}: {quoted(self.texts[first])} is read as {other[0]:,.10g}, and so are its like."
+                f"{self.place(first)}: {quoted(self.texts[first])} is read as {other[0]:,.10g}, as are others like it."
             )
         return values
 

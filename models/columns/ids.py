@@ -44,7 +44,7 @@ def as_written(table: Table, name: str) -> Any:
 
 
 def ids_in(table: Table, name: str, first_row: int) -> pd.Index:
-    """A row whose id is empty goes by its number."""
+    """The ids as text, with `row-N` for an empty one. Ids that a float has rounded are refused."""
     ids, stored = as_written(table, name), table.frame[name]
     rounded = stored.astype(str).str.strip().str.fullmatch(_ROUNDED, na=False).to_numpy()
     if stored.dtype in ("float32", "Float32"):

@@ -51,6 +51,8 @@ def _exact_text(number: float | Decimal | None) -> str | None:
 
 
 class Query:
+    """One SELECT on a database. Conditions are applied by the database, with bound parameters."""
+
     separator = None
 
     def __init__(self, url: str, query: str | None, known: Sequence[str]) -> None:
@@ -74,7 +76,7 @@ class Query:
 
     @contextmanager
     def _connection(self) -> Iterator[sql.Connection]:
-        """Nothing is ever committed."""
+        """A connection that never commits. A failure becomes an `InputError` without the password."""
         is_a_file = self._url.get_backend_name() == "sqlite" and "uri" not in self._url.query
         if is_a_file and not Path(self._url.database or "").is_file():
             raise InputError(f"there is no database file {self._url.database}.")

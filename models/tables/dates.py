@@ -25,6 +25,7 @@ _ORDERED_FORMATS = {"dmy": ["%d-%m-%Y", "%d-%m-%y"], "mdy": ["%m-%d-%Y", "%m-%d-
 
 
 def days(moments: pd.DatetimeIndex | pd.Series) -> np.ndarray:
+    """Days since 1970, and NaN for a gap."""
     whole_days = pd.DatetimeIndex(moments).tz_localize(None).to_numpy().astype("datetime64[D]")
     return np.where(np.isnat(whole_days), np.nan, whole_days.astype("int64"))
 
@@ -44,12 +45,16 @@ def _parse(texts: pd.Index, formats: list[str]) -> np.ndarray:
 
 
 def parse_dates(cells: pd.Index, order: DateOrder | None) -> np.ndarray:
-    """NaN where the text is no date. `order` settles dates such as 01/02/2024."""
+    """Days since 1970, and NaN where the text is no date. `order` settles dates such as 01/02/2024."""
     return _parse(_normalised(cells), _CLEAR_FORMATS + _ORDERED_FORMATS[order or "dmy"])
 
 
 def in_their_century(cells: pd.Index, found: np.ndarray, words: str, usual: float | None, where: str) -> np.ndarray:
-    """For years of two digits, by the column's `words` or its `usual` day. A day that has passed is left as it is."""
+    """Move back by a century the future dates that have a two-digit year and cannot be meant so.
+
+    `found` holds the cells as parsed. `words` are the column's name and label, which may say that it is a date of
+    birth, and `usual` is its median in training. Where neither settles a date far ahead, that is an error.
+    """
     today = days(pd.DatetimeIndex([date.today()]))[0]
     if not (is_ahead := found > today).any():
         return found

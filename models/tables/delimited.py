@@ -16,6 +16,7 @@ from ..base.errors import InputError, Notify, quoted
 from ..base.files import decoded
 from .header import ROWS_SEARCHED, column_names, find_header
 from .numbers import pc
+from .totals import LABEL
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 2**20
@@ -38,9 +39,11 @@ class Delimited:
             notify(f"{path} is not UTF-8 and was read as Windows-1252. If that is wrong, pass --encoding.")
         self.separator, header, self._lines_above = self._find_header(text, known)
         self.names = column_names(header, known, str(path))
+        self._short_rows = 0
         self._has_rows = len(text.rstrip().splitlines()) > self._lines_above
 
     def _find_header(self, text: str, known: list[str]) -> tuple[str, list[str], int]:
+        """The separator under which a row best fits the known names, that row, and the number of its last line."""
         candidates = []
         for separator in _SEPARATORS:
             reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
@@ -103,6 +106,7 @@ class Delimited:
         )
 
     def _check_quotes(self, batch: Any, rows: np.ndarray) -> None:
+        """Look for stray quotes in the cells that hold a line break."""
         for cells in batch.columns:
             if b"\n" in (text := cells.buffers()[2].to_pybytes()) or b"\r" in text:
                 broken = np.flatnonzero(pc.match_substring_regex(cells, "[\r\n]").to_numpy(zero_copy_only=False))
@@ -110,12 +114,12 @@ class Delimited:
                     self._check_cells(row, [cell])
 
     def _check_cells(self, row: int, cells: list[str]) -> None:
-        """A stray quote makes one cell of all that comes before the next quote."""
-        between = len(self.names) - 1
+        """Refuse a cell that holds whole rows, as it does when a stray quote swallows everything up to the next one."""
+        separators = len(self.names) - 1
         for counts in ([line.count(self.separator) for line in cell.splitlines()] for cell in cells):
-            whole_rows = sum(own >= between for own in counts[1:])
-            is_one_short = len(counts) > 1 and counts[0] + counts[-1] == between
-            if between and (whole_rows > 3 or (between > 2 and (whole_rows or is_one_short))):
+            whole_rows = sum(count >= separators for count in counts[1:])
+            is_one_short = len(counts) > 1 and counts[0] + counts[-1] == separators
+            if separators and (whole_rows > 3 or (separators > 2 and (whole_rows or is_one_short))):
                 raise InputError(
                     f"{self._path}, row {row}: a quote is left open, and takes in the next {len(counts) - 1} lines. "
                     "Remove it, or write it twice inside a quoted cell."
@@ -136,8 +140,16 @@ class Delimited:
             if len(cells) > 1:
                 mended[row] = (cells + [""] * width)[:width]
                 short += [row] if len(cells) < width and any(cells) else []
+            elif width > 2 and max(map(text.count, _SEPARATORS)) == width - 1:
+                raise InputError(
+                    f"{self._path}, row {row}: it has another separator than {quoted(self.separator)}, or quotes "
+                    "around the whole row. Write it as the other rows are written."
+                )
             elif text.strip():
                 self._notify(f"{self._path}, row {row}: {quoted(text)} is not a row of the table and was left out.")
+        self._short_rows += len(short)
+        if self._short_rows == len(short) == 1:
+            self._check_lone_short_row(short[0], self._cells(short[0], ragged[short[0]]), chunk)
         if short:
             self._notify(
                 f"{self._path}, row {short[0]}: it has fewer cells than the header, and the last columns were read "
@@ -147,6 +159,16 @@ class Delimited:
             return chunk
         rows = pd.DataFrame(list(mended.values()), index=list(mended), columns=self.names, dtype=str)
         return pd.concat([chunk, rows]).sort_index()
+
+    def _check_lone_short_row(self, row: int, cells: list[str], chunk: pd.DataFrame) -> None:
+        """Some programs leave out a row's last cells if they are empty. But where no other row ends so, this one may
+        have lost a cell in the middle or been cut off, and its values would be read into the wrong columns."""
+        is_a_record = 2 * len(cells) > len(self.names) and not LABEL.match(cells[0])
+        if is_a_record and (chunk.iloc[:, -1].str.strip() != "").sum() == (chunk != "").any(axis=1).sum() > 0:
+            raise InputError(
+                f"{self._path}, row {row}: it has {len(cells)} cells and the header has {len(self.names)}, so a value "
+                f"may be lost or in the wrong column. Complete it, with a {quoted(self.separator)} for each empty cell."
+            )
 
     def _cells(self, row: int, text: str) -> list[str]:
         try:

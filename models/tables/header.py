@@ -11,7 +11,7 @@ ROWS_SEARCHED = 50
 
 
 def find_header(rows: Sequence[Sequence[str]], known: Iterable[str]) -> tuple[int, tuple[int, int]]:
-    """The index of the header row, and how well it fits: known names in it, then filled cells."""
+    """The index of the header row, and its score: how many known names it holds, then how many words."""
     keys = {name_key(name) for name in known}
     fits = [(len(keys & {name_key(cell) for cell in row}), _words_in(row)) for row in rows]
     if not fits:

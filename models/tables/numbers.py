@@ -33,10 +33,11 @@ class Numbers:
     values: np.ndarray
     """NaN where the text is no number."""
     units: np.ndarray | None
-    """The unit written with each, if any has one."""
+    """The unit that is written with each number. None if all are plain."""
 
 
 def unit_key(unit: str) -> str:
+    """Spellings of one unit, such as `yrs` and `Years`, share a key."""
     key = unit.casefold().strip(" .").removesuffix("s")
     return _SAME_UNITS.get(key, key)
 
@@ -51,6 +52,7 @@ def _text(text: str, like: pa.Array) -> pa.Scalar:
 
 
 def _fits(digits: pa.Array, decimal: Decimal) -> pa.Array:
+    """A mask of the texts whose digits are validly grouped under this decimal mark."""
     return pc.and_(pc.match_substring_regex(digits, _DIGITS[decimal]), pc.not_equal(digits, ""))
 
 

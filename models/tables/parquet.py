@@ -10,8 +10,8 @@ from ..base.files import reading
 from .header import column_names
 
 _CHUNK_ROWS = 65_536
-_WHOLE_BESIDE_GAPS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-"""As floats, long ids would be rounded."""
+_NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+"""By default, integers with gaps become floats, which would round long ids."""
 
 
 class Parquet:
@@ -30,7 +30,7 @@ class Parquet:
         first = 1
         with reading(self._path, "a Parquet file"):
             for batch in self._file.iter_batches(_CHUNK_ROWS, columns=self._stored):
-                chunk = batch.to_pandas(ignore_metadata=True, types_mapper=_WHOLE_BESIDE_GAPS.get).set_axis(
+                chunk = batch.to_pandas(ignore_metadata=True, types_mapper=_NULLABLE_INTEGERS.get).set_axis(
                     self.names, axis=1
                 )
                 yield chunk.set_axis(range(first, first + len(chunk)))

@@ -29,7 +29,7 @@ class ReadOptions:
     decimal: Decimal | None = None
     dates: DateOrder | None = None
     query: str | None = None
-    """For a database."""
+    """The SQL that gives the rows, if the source is a database."""
     sheet: str | None = None
 
 
@@ -46,6 +46,7 @@ class Table:
     """The first chunk settles the style of numbers and dates for the whole file."""
 
     def at(self, position: int, column: str) -> str:
+        """Where a cell is, for a message."""
         return f"{self.name}, row {self.frame.index[position]}, column {column}"
 
     @cached_property
@@ -84,7 +85,7 @@ def table_of(frame: pd.DataFrame, known: Iterable[str] = (), notify: Notify = ig
 
 
 def plain_types(frame: pd.DataFrame) -> pd.DataFrame:
-    """Leave numbers, moments and text; every other type becomes text."""
+    """The frame with every column that holds no numbers or timestamps turned into text."""
     others = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufM" and kind != "str"]
     frame = frame.copy(deep=False)
     for name in others:
@@ -93,7 +94,7 @@ def plain_types(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_text(cells: Any) -> Any:
-    """A category is turned into text once, not for each row."""
+    """The cells as text. Each category is converted once, not for each row."""
     if cells.dtype != "category":
         return cells.astype("str")
     return cells.cat.categories.astype("str").array.take(cells.cat.codes.to_numpy(), allow_fill=True)
@@ -141,7 +142,10 @@ def _marking_the_last(chunks: Iterable[pd.DataFrame]) -> Iterator[tuple[pd.DataF
 def read_chunks(
     path: str | Path, known: Iterable[str], options: ReadOptions, notify: Notify = ignore, totals: bool = True
 ) -> Iterator[Table]:
-    """The file's rows in order, a chunk at a time. The header is the row that holds the `known` names."""
+    """The rows of a file or a query in order, a chunk at a time.
+
+    The header is the row that holds the `known` names. With `totals`, a file's last rows of totals are left out.
+    """
     if is_a_database(path):
         from .database import Query
 

@@ -13,7 +13,7 @@ import pandas as pd
 from ..base.errors import InputError
 from .numbers import Decimal, parse_numbers
 
-_LABEL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
+LABEL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
 _MOST_SUMMARIES, _FEWEST_ADDED, _SUMS_BEYOND_CHANCE, _ROWS_COMPARED = 3, 4, 3, 40
 _ROUNDING, _ESTIMATE = 0.002, 0.3
 """How closely a sum must match: where all rows are at hand, and where earlier chunks' are estimated."""
@@ -46,7 +46,7 @@ def _is_a_summary(body: pd.DataFrame, last: pd.DataFrame, rows_before: int, name
     always_filled = (above != "").all(axis=0)
     left_empty = (always_filled & (row == "")).sum()
     caption = row[words[0]] if len(words) and row[words[0]] not in above[:, words[0]] else ""
-    is_labelled, is_wordy = bool(_LABEL.match(caption)), bool(caption) and not re.search(r"\d", caption)
+    is_labelled, is_wordy = bool(LABEL.match(caption)), bool(caption) and not re.search(r"\d", caption)
     # Words stand where every other row has an id or a number.
     is_misplaced = is_wordy and all(re.search(r"\d", text) for text in above[:, words[0]])
     if is_labelled and (is_misplaced or (len(words) == 1 and 2 * left_empty >= always_filled.sum())):

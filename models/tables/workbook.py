@@ -59,26 +59,27 @@ class Workbook:
                 unpacked = sum(member.file_size for member in archive.infolist())
             limits.check(f"the unpacked size of {path} in bytes", unpacked, limits.WORKBOOK_BYTES)
             self._book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-            tops = {own: list(islice(_rows(own), ROWS_SEARCHED)) for own in self._book.worksheets}
-        self._sheet = self._fitting(tops, known) if sheet is None else self._named(sheet)
-        self._header, fit = find_header(tops[self._sheet], known)
+            first_rows = {tab: list(islice(_rows(tab), ROWS_SEARCHED)) for tab in self._book.worksheets}
+        self._sheet = self._fitting(first_rows, known) if sheet is None else self._named(sheet)
+        self._header, fit = find_header(first_rows[self._sheet], known)
         if fit == (0, 0):
             raise InputError(f"{path} is empty." if sheet is None else f"{path}: the sheet {quoted(sheet)} is empty.")
-        header = tops[self._sheet][self._header]
+        header = first_rows[self._sheet][self._header]
         while not header[-1]:
             header.pop()
         self.names = column_names(header, known, str(path))
 
     def _named(self, name: str) -> Any:
         sheets = self._book.worksheets
-        by_name = {name_key(own.title): own for own in sheets} | {own.title: own for own in sheets}
+        by_name = {name_key(sheet.title): sheet for sheet in sheets} | {sheet.title: sheet for sheet in sheets}
         if (found := by_name.get(name) or by_name.get(name_key(name))) is None:
-            raise unknown("sheet", name, [own.title for own in sheets], str(self._path))
+            raise unknown("sheet", name, [sheet.title for sheet in sheets], str(self._path))
         return found
 
-    def _fitting(self, tops: dict[Any, list[list[str]]], known: list[str]) -> Any:
-        found = {sheet: find_header(rows, known) for sheet, rows in tops.items()}
-        fits = {sheet: fit for sheet, (at, fit) in found.items() if any(map(any, tops[sheet][at + 1 :]))}
+    def _fitting(self, first_rows: dict[Any, list[list[str]]], known: list[str]) -> Any:
+        """The one visible sheet whose header holds the known names."""
+        found = {sheet: find_header(rows, known) for sheet, rows in first_rows.items()}
+        fits = {sheet: fit for sheet, (at, fit) in found.items() if any(map(any, first_rows[sheet][at + 1 :]))}
         best = max((names for names, _ in fits.values()), default=0)
         rivals = [sheet for sheet, (names, _) in fits.items() if names >= _AS_GOOD_A_FIT * best]
         visible = [sheet for sheet in rivals if sheet.sheet_state == "visible"]
@@ -88,11 +89,14 @@ class Workbook:
                 f"the sheets {titles} each hold the table" if visible else f"the table is only on the hidden {titles}"
             )
             raise InputError(f"{self._path}: {which}. Name one with --sheet, or put all the rows on one sheet.")
-        return max(visible or tops, key=lambda sheet: found[sheet][1])
+        return max(visible or first_rows, key=lambda sheet: found[sheet][1])
 
     def _merges(self) -> list[tuple[int, int, int, int]]:
-        """The first and last row and column of each below the header, from 1. The quick reader of cells gives these as
-        gaps, and so it does formulas that were never worked out."""
+        """The top, bottom, left and right of each merged range below the header, counted from 1.
+
+        openpyxl's read-only mode shows merged cells as gaps, and also formulas without a stored result. So the sheet's
+        XML is searched for both, and such a formula is refused.
+        """
         from openpyxl.utils import coordinate_to_tuple
 
         found = []
@@ -114,8 +118,8 @@ class Workbook:
         return found
 
     def _unmerged(self, chunk: pd.DataFrame, merges: list[tuple[int, int, int, int]], values: dict) -> pd.DataFrame:
-        """A cell that is merged downward holds for each of its rows. `values` carries those into the next chunk."""
-        for merge in (own for own in merges if own[0] <= chunk.index[-1] and own[1] >= chunk.index[0]):
+        """Copy a cell that is merged downward into each of its rows. `values` keeps it for the next chunk."""
+        for merge in (span for span in merges if span[0] <= chunk.index[-1] and span[1] >= chunk.index[0]):
             top, bottom, left, right = merge
             name = self.names[left - 1]
             value = values[merge] = chunk.at[top, name] if top in chunk.index else values[merge]
