@@ -175,8 +175,10 @@ def typed_cases(
             cells[name] = model.formulas.computed(name, cells)
     ids = id_column(model.columns, table)
     named = ids_in(table, ids, first_row) if ids else None
-    contact = () if scored_only else (_texts_of(model, table, "name", " "), _texts_of(model, table, "address", "\n"))
-    return Cases(cells, len(table.frame), named, first_row, recorded and recorded.in_table(table, model), *contact)
+    names = None if scored_only else _texts_of(model, table, "name", " ")
+    addresses = None if scored_only else _texts_of(model, table, "address", "\n")
+    results = recorded.in_table(table, model) if recorded else None
+    return Cases(cells, len(table.frame), named, first_row, results, names, addresses)
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ class Query:
         frame = pd.DataFrame.from_records(list(map(tuple, rows)), columns=list(self.columns), coerce_float=True)
         for position, name in enumerate(self.columns):
             # A NULL among integers, or the type NUMERIC, makes floats of them, which would round long ids.
-            if frame[name].dtype.kind == "f" and frame[name].abs().max() >= _EXACT_IN_A_FLOAT:
+            if frame[name].dtype.kind == "f" and (abs(frame[name].to_numpy()) >= _EXACT_IN_A_FLOAT).any():
                 frame[name] = pd.array([_exact_text(row[position]) for row in rows], dtype="str")
         return frame.set_axis(pd.RangeIndex(first, first + len(frame)))
 
@@ -104,7 +104,7 @@ class Query:
     def columns(self) -> dict[str, sql.ColumnClause[Any]]:
         """The query's columns, under the names that the model knows them by."""
         with self._connection() as connection:
-            result = connection.execute(self._rows.limit(0))
+            result: Any = connection.execute(self._rows.limit(0))
             # The driver's spelling, since SQLAlchemy turns Oracle's upper-case names to lower case.
             stored = [column[0] for column in result.cursor.description]
             result.close()

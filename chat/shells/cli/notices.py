@@ -39,7 +39,7 @@ def _extend_index(index: Path, outcomes: list[Outcome], has_named_ids: bool) -> 
         earlier = earlier.loc[(earlier.file != "") | ~earlier.id.isin(lines.id[lines.file != ""])]
     is_listed = lines.file.isin(set(earlier.file) - {""})
     keys = ["id", "file", "status"]
-    is_listed |= pd.MultiIndex.from_frame(lines[keys]).isin(list(earlier[keys].itertuples(index=False)))
+    is_listed |= pd.MultiIndex.from_frame(lines.loc[:, keys]).isin(list(earlier[keys].itertuples(index=False)))
     write_text(index, pd.concat([earlier, lines[~is_listed]]).to_csv(index=False), is_private=True)
 
 
