@@ -23,7 +23,7 @@ from .answers import meta
 from .answers.answer import Answer
 from .answers.applying import carried_out
 from .answers.asking import in_place_of_an_answer
-from .dialogue.commands import Command, Unknown
+from .commands.base import Command, Unknown
 from .dialogue.context import Context
 from .dialogue.requests import Request, Resolved, understood
 from .dialogue.resources import Options, Resources

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.answers.asking import in_place_of_an_answer
+from whyrisk.chat.commands.kinds import KINDS, SLASH_COMMANDS
+from whyrisk.chat.commands.one_case import Why
 from whyrisk.chat.conversation import context_of
-from whyrisk.chat.dialogue.commands import KINDS, SLASH_COMMANDS, Why, built
 from whyrisk.chat.dialogue.refusals import Unsure
 from whyrisk.chat.shells.scripts import failures_of, read_script
 from whyrisk.models import InputError, load
@@ -183,6 +184,6 @@ def test_an_override_still_words_the_choices_that_it_can(fitted):
 @pytest.mark.parametrize("intent", [intent for intent in KINDS if intent != "unknown"])
 def test_a_released_pack_can_ask_back_about_any_kind_of_question(intent):
     context = context_of(Conversation("loans", templates=RELEASES[0] / "templates"))
-    answer = in_place_of_an_answer(Unsure(((built(KINDS[intent], {}),), (Why(),))), context)
+    answer = in_place_of_an_answer(Unsure(((KINDS[intent](),), (Why(),))), context)
     renderer = context.resources.renderer
     assert "\n2. " in renderer.render(renderer.able(answer.template, answer.needs), **answer.facts)

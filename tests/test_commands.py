@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrisk.chat import Conversation
+from whyrisk.chat.commands.arguments import Arguments
+from whyrisk.chat.commands.base import forms_of
+from whyrisk.chat.commands.kinds import KINDS
 from whyrisk.chat.conversation import context_of
-from whyrisk.chat.dialogue.commands import KINDS, built, forms_of
 from whyrisk.chat.intent.slash import Slash
 from whyrisk.chat.intent.slash_forms import slash_form
 from whyrisk.chat.resolving.resolve import resolve
@@ -93,7 +95,7 @@ def commands(draw, intent):
             "bounds": draw(FILTERS),
             "premise": draw(st.sampled_from([None, "safe"])),
         }
-    return built(kind, fields)
+    return kind.of(Arguments(**fields))
 
 
 @pytest.mark.parametrize("intent", KINDS)

@@ -12,8 +12,8 @@ import theirs
 from theirs import lending
 
 from whyrisk.chat import Conversation
+from whyrisk.chat.commands.kinds import SLASH_COMMANDS
 from whyrisk.chat.conversation import context_of
-from whyrisk.chat.dialogue.commands import SLASH_COMMANDS
 from whyrisk.chat.shells.view import matching_cases, view_of
 from whyrisk.models import CAMClassifier, CausalModel
 from whyrisk.models.protocol import Model

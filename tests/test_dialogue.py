@@ -9,7 +9,7 @@ from tables import applicants
 from trees import random_scorer
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.dialogue.commands import SLASH_COMMANDS
+from whyrisk.chat.commands.kinds import SLASH_COMMANDS
 from whyrisk.explainers import ssc
 from whyrisk.models import InputError
 from whyrisk.models.loading import DEMO_FOLDER, DEMOS

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from whyrisk.chat import conversation
-from whyrisk.chat.dialogue.commands import INTENTS
+from whyrisk.chat.commands.kinds import INTENTS
 from whyrisk.models.base import limits
 from whyrisk.models.causal import model
 

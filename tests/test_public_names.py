@@ -6,7 +6,7 @@ import inspect
 import pytest
 
 from whyrisk import chat, explainers, models
-from whyrisk.chat.dialogue.commands import INTENTS
+from whyrisk.chat.commands.kinds import INTENTS
 from whyrisk.chat.shells.cli.arguments import build_parser
 
 READING = "--encoding --decimal --dates --query --sheet"

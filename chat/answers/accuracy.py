@@ -10,11 +10,11 @@ from ...explainers.performance import mistake_patterns, performance, surest_mist
 from ...explainers.population import stored_importance
 from ...explainers.segments import Segment
 from ...models.learning.auc import calibration
-from ..dialogue.commands import Mistakes, Performance
+from ..commands.many_cases import Mistakes, Performance
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import charts
-from .answer import Answer
+from .answer import Answer, Route
 from .members import Cohort, about, as_recorded, row_of, segments_of
 
 _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_negative_rate", "accuracy")
@@ -65,3 +65,6 @@ def mistakes(context: Context, command: Mistakes) -> Answer:
         "examples": [cases.id_at(rows[at]) for at in surest],
     }
     return about(context, cohort, "mistakes", facts)
+
+
+ROUTES = (Route(Performance, metrics), Route(Mistakes, mistakes), Route(Mistakes, metrics, "breakdown"))

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,12 +14,12 @@ from ...explainers.plans import Advice
 from ...explainers.sweep import Sweep, is_on_a_grid, reach
 from ...models.columns.traits import change_limit
 from ...models.protocol import bears_on_the_risk
-from ..dialogue.commands import Options, Recourse
+from ..commands.changes import Options, Recourse
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Caveat
 from . import charts, truths
-from .answer import Answer
+from .answer import Answer, Route
 from .cohort import unscored
 
 Advise = Callable[[Context, Recourse], Answer]
@@ -188,3 +189,6 @@ def limit(context: Context, name: str) -> Answer:
 def _is_too_close(context: Context, risk: float) -> bool:
     """Whether it is within the margin."""
     return context.resources.past_the_cutoff(True) < risk <= context.resources.past_the_cutoff(False)
+
+
+ROUTES = (Route(Recourse, partial(offered, advice)), Route(Options, partial(options, advice)))

@@ -9,11 +9,13 @@ from ...explainers.shares import principal
 from ...explainers.unfamiliar import unfamiliar_values
 from ...models.columns.traits import trait_of
 from ...templates.describing import Voice, speaking
-from ..dialogue.commands import Decision, Dispute, Notice, Options, Recourse, Say, WhatIf, Why
+from ..commands.call import Dispute, Notice, Say
+from ..commands.changes import Options, Recourse, WhatIf
+from ..commands.one_case import Decision, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from .advice import advice
-from .answer import Answer
+from .answer import Answer, Route
 
 
 def _principal(context: Context) -> tuple[Reason, ...]:
@@ -138,3 +140,6 @@ def dispute(context: Context, command: Dispute) -> Answer:
         "is_logged": context.resources.options.log is not None,
     }
     return Answer("dispute", facts, context.focused(names[0]) if names else None, is_about_case=False)
+
+
+ROUTES = (Route(Say, say), Route(Notice, notice), Route(Notice, notices_of_many, "group"), Route(Dispute, dispute))

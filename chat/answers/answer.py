@@ -1,11 +1,12 @@
 """What answering a command gives: a template with its facts and findings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, Literal, TypeVar
 
 from ...explainers.plans import Plan
 from ...explainers.scoring import Reason
+from ..commands.base import Command
 from ..dialogue.context import Context
 from ..dialogue.state import Caveat, State
 
@@ -63,3 +64,16 @@ class Answer:
     def is_personal(self) -> bool:
         """Whether "he" or "she" in it could only be the one whom the open case is about."""
         return "cohort" not in self.facts and self.template != "compare"
+
+
+Kind = TypeVar("Kind", bound=Command)
+Setting = Literal["breakdown", "group", "open case", "causal model", "any"]
+
+
+@dataclass(frozen=True)
+class Route(Generic[Kind]):
+    """The handler of a kind of command in one setting. Each module of handlers lists its routes as `ROUTES`."""
+
+    kind: type[Kind]
+    handler: Callable[[Context, Kind], Answer | list[Answer]]
+    setting: Setting = "any"

@@ -6,23 +6,24 @@ from itertools import chain
 from msgspec.structs import replace
 
 from ...models.base.errors import InputError
-from ..dialogue.commands import AnyCommand, Open, Say, Social, Status, Unknown, WhatIf, built
+from ..commands.base import Command, Unknown
+from ..commands.call import Open, Say
+from ..commands.changes import WhatIf
 from ..dialogue.context import Context
 from ..dialogue.refusals import Stranger, Unanswerable, Unsure
 from ..dialogue.requests import Resolved
 from ..dialogue.state import State
 from .answer import Answer
-from .routes import handler_for
+from .routes import answers_to
 
 _CALLERS_KEPT = 20
 
 
-def apply(before: Context, command: AnyCommand) -> tuple[Context, list[Answer]]:
+def apply(before: Context, command: Command) -> tuple[Context, list[Answer]]:
     """The context after the command, and its answers. If it raises, nothing has changed."""
-    is_idle = isinstance(command, Social | Status) or (isinstance(command, Unknown) and command.form != "refused")
+    is_idle = command.is_idle and command != Unknown("refused")
     context = before if is_idle else before.after(choices=(), awaiting=None)
-    answers = handler_for(context, command)(context, command)
-    answers = answers if isinstance(answers, list) else [answers]
+    answers = answers_to(context, command)
     state = next((answer.state for answer in reversed(answers) if answer.state), context.state)
     state = replace(state, caveats=tuple(dict.fromkeys(chain(state.caveats, *(answer.caveats for answer in answers)))))
     said = max(answer.said for answer in answers)
@@ -45,7 +46,7 @@ def carried_out(before: Context, resolved: Resolved) -> tuple[Context, list[Answ
     return before.after(choices=choices, awaiting=_awaited_after(failure, before.state.awaiting)), [], failure
 
 
-def _awaited_after(failure: Exception, awaited: AnyCommand | None) -> AnyCommand | None:
+def _awaited_after(failure: Exception, awaited: Command | None) -> Command | None:
     if isinstance(failure, Stranger):
         return Open()
     if isinstance(failure, Unsure):
@@ -58,14 +59,13 @@ def _awaited_after(failure: Exception, awaited: AnyCommand | None) -> AnyCommand
     return awaited if awaited == Open() else None
 
 
-def remembering(state: State, command: AnyCommand, said: int = 0) -> State:
+def remembering(state: State, command: Command, said: int = 0) -> State:
     """The state with what later turns may refer to. `said` is how many items of a list the answer gave."""
-    if isinstance(command, Social | Status | Unknown):
+    if command.is_idle:
         return state
-    fields = command.fields
-    group = fields.get("group")
+    held, group = command.arguments, command.arguments.group
     is_new_caller = command.is_about_a_case and group is None and state.case not in (None, *state.callers)
-    last = built(type(command), fields | {"skip": fields.get("skip", 0) + said})
+    last = command.of(dataclasses.replace(held, skip=held.skip + said))
     return replace(
         state,
         # Words to read aloud are about the answer before them, however often they are asked for.

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from ...explainers.cohorts import Filter, Group
 from ...explainers.what_if import Change
-from ..dialogue.commands import Commands, Open, Undo
+from ..commands.base import Commands
+from ..commands.call import Open
+from ..commands.changes import Undo
 from ..dialogue.context import Context
 from ..dialogue.refusals import Namesakes, Stranger, Unanswerable, Unsure
 from .answer import Answer
@@ -23,6 +25,7 @@ class Choice(Described):
     """One reading, as `clarify.j2` words it."""
 
     intent: str
+    summary: str
     form: str
     nodes: tuple[str, ...]
     changes: tuple[Change, ...]
@@ -37,21 +40,21 @@ class Choice(Described):
 
 
 def _choice(commands: Commands) -> Choice:
-    last, every = commands[-1], [command.fields for command in commands]
-    group = last.fields.get("group")
+    last, every = commands[-1].arguments, [command.arguments for command in commands]
     return Choice(
-        group or Group(),
-        last.intent,
-        "new" if isinstance(last, Open) and last.values else last.fields.get("form", ""),
-        last.fields.get("nodes", ()),
-        tuple(change for fields in every for change in fields.get("changes", ())),
-        group is not None,
-        next((case for fields in every[::-1] if (case := fields.get("case") or fields.get("other"))), None),
-        last.fields.get("only", ()),
-        last.fields.get("exclude", ()),
+        last.group or Group(),
+        commands[-1].intent,
+        commands[-1].summary,
+        "new" if isinstance(commands[-1], Open) and last.values else last.form,
+        last.nodes,
+        tuple(change for held in every for change in held.changes),
+        last.group is not None,
+        next((case for held in every[::-1] if (case := held.case or held.other)), None),
+        last.only,
+        last.exclude,
         len(commands) > 1 and isinstance(commands[0], Undo),
-        last.fields.get("bounds", ()),
-        last.fields.get("by"),
+        last.bounds,
+        last.by,
     )
 
 

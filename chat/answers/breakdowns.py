@@ -9,11 +9,13 @@ from ...explainers.interactions import interactions as interactions_in
 from ...explainers.interactions import joint_effects
 from ...explainers.segments import Segment
 from ...models.columns.column import Value
-from ..dialogue.commands import Count, Effect, Importance, Interactions, Show, Statistic, WhatIf, Why, built
+from ..commands.changes import WhatIf
+from ..commands.many_cases import Count, Importance, Interactions, Statistic
+from ..commands.one_case import Effect, Show, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import charts
-from .answer import Answer
+from .answer import Answer, Route
 from .members import Cohort, about, as_recorded, cohort_of, column_of, row_of, segments_of
 from .review import rates
 
@@ -38,7 +40,7 @@ def counts(context: Context, command: Count | Show) -> Answer:
     if isinstance(command, Count) and command.changes:
         return rates(context, command)
     if isinstance(command, Show) and command.nodes:
-        return statistics(context, built(Statistic, command.fields))
+        return statistics(context, Statistic.of(command.arguments))
     cohort, by = cohort_of(context, command.group), command.by
     table = [row_of(context, by, own, share=own.size / cohort.size) for own in segments_of(context, cohort, by)]
     return about(
@@ -81,7 +83,7 @@ def _largest(found: list[Segment]) -> list[Segment]:
 
 
 def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
-    model, command, table = context.scoring, built(Importance, asked.fields), []
+    model, command, table = context.scoring, Importance.of(asked.arguments), []
     cohort, named = cohort_of(context, command.group), context.columns_under(command.nodes)
     if unscored := [name for name in named if name not in model.inputs]:
         raise Unanswerable("no_reason", name=unscored[0])
@@ -115,3 +117,15 @@ def interactions(context: Context, command: Interactions) -> Answer:
     return about(
         context, cohort, "interactions_by", {"by": command.by, "left_out": len(every) - len(kept)}, table=table
     )
+
+
+ROUTES = (
+    Route(Show, counts, "breakdown"),
+    Route(Count, counts, "breakdown"),
+    Route(WhatIf, supposed, "breakdown"),
+    Route(Statistic, statistics, "breakdown"),
+    Route(Interactions, interactions, "breakdown"),
+    Route(Why, importance, "breakdown"),
+    Route(Effect, importance, "breakdown"),
+    Route(Importance, importance, "breakdown"),
+)

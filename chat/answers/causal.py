@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ...explainers import causal_summaries as summaries
@@ -10,12 +11,15 @@ from ...explainers.cohorts import Filter
 from ...explainers.joint_change import JointSearch, differs, joint_change, movable
 from ...explainers.plans import Plan
 from ...explainers.reinforcement import Influence, influence, influences
-from ..dialogue.commands import Compare, Edges, Effect, Importance, Interactions, Path, Recourse, WhatIf, Why
+from ..commands.changes import Options, Recourse, WhatIf
+from ..commands.many_cases import Importance, Interactions
+from ..commands.one_case import Compare, Edges, Effect, Path, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed
 from . import charts, truths
-from .answer import Answer
+from .advice import offered, options
+from .answer import Answer, Route
 from .changes import supposing
 
 
@@ -179,3 +183,17 @@ def comparison(context: Context, command: Compare) -> Answer:
     return Answer(
         "causal_compare", {"first": context.case, "second": other.case, "second_id": other.state.case, "steps": steps}
     )
+
+
+ROUTES = (
+    Route(Why, why, "causal model"),
+    Route(Path, path, "causal model"),
+    Route(Effect, effect, "causal model"),
+    Route(Edges, edges, "causal model"),
+    Route(Compare, comparison, "causal model"),
+    Route(WhatIf, what_if, "causal model"),
+    Route(Importance, importance, "causal model"),
+    Route(Interactions, interactions, "causal model"),
+    Route(Recourse, partial(offered, advice), "causal model"),
+    Route(Options, partial(options, advice), "causal model"),
+)

@@ -6,11 +6,12 @@ from ...explainers.sweep import holdable, ordinary_categories
 from ...explainers.what_if import other_roundings
 from ...models.base import limits
 from ...models.protocol import bears_on_the_risk
-from ..dialogue.commands import Command, Reset, Undo, WhatIf
+from ..commands.base import Command
+from ..commands.changes import Reset, Undo, WhatIf
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import charts, truths
-from .answer import Answer
+from .answer import Answer, Route
 from .cohort import unscored
 
 
@@ -98,3 +99,6 @@ def taking_back(context: Context, command: Undo | Reset) -> Answer:
     taken = list((Counter(context.state.changes) - Counter(after.state.changes)).elements())
     facts = {"taken_back": taken, "is_recorded": not after.state.what_ifs, "chance": after.risk, "case": after.case}
     return Answer("undo", facts, after.state)
+
+
+ROUTES = (Route(WhatIf, what_if), Route(Undo, taking_back), Route(Reset, taking_back))

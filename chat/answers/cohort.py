@@ -10,24 +10,14 @@ from ...explainers.population import stored_importance, thinned
 from ...explainers.unfamiliar import unfamiliar_after
 from ...explainers.what_if import apply_to_rows, read_with
 from ...templates.describing import percent
-from ..dialogue.commands import (
-    Count,
-    Decision,
-    Effect,
-    Importance,
-    Interactions,
-    Labels,
-    Show,
-    Statistic,
-    WhatIf,
-    Why,
-    built,
-)
+from ..commands.changes import WhatIf
+from ..commands.many_cases import Count, Importance, Interactions, Labels, Statistic
+from ..commands.one_case import Decision, Effect, Show, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed
 from . import charts, truths
-from .answer import Answer, Bar, BarChart
+from .answer import Answer, Bar, BarChart, Route
 from .members import Cohort, about, as_recorded, cohort_of
 
 _ROWS_SHOWN = 8
@@ -107,7 +97,7 @@ def rows(context: Context, command: Show) -> Answer:
 
 
 def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
-    model, command = context.scoring, built(Importance, asked.fields)
+    model, command = context.scoring, Importance.of(asked.arguments)
     if command.nodes and model.parent.keys().isdisjoint(command.nodes) and model.target.name not in command.nodes:
         return unscored(context, command.nodes[0])
     cohort = (
@@ -186,3 +176,17 @@ def unscored(context: Context, name: str) -> Answer:
     return Answer(
         "not_scored", facts, context.focused(name), is_about_case=False, needs="feeds" * bool(feeds), truths=held
     )
+
+
+ROUTES = (
+    Route(Importance, importance),
+    Route(Count, count),
+    Route(Statistic, statistics),
+    Route(Labels, labels),
+    Route(Interactions, interactions),
+    Route(Show, rows, "group"),
+    Route(Decision, decisions, "group"),
+    Route(WhatIf, decisions, "group"),
+    Route(Why, importance, "group"),
+    Route(Effect, importance, "group"),
+)

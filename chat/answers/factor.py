@@ -11,18 +11,18 @@ from ...explainers.sweep import Sweep, reach
 from ...explainers.unfamiliar import unfamiliar_values
 from ...models.columns.column import Value
 from ...models.columns.observed import Band, band_of, observed
-from ..dialogue import commands
+from ..commands import one_case
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import charts, truths
-from .answer import Answer
+from .answer import Answer, Route
 from .cohort import unscored
 
 _FEWEST_OUTCOMES = 30
 _BANDS_SHOWN = 7
 
 
-def effects(context: Context, command: commands.Effect) -> list[Answer]:
+def effects(context: Context, command: one_case.Effect) -> list[Answer]:
     if not command.nodes:
         raise Unanswerable("no_column")
     nodes = command.nodes[:4]
@@ -45,7 +45,7 @@ def with_the_main_reason(
     return [*answers, Answer("main_reason", facts)]
 
 
-def _about(context: Context, command: commands.Effect, node: str) -> Answer:
+def _about(context: Context, command: one_case.Effect, node: str) -> Answer:
     model = context.scoring
     if node not in model.parent:
         return unscored(context, node)
@@ -128,3 +128,6 @@ def _enough(context: Context, name: str, value: Value) -> Answer:
     too = {claim: held for claim, held in truths.of_a_feature(own, verdict.side).items() if claim.startswith("too_")}
     held = too | truths.of_a_decision(verdict.risky)
     return Answer("enough", facts, context.focused(name), chart=charts.leaf_shape(context, name), truths=held)
+
+
+ROUTES = (Route(one_case.Effect, effects),)

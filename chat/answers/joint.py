@@ -1,14 +1,11 @@
 """Questions that name a joint condition."""
 
-from collections.abc import Callable
-from typing import Any
-
 from ...explainers.contrast import contrast
-from ..dialogue.commands import Command, built
+from ..commands.base import Command
+from ..commands.meta import Define
+from ..commands.one_case import Effect, Why
 from ..dialogue.context import Context
 from .answer import Answer
-
-_ABOUT_THE_CONDITION_ITSELF = ("why", "effect", "define")
 
 
 def _explained(context: Context, name: str) -> Answer:
@@ -23,18 +20,15 @@ def _explained(context: Context, name: str) -> Answer:
     return Answer("joint", facts, context.focused(name))
 
 
-def with_conditions(handler: Callable[[Context, Any], Any], context: Context, command: Command) -> list[Answer]:
-    """Where the question is not about a condition itself, the condition stands for its columns."""
-    nodes, conditions = command.fields["nodes"], context.model.conditions
-    if command.intent in _ABOUT_THE_CONDITION_ITSELF and command.fields.get("group") is None:
-        own, others = (
-            [_explained(context, node) for node in nodes if node in conditions],
-            [n for n in nodes if n not in conditions],
-        )
-    else:
-        own, others = (
-            [],
-            [name for node in nodes for name in (context.columns_under([node]) if node in conditions else [node])],
-        )
-    found = handler(context, built(type(command), command.fields | {"nodes": tuple(others)})) if others else []
-    return [*own, *(found if isinstance(found, list) else [found])]
+def explained_conditions(context: Context, command: Command) -> tuple[list[Answer], tuple[str, ...]]:
+    """The answers about the conditions that the command names, and the nodes that remain for its handler.
+
+    Where the question is not about a condition itself, the condition stands for its columns.
+    """
+    nodes, conditions = command.arguments.nodes, context.model.conditions
+    if isinstance(command, Why | Effect | Define) and command.arguments.group is None:
+        others = tuple(node for node in nodes if node not in conditions)
+        return [_explained(context, node) for node in nodes if node in conditions], others
+    return [], tuple(
+        name for node in nodes for name in (context.columns_under([node]) if node in conditions else [node])
+    )

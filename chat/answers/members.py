@@ -10,7 +10,7 @@ from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK, 
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, segments
 from ...models.base import limits
 from ...models.columns.column import Column
-from ..dialogue.commands import OfAGroup, OfOutcomes
+from ..commands.many_cases import OfAGroup, OfOutcomes
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from .answer import Answer

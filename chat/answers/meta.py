@@ -5,10 +5,13 @@ from ...explainers.what_if import Change
 from ...models.columns.column import Value
 from ...models.columns.traits import change_limit
 from ...models.protocol import RiskModel
-from ..dialogue.commands import SLASH_COMMANDS, About, Define, Social, Status, Unknown
+from ..commands.base import Unknown
+from ..commands.call import Status
+from ..commands.kinds import SLASH_COMMANDS
+from ..commands.meta import About, Define, Social
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
-from .answer import Answer
+from .answer import Answer, Route
 
 
 def define(context: Context, command: Define) -> list[Answer]:
@@ -131,3 +134,12 @@ def status(context: Context, _: Status) -> Answer:
         facts |= {"changes": context.net_changes, "chance": context.risk, "case": context.case}
         facts |= {"recorded_chance": recorded.risk, "recorded": recorded.case}
     return Answer("status", facts, is_about_case=False, covers_what_ifs=True, needs="bounds" * bool(state.bounds))
+
+
+ROUTES = (
+    Route(Define, define),
+    Route(About, about),
+    Route(Social, social),
+    Route(Status, status),
+    Route(Unknown, unknown),
+)

@@ -11,14 +11,14 @@ from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason, Side
 from ...explainers.sweep import formula_edges, reaches
 from ...models.protocol import DECISION, RiskModel, bears_on_the_risk
-from ..dialogue.commands import Compare, Edges, Path, Why
+from ..commands.one_case import Compare, Edges, Path, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed
 from . import charts, truths
 from .advice import limit
 from .agent import on_traits
-from .answer import Answer
+from .answer import Answer, Route
 from .cohort import unscored
 from .factor import with_the_main_reason
 
@@ -217,3 +217,6 @@ def comparison(context: Context, command: Compare) -> Answer:
         factors=found.differences,
         chart=charts.shares(context, found.differences, "gaps"),
     )
+
+
+ROUTES = (Route(Why, why), Route(Path, path), Route(Edges, edges), Route(Compare, comparison))

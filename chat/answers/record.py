@@ -1,10 +1,12 @@
 """Opening a case, and saying what it holds."""
 
-from ..dialogue.commands import Decision, OfOutcomes, Open, Show
+from ..commands.call import Open
+from ..commands.many_cases import Labels, Mistakes, OfOutcomes, Performance
+from ..commands.one_case import Decision, Show
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import truths
-from .answer import Answer
+from .answer import Answer, Route
 
 _VALUES_SHOWN = 30
 _WHOSE = ("name", "address")
@@ -82,3 +84,13 @@ def outcome(context: Context, _: OfOutcomes) -> Answer:
     held = {"right": truths.truth(facts["is_right"]), "wrong": truths.truth(not facts["is_right"])}
     held |= {"fails": truths.truth(is_bad), "passes": truths.truth(not is_bad)}
     return Answer("case_outcome", facts, is_about_case=False, truths={} if recorded is None else held)
+
+
+ROUTES = (
+    Route(Open, open_case),
+    Route(Show, show),
+    Route(Decision, decision),
+    Route(Labels, outcome, "open case"),
+    Route(Mistakes, outcome, "open case"),
+    Route(Performance, outcome, "open case"),
+)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...explainers import fairness as fair
 from ...explainers.cohorts import RISK, Group, select
@@ -15,12 +16,14 @@ from ...explainers.segments import Segment
 from ...models.columns.column import Profile, percentiles_of
 from ...models.columns.traits import trait_of
 from ...models.wrapped.origin import as_risk
-from ..dialogue.commands import Count, Cutoff, Decision, Drift, Fairness, Labels, Rates, Reasons, WhatIf, built
+from ..commands.changes import WhatIf
+from ..commands.many_cases import Count, Cutoff, Drift, Fairness, Labels, Rates, Reasons
+from ..commands.one_case import Decision
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
 from ..dialogue.state import Listed
 from . import charts
-from .answer import Answer
+from .answer import Answer, Route
 from .members import Cohort, about, as_recorded, cohort_of, column_of, most_reasons, need_a_cutoff, row_of, segments_of
 
 _REASONS_SHOWN, _REASONS_OF_A_SEGMENT = 10, 3
@@ -147,10 +150,10 @@ def fairness(context: Context, command: Fairness) -> Answer:
     names = command.nodes or traits_of(context)
     if len(names) != 1 or names[0] in context.model.concepts:
         if len(names) > 1 and not set(names) & set(context.model.concepts):
-            raise Unsure(tuple((built(Fairness, command.fields | {"nodes": (name,)}),) for name in names[:5]))
-        raise Unanswerable("which_column", built(Fairness, command.fields | {"nodes": ()}))
+            raise Unsure(tuple((replace(command, nodes=(name,)),) for name in names[:5]))
+        raise Unanswerable("which_column", replace(command, nodes=()))
     [name], by = names, command.by
-    cohort = as_recorded(context, built(Fairness, command.fields | {"group": command.group.without(names)}))
+    cohort = as_recorded(context, replace(command, group=command.group.without(names)))
     population, table = cohort.population, []
     for within in segments_of(context, cohort, by):
         groups = _groups_compared(context, Cohort(cohort.group, population, within.rows), name, command.group)
@@ -204,3 +207,14 @@ def drift(context: Context, command: Drift) -> Answer:
     }
     chart = None if command.by else charts.by_node(context, table, "column", "psi")
     return about(context, cohort, "drift", facts, table=table, chart=chart)
+
+
+ROUTES = (
+    Route(Rates, rates),
+    Route(Reasons, reasons),
+    Route(Cutoff, cutoff),
+    Route(Fairness, fairness),
+    Route(Drift, drift),
+    Route(Decision, rates, "breakdown"),
+    Route(Labels, rates, "breakdown"),
+)

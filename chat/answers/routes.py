@@ -1,89 +1,35 @@
-"""Which function answers which command."""
+"""Finding the handler that answers a command."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
-from ..dialogue.commands import Command
+from ..commands.base import Command
 from ..dialogue.context import Context
-from . import accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, joint, meta, reasons, record, review
-from .answer import Answer
+from . import accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
+from .answer import Answer, Route, Setting
+from .joint import explained_conditions
 
-Handler = Callable[[Context, Any], Answer | list[Answer]]
-
-_ON_ANY_MODEL: dict[str, Handler] = {
-    "open": record.open_case,
-    "show": record.show,
-    "decision": record.decision,
-    "why": reasons.why,
-    "path": reasons.path,
-    "effect": factor.effects,
-    "edges": reasons.edges,
-    "compare": reasons.comparison,
-    "what_if": changes.what_if,
-    "recourse": partial(advice.offered, advice.advice),
-    "undo": changes.taking_back,
-    "reset": changes.taking_back,
-    "importance": cohort.importance,
-    "count": cohort.count,
-    "statistic": cohort.statistics,
-    "labels": cohort.labels,
-    "performance": accuracy.metrics,
-    "mistakes": accuracy.mistakes,
-    "interactions": cohort.interactions,
-    "rates": review.rates,
-    "reasons": review.reasons,
-    "cutoff": review.cutoff,
-    "fairness": review.fairness,
-    "drift": review.drift,
-    "define": meta.define,
-    "about": meta.about,
-    "social": meta.social,
-    "status": meta.status,
-    "unknown": meta.unknown,
-    "options": partial(advice.options, advice.advice),
-    "say": agent.say,
-    "notice": agent.notice,
-    "dispute": agent.dispute,
+_ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
+    (route.kind, route.setting): route
+    for module in (accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review)
+    for route in module.ROUTES
 }
-_ON_A_CAUSAL_MODEL: dict[str, Handler] = {
-    "why": causal.why,
-    "path": causal.path,
-    "effect": causal.effect,
-    "edges": causal.edges,
-    "compare": causal.comparison,
-    "what_if": causal.what_if,
-    "recourse": partial(advice.offered, causal.advice),
-    "options": partial(advice.options, causal.advice),
-    "importance": causal.importance,
-    "interactions": causal.interactions,
-}
-_OVER_A_COHORT: dict[str, Handler] = {
-    "notice": agent.notices_of_many,
-    "show": cohort.rows,
-    "decision": cohort.decisions,
-    "what_if": cohort.decisions,
-    "why": cohort.importance,
-    "effect": cohort.importance,
-}
-_BROKEN_DOWN: dict[str, Handler] = {
-    "show": breakdowns.counts,
-    "count": breakdowns.counts,
-    "decision": review.rates,
-    "labels": review.rates,
-    "what_if": breakdowns.supposed,
-    "statistic": breakdowns.statistics,
-    "mistakes": accuracy.metrics,
-    "interactions": breakdowns.interactions,
-    **dict.fromkeys(("why", "effect", "importance"), breakdowns.importance),
-}
-_OF_ONE_CASE: dict[str, Handler] = dict.fromkeys(("labels", "mistakes", "performance"), record.outcome)
 
 
-def handler_for(context: Context, command: Command) -> Handler:
-    by_subject = _OF_ONE_CASE if command.fields.get("group") is None else _OVER_A_COHORT
-    by_subject = by_subject | _BROKEN_DOWN if command.fields.get("by") else by_subject
-    by_model = _ON_A_CAUSAL_MODEL if context.model.causal else {}
-    handler = by_subject.get(command.intent) or by_model.get(command.intent) or _ON_ANY_MODEL[command.intent]
-    names_a_condition = any(node in context.model.conditions for node in command.fields.get("nodes", ()))
-    return partial(joint.with_conditions, handler) if names_a_condition else handler
+def answers_to(context: Context, command: Command) -> list[Answer]:
+    """Answer with the handler for the most particular setting that has one."""
+    arguments, on_conditions = command.arguments, []
+    if not context.model.conditions.keys().isdisjoint(arguments.nodes):
+        on_conditions, nodes = explained_conditions(context, command)
+        if not nodes:
+            return on_conditions
+        command = command.of(replace(arguments, nodes=nodes))
+    settings: list[tuple[Setting, object]] = [
+        ("breakdown", arguments.by),
+        ("open case" if arguments.group is None else "group", True),
+        ("causal model", context.model.causal),
+        ("any", True),
+    ]
+    routes = (_ROUTES.get((type(command), setting)) for setting, holds in settings if holds)
+    answers = next(filter(None, routes)).handler(context, command)
+    return [*on_conditions, *(answers if isinstance(answers, list) else [answers])]

@@ -18,6 +18,7 @@ from ...models.cases.scales import OffScale, off_scale
 from ...models.cases.typed import CaseRecord, Cases
 from ...models.columns.column import Value
 from ...models.protocol import RiskModel
+from ..commands.base import History
 from .refusals import Unanswerable
 from .resources import Resources
 from .state import VERSION, Listed, State
@@ -41,6 +42,14 @@ class Context:
         self.model, self.describer = resources.model, resources.renderer.describer
         self._ids_like: dict[str, list[str]] = {}
         self._ids_numbered: dict[str, list[str]] = {}
+
+    @cached_property
+    def history(self) -> History:
+        state, has_table = self.state, self.resources.source is not None
+        passes = self.has_case and self.is_risky is False
+        return History(
+            self.model, state.last, state.what_ifs, state.group, state.focus, self.has_case, has_table, passes
+        )
 
     def after(self, **changes: Any) -> "Context":
         after = Context(self.resources, replace(self.state, **changes))

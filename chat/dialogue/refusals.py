@@ -5,13 +5,14 @@ from typing import Any
 
 from ...explainers.what_if import Change
 from ...models.cases.typed import CaseRecord
-from .commands import AnyCommand, Commands, Open
+from ..commands.base import Command, Commands
+from ..commands.call import Open
 
 
 class Unanswerable(Exception):
     """A question that cannot be answered as asked. `fault.j2` words each cause."""
 
-    def __init__(self, cause: str, awaiting: AnyCommand | None = None, **facts: Any) -> None:
+    def __init__(self, cause: str, awaiting: Command | None = None, **facts: Any) -> None:
         """`awaiting` is the command that the user's reply would complete."""
         self.cause, self.awaiting, self.facts = cause, awaiting, facts
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from ...explainers.cohorts import PREDICTION, Filter, Join
+from ...explainers.cohorts import PREDICTION, Filter, Group, Join, Op, joined
 from ...explainers.what_if import Change
 from ...models.columns.column import Column, Value
-from .commands import INTENTS, Commands
+from ..commands.arguments import Arguments, Scope
+from ..commands.base import Commands
+from ..commands.kinds import INTENTS
 from .refusals import Unsure
 
-CHANGES = ("set", "add", "scale")
-COMPARISONS = ("<", "<=", "=", "!=", ">=", ">")
+CHANGES: tuple[Literal["set", "add", "scale"], ...] = ("set", "add", "scale")
+COMPARISONS: tuple[Op, ...] = get_args(Op)
 CASE_REFERENCES = ("case", "next", "previous", "back", "first", "earlier")
 FOLLOW_UPS = ("again", "fix")
 
@@ -27,11 +29,19 @@ class Slot:
 
     role: str
     column: str = ""
-    value: Any = None
+    value: Value = None
     unit: str = ""
     """The unit of time that a number was spoken in."""
     span: tuple[int, int] | None = field(default=None, compare=False)
     """Its tokens, among those of its request."""
+
+    @property
+    def change(self) -> Change:
+        return Change(self.column, self.role if self.role in CHANGES else "set", self.value)
+
+    @property
+    def filter(self) -> Filter:
+        return Filter(self.column, self.role if self.role in COMPARISONS else "=", self.value)
 
 
 @dataclass(frozen=True)
@@ -39,8 +49,7 @@ class Request:
     act: str
     """An intent, perhaps with a form after a dot, or an act that goes on from the last turn, such as `again`."""
     slots: tuple[Slot, ...] = ()
-    scope: str = ""
-    """`it`, `them`, `all` or `case`."""
+    scope: Scope = ""
     formula: tuple[Slot | str, ...] = ()
     """Its filters among `and`, `or` and brackets, which bind as in SQL. Those that it leaves out all hold too."""
     is_in_words: bool = False
@@ -48,8 +57,55 @@ class Request:
     def having(self, *roles: str) -> list[Slot]:
         return [slot for slot in self.slots if slot.role in roles]
 
-    def value_of(self, role: str) -> Any:
-        return next((slot.value for slot in self.having(role)), None)
+    def text(self, role: str) -> str | None:
+        return next((str(slot.value) for slot in self.having(role)), None)
+
+    def number(self, role: str) -> float | None:
+        return next((float(slot.value or 0) for slot in self.having(role)), None)
+
+    def arguments(self, cutoff: float) -> Arguments:
+        """What the slots give. A `shift` moves this cut-off."""
+
+        def columns(role: str) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(slot.column for slot in self.having(role)))
+
+        def count(role: str) -> int | None:
+            return int(self.number(role) or 0) or None
+
+        changes, side, shift = self.having(*CHANGES), self.text("side"), self.number("shift")
+        filters = tuple(slot.filter for slot in self.having(*COMPARISONS))
+        formula = [item if isinstance(item, str) else item.filter for item in self.formula]
+        formula = [item for item in formula if isinstance(item, str) or item in filters]
+        others = Group(tuple(condition for condition in filters if condition not in formula))
+        return Arguments(
+            form=self.text("form") or "",
+            nodes=columns("topic"),
+            changes=tuple(dict.fromkeys(slot.change for slot in changes)),
+            unit=changes[-1].unit if changes else "",
+            values=tuple(dict.fromkeys(slot.change for slot in self.having("is"))),
+            group=joined("and", [_parsed(formula), others]) if filters else None,
+            by=next(iter(columns("by")), None),
+            only=columns("only"),
+            exclude=columns("not"),
+            premise=None if side is None else "risky" if side == "risky" else "safe",
+            top=count("top"),
+            skip=count("skip") or 0,
+            step=count("step"),
+            figure=self.number("figure") if shift is None else round(cutoff + shift, 12),
+            scope=self.scope,
+            is_in_words=self.is_in_words,
+        )
+
+
+def _parsed(formula: list[Filter | str]) -> Group:
+    """Consume the formula up to the bracket that closes it."""
+    alternatives: list[list[Group]] = [[]]
+    while formula and (item := formula.pop(0)) != ")":
+        if item == "or":
+            alternatives.append([])
+        elif item != "and":
+            alternatives[-1].append(Group((item,)) if isinstance(item, Filter) else _parsed(formula))
+    return joined("or", (joined("and", terms) for terms in alternatives))
 
 
 @dataclass(frozen=True)
@@ -93,44 +149,37 @@ class Resolved:
 
 def understood(parts: Sequence[Resolved], columns: dict[str, Column]) -> dict[str, Any]:
     """What a text said, and not what was carried over, as the JSON of a turn."""
-    said: dict[str, list[Any]] = {"nodes": [], "where": [], "changes": [], "values": []}
+    nodes, where, changes, values = list[str](), list[Filter](), list[Change](), list[Change]()
     join: Join = "and"
     for part in parts:
-        named = {slot.column for slot in part.request.slots} | {PREDICTION for _ in part.request.having("side")}
-        for fields in (command.fields for command in part.commands):
-            group = fields.get("group")
-            named |= set(fields.get("nodes", ()) if part.request.having("by") else ())  # It is a breakdown of those.
-            found = {
-                "nodes": [*(n for key in ("nodes", "only", "exclude") for n in fields.get(key, ())), fields.get("by")],
-                "where": group.filters if group else fields.get("bounds", ()),
-                "changes": fields.get("changes", ()),
-                "values": fields.get("values", ()),
-            }
-            for key, items in found.items():
-                said[key] += [
-                    item
-                    for item in filter(None, items)
-                    if (item if key == "nodes" else item.feature) in named or part.request.act in ("pick", "yes")
-                ]
-            is_either = group and "or" in part.request.formula and (group.join == "or" or len(group.terms) == 1)
-            join = "or" if is_either else join
+        request = part.request
+        named = {slot.column for slot in request.slots} | {PREDICTION for _ in request.having("side")}
+        for held in (command.arguments for command in part.commands):
+            named |= held.columns if request.act in ("pick", "yes") else set()
+            named |= set(held.nodes if request.having("by") else ())  # It is a breakdown of those.
+            nodes += [node for node in (*held.nodes, *held.only, *held.exclude, held.by) if node and node in named]
+            where += [condition for condition in held.filters if condition.feature in named]
+            changes += [change for change in held.changes if change.feature in named]
+            values += [value for value in held.values if value.feature in named]
+            if held.group and "or" in request.formula and (held.group.join == "or" or len(held.group.terms) == 1):
+                join = "or"
 
-    def clauses(key: str) -> list[dict[str, Any]]:
-        distinct = dict.fromkeys(said[key])
+    def as_json(clauses: Sequence[Change | Filter]) -> list[dict[str, Any]]:
+        distinct = dict.fromkeys(clauses)
         return [{"feature": c.feature, "op": c.op, "value": stored(columns.get(c.feature), c)} for c in distinct]
 
-    def first(role: str) -> Any:
+    def first(role: str) -> Value:
         return next((slot.value for part in parts for slot in part.request.having(role)), None)
 
     return {
         "intents": list(dict.fromkeys(part.intent for part in parts)),
-        "nodes": list(dict.fromkeys(said["nodes"])),
+        "nodes": list(dict.fromkeys(nodes)),
         "case": first("case"),
         "top": first("top"),
-        "where": clauses("where"),
+        "where": as_json(where),
         "join": join,
-        "changes": clauses("changes"),
-    } | ({"values": clauses("values")} if said["values"] else {})
+        "changes": as_json(changes),
+    } | ({"values": as_json(values)} if values else {})
 
 
 def stored(column: Column | None, clause: Change | Filter) -> Value:

@@ -7,7 +7,7 @@ from ...explainers.scoring import Side
 from ...explainers.what_if import Change
 from ...models.cases.typed import CaseRecord
 from ...models.columns.column import Record
-from .commands import AnyCommand, Commands
+from ..commands.kinds import AnyCommand
 
 VERSION = 2
 Caveat = Literal["no_promise", "unlimited", "independent"]
@@ -47,7 +47,7 @@ class State(Record, frozen=True):
     """What "same question" means."""
     awaiting: AnyCommand | None = None
     """The command for which the bot asked a column, a value or a case."""
-    choices: tuple[Commands, ...] = ()
+    choices: tuple[tuple[AnyCommand, ...], ...] = ()
     """The readings that the bot offered when it asked back."""
     caveats: tuple[Caveat, ...] = ()
     """Those that have been stated."""

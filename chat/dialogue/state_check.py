@@ -48,36 +48,33 @@ def checked_state(document: Any, resources: Resources) -> State:
         state.awaiting,
         *(command for choice in state.choices for command in choice),
     )
-    commands = [command.fields for command in remembered if command]
-
-    def gathered(*names: str) -> list[Any]:
-        return [item for fields in commands for name in names for item in fields.get(name, ())]
-
-    groups = [state.group, *filter(None, (fields.get("group") for fields in commands))]
-    changes = [*state.changes, *(state.typed or ()), *chain(*state.plans), *gathered("changes", "values")]
+    commands = [command.arguments for command in remembered if command]
+    stated = [*(state.typed or ()), *(value for held in commands for value in held.values)]
+    changes = [*state.changes, *stated, *chain(*state.plans), *(change for held in commands for change in held.changes)]
     changes += [
         Change(name, "set", value) for name, value in (state.as_opened.values if state.as_opened else {}).items()
     ]
-    filters = [*state.bounds, *gathered("bounds"), *(condition for group in groups for condition in group.filters)]
-    nodes = [*gathered("nodes", "only", "exclude"), *(item.node for item in state.listed), *filter(None, [state.focus])]
+    filters = [*state.bounds, *state.group.filters, *(condition for held in commands for condition in held.filters)]
+    nodes = [node for held in commands for node in (*held.nodes, *held.only, *held.exclude)]
+    nodes += [*(item.node for item in state.listed), *filter(None, [state.focus])]
     columns = [
         *state.only,
         *state.exclude,
         *(bound.feature for bound in state.bounds),
         *(c.feature for c in changes),
-        *(f["by"] for f in commands if f.get("by") not in (None, *GROUPINGS)),
+        *(held.by for held in commands if held.by not in (None, *GROUPINGS)),
     ]
-    counts = [fields[name] for fields in commands for name in ("top", "step") if fields.get(name) is not None]
+    counts = [count for held in commands for count in (held.top, held.step) if count is not None]
     is_sound = (
         set(nodes) <= set(resources.nodes)
         and set(columns) <= set(resources.model.column)
         and all(_fits(clause, resources) for clause in (*changes, *filters))
         and all(count > 0 for count in counts)
-        and all(fields.get("skip", 0) >= 0 for fields in commands)
+        and all(held.skip >= 0 for held in commands)
         and all(state.choices)
         and (state.as_opened is None or set(state.as_opened.values) >= set(resources.model.inputs))
         and all(state.plans)
-        and all(value.op == "set" for value in (*(state.typed or ()), *gathered("values")))
+        and all(value.op == "set" for value in stated)
     )
     try:
         if is_sound:

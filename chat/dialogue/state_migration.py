@@ -1,5 +1,6 @@
 """A state of version 1, as one of version 2. It held requests with the same twenty fields for every intent."""
 
+from dataclasses import replace
 from typing import Any
 
 from ...explainers.cohorts import Filter, Group, Join
@@ -7,7 +8,12 @@ from ...explainers.scoring import Side
 from ...explainers.what_if import Change
 from ...models.base.documents import convert
 from ...models.columns.column import Record
-from .commands import KINDS, AnyCommand, Commands, OfOutcomes, Open, Unknown, WhatIf, built, forms_of
+from ..commands.arguments import Arguments
+from ..commands.base import Command, Commands, Unknown, forms_of
+from ..commands.call import Open
+from ..commands.changes import WhatIf
+from ..commands.kinds import KINDS
+from ..commands.many_cases import OfOutcomes
 from .state import VERSION, Listed, State
 
 
@@ -54,24 +60,26 @@ class _State(Record, frozen=True):
     awaiting: _Request | None = None
 
 
-def _command(request: _Request) -> AnyCommand:
+def _command(request: _Request) -> Command:
     kind = KINDS.get(request.intent, Unknown)
     is_of_many = bool(request.where) or request.scope in ("all", "them") or not kind.is_about_a_case
     is_of_one = issubclass(kind, OfOutcomes) and request.scope == "case" and not request.where
-    fields = {name: getattr(request, name) for name in request.__struct_fields__} | {
-        "form": request.variant if request.variant in forms_of(kind) else "",
-        "other": request.other_case,
-        "group": Group(request.where, request.join) if is_of_many and not is_of_one else None,
-    }
-    return built(kind, fields)
+    kept = ("nodes", "case", "top", "by", "changes", "values", "only", "exclude", "premise", "unit", "skip")
+    arguments = Arguments(
+        form=request.variant if request.variant in forms_of(kind) else "",
+        other=request.other_case,
+        group=Group(request.where, request.join) if is_of_many and not is_of_one else None,
+        **{name: getattr(request, name) for name in kept},
+    )
+    return kind.of(arguments)
 
 
 def _choice(request: _Request) -> Commands:
     command = _command(request)
     opening = (Open(request.case),) if request.case is not None and not isinstance(command, Open) else ()
-    is_supposed = request.changes and not isinstance(command, WhatIf) and command.fields.get("group") is None
-    supposing = (WhatIf(changes=request.changes),) if is_supposed else ()
-    return *opening, *supposing, built(type(command), command.fields | ({"changes": ()} if is_supposed else {}))
+    if not request.changes or isinstance(command, WhatIf) or command.arguments.group is not None:
+        return *opening, command
+    return *opening, WhatIf(changes=request.changes), command.of(replace(command.arguments, changes=()))
 
 
 def from_version_1(document: Any) -> State:

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ..dialogue.commands import Commands, Open, Unknown
+from ..commands.base import Commands, Unknown
+from ..commands.call import Open
 from ..dialogue.context import Context
 from ..dialogue.refusals import Stranger, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Request, Resolved
@@ -25,7 +26,7 @@ def for_the_right_applicant(resolved: Resolved, person: Person | None, context: 
         return Resolved(Request("open"), failure=Unanswerable("unknown_name", Open(), name=stranger))
     if not commands or not state.case or isinstance(commands[0], Open):
         return resolved
-    if not commands[-1].is_about_a_case or commands[-1].fields.get("group") is not None:
+    if not commands[-1].is_about_a_case or commands[-1].arguments.group is not None:
         return resolved
     is_choosing = bool(state.choices) and all(isinstance(choice[0], Open) for choice in state.choices)
     is_awaited = is_choosing or isinstance(state.awaiting, Open)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..dialogue.commands import Reset, Undo, Unknown, WhatIf
+from ..commands.base import Unknown
+from ..commands.changes import Reset, Undo, WhatIf
 from ..dialogue.refusals import Unsure
 from ..dialogue.requests import Request, Resolved
 from ..language.tokens import Token

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ..dialogue.commands import Dispute, Notice, Open, Reset, Undo, WhatIf
+from ..commands.call import Dispute, Notice, Open
+from ..commands.changes import Reset, Undo, WhatIf
 from ..dialogue.context import Context
 from ..dialogue.requests import CASE_REFERENCES, Resolved
 from ..language import cues

@@ -6,7 +6,9 @@ from dataclasses import replace
 from ...explainers.cohorts import PREDICTION
 from ...explainers.moves import is_a_term
 from ...models.columns.units import is_time
-from ..dialogue.commands import AnyCommand, Count, Show
+from ..commands.base import Command
+from ..commands.many_cases import Count
+from ..commands.one_case import Show
 from ..dialogue.requests import COMPARISONS, Slot
 from ..language import cues
 from ..language.periods import MONTH_NAMES
@@ -133,9 +135,9 @@ def over_time(act: str, slots: list[Slot], texts: Sequence[str], values: Values)
     return slots + [Slot("period", span=(at, at + 1)) for at in months if at not in taken and act in _OF_A_PERIOD]
 
 
-def narrowing(act: str, slots: list[Slot], texts: Sequence[str], last: AnyCommand | None) -> str:
+def narrowing(act: str, slots: list[Slot], texts: Sequence[str], last: Command | None) -> str:
     """After a table of rates, "just the renters" asks for their rates, and not for how many they are."""
-    if act != "count" or last is None or last.fields.get("group") is None or isinstance(last, Count | Show):
+    if act != "count" or last is None or last.arguments.group is None or isinstance(last, Count | Show):
         return act
     is_only_filters = bool(slots) and all(slot.role in (*COMPARISONS, "side") for slot in slots)
     is_asking = cues.phrase_in(texts, "tallying") or texts[0] in cues.words("auxiliaries") or "any" in texts

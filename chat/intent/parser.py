@@ -9,7 +9,9 @@ from msgspec import structs
 
 from ...models.base import limits
 from ...models.base.errors import InputError, Notify
-from ..dialogue.commands import Commands, Open, Recourse
+from ..commands.base import Commands
+from ..commands.call import Open
+from ..commands.changes import Recourse
 from ..dialogue.context import Context
 from ..dialogue.requests import Request, Resolved, Slot
 from ..dialogue.resources import Resources

@@ -10,7 +10,13 @@ from ...explainers.cohorts import PREDICTION, Group
 from ...explainers.what_if import Change
 from ...models.base.errors import InputError
 from ..answers.changes import edited, is_an_edit
-from ..dialogue.commands import Command, Define, Dispute, Effect, Open, Social, Statistic, Undo, Unknown, WhatIf
+from ..commands.arguments import Arguments
+from ..commands.base import Command, Unknown
+from ..commands.call import Dispute, Open
+from ..commands.changes import Undo, WhatIf
+from ..commands.many_cases import Count, Importance, Labels, Mistakes, Performance, Rates, Statistic
+from ..commands.meta import Define, Social
+from ..commands.one_case import Decision, Effect, Path, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
 from ..dialogue.requests import CHANGES, COMPARISONS, Resolved
@@ -18,8 +24,7 @@ from ..language.values import Values
 from .linking import log_softmax
 from .readings import Reading
 
-_ANSWERED_ALIKE = {"path": "why", "effect": "why", "mistakes": "performance"}
-_OF_NO_CONSEQUENCE = ("premise", "unit", "with_case", "values", "top", "form")
+_ANSWERED_ALIKE: dict[type[Command], type[Command]] = {Path: Why, Effect: Why, Mistakes: Performance}
 _FORMS_APART = ("safe", "least", "riskiest", "safest", "free")
 _AGAINST_A_MISREADING = 1.2
 NOTHING = "nothing"
@@ -34,17 +39,19 @@ class Ranked:
 
 
 def _gist_of(command: Command) -> Hashable:
-    fields = {name: value for name, value in command.fields.items() if name not in _OF_NO_CONSEQUENCE}
+    """The kind of answer and its subject, without the details that would not make an answer wrong."""
+    held, kind = command.arguments, _ANSWERED_ALIKE.get(type(command), type(command))
     if isinstance(command, Open):
         return command.case, frozenset(command.values)
-    intent, group = _ANSWERED_ALIKE.get(command.intent, command.intent), fields.pop("group", None)
-    if group is not None and (intent in ("why", "what_if") or (intent == "count" and fields["changes"])):
-        intent = "importance" if intent == "why" else "decision"
-    is_a_bare_breakdown = fields.get("by") and intent in ("statistic", "decision", "labels") and not fields.get("nodes")
-    intent = "rates" if is_a_bare_breakdown else intent
-    form = command.fields.get("form") if command.fields.get("form") in _FORMS_APART else ""
-    said = frozenset((name, frozenset(v) if isinstance(v, tuple) else v) for name, v in fields.items() if v)
-    return intent, form, said, group and (frozenset(group.filters), group.join)
+    if held.group is not None and kind is Why:
+        kind = Importance
+    elif held.group is not None and (kind is WhatIf or (kind is Count and held.changes)):
+        kind = Decision
+    if held.by and not held.nodes and kind in (Statistic, Decision, Labels):
+        kind = Rates
+    form = held.form if held.form in _FORMS_APART else ""
+    lists = map(frozenset, (held.nodes, held.changes, held.only, held.exclude, held.filters))
+    return kind, form, *lists, held.group and held.group.join, held.by, held.other, held.skip, held.step, held.figure
 
 
 def is_idle(command: Command | None) -> bool:
@@ -71,7 +78,7 @@ def gist(resolved: Resolved, context: Context) -> Hashable:
     *leading, last = resolved.commands
     if is_idle(last):
         return NOTHING
-    is_told_anyway = leading and last.intent == "decision" and last.fields["group"] is None
+    is_told_anyway = leading and isinstance(last, Decision) and last.group is None
     commands = leading if is_told_anyway else resolved.commands
     edits = list(takewhile(is_an_edit, commands))
     return (edits and _effect_of(edits, context)) or None, *map(_gist_of, commands[len(edits) :])
@@ -80,7 +87,7 @@ def gist(resolved: Resolved, context: Context) -> Hashable:
 def far_value(resolved: Resolved, values: Values) -> Change | None:
     """A value that the request itself sets far outside its column's range."""
     said = {Change(slot.column, "set", slot.value) for slot in resolved.request.having("set")}
-    changes = (change for command in resolved.commands for change in command.fields.get("changes", ()))
+    changes = (change for command in resolved.commands for change in command.arguments.changes)
     return next((c for c in changes if c in said and values.is_far(c.feature, c.value)), None)
 
 
@@ -88,7 +95,7 @@ def _signs_of_misreading(reading: Reading, context: Context, values: Values) -> 
     """What the material cannot teach, as its writers saw no case's values and made no such slips."""
     resolved, slots = reading.resolved, reading.resolved.request.slots
     is_claim = len(resolved.commands) == 1 and isinstance(resolved.commands[0], WhatIf | Dispute) and context.has_case
-    is_of_the_case = is_claim and resolved.commands[0].fields.get("group") is None
+    is_of_the_case = is_claim and resolved.commands[0].arguments.group is None
     signs = [
         is_of_the_case and any(slot.role == "set" and context.case.get(slot.column) == slot.value for slot in slots),
         any(slot.role in COMPARISONS and values.is_far(slot.column, slot.value) for slot in slots),
@@ -103,7 +110,8 @@ def features(reading: Reading, context: Context, values: Values) -> list[float]:
     resolved, request = reading.resolved, reading.resolved.request
     last = resolved.commands[-1] if resolved.commands else None
     opened = [command.case for command in resolved.commands if isinstance(command, Open) and command.case]
-    where = ((last and last.fields.get("group")) or Group()).filters
+    held = last.arguments if last else Arguments()
+    where = (held.group or Group()).filters
     changed = [slot.column for slot in request.having(*CHANGES)]
     strangeness = 4 * reading.strange_words / (reading.words + 2)
     return [
@@ -116,7 +124,7 @@ def features(reading: Reading, context: Context, values: Values) -> list[float]:
         far_value(resolved, values) is not None,
         len(changed) - len(set(changed)),
         isinstance(last, WhatIf) and not last.changes,
-        isinstance(last, Effect | Statistic | Define) and not any(map(last.fields.get, ("nodes", "by", "form"))),
+        isinstance(last, Effect | Statistic | Define) and not (held.nodes or held.by or held.form),
         last == Unknown() and request.act != "unknown",
         is_idle(last),
         is_idle(last) and bool(request.slots),
@@ -128,10 +136,10 @@ def features(reading: Reading, context: Context, values: Values) -> list[float]:
         reading.warrant == "none",
         isinstance(last, Undo) and not {c.feature for c in context.state.changes}.issuperset(last.nodes),
         isinstance(last, Undo) and not context.state.what_ifs,
-        request.act == "recourse.limit" and last is not None and not last.fields.get("nodes"),
+        request.act == "recourse.limit" and last is not None and not held.nodes,
         request.scope == "them",
-        any(last.fields.get(name) for name in ("bounds", "by")) if last else 0,
-        last is not None and last.is_about_a_case and last.fields.get("group") is not None,
+        bool(held.bounds or held.by),
+        last is not None and last.is_about_a_case and held.group is not None,
         len(resolved.commands) > 1 and isinstance(resolved.commands[-2], WhatIf),
         any(condition.feature == PREDICTION for condition in where),
         any(condition.feature == values.target for condition in where),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...explainers.cohorts import REASON, RISK
 from ...models.base.spelling import name_key
-from ..dialogue.commands import Cutoff
+from ..commands.many_cases import Cutoff
 from ..dialogue.requests import Slot
 from ..language import cues
 from ..language.tokens import Token

@@ -8,7 +8,10 @@ import numpy as np
 from ...explainers.cohorts import Filter
 from ...explainers.what_if import Change
 from ...models.columns.units import is_time
-from ..dialogue.commands import KINDS, Compare, Dispute, Open, Recourse, WhatIf
+from ..commands.arguments import Arguments
+from ..commands.call import Dispute, Open
+from ..commands.changes import Recourse, WhatIf
+from ..commands.one_case import Compare
 from ..dialogue.state import State
 from ..language import cues
 from ..language.tokens import Token
@@ -18,7 +21,12 @@ from .lexicon import ID, Lexicon
 _ROOM_FOR_KINDS = 48
 """So that a new kind of command, added at the end, moves no other signal."""
 _NEAR = 6
-_PLACE_OF_KIND = {intent: at for at, intent in enumerate(KINDS)}
+_KINDS = (
+    "open show decision why path effect edges what_if recourse compare importance count statistic labels performance "
+    "mistakes interactions define about say notice dispute undo reset status social unknown options rates reasons "
+    "cutoff fairness drift"
+)
+_PLACE_OF_KIND = {intent: at for at, intent in enumerate(_KINDS.split())}
 
 
 @dataclass(frozen=True)
@@ -28,22 +36,22 @@ class Thread:
     state: State
 
     @property
-    def last_fields(self) -> dict:
-        earlier = self.state.awaiting or self.state.last
-        return earlier.fields if earlier else {}
+    def earlier(self) -> Arguments:
+        """Those of the command that the bot awaits, or else of the last one."""
+        command = self.state.awaiting or self.state.last
+        return command.arguments if command else Arguments()
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        return (*self.last_fields.get("changes", ()), *self.last_fields.get("values", ()))
+        return *self.earlier.changes, *self.earlier.values
 
     @property
     def filters(self) -> tuple[Filter, ...]:
-        group = self.last_fields.get("group")
-        return group.filters if group else self.last_fields.get("bounds", ())
+        return self.earlier.filters
 
     @property
     def nodes(self) -> tuple[str, ...]:
-        return self.last_fields.get("nodes", ())
+        return self.earlier.nodes
 
     @property
     def advised(self) -> tuple[str, ...]:
@@ -81,7 +89,7 @@ class Thread:
             return number
         size, is_varied = values.quantity(name, number), name == self.varied
         is_term = values.units[name] == "month" and 0 < size < low
-        if is_varied and not number.unit and (unit := self.last_fields.get("unit") or "year" * is_term):
+        if is_varied and not number.unit and (unit := self.earlier.unit or "year" * is_term):
             in_that_unit = replace(number, unit=unit)
             return in_that_unit if low <= values.quantity(name, in_that_unit) <= high else number
         is_tiny = 0 < size < min(max(low / 2, high / 500), 1000)
@@ -94,7 +102,7 @@ class Thread:
         kind = np.zeros(_ROOM_FOR_KINDS)
         if last:
             kind[_PLACE_OF_KIND[last.intent]] = 1
-        change = next(iter(self.last_fields.get("changes", ())[-1:]), None)
+        change = next(iter(self.earlier.changes[-1:]), None)
         is_added = change is not None and change.op == "add"
         bound = next((condition.op for condition in self.filters[::-1] if isinstance(condition.value, float)), "")
         flags = [
@@ -104,11 +112,11 @@ class Thread:
             bool(state.plans),
             bool(state.listed_cases) and not state.listed,
             len(state.callers) > 1,
-            self.last_fields.get("group") is not None,
+            self.earlier.group is not None,
             bool(self.filters),
             bool(self.nodes),
-            bool(self.last_fields.get("by")),
-            bool(self.last_fields.get("only") or self.last_fields.get("exclude")),
+            bool(self.earlier.by),
+            bool(self.earlier.only or self.earlier.exclude),
             is_added and change is not None and float(change.value or 0) > 0,
             is_added and change is not None and float(change.value or 0) < 0,
             change is not None and change.op == "scale",

@@ -9,7 +9,10 @@ from ...models.base.errors import InputError, quoted, unknown
 from ...models.base.spelling import is_quantity, name_key, plain_number
 from ...models.columns.column import Value
 from ...models.columns.units import is_time
-from ..dialogue.commands import INTENTS, KINDS, Cutoff, forms_of
+from ..commands.arguments import Scope
+from ..commands.base import Command, Unknown, forms_of
+from ..commands.kinds import INTENTS, KINDS
+from ..commands.many_cases import Cutoff
 from ..dialogue.requests import CHANGES, COMPARISONS, Request, Slot
 from ..language.numbers import tokenise
 from ..language.values import Values
@@ -19,10 +22,8 @@ _OPERATOR = re.compile(r"([-+*<>!=]=|[<>=])")
 KEYWORDS = ("where", "and", "or", "only", "not", "top", "all", "case", "by")
 """These come before a column of the same name."""
 _SECTIONS = {"where": "where", "if": "if", "only": "only", "not": "not", "without": "not", "except": "not"}
-_SCOPES = {"all": "all", "that": "it", "own": "case"}
+_SCOPES: dict[str, Scope] = {"all": "all", "that": "it", "own": "case"}
 _COUNTS = {"top": "top", "after": "skip", "step": "step"}
-ONLY_FILTERED = ("count", "labels", "reasons", "cutoff", "fairness", "drift")
-"""In these, `name=value` is a filter unless it follows `if`."""
 _SIDES = {"high": "risky", "low": "safe"}
 
 
@@ -76,8 +77,9 @@ def _is_count(word: str) -> bool:
     return word.isdecimal() and len(word) < 10 and int(word) > 0
 
 
-def _fields_of(intent: str) -> tuple[str, ...]:
-    return KINDS[intent].__struct_fields__ if intent in KINDS else ()
+def _kind(intent: str) -> type[Command]:
+    """`/more` has no class, and takes no arguments."""
+    return KINDS.get(intent, Unknown)
 
 
 def _aim(words: list[str]) -> tuple[Slot, ...]:
@@ -119,13 +121,13 @@ class Slash:
 
     def _request(self, intent: str, words: list[str]) -> Request:
         request, section, loose = Request(intent), "topic", []
-        previous, formula = "", []
+        kind, previous, formula = _kind(intent), "", []
         while words:
             word, (size, node) = words[0].lower(), self._name_at(words)
-            is_result = word in RESULTS and (intent == "open" or "group" in _fields_of(intent))
+            is_result = word in RESULTS and (intent == "open" or kind.takes("group"))
             if word in ("(", ")"):
                 formula, size = [*formula, word], 1
-            elif intent == "cutoff" and (aim := _aim(words)):
+            elif kind.takes("figure") and (aim := _aim(words)):
                 request, size = replace(request, slots=(*request.slots, *aim)), 2 * len(aim) - 1
             elif (
                 words[size : size + 1]
@@ -137,12 +139,12 @@ class Slash:
                     self.clause(word if is_result else node or word, words[size], _joined(words[size + 1 : end])),
                     end,
                 )
-                if slot.role == "set" and (section == "where" or (intent in ONLY_FILTERED and section != "if")):
+                if slot.role == "set" and (section == "where" or (kind.equals_is_a_filter and section != "if")):
                     loose += [(slot, replace(slot, role="="))] * (previous not in ("where", "and", "or", "("))
                     slot = replace(slot, role="=")
                 request = _with(request, slot)
                 formula += [slot] * (slot.role in COMPARISONS)
-            elif word == "by" and "by" in _fields_of(intent) and words[1:]:
+            elif word == "by" and kind.takes("by") and words[1:]:
                 size, node = (1, words[1].lower()) if words[1].lower() in RESULTS else self._name_at(words[1:])
                 if node not in self._values.columns and words[1].lower() == PREDICTION:
                     size, node = 1, PREDICTION
@@ -165,11 +167,7 @@ class Slash:
             # In `where age<25 duration=12`, what no "and" or "or" joins to the filters is the change.
             changes = {condition: change for change, condition in loose}
             return replace(request, slots=tuple(changes.get(slot, slot) for slot in request.slots))
-        if (
-            intent in ("open", "dispute", "define", "effect")
-            and request.having("add", "scale")
-            and not request.having(*COMPARISONS)
-        ):
+        if kind.takes("values") and request.having("add", "scale") and not request.having(*COMPARISONS):
             raise InputError(f"/{intent} takes values, as in NAME = VALUE. To add or scale, use /what_if.")
         return request
 
@@ -183,13 +181,9 @@ class Slash:
         if word == "given" and following in _SIDES:
             return _with(request, Slot("side", value=_SIDES[following])), 2
         if _is_count(word):
-            if intent in ("show", "decision", "path", "notice") and request.value_of("form") not in (
-                "riskiest",
-                "safest",
-            ):
-                return _with(request, Slot("case", value=word)), 1
-            return _with(request, Slot("nth" if intent in ("why", "define", "effect") else "top", value=int(word))), 1
-        if intent in KINDS and word in forms_of(KINDS[intent]):
+            role = "top" if request.text("form") in ("riskiest", "safest") else _kind(intent).bare_number
+            return _with(request, Slot(role, value=word if role == "case" else int(word))), 1
+        if word in forms_of(_kind(intent)):
             return _with(request, Slot("form", value=word)), 1
         if word in _SCOPES:
             return replace(request, scope=_SCOPES[word]), 1

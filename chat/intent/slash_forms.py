@@ -7,9 +7,11 @@ import numpy as np
 from ...explainers.cohorts import RESULTS, Filter, Group
 from ...explainers.what_if import Change
 from ...models.columns.units import conversion
-from ..dialogue.commands import Command, Cutoff, OfOutcomes
+from ..commands.base import Command
+from ..commands.call import Open
+from ..commands.many_cases import OfOutcomes
 from ..language.values import Values
-from .slash import KEYWORDS, ONLY_FILTERED
+from .slash import KEYWORDS
 
 _PLAIN = re.compile(r"[\w.][\w.+/-]*(?<![-+])")
 _TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except"}
@@ -44,39 +46,33 @@ def _conditions(group: Group, values: Values) -> str:
 
 
 def _form(command: Command) -> str:
-    if isinstance(command, Cutoff) and command.figure is not None:
-        return f"{command.form}=" * bool(command.form) + _number(command.figure)
-    return command.fields.get("form", "") if command.intent != "open" else ""
+    held = command.arguments
+    if held.figure is not None:
+        return f"{held.form}=" * bool(held.form) + _number(held.figure)
+    return "" if isinstance(command, Open) else held.form
 
 
 def slash_form(command: Command, values: Values) -> str:
-    fields = command.fields
-    group: Group | None = fields.get("group")
-    nodes, stated, changes = fields.get("nodes", ()), fields.get("values", ()), fields.get("changes", ())
-    where = _conditions(group or Group(fields.get("bounds", ())), values)
-    is_of_all = group == Group() and command.is_about_a_case and fields.get("form") not in ("riskiest", "safest")
+    held = command.arguments
+    where = _conditions(held.group or Group(held.bounds), values)
+    is_of_all = held.group == Group() and command.is_about_a_case and held.form not in ("riskiest", "safest")
+    is_named_by_values = held.nodes == tuple(dict.fromkeys(value.feature for value in held.values))
+    counts = {"top": held.top, "after": held.skip, "step": held.step}
     words = [
         f"/{command.intent}",
         _form(command),
-        *(_word(fields[name]) for name in ("case", "other") if fields.get(name) is not None),
-        *(
-            f"{word} {fields[name]}"
-            for name, word in (("top", "top"), ("skip", "after"), ("step", "step"))
-            if fields.get(name)
-        ),
-        {"risky": "given high", "safe": "given low"}.get(fields.get("premise") or ""),
+        *(_word(case) for case in (held.case, held.other) if case is not None),
+        *(f"{word} {count}" for word, count in counts.items() if count),
+        held.premise and ("given high" if held.premise == "risky" else "given low"),
         "all" * is_of_all,
-        "own" * bool(fields.get("with_case") or (isinstance(command, OfOutcomes) and group is None)),
-        *map(_word, nodes if nodes != tuple(dict.fromkeys(value.feature for value in stated)) else ()),
-        fields.get("by") and f"by {_word(fields['by'])}",
-        *(
-            " ".join([word, *map(_word, fields[name])])
-            for name, word in (("only", "only"), ("exclude", "not"))
-            if fields.get(name)
-        ),
-        "if" * (bool(changes) and (command.intent in ONLY_FILTERED or isinstance(command, OfOutcomes))),
-        *(_clause(change, values) for change in (*stated, *changes[:-1])),
-        *(_clause(change, values, fields.get("unit", "")) for change in changes[-1:]),
+        "own" * (held.with_case or (command.is_about_the_open_case and not command.is_about_a_case)),
+        *map(_word, () if is_named_by_values else held.nodes),
+        held.by and f"by {_word(held.by)}",
+        held.only and " ".join(["only", *map(_word, held.only)]),
+        held.exclude and " ".join(["not", *map(_word, held.exclude)]),
+        "if" * (bool(held.changes) and (command.equals_is_a_filter or isinstance(command, OfOutcomes))),
+        *(_clause(change, values) for change in (*held.values, *held.changes[:-1])),
+        *(_clause(change, values, held.unit) for change in held.changes[-1:]),
         where and f"where {where}",
     ]
     return " ".join(word for word in words if word)

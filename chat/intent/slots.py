@@ -7,7 +7,9 @@ from itertools import groupby, pairwise
 from ...explainers.cohorts import REASON, RISK
 from ...models.base.spelling import number_text
 from ...models.columns.units import is_time
-from ..dialogue.commands import KINDS, Cutoff, Dispute, OfAGroup, OfOutcomes
+from ..commands.call import Dispute
+from ..commands.kinds import KINDS
+from ..commands.many_cases import Cutoff, OfAGroup, OfOutcomes
 from ..dialogue.requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
 from ..language import cues
 from ..language.tokens import Token, stem
@@ -224,7 +226,7 @@ class Filling:
 
     def _with_results(self, act: str, each: Filled) -> Filled:
         """In a question about many cases, words for the model's own results are no column's."""
-        is_going_on = act in FOLLOW_UPS and self._thread.last_fields.get("group") is not None
+        is_going_on = act in FOLLOW_UPS and self._thread.earlier.group is not None
         if act not in _OF_MANY_CASES and not is_going_on:
             return each
         topics = [slot for _, own in each for slot in own if slot.role == "topic"]

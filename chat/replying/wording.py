@@ -6,7 +6,7 @@ from typing import Any
 from ...explainers.unfamiliar import unfamiliar_values
 from ...templates.describing import Voice, speaking
 from ..answers.answer import Answer
-from ..dialogue.commands import Command, Status
+from ..commands.base import Command
 from ..dialogue.context import Context
 from ..dialogue.requests import Framing, Resolved
 from .turn import Letter
@@ -65,11 +65,11 @@ def letters(answers: Sequence[Answer], context: Context) -> list[Letter]:
 
 def disagreements(command: Command, answers: Sequence[Answer], context: Context) -> list[str]:
     """Each answer about a case says so if production's result for it is not the model's."""
-    is_of_the_case = command.fields.get("group") is None and (command.is_about_a_case or isinstance(command, Status))
+    is_of_the_case = command.is_about_a_case and command.arguments.group is None
     if not context.resources.recorded or answers[-1].template == "disagreement":
         return []
     contexts = [context] if is_of_the_case or any(answer.is_about_case for answer in answers) else []
-    contexts += [context.opening(other)] if (other := command.fields.get("other")) else []
+    contexts += [context.opening(other)] if (other := command.arguments.other) else []
     render = context.resources.renderer.render
     return [render("disagreement", found=own.disagreement, withheld="") for own in contexts if own.disagreement]
 

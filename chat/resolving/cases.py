@@ -1,28 +1,48 @@
 """Which case a request means. Where the state does not say, the bot asks."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from ...models.cases.typed import words_of_a_name
 from ..answers.members import cohort_of
-from ..dialogue.commands import Open
+from ..commands.arguments import Arguments
+from ..commands.call import Open
 from ..dialogue.context import Context
 from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
-from ..dialogue.requests import Slot
-from .groups import own_group
+from ..dialogue.requests import CASE_REFERENCES, Request, Slot
 
 _CALLERS_TO_TELL_APART, _NAMESAKES_LISTED, _DIGITS_OF_AN_ID = 3, 8, 4
 
 
-def case_named(slot: Slot, fields: dict[str, Any], context: Context) -> str:
+def cases_named(
+    act: str, request: Request, arguments: Arguments, context: Context
+) -> tuple[list[str], Arguments, int | None]:
+    """The ids that a request names or points at, then the arguments and the place in a list that remain to be used."""
+    state, references, number = context.state, request.having(*CASE_REFERENCES), request.number("nth")
+    place, is_filtered = None if number is None else int(number), bool(arguments.group or arguments.premise)
+    if not references and place and (act in ("open", "compare") or (state.listed_cases and not state.listed)):
+        return [_listed_case(place, context)], arguments, None
+    if not references and act == "open" and is_filtered and not (arguments.changes or arguments.values):
+        references = [Slot("next")]
+    cases = list(dict.fromkeys(_case_named(slot, arguments, context) for slot in references))
+    if any(slot.role in ("next", "previous") for slot in references):
+        arguments = replace(arguments, group=None, premise=None)  # They served to find the case.
+    return cases, arguments, place
+
+
+def is_open(case: str, context: Context) -> bool:
+    return context.state.case is not None and context.state.case in (case, *context.ids_like(case))
+
+
+def _case_named(slot: Slot, arguments: Arguments, context: Context) -> str:
     state = context.state
     if slot.role == "case":
-        return _by_id_or_name(slot.value, context)
-    if slot.role == "previous" and state.earlier_case and not (fields.get("where") or fields.get("premise")):
+        return _by_id_or_name(str(slot.value), context)
+    if slot.role == "previous" and state.earlier_case and not (arguments.group or arguments.premise):
         return state.earlier_case
     if slot.role in ("next", "previous"):
-        return _neighbour(context, fields, is_next=slot.role == "next")
+        return _neighbour(context, arguments, is_next=slot.role == "next")
     others = [case for case in state.callers if case != state.case]
     if slot.role == "first" and state.callers and len(state.callers) <= _CALLERS_TO_TELL_APART:
         return state.callers[0]
@@ -49,7 +69,7 @@ def _by_id_or_name(text: str, context: Context) -> str:
     return found.id_at(0) if found.rows else text
 
 
-def case_at(place: int, context: Context) -> str:
+def _listed_case(place: int, context: Context) -> str:
     """The case at this place in the last list; a negative place counts from its end."""
     cases = context.state.listed_cases
     if not cases:
@@ -59,16 +79,16 @@ def case_at(place: int, context: Context) -> str:
     return cases[place - (place > 0)]
 
 
-def _neighbour(context: Context, fields: dict[str, Any], is_next: bool) -> str:
+def _neighbour(context: Context, arguments: Arguments, is_next: bool) -> str:
     """The case beside the open one, among those on the side or in the cohort asked for."""
     source = context.resources.source
-    if source and not fields.get("where") and not fields.get("premise"):
+    if source and not arguments.group and not arguments.premise:
         if (beside := source.id_beside(context.state.case, is_next)) is None:
             raise Unanswerable("no_such_cases")
         return beside
-    cohort = cohort_of(context, own_group(fields, is_side_a_filter=False))
+    cohort = cohort_of(context, arguments.group)
     rows = cohort.rows
-    if side := fields.pop("premise", None):
+    if side := arguments.premise:
         rows = rows[cohort.population.is_risky[rows] == (side == "risky")]
     if not len(rows):
         raise Unanswerable("no_such_cases")

@@ -12,7 +12,7 @@ from ...models.base.errors import InputError, quoted, unknown
 from ...models.base.files import read_text
 from ...models.base.yaml_loader import load_yaml
 from ...models.columns.column import Record
-from ..dialogue.commands import INTENTS
+from ..commands.kinds import INTENTS
 from ..replying.turn import Turn
 
 VERSION = 1

@@ -9,8 +9,9 @@ from ....models.base.files import check_writable, write_text
 from ....models.loading import demo_cases, load_scoring
 from ....templates.report import report_page
 from ...answers.review import traits_of
+from ...commands.base import Command
+from ...commands.many_cases import Cutoff, Drift, Fairness, Performance, Rates, Reasons
 from ...conversation import Conversation, context_of
-from ...dialogue.commands import Command, Cutoff, Drift, Fairness, Performance, Rates, Reasons
 from ...dialogue.context import Context
 from ...intent.slash_forms import slash_form
 from .output import notify, read_options

@@ -21,8 +21,8 @@ from textual.widgets import Footer, OptionList
 from ....models.base.errors import InputError, Notify
 from ....models.base.files import unused_name, write_text
 from ....templates.describing import plain
+from ...commands.kinds import SLASH_COMMANDS
 from ...conversation import Conversation, context_of, warm_up
-from ...dialogue.commands import SLASH_COMMANDS
 from ...dialogue.resources import Resources
 from ...replying.turn import Turn
 from ..recording import recorded_script

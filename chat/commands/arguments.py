@@ -1,0 +1,81 @@
+"""The arguments that commands take. A name means the same in every command that has a field of that name."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ...explainers.cohorts import Filter, Group
+from ...explainers.scoring import Side
+from ...explainers.what_if import Change
+
+Scope = Literal["", "it", "them", "all", "case", "rest"]
+"""What a request is about, where it names nothing: the factor or the group just spoken of, all cases, the open case,
+or the cases outside that group."""
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """What a request gives, or what a command holds.
+
+    Code that treats all commands alike, such as the writer of slash forms, reads this. Handlers read their command.
+    """
+
+    form: str = ""
+    """A variant of the command, such as `top` in `/why top`."""
+    case: str | None = None
+    other: str | None = None
+    """The case to compare with."""
+    nodes: tuple[str, ...] = ()
+    """Columns, concepts or joint conditions."""
+    changes: tuple[Change, ...] = ()
+    """Supposed, as in a what-if."""
+    unit: str = ""
+    """The unit of time that the last change was spoken in, if it is not the column's."""
+    values: tuple[Change, ...] = ()
+    """Stated as facts, or asked about."""
+    group: Group | None = None
+    """In a request, its filters. In a command, the cases that it is about, or None for the open case."""
+    by: str | None = None
+    """The column of a breakdown."""
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    bounds: tuple[Filter, ...] = ()
+    """These three limit advice."""
+    premise: Side | None = None
+    """The decision that a question takes for granted, or that advice should reach."""
+    top: int | None = None
+    skip: int = 0
+    """How many items of a list were already given."""
+    step: int | None = None
+    """Which what-if, counted from 1."""
+    figure: float | None = None
+    with_case: bool = False
+    scope: Scope = field(default="", compare=False)
+    is_in_words: bool = field(default=False, compare=False)
+    """The request was free text, and not a slash command."""
+
+    @property
+    def filters(self) -> tuple[Filter, ...]:
+        return self.group.filters if self.group else self.bounds
+
+    @property
+    def clauses(self) -> tuple[Change | Filter, ...]:
+        return *self.changes, *self.values, *self.filters
+
+    @property
+    def columns(self) -> set[str]:
+        """All the nodes and columns that are named."""
+        by = () if self.by is None else (self.by,)
+        return {*self.nodes, *self.only, *self.exclude, *by, *(clause.feature for clause in self.clauses)}
+
+    @property
+    def is_only_nodes(self) -> bool:
+        return bool(self.nodes) and self == Arguments(nodes=self.nodes)
+
+    def naming(self, clauses: tuple[Change | Filter, ...]) -> "Arguments":
+        """Add the columns of these clauses to the nodes."""
+        return replace(self, nodes=tuple(dict.fromkeys([*self.nodes, *(clause.feature for clause in clauses)])))
+
+    def over(self, earlier: "Arguments") -> "Arguments":
+        """Fill in what these arguments leave out from the earlier ones."""
+        defaults = vars(Arguments())
+        return replace(earlier, **{name: value for name, value in vars(self).items() if value != defaults[name]})

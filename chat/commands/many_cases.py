@@ -1,0 +1,147 @@
+"""Questions about many cases, and about how the model does on them."""
+
+from dataclasses import replace
+from typing import Literal, Self
+
+from ...explainers.cohorts import GROUPINGS, Group
+from ...explainers.what_if import Change
+from .arguments import Arguments
+from .base import Command, Commands, History
+from .one_case import Show
+
+
+class OfAGroup(Command, frozen=True):
+    is_about_a_case = False
+    group: Group = Group()
+    changes: tuple[Change, ...] = ()
+    by: str | None = None
+
+    @classmethod
+    def is_about_many(cls, arguments: Arguments, history: History) -> bool:
+        return True
+
+
+class Importance(OfAGroup, frozen=True, tag="importance"):
+    summary = "what matters most over many {cases}"
+    form: Literal["", "least"] = ""
+    nodes: tuple[str, ...] = ()
+    top: int | None = None
+    skip: int = 0
+
+    def more(self, history: History) -> Command:
+        return super().more(history) if self.by else self
+
+
+class Count(OfAGroup, frozen=True, tag="count"):
+    summary = "how many {cases} there are"
+    equals_is_a_filter = True
+
+    def more(self, history: History) -> Command:
+        return Show(group=self.group) if self.group.filters and not self.by else super().more(history)
+
+
+class Statistic(OfAGroup, frozen=True, tag="statistic"):
+    summary = "a column's mean and range"
+    nodes: tuple[str, ...] = ()
+    with_case: bool = False
+    """The open case's value is given beside it."""
+
+    @classmethod
+    def build(cls, arguments: Arguments, history: History) -> Self:
+        return super().build(replace(arguments, with_case=arguments.scope == "case"), history)
+
+
+class Interactions(OfAGroup, frozen=True, tag="interactions"):
+    summary = "which features interact"
+    nodes: tuple[str, ...] = ()
+
+
+class Rates(OfAGroup, frozen=True, tag="rates"):
+    summary = "approval rates"
+    side_is_a_filter = False
+
+
+class Reasons(OfAGroup, frozen=True, tag="reasons"):
+    summary = "the most common reasons over many {cases}"
+    side_is_a_filter = False
+    equals_is_a_filter = True
+    nodes: tuple[str, ...] = ()
+    top: int | None = None
+
+
+class Cutoff(OfAGroup, frozen=True, tag="cutoff"):
+    summary = "what another cut-off would do"
+    equals_is_a_filter = True
+    form: Literal["", "approve", "cost", "bad"] = ""
+    figure: float | None = None
+    """A cut-off or, with a form, the aim that one is sought for."""
+
+    def updated(self, new: Arguments) -> Self:
+        """A new figure comes with its form, even the empty one."""
+        command = super().updated(new)
+        return command if new.figure is None else self.of(replace(command.arguments, form=new.form))
+
+
+class Fairness(OfAGroup, frozen=True, tag="fairness"):
+    """A filter on the compared column sets those who meet it beside the others."""
+
+    summary = "how groups fare beside each other"
+    equals_is_a_filter = True
+    nodes: tuple[str, ...] = ()
+
+    @classmethod
+    def build(cls, arguments: Arguments, history: History) -> Self:
+        """It compares the groups of the column that is named, or broken down by, or else filtered on."""
+        filtered = tuple(c.feature for c in arguments.filters if c.feature not in GROUPINGS)
+        nodes = arguments.nodes or ((arguments.by,) if arguments.by else filtered[:1])
+        return super().build(
+            replace(arguments, nodes=nodes, by=None if arguments.by in nodes else arguments.by), history
+        )
+
+    def again(self, new: Arguments, history: History) -> Commands:
+        """Another column, or one group of a protected column, is compared in place of the earlier one."""
+        column = history.model.column.get(new.filters[0].feature) if len(new.filters) == 1 else None
+        is_another_trait = column is not None and column.kind == "protected" and column.name not in self.nodes
+        if column and is_another_trait and new.scope != "them" and not new.nodes:
+            new = replace(new, nodes=(column.name,), group=None)
+        if new.by:
+            new = replace(new, nodes=(new.by,), by=None)
+        command = self.for_another_group(new)
+        return (self.of(replace(command.arguments, group=command.group.without(self.nodes))) if new.nodes else command,)
+
+
+class Drift(OfAGroup, frozen=True, tag="drift"):
+    summary = "how the {cases} have shifted"
+    equals_is_a_filter = True
+    nodes: tuple[str, ...] = ()
+    top: int | None = None
+
+
+class OfOutcomes(Command, frozen=True):
+    """About the true outcomes of a group or, with no group, of the open case."""
+
+    is_about_a_case = False
+    group: Group | None = Group()
+    changes: tuple[Change, ...] = ()
+    by: str | None = None
+
+    @property
+    def is_about_the_open_case(self) -> bool:
+        return self.group is None
+
+    @classmethod
+    def is_about_many(cls, arguments: Arguments, history: History) -> bool:
+        return arguments.scope != "case"
+
+
+class Labels(OfOutcomes, frozen=True, tag="labels"):
+    summary = "the true outcomes"
+    equals_is_a_filter = True
+
+
+class Performance(OfOutcomes, frozen=True, tag="performance"):
+    summary = "how accurate the model is"
+
+
+class Mistakes(OfOutcomes, frozen=True, tag="mistakes"):
+    summary = "where the model is wrong"

@@ -1,0 +1,34 @@
+"""Questions about words, the model and the bot itself."""
+
+from typing import Literal
+
+from ...explainers.what_if import Change
+from .base import Command
+from .call import AboutValues
+
+Term = Literal[
+    "cutoff", "risk", "reference", "logit", "share", "auc", "accuracy", "precision", "recall", "edge", "concept",
+    "gini", "ks", "brier", "calibration", "psi", "impact", "",
+]  # fmt: skip
+
+
+class Define(AboutValues, frozen=True, tag="define"):
+    summary = "what something means"
+    is_about_a_case = False
+    bare_number = "nth"
+    form: Term = ""
+    nodes: tuple[str, ...] = ()
+    values: tuple[Change, ...] = ()
+
+
+class About(Command, frozen=True, tag="about"):
+    summary = "a description of the model or its data"
+    is_question = is_about_a_case = False
+    form: Literal["", "bot", "model", "data"] = ""
+
+
+class Social(Command, frozen=True, tag="social"):
+    summary = "nothing for now"
+    is_question = is_about_a_case = False
+    is_idle = True
+    form: Literal["", "hello", "thanks", "bye"] = ""

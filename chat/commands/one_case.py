@@ -1,0 +1,125 @@
+"""Questions about the open case. Those with a `group` can be asked of many cases too."""
+
+from dataclasses import replace
+from typing import Literal, Self
+
+from ...explainers.cohorts import Group
+from ...explainers.scoring import Side
+from ...explainers.what_if import Change
+from .arguments import Arguments
+from .base import Command, Commands, History, Unknown
+
+
+class Show(Command, frozen=True, tag="show"):
+    summary = "the recorded values"
+    bare_number = "case"
+    form: Literal["", "riskiest", "safest", "recorded"] = ""
+    nodes: tuple[str, ...] = ()
+    top: int | None = None
+    skip: int = 0
+    group: Group | None = None
+    by: str | None = None
+
+    @classmethod
+    def is_about_many(cls, arguments: Arguments, history: History) -> bool:
+        return arguments.form in ("riskiest", "safest") or super().is_about_many(arguments, history)
+
+    def more(self, history: History) -> Command:
+        return super().more(history) if self.by else self
+
+
+class Decision(Command, frozen=True, tag="decision"):
+    summary = "the decision and its risk"
+    side_is_a_filter = False
+    bare_number = "case"
+    more_gives_reasons = True
+    changes: tuple[Change, ...] = ()
+    group: Group | None = None
+    by: str | None = None
+
+
+class AboutReasons(Command, frozen=True):
+    bare_number = "nth"
+
+    @classmethod
+    def is_about_many(cls, arguments: Arguments, history: History) -> bool:
+        is_narrowed = arguments.scope == "them" and bool(history.group.filters)
+        return is_narrowed or (arguments.scope in ("all", "them") and not arguments.nodes)
+
+    def one_level_deeper(self, history: History) -> Command | None:
+        """After what one feature did comes why it matters, and that is as deep as it goes.
+
+        None if the last answer was not about one node of the open case.
+        """
+        focus, model = history.focus, history.model
+        if focus is None or self.arguments.group is not None:
+            return None
+        if focus in model.concepts:
+            return Why(nodes=(focus,)) if isinstance(self, Effect) else Unknown("all_said")
+        is_deepest = model.causal or focus not in model.inputs or self.arguments.form == "why"
+        return Unknown("all_said") if is_deepest else Effect("why", (focus,))
+
+
+class Why(AboutReasons, frozen=True, tag="why"):
+    summary = "the reasons for the decision"
+    form: Literal["", "top", "safe", "risky"] = ""
+    nodes: tuple[str, ...] = ()
+    top: int | None = None
+    skip: int = 0
+    premise: Side | None = None
+    changes: tuple[Change, ...] = ()
+    group: Group | None = None
+    by: str | None = None
+
+    @classmethod
+    def takes_side_as_a_filter(cls, arguments: Arguments) -> bool:
+        """In "why are people over 60 declined?", the side is what is asked about."""
+        return arguments.group is None
+
+    def again(self, new: Arguments, history: History) -> Commands:
+        is_about_a_factor = new.nodes and not self.nodes and not (self.group or new.group or new.by)
+        return () if is_about_a_factor and new.scope != "all" else super().again(new, history)
+
+    def more(self, history: History) -> Command:
+        return self.one_level_deeper(history) or (super().more(history) if self.by else self)
+
+
+class Effect(AboutReasons, frozen=True, tag="effect"):
+    summary = "how a {factor} bears on the decision"
+    form: Literal["", "why", "enough"] = ""
+    nodes: tuple[str, ...] = ()
+    values: tuple[Change, ...] = ()
+    changes: tuple[Change, ...] = ()
+    group: Group | None = None
+    by: str | None = None
+
+    @classmethod
+    def build(cls, arguments: Arguments, history: History) -> Self:
+        """A stated value, as in "is 24 months short enough?", is asked about and not supposed."""
+        stated = tuple(change for change in arguments.changes if change.op == "set" and arguments.group is None)
+        others = tuple(change for change in arguments.changes if change not in stated)
+        arguments = replace(arguments.naming(stated), values=(*arguments.values, *stated), changes=others)
+        command = super().build(arguments, history)
+        return command if command.group is None else cls.of(replace(command.arguments, values=()))
+
+    def more(self, history: History) -> Command:
+        return self.one_level_deeper(history) or super().more(history)
+
+
+class Path(Command, frozen=True, tag="path"):
+    summary = "the whole argument"
+    bare_number = "case"
+    more_gives_reasons = True
+    form: Literal["", "tree", "sum"] = ""
+    nodes: tuple[str, ...] = ()
+
+
+class Edges(Command, frozen=True, tag="edges"):
+    summary = "what could change this alone"
+    form: Literal["", "from"] = ""
+    nodes: tuple[str, ...] = ()
+
+
+class Compare(Command, frozen=True, tag="compare"):
+    summary = "why two {cases} differ"
+    other: str | None = None

@@ -1,0 +1,88 @@
+"""Replies to what the bot last said: yes or no, a choice among its readings or plans, and "what else?"."""
+
+from ..commands.arguments import Arguments
+from ..commands.base import Command, Commands, Unknown
+from ..commands.call import Open
+from ..commands.changes import Recourse, Undo, WhatIf
+from ..commands.many_cases import Importance
+from ..commands.meta import Social
+from ..commands.one_case import AboutReasons, Why
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from ..dialogue.requests import FOLLOW_UPS, Request
+from ..dialogue.state import State
+
+
+def to_the_bot(act: str, request: Request, arguments: Arguments, context: Context) -> Commands:
+    """The commands of a reply. Empty if the request is none."""
+    state, place = context.state, request.number("nth")
+    match act:
+        case "yes":
+            return _agreed(state)
+        case "no":
+            return _refused(state)
+        case "more":
+            return (_more(context),)
+        case "deeper":
+            return (_deeper(context),)
+    is_only_a_place = place is not None and len(request.slots) == 1
+    if act == "pick" or (is_only_a_place and _is_a_choice(act, state)):
+        if place is None:
+            return _chosen(int(len(state.choices) < 2), state)
+        return _chosen(int(place), state) if state.choices or state.plans else ()
+    if act in FOLLOW_UPS and arguments.is_only_nodes:
+        # "The term" answers "Which do you mean?" if just one of the readings is about that column.
+        fitting = [c for c in state.choices if any(set(arguments.nodes) <= one.arguments.columns for one in c)]
+        return fitting[0] if len(fitting) == 1 else ()
+    return ()
+
+
+def _agreed(state: State) -> Commands:
+    if len(state.choices) > 1:
+        raise Unanswerable("not_listed", listed=len(state.choices))
+    return state.choices[0] if state.choices else (Social("thanks"),)
+
+
+def _refused(state: State) -> Commands:
+    if state.choices and isinstance(state.awaiting, Open):
+        raise Unanswerable("which_to_open", Open())
+    return (Unknown("refused" if state.choices or state.awaiting else "stay"),)
+
+
+def _is_a_choice(act: str, state: State) -> bool:
+    """Whether "the second", with this act, picks one of the readings or plans that were offered."""
+    if state.choices:
+        return act in (*FOLLOW_UPS, "open", "what_if", "instead")
+    is_on_plans = isinstance(state.last, Recourse) or _is_trying_a_plan(state)
+    return bool(state.plans) and (act in ("what_if", "instead") or (act in FOLLOW_UPS and is_on_plans))
+
+
+def _is_trying_a_plan(state: State) -> bool:
+    return bool(state.what_ifs) and state.what_ifs[-1] in state.plans
+
+
+def _chosen(place: int, state: State) -> Commands:
+    """One of the readings that the bot offered, or else one of its plans. A negative place counts from the end."""
+    offered = state.choices or state.plans
+    if not 0 < abs(place) <= len(offered):
+        raise Unanswerable("not_listed", listed=len(offered))
+    if state.choices:
+        return state.choices[place - (place > 0)]
+    plan = WhatIf(changes=state.plans[place - (place > 0)])
+    return (Undo(), plan) if _is_trying_a_plan(state) else (plan,)
+
+
+def _more(context: Context) -> Command:
+    last, group = context.state.last, context.history.last_group
+    if last is None or last.more_gives_reasons:
+        return Why("top") if group is None else Importance(group)
+    return last.more(context.history)
+
+
+def _deeper(context: Context) -> Command:
+    """A bare "why?" after reasons asks about the first reason given."""
+    state, last = context.state, context.state.last
+    if isinstance(last, AboutReasons) and (deeper := last.one_level_deeper(context.history)):
+        return deeper
+    is_after_reasons = isinstance(last, Why) and last.group is None and bool(state.listed)
+    return Why(nodes=(state.listed[0].node,)) if is_after_reasons else Why()
