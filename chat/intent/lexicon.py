@@ -133,7 +133,7 @@ class Lexicon:
         """With slips mended, dates joined, and an id that has letters or a name as one token."""
         tokens: list[Token] = []
         for token in tokenise(text, self.vocabulary.mended):
-            if not self._is_id(token.raw):
+            if not self._is_id(token):
                 tokens.append(token)
             elif not tokens or tokens[-1].start != token.start:
                 tokens.append(replace(token, text=ID, number=None))
@@ -146,10 +146,12 @@ class Lexicon:
         words = [token if token.text != ID else replace(token, raw="#") for token in tokens]
         return someone_named(words, self._is_ordinary, self.vocabulary.knows)
 
-    def _is_id(self, raw: str) -> bool:
+    def _is_id(self, token: Token) -> bool:
+        raw = token.raw
         if raw.isalpha() or not any(map(str.isalpha, raw)) or name_key(raw) in self._keys:
             return False
         is_shaped_like_one = sum(map(str.isdigit, raw)) >= 3 and raw[0].isalpha() and raw[-1].isdigit()
+        is_shaped_like_one &= token.unit != "$"
         source = self._source
         return bool(source and source.has_named_ids and (is_shaped_like_one or source.having_id(raw).rows))
 

@@ -1,5 +1,6 @@
 """From tagged and linked words to a request. The network says what each span does; its value is worked out here."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -12,6 +13,7 @@ from ..commands.kinds import KINDS
 from ..commands.many_cases import Cutoff, OfAGroup, OfOutcomes
 from ..dialogue.requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
 from ..language import cues
+from ..language.numbers import range_at
 from ..language.tokens import Token, stem
 from ..language.values import Values
 from . import idioms
@@ -249,6 +251,15 @@ class Filling:
             if role == "by" and option.kind == "concept":
                 raise Unreadable
             return [Slot(role, option.node)]
+        is_negative = any((token.number or 0) < 0 for token in own)
+        if (
+            role in DIFFERENCES
+            and is_negative
+            and cues.phrase_before(self._texts, mention.span.start, cues.words("before_a_value"))
+        ):
+            role = "set"
+        if option.kind == "zero" and any(token.number or re.search("[1-9]", token.text) for token in own):
+            raise Unreadable
         if role in DIFFERENCES and act == "open":
             raise Unreadable
         if role in DIFFERENCES or (role == "set" and option.kind == "column" and _factor(own)):
@@ -331,6 +342,9 @@ class Filling:
         values, numbers = self._values, [t for t in self._tokens[span.start : span.end] if t.number is not None]
         if all(number.is_ordinal for number in numbers) or (role == "is" and name not in values.units):
             return [Slot("topic", name)]
+        is_outside = not {"not", "outside", "except"}.isdisjoint(self._texts[: span.start][-5:])
+        if role in COMPARISONS and not is_outside and (ends := range_at(self._tokens, self._tokens.index(numbers[0]))):
+            numbers, role = list(ends), "="
         if any(values.fits_unit(name, number) is False for number in numbers) or len(numbers) > 1 + (role == "="):
             raise Unreadable
         number = self._thread.as_meant(name, numbers[0], values, any(token.is_multiplied for token in self._tokens))

@@ -32,6 +32,8 @@ directions:
   down: >-
     less, fewer, down, off, minus, cut, cuts, drop, drops, dropped, fell, fall, falls, lower, lowered, reduce, reduced, reducing, decrease,
     decreased, decreases, decreasing, shorter, younger, smaller, knock, shave, trim, subtract, lose, lost, shorten, cheaper, sooner
+# After these, a negative number is a value, and no difference.
+before_a_value: is, was, were, be, are, of, to, at, =, had, has, have, became, becomes
 # What comes before a value that is being replaced.
 replaced: not, instead of, rather than, in place of, from, than
 stop_words: >-

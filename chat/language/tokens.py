@@ -8,17 +8,19 @@ from functools import lru_cache
 import numpy as np
 from snowballstemmer.english_stemmer import EnglishStemmer
 
+from ...models.base.currencies import SIGN, SYMBOLS
 from ...models.columns.words import name_words
 
 _PIECE = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d)\b"
     r"|(?P<fraction>(?<![\d/])[1-4]/[2-5](?![\d/]))"
-    r"|(?P<sign>(?<![\w%+])-)?(?P<currency>(?:nt|us)?[$€£¥₹] ?|(?:rs|dm|eur|usd|gbp)\.?(?=\d))?"
+    rf"|(?P<sign>(?<![\w%+{SYMBOLS}])-)?(?:(?P<currency>{SIGN}) ?(?P<inner_sign>(?<=[{SYMBOLS} ])-)?)?"
     r"(?:(?P<continental>[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,})|0,\d+|(?<![\d,])\d+,\d\d?(?!,?\d))"
     r"|(?P<digits>[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:'\d{3})+)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+))"
     r"(?P<suffix>'?[a-z]+\b)?(?!\w)"
+    r"|(?P<prefix>[a-z]+(?=\d{1,3}[,']\d{3}\b))"
     r"|(?P<word>\w+(?:[.-]\w*\d\w*)*)(?P<clitic>'[a-z]+)?"
-    r"|(?P<mark>[<>!=]=|[<>=+%#:;,.?!$€£/&]|(?<= )[-–—](?= ))",
+    rf"|(?P<mark>[<>!=]=|[<>=+%#:;,.?!{SYMBOLS}/&]|(?<= )[-–—](?= )|(?<=[\dk%{SYMBOLS}])[-–—](?= ?(?:{SIGN})? ?\.?\d))",
     re.IGNORECASE,
 )
 _SPELT_OUT = {
@@ -92,7 +94,7 @@ def _word_tokens(piece: re.Match[str]) -> list[Token]:
 
 
 def _number_tokens(piece: re.Match[str]) -> list[Token]:
-    digits, sign = piece["continental"] or piece["digits"], -1 if piece["sign"] else 1
+    digits, sign = piece["continental"] or piece["digits"], -1 if piece["sign"] or piece["inner_sign"] else 1
     if len(digits) > _LONGEST_NUMBER:
         return [Token(digits, digits, *piece.span())]
     plain = digits.replace(".", "").replace(",", ".") if piece["continental"] else re.sub("[,']", "", digits)
@@ -122,6 +124,8 @@ def pieces(text: str) -> list[Token]:
             tokens += _number_tokens(piece)
         elif piece["word"]:
             tokens += _word_tokens(piece)
+        elif piece["prefix"]:
+            tokens.append(Token(piece[0].lower(), piece[0], *piece.span()))
         else:
             tokens.append(Token({"&": "and", "–": "-", "—": "-"}.get(piece[0], piece[0]), piece[0], *piece.span()))
     return tokens

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from ...models.base.currencies import CURRENCY
 from ...models.base.spelling import TRUTHS, code_number, number_text, value_key
 from ...models.columns.column import Column, Profile, Value
-from ...models.columns.units import CURRENCY, conversion, is_time, scaled_unit
+from ...models.columns.units import conversion, is_time, scaled_unit
 from ...models.columns.words import name_words, readable_values
 from ...models.protocol import Model
 from ...models.tables.numbers import unit_key

@@ -1,0 +1,20 @@
+"""The currencies that are recognised beside a number, in cells, in units and in questions."""
+
+import re
+
+SYMBOLS = "$€£¥₹₩₦₱₽₺₪₫฿₴₵"
+CODES = (
+    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY CZK DKK DM EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW KSH LKR "
+    "MXN MYR NGN NOK NZD PHP PKR PLN RM RMB RON RS SAR SEK SGD THB TWD TZS UAH UGX USD VND ZAR KR"
+).split()
+"""ISO codes and customary abbreviations. Those that are English words, such as TRY and ALL, are left out."""
+NAMES = (
+    "buck dinar dirham dollar euro franc krona krone kroner kronor mark naira peso pound quid rand rupee shilling "
+    "yen yuan"
+).split()
+
+SYMBOL = rf"[A-Z]{{0,3}}[{SYMBOLS}]"
+"""A pattern for a symbol with its country, as in `NT$`. Python and Arrow read it alike, as they do `SIGN`."""
+SIGN = rf"{SYMBOL}|(?i:{'|'.join(CODES)})\.?"
+"""A pattern for what can stand directly before the digits."""
+CURRENCY = re.compile(rf"[{SYMBOLS}]|\b(?:{'|'.join(CODES)}|(?:{'|'.join(NAMES)})s?)\b", re.IGNORECASE)
