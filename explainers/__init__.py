@@ -2,8 +2,8 @@
 
 from .advice import recourse
 from .bulk import score
+from .causal_arguments import Situation, argue
 from .effect import compare
-from .moulds import Situation, argue
 from .reinforcement import REINFORCEMENT, influences, rx, to_dot, to_json
 from .scoring import Scorer
 from .shares import factors

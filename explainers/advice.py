@@ -10,15 +10,15 @@ import numpy as np
 from ..models.base.errors import InputError, unknown
 from .cohorts import Filter
 from .exact_plans import exact_search
-from .levers import Goal, Levers
-from .moves import has_few_values, is_a_leap, is_a_term, may_be_proposed
+from .moves import has_few_values, is_a_term, is_drastic, may_be_proposed
 from .plans import Advice, Plan
 from .scoring import Case, Scorer
+from .search_space import Goal, SearchSpace
 from .searched_plans import heuristic_search
-from .sweep import halved, thorough_points
+from .sweep import bisected, thorough_points
 
 LOWER_BY = (0.25, 0.1)
-"""A lower risk is one that is less by the first of these shares that can be reached."""
+"""Advice to lower a risk aims to cut it by the first of these shares or, failing that, by the next."""
 _TERMS_TRIED = 6
 _LOOSENED_BY = (0.05, 0.1, 0.25, 0.5)
 
@@ -31,6 +31,7 @@ def check_margin(margin: float, cutoff: float) -> None:
 
 
 def past_the_cutoff(cutoff: float, margin: float, is_safer: bool) -> float:
+    """The risk that a plan must reach to clear the cut-off by the margin."""
     return cutoff - margin if is_safer else min(cutoff + margin, (1 + cutoff) / 2)
 
 
@@ -54,29 +55,30 @@ def recourse(
 
 
 def allowed_columns(scorer: Scorer, only: tuple[str, ...], exclude: tuple[str, ...]) -> set[str]:
-    """A computed column stands for those that it follows from."""
+    """The columns that advice may change. Naming a computed column stands for naming its parents."""
     model = scorer.model
     for name in (*only, *exclude):
         if name not in model.column:
             raise unknown("column", name, model.column)
-    wanted, barred = ({root for name in own for root in model.formulas.roots(name)} for own in (only, exclude))
+    wanted, barred = ({root for name in names for root in model.formulas.roots(name)} for names in (only, exclude))
     return (wanted or set(model.column)) - barred
 
 
 def _searched(goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], most: int) -> Advice:
-    levers, tree = Levers(scorer, case, allowed, goal), scorer.model.argument_tree
-    found = exact_search(tree, levers, most) if tree else heuristic_search(levers, most)
+    space, tree = SearchSpace(scorer, case, allowed, goal), scorer.model.argument_tree
+    found = exact_search(tree, space, most) if tree else heuristic_search(space, most)
     if tree and tree.conditions and not len(found.trials) and not found.is_exhaustive:
-        found = replace(heuristic_search(levers, most), is_exhaustive=False)
-    is_nearer = found.nearest is not None and found.nearest.any() and levers.is_within_bounds(found.nearest)
-    closest = levers.plan(found.nearest) if found.nearest is not None and is_nearer else None
-    plans = tuple(levers.plan(trial) for trial in found.trials if trial.any())
+        found = replace(heuristic_search(space, most), is_exhaustive=False)
+    is_nearer = found.nearest is not None and found.nearest.any() and space.is_within_bounds(found.nearest)
+    closest = space.plan(found.nearest) if found.nearest is not None and is_nearer else None
+    plans = tuple(space.plan(trial) for trial in found.trials if trial.any())
     return Advice(scorer.verdict(case), plans, closest, found.is_exhaustive)
 
 
 def advice_toward(goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], most: int = 3) -> Advice:
+    """Plans that reach a goal, a counter-offer first. If the bounds allow none, say which bound is in the way."""
     found = _searched(goal, scorer, case, allowed, most)
-    modest = [plan for plan in found.plans if not any(is_a_leap(case.get(c.feature), c.value) for c in plan.changes)]
+    modest = [plan for plan in found.plans if not any(is_drastic(case.get(c.feature), c.value) for c in plan.changes)]
     found = replace(found, plans=tuple(modest)) if modest and goal.is_safer else found
     terms = {name for name in allowed if scorer.model.column[name].negotiable}
     # A search that may miss plans can still find one among fewer columns.
@@ -98,14 +100,20 @@ def _columns_of(plan: Plan) -> set[str]:
 
 
 def _loosenings(bounds: tuple[Filter, ...]) -> Iterator[tuple[tuple[Filter, ...], tuple[Filter, ...]]]:
-    """Each bound a little looser, then each lifted, then all; the latest first. With each comes what is left."""
+    """Ways to relax the bounds, mildest first, each as the bounds that were relaxed and the new set.
+
+    Each bound is loosened a little, then each is dropped, and then all are. The latest bound goes first.
+    """
     bounds = bounds[::-1]
     for share in _LOOSENED_BY:
         for bound in bounds:
             if isinstance(bound.value, float) and bound.op[0] in "<>":
                 looser = float(f"{bound.value + abs(bound.value) * (share if bound.op[0] == '<' else -share):.2g}")
-                yield (bound,), tuple(Filter(own.feature, own.op, looser) if own is bound else own for own in bounds)
-    yield from (((bound,), tuple(own for own in bounds if own is not bound)) for bound in bounds)
+                yield (
+                    (bound,),
+                    tuple(Filter(other.feature, other.op, looser) if other is bound else other for other in bounds),
+                )
+    yield from (((bound,), tuple(other for other in bounds if other is not bound)) for bound in bounds)
     yield from [(bounds[::-1], ())] * (len(bounds) > 1)
 
 
@@ -127,11 +135,11 @@ def furthest_passing(
     `given` holds other columns at new values.
     """
     model, given = scorer.model, given or {}
-    levers = Levers(scorer, case, {name}, goal, is_either_way=True)
+    space = SearchSpace(scorer, case, {name}, goal, is_either_way=True)
     column, profile = model.column[name], model.profiles[name]
-    if not levers.all or not column.is_numeric:
+    if not space.actions or not column.is_numeric:
         return None
-    values, step = levers.settings[name], column.advice_step or profile.step
+    values, step = space.settings[name], column.advice_step or profile.step
     is_continuous = bool(column.advice_step) or not has_few_values(profile)
     if is_continuous:
         steps = np.append(thorough_points(model, {**case, **given}, name), values) / step
@@ -142,37 +150,37 @@ def furthest_passing(
     def passes(numbers: Any) -> np.ndarray:
         numbers = np.atleast_1d(numbers)
         changed = {other: np.full(len(numbers), value) for other, value in given.items()} | {name: numbers}
-        return column.quantities(numbers) & (levers.lacks_after(changed) < 0)
+        return column.quantities(numbers) & (space.shortfalls_after(changed) < 0)
 
     if not len(values) or not len(passing := np.flatnonzero(passes(values))):
         return None
     best, *beyond = values[passing[-1] :].tolist()
-    best = halved(passes, beyond[0], best, step) if beyond and is_continuous else best
-    return levers.plan_of({name: best, **given})
+    best = bisected(passes, beyond[0], best, step) if beyond and is_continuous else best
+    return space.plan_of({name: best, **given})
 
 
 @dataclass(frozen=True)
 class ByTerm:
     term: str
     plans: dict[float, Plan | None]
-    """For each of its usual values, the furthest that passes."""
+    """For each usual length of the term, the plan with the furthest value that passes."""
 
 
 def furthest_by_term(
     goal: Goal, scorer: Scorer, case: Case, name: str, is_highest: bool, exclude: Collection[str]
 ) -> ByTerm | None:
-    """For a negotiable column, if the term of the loan is negotiable too."""
+    """`furthest_passing` for each usual term of the loan. None unless the column and the term are negotiable."""
     model = scorer.model
     terms = (column.name for column in model.columns if column.negotiable and is_a_term(column))
     term = next((term for term in terms if term in model.profiles and term not in exclude), name)
     if term == name or not model.column[name].negotiable or not model.column[name].is_numeric:
         return None
-    levers = Levers(scorer, case, {term}, Goal(goal.risk, True, tuple(b for b in goal.bounds if b.feature == term)))
-    if not levers.all or not model.column[term].is_numeric:
+    space = SearchSpace(scorer, case, {term}, Goal(goal.risk, True, tuple(b for b in goal.bounds if b.feature == term)))
+    if not space.actions or not model.column[term].is_numeric:
         return None
-    lengths, seen = levers.settings[term], Counter(model.profiles[term].percentiles)
-    is_possible = may_be_proposed(model.column[term], lengths) & levers.within_bounds(levers.along(levers.start, 0))
-    possible = lengths[is_possible & levers.all[0].is_sayable & (lengths != 0)].tolist()
+    lengths, seen = space.settings[term], Counter(model.profiles[term].percentiles)
+    is_possible = may_be_proposed(model.column[term], lengths) & space.within_bounds(space.along(space.start, 0))
+    possible = lengths[is_possible & space.actions[0].is_round & (lengths != 0)].tolist()
     usual = sorted(possible, key=lambda length: (length != case[term], length % 12 > 0, -seen[length]))
     plans = {
         length: furthest_passing(goal, scorer, case, name, is_highest, {term: length})

@@ -1,4 +1,4 @@
-"""Questions about a causal model beyond its edges: cohorts, each input's reach, interactions and comparisons."""
+"""Summaries of a causal model: many cases, each input's range of outcomes, interactions and comparisons."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ from ..models.cases.typed import Cases
 from ..models.causal.domains import CausalValue, are_close, causal_text
 from ..models.causal.model import CausalModel
 from ..models.columns.column import Value
+from .causal_arguments import Situation
 from .cohorts import Decisions
-from .moulds import Situation
 from .population import PRINCIPAL_REASONS
 from .what_if import Change, changed_value
 
@@ -21,12 +21,22 @@ _POINTS_FOR_INTERACTIONS = 5
 INPUTS_FOR_INTERACTIONS = 20
 
 
-def situation_after(model: CausalModel, case: Mapping[str, Value], changes: Sequence[Change] = ()) -> Situation:
-    """A change to a computed variable overrides its equation."""
-    inputs, do = {name: case[name] for name in model.exogenous if name in case}, {}
+def _settings(
+    model: CausalModel, cases: Sequence[Mapping[str, Value]], changes: Sequence[Change]
+) -> tuple[list[dict], list[dict]]:
+    """Each case's inputs, and the interventions that make the changes."""
+    inputs = [{name: case[name] for name in model.exogenous if name in case} for case in cases]
+    do: list[dict] = [{} for _ in cases]
     for change in changes:
-        current = None if change.op == "set" else model.evaluate(inputs, do)[change.feature]
-        do[change.feature] = changed_value(model.column[change.feature], current, change)
+        before = inputs if change.op == "set" else model.evaluate_many(inputs, do)
+        for settings, values in zip(do, before, strict=True):
+            settings[change.feature] = changed_value(model.column[change.feature], values.get(change.feature), change)
+    return inputs, do
+
+
+def situation_after(model: CausalModel, case: Mapping[str, Value], changes: Sequence[Change] = ()) -> Situation:
+    """A case after some changes. A change to a computed variable is an intervention, which overrides its equation."""
+    [inputs], [do] = _settings(model, [case], changes)
     return Situation(model, inputs, do)
 
 
@@ -40,7 +50,7 @@ class CausalPopulation:
         self.is_risky = np.zeros(cases.rows, bool) if self.risks is None else self.risks > cutoff
 
     def evaluated(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> dict[str, Any]:
-        values = [situation_after(self._model, self._recorded.case(row), changes).values for row in rows]
+        values = self._model.evaluate_many(*_settings(self._model, [self._recorded.case(row) for row in rows], changes))
         return {
             name: np.array([case[name] for case in values])
             if column.is_numeric
@@ -54,8 +64,8 @@ class CausalPopulation:
         for at, row in enumerate(rows):
             situation = situation_after(self._model, self._recorded.case(row))
             lowest = sorted((float(span.results[0]), inputs.index(span.variable)) for span in spans(situation))
-            own = [position for risk, position in lowest if risk < float(situation.values[self._model.outcome])]
-            found[: len(own), at] = own[:PRINCIPAL_REASONS]
+            helpful = [position for risk, position in lowest if risk < float(situation.values[self._model.outcome])]
+            found[: len(helpful), at] = helpful[:PRINCIPAL_REASONS]
         return found
 
     def decisions(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Decisions:
@@ -74,10 +84,10 @@ class Span:
 
 def spans(situation: Situation) -> tuple[Span, ...]:
     model = situation.model
-    domain, own = model.domain(model.outcome), situation.values[model.outcome]
+    domain, current = model.domain(model.outcome), situation.values[model.outcome]
     found = []
     for name in model.exogenous:
-        results = list(dict.fromkeys([own, *(result for _, result in situation.sweep(name, model.outcome))]))
+        results = list(dict.fromkeys([current, *(result for _, result in situation.sweep(name, model.outcome))]))
         ends = (min(results), max(results)) if model.column[model.outcome].is_numeric else tuple(results)
         found.append(Span(name, ends, max(domain.distance(a, b) for a in ends for b in ends[:50])))
     return tuple(sorted(found, key=lambda span: -span.size))
@@ -85,7 +95,7 @@ def spans(situation: Situation) -> tuple[Span, ...]:
 
 def interacting_pairs(situation: Situation) -> tuple[tuple[str, str], ...]:
     """Inputs whose joint change does something other than their two single changes together, strongest first."""
-    model, own = situation.model, situation.values[situation.model.outcome]
+    model, current = situation.model, situation.values[situation.model.outcome]
     inputs = [name for name in model.exogenous if name in model.ancestors[model.outcome]][:INPUTS_FOR_INTERACTIONS]
     gaps = {}
     for pair in combinations(inputs, 2):
@@ -96,14 +106,15 @@ def interacting_pairs(situation: Situation) -> tuple[tuple[str, str], ...]:
             *([{n: row[at]} for row in grid] for at, n in enumerate(pair)),
         ]
         results = zip(*(situation.under(model.outcome, trial) for trial in trials), strict=True)
-        gaps[pair] = max(_departure(own, *result) for result in results)
+        gaps[pair] = max(_interaction(current, *result) for result in results)
     return tuple(sorted((pair for pair in gaps if gaps[pair] > 1e-9), key=lambda pair: -gaps[pair]))
 
 
-def _departure(own: Any, both: Any, first: Any, second: Any) -> float:
-    if any(isinstance(value, str) for value in (own, both, first, second)):
-        return float((first == own and both != second) or (second == own and both != first))
-    return abs(both - first - second + own)
+def _interaction(current: Any, both: Any, first: Any, second: Any) -> float:
+    """How far the outcome of two changes together is from the sum of their separate effects."""
+    if any(isinstance(value, str) for value in (current, both, first, second)):
+        return float((first == current and both != second) or (second == current and both != first))
+    return abs(both - first - second + current)
 
 
 def steps_between(first: Situation, second: Situation) -> tuple[tuple[str, CausalValue], ...]:

@@ -1,4 +1,4 @@
-"""Cohorts: the rows that meet some filters, and plain facts about them."""
+"""Filters on rows, and statistics of the rows that meet them."""
 
 import operator
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -37,7 +37,7 @@ class Group(Record, frozen=True):
     where: tuple[Filter, ...] = ()
     join: Join = "and"
     parts: tuple["Group", ...] = ()
-    """In brackets, and joined in the same way."""
+    """Bracketed subgroups, which `join` combines with the filters."""
 
     @property
     def filters(self) -> tuple[Filter, ...]:
@@ -45,27 +45,27 @@ class Group(Record, frozen=True):
 
     @property
     def terms(self) -> list["Group"]:
-        """What its join joins."""
-        return [*(Group(tuple(own)) for own in alternatives(self.where)), *self.parts]
+        """The operands of its `and` or `or`, each as a group."""
+        return [*(Group(tuple(alike)) for alike in alternatives(self.where)), *self.parts]
 
     def without(self, names: Collection[str]) -> "Group":
-        """Less its filters on these columns."""
-        own = Group(tuple(condition for condition in self.where if condition.feature not in names), self.join)
-        return joined(self.join, [own, *(part.without(names) for part in self.parts)])
+        """The group without its filters on these columns."""
+        kept = Group(tuple(condition for condition in self.where if condition.feature not in names), self.join)
+        return joined(self.join, [kept, *(part.without(names) for part in self.parts)])
 
 
 def joined(join: Join, groups: Iterable[Group]) -> Group:
-    """With no more brackets than it needs."""
+    """Combine groups with `and` or `or`, dropping repeats and needless brackets."""
     terms = [term for group in groups for term in (group.terms if group.join == join else [group])]
     terms = [term for term in dict.fromkeys(terms) if term.filters]
-    plain = dict.fromkeys(own for term in terms if len(term.terms) == 1 for own in term.where)
-    where = tuple(own for alike in alternatives(list(plain)) for own in alike)
+    plain = dict.fromkeys(condition for term in terms if len(term.terms) == 1 for condition in term.where)
+    where = tuple(condition for alike in alternatives(list(plain)) for condition in alike)
     whole = Group(where, join, tuple(term for term in terms if len(term.terms) > 1))
     return whole if len(whole.terms) > 1 else next(iter(whole.terms), Group())
 
 
 def meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
-    """Codes and gaps are neither above nor below anything."""
+    """A mask of the cells that meet a filter. Special codes and missing values are neither above nor below anything."""
     test, value = _TESTS[condition.op], condition.value
     is_equality = condition.op in ("=", "!=")
     if value is None:
@@ -81,7 +81,10 @@ def meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
 
 
 def replaces(new: Filter, old: Filter) -> bool:
-    """Whether it is another word on the same thing, or leaves nothing beside it, as "under 25" does with "over 55"."""
+    """Whether a new filter supersedes an old one: it bounds the same side of a column, or contradicts it.
+
+    For example, "under 25" replaces both "under 30" and "over 55".
+    """
     bounds = {condition.op[0]: condition.value for condition in (new, old)}
     low, high = bounds.get(">"), bounds.get("<")
     leaves_nothing = isinstance(low, float) and isinstance(high, float) and low >= high
@@ -90,7 +93,7 @@ def replaces(new: Filter, old: Filter) -> bool:
 
 
 def alternatives(where: Sequence[Filter]) -> list[list[Filter]]:
-    """The filters in groups. No row holds two values of one column, so those that name its values form one group."""
+    """Group the filters that are joined by `or`: several `=` on one column, since no row holds two values."""
     groups: dict[object, list[Filter]] = {}
     for condition in where:
         groups.setdefault(condition.feature if condition.op == "=" else condition, []).append(condition)
@@ -98,7 +101,10 @@ def alternatives(where: Sequence[Filter]) -> list[list[Filter]]:
 
 
 def is_met_by(columns: Mapping[str, Column], case: Mapping[str, Value], where: Sequence[Filter]) -> bool:
-    cells = {own.feature: cells_holding(columns[own.feature], [case.get(own.feature)]) for own in where}
+    cells = {
+        condition.feature: cells_holding(columns[condition.feature], [case.get(condition.feature)])
+        for condition in where
+    }
     return bool(len(select(columns, cells, np.zeros(1, bool), Group(tuple(where)))))
 
 
@@ -112,12 +118,12 @@ def select(columns: Mapping[str, Column], cells: Mapping[str, Any], is_risky: np
             raise InputError(f"the cases at hand hold no {columns[condition.feature].label} to filter on.")
         return meets(columns[condition.feature], cells[condition.feature], condition)
 
-    def members(own: Group) -> np.ndarray:
+    def members(part: Group) -> np.ndarray:
         masks = [
-            *(reduce(operator.or_, map(mask, alike)) for alike in alternatives(own.where)),
-            *map(members, own.parts),
+            *(reduce(operator.or_, map(mask, alike)) for alike in alternatives(part.where)),
+            *map(members, part.parts),
         ]
-        return reduce(operator.and_ if own.join == "and" else operator.or_, masks)
+        return reduce(operator.and_ if part.join == "and" else operator.or_, masks)
 
     return np.flatnonzero(members(group)) if group.filters else np.arange(len(is_risky))
 
@@ -126,9 +132,9 @@ def select(columns: Mapping[str, Column], cells: Mapping[str, Any], is_risky: np
 class Statistic:
     feature: str
     rows: int
-    """Those that hold a quantity or a category."""
+    """The number of rows that hold a quantity or a category."""
     left_out: int
-    """Gaps and codes."""
+    """The number of rows with a missing value or a special code."""
     mean: float | None = None
     median: float | None = None
     deviation: float | None = None

@@ -1,4 +1,4 @@
-"""A feature's effect on one case as people ask about it: the risk with the usual value in place of its own."""
+"""A feature's effect on one case, put as people ask for it: what the risk would be with a usual value instead."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -32,19 +32,21 @@ class Contrast:
     """The median, or the commonest category."""
     side: Side | None
     size: Literal["none", "trivial", "real"]
-    """Of its share. It is `none` only if no value that was tried would change the risk either."""
+    """The size of its share. It is `none` only if no value that was tried would change the risk either."""
     instead: Trial | None
-    """The most usual value that bears its share out: safer than its own if that raised the risk, and the reverse."""
+    """The most usual value that illustrates the share: a safer one if the case's raised the risk, and the reverse."""
     furthest: Trial | None
     """The value that would move the risk most."""
 
 
 def common_values(model: RiskModel, name: str) -> list[Value]:
-    """The usual one first."""
+    """Values to try for a feature, starting with its median or commonest category."""
     profile = model.profiles[name]
     if model.column[name].is_numeric:
         return list(dict.fromkeys(profile.percentiles[at] for at in _PERCENTILES_TRIED))
-    return [*sorted(ordinary_categories(model, name), key=lambda own: -profile.counts[own])[:_CATEGORIES_TRIED]]
+    return [
+        *sorted(ordinary_categories(model, name), key=lambda category: -profile.counts[category])[:_CATEGORIES_TRIED]
+    ]
 
 
 def contrast(scorer: Scorer, case: Case, name: str) -> Contrast:

@@ -1,4 +1,4 @@
-"""What other cut-offs would do, and the cut-off for an aim."""
+"""What other cut-offs would do, and which cut-off meets a target."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, Decimal
 
 import numpy as np
 
-_NEAREST_TO_AN_END = 1e-9
+_CLEARANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -15,24 +15,24 @@ class Trial:
     approved: int
     approval_rate: float
     bad_rate: float | None
-    """Among the approved whose outcome is known."""
+    """The share of bad outcomes among the approved whose outcome is known."""
     bad_approved: int | None
     good_declined: int | None
 
 
 def _roundest(low: float, high: float) -> float:
     """The number with fewest decimals that lies clearly between the two."""
-    slack = min((high - low) / 4, _NEAREST_TO_AN_END)
+    slack = min((high - low) / 4, _CLEARANCE)
 
     def rounded_up() -> Iterator[float]:
         for decimals in range(1, 18):
             yield float(Decimal(low + slack).quantize(Decimal(10) ** -decimals, ROUND_CEILING))
 
-    return next((own for own in rounded_up() if low < own < high - slack), low)
+    return next((number for number in rounded_up() if low < number < high - slack), low)
 
 
-class Ladder:
-    """Some cases in the order of their risks. A cut-off approves those up to it."""
+class CutoffCurve:
+    """Approvals and errors of some cases as a function of the cut-off, which approves risks up to it."""
 
     def __init__(self, risks: np.ndarray, outcomes: np.ndarray | None) -> None:
         self.risks = np.sort(risks)
@@ -41,7 +41,7 @@ class Ladder:
         self.has_outcomes = bool(len(self._bad) + len(self._good))
 
     def _approved(self, cutoffs: np.ndarray | float) -> list[np.ndarray]:
-        return [np.searchsorted(own, cutoffs, "right") for own in (self.risks, self._bad, self._good)]
+        return [np.searchsorted(risks, cutoffs, "right") for risks in (self.risks, self._bad, self._good)]
 
     def at(self, cutoff: float) -> Trial:
         approved, bad, good = map(int, self._approved(cutoff))
@@ -53,12 +53,14 @@ class Ladder:
         return _roundest(risk, float(above[0]) if len(above) else max(1.0, risk))
 
     def approving(self, share: float) -> float:
-        """The lowest that approves at least this share."""
+        """The lowest cut-off that approves at least this share."""
         return self._just_above(float(self.risks[max(int(np.ceil(share * len(self.risks) - 1e-9)), 1) - 1]))
 
     def cheapest(self, cost: float) -> float:
-        """Where one bad outcome approved costs as much as so many good ones declined. With no outcomes, the risks
-        are taken at their word."""
+        """The cut-off of least loss, if approving one bad case costs as much as declining `cost` good ones.
+
+        Without known outcomes, the risks are taken to be calibrated.
+        """
         if not self.has_outcomes:
             return 1 / (1 + cost)
         tried = np.append(0.0, self._good)
@@ -66,7 +68,7 @@ class Ladder:
         return self._just_above(float(tried[np.argmin(cost * bad - good)]))
 
     def within(self, bad_rate: float) -> float | None:
-        """The highest under which at most this share of the approved turn out badly."""
+        """The highest cut-off under which at most this share of the approved turn out badly."""
         _, bad, good = self._approved(self.risks)
         meeting = np.flatnonzero((bad <= bad_rate * (bad + good)) & (good > 0))
         return self._just_above(float(self.risks[meeting[-1]])) if len(meeting) else None
@@ -74,4 +76,4 @@ class Ladder:
     def spread(self) -> list[float]:
         """Round cut-offs, over the range of approval rates."""
         marks = np.quantile(self.risks, [0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
-        return [own for own in dict.fromkeys(float(f"{mark:.2g}") for mark in marks) if own > 0]
+        return [cutoff for cutoff in dict.fromkeys(float(f"{mark:.2g}") for mark in marks) if cutoff > 0]

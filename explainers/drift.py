@@ -9,6 +9,7 @@ import pandas as pd
 from ..models.columns.column import Column, Profile
 
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25
+"""The usual thresholds on the PSI."""
 _EXPECTED_IN_A_BIN = 45
 """Smaller bins are pooled, or a small random sample would look shifted."""
 _LEAST_SHARE = 1e-4
@@ -36,7 +37,7 @@ def _deciles(percentiles: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _pooled(expected: np.ndarray, actual: np.ndarray, least: float) -> list[np.ndarray]:
-    """Neighbouring bins together, until each is expected to hold this share."""
+    """Merge neighbouring bins until each is expected to hold at least the share `least`."""
     bins = [np.zeros(2)]
     for pair in np.column_stack([expected, actual]):
         bins += [np.zeros(2)] * bool(bins[-1][0] >= least)

@@ -19,14 +19,16 @@ _MOST_POINTS = 25
 
 @dataclass(frozen=True)
 class General:
-    """A feature's bearing on the risk: in a CAM the same way round in every case; in a joint condition, and in
-    other models, on average."""
+    """How a feature bears on the risk in general.
+
+    In a CAM the trend holds for every case. In a joint condition, and in other models, it holds on average.
+    """
 
     trend: Trend
     safest: Value
     riskiest: Value
     rank: int
-    """Among the features, by mean absolute share in the training data."""
+    """Its rank among the features, by mean absolute share in the training data."""
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,16 @@ class Effect:
     share: Reason | None
     """None where the node makes no difference to this case."""
     rank: int | None
-    """Among the features on its side."""
+    """Its rank among the features that push the risk the same way."""
     general: General | None
     """None for a concept."""
 
 
 def shape_points(model: RiskModel, name: str) -> Sequence[float]:
-    """A quantity's turning points or, where each costs many calls to the model, some of its percentiles."""
+    """Where to draw a numeric feature's shape: its turning points or, if too costly to score, some percentiles."""
     points = model.turning_points(name)
-    is_dear = model.argument_tree is None and len(points) > _MOST_POINTS
-    return sorted(set(model.profiles[name].percentiles[:: 100 // _MOST_POINTS])) if is_dear else points
+    is_costly = model.argument_tree is None and len(points) > _MOST_POINTS
+    return sorted(set(model.profiles[name].percentiles[:: 100 // _MOST_POINTS])) if is_costly else points
 
 
 def shape(model: RiskModel, name: str, values: Sequence[Value] = ()) -> dict[Value, float]:
@@ -67,9 +69,9 @@ def general(model: RiskModel, name: str) -> General:
 
 
 def turn_of(model: CAM, name: str) -> tuple[Value, bool]:
-    """Where a shape with one bend turns, and whether that is its peak."""
+    """The value at which a shape with one bend turns, and whether that is a peak rather than a trough."""
     leaf, column = model.leaves[name], model.column[name]
-    points = leaf.knots or [own for own in column.values if own not in column.codes]
+    points = leaf.knots or [category for category in column.values if category not in column.codes]
     heights = np.array([leaf.strength(point) for point in points])
     is_a_peak = bool(heights.max() - max(heights[[0, -1]]) > min(heights[[0, -1]]) - heights.min())
     return points[int(heights.argmax() if is_a_peak else heights.argmin())], is_a_peak
@@ -91,7 +93,7 @@ class Comparison:
     first: Verdict
     second: Verdict
     differences: tuple[Reason, ...]
-    """By size. Each is toward risk in the first case, and together they make the gap between the logits."""
+    """Largest first. Each is positive if it makes the first case riskier, and they sum to the gap in logits."""
 
 
 def compare(scorer: Scorer, first: Case, second: Case) -> Comparison:

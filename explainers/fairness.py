@@ -1,4 +1,4 @@
-"""How groups fare beside each other, what makes up the gap, and which columns go together with the grouping."""
+"""Approval and error rates by group, what makes up the gap between groups, and proxies for the grouping."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _WEAKEST_PROXY = 0.1
 
 @dataclass(frozen=True)
 class Standing:
-    """Intervals are at 95%: Wilson's for a rate, and Katz's for a ratio."""
+    """A group's rates. Intervals are at 95%: Wilson's for a rate, and Katz's for a ratio."""
 
     approval_rate: float
     approval_low: float
@@ -31,46 +31,55 @@ class Standing:
     false_negative_rate: float | None
 
 
-def ratio_of(own: np.ndarray, other: np.ndarray) -> tuple[float | None, float | None, float | None]:
-    """Of two groups' approval rates, with its interval. Each is given as whether its cases are approved."""
+def ratio_of(approved: np.ndarray, other: np.ndarray) -> tuple[float | None, float | None, float | None]:
+    """The ratio of two groups' approval rates, and its interval. Each group is a mask of its approved cases."""
     from scipy.stats.contingency import relative_risk
 
     if not other.any():
         return None, None, None
-    found = relative_risk(int(own.sum()), len(own), int(other.sum()), len(other))
-    ends = found.confidence_interval() if own.any() and own is not other else (None, None)
-    return float(found.relative_risk), *(None if end is None else float(end) for end in ends)  # pyright: ignore[reportReturnType]
+    found = relative_risk(int(approved.sum()), len(approved), int(other.sum()), len(other))
+    interval = found.confidence_interval() if approved.any() and approved is not other else (None, None)
+    return float(found.relative_risk), *(None if end is None else float(end) for end in interval)  # pyright: ignore[reportReturnType]
 
 
 def standings(groups: Sequence[Segment], is_risky: np.ndarray, outcomes: np.ndarray | None) -> list[Standing]:
-    """Each ratio is against the most approved group."""
+    """The rates of each group. Its adverse impact ratio is against the most approved group."""
     from scipy.stats import binomtest
 
     approved = [~is_risky[group.rows] for group in groups]
-    best, found = max(approved, key=lambda own: (own.mean(), len(own))), []
-    for group, own in zip(groups, approved, strict=True):
+    best, found = max(approved, key=lambda is_approved: (is_approved.mean(), len(is_approved))), []
+    for group, is_approved in zip(groups, approved, strict=True):
         truth = np.full(group.size, np.nan) if outcomes is None else outcomes[group.rows]
-        errors = performance(truth[~np.isnan(truth)] == 1, ~own[~np.isnan(truth)])
+        errors = performance(truth[~np.isnan(truth)] == 1, ~is_approved[~np.isnan(truth)])
         # A test against the rate itself has no p-value to work out.
-        low, high = binomtest(int(own.sum()), len(own), float(own.mean())).proportion_ci(method="wilson")
-        rates = float(own.mean()), float(low), float(high)
-        found.append(Standing(*rates, *ratio_of(own, best), errors.false_positive_rate, errors.false_negative_rate))
+        low, high = binomtest(int(is_approved.sum()), len(is_approved), float(is_approved.mean())).proportion_ci(
+            method="wilson"
+        )
+        rates = float(is_approved.mean()), float(low), float(high)
+        found.append(
+            Standing(*rates, *ratio_of(is_approved, best), errors.false_positive_rate, errors.false_negative_rate)
+        )
     return found
 
 
-def ends(groups: Sequence[Segment], is_risky: np.ndarray) -> tuple[Segment, Segment] | None:
+def extreme_groups(groups: Sequence[Segment], is_risky: np.ndarray) -> tuple[Segment, Segment] | None:
     """The least and the most approved of the groups that are large enough to judge."""
-    judged = sorted((own for own in groups if own.size >= FEWEST_TO_JUDGE), key=lambda own: -is_risky[own.rows].mean())
+    judged = sorted(
+        (group for group in groups if group.size >= FEWEST_TO_JUDGE), key=lambda group: -is_risky[group.rows].mean()
+    )
     return (judged[0], judged[-1]) if len(judged) > 1 else None
 
 
 def gap_between(population: Population, first: np.ndarray, second: np.ndarray) -> list[Reason]:
-    """Each input's part of the gap between two groups' mean logits, those that raise the first's risk first."""
-    own, other = (
+    """Each input's part of the gap between two groups' mean logits, sorted by how much it raises the first's."""
+    first_means, second_means = (
         {found.feature: found.lean or 0.0 for found in population.importance(thinned(rows, _ROWS_FOR_A_GAP))}
         for rows in (first, second)
     )
-    return sorted((reason(name, own[name] - other[name]) for name in own), key=lambda part: -part.contribution)
+    return sorted(
+        (reason(name, first_means[name] - second_means[name]) for name in first_means),
+        key=lambda part: -part.contribution,
+    )
 
 
 def proxies(groups: Sequence[Segment], columns: Sequence[Column], cells: Mapping[str, Any]) -> dict[str, float]:
@@ -82,8 +91,8 @@ def proxies(groups: Sequence[Segment], columns: Sequence[Column], cells: Mapping
     rows, member = everyone[kept], np.repeat(np.arange(len(groups)), [group.size for group in groups])[kept]
     found = {}
     for column in columns:
-        own = segments(column, cells[column.name][rows], member)
-        counts = np.array([np.bincount(segment.rows, minlength=len(groups)) for segment in own])
+        bands = segments(column, cells[column.name][rows], member)
+        counts = np.array([np.bincount(segment.rows, minlength=len(groups)) for segment in bands])
         counts = counts[:, counts.any(axis=0)]
         if min(counts.shape) > 1 and chi2_contingency(counts)[1] < 0.01:  # pyright: ignore[reportOperatorIssue]
             found[column.name] = float(association(counts))

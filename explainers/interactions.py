@@ -1,4 +1,4 @@
-"""Pairs of features whose joint effect on the logit is not the sum of their own."""
+"""Pairs of features whose joint effect on the logit is not the sum of their separate effects."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from .scoring import NEGLIGIBLE
 _ROWS_OF_A_TREE, _FEATURES_OF_A_TREE = 1_000, 30
 _ROWS, _FEATURES = 200, 10
 _ROUNDING = 1e-3
-"""Of a library that computes in float32."""
+"""A gap this small may be only the rounding error of a library that computes in float32."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Interaction:
     first: str
     second: str
     size: float
-    """The mean absolute gap, in logits, between their joint effect and the sum of their own."""
+    """The mean absolute gap, in logits, between their joint effect and the sum of their separate effects."""
     in_risk: float
     """The same gap, as a difference of risks."""
 
@@ -32,7 +32,7 @@ class Interactions:
     pairs: tuple[Interaction, ...]
     rows: int
     features: int
-    """How many of the weightiest were checked."""
+    """How many of the most important features were checked."""
 
 
 def _pairs(
@@ -47,20 +47,23 @@ def _pairs(
 
 
 def interactions(population: Population, rows: np.ndarray, among: Sequence[str] = ()) -> Interactions:
-    """A CAM's features move from its reference, and can interact only under one concept. Those of another model
-    move from the values of another row of the table."""
+    """Interacting pairs among the most important features, strongest first.
+
+    In a CAM, effects are measured from its reference, and only features under one concept can interact. In other models
+    they are measured from another row of the table.
+    """
     model, is_tree = population.model, population.model.argument_tree is not None
     rows, most = thinned(rows, _ROWS_OF_A_TREE if is_tree else _ROWS), _FEATURES_OF_A_TREE if is_tree else _FEATURES
-    [own] = population.blocks(rows)
+    [encoded] = population.blocks(rows)
     if is_tree:
-        start, weightiest = population.scorer.reference, [found.feature for found in population.importance(rows)]
+        start, by_importance = population.scorer.reference, [found.feature for found in population.importance(rows)]
         tops = [top for top in model.children[DECISION] if top in model.concepts]
     else:
         others = np.random.default_rng(0).integers(population.cases.rows, size=len(rows))
         start, tops = model.encoded(population.cases.take(others)), [DECISION]
-        weightiest = sorted(model.inputs, key=lambda name: -model.training.importance[name])
-    groups = [[name for name in model.features_under(top) if name in (*weightiest[:most], *among)] for top in tops]
-    found = _pairs(model, groups, among, lambda *names: model.logits(start | {name: own[name] for name in names}))
+        by_importance = sorted(model.inputs, key=lambda name: -model.training.importance[name])
+    groups = [[name for name in model.features_under(top) if name in (*by_importance[:most], *among)] for top in tops]
+    found = _pairs(model, groups, among, lambda *names: model.logits(start | {name: encoded[name] for name in names}))
     kept = (pair for pair in found if pair.size > (NEGLIGIBLE if is_tree else _ROUNDING))
     return Interactions(tuple(sorted(kept, key=lambda pair: -pair.size)), len(rows), most)
 
@@ -69,21 +72,23 @@ def interactions(population: Population, rows: np.ndarray, among: Sequence[str] 
 class Joint:
     name: str
     cases: int
-    """Those that meet it."""
+    """The number of cases that meet the joint condition."""
     risk: float
     risk_without: float
     """Their mean risk, were the condition left out of the model."""
 
 
 def joint_effects(population: Population, rows: np.ndarray, among: Sequence[str] = ()) -> list[Joint]:
-    """The joint conditions on these columns that some of the rows meet, those that move the risks most first."""
+    """The joint conditions on these columns that some of the rows meet, sorted by how much they move the risks."""
     if (tree := population.model.argument_tree) is None:
         return []
-    wanted = {name: own for name, own in tree.conditions.items() if set(among) <= set(tree.features_under(name))}
+    wanted = {
+        name: clauses for name, clauses in tree.conditions.items() if set(among) <= set(tree.features_under(name))
+    }
     found = []
     for name, condition in wanted.items():
         logits = population.logits[rows[population.meeting(condition)[rows]]]
         if len(logits):
-            risks = (float(tree.risks(own).mean()) for own in (logits, logits - tree.decision.weights[name]))
+            risks = (float(tree.risks(values).mean()) for values in (logits, logits - tree.decision.weights[name]))
             found.append(Joint(name, len(logits), *risks))
-    return sorted(found, key=lambda own: -own.cases * abs(own.risk - own.risk_without))
+    return sorted(found, key=lambda joint: -joint.cases * abs(joint.risk - joint.risk_without))

@@ -10,8 +10,8 @@ from ..models.base import limits
 from ..models.cases.typed import cells_holding
 from ..models.causal.domains import CausalValue, causal_text
 from ..models.columns.traits import change_limit
+from .causal_arguments import Situation
 from .cohorts import Filter, Group, select
-from .moulds import Situation
 from .what_if import Change
 
 _GRIDS = (None, 21, 9, 5)
@@ -38,10 +38,11 @@ class JointSearch:
 
 
 def differs(situation: Situation, target: str, result: CausalValue, cutoff: float | None) -> bool:
-    own = situation.values[target]
+    """Whether a result counts as a change of the target: for a risk, whether it is across the cut-off."""
+    current = situation.values[target]
     if cutoff is not None and target == situation.model.outcome:
-        return (float(result) > cutoff) != (float(own) > cutoff)
-    return situation.model.domain(target).compare(result, own) != 0
+        return (float(result) > cutoff) != (float(current) > cutoff)
+    return situation.model.domain(target).compare(result, current) != 0
 
 
 def _alternatives(situation: Situation, name: str, limit: str | None, grid: int | None) -> list[CausalValue]:
@@ -51,6 +52,7 @@ def _alternatives(situation: Situation, name: str, limit: str | None, grid: int 
 
 
 def _combinations_count(sizes: Iterable[int], count: int) -> int:
+    """The number of ways to change `count` inputs, which have these numbers of other values."""
     ways = [1] + [0] * count
     for size in sizes:
         ways = [1] + [ways[chosen] + ways[chosen - 1] * size for chosen in range(1, count + 1)]
@@ -66,11 +68,12 @@ def movable(situation: Situation, target: str, cutoff: float | None) -> dict[str
 
 
 def _within(situation: Situation, trials: list[dict[str, CausalValue]], bounds: Sequence[Filter]) -> list[dict]:
+    """The trials after which the bounds hold."""
     columns, names = situation.model.column, {bound.feature for bound in bounds}
     results = {name: situation.under(name, trials) for name in names if trials}
     cells = {
-        name: cells_holding(columns[name], own if columns[name].is_numeric else list(map(causal_text, own)))
-        for name, own in results.items()
+        name: cells_holding(columns[name], values if columns[name].is_numeric else list(map(causal_text, values)))
+        for name, values in results.items()
     }
     return (
         [trials[at] for at in select(columns, cells, np.zeros(len(trials), bool), Group(tuple(bounds)))]
@@ -87,6 +90,7 @@ def joint_change(
     bounds: Sequence[Filter] = (),
     most: int = 3,
 ) -> JointSearch:
+    """Try every change to one input, then to two and so on, until some change the target or the budget is spent."""
     model, budget, is_exact = situation.model, limits.JOINT_EVALUATIONS, True
     nearest: list[JointPlan] = []
 
@@ -123,5 +127,5 @@ def _closest(tried: list[JointPlan], situation: Situation, cutoff: float | None)
     if cutoff is None or not tried or not all(isinstance(plan.result, float) for plan in tried):
         return None
     best = min(tried, key=lambda plan: abs(float(plan.result) - cutoff))
-    own = float(situation.values[situation.model.outcome])
-    return best if abs(float(best.result) - cutoff) < abs(own - cutoff) else None
+    current = float(situation.values[situation.model.outcome])
+    return best if abs(float(best.result) - cutoff) < abs(current - cutoff) else None

@@ -37,7 +37,7 @@ def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _of_the_risks(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> dict[str, float]:
+def _score_metrics(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> dict[str, float]:
     from sklearn.metrics import auc, mean_squared_error, roc_curve
 
     found = {"brier": float(mean_squared_error(truth, risks))}
@@ -51,7 +51,7 @@ def _of_the_risks(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> d
 def performance(
     truth: np.ndarray, predicted: np.ndarray, scores: tuple[np.ndarray, np.ndarray] | None = None
 ) -> Performance:
-    """`scores` are the logits and the risks."""
+    """Classification metrics. AUC, Gini, KS and Brier need `scores`, which are the logits and the risks."""
     caught, missed, alarms = (int(mask.sum()) for mask in (truth & predicted, truth & ~predicted, ~truth & predicted))
     safe = int((~truth).sum())
     return Performance(
@@ -66,7 +66,7 @@ def performance(
         f1=_ratio(2 * caught, 2 * caught + missed + alarms),
         false_positive_rate=_ratio(alarms, safe),
         false_negative_rate=_ratio(missed, caught + missed),
-        **(_of_the_risks(truth, *scores) if scores and len(truth) else {}),
+        **(_score_metrics(truth, *scores) if scores and len(truth) else {}),
     )
 
 

@@ -1,4 +1,4 @@
-"""Advice, as either search gives it."""
+"""The records in which advice is returned."""
 
 from dataclasses import dataclass, field
 
@@ -12,9 +12,9 @@ class Plan:
     changes: tuple[Change, ...]
     risk: float
     size: int
-    """The number of changes. Those to columns that grow with time are what waiting does, and count as one."""
+    """The number of changes. Waiting counts as one, however many columns it moves."""
     wait: int = 0
-    """Months."""
+    """The months of waiting that it includes."""
     follows: tuple[Change, ...] = field(default=(), repr=False)
     """The columns that a formula moves with the changes."""
     is_offer: bool = field(default=False, repr=False)
@@ -32,4 +32,4 @@ class Advice:
     in_the_way: tuple[Filter, ...] = ()
     """With no plan: the bounds without which there is one."""
     beyond: Plan | None = None
-    """That plan, as near to those bounds as was found."""
+    """The plan that those bounds rule out, as near to meeting them as was found."""

@@ -1,4 +1,4 @@
-"""The reinforcement mould (Definition 4), whose explanations are RXs."""
+"""Reinforcement explanations (RX, Definition 4): which parents support a variable, and which attack it."""
 
 import json
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..models.causal.domains import CausalValue, causal_text
-from .moulds import Mould, Situation, argue
+from .causal_arguments import RelationTests, Situation, argue
 from .sweep import Relation
 
 if TYPE_CHECKING:
@@ -27,10 +27,13 @@ class Influence:
 
 
 def influence(situation: Situation, source: str, target: str) -> Influence:
-    """Definition 4 for one pair. It also holds end to end, for a source that is no parent of the target."""
+    """Label a pair: support if the target only rises with the source, and attack if it only falls.
+
+    This is Definition 4. The source may also be a more distant ancestor of the target.
+    """
     sources, targets = situation.model.domain(source), situation.model.domain(target)
-    own, result = situation.values[source], situation.values[target]
-    tried = sorted(situation.sweep(source, target), key=lambda pair: sources.distance(pair[0], own))
+    current, result = situation.values[source], situation.values[target]
+    tried = sorted(situation.sweep(source, target), key=lambda pair: sources.distance(pair[0], current))
 
     def labelled(relation: Relation, witnesses: list[tuple[CausalValue, CausalValue]]) -> Influence:
         return Influence(source, target, relation, tuple(witnesses), sources.is_exact)
@@ -41,7 +44,7 @@ def influence(situation: Situation, source: str, target: str) -> Influence:
     # For each way that the two move (together 1, apart -1, incomparably None), the values that show it.
     ways: dict[int | None, list[tuple[CausalValue, CausalValue]]] = {}
     for value, then in tried:
-        if (moved := sources.compare(value, own)) and (follows := targets.compare(then, result)) != 0:
+        if (moved := sources.compare(value, current)) and (follows := targets.compare(then, result)) != 0:
             ways.setdefault(follows and moved * follows, []).append((value, then))
     if not ways:
         return labelled("none", tried[:1] if sources.is_exact else tried[-1:])
@@ -51,11 +54,11 @@ def influence(situation: Situation, source: str, target: str) -> Influence:
 
 
 def influences(situation: Situation, variables: Iterable[str] | None = None) -> tuple[Influence, ...]:
-    """Every influence with its label, edges of the RX or not."""
+    """Every pair of parent and child with its label, including those that are neither support nor attack."""
     return tuple(influence(situation, source, target) for source, target in situation.influences(variables))
 
 
-REINFORCEMENT: Mould = {
+REINFORCEMENT: RelationTests = {
     "attack": lambda situation, source, target: influence(situation, source, target).relation == "attack",
     "support": lambda situation, source, target: influence(situation, source, target).relation == "support",
 }

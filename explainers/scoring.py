@@ -1,4 +1,4 @@
-"""A model with the cut-off and the reference that hold in every answer."""
+"""A model together with the cut-off and the reference that every answer uses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

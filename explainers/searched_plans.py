@@ -5,79 +5,84 @@ values. The best trials are then improved a column at a time, and grown by one c
 """
 
 from itertools import combinations
+from math import comb
 
 import numpy as np
 
-from .levers import Found, Lever, Levers, Trials
 from .scoring import NEGLIGIBLE
+from .search_space import Action, SearchResult, SearchSpace, Trials
+from .sweep import is_stepwise
 
-_ALL_PAIRS_UP_TO, _PAIRS_OF_A_SHORTLIST, _TRIALS_OF_A_GROWTH = 12_000, 3_500, 1_200
+_ALL_PAIRS_UP_TO, _SHORTLISTED_PAIRS, _TRIALS_PER_GROWTH = 12_000, 3_500, 1_200
 _IMPROVED, _GROWN = 6, 3
-_MOST_LEVERS_IN_PAIRS = 40
+_MOST_ACTIONS_IN_PAIRS = 40
 
 
-def _one_a_step(levers: Levers, lever: Lever) -> Lever:
-    """Where the model steps, only the nearest value on each step is worth a trial."""
-    origin, name = levers.model.origin, lever.name
-    if origin is None or origin.splits is None or lever.is_tied or not levers.model.column[name].is_numeric:
-        return lever
-    values = np.array(lever.values[name][1:])
+def _one_value_per_step(space: SearchSpace, action: Action) -> Action:
+    """The action with only the nearest value between each two splits, if the risk is level between them."""
+    origin, name = space.model.origin, action.name
+    if origin is None or origin.splits is None or action.is_coupled or not space.model.column[name].is_numeric:
+        return action
+    values = np.array(action.values[name][1:])
     steps = sum(np.searchsorted(origin.splits.get(name, ()), values, side) for side in ("left", "right"))
     kept = [0, *(1 + np.sort(np.unique(steps, return_index=True)[1]))]
-    return Lever({name: [lever.values[name][at] for at in kept]}, lever.distances[kept])
+    return Action({name: [action.values[name][at] for at in kept]}, action.distances[kept])
 
 
 class _Search:
-    def __init__(self, levers: Levers) -> None:
-        self.levers, self.start, self.along, self._each = levers.all, levers.start, levers.along, levers.each
-        self._sizes = [len(lever.distances) for lever in self.levers]
+    def __init__(self, space: SearchSpace) -> None:
+        self.actions, self.start, self.along = space.actions, space.start, space.along
+        self._shortfalls = space.shortfalls_by_batch
+        self._sizes = [len(action.distances) for action in self.actions]
 
     def shortlists(self, alone: list[np.ndarray], size: int) -> list[np.ndarray]:
-        """Each lever's best settings when it moves alone, and others from all over its range."""
+        """For each action, about `size` settings: its best when taken alone, and others spread over its range."""
         found = []
-        for lever, lacks in zip(self.levers, alone, strict=True):
-            [own, *_] = lever.values.values()
-            by_value = 1 + np.argsort(np.array(own[1:]), kind="stable")
-            best = 1 + np.argsort(lacks[1:], kind="stable")[: max(size // 3, 1)]
+        for action, shortfalls in zip(self.actions, alone, strict=True):
+            [values, *_] = action.values.values()
+            by_value = 1 + np.argsort(np.array(values[1:]), kind="stable")
+            best = 1 + np.argsort(shortfalls[1:], kind="stable")[: max(size // 3, 1)]
             spread = by_value[np.linspace(0, len(by_value) - 1, max(size - len(best), 0)).round().astype(int)]
             found.append(np.unique([*best, *spread]) if len(by_value) > size else by_value)
         return found
 
     def pairs(self, alone: list[np.ndarray]) -> tuple[Trials, bool]:
-        """And whether they are all that there are."""
+        """Trials of two changes, and whether they include every such trial."""
         settings = np.array(self._sizes) - 1
-        is_whole = (settings.sum() ** 2 - (settings**2).sum()) / 2 <= _ALL_PAIRS_UP_TO
-        among = np.argsort([lacks.min() for lacks in alone], kind="stable")[
-            : None if is_whole else _MOST_LEVERS_IN_PAIRS
-        ]
-        size = (
-            max(self._sizes) if is_whole else int(np.sqrt(2 * _PAIRS_OF_A_SHORTLIST / (len(among) * (len(among) - 1))))
-        )
+        is_complete = (settings.sum() ** 2 - (settings**2).sum()) / 2 <= _ALL_PAIRS_UP_TO
+        by_promise = np.argsort([shortfalls.min() for shortfalls in alone], kind="stable")
+        among = by_promise if is_complete else by_promise[:_MOST_ACTIONS_IN_PAIRS]
+        size = max(self._sizes) if is_complete else int(np.sqrt(_SHORTLISTED_PAIRS / comb(len(among), 2)))
         lists, batches = self.shortlists(alone, size), []
         for first, second in combinations(among.tolist(), 2):
             batches.append(self.along(self.start, first, np.repeat(lists[first], len(lists[second]))))
             batches[-1][:, second] = np.tile(lists[second], len(lists[first]))
-        return np.vstack(batches), is_whole
+        return np.vstack(batches), is_complete
 
     def improved(self, trials: Trials) -> Trials:
-        """Each changed lever in turn goes to its best setting, given the others."""
+        """Coordinate descent: each changed action in turn takes its best setting, given the others."""
         for turn in range(np.count_nonzero(trials[0])):
-            levers = [int(np.flatnonzero(trial)[turn]) for trial in trials]
-            batches = [self.along(trial, lever)[1:] for trial, lever in zip(trials, levers, strict=True)]
-            trials = np.array([own[lacks.argmin()] for own, lacks in zip(batches, self._each(batches), strict=True)])
+            moved = [int(np.flatnonzero(trial)[turn]) for trial in trials]
+            batches = [self.along(trial, action)[1:] for trial, action in zip(trials, moved, strict=True)]
+            scored = zip(batches, self._shortfalls(batches), strict=True)
+            trials = np.array([batch[shortfalls.argmin()] for batch, shortfalls in scored])
         return trials
 
     def grown(self, trials: Trials, alone: list[np.ndarray]) -> Trials:
-        lists = self.shortlists(alone, max(_TRIALS_OF_A_GROWTH // (len(trials) * len(self.levers)), 3))
-        return np.vstack([self.along(t, at, own) for t in trials for at, own in enumerate(lists) if not t[at]])
+        """Each trial with one more change, from the shortlists."""
+        lists = self.shortlists(alone, max(_TRIALS_PER_GROWTH // (len(trials) * len(self.actions)), 3))
+        return np.vstack(
+            [self.along(t, at, settings) for t in trials for at, settings in enumerate(lists) if not t[at]]
+        )
 
     def alone(self) -> tuple[Trials, list[np.ndarray]]:
-        batches = [self.along(self.start, at) for at in range(len(self.levers))]
-        return np.vstack(batches), self._each(batches)
+        """Every trial of one change, and the shortfalls grouped by action."""
+        batches = [self.along(self.start, at) for at in range(len(self.actions))]
+        return np.vstack(batches), self._shortfalls(batches)
 
 
 def _best_of_each_set(trials: Trials, costs: np.ndarray, most: int) -> Trials:
-    """The cheapest trials, no two of which change the same levers."""
+    """The `most` cheapest trials, no two of which use the same set of actions."""
     kept: dict[bytes, np.ndarray] = {}
     for trial in trials[np.argsort(costs, kind="stable")]:
         kept.setdefault((trial > 0).tobytes(), trial)
@@ -86,40 +91,39 @@ def _best_of_each_set(trials: Trials, costs: np.ndarray, most: int) -> Trials:
     return np.array(list(kept.values()))
 
 
-def heuristic_search(levers: Levers, most: int) -> Found:
-    levers.all = [_one_a_step(levers, lever) for lever in levers.all]
-    search, origin, count = _Search(levers), levers.model.origin, len(levers.all)
+def heuristic_search(space: SearchSpace, most: int) -> SearchResult:
+    space.actions = [_one_value_per_step(space, action) for action in space.actions]
+    search, origin, count = _Search(space), space.model.origin, len(space.actions)
     if not count:
-        return Found(())
-    has_steps = bool(origin and origin.splits is not None)
-    columns = (levers.model.column[name] for lever in levers.all for name in lever.values)
-    is_smooth = not has_steps and any(column.is_numeric and not column.advice_step for column in columns)
+        return SearchResult(())
+    columns = (space.model.column[name] for action in space.actions for name in action.values)
+    is_smooth = not is_stepwise(space.model) and any(column.is_numeric and not column.advice_step for column in columns)
     trials, alone = search.alone()
-    lacks, size, all_tried_up_to = np.concatenate(alone), 1, 0 if is_smooth else 1
-    nearest, least = trials[lacks.argmin()], lacks.min()
+    shortfalls, size, all_tried_up_to = np.concatenate(alone), 1, 0 if is_smooth else 1
+    nearest, least = trials[shortfalls.argmin()], shortfalls.min()
     while least >= 0 and size < count:
         size += 1
         if size == 2:
-            trials, is_whole = search.pairs(alone)
-            all_tried_up_to += all_tried_up_to * is_whole
+            trials, is_complete = search.pairs(alone)
+            all_tried_up_to += all_tried_up_to * is_complete
         else:
-            trials = search.grown(_best_of_each_set(trials, lacks, _GROWN), alone)
-        lacks = levers.lacks(trials)
-        if all_tried_up_to < size and lacks.min() >= 0:
-            trials = search.improved(_best_of_each_set(trials, lacks, _IMPROVED if size == 2 else _GROWN))
-            lacks = levers.lacks(trials)
-        if lacks.min() >= 0 and lacks.min() > least - NEGLIGIBLE:
+            trials = search.grown(_best_of_each_set(trials, shortfalls, _GROWN), alone)
+        shortfalls = space.shortfalls(trials)
+        if all_tried_up_to < size and shortfalls.min() >= 0:
+            trials = search.improved(_best_of_each_set(trials, shortfalls, _IMPROVED if size == 2 else _GROWN))
+            shortfalls = space.shortfalls(trials)
+        if shortfalls.min() >= 0 and shortfalls.min() > least - NEGLIGIBLE:
             break
-        nearest, least = trials[lacks.argmin()], lacks.min()
+        nearest, least = trials[shortfalls.argmin()], shortfalls.min()
 
     # Where shares just add up, the best changes alone are also the best together.
-    adds_up = origin and origin.scale and not any(lever.is_tied and not lever.months for lever in levers.all)
+    adds_up = origin and origin.scale and not any(action.is_coupled and not action.months for action in space.actions)
     all_tried_up_to = count if adds_up else all_tried_up_to
     if least >= 0:
-        return Found((), nearest, all_tried_up_to >= count)
-    will_do = trials[lacks < 0]
-    will_do = levers.tightened(_best_of_each_set(will_do, levers.movement(will_do), most + (size > 1)))
-    sizes = np.count_nonzero(will_do, axis=1)
-    will_do = will_do[sizes == sizes.min()]
-    best = _best_of_each_set(will_do, levers.movement(will_do), most)
-    return Found(list(best), None, bool(sizes.min() <= all_tried_up_to + 1))
+        return SearchResult((), nearest, all_tried_up_to >= count)
+    successes = trials[shortfalls < 0]
+    successes = space.tightened(_best_of_each_set(successes, space.movement(successes), most + (size > 1)))
+    sizes = np.count_nonzero(successes, axis=1)
+    successes = successes[sizes == sizes.min()]
+    best = _best_of_each_set(successes, space.movement(successes), most)
+    return SearchResult(list(best), None, bool(sizes.min() <= all_tried_up_to + 1))

@@ -1,4 +1,4 @@
-"""Breaking some rows down by a column."""
+"""Split rows into segments by the values of a column."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ FEWEST_TO_JUDGE = 30
 @dataclass(frozen=True)
 class Segment:
     value: Value
-    """A month is its text, as in 2026-01."""
+    """A category, a number, or a month such as "2026-01"."""
     rows: np.ndarray
     high: float | None = None
     """For a band of numbers, which starts at `value`."""
@@ -31,13 +31,13 @@ class Segment:
 
 
 def _in_reading_order(text: str) -> list[Any]:
-    """ "< 1 year", "1 year", "2 years", "10 years"."""
+    """A natural sort key, which orders "< 1 year", "1 year", "2 years", "10 years"."""
     parts = re.split(r"(\d{1,18})", text.casefold().lstrip("<> "))
     return [[int(part) if at % 2 else part for at, part in enumerate(parts)], not text.startswith("<"), text]
 
 
 def _places(column: Column, cells: Any, inside: np.ndarray | None) -> np.ndarray:
-    """A number for each row, in the order that the segments are given. Codes come after quantities, and gaps last."""
+    """The index of each row's segment. Special codes come after quantities, and missing values last."""
     if not column.is_numeric:
         listed = {value: at for at, value in enumerate(column.values)}
         order = sorted(cells.categories, key=lambda value: (listed.get(value, len(listed)), _in_reading_order(value)))
@@ -61,15 +61,18 @@ def _months(days: Any) -> np.ndarray:
 
 
 def segments(column: Column, cells: Any, rows: np.ndarray, inside: np.ndarray | None = None) -> list[Segment]:
-    """`cells` are those of the rows. Numbers fall into bands of about equal size, or else below, `inside` and above."""
+    """Split `rows` by their `cells`: by category, by month, or into bands of numbers of about equal size.
+
+    Given the mask `inside`, numbers are split instead into those below it, inside it and above it.
+    """
     found = []
-    for _, own in sorted(pd.Series(rows).groupby(_places(column, cells, inside)).indices.items()):
-        first = cells[own[0]]
+    for _, members in sorted(pd.Series(rows).groupby(_places(column, cells, inside)).indices.items()):
+        first = cells[members[0]]
         if pd.isna(first) or not column.is_numeric:
-            found.append(Segment(None if pd.isna(first) else first, rows[own]))
+            found.append(Segment(None if pd.isna(first) else first, rows[members]))
         elif column.holds == "date" and inside is None and column.is_quantity(first):
-            found.append(Segment(str(_months(first)), rows[own]))
+            found.append(Segment(str(_months(first)), rows[members]))
         else:
-            low, high = float(cells[own].min()), float(cells[own].max())
-            found.append(Segment(low, rows[own], high if high > low else None))
+            low, high = float(cells[members].min()), float(cells[members].max())
+            found.append(Segment(low, rows[members], high if high > low else None))
     return found

@@ -1,4 +1,7 @@
-"""SSC: the few arguments that suffice for a node, in the paper's form and centred on a reference."""
+"""SSC, the simplified structure of a CAM: the few supporters and attackers that suffice to explain a node.
+
+The paper's form measures each argument from a strength of zero. The centred form measures it from a reference case.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,12 +16,12 @@ Form = Literal["centred", "paper"]
 
 CONDITIONS_NAMED = 2
 STANDS_OUT = 0.1
-"""The least contribution, in logits, that the centred form starts from."""
+"""In the centred form, a contribution below this many logits is named only if the decision needs it."""
 
 
 @dataclass(frozen=True)
 class Why:
-    """The answer to the paper's request about one node."""
+    """Why a node came out as it did: the arguments for its side (`because`), and against it (`although`)."""
 
     node: str
     side: Side | None
@@ -62,13 +65,16 @@ def _select(added: dict[str, float], gap: float, wins_above: bool, form: Form) -
 
 
 def _joint_additions(scorer: Scorer, case: Case, node: str) -> dict[str, float]:
-    """In the decision's logit. The one or two weightiest joint conditions that hold are arguments of their own, and
-    what the others add is put down to their columns."""
+    """What each node adds to the decision's logit, in a model with joint conditions.
+
+    The one or two strongest conditions that hold count as separate arguments. What the others add is shared among their
+    columns.
+    """
     tree = scorer.model.argument_tree
     assert tree
-    own = tree.additions(case, scorer.reference)
+    added = tree.additions(case, scorer.reference)
     weighty = sorted(
-        (name for name in tree.conditions_met(case) if abs(own[name]) >= STANDS_OUT), key=lambda n: -abs(own[n])
+        (name for name in tree.conditions_met(case) if abs(added[name]) >= STANDS_OUT), key=lambda n: -abs(added[n])
     )
     named = [node] if node in tree.conditions else weighty[:CONDITIONS_NAMED] if node == DECISION else []
     return tree.shares_beside(named, case, scorer.reference)
@@ -124,7 +130,7 @@ def why(scorer: Scorer, case: Case, node: str = DECISION, form: Form = "centred"
 
 
 def _stands_out(scorer: Scorer, case: Case, node: str, side: Side, winners: list[Reason]) -> bool:
-    """Large factors can cancel inside a concept, so the features below the node are looked at too."""
+    """Whether any child, or any feature further down, is a sizeable reason. Large ones can cancel in a concept."""
     if any(abs(winner.contribution) >= STANDS_OUT for winner in winners):
         return True
     below = set(scorer.model.features_under(node))

@@ -1,4 +1,4 @@
-"""One feature moved over all that it can hold, while the rest of the case stays."""
+"""How the decision on one case changes as one feature takes each of its possible values."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,8 +24,8 @@ def on_step(numbers: Any, step: float) -> Any:
     return np.round(np.round(np.divide(numbers, step)) * step, decimals)
 
 
-def holdable(model: RiskModel, name: str, numbers: Any) -> np.ndarray:
-    """The values on either side of each number that the column can hold: on its step, in its range, and no code."""
+def nearest_valid(model: RiskModel, name: str, numbers: Any) -> np.ndarray:
+    """The valid values on either side of each number: multiples of the column's step, in its range, and not codes."""
     profile = model.profiles[name]
     steps = np.divide(numbers, profile.step).round(6)
     values = np.unique(on_step(np.concatenate([np.floor(steps), np.ceil(steps)]) * profile.step, profile.step))
@@ -33,7 +33,7 @@ def holdable(model: RiskModel, name: str, numbers: Any) -> np.ndarray:
 
 
 def ordinary_categories(model: RiskModel, name: str) -> list[str]:
-    """Those seen in training, without codes: in the dictionary's order if it gives one, else in the model's."""
+    """The categories seen in training, but for special codes, in the dictionary's order or else the model's."""
     column, places = model.column[name], model.category_order(name)
     seen = [category for category in model.profiles[name].counts if category not in column.codes]
     if column.kind == "ordered":
@@ -43,7 +43,7 @@ def ordinary_categories(model: RiskModel, name: str) -> list[str]:
     return sorted(seen, key=lambda category: places.get(category, 0.0))
 
 
-def halved(passes: Callable[[float], Any], failing: float, passing: float, step: float) -> float:
+def bisected(passes: Callable[[float], Any], failing: float, passing: float, step: float) -> float:
     """Bisect between two values, and return the passing multiple of `step` that is nearest to the failing one."""
     while min(failing, passing) < (middle := float(on_step((failing + passing) / 2, step))) < max(failing, passing):
         failing, passing = (failing, middle) if passes(middle) else (middle, passing)
@@ -60,14 +60,14 @@ def turning_points(model: RiskModel, case: Case, name: str) -> Sequence[float]:
     if name in model.inputs and not computed.names:
         return direct
     marks = {other: _marks(model, other) for other in computed.names if other in model.inputs}
-    points = holdable(model, name, np.interp(np.linspace(0, 100, _FINE_GRID), range(101), profile.percentiles))
+    points = nearest_valid(model, name, np.interp(np.linspace(0, 100, _FINE_GRID), range(101), profile.percentiles))
     grid = () if is_stepwise(model) else points
     while True:
         crosses = np.zeros(max(len(points) - 1, 0), bool)
         for cells, other in product(computed.possible(case, {name: points}), marks):
             crosses |= np.diff(np.searchsorted(marks[other], cells[other])) != 0
         lower, upper = points[:-1][crosses], points[1:][crosses]
-        finer = np.union1d(points, holdable(model, name, (lower + upper) / 2))
+        finer = np.union1d(points, nearest_valid(model, name, (lower + upper) / 2))
         if len(finer) == len(points) or len(finer) > _MOST_VALUES:
             return np.unique([*direct, *grid, *lower, *upper, profile.low, profile.high]).tolist()
         points = finer
@@ -99,7 +99,7 @@ def thorough_points(model: RiskModel, case: Case, name: str) -> np.ndarray:
     if model.origin is not None and not is_stepwise(model):
         step = max(profile.step, 10 ** np.ceil(np.log10((profile.high - profile.low) / _MOST_VALUES or profile.step)))
         points = [*points, *(step * np.arange(profile.low // step, profile.high // step + 1))]
-    return holdable(model, name, points)
+    return nearest_valid(model, name, points)
 
 
 class Sweep:
@@ -125,10 +125,10 @@ class Sweep:
         return (self.logits(name, values, is_cautious=True) > self.scorer.cutoff_logit) != self.is_risky
 
     def flipping_ranges(self, name: str) -> tuple[tuple[float, float], ...]:
-        """Between two turning points the risk moves one way, so each boundary is found by halving."""
+        """The ranges of a numeric column that flip the decision, with their ends found by bisection."""
         current = [self.case[name]] if self.is_quantity(name) else []
         profile = self.model.profiles[name]
-        points = holdable(self.model, name, [profile.low, *self.turning_points(name), profile.high, *current])
+        points = nearest_valid(self.model, name, [profile.low, *self.turning_points(name), profile.high, *current])
         is_flipping = dict(zip(points.tolist(), self.flips(name, points.tolist()).tolist(), strict=True))
         runs = [(flips, list(run)) for flips, run in groupby(is_flipping, is_flipping.__getitem__)]
         return tuple(
@@ -146,7 +146,7 @@ class Sweep:
         def flips(value: float) -> bool:
             return self.model.column[name].code_of(value) is None and self.flips(name, [value])[0]
 
-        return halved(flips, keeping, flipping, self.model.profiles[name].step)
+        return bisected(flips, keeping, flipping, self.model.profiles[name].step)
 
     def is_quantity(self, name: str) -> bool:
         return self.model.column[name].is_quantity(self.case.get(name))
@@ -165,15 +165,16 @@ class Reach:
     categories: tuple[str, ...]
     best: Value
     best_risk: float
-    """The nearest that this feature can bring the risk to the other side."""
+    """The risk at `best`, the value that moves it furthest toward the other side of the cut-off."""
 
 
 def reach(sweep: Sweep, name: str) -> Reach:
+    """Find the values of one feature that flip the decision, and from them whether it supports or attacks the risk."""
     model, value = sweep.model, sweep.case.get(name)
     column = model.column[name]
     ranges: tuple[tuple[float, float], ...] = ()
     if column.is_numeric:
-        options: list[Any] = holdable(model, name, sweep.turning_points(name)).tolist()
+        options: list[Any] = nearest_valid(model, name, sweep.turning_points(name)).tolist()
         ranges = sweep.flipping_ranges(name)
         flipping: list[Any] = [end for span in ranges for end in span]
         rank = float if sweep.is_quantity(name) else None
@@ -221,7 +222,7 @@ def reaches(scorer: Scorer, case: Case) -> tuple[Reach, ...]:
 
 
 def formula_edges(model: RiskModel, case: Case, name: str) -> dict[str, Relation]:
-    """RX on a computed column: how each of its parents alone moves it."""
+    """RX on a computed column: whether each parent raises it (support) or lowers it (attack)."""
     edges: dict[str, Relation] = {}
     for parent in model.formulas.parents[name]:
         current = case.get(parent)

@@ -71,7 +71,7 @@ def completed(model: Model, case: Mapping[str, Value], given: Collection[str]) -
 
 
 def read_with(model: Model, names: Iterable[str]) -> set[str]:
-    """All the columns that a change to these reads or moves."""
+    """The named columns, those computed from them, and the other parents of those."""
     moved = model.formulas.dependents(names := set(names))
     return {*names, *moved, *(parent for name in moved for parent in model.formulas.parents[name])}
 

@@ -1,4 +1,4 @@
-"""Advice under formulas, bounds, steps and a margin, against brute force and against the model's own maker."""
+"""Advice under formulas, bounds, steps and a margin, against brute force and the library that made the model."""
 
 import re
 from functools import cache
@@ -39,7 +39,7 @@ KINDS = pytest.mark.parametrize("kind", ["cam", "trees"])
 @cache
 def table():
     chance, rows = np.random.default_rng(2), 3000
-    own = pd.DataFrame(
+    loans = pd.DataFrame(
         {
             "amount": chance.integers(10, 201, rows) * 100,
             "term": chance.choice([12, 24, 36, 48, 60], rows),
@@ -48,9 +48,9 @@ def table():
             "rate": chance.integers(50, 200, rows) / 10,
         }
     )
-    own["burden"] = (own.amount / own.income).round(2)
-    logit = -2.5 + 7 * own.burden + own.term / 25 - own.savings / 4000 + own.rate / 20
-    return own.assign(bad=(chance.random(rows) < 1 / (1 + np.exp(-logit))).astype(int))
+    loans["burden"] = (loans.amount / loans.income).round(2)
+    logit = -2.5 + 7 * loans.burden + loans.term / 25 - loans.savings / 4000 + loans.rate / 20
+    return loans.assign(bad=(chance.random(rows) < 1 / (1 + np.exp(-logit))).astype(int))
 
 
 @cache
@@ -73,13 +73,13 @@ def chat_on(kind, row):
 
 def changed(row, **columns):
     """The rows that these changes make, with the formulas worked out by hand."""
-    own = table().iloc[row]
+    recorded = table().iloc[row]
     rows = pd.DataFrame({name: np.atleast_1d(values) for name, values in columns.items()})
-    rows = rows.assign(**{name: value for name, value in own.items() if name not in columns})
-    is_moved = (rows.amount != own.amount) | (rows.income != own.income)
+    rows = rows.assign(**{name: value for name, value in recorded.items() if name not in columns})
+    is_moved = (rows.amount != recorded.amount) | (rows.income != recorded.income)
     monthly = rows.rate / 1200
     return rows.assign(
-        burden=np.where(is_moved, (rows.amount / rows.income).round(2), own.burden),
+        burden=np.where(is_moved, (rows.amount / rows.income).round(2), recorded.burden),
         payment=rows.amount * monthly / (1 - (1 + monthly) ** -rows.term),
     )
 
@@ -97,13 +97,13 @@ def declined(kind):
 
 
 def every_allowed_row(row):
-    own = table().iloc[row]
+    recorded = table().iloc[row]
     axes = {
-        name: {own[name], *(v for v in grid if name in ("amount", "term") or v > own[name])}
+        name: {recorded[name], *(v for v in grid if name in ("amount", "term") or v > recorded[name])}
         for name, grid in GRIDS.items()
     }
     rows = changed(row, **pd.DataFrame(product(*axes.values()), columns=list(axes)))
-    return rows.assign(size=sum(rows[name] != own[name] for name in GRIDS))
+    return rows.assign(size=sum(rows[name] != recorded[name] for name in GRIDS))
 
 
 @KINDS
@@ -126,14 +126,14 @@ def test_plans_keep_to_formulas_bounds_steps_and_the_margin_and_are_the_shortest
             all(value in GRIDS[name] for name, value in values.items()) and len(passing.merge(after[list(GRIDS)])) == 1
         )
         assert plan["risk"] == pytest.approx(risks(after)[0], abs=1e-6)
-        assert all(own["value"] == pytest.approx(after[own["feature"]][0]) for own in plan.get("follows", ()))
-        assert ("amount" in values) <= ({own["feature"] for own in plan.get("follows", ())} >= {"payment"})
+        assert all(moved["value"] == pytest.approx(after[moved["feature"]][0]) for moved in plan.get("follows", ()))
+        assert ("amount" in values) <= ({moved["feature"] for moved in plan.get("follows", ())} >= {"payment"})
         assert all(f"{value:,}" in turn.answer for value in values.values())
     if kind == "cam" or passing["size"].min() <= 2:
         sizes = [len(plan["changes"]) for plan in turn.plans]
         assert min(sizes, default=None) == min(passing["size"], default=None)
-        own = table().iloc[row]
-        if len(offers := passing.query(f"income == {own.income} and savings == {own.savings}")):
+        recorded = table().iloc[row]
+        if len(offers := passing.query(f"income == {recorded.income} and savings == {recorded.savings}")):
             assert {change["feature"] for change in turn.plans[0]["changes"]} <= {"amount", "term"}
             assert sizes[0] == offers["size"].min() and "1. Counter-offer" in turn.answer
 
@@ -158,10 +158,12 @@ def test_a_what_if_and_an_edge_follow_the_formulas(kind):
     )
 
 
-def test_a_formula_that_the_table_lacks_is_shown_and_counted_and_a_typed_case_gets_its_own():
+def test_a_formula_that_the_table_lacks_is_shown_and_counted_and_a_typed_case_has_it_computed():
     chat, payments = chat_on("cam", 0), [changed(row, amount=table().amount[row]).payment[0] for row in range(3000)]
     assert f"{payments[0]:,.2f}".rstrip("0") in chat.ask("/show payment").answer
-    assert f"There are {sum(own > 500 for own in payments):,} cases" in chat.ask("/count where payment>500").answer
+    assert (
+        f"There are {sum(payment > 500 for payment in payments):,} cases" in chat.ask("/count where payment>500").answer
+    )
     typed = chat.ask("/open amount=5000 income=20000 term=24 savings=0 rate=9")
     row = pd.DataFrame([{"amount": 5000, "income": 20000, "term": 24, "savings": 0, "rate": 9, "burden": 0.25}])
     assert typed.risk == pytest.approx(made("cam")[1](row)[0]) and "Not given" not in typed.answer
@@ -239,10 +241,13 @@ def test_a_causal_model_takes_bounds_and_a_margin():
 
 def test_fit_finds_formulas_and_the_dictionary_overrules_them(cli):
     chance = np.random.default_rng(0)
-    own = table().assign(**{"other income": chance.integers(1, 900, 3000)})
-    own["total income"], own["interest"] = own.income + own["other income"], (own.amount * own.rate / 100).round()
-    own.loc[:40, "burden"] = chance.random(41).round(2)
-    own.to_csv("table.csv", index=False)
+    loans = table().assign(**{"other income": chance.integers(1, 900, 3000)})
+    loans["total income"], loans["interest"] = (
+        loans.income + loans["other income"],
+        (loans.amount * loans.rate / 100).round(),
+    )
+    loans.loc[:40, "burden"] = chance.random(41).round(2)
+    loans.to_csv("table.csv", index=False)
     command = "fit table.csv --target bad --risky 1 --encoder none -o model.json --write-dictionary words.csv".split()
     said = cli(*command).out
     found = {column.name: column.computed_as for column in read_dictionary("words.csv") if column.computed_as}
@@ -254,7 +259,7 @@ def test_fit_finds_formulas_and_the_dictionary_overrules_them(cli):
     assert "burden = round(amount / income, 2)" in said and "guessed from the names" in said
     assert [column.name for column in read_dictionary("words.csv") if column.negotiable] == ["amount", "term"]
     recorded = cli("ask", "model.json", "/show burden", "--cases", "table.csv", "--case", "1").out
-    assert f"is {own.burden[0]:g}." in recorded
+    assert f"is {loans.burden[0]:g}." in recorded
     pd.read_csv("words.csv").assign(computed_as="", negotiable="").to_csv("words.csv", index=False)
     said = cli(*command, "--dictionary", "words.csv").out
     assert "Formulas" not in said and "Negotiable" not in said

@@ -118,8 +118,8 @@ def test_a_feature_is_called_bad_only_if_it_raises_the_risk(drawn):
 def flipped(model, concept):
     """σ(−z) = 1 − σ(z), so this is the same function."""
     arguments = dict(model.arguments)
-    own, parent = arguments[concept], arguments[model.parent[concept]]
-    arguments[concept] = Argument(-own.bias, {child: -weight for child, weight in own.weights.items()})
+    argument, parent = arguments[concept], arguments[model.parent[concept]]
+    arguments[concept] = Argument(-argument.bias, {child: -weight for child, weight in argument.weights.items()})
     weight = parent.weights[concept]
     arguments[model.parent[concept]] = Argument(parent.bias + weight, parent.weights | {concept: -weight})
     return replace(model, decision=arguments.pop(""), concepts=arguments)

@@ -66,7 +66,7 @@ def classifier():
 
 def test_a_true_condition_and_a_true_bend_are_found_and_nothing_else(classifier):
     model, (test, is_bad, truth) = classifier.model_, borrowers(20_000, seed=1)
-    [found] = (sorted(map(str, own)) for own in model.conditions.values())
+    [found] = (sorted(map(str, clauses)) for clauses in model.conditions.values())
     assert found in (["home=RENT", "loan_to_income>0.3"], ["home=RENT", "loan_to_income>=0.3"])
     assert model.training.bends == ("age",)
     for name, leaf in model.leaves.items():
@@ -155,8 +155,8 @@ def test_a_wide_table_is_fitted_in_blocks_as_well_as_at_once(monkeypatch):
     in_blocks = CAMClassifier().fit(X[:2500], y[:2500])
     monkeypatch.setattr("whyrisk.models.cam.learning.solving._AT_ONCE", 10**6)
     first, second = (
-        roc_auc_score(y[2500:], own.decision_function(X[2500:]))
-        for own in (in_blocks, CAMClassifier().fit(X[:2500], y[:2500]))
+        roc_auc_score(y[2500:], fitted.decision_function(X[2500:]))
+        for fitted in (in_blocks, CAMClassifier().fit(X[:2500], y[:2500]))
     )
     assert first == pytest.approx(second, abs=0.01)
 

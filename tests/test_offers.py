@@ -42,7 +42,8 @@ def made(kind, formula=NEAREST, **limits):
     """A model, and the risks that its maker gives."""
     rows, dictionary = table(formula), pd.DataFrame([{"name": "amount", **limits}])
     if kind == "cam":
-        maker = model = CAMClassifier(dictionary=dictionary, encoder="none").fit(rows[INPUTS], rows.bad)
+        maker = CAMClassifier(dictionary=dictionary, encoder="none").fit(rows[INPUTS], rows.bad)
+        model = maker.model_
     else:
         maker = lightgbm.LGBMClassifier(n_estimators=25, num_leaves=10, n_jobs=1, verbose=-1)
         maker.fit(rows[INPUTS], rows.bad)
@@ -52,8 +53,10 @@ def made(kind, formula=NEAREST, **limits):
 
 
 def as_stored_without_rounding(model):
-    columns = (replace(c, computed_as="amount / income") if c.name == "burden" else c for c in model.columns)
-    return Wrapped(replace(model.description, columns=tuple(columns)), model.predictor)
+    columns = tuple(replace(c, computed_as="amount / income") if c.name == "burden" else c for c in model.columns)
+    if model.argument_tree:
+        return replace(model, columns=columns)
+    return Wrapped(replace(model.description, columns=columns), model.predictor)
 
 
 def risks_after(risks, formulas, row, amount, income):
@@ -78,9 +81,9 @@ def number(text):
 
 
 @pytest.mark.parametrize("is_stated", [True, False])
-@pytest.mark.parametrize("formula", ROUNDINGS)
-def test_plans_pass_as_production_rounds_and_never_borrow_more(formula, is_stated):
-    model, risks = made("trees", formula)
+@pytest.mark.parametrize(("kind", "formula"), [("cam", NEAREST), *(("trees", formula) for formula in ROUNDINGS)])
+def test_plans_pass_as_production_rounds_and_never_borrow_more(kind, formula, is_stated):
+    model, risks = made(kind, formula)
     assert model.column["burden"].computed_as == formula
     model, checked = model if is_stated else as_stored_without_rounding(model), 0
     for chat, row, is_declined in opened(model, table(formula), risks, 12):
@@ -135,3 +138,14 @@ def test_a_bound_raises_the_amount_only_as_far_as_it_asks():
     chat.ask("/open amount=1000 income=60000")
     assert not chat.ask("/recourse only amount amount>=4000").plans
     assert chat.ask("/recourse amount>=7000").plans[0]["changes"][0]["value"] == 7000
+
+
+def test_a_computed_amount_is_not_raised_through_its_parents():
+    rows = table().assign(price=table().amount + (deposit := table().index % 50 * 100.0), deposit=deposit)
+    words = pd.DataFrame({"name": ["amount", "price"], "computed_as": ["price - deposit", ""], "change": ["", "fixed"]})
+    maker = lightgbm.LGBMClassifier(n_estimators=25, n_jobs=1, verbose=-1).fit(rows[["amount"]], rows.bad)
+    chat = Conversation(wrap(maker, rows, target="bad", risky=1, dictionary=words), cases=rows)
+    assert chat.ask("/open price=7000 deposit=2000").risky and not chat.ask("/what_if deposit=0").risky
+    chat.ask("/reset")
+    plans = chat.ask("/recourse only deposit").plans
+    assert all(plan["changes"][0]["value"] > 2000 for plan in plans) and "to 0" not in chat.ask("/options").answer

@@ -89,13 +89,13 @@ def test_flattened_edges_follow_definition_4(drawn):
     scorer, case = drawn
     now = is_risky(scorer, case)
     for found in reaches(scorer, case):
-        name, own = found.feature, case[found.feature]
+        name, current = found.feature, case[found.feature]
         scale = VALUES if scorer.model.column[name].is_numeric else list("abc")
         flipping = [value for value in scale if is_risky(scorer, case | {name: value}) != now]
         assert set(found.witnesses) <= set(flipping) and bool(found.witnesses) == bool(flipping)
         assert [*found.categories, *(v for v in VALUES for low, high in found.ranges if low <= v <= high)] == flipping
-        if own not in (CODE, None):
-            signs = {(1 if value > own else -1) * (-1 if now else 1) for value in flipping}
+        if current not in (CODE, None):
+            signs = {(1 if value > current else -1) * (-1 if now else 1) for value in flipping}
             assert (
                 found.relation == {(): "none", (1,): "support", (-1,): "attack", (-1, 1): "mixed"}[tuple(sorted(signs))]
             )

@@ -84,9 +84,9 @@ class Plain:
 
     def moves(self, w1, w2, is_support):
         """For each comparable value of w1, the pair of w2's values that the relation needs in rising order."""
-        own, result = self.f(w1), self.f(w2)
-        pairs = [(result, self.f(w2, **{w1: w})) for w in self.values(w1) if self.below(w1, own, w)]
-        pairs += [(self.f(w2, **{w1: w}), result) for w in self.values(w1) if self.below(w1, w, own)]
+        current, result = self.f(w1), self.f(w2)
+        pairs = [(result, self.f(w2, **{w1: w})) for w in self.values(w1) if self.below(w1, current, w)]
+        pairs += [(self.f(w2, **{w1: w}), result) for w in self.values(w1) if self.below(w1, w, current)]
         return pairs if is_support else [pair[::-1] for pair in pairs]
 
     def definition_4(self, w1, w2, is_support):

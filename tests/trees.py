@@ -30,7 +30,7 @@ def with_conditions(chance, model):
         condition = tuple(random_clause(chance, column) for column in columns)
         conditions[name_of(condition)] = condition
     weights = model.decision.weights | {name: chance.uniform(-4, 4) for name in conditions}
-    reference = model.references["average"] | {c.key: chance.random() for own in conditions.values() for c in own}
+    reference = model.references["average"] | {c.key: chance.random() for joint in conditions.values() for c in joint}
     references = {"typical": reference, "average": reference}
     return replace(model, conditions=conditions, decision=Argument(model.decision.bias, weights), references=references)
 
@@ -47,7 +47,9 @@ def holds(clause, value):
 
 def risk_of(model, case):
     strengths = {name: leaf.strength(case[name]) for name, leaf in model.leaves.items()}
-    met = {name: all(holds(clause, case[clause.column]) for clause in own) for name, own in model.conditions.items()}
+    met = {
+        name: all(holds(clause, case[clause.column]) for clause in joint) for name, joint in model.conditions.items()
+    }
     return equation_8(model, strengths | met)
 
 

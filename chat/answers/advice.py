@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from ...explainers.advice import advice_toward, allowed_columns, furthest_by_term, furthest_passing, lowering
 from ...explainers.cohorts import Filter, is_met_by, replaces
-from ...explainers.levers import Goal
 from ...explainers.moves import is_the_amount
 from ...explainers.plans import Advice
+from ...explainers.search_space import Goal
 from ...explainers.sweep import Sweep, is_on_a_grid, reach
 from ...models.columns.traits import change_limit
 from ...models.protocol import bears_on_the_risk
@@ -26,15 +26,15 @@ Advise = Callable[[Context, Recourse], Answer]
 
 
 def _checked(context: Context, bounds: tuple[Filter, ...]) -> tuple[Filter, ...]:
-    """The decision is the aim of advice, and no bound on it."""
-    own = tuple(bound for bound in bounds if bound.feature in context.model.column)
-    for bound in own:
+    """The bounds that advice can keep to. One on the decision is dropped, since that is the aim of the advice."""
+    on_columns = tuple(bound for bound in bounds if bound.feature in context.model.column)
+    for bound in on_columns:
         if bound.feature not in context.case:
             raise Unanswerable("not_held", name=bound.feature)
         if context.model.scoring and bound.feature == context.model.outcome:
             raise Unanswerable("is_target", name=bound.feature)
-    is_met_by(context.model.column, context.case, own)  # It refuses a bound on values that have no order.
-    return own
+    is_met_by(context.model.column, context.case, on_columns)  # It refuses a bound on values that have no order.
+    return on_columns
 
 
 def _limited(context: Context, command: Recourse) -> Context:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ...explainers.sweep import holdable, ordinary_categories
+from ...explainers.sweep import nearest_valid, ordinary_categories
 from ...explainers.what_if import other_roundings
 from ...models.base import limits
 from ...models.protocol import bears_on_the_risk
@@ -66,7 +66,7 @@ def _range_of_results(context: Context, command: WhatIf) -> Answer:
     if model.column[name].is_numeric:
         percentiles = model.profiles[name].percentiles
         options = sorted(
-            {value for at in (5, 25, 50, 75, 95) for value in holdable(model, name, [percentiles[at]])[:1]}
+            {value for at in (5, 25, 50, 75, 95) for value in nearest_valid(model, name, [percentiles[at]])[:1]}
         )
     else:
         options = ordinary_categories(model, name)[:10]

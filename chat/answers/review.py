@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from ...explainers import fairness as fair
 from ...explainers.cohorts import RISK, Group, select
-from ...explainers.cutoffs import Ladder
-from ...explainers.drift import Shift, shift
+from ...explainers.cutoffs import CutoffCurve
+from ...explainers.drift import LARGE_SHIFT, SOME_SHIFT, Shift, shift
 from ...explainers.population import thinned
 from ...explainers.segments import Segment
 from ...models.columns.column import Profile, percentiles_of
@@ -80,7 +80,7 @@ def reasons(context: Context, command: Reasons) -> Answer:
     return about(listed, cohort, "reasons", facts, table=table, chart=charts.by_node(context, shown, "node", "main"))
 
 
-def _cutoff_asked_for(context: Context, command: Cutoff, ladder: Ladder) -> float:
+def _cutoff_asked_for(context: Context, command: Cutoff, curve: CutoffCurve) -> float:
     figure, origin = command.figure, context.describer.origin
     if figure is None:
         return need_a_cutoff(context)
@@ -88,9 +88,9 @@ def _cutoff_asked_for(context: Context, command: Cutoff, ladder: Ladder) -> floa
         return as_risk(figure, origin.scale)
     if not 0 < figure <= (_LARGEST_COST if command.form == "cost" else 1):
         raise Unanswerable("no_such_aim", aim=command.form, most=_LARGEST_COST)
-    if command.form == "bad" and not ladder.has_outcomes:
+    if command.form == "bad" and not curve.has_outcomes:
         raise Unanswerable("no_outcomes")
-    seek = {"approve": ladder.approving, "cost": ladder.cheapest, "bad": ladder.within, "": float}[command.form]
+    seek = {"approve": curve.approving, "cost": curve.cheapest, "bad": curve.within, "": float}[command.form]
     if (found := seek(figure)) is None:
         raise Unanswerable("no_such_bad_rate", rate=figure)
     return found
@@ -99,30 +99,30 @@ def _cutoff_asked_for(context: Context, command: Cutoff, ladder: Ladder) -> floa
 def cutoff(context: Context, command: Cutoff) -> Answer:
     in_force, cohort = need_a_cutoff(context), as_recorded(context, command)
     risks, is_risky = cohort.population.risks, cohort.population.is_risky
-    ladder = Ladder(risks[cohort.rows], _outcomes(cohort, cohort.rows))
-    asked = _cutoff_asked_for(context, command, ladder)
-    whole, tried = Segment(None, cohort.rows), dict.fromkeys([asked, in_force, *ladder.spread()])
-    table = [row_of(context, None, whole, **asdict(ladder.at(own))) for own in tried]
+    curve = CutoffCurve(risks[cohort.rows], _outcomes(cohort, cohort.rows))
+    asked = _cutoff_asked_for(context, command, curve)
+    whole, tried = Segment(None, cohort.rows), dict.fromkeys([asked, in_force, *curve.spread()])
+    table = [row_of(context, None, whole, **asdict(curve.at(own))) for own in tried]
     moving = (
         cohort.rows[(risks[cohort.rows] > asked) != is_risky[cohort.rows]] if asked != in_force else cohort.rows[:0]
     )
     outcomes, cases = _outcomes(cohort, moving), cohort.population.cases
     nearest = [cases.id_at(int(row)) for row in moving[np.argsort(np.abs(risks[moving] - in_force), kind="stable")[:5]]]
     facts = {"by": command.by, "aim": command.form, "wanted": command.figure, "asked": table[0]}
-    facts |= {"now": ladder.at(in_force), "moving": len(moving), "nearest": nearest}
+    facts |= {"now": curve.at(in_force), "moving": len(moving), "nearest": nearest}
     facts["moving_bad"] = None if outcomes is None else int(np.nansum(outcomes))
     if command.by:
-        ladders = (
-            (own, Ladder(risks[own.rows], _outcomes(cohort, own.rows)))
+        curves = (
+            (own, CutoffCurve(risks[own.rows], _outcomes(cohort, own.rows)))
             for own in segments_of(context, cohort, command.by)
         )
         table = [
             row_of(
                 context, command.by, segment, **asdict(own.at(asked)), approval_rate_now=own.at(in_force).approval_rate
             )
-            for segment, own in ladders
+            for segment, own in curves
         ]
-    chart = charts.trade_off(context, table) if ladder.has_outcomes and not command.by else None
+    chart = charts.trade_off(context, table) if curve.has_outcomes and not command.by else None
     context = context.after(listed=(), focus=None, listed_cases=tuple(nearest)) if nearest else context
     return about(context, cohort, "cutoff", facts, table=table, chart=chart)
 
@@ -166,7 +166,7 @@ def fairness(context: Context, command: Fairness) -> Answer:
     others = [context.model.column[own] for own in context.model.inputs if own != name]
     facts: dict[str, Any] = {"name": name, "by": by, "ends": None, "gap": (), "floor": fair.FOUR_FIFTHS}
     facts["proxies"] = list(fair.proxies(groups, others, population.cases.cells).items())[:4]
-    if pair := fair.ends(groups, population.is_risky):
+    if pair := fair.extreme_groups(groups, population.is_risky):
         approved = [~population.is_risky[group.rows] for group in pair]
         facts["ends"] = [(group, float(own.mean())) for group, own in zip(pair, approved, strict=True)]
         facts["ratio"] = fair.ratio_of(*approved)
@@ -202,6 +202,8 @@ def drift(context: Context, command: Drift) -> Answer:
     facts = {
         "by": command.by,
         "top": command.top,
+        "some_shift": SOME_SHIFT,
+        "large_shift": LARGE_SHIFT,
         "is_named": bool(command.nodes),
         "is_training_table": cohort.population.is_training_table,
     }

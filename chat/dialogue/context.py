@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from ...explainers.causal_arguments import Situation
 from ...explainers.causal_summaries import situation_after
-from ...explainers.moulds import Situation
 from ...explainers.scoring import Reason, Scorer, Verdict
 from ...explainers.what_if import Change, apply_changes, completed
 from ...models.cam.model import CAM

@@ -159,6 +159,7 @@ def _distinct(entries: Any) -> tuple[CausalValue, ...]:
 
 
 def _closure(domain: Listed, order: Any) -> dict[CausalValue, int]:
+    """The transitive closure of a partial order: for each value, a bit mask of the values above it."""
     if not isinstance(order, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in order):
         raise InputError("its order must be a list of [low, high] pairs")
     higher: dict[Any, list[Any]] = {value: [] for value in domain.values}

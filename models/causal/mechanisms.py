@@ -59,7 +59,8 @@ def _from_equation(equation: Expression) -> Mechanism:
     return Mechanism(names, results)
 
 
-def _whole(value: CausalValue) -> CausalValue:
+def _int_if_whole(value: CausalValue) -> CausalValue:
+    """A whole number as an int, which is what a user's callable or estimator expects."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -67,7 +68,7 @@ def _from_estimator(parents: Sequence[str], estimator: Any, domain: Domain) -> M
     """A classifier gives its last class's probability to a range, and its prediction to a list of values."""
 
     def results(rows: Sequence[Row]) -> Sequence[Any]:
-        frame = pd.DataFrame([[_whole(value) for value in row] for row in rows], columns=list(parents))
+        frame = pd.DataFrame([[_int_if_whole(value) for value in row] for row in rows], columns=list(parents))
         inputs = frame if hasattr(estimator, "feature_names_in_") else frame.to_numpy()
         try:
             if isinstance(domain, Range) and hasattr(estimator, "predict_proba"):
@@ -80,10 +81,10 @@ def _from_estimator(parents: Sequence[str], estimator: Any, domain: Domain) -> M
 
 
 def _from_table(
-    parents: Sequence[str], table: list[list[Any]], domains: Mapping[str, Domain], own: Domain
+    parents: Sequence[str], table: list[list[Any]], domains: Mapping[str, Domain], result_domain: Domain
 ) -> Mechanism:
     results: dict[Row, CausalValue] = {}
-    columns = [*(domains[parent] for parent in parents), own]
+    columns = [*(domains[parent] for parent in parents), result_domain]
     for number, cells in enumerate(table, 1):
         if len(cells) != len(columns):
             raise InputError(f"row {number} of its table has {len(cells)} cells, not one a parent and one result")
@@ -103,8 +104,8 @@ def _from_table(
     return Mechanism(tuple(parents), lambda rows: [results[row] for row in rows])
 
 
-def mechanism_of(entry: Any, domains: Mapping[str, Domain], own: Domain) -> Mechanism | None:
-    """None for an exogenous variable."""
+def mechanism_of(entry: Any, domains: Mapping[str, Domain], result_domain: Domain) -> Mechanism | None:
+    """The mechanism that a variable's entry describes, or None for an exogenous variable."""
     given = [key for key in ("equation", "table", "mechanism") if getattr(entry, key) is not None]
     if len(given) > 1:
         raise InputError(f"it has both `{given[0]}` and `{given[1]}`")
@@ -113,7 +114,7 @@ def mechanism_of(entry: Any, domains: Mapping[str, Domain], own: Domain) -> Mech
             raise InputError("it has parents, and neither a table nor an equation")
         return None
     equation = None if entry.equation is None else Expression(str(entry.equation))
-    parents = equation.names if equation else entry.parents or _own_parents(entry.mechanism)
+    parents = equation.names if equation else entry.parents or _implied_parents(entry.mechanism)
     for parent in parents:
         if parent not in domains:
             raise InputError(str(unknown("variable", parent, domains)).rstrip("."))
@@ -122,13 +123,13 @@ def mechanism_of(entry: Any, domains: Mapping[str, Domain], own: Domain) -> Mech
     if equation:
         return _from_equation(equation)
     if entry.table is not None:
-        return _from_table(parents, entry.table, domains, own)
+        return _from_table(parents, entry.table, domains, result_domain)
     if hasattr(entry.mechanism, "predict"):
-        return _from_estimator(parents, entry.mechanism, own)
-    return _row_by_row(parents, lambda *row: entry.mechanism(*map(_whole, row)))
+        return _from_estimator(parents, entry.mechanism, result_domain)
+    return _row_by_row(parents, lambda *row: entry.mechanism(*map(_int_if_whole, row)))
 
 
-def _own_parents(mechanism: Any) -> tuple[str, ...]:
+def _implied_parents(mechanism: Any) -> tuple[str, ...]:
     if hasattr(mechanism, "feature_names_in_"):
         return tuple(map(str, mechanism.feature_names_in_))
     if not callable(mechanism):

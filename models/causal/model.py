@@ -53,7 +53,8 @@ class _File(Record, frozen=True):
 
 
 @contextmanager
-def _blaming(variable: str) -> Iterator[None]:
+def _errors_naming(variable: str) -> Iterator[None]:
+    """Put the variable's name before the message of any `InputError`."""
     try:
         yield
     except InputError as error:
@@ -61,7 +62,7 @@ def _blaming(variable: str) -> Iterator[None]:
 
 
 def _hash(entries: Mapping[str, _Variable], outcome: str, cutoff: float | None) -> str:
-    """Of the fields that were given, so that a log still knows its model when a release adds a field."""
+    """A hash of only the fields that were given, so that a log still knows its model when a release adds a field."""
     unset = asdict(_Variable(None))
     given = {
         name: {k: v for k, v in asdict(entry).items() if repr(v) != repr(unset[k])} for name, entry in entries.items()
@@ -99,11 +100,11 @@ class CausalModel:
         self.hash = _hash(entries, outcome, cutoff)
         self._domains: dict[str, Domain] = {}
         for name, entry in entries.items():
-            with _blaming(name):
+            with _errors_naming(name):
                 self._domains[name] = domain_of(entry.domain)
         self._mechanisms: dict[str, Mechanism] = {}
         for name, entry in entries.items():
-            with _blaming(name):
+            with _errors_naming(name):
                 if mechanism := mechanism_of(entry, self._domains, self._domains[name]):
                     self._mechanisms[name] = mechanism
                     if entry.default is not None:
@@ -128,7 +129,7 @@ class CausalModel:
 
     @cached_property
     def profiles(self) -> dict[str, Profile]:
-        """As if each number were spread evenly over its domain."""
+        """A distribution for each numeric variable, as if it were spread evenly over its domain."""
 
         def profile(domain: Domain) -> Profile:
             ends = [float(point) for point in domain.points(2)]
@@ -139,7 +140,7 @@ class CausalModel:
 
     @property
     def formulas(self) -> Formulas:
-        """Its equations are the model itself."""
+        """Empty, since the equations of a causal model already compute its dependent variables."""
         return Formulas({})
 
     def check_cutoff(self, cutoff: float | None) -> None:
@@ -176,7 +177,7 @@ class CausalModel:
     def admit(self, variable: str, value: Any) -> CausalValue:
         """`value` as the variable's domain spells it."""
         domain = self.domain(variable)
-        with _blaming(variable):
+        with _errors_naming(variable):
             admitted = domain.admit(setting := as_causal_value(value))
             if admitted is None:
                 raise InputError(f"{quoted(causal_text(setting))} is outside its domain, {domain}")
@@ -193,16 +194,26 @@ class CausalModel:
         self, inputs: Mapping[str, Any] | None = None, do: Mapping[str, Any] | None = None
     ) -> dict[str, CausalValue]:
         """Every variable's value. `inputs` gives exogenous values over the defaults; `do` sets any variable."""
-        settings = {name: self.admit(name, value) for name, value in {**(inputs or {}), **(do or {})}.items()}
-        for name in self._mechanisms.keys() & (inputs or {}):
-            raise InputError(f"variable {quoted(name)} is computed, so it is no input. Use `do` to set it.")
-        values = self.defaults | settings
+        return self.evaluate_many([inputs or {}], [do or {}])[0]
+
+    def evaluate_many(
+        self, inputs: Sequence[Mapping[str, Any]], do: Sequence[Mapping[str, Any]]
+    ) -> list[dict[str, CausalValue]]:
+        """`evaluate` for each of many cases, with one call to each mechanism."""
+        cases = []
+        for given, settings in zip(inputs, do, strict=True):
+            cases.append(self.defaults | {n: self.admit(n, value) for n, value in {**given, **settings}.items()})
+            for name in self._mechanisms.keys() & given:
+                raise InputError(f"variable {quoted(name)} is computed, so it is no input. Use `do` to set it.")
         for name in self.variables:
-            if name not in values and name in self.exogenous:
+            if not (unset := [case for case in cases if name not in case]):
+                continue
+            if name in self.exogenous:
                 raise InputError(f"variable {quoted(name)} has no value and no default.")
-            if name not in values:
-                [values[name]] = self._results(name, [tuple(values[parent] for parent in self.parents[name])])
-        return {name: values[name] for name in self.variables}
+            rows = [tuple(case[parent] for parent in self.parents[name]) for case in unset]
+            for case, result in zip(unset, self._results(name, rows), strict=True):
+                case[name] = result
+        return [{name: case[name] for name in self.variables} for case in cases]
 
     def outcomes_of(
         self,
@@ -228,7 +239,7 @@ class CausalModel:
 
     def _results(self, name: str, rows: list[tuple[CausalValue, ...]]) -> list[CausalValue]:
         distinct, domain, results = list(dict.fromkeys(rows)), self._domains[name], {}
-        with _blaming(name):
+        with _errors_naming(name):
             for row, result in zip(distinct, self._mechanisms[name].results(distinct), strict=True):
                 results[row] = domain.admit(setting := as_causal_value(result))
                 if results[row] is None:

@@ -1,4 +1,4 @@
-"""Explanation moulds (Definitions 1 to 3 of the RX paper), and the causal situation that they judge."""
+"""Argumentative explanations of a causal model (Definitions 1 to 3 of the RX paper)."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Situation:
-    """A causal model under one input, and any interventions."""
+    """The values of all variables of a causal model, for one input and any interventions (`do`)."""
 
     def __init__(
         self, model: CausalModel, inputs: Mapping[str, Any] | None = None, do: Mapping[str, Any] | None = None
@@ -21,7 +21,7 @@ class Situation:
         self.overridden = frozenset(do or ()) - set(model.exogenous)
 
     def under(self, target: str, trials: Sequence[Mapping[str, CausalValue]]) -> list[CausalValue]:
-        """The target's value after each trial's `set`, with all descendants evaluated again."""
+        """The target's value under each trial's interventions, with their descendants evaluated again."""
         return self.model.outcomes_of(target, self.values, self.overridden, trials)
 
     def sweep(self, source: str, target: str) -> list[tuple[CausalValue, CausalValue]]:
@@ -39,12 +39,15 @@ class Situation:
         return [(p, name) for name in self.model.variables for p in parents[name] if {p, name} <= chosen]
 
 
-Mould = Mapping[str, Callable[[Situation, str, str], bool]]
-"""For each relation's name, its characterisation: whether it holds of an influence in a situation."""
+RelationTests = Mapping[str, Callable[[Situation, str, str], bool]]
+"""The paper's "explanation mould": for each relation, a test of whether it holds from a parent to its child."""
 
 
-def argue(situation: Situation, mould: Mould, variables: Iterable[str] | None = None) -> "networkx.DiGraph":
-    """The argumentative explanation. Each edge lists the `relations` that hold of it, and `relation` is the first."""
+def argue(situation: Situation, mould: RelationTests, variables: Iterable[str] | None = None) -> "networkx.DiGraph":
+    """The graph of the influences that pass a test of `mould`, which maps the name of each relation to its test.
+
+    Each edge lists the `relations` that hold of it, and `relation` is the first.
+    """
     import networkx
 
     chosen = list(situation.model.variables if variables is None else variables)
