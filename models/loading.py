@@ -34,12 +34,13 @@ def load(model: str | Path) -> Model:
 
 def parse_model(text: str, name: str) -> RiskModel:
     from .wrapped import file
+    from .wrapped.model import Wrapped
 
     document = parse_json(text, name)
     kind = document.pop("format", None) if isinstance(document, dict) else None
     if kind not in (cam_file.FORMAT, file.FORMAT):
         raise InputError(f"{name} {_NOT_OURS}")
-    return cam_file.cam_in(document, name) if kind == cam_file.FORMAT else file.wrapped_in(document, name)
+    return cam_file.cam_in(document, name) if kind == cam_file.FORMAT else Wrapped.from_document(document, name)
 
 
 def load_scoring(model: str | Path) -> RiskModel:

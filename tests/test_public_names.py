@@ -21,7 +21,7 @@ COMMANDS = {
     "whyrisk fit": "table --target --risky -o --output --dictionary --write-dictionary --ignore --method --encoder "
     f"--cutoff --seed --joint {READING}",
     "whyrisk wrap": "their_model table --target --risky -o --output --dictionary --write-dictionary --predicts "
-    f"--scale --cutoff {READING}",
+    f"--recorded --categorical --missing --iterations --scale --cutoff {READING}",
     "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded --details --accept {READING}",
     "whyrisk notices": "model cases -o --output --cutoff --ssc --reference --templates --agent --log --recorded "
     f"--margin --letterhead {READING} --accept",
@@ -34,7 +34,7 @@ COMMANDS = {
 PARAMETERS = {
     models.load: "model",
     models.CAMClassifier: "dictionary risky method encoder cutoff random_state joint",
-    models.wrap: "model table target risky predicts scale dictionary cutoff",
+    models.wrap: "model table target risky predicts scale dictionary cutoff recorded categorical missing iterations",
     models.CAMClassifier.fit: "self X y sample_weight",
     models.CAMClassifier.save: "self path",
     models.CausalModel: "variables outcome cutoff description",

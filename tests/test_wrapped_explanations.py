@@ -53,8 +53,8 @@ def test_reasons_are_the_same_on_each_run_alone_or_among_many(kind):
 
 
 def test_a_boosters_shares_are_its_librarys_against_the_average():
-    own = theirs.made("lightgbm")[0].predict(inputs(), pred_contrib=True)[:, :-1]
-    expected = dict(zip(inputs(), own[3] - own.mean(axis=0), strict=True))
+    library = theirs.made("lightgbm")[0].predict(inputs(), pred_contrib=True)[:, :-1]
+    expected = dict(zip(inputs(), library[3] - library.mean(axis=0), strict=True))
     assert shares_of(Scorer.of(theirs.wrapped("lightgbm")), 3) == pytest.approx(expected, abs=1e-7)
 
 
@@ -99,7 +99,7 @@ def fewest_by_brute_force(kind, row, names, cutoff):
 
 @pytest.mark.parametrize("kind", theirs.KINDS)
 def test_advice_needs_no_more_changes_than_brute_force(kind):
-    own, sizes, barred = theirs.made(kind)[1], set(), ("ref", "loan amount")
+    risks_of, sizes, barred = theirs.made(kind)[1], set(), ("ref", "loan amount")
     table, risks = lending(), theirs.made(kind)[1](lending())
     has_a_gap = table["card usage"].isna()
     for cutoff in (0.15, 0.35):
@@ -111,7 +111,7 @@ def test_advice_needs_no_more_changes_than_brute_force(kind):
             assert fewest == 3 or (plans and plans[0].size <= fewest), (row, cutoff)
             for plan in plans:
                 changed = table.iloc[[row]].assign(**{change.feature: change.value for change in plan.changes})
-                assert own(changed)[0] == pytest.approx(plan.risk, abs=1e-4) and plan.risk <= cutoff
+                assert risks_of(changed)[0] == pytest.approx(plan.risk, abs=1e-4) and plan.risk <= cutoff
                 assert plan.size == plans[0].size and all(change.feature in names for change in plan.changes)
             sizes.add(fewest)
     assert 2 in sizes and (1 in sizes or kind == "function")

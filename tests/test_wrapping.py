@@ -134,8 +134,8 @@ def test_other_kinds_of_lightgbm_and_their_shares(settings):
     scorer = Scorer.of(wrap(booster, lending()))
     assert risks(scorer.model) == pytest.approx(booster.predict_proba(inputs())[:, 1], abs=1e-6)
     if scorer.model.origin.shares == "own":
-        cells = {name: own[:50] for name, own in scorer.model.background.items()}
-        assert np.ptp(scorer.model.logits(cells) - scorer.model.own_shares(cells).sum(axis=1)) < 1e-6
+        cells = {name: column[:50] for name, column in scorer.model.background.items()}
+        assert np.ptp(scorer.model.logits(cells) - scorer.model.contributions(cells).sum(axis=1)) < 1e-6
 
 
 @pytest.mark.parametrize("library", [theirs.extreme(), lightgbm.LGBMClassifier(n_estimators=20, verbose=-1)], ids=type)
@@ -163,8 +163,8 @@ def test_models_of_bare_arrays_take_the_columns_in_order():
     line = LogisticRegression(max_iter=999).fit(X.to_numpy(), y)
     light = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1).fit(X.to_numpy(), y)
     matrix = to_onnx(line, X.to_numpy(np.float32)[:1], options={"zipmap": False})
-    for given, own in ((line, line), (light, light), (matrix, line)):
-        assert risks(wrap(given, X), X[WHOLE[::-1]]) == pytest.approx(own.predict_proba(X.to_numpy())[:, 1], abs=1e-5)
+    for given, original in ((line, line), (light, light), (matrix, line)):
+        assert risks(wrap(given, X), X[WHOLE[::-1]]) == pytest.approx(original.predict_proba(X.to_numpy())[:, 1], abs=1e-5)
         with pytest.raises(InputError, match="does not name its 3 inputs"):
             wrap(given, lending())
 
@@ -173,7 +173,7 @@ def test_a_number_that_xgboost_takes_as_a_gap():
     X = lending()[NUMBERS].fillna(-999)
     fitted = theirs.extreme(missing=-999).fit(X, is_bad())
     assert risks(wrap(fitted, X), X) == pytest.approx(fitted.predict_proba(X)[:, 1], abs=1e-6)
-    with pytest.warns(UserWarning, match="does not keep `missing`"):
+    with pytest.raises(InputError, match="--missing none or --missing -999"):
         wrap(fitted.get_booster(), X)
 
 
@@ -208,7 +208,7 @@ def test_a_model_that_ranks_the_wrong_way_round_is_refused(cli):
 @pytest.mark.parametrize("labels", [is_bad(), lending().outcome], ids=["risky second", "risky first"])
 @pytest.mark.parametrize(
     "tuning",
-    [lambda own: FixedThresholdClassifier(own, threshold=0.3), lambda own: TunedThresholdClassifierCV(own, cv=2)],
+    [lambda model: FixedThresholdClassifier(model, threshold=0.3), lambda model: TunedThresholdClassifierCV(model, cv=2)],
 )
 def test_a_classifier_keeps_its_own_threshold_and_its_ties(labels, tuning):
     X, risky = lending()[NUMBERS + WORDS], "bad" if labels.dtype == "str" else 1
@@ -257,14 +257,14 @@ def test_a_pickle_is_refused_with_how_to_export(cli):
 def test_a_missing_library_says_what_to_install(cli, monkeypatch, kind):
     arguments, find = saved(kind), importlib.util.find_spec
     monkeypatch.setattr(importlib.util, "find_spec", lambda name, *more: None if name == kind else find(name, *more))
-    assert f'pip install ".[{kind}]"' in cli(*arguments).err
+    assert f'pip install ".[{kind}]"' in cli(*arguments, *OUTCOMES).err
 
 
 @pytest.mark.parametrize("kind", ["lightgbm", "xgboost", "onnx"])
 def test_a_file_that_was_cut_off_is_refused(cli, kind):
     arguments, path = saved(kind), Path(FILES[kind])
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    result = cli(*arguments)
+    result = cli(*arguments, *OUTCOMES)
     assert result.status == 2 and result.err.startswith("whyrisk: ") and not Path("model.json").exists()
 
 
@@ -285,8 +285,8 @@ def test_an_edited_or_newer_file_is_refused(tmp_path):
 
 
 def test_a_conversation_wraps_a_classifier_by_itself():
-    fitted, own = theirs.made("forest")
-    assert Conversation(fitted, cases=lending(), case="R0002").ask("/why").risk == pytest.approx(own(lending())[1])
+    fitted, risks_of = theirs.made("forest")
+    assert Conversation(fitted, cases=lending(), case="R0002").ask("/why").risk == pytest.approx(risks_of(lending())[1])
     with pytest.raises(InputError, match="Give `cases`"):
         Conversation(fitted)
 
@@ -339,7 +339,7 @@ def test_a_scorecard_as_a_spreadsheet_saves_it(tmp_path):
 def test_only_a_scorecard_takes_a_scale_or_points(cli):
     assert "needs --scale" in cli(*saved("scorecard")[:-2]).err
     assert "is for a scorecard" in cli(*saved("lightgbm"), "--scale", theirs.SCALE).err
-    assert "between 0 and 1" in cli(*saved("lightgbm"), "--cutoff", "500").err
+    assert "between 0 and 1" in cli(*saved("lightgbm"), *OUTCOMES, "--cutoff", "500").err
     assert "between 0 and 1" in cli("ask", "loans", "/why", "--cutoff", "500").err
 
 

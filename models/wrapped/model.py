@@ -1,4 +1,4 @@
-"""A model that was made elsewhere, as a `RiskModel`. Its risks are its own library's."""
+"""A model that was made elsewhere, as a `RiskModel`. Its library computes every risk."""
 
 import hashlib
 import math
@@ -12,9 +12,10 @@ import msgspec
 import numpy as np
 
 from .. import references
-from ..cam.model import Training, logit, sigmoid
+from ..base.errors import InputError, warn
+from ..cam.model import logit, sigmoid
 from ..cases.typed import cells_holding
-from ..columns.column import Column, Profile, Record, Value
+from ..columns.column import Record, Value
 from ..columns.formulas import Formulas
 from ..protocol import (
     DECISION,
@@ -28,14 +29,16 @@ from ..protocol import (
     features_in,
     parents_in,
 )
-from .origin import DECIMALS, Origin
-from .predictor import Feed, Predictor, blaming
+from .description import Description
+from .file import read_wrapped, write_wrapped
+from .origin import DECIMALS
+from .predictor import Predictor, as_input_error
 from .shapley import shapley
 
 _CASES_REMEMBERED = 64
 _ORDERS_OF_A_COMPARISON = 50
 _ROWS_SHARED = {"own": 2_000, "sampled": 60}
-_ROUNDING = 1e-7
+_ROUNDING, _SAME_RISK = 1e-7, 1e-4
 
 
 class Concept(Record, frozen=True):
@@ -44,56 +47,51 @@ class Concept(Record, frozen=True):
     """How alike its columns' descriptions are, unless the dictionary gave it."""
 
 
-class Description(Record, frozen=True):
-    """All of a wrapped model but the model itself."""
-
-    origin: Origin
-    target: Column
-    risky: tuple[str, ...]
-    cutoff: float
-    columns: tuple[Column, ...]
-    profiles: dict[str, Profile]
-    feeds: tuple[Feed, ...]
-    idle: dict[str, Value]
-    """Inputs that change nothing and are not scored, such as an id, each with the value that it is given."""
-    is_reversed: bool
-    """Its probability is that of the safe outcome."""
-    floor: float
-    """What stands for a probability of 0 in logits."""
-    children: dict[str, tuple[str, ...]]
-    mined: dict[str, float]
-    """For each concept that the dictionary did not give, how alike its columns' descriptions are."""
-    background: dict[str, tuple[Value, ...]]
-    """Some rows of the sample, from all over the range of risks."""
-    background_risks: tuple[float, ...]
-    references: dict[ReferenceName, Reference]
-    """Each input's own share in that reference, and under `DECISION` its logit."""
-    training: Training
-
-
 class Wrapped:
     causal = argument_tree = None
     conditions: Mapping[str, Any] = MappingProxyType({})
     default_reference: ReferenceName = "average"
 
     def __init__(self, description: Description, predictor: Predictor) -> None:
-        self.description, self.predictor, own = description, predictor, description
-        self.origin, self.target, self.risky, self.cutoff = own.origin, own.target, own.risky, own.cutoff
-        self.columns, self.profiles, self.children = own.columns, own.profiles, own.children
-        self.references: dict[ReferenceName, Reference] = own.references
-        self.training, self.outcome, self.margin = own.training, own.target.name, own.cutoff * MARGIN_OF_A_CUTOFF
-        self.column = {column.name: column for column in (*own.columns, own.target)}
-        self.formulas = Formulas({column.name: column for column in own.columns})
-        self.inputs = tuple(feed.column for feed in own.feeds if feed.column not in own.idle)
+        self.description = description
+        self.predictor = predictor.configured(description.model_inputs, description.settings)
+        self.origin, self.target, self.risky = description.origin, description.target, description.risky
+        self.columns, self.profiles, self.children = description.columns, description.profiles, description.children
+        self.references: dict[ReferenceName, Reference] = description.references
+        self.training, self.outcome = description.training, self.target.name
+        self.cutoff, self.margin = description.cutoff, description.cutoff * MARGIN_OF_A_CUTOFF
+        self.column = {column.name: column for column in (*self.columns, self.target)}
+        self.formulas = Formulas({column.name: column for column in self.columns})
+        unused = description.unused_inputs
+        self.inputs = tuple(taken.column for taken in description.model_inputs if taken.column not in unused)
         self.defaults: Mapping[str, Value] = dict.fromkeys(self.inputs)
-        self.concepts = {name: Concept(own.children[name], own.mined.get(name)) for name in own.children if name}
-        self.parent = parents_in(own.children)
+        self.concepts = {
+            name: Concept(nodes, description.mined.get(name)) for name, nodes in self.children.items() if name
+        }
+        self.parent = parents_in(self.children)
         self.risk_sign = dict.fromkeys([DECISION, *self.parent], 1)
-        self.most_rows_shared = _ROWS_SHARED[own.origin.shares]
-        predictor.feeds = own.feeds
-        self._idle = {name: cells_holding(self.column[name], [value]) for name, value in own.idle.items()}
+        self.most_rows_shared = _ROWS_SHARED[self.origin.shares]
+        self._placeholders = {name: cells_holding(self.column[name], [value]) for name, value in unused.items()}
         self._logit_of = lru_cache(_CASES_REMEMBERED)(lambda values: float(self.logits(self._cells_of(values))[0]))
-        self._own_shares_of = lru_cache(_CASES_REMEMBERED)(lambda values: self.own_shares(self._cells_of(values))[0])
+        self._contributions_of = lru_cache(_CASES_REMEMBERED)(lambda values: self.contributions(self._cells_of(values)))
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any], name: str) -> "Wrapped":
+        """Open a file's JSON, and check that the installed library still gives the risks that it records."""
+        model = cls(*read_wrapped(document, name))
+        with as_input_error(f"{name} is damaged"):
+            gap = np.abs(model.risks(model.logits(model.background)) - model.description.background_risks).max()
+        if gap > _SAME_RISK:
+            raise InputError(
+                f"{name} gives other risks here than when it was wrapped, by up to {gap:.2g}. "
+                f"Install the version of {model.origin.name} that it was wrapped with, or wrap it again."
+            )
+        if model.origin.guesses:
+            warn(
+                f"An earlier release wrapped {name}, and guessed {', and '.join(model.origin.guesses)}. "
+                "To prove it, wrap the model again with --recorded, and --target or --predicts."
+            )
+        return model
 
     def __repr__(self) -> str:
         return f"<whyrisk: a wrapped {self.origin.name} of {len(self.inputs)} columns>"
@@ -104,18 +102,19 @@ class Wrapped:
 
     @cached_property
     def hash(self) -> str:
-        """One that lives only in Python is known by its risks on the sample, which the description holds."""
-        own = self.description
-        known_by = own.columns, own.cutoff, own.children, own.feeds, own.background, own.training.table_hash
-        risks = [round(risk, 6) for risk in own.background_risks]
-        encoded = msgspec.json.encode((known_by, risks), enc_hook=str)
+        """What a log knows the model by. For one that lives only in Python, that is its risks on the background."""
+        stored, settings = self.description, self.description.settings
+        known_by = stored.columns, stored.cutoff, stored.children, stored.model_inputs, stored.background
+        calling = (
+            [] if (settings.missing, settings.iterations) == (None, "best") else [settings.missing, settings.iterations]
+        )
+        risks = [round(risk, 6) for risk in stored.background_risks]
+        encoded = msgspec.json.encode(((*known_by, stored.training.table_hash), risks, *calling), enc_hook=str)
         return hashlib.sha256(encoded + (self.predictor.stored() or b"")).hexdigest()
 
     def save(self, path: str | Path) -> None:
         """Write the file that `whyrisk wrap` would."""
-        from .file import save_wrapped
-
-        save_wrapped(self, path)
+        write_wrapped(self.description, self.predictor, path)
 
     @cached_property
     def background(self) -> dict[str, Any]:
@@ -133,16 +132,16 @@ class Wrapped:
     def _cells_of(self, values: Sequence[Value]) -> dict[str, Any]:
         return {name: cells_holding(self.column[name], [v]) for name, v in zip(self.inputs, values, strict=True)}
 
-    def _fed(self, cells: Cells) -> list[Any]:
+    def _model_cells(self, cells: Cells) -> list[Any]:
         rows = len(cells[self.inputs[0]])
-        names = (feed.column for feed in self.description.feeds)
-        return [self._idle[name].repeat(rows) if name in self._idle else cells[name] for name in names]
+        names = (taken.column for taken in self.predictor.inputs)
+        return [self._placeholders[name].repeat(rows) if name in self._placeholders else cells[name] for name in names]
 
     def logits(self, cells: Cells) -> np.ndarray:
         if not len(cells[self.inputs[0]]):
             return np.zeros(0)
-        with blaming(f"the {self.origin.name} model cannot score these values"):
-            chances = self.predictor.probabilities(self._fed(cells))
+        with as_input_error(f"the {self.origin.name} model cannot score these values"):
+            chances = self.predictor.probabilities(self._model_cells(cells))
         with np.errstate(divide="ignore"):
             logits = np.log(chances) - np.log1p(-chances)
         logits = np.where(np.isinf(logits), np.sign(logits) * self._logit_of_certainty, logits)
@@ -160,18 +159,18 @@ class Wrapped:
         above = logit(min(cutoff + 10.0**-DECIMALS / 2, 1 - 1e-16))
         return float(np.clip(above, -self._logit_of_certainty, np.nextafter(self._logit_of_certainty, 0)))
 
-    def own_shares(self, cells: Cells) -> np.ndarray:
-        """A row for each case, against no reference yet."""
+    def contributions(self, cells: Cells) -> np.ndarray:
+        """Each input's contribution to each row's logit, before a reference is subtracted."""
         if self.origin.shares == "sampled":
             return shapley(self.logits, self.encoded(cells), self.background)
-        with blaming(f"the {self.origin.name} model cannot share these values out"):
-            shares = self.predictor.shares(self._fed(cells))
-        scored = [at for at, feed in enumerate(self.description.feeds) if feed.column not in self._idle]
+        with as_input_error(f"the {self.origin.name} model cannot explain these values"):
+            shares = self.predictor.contributions(self._model_cells(cells))
+        scored = [at for at, taken in enumerate(self.predictor.inputs) if taken.column not in self._placeholders]
         return shares[:, scored] * (-1 if self.description.is_reversed else 1)
 
-    def _against(self, reference: Reference, logits: np.ndarray, own_shares: np.ndarray) -> np.ndarray:
-        """What a library's float32 leaves over goes to the largest share."""
-        shares = own_shares - [reference[name] for name in self.inputs]
+    def _shares_against(self, reference: Reference, logits: np.ndarray, contributions: np.ndarray) -> np.ndarray:
+        """Contributions less the reference's. The largest takes up the float32 rounding, so that they add up."""
+        shares = contributions - [reference[name] for name in self.inputs]
         shares[np.abs(shares) < _ROUNDING] = 0
         shares[np.arange(len(shares)), np.abs(shares).argmax(axis=1)] += (
             logits - reference[DECISION] - shares.sum(axis=1)
@@ -179,12 +178,12 @@ class Wrapped:
         return shares
 
     def shares(self, cells: Cells, reference: Reference) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        shares = self._against(reference, logits := self.logits(cells), self.own_shares(cells))
+        shares = self._shares_against(reference, logits := self.logits(cells), self.contributions(cells))
         return logits, dict(zip(self.inputs, np.ascontiguousarray(shares.T), strict=True))
 
     def reference_among(self, cells: Cells) -> Reference:
-        """The mean of these rows."""
-        shares = dict(zip(self.inputs, self.own_shares(cells).T, strict=True))
+        """The reference that is the mean of these rows."""
+        shares = dict(zip(self.inputs, self.contributions(cells).T, strict=True))
         return references.average(shares | {DECISION: self.logits(cells)})
 
     def borderline(self, cells: Cells, cutoff: float) -> Reference | None:
@@ -199,10 +198,10 @@ class Wrapped:
         return self._logit_of(self._values_of(case))
 
     def shares_of(self, case: Case, reference: Reference) -> dict[str, float]:
-        own = self._against(
-            reference, np.array([self.logit_of(case)]), self._own_shares_of(self._values_of(case))[None]
+        [row] = self._shares_against(
+            reference, np.array([self.logit_of(case)]), self._contributions_of(self._values_of(case))
         )
-        shares = dict[str, float](zip(self.inputs, own[0].tolist(), strict=True))
+        shares = dict[str, float](zip(self.inputs, row.tolist(), strict=True))
         return shares | {
             name: math.fsum(shares[feature] for feature in self.features_under(name)) for name in self.concepts
         }
@@ -226,26 +225,28 @@ class Wrapped:
         )
 
     def varying(self, case: Case) -> Varying:
-        own = self._cells_of(self._values_of(case))
-        return lambda name, values: self._crossed(own, name, values)[0]
+        fixed = self._cells_of(self._values_of(case))
+        return lambda name, values: self._crossed(fixed, name, values)[0]
 
     def beside(self, case: Case) -> Callable[[Cells], np.ndarray]:
-        own = self._cells_of(self._values_of(case))
+        fixed = self._cells_of(self._values_of(case))
 
         def logits(cells: Cells) -> np.ndarray:
             rows = len(next(iter(cells.values())))
-            return self.logits({name: cells[name] if name in cells else one.repeat(rows) for name, one in own.items()})
+            return self.logits(
+                {name: cells[name] if name in cells else one.repeat(rows) for name, one in fixed.items()}
+            )
 
         return logits
 
     def _crossed(self, rows: Cells, name: str, values: Sequence[Value]) -> np.ndarray:
         """The logit of each row with each of the values."""
         count, tried = len(rows[name]), cells_holding(self.column[name], values)
-        cells = {other: own.repeat(len(values)) for other, own in rows.items()}
+        cells = {other: column.repeat(len(values)) for other, column in rows.items()}
         return self.logits(cells | {name: tried[np.tile(np.arange(len(values)), count)]}).reshape(count, len(values))
 
     def turning_points(self, name: str) -> Sequence[float]:
-        """A step is taken from both sides, as libraries differ in where a value on it falls."""
+        """The values on both sides of each split, since libraries differ in where a value on a split falls."""
         profile = self.profiles[name]
         if self.origin.splits is None:
             return sorted(set(profile.percentiles))

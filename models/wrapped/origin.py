@@ -23,7 +23,7 @@ class Scale(Record, frozen=True):
 
     @property
     def per_logit(self) -> float:
-        """Negative, as more risk is fewer points."""
+        """Points for one unit of log-odds. It is negative, as more risk is fewer points."""
         return -self.doubling / math.log(2)
 
     def logit(self, points: Any) -> Any:
@@ -32,7 +32,7 @@ class Scale(Record, frozen=True):
     def risk(self, points: Any) -> Any:
         return np.round(sigmoid(self.logit(points)), DECIMALS)
 
-    def points_at(self, logit: float) -> float:
+    def points_at(self, logit: Any) -> Any:
         return self.points + (logit + math.log(self.odds)) * self.per_logit
 
 
@@ -41,14 +41,21 @@ class Origin(Record, frozen=True):
     name: str
     """As answers call it, such as "LightGBM" or "Pipeline"."""
     shares: Literal["own", "sampled"]
+    """Whether shares are the library's contributions, or sampled Shapley values."""
     splits: dict[str, tuple[float, ...]] | None = None
-    """Where the risk can step, for each quantity. None unless it is level everywhere else."""
+    """For each numeric input, the values at which the risk can jump. None unless it is constant between them."""
     scale: Scale | None = None
     has_target: bool = False
+    proved_rows: int = 0
+    """On how many rows it gave production's recorded risks; 0 if it was wrapped without them."""
+    guesses: tuple[str, ...] = ()
+    """What was assumed without evidence, in a file of format version 2."""
+    holds_real_rows: bool = False
+    """Whether the background is rows of the sample, as in a file of format version 2."""
 
 
 def scale_of(given: Any) -> Scale:
-    """From `600,19,50`, or the three numbers."""
+    """Parse `600,19,50`, or take the three numbers."""
     try:
         scale = Scale(*map(float, given.split(",") if isinstance(given, str) else given))
     except (TypeError, ValueError):
@@ -66,7 +73,7 @@ def scale_of(given: Any) -> Scale:
 
 
 def as_risk(cutoff: float, scale: Scale | None) -> float:
-    """For a scorecard, a cut-off above 1 is in points."""
+    """A cut-off as a risk. For a scorecard, one above 1 is given in points."""
     risk = float(scale.risk(cutoff)) if scale and cutoff > 1 else cutoff
     if not 0 < risk < 1:
         points = ", or be a score that the scorecard could give" if scale else ""

@@ -1,81 +1,139 @@
-"""What stands between typed cells and another library's model."""
+"""The interface to another library's model, and the conversion of typed cells to what that model takes."""
 
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError, nearest, quoted
-from ..base.spelling import name_key, plain_number, tidy
-from ..columns.column import Record
+from ..base.spelling import name_key, number_text, plain_number, tidy
+from ..columns.cells import Cells
+from ..columns.column import Column, Record
 from ..tables.reader import Table
 from .origin import Library
 
-Original = bool | int | float | str
+Category = bool | int | float | str
+Iterations = Literal["best", "all"] | int
 MARGINS = "Its output is no probability, as with margins or a regressor. Wrap a model that gives the chance of a class."
 MANY_CLASSES = "It tells more than two classes apart, and whyrisk explains one risk. Wrap a binary classifier."
+_MOST_NEGATIVE_CODES = 9
 
 
-class Feed(Record, frozen=True):
+class ModelInput(Record, frozen=True):
     """One input of the model, and the table's column that it is read from."""
 
     column: str
     holds: Literal["number", "text", "date"]
-    categories: tuple[Original, ...] = ()
-    """As the model knows them, and in its order. Only text has them."""
+    categories: tuple[Category, ...] = ()
+    """For text: the categories as the model spells them, in its order."""
+
+
+class Settings(Record, frozen=True):
+    """How to call the model, where its file does not say. The defaults are what format version 2 did."""
+
+    missing: float | None = None
+    """The number that XGBoost takes as a missing value."""
+    iterations: Iterations = "best"
+    outputs: tuple[str, ...] = ()
+    """The ONNX outputs that hold the probabilities."""
+    truncates: bool = False
+    """Whether fractions are cast to an ONNX integer input. Only migrated files do so."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known, besides the model's file, of how the model is called."""
+
+    table: Table
+    columns: Mapping[str, Column]
+    """The dictionary's entry for each column."""
+    candidates: Sequence[str]
+    """The columns that could be the inputs of a model which does not name them."""
+    outcomes: Sequence[str] = ()
+    """The target and the recorded risks, which are never inputs."""
+    categorical: Sequence[str] | None = None
+    missing: float | None = None
+    """NaN if no number stands for a missing value, and None if that is unknown."""
+    iterations: Iterations | None = None
+    recorded_points: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to call the model that its file allows."""
+
+    predictor: "Predictor"
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """From each open question, such as `--missing`, to this reading's answer."""
+    is_plausible: bool = True
+    """Whether the file and the sample point to it. Other readings are tried only against recorded risks."""
 
 
 class Predictor:
-    """Its methods take one array of cells for each of its feeds."""
+    """Another library's model. Methods that take `cells` take one array for each of `inputs`."""
 
     library: ClassVar[Library]
     name = ""
     classes: Sequence[Any] = ()
-    """Its two labels, if it knows them. Its probability is that of the second."""
-    feeds: Sequence[Feed] = ()
-    has_shares = False
+    """The two class labels, if the model has them. `probabilities` are those of the second."""
+    inputs: Sequence[ModelInput] = ()
+    settings = Settings()
+    names_its_inputs = True
+    has_contributions = False
 
-    def feeds_from(self, table: Table, spare: Sequence[str], target: str | None) -> list[Feed]:
-        """`spare` are the table's columns that may be inputs, for a model that does not name its own."""
+    def configured(self, inputs: Sequence[ModelInput], settings: Settings = settings) -> Self:
+        """A copy that shares the loaded model."""
+        predictor = copy.copy(self)
+        predictor.inputs, predictor.settings = tuple(inputs), settings
+        return predictor
+
+    def readings(self, evidence: Evidence) -> list[Reading]:
+        """Each way to call the model on this table, the likeliest first."""
         raise NotImplementedError
 
     def probabilities(self, cells: Sequence[Any]) -> np.ndarray:
         raise NotImplementedError
 
-    def shares(self, cells: Sequence[Any]) -> np.ndarray:
-        """A row of logits for each case, which add up to its own but for a constant."""
+    def contributions(self, cells: Sequence[Any]) -> np.ndarray:
+        """Each input's contribution to each row's logit. A row's add up to its logit, less a constant."""
         raise NotImplementedError
 
     def splits(self) -> list[Sequence[float]] | None:
-        """For each feed, the values at which the probability can step. None unless it is level everywhere else."""
+        """For each input, the values at which the probability can jump. None unless it is constant between them."""
         return None
 
+    def codes(self, position: int, cells: Cells) -> dict[str, str]:
+        """The numbers that the model takes as codes rather than amounts in this input, each with its meaning."""
+        return {}
+
     def stored(self) -> bytes | None:
-        """None for a model that lives only in Python."""
+        """The model as its file holds it, or None if it lives only in Python."""
         return None
 
 
 @contextmanager
-def blaming(what: str) -> Iterator[None]:
-    """Another library's model can fail in any way."""
+def as_input_error(failure: str) -> Iterator[None]:
+    """Turn whatever another library raises into an `InputError` that starts with `failure`."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
         cause = " ".join(str(error).partition("Stack trace")[0].split())[:400]
-        raise InputError(f"{what}: {cause.rstrip('.') or type(error).__name__}.") from error
+        raise InputError(f"{failure}: {cause.rstrip('.') or type(error).__name__}.") from error
 
 
 def columns_named(names: Sequence[str], table: Table) -> list[str]:
-    """The table's own name for each. Libraries turn spaces and signs into `_`."""
-    own = [str(name) for name in table.frame]
-    by_key = {name_key(name): name for name in reversed(own)}
-    found = [name if name in own else by_key.get(name_key(name)) for name in names]
+    """The table's column for each of the model's names, in which libraries turn spaces and signs into `_`."""
+    present = [str(name) for name in table.frame]
+    by_key = {name_key(name): name for name in reversed(present)}
+    found = [name if name in present else by_key.get(name_key(name)) for name in names]
     if absent := [name for name, column in zip(names, found, strict=True) if column is None]:
-        close = nearest(absent[0], [name for name in own if name not in found])
+        close = nearest(absent[0], [name for name in present if name not in found])
         raise InputError(
             f"{table.name} lacks {len(absent)} of the model's {len(names)} inputs: "
             f"{', '.join(map(quoted, absent[:8]))}."
@@ -87,52 +145,74 @@ def columns_named(names: Sequence[str], table: Table) -> list[str]:
     return [column for column in found if column]
 
 
-def columns_in_order(count: int, spare: Sequence[str], table: Table) -> list[str]:
-    if len(spare) != count:
+def columns_in_order(count: int, evidence: Evidence) -> list[str]:
+    """The inputs of a model that does not name them."""
+    if len(evidence.candidates) != count:
         raise InputError(
-            f"the model does not name its {count} inputs, and {table.name} has {len(spare)} that could be them. "
-            "Give just those, in the model's order, or mark the others `id` or `ignore` in the dictionary."
+            f"the model does not name its {count} inputs, and {evidence.table.name} has {len(evidence.candidates)} "
+            "that could be them. Give just those, in the model's order, or mark the others `id` or `ignore` in the "
+            "dictionary."
         )
-    table.notify(
-        f"The model does not name its inputs, so they are taken in the table's order, from {quoted(spare[0])}."
-    )
-    return list(spare)
+    return list(evidence.candidates)
 
 
-def stored_text(category: Original) -> str:
+def numbers_in(cells: Cells) -> np.ndarray:
+    """Each row's number, with true and false as 1 and 0, and NaN for a gap or any other word."""
+    words = cells.texts.str.lower()
+    return np.select([words == "true", words == "false"], [1, 0], cells.parsed.values)[cells.positions]
+
+
+def likely_codes(numbers: np.ndarray) -> list[float]:
+    """The values of a column that look like codes: a few negative whole numbers, or 99, 998 and so on at the top."""
+    values = np.unique(numbers[~np.isnan(numbers)]).tolist()
+    negative = [value for value in values if value < 0]
+    if len(negative) > _MOST_NEGATIVE_CODES or any(value % 1 for value in negative):
+        negative = [value for value in negative[:3] if is_sentinel(value)]
+    top = [value for value in values[-3:] if value > 90 and set(number_text(value)[:-1]) == {"9"}]
+    rest = max((value for value in values if value not in top), default=0)
+    return negative + [value for value in top if value > 1.5 * rest]
+
+
+def is_sentinel(number: float) -> bool:
+    """Whether it is a number such as -99 or -8888, which is hardly ever an amount."""
+    return number <= -99 and len(set(number_text(-number))) == 1
+
+
+def stored_text(category: Category) -> str:
     return tidy(str(category))
 
 
-def places_among(cells: pd.Categorical, categories: Sequence[Original]) -> np.ndarray:
-    """Each cell's place among the categories; NaN for a gap or a stranger."""
-    places = {stored_text(category): float(at) for at, category in enumerate(categories)}
-    return np.array([*(places.get(category, np.nan) for category in cells.categories), np.nan])[cells.codes]
+def category_positions(cells: pd.Categorical, categories: Sequence[Category]) -> np.ndarray:
+    """Each cell's position among the categories; NaN for a gap or an unknown category."""
+    positions = {stored_text(category): float(at) for at, category in enumerate(categories)}
+    return np.array([*(positions.get(category, np.nan) for category in cells.categories), np.nan])[cells.codes]
 
 
 def as_numbers(cells: Any) -> np.ndarray:
-    """The dictionary may call a column of numbers a category, and yes or no is 1 or 0. A code in words is a gap."""
+    """Cells for an input that takes numbers. True and false are 1 and 0, and a code in words is a gap."""
     if not isinstance(cells, pd.Categorical):
         return np.where(cells < -1e299, np.nan, cells)
     numbers = [{"true": 1.0, "false": 0.0}.get(text.lower(), plain_number(text)) for text in cells.categories]
-    if strangers := [text for at, text in enumerate(cells.categories) if numbers[at] is None and at in cells.codes]:
-        raise InputError(f"the model takes a number where {quoted(strangers[0])} stands.")
+    if words := [text for at, text in enumerate(cells.categories) if numbers[at] is None and at in cells.codes]:
+        raise InputError(f"the model takes a number where {quoted(words[0])} stands.")
     return np.array([*numbers, np.nan], dtype=float)[cells.codes]
 
 
-def as_originals(cells: pd.Categorical, categories: Sequence[Original], gap: Any) -> np.ndarray:
-    originals = {stored_text(category): category for category in categories}
-    return np.array([*(originals.get(text, text) for text in cells.categories), gap], dtype=object)[cells.codes]
+def as_categories(cells: pd.Categorical, categories: Sequence[Category], gap: Any) -> np.ndarray:
+    """Cells as the model spells and types its categories."""
+    spellings = {stored_text(category): category for category in categories}
+    return np.array([*(spellings.get(text, text) for text in cells.categories), gap], dtype=object)[cells.codes]
 
 
-def as_matrix(cells: Sequence[Any], feeds: Sequence[Feed]) -> np.ndarray:
-    matrix = np.empty((len(cells[0]), len(feeds)))
-    for at, (own, feed) in enumerate(zip(cells, feeds, strict=True)):
-        matrix[:, at] = places_among(own, feed.categories) if feed.categories else as_numbers(own)
+def as_matrix(cells: Sequence[Any], inputs: Sequence[ModelInput]) -> np.ndarray:
+    matrix = np.empty((len(cells[0]), len(inputs)))
+    for at, (column, taken) in enumerate(zip(cells, inputs, strict=True)):
+        matrix[:, at] = category_positions(column, taken.categories) if taken.categories else as_numbers(column)
     return matrix
 
 
-def of_the_second_class(output: Any, rows: int) -> np.ndarray:
-    """From one column of probabilities, or two."""
+def second_class_probabilities(output: Any, rows: int) -> np.ndarray:
+    """Check that a model's output is one or two columns of probabilities, and return the last."""
     output = np.asarray(output, dtype=float)
     if output.shape[:1] != (rows,) or output.ndim > 2:
         raise InputError(

@@ -17,11 +17,14 @@ from ..columns.cells import Cells
 from ..columns.column import Column
 from ..tables.reader import Table
 from .origin import Scale
-from .predictor import Feed, Predictor, as_numbers, columns_named
+from .predictor import Evidence, ModelInput, Predictor, Reading, as_numbers, columns_named, is_sentinel
 
 FIELDS = ("variable", "bin", "points")
+JOINER = "%,%"
+"""What joins the values of one bin."""
+Row = tuple[str, str, float]
 _END = r"\s*([-+]?(?:inf|[\d.]+(?:e[-+]?\d+)?))\s*"
-_INTERVAL = re.compile(rf"([\[(]){_END},{_END}([\])])", re.IGNORECASE)
+INTERVAL = re.compile(rf"([\[(]){_END},{_END}([\])])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,12 @@ class _Interval:
 class _Variable:
     intervals: dict[_Interval, float] = field(default_factory=dict)
     values: dict[str, float] = field(default_factory=dict)
-    """Categories, and numbers that have a bin of their own."""
+    """The points of each category, or of each number that is a bin by itself."""
     missing: float = np.nan
 
     def add(self, part: str, points: float) -> bool:
-        """False if another bin already holds some of it."""
-        if found := _INTERVAL.fullmatch(part):
+        """Add one interval or value of a bin. Returns False if it overlaps an earlier one."""
+        if found := INTERVAL.fullmatch(part):
             self.intervals[new := _Interval(float(found[2]), float(found[3]), found[1] == "[", found[4] == "]")] = (
                 points
             )
@@ -66,15 +69,22 @@ class _Variable:
             return np.array([*(known.get(value_key(c), np.nan) for c in cells.categories), self.missing])[cells.codes]
         numbers = as_numbers(cells)
         points = np.where(np.isnan(numbers), self.missing, np.nan)
-        for interval, own in self.intervals.items():
-            points[interval.holds(numbers)] = own
-        for value, own in self.values.items():
-            points[numbers == plain_number(value)] = own
+        for interval, given in self.intervals.items():
+            points[interval.holds(numbers)] = given
+        for value, given in self.values.items():
+            points[numbers == plain_number(value)] = given
         return points
 
+    def is_code(self, value: str) -> bool:
+        """Whether a number with a bin by itself is a special value. Counts such as 0, 1 and 2 are ordinary."""
+        if not (number := plain_number(value)) or not self.intervals:
+            return bool(number and is_sentinel(number))
+        ends = [end for interval in self.intervals for end in (interval.low, interval.high)]
+        is_far_above = number > max(90, *(end + 1 for end in ends if np.isfinite(end)), 0)
+        return number < 0 or is_far_above or any(interval.holds(number) for interval in self.intervals)
 
-def rows_of(table: Table) -> bytes:
-    """The card as it is stored."""
+
+def rows_of(table: Table) -> list[Row]:
     for name in FIELDS:
         if name not in table.frame:
             raise unknown("column", name, map(str, table.frame), f"{table.name} is no scorecard")
@@ -82,11 +92,11 @@ def rows_of(table: Table) -> bytes:
     if np.isnan(points).any():
         raise InputError(f"{table.at(int(np.isnan(points).argmax()), 'points')}: the bin has no points.")
     variables, bins = (table.frame[name].astype(str).fillna("").str.strip().tolist() for name in FIELDS[:2])
-    return json.dumps(list(zip(variables, bins, points.tolist(), strict=True))).encode()
+    return list(zip(variables, bins, points.tolist(), strict=True))
 
 
 class Scorecard(Predictor):
-    library, name, has_shares = "scorecard", "scorecard", True
+    library, name, has_contributions = "scorecard", "scorecard", True
 
     def __init__(self, data: bytes, scale: Scale) -> None:
         self._data, self._scale, self._base = data, scale, 0.0
@@ -98,41 +108,55 @@ class Scorecard(Predictor):
                 self._base += points
             elif not name or not text:
                 raise InputError(f"a row of the scorecard, with {points:g} points, lacks its variable or its bin.")
-            elif not all(self._variables[name].add(tidy(part), points) for part in text.split("%,%")):
+            elif not all(self._variables[name].add(tidy(part), points) for part in text.split(JOINER)):
                 raise InputError(f"in the scorecard, the bin {quoted(text)} of {quoted(name)} overlaps another.")
-        for name, own in self._variables.items():
-            if own.intervals and (words := [value for value in own.values if plain_number(value) is None]):
+        for name, variable in self._variables.items():
+            if variable.intervals and (words := [value for value in variable.values if plain_number(value) is None]):
                 raise InputError(
                     f"in the scorecard, the bin {quoted(words[0])} of {quoted(name)} is no interval or number."
                 )
         if not self._variables:
             raise InputError("the scorecard has no variables.")
 
-    def feeds_from(self, table: Table, spare: Sequence[str], target: str | None) -> list[Feed]:
-        pairs = zip(columns_named(list(self._variables), table), self._variables.values(), strict=True)
-        return [Feed(name, "number") if own.intervals else Feed(name, "text", tuple(own.values)) for name, own in pairs]
+    def readings(self, evidence: Evidence) -> list[Reading]:
+        pairs = zip(columns_named(list(self._variables), evidence.table), self._variables.values(), strict=True)
+        inputs = [
+            ModelInput(name, "number") if variable.intervals else ModelInput(name, "text", tuple(variable.values))
+            for name, variable in pairs
+        ]
+        return [Reading(self.configured(inputs))]
 
     def _points(self, cells: Sequence[Any]) -> np.ndarray:
-        points = np.column_stack([own.points(c) for own, c in zip(self._variables.values(), cells, strict=True)])
+        points = np.column_stack(
+            [variable.points(c) for variable, c in zip(self._variables.values(), cells, strict=True)]
+        )
         for row, at in np.argwhere(np.isnan(points))[:1]:
             value = cells[at][row]
             held = "a gap" if pd.isna(value) else quoted(value if isinstance(value, str) else number_text(value))
-            raise InputError(f"the scorecard has no bin for {held} in {quoted(self.feeds[at].column)}.")
+            raise InputError(f"the scorecard has no bin for {held} in {quoted(self.inputs[at].column)}.")
         return points
 
-    def probabilities(self, cells: Sequence[Any]) -> np.ndarray:
-        return sigmoid(self._scale.logit(self._base + self._points(cells).sum(axis=1)))
+    def scores(self, cells: Sequence[Any]) -> np.ndarray:
+        return self._base + self._points(cells).sum(axis=1)
 
-    def shares(self, cells: Sequence[Any]) -> np.ndarray:
+    def probabilities(self, cells: Sequence[Any]) -> np.ndarray:
+        return sigmoid(self._scale.logit(self.scores(cells)))
+
+    def contributions(self, cells: Sequence[Any]) -> np.ndarray:
         return self._points(cells) / self._scale.per_logit
 
     def splits(self) -> list[Sequence[float]]:
         return [
             sorted(
-                {*(end for i in own.intervals for end in (i.low, i.high)), *filter(None, map(plain_number, own.values))}
+                {end for interval in variable.intervals for end in (interval.low, interval.high)}
+                | {number for number in map(plain_number, variable.values) if number is not None}
             )
-            for own in self._variables.values()
+            for variable in self._variables.values()
         ]
+
+    def codes(self, position: int, cells: Cells) -> dict[str, str]:
+        variable = list(self._variables.values())[position]
+        return {value: f"code {value}" for value in variable.values if variable.is_code(value)}
 
     def stored(self) -> bytes:
         return self._data

@@ -1,5 +1,6 @@
 """From what a user has (a file, a booster, a classifier or a function) to its `Predictor`."""
 
+import json
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -10,28 +11,51 @@ import pandas as pd
 from ..base import limits
 from ..base.errors import InputError, Notify
 from ..base.files import existing, refuse_pickle
-from ..tables.reader import ReadOptions, read_table, table_of
-from .boosters import LightGBM, XGBoost
+from ..tables.reader import ReadOptions, Table, read_table, table_of
 from .in_python import InPython, classes_of
+from .lightgbm_model import LightGBM
 from .onnx_graph import OnnxGraph
+from .optbinning_table import OptbinningTable, is_optbinning
 from .origin import Library, Scale
 from .predictor import Predictor
 from .scorecard import FIELDS, Scorecard, rows_of
+from .xgboost_model import XGBoost
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
 
 
-def predictor_for(library: Library, data: bytes, scale: Scale | None) -> Predictor:
-    if library != "scorecard":
-        if scale:
-            raise InputError("--scale is for a scorecard, and this model is none.")
-        return {"lightgbm": LightGBM, "xgboost": XGBoost, "onnx": OnnxGraph}[library](data)
+def _required(scale: Scale | None) -> Scale:
     if not scale:
         raise InputError(
             "a scorecard needs --scale POINTS,ODDS,PDO. 600,19,50 means 600 points at odds of 19 good to 1 bad, "
             "and 50 more points to double the odds."
         )
-    return Scorecard(data, scale)
+    return scale
+
+
+def predictor_for(library: Library, data: bytes, scale: Scale | None) -> Predictor:
+    if library == "scorecard":
+        return Scorecard(data, _required(scale))
+    if scale:
+        raise InputError("--scale is for a scorecard, and this model is none.")
+    return {"lightgbm": LightGBM, "xgboost": XGBoost, "onnx": OnnxGraph}[library](data)
+
+
+def _scorecard(table: Table, scale: Scale | None) -> Predictor:
+    if is_optbinning(rows := rows_of(table)):
+        return OptbinningTable(rows, _required(scale))
+    return predictor_for("scorecard", json.dumps(rows).encode(), scale)
+
+
+def _is_lightgbm(data: bytes) -> bool:
+    start = data[:200].removeprefix(b"\xef\xbb\xbf").lstrip()
+    return start.startswith(b"tree") and b"version=" in start
+
+
+def is_a_scorecard(path: Path) -> bool:
+    refuse_pickle(path)
+    with path.open("rb") as file:
+        return path.suffix.lower() in (*_TABLES, ".txt") and not _is_lightgbm(file.read(200))
 
 
 def _from_file(path: Path, scale: Scale | None, reading: ReadOptions, notify: Notify) -> Predictor:
@@ -39,12 +63,10 @@ def _from_file(path: Path, scale: Scale | None, reading: ReadOptions, notify: No
     limits.check(f"the size of {path} in bytes", path.stat().st_size, limits.THEIR_MODEL_BYTES)
     data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     start = data[:200].lstrip()
-    if start.startswith(b"tree") and b"version=" in start:
+    if _is_lightgbm(data):
         return predictor_for("lightgbm", data, scale)
-    if path.suffix.lower() in (*_TABLES, ".txt"):
-        return predictor_for(
-            "scorecard", rows_of(read_table(path, FIELDS, replace(reading, sheet=None), notify, totals=False)), scale
-        )
+    if is_a_scorecard(path):
+        return _scorecard(read_table(path, FIELDS, replace(reading, sheet=None), notify, totals=False), scale)
     if b'"whyrisk-' in start:
         raise InputError(f"{path} is already a whyrisk model, and needs no wrapping.")
     if b'"tree_info"' in data and b'"learner"' not in data and start.startswith(b"{"):
@@ -53,18 +75,34 @@ def _from_file(path: Path, scale: Scale | None, reading: ReadOptions, notify: No
 
 
 def predictor_of(
-    model: Any, sample: tuple[pd.DataFrame, list[str]] | None, scale: Scale | None, reading: ReadOptions, notify: Notify
+    model: Any,
+    sample: tuple[pd.DataFrame, list[str]] | None,
+    scale: Scale | None,
+    reading: ReadOptions,
+    notify: Notify,
+    keeps_all_trees: bool,
 ) -> Predictor:
     if isinstance(model, str | Path):
         return _from_file(existing(model), scale, reading, notify)
+    if isinstance(model, dict) and model and all(isinstance(part, pd.DataFrame) for part in model.values()):
+        model = pd.concat(model.values())  # scorecardpy gives a table for each variable.
     if isinstance(model, pd.DataFrame):
-        return predictor_for("scorecard", rows_of(table_of(model, FIELDS, notify)), scale)
+        # optbinning's bins of categories are arrays, which print with "..." when they are long.
+        model = model.map(
+            lambda cell: repr([str(value) for value in cell]) if pd.api.types.is_list_like(cell) else cell
+        )
+        return _scorecard(table_of(model, FIELDS, notify), scale)
     library, is_estimator = type(model).__module__.partition(".")[0], hasattr(model, "fit")
     classes = classes_of(model) if is_estimator else ()
     if library == "lightgbm":
-        found = predictor_for("lightgbm", getattr(model, "booster_", model).model_to_string().encode(), scale)
-    elif library == "xgboost" and math.isnan(getattr(model, "missing", math.nan)):
+        text = getattr(model, "booster_", model).model_to_string(num_iteration=-1 if keeps_all_trees else None)
+        found = predictor_for("lightgbm", text.encode(), scale)
+    elif library == "xgboost":
         found = predictor_for("xgboost", bytes((model.get_booster() if is_estimator else model).save_raw("ubj")), scale)
+        assert isinstance(found, XGBoost)
+        found.usual_iterations = "best" if is_estimator else "all"
+        if is_estimator:
+            found.usual_missing = math.nan if model.missing is None else float(model.missing)
     elif library == "onnx":
         return predictor_for("onnx", model.SerializeToString(), scale)
     elif is_estimator or callable(model) or hasattr(model, "predict_proba"):

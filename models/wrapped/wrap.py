@@ -2,49 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import e, isfinite
+from math import isnan, nan
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import replace
 
-from .. import references
 from ..base.errors import InputError, Notify, ignore, quoted, unknown, warn
-from ..base.spelling import TRUTHS, value_key
-from ..cam.learning.fit import FitOptions, mining_for
-from ..cam.model import Training, Validation
-from ..cases.typed import table_hash, values_in
-from ..columns.column import SCORED_KINDS, Column, Profile, percentiles_of
+from ..base.spelling import plain_number
+from ..columns.column import SET_ASIDE_KINDS, Column
 from ..columns.dictionary import dictionary_of
-from ..columns.observed import observed
-from ..embedding import encoder
-from ..learning.auc import auc, auc_error, curves
-from ..learning.dataset import profile_of, target_among
-from ..learning.naming import unique_name
-from ..learning.tree import Tree, given_tree, nodes_under, paths, with_concept
-from ..protocol import DECISION, Reference, ReferenceName
+from ..learning.dataset import described_columns, target_among
 from ..tables.reader import ReadOptions, Table, read_table, table_of
-from .in_python import InPython, own_cutoff
-from .model import Description, Wrapped
-from .origin import Origin, Scale, as_risk, scale_of
-from .predictor import Predictor, blaming, stored_text
-from .sample import Sample, sample_of
+from .building import draft_of, origin_of, with_references
+from .direction import predicts_safe, ranks_well
+from .model import Wrapped
+from .origin import Scale, as_risk, scale_of
+from .predictor import Evidence, Predictor, as_input_error
+from .proof import HOW_TO_PROVE, RecordedRisks, agreed_reading, proved_reading
+from .sample import TypedInputs, outcome_of, sample_of
 from .sources import predictor_of
 
-_BACKGROUND_ROWS = 100
-_ROWS_CHECKED = 5_000
-_SAME_RISK = 1e-6
+_MOST_SPLITS_OUTSIDE = 0.75
 
 
 @dataclass(frozen=True)
 class Wrapping:
+    """The options of `wrap`."""
+
     target: str | None = None
     risky: tuple[str, ...] = ()
-    predicts: str = "risky"
+    predicts: str | None = None
     scale: Scale | None = None
     cutoff: float | None = None
+    recorded: str | None = None
+    categorical: str | Sequence[str] | None = None
+    missing: str | float | None = None
+    iterations: str | int | None = None
 
 
 def wrap(
@@ -53,18 +48,26 @@ def wrap(
     *,
     target: str | None = None,
     risky: Any = None,
-    predicts: str = "risky",
+    predicts: str | None = None,
     scale: str | Sequence[float] | None = None,
     dictionary: str | Path | pd.DataFrame | None = None,
     cutoff: float | None = None,
+    recorded: str | None = None,
+    categorical: str | Sequence[str] | None = None,
+    missing: str | float | None = None,
+    iterations: str | int | None = None,
 ) -> Wrapped:
-    """A model that was made elsewhere, to go wherever a loaded one does.
+    """Take in a model that was made elsewhere. The result goes wherever a loaded model does.
 
-    `model` is a fitted classifier or `Pipeline`, a booster, a function from a DataFrame to probabilities, a scorecard
-    as a DataFrame, or a file that `whyrisk wrap` reads. `table` is a sample of the population.
+    `model` is a fitted classifier or `Pipeline`, a booster, a function from a DataFrame to probabilities, a scorecard's
+    table or tables, or a file that `whyrisk wrap` reads. `table` is a sample of the population. The keywords are the
+    options of `whyrisk wrap`.
     """
     values = () if risky is None else risky if isinstance(risky, list | tuple | set) else [risky]
-    wrapping = Wrapping(target, tuple(map(str, values)), predicts, None if scale is None else scale_of(scale), cutoff)
+    parsed_scale = None if scale is None else scale_of(scale)
+    wrapping = Wrapping(
+        target, tuple(map(str, values)), predicts, parsed_scale, cutoff, recorded, categorical, missing, iterations
+    )
     return wrapped(model, table, wrapping, [] if dictionary is None else dictionary_of(dictionary))[0]
 
 
@@ -77,185 +80,119 @@ def wrapped(
     notify: Notify = warn,
     progress: Notify = ignore,
 ) -> tuple[Wrapped, Table, np.ndarray]:
-    """The model, its sample, and its risks for that."""
-    if wrapping.predicts not in ("risky", "safe"):
+    """The wrapped model, the sample as it was read, and the sample's risks."""
+    if wrapping.predicts not in (None, "risky", "safe"):
         raise unknown("choice", str(wrapping.predicts), ["risky", "safe"], "predicts")
     if wrapping.target is not None and not wrapping.risky:
         raise InputError("--target needs --risky, the outcomes that count as risky.")
-    known = [*(column.name for column in dictionary), *filter(None, [wrapping.target])]
+    known = [*(column.name for column in dictionary), *filter(None, [wrapping.target, wrapping.recorded])]
+    keeps_all_trees = wrapping.iterations not in (None, "best")
     if isinstance(source, pd.DataFrame):
         if source.empty:
             raise InputError("the table has no rows.")
         table = table_of(source, known, notify)
-        predictor = predictor_of(model, (source, list(table.frame)), wrapping.scale, reading, notify)
+        predictor = predictor_of(model, (source, list(table.frame)), wrapping.scale, reading, notify, keeps_all_trees)
     elif isinstance(source, str | Path):
-        predictor = predictor_of(model, None, wrapping.scale, reading, notify)
+        predictor = predictor_of(model, None, wrapping.scale, reading, notify, keeps_all_trees)
         table = read_table(source, known, reading, notify)
     else:
         raise InputError(f"the table must be a DataFrame or a file, not a {type(source).__name__}.")
 
     progress("Reading the columns")
-    target = wrapping.target and target_among(list(map(str, table.frame)), wrapping.target, table.name)
-    with blaming(f"the {predictor.name} model cannot score {table.name}"):
-        sample = sample_of(table, predictor, target, wrapping.risky, dictionary)
+    names = [str(name) for name in table.frame]
+    typed = TypedInputs(table, described_columns(table, names, dictionary))
+    target = wrapping.target and target_among(names, wrapping.target, table.name)
+    outcome, risky, outcomes = outcome_of(table, typed.described[target] if target else None, wrapping.risky)
+    is_risky = None if outcomes is None else np.where(outcomes.codes < 0, np.nan, outcomes.isin(risky))
+    recorded = None
+    if wrapping.recorded is not None:
+        recorded = RecordedRisks.read(table, target_among(names, wrapping.recorded, table.name), wrapping.scale)
+    is_reversed = predicts_safe(predictor, wrapping.risky, wrapping.predicts, bool(target))
+    with as_input_error(f"the {predictor.name} model cannot score {table.name}"):
+        evidence = _evidence(predictor, typed, wrapping, target, recorded)
+        predictor = _chosen_reading(predictor, evidence, typed, recorded, is_reversed, is_risky)
+        sample = sample_of(typed, predictor, outcome, outcomes)
+
     progress("Scoring the sample")
-    draft, logits = _drafted(predictor, sample, wrapping, notify)
+    origin = origin_of(predictor, sample, wrapping.scale, is_risky is not None, recorded)
+    cutoff = None if wrapping.cutoff is None else as_risk(wrapping.cutoff, wrapping.scale)
+    draft, logits = draft_of(predictor, sample, origin, risky, cutoff, is_reversed, notify)
     progress("Working out the references")
-    return _with_references(draft, sample, logits), table, draft.risks(logits)
+    return with_references(draft, sample, logits, is_risky), table, draft.risks(logits)
 
 
-def _is_reversed(predictor: Predictor, wrapping: Wrapping) -> bool:
-    """Whether its probability, which is that of its second class, is that of the safe outcome."""
-    keys = [value_key(stored_text(label)) for label in predictor.classes]
-    is_risky = [key in map(value_key, wrapping.risky) for key in keys]
-    if wrapping.predicts == "safe" or not keys or any(is_risky):
-        return wrapping.predicts == "safe" or is_risky == [True, False]
-    if [TRUTHS.get(key) for key in keys] != [False, True] and wrapping.target is None and keys != ["-1", "1"]:
-        classes = " and ".join(map(quoted, predictor.classes))
-        raise InputError(f"the model's classes are {classes}. Say which is risky: `wrap(…, risky=…)`, or --risky.")
-    return False
+def _evidence(
+    predictor: Predictor, typed: TypedInputs, wrapping: Wrapping, target: str | None, recorded: RecordedRisks | None
+) -> Evidence:
+    """The sample and the options that say how to call the model, checked."""
+    table, names = typed.table, [str(name) for name in typed.table.frame]
+    categorical, missing, iterations = wrapping.categorical, wrapping.missing, wrapping.iterations
+    if isinstance(categorical, str):
+        categorical = [categorical] if categorical in names else [] if categorical == "none" else categorical.split(",")
+    if categorical is not None:
+        categorical = [target_among(names, str(name).strip(), table.name) for name in categorical]
+    if missing is not None:
+        text = str(missing).lower()
+        if (missing := nan if text in ("none", "nan") else plain_number(text)) is None:
+            raise InputError(f"--missing is {quoted(text)}, and must be a number or none.")
+        if not isnan(missing) and predictor.library != "xgboost":
+            raise InputError("--missing is for an XGBoost model, and this model is none.")
+    if iterations is not None and (iterations := str(iterations).lower()) not in ("best", "all"):
+        if not iterations.isdecimal() or not int(iterations):
+            raise InputError(f"--iterations is {quoted(iterations)}, and must be best, all or a whole number above 0.")
+        iterations = int(iterations)
+    if (categorical or iterations) and predictor.library not in ("lightgbm", "xgboost"):
+        raise InputError("--categorical and --iterations are for LightGBM and XGBoost, and this model is neither.")
+    outcomes = [*filter(None, [target, recorded and recorded.column])]
+    set_aside = (*SET_ASIDE_KINDS, "protected", "computed")
+    candidates = [name for name in names if name not in outcomes and typed.described[name].kind not in set_aside]
+    points = None
+    if recorded and wrapping.scale:
+        risks = recorded.values.clip(1e-12, 1 - 1e-12)
+        points = recorded.values if recorded.scale else wrapping.scale.points_at(np.log(risks / (1 - risks)))
+    return Evidence(table, typed.described, candidates, outcomes, categorical, missing, iterations, points)
 
 
-def _spread(logits: np.ndarray, most: int) -> np.ndarray:
-    """Rows from all over the range of risks."""
-    count = min(most, len(logits))
-    return np.argsort(logits, kind="stable")[((np.arange(count) + 0.5) * len(logits) / count).astype(int)]
+def _chosen_reading(
+    model: Predictor,
+    evidence: Evidence,
+    typed: TypedInputs,
+    recorded: RecordedRisks | None,
+    is_reversed: bool,
+    is_risky: np.ndarray | None,
+) -> Predictor:
+    def risks_by(predictor: Predictor) -> np.ndarray:
+        with as_input_error(f"the {predictor.name} model cannot score {evidence.table.name}"):
+            chances = predictor.probabilities([cells for _, cells in typed.for_reading(predictor)])
+        return 1 - chances if is_reversed else chances
 
+    def outcomes_confirm(risks: np.ndarray) -> bool:
+        return is_risky is not None and ranks_well(is_risky[known := ~np.isnan(is_risky)] == 1, risks[known])
 
-def _drafted(predictor: Predictor, sample: Sample, wrapping: Wrapping, notify: Notify) -> tuple[Wrapped, np.ndarray]:
-    """Without its references yet, and with the sample's logits."""
-    by_name = {column.name: column for column in (*sample.columns, sample.target)}
-    splits = predictor.splits()
-    pairs = zip(predictor.feeds, splits or (), strict=False)
-    steps = {feed.column: tuple(filter(isfinite, own)) for feed, own in pairs if by_name[feed.column].is_numeric}
-    shares = "own" if predictor.has_shares else "sampled"
-    features = [column for column in sample.columns if column.kind in SCORED_KINDS]
-    tree, mined = _concepts(features, list(by_name), notify)
-    above = paths(tree)
-    description = Description(
-        origin=Origin(
-            predictor.library,
-            predictor.name,
-            shares,
-            steps if splits else None,
-            wrapping.scale,
-            sample.is_risky is not None,
-        ),
-        target=sample.target,
-        risky=sample.risky,
-        cutoff=0.5 if wrapping.cutoff is None else as_risk(wrapping.cutoff, wrapping.scale),
-        columns=tuple(replace(column, concept=above.get(column.name, ())) for column in sample.columns),
-        profiles={sample.target.name: Profile()} | {n: profile_of(by_name[n], own) for n, own in sample.cells.items()},
-        feeds=tuple(predictor.feeds),
-        idle=sample.idle,
-        is_reversed=_is_reversed(predictor, wrapping),
-        floor=1e-300,
-        children={node: tree[node] for node in nodes_under(tree, DECISION) if node in tree},
-        mined=mined,
-        background={},
-        background_risks=(),
-        references={},
-        training=Training("wrapped", 0, 0, "", 0, encoder.DEFAULT, Validation(0, 0.0)),
+    readings = model.readings(evidence)
+    for name in {taken.column for taken in readings[0].predictor.inputs}.intersection(evidence.outcomes):
+        raise InputError(f"the model takes {quoted(name)} as an input, so that cannot be the target or be recorded.")
+    predictor = (
+        proved_reading(readings, risks_by, recorded, outcomes_confirm)
+        if recorded
+        else agreed_reading(readings, risks_by)
     )
-    draft = Wrapped(description, predictor)
-    logits = draft.logits(sample.cells)
-    risks, checked = draft.risks(logits), _spread(logits, _ROWS_CHECKED)
-    # No ordinary probability lies on an irrational floor, so a risk of 0 or 1 can be told from its logit.
-    uncertain = np.minimum(risks, 1 - risks)[(risks > 0) & (risks < 1)]
-    description = replace(description, floor=float(uncertain.min(initial=0.01)) / e)
-    if not len(uncertain):
-        notify(
-            "The model gives only 0 and 1 on the sample. If those are its decisions, wrap its probabilities instead."
-        )
-    if isinstance(predictor, InPython):
-        description = _as_it_decides(predictor, description, wrapping, checked, risks[checked])
-    draft = Wrapped(description, predictor)
-    return draft, draft.logits(sample.cells) if len(uncertain) < len(risks) else logits
+    for name in set(evidence.categorical or ()) - {taken.column for taken in predictor.inputs if taken.holds == "text"}:
+        raise InputError(f"--categorical names {quoted(name)}, which the model does not take as a category.")
+    if not predictor.names_its_inputs and not recorded:
+        _check_order(predictor, typed)
+    return predictor
 
 
-def _as_it_decides(
-    predictor: InPython, description: Description, wrapping: Wrapping, rows: np.ndarray, risks: np.ndarray
-) -> Description:
-    """Refuses a model that gives other risks on the user's own rows than on whyrisk's reading of them."""
-    with blaming(f"the {predictor.name} model cannot score the table"):
-        own = predictor.own_probabilities(rows)
-        if (gaps := np.abs((1 - own if description.is_reversed else own) - risks)).max() > _SAME_RISK:
-            raise InputError(
-                f"the model gives row {rows[gaps.argmax()] + 1} another risk, by {gaps.max():.2g}, "
-                "once whyrisk has read it. It may depend on a time of day, on the other rows, or on chance."
-            )
-        if wrapping.cutoff is not None:
-            return description
-        cutoff = own_cutoff(predictor.model, lambda: predictor.own_decisions(rows) != description.is_reversed, risks)
-    return replace(description, cutoff=cutoff or description.cutoff)
-
-
-def _concepts(features: Sequence[Column], names: Sequence[str], notify: Notify) -> tuple[Tree, dict[str, float]]:
-    """Those of the dictionary, and groups of the other columns whose descriptions are alike. They change no risk."""
-    tree, mined = given_tree(features, [*names, "decision"]), {}
-    loose = [
-        column for column in features if column.name in tree[DECISION] and not column.name.lstrip("xf").isdecimal()
-    ]
-    mining = mining_for(features, FitOptions())
-    assert mining
-    try:
-        groups = mining.groups([column.description for column in loose]) if len(loose) > 2 else []
-    except InputError as error:
-        notify(f"No concepts were mined: {error.__cause__}")
-        groups = []
-    for group in groups:
-        members = [loose[member] for member in group.members]
-        taken = [*names, *(column.label for column in features), *tree, "decision"]
-        name = unique_name(mining.names([column.label for column in members]), taken)
-        tree, mined[name] = with_concept(tree, name, [column.name for column in members]), group.similarity
-    return tree, mined
-
-
-def _measured(sample: Sample, logits: np.ndarray, model: Wrapped) -> Validation:
-    if sample.is_risky is None:
-        return Validation(0, 0.0)
-    is_risky, logits = sample.is_risky[known := ~np.isnan(sample.is_risky)] == 1, logits[known]
-    if (found := auc(is_risky, logits)) < 0.5 - 2 * auc_error(is_risky, logits):
-        given, other = ("safe", "risky") if model.description.is_reversed else ("risky", "safe")
-        raise InputError(
-            f"the model ranks the wrong way round: its AUC is {found:.3f}, with its probability taken as that of the "
-            f"{given} outcome. Pass --predicts {other}, or check --risky."
-        )
-    return curves(is_risky, logits)
-
-
-def _with_references(draft: Wrapped, sample: Sample, logits: np.ndarray) -> Wrapped:
-    validation, rows = _measured(sample, logits, draft), _spread(logits, _BACKGROUND_ROWS)
-    background = {name: values_in(sample.cells[name][rows]) for name in draft.inputs}
-    description = replace(
-        draft.description, background=background, background_risks=tuple(draft.risks(logits[rows]).tolist())
-    )
-    model = Wrapped(description, draft.predictor)
-
-    shared = np.arange(len(logits)) if model.origin.scale else _spread(logits, model.most_rows_shared)
-    shares = dict(
-        zip(model.inputs, model.own_shares({n: sample.cells[n][shared] for n in model.inputs}).T, strict=True)
-    )
-    rest = float(np.mean(logits[shared] - sum(shares.values())))
-    # Sampled shares are against the background already, which is nearer to the average than these few rows are.
-    average = dict.fromkeys(shares, 0.0) if model.origin.shares == "sampled" else references.average(shares)
-    stored: dict[ReferenceName, Reference] = {"average": average, "typical": references.typical(shares)}
-    stored = {name: own | {DECISION: rest + sum(own.values())} for name, own in stored.items()}
-    if borderline := model.borderline(sample.cells, model.cutoff):
-        stored["borderline"] = borderline
-
-    known = np.ones(len(logits), bool) if sample.is_risky is None else ~np.isnan(sample.is_risky)
-    cells = {name: sample.cells[name][known] for name in (*model.inputs, model.outcome) if name in sample.cells}
-    training = replace(
-        description.training,
-        rows=int(known.sum()),
-        risky_rows=0 if sample.is_risky is None else int(np.nansum(sample.is_risky)),
-        table_hash=table_hash(cells, cells),
-        validation=validation,
-        risks=percentiles_of(model.risks(logits)),
-        importance={name: float(np.abs(own - average[name]).mean()) for name, own in shares.items()},
-        observed={}
-        if sample.is_risky is None
-        else {name: observed(model.column[name], cells[name], sample.is_risky[known] == 1) for name in model.inputs},
-    )
-    return Wrapped(replace(description, references=stored, training=training), draft.predictor)
+def _check_order(predictor: Predictor, typed: TypedInputs) -> None:
+    """Refuse unnamed inputs if the trees split one mostly where its column has no values."""
+    for (column, cells), splits in zip(typed.for_reading(predictor), predictor.splits() or (), strict=False):
+        if column.is_numeric and len(splits) > 2 and len(values := np.unique(cells[~np.isnan(cells)])) > 1:
+            places = np.searchsorted(values, splits)
+            is_crowded = len(splits) > 9 and len(values) > 50 and len(set(places)) < 3
+            if np.isin(places, (0, len(values))).mean() > _MOST_SPLITS_OUTSIDE or is_crowded:
+                raise InputError(
+                    f"the model does not name its inputs, and its splits from {splits[0]:g} to {splits[-1]:g} do not "
+                    f"fit {quoted(column.name)}, which is in that place. Put the columns in the model's order, or give "
+                    f"{HOW_TO_PROVE}."
+                )

@@ -117,9 +117,12 @@ def _add_wrap(wrap: argparse.ArgumentParser) -> None:
     kinds = "a LightGBM text file, an XGBoost JSON or UBJSON file, an ONNX file, or a scorecard as a table"
     wrap.add_argument("their_model", metavar="THEIR_MODEL", help=kinds)
     _add_making(wrap, "a sample of the population: CSV, TSV, XLSX or Parquet", needs_outcomes=False)
-    wrap.add_argument(
-        "--predicts", **_one_of("risky", "safe"), default="risky", help="the outcome whose chance it gives"
-    )
+    wrap.add_argument("--predicts", **_one_of("risky", "safe"), help="the outcome whose chance it gives")
+    proof = "production's own risks, or a scorecard's points, to prove that the model is read rightly"
+    wrap.add_argument("--recorded", metavar="COLUMN", help=proof)
+    wrap.add_argument("--categorical", metavar="COLUMN[,COLUMN]", help="the columns that were pandas categories")
+    wrap.add_argument("--missing", metavar="VALUE|none", help="the number that XGBoost takes as a missing value")
+    wrap.add_argument("--iterations", metavar="best|all|N", help="the boosting rounds that production uses")
     wrap.add_argument("--scale", metavar="POINTS,ODDS,PDO", help="a scorecard's scale, such as 600,19,50")
     _add_cutoff(wrap)
     _add_reading(wrap)

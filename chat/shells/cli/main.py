@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -45,6 +46,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # As an exception, a request to stop lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
     gc.freeze()  # What is left need not be searched for cycles on the way out.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ....explainers.effect import turn_of
 from ....models.base.errors import InputError, unknown
-from ....models.base.files import check_writable
+from ....models.base.files import check_writable, existing
 from ....models.base.spelling import name_key
 from ....models.cam.file import save_cam
 from ....models.cam.learning.fit import FitOptions, fit_cam
@@ -22,6 +22,7 @@ from ....models.columns.words import is_cryptic
 from ....models.protocol import RiskModel
 from ....models.tables.reader import Table, is_a_database, read_table
 from ....models.wrapped.origin import scale_of
+from ....models.wrapped.sources import is_a_scorecard
 from ....models.wrapped.wrap import Wrapping, wrapped
 from ....templates.renderer import Renderer
 from .output import notify, progress, read_options
@@ -73,7 +74,13 @@ def fit(options: Namespace) -> None:
 def wrap(options: Namespace) -> None:
     dictionary = _dictionary_after_checks(options, options.their_model)
     risky, scale = tuple(options.risky.split(",") if options.risky else ()), options.scale and scale_of(options.scale)
-    wrapping = Wrapping(options.target, risky, options.predicts, scale, options.cutoff)
+    calling = options.recorded, options.categorical, options.missing, options.iterations
+    wrapping = Wrapping(options.target, risky, options.predicts, scale, options.cutoff, *calling)
+    if not (options.target or options.predicts or scale) and not is_a_scorecard(existing(options.their_model)):
+        raise InputError(
+            "say which of the model's classes is the risky one. Give --target COLUMN --risky VALUE, the true outcomes, "
+            "or say whose chance the model gives: --predicts risky, or --predicts safe."
+        )
     model, table, risks = wrapped(
         options.their_model, options.table, wrapping, dictionary, read_options(options), notify, progress
     )
