@@ -21,12 +21,12 @@ from whyrisk.explainers import Scorer, recourse
 from whyrisk.models import wrap
 
 _COLUMNS, _VALUES_OF_BRUTE_FORCE = 20, 25
-_THE_LIBRARYS_OWN = """
+_WITH_THE_LIBRARY_ALONE = """
 import lightgbm, numpy, pandas
 booster, table = lightgbm.Booster(model_file="booster.txt"), pandas.read_csv("table.csv")
 shares = booster.predict(table, pred_contrib=True)
 reasons = table.columns.to_numpy()[numpy.argsort(-shares[:, :-1])[:, :4]]
-pandas.DataFrame(reasons).assign(risk=1 / (1 + numpy.exp(-shares.sum(axis=1)))).to_csv("own.csv")
+pandas.DataFrame(reasons).assign(risk=1 / (1 + numpy.exp(-shares.sum(axis=1)))).to_csv("alone.csv")
 """
 
 warnings.simplefilter("ignore")
@@ -83,7 +83,7 @@ def advice() -> None:
     found = {}
     for name, adviser in (("whyrisk", our_sizes), ("DiCE", sizes_from_dice)):
         sizes, seconds = zip(*(timed(lambda r=row, a=adviser: a(r)) for _, row in declined.iterrows()), strict=True)
-        found[name] = np.array([min(own, default=99) for own in sizes])
+        found[name] = np.array([min(plans, default=99) for plans in sizes])
         median, most, changes = 1000 * np.median(seconds), 1000 * max(seconds), np.concatenate(sizes).mean()
         advised = f"advice for {sum(map(bool, sizes))} of {len(sizes)}"
         print(f"{name:8} median {median:.0f} ms, at most {most:.0f}; {advised}; {changes:.2f} changes")
@@ -99,8 +99,8 @@ def bulk() -> None:
         table.sample(task.options.rows, replace=True, random_state=0).to_csv("table.csv", index=False)
         run([*WHYRISK, "wrap", "booster.txt", "table.csv", "-o", "model.json"])
         ours = fastest([*WHYRISK, "score", "model.json", "table.csv", "-o", "scores.csv", "--reasons", "4"], 2)
-        own = fastest([sys.executable, "-c", _THE_LIBRARYS_OWN], 2)
-    print(f"score: {ours}; the library's own contributions: {own}; {ours.seconds / own.seconds:.2f} times")
+        alone = fastest([sys.executable, "-c", _WITH_THE_LIBRARY_ALONE], 2)
+    print(f"score: {ours}; the library's contributions: {alone}; {ours.seconds / alone.seconds:.2f} times")
 
 
 time_to_why("LightGBM", booster)

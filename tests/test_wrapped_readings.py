@@ -321,3 +321,15 @@ def test_a_file_of_version_2_keeps_its_risks_and_hash_and_names_its_guess(name, 
         result = cli("ask", path, "/about model")
         said = " ".join(result.out.split())
         assert expected["guess"] in said and "--recorded" in said and "holds rows of the sample" in said
+
+
+def test_a_scorecard_of_version_2_no_longer_advises_a_special_value():
+    scorer = Scorer.of(load(TESTS / "archive" / "0.2-guessed" / "special.json"), 0.25)
+    [plan] = recourse(scorer, {"usage": 80.0}).plans
+    assert 0 <= plan.changes[0].value < 50 and scorer.model.profiles["usage"].low >= 0
+    assert scorer.model.profiles["usage"].counts["-999"] == pytest.approx(lending()["card usage"].isna().sum(), abs=12)
+
+
+def test_the_backgrounds_mean_logit_is_the_samples():
+    model, expected = theirs.wrapped("function"), theirs.formula(lending())
+    assert model.logits(model.background).mean() == pytest.approx(np.log(expected / (1 - expected)).mean(), abs=0.01)

@@ -164,7 +164,9 @@ def test_models_of_bare_arrays_take_the_columns_in_order():
     light = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1).fit(X.to_numpy(), y)
     matrix = to_onnx(line, X.to_numpy(np.float32)[:1], options={"zipmap": False})
     for given, original in ((line, line), (light, light), (matrix, line)):
-        assert risks(wrap(given, X), X[WHOLE[::-1]]) == pytest.approx(original.predict_proba(X.to_numpy())[:, 1], abs=1e-5)
+        assert risks(wrap(given, X), X[WHOLE[::-1]]) == pytest.approx(
+            original.predict_proba(X.to_numpy())[:, 1], abs=1e-5
+        )
         with pytest.raises(InputError, match="does not name its 3 inputs"):
             wrap(given, lending())
 
@@ -208,7 +210,10 @@ def test_a_model_that_ranks_the_wrong_way_round_is_refused(cli):
 @pytest.mark.parametrize("labels", [is_bad(), lending().outcome], ids=["risky second", "risky first"])
 @pytest.mark.parametrize(
     "tuning",
-    [lambda model: FixedThresholdClassifier(model, threshold=0.3), lambda model: TunedThresholdClassifierCV(model, cv=2)],
+    [
+        lambda model: FixedThresholdClassifier(model, threshold=0.3),
+        lambda model: TunedThresholdClassifierCV(model, cv=2),
+    ],
 )
 def test_a_classifier_keeps_its_own_threshold_and_its_ties(labels, tuning):
     X, risky = lending()[NUMBERS + WORDS], "bad" if labels.dtype == "str" else 1

@@ -8,7 +8,7 @@ import pandas as pd
 
 ROWS = 100
 _MOST_BANDS, _LEAST_ROWS_IN_A_BAND = 10, 50
-_DRAWS, _RESHUFFLES = 16, 50
+_MOST_ROUNDS, _NEAR_THE_MEAN = 40, 0.005
 
 
 def evenly_spaced(values: np.ndarray, count: int) -> np.ndarray:
@@ -26,33 +26,37 @@ def background_of(
     """Rows in which each column holds its percentiles, shuffled.
 
     The shuffle follows a different random row of the sample for every cell. The rows that one background row follows
-    have a like risk, which keeps most of how columns go together. Of several draws, the one whose mean logit is nearest
-    to the sample's is taken.
+    have a like risk, which keeps most of how columns go together. Then pairs of rows swap values, until no row is a
+    real one and the mean logit is the sample's.
     """
-    random = np.random.default_rng(0)
-    bands = np.array_split(
-        np.argsort(logits, kind="stable"), int(np.clip(len(logits) // _LEAST_ROWS_IN_A_BAND, 1, _MOST_BANDS))
-    )
+    random, order = np.random.default_rng(0), np.argsort(logits, kind="stable")
+    bands = np.array_split(order, int(np.clip(len(logits) // _LEAST_ROWS_IN_A_BAND, 1, _MOST_BANDS)))
     counts = [len(part) for part in np.array_split(range(ROWS), len(bands))]
-    keys = {name: getattr(column, "codes", column) for name, column in cells.items()}
-    percentiles = {name: cells[name][evenly_spaced(key, ROWS)] for name, key in keys.items()}
+    sources = np.empty((ROWS, len(cells)), int)  # For each cell, the row of the sample that holds its value.
+    for at, column in enumerate(cells.values()):
+        keys = getattr(column, "codes", column)
+        followed = np.concatenate([random.choice(band, count) for band, count in zip(bands, counts, strict=True)])
+        sources[np.lexsort((random.random(ROWS), keys[followed])), at] = evenly_spaced(keys, ROWS)
     real_rows = pd.Index(_row_hashes(cells)).unique()
 
-    def draw() -> dict[str, Any]:
-        ranks = {}
-        for name, key in keys.items():
-            followed = np.concatenate([random.choice(band, count) for band, count in zip(bands, counts, strict=True)])
-            ranks[name] = np.lexsort((random.random(ROWS), key[followed])).argsort()
-        rows = {}
-        for _ in range(_RESHUFFLES):
-            rows = {name: percentiles[name][rank] for name, rank in ranks.items()}
-            is_real = real_rows.get_indexer(_row_hashes(rows)) >= 0
-            # With a few columns of few values, nearly every combination is somebody's, and none tells of anybody.
-            if not is_real.any() or is_real.mean() > 0.9:
-                break
-            for row in np.flatnonzero(is_real):
-                rank, other = ranks[list(ranks)[random.integers(len(ranks))]], random.integers(ROWS)
-                rank[[row, other]] = rank[[other, row]]
-        return rows
+    def rows_from(sources: np.ndarray) -> dict[str, Any]:
+        return {name: column[sources[:, at]] for at, (name, column) in enumerate(cells.items())}
 
-    return min((draw() for _ in range(_DRAWS)), key=lambda rows: abs(score(rows).mean() - logits.mean()))
+    def judged(sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each row is a real one, and its logit."""
+        return real_rows.get_indexer(_row_hashes(rows := rows_from(sources))) >= 0, score(rows)
+
+    for _ in range(_MOST_ROUNDS):
+        is_real, scores = judged(sources)
+        excess = scores.sum() - ROWS * logits.mean()
+        if not is_real.any() and abs(excess) < ROWS * _NEAR_THE_MEAN:
+            break
+        pairs, columns = random.permutation(ROWS).reshape(-1, 2), random.integers(len(cells), size=(ROWS // 2, 1))
+        swapped = sources.copy()
+        swapped[pairs, columns] = sources[pairs[:, ::-1], columns]
+        would_be_real, new_scores = judged(swapped)
+        for pair in pairs:
+            moved = excess + (new_scores - scores)[pair].sum()
+            if (would_be_real[pair].sum(), abs(moved)) < (is_real[pair].sum(), abs(excess)):
+                sources[pair], excess = swapped[pair], moved
+    return rows_from(sources)

@@ -146,11 +146,11 @@ def with_references(draft: Wrapped, sample: Sample, logits: np.ndarray, is_risky
     cells = {name: sample.cells[name][known] for name in (*draft.inputs, draft.outcome) if name in sample.cells}
     validation, bands = Validation(0, 0.0), {}
     if is_risky is not None:
-        is_risky = is_risky[known] == 1
-        check_ranking(is_risky, logits[known], draft.description.is_reversed, draft.origin.proved_rows > 0)
-        validation = curves(is_risky, logits[known])
+        labels = is_risky[known] == 1
+        check_ranking(labels, logits[known], draft.description.is_reversed, draft.origin.proved_rows > 0)
+        validation = curves(labels, logits[known])
         for name in draft.inputs:
-            found = observed(draft.column[name], cells[name], is_risky)
+            found = observed(draft.column[name], cells[name], labels)
             bands[name] = tuple(band for band in found if band.rows >= _LEAST_ROWS_IN_A_BAND)
 
     rows = background_of(draft.encoded(sample.cells), logits, draft.logits)
@@ -175,7 +175,7 @@ def with_references(draft: Wrapped, sample: Sample, logits: np.ndarray, is_risky
     training = replace(
         description.training,
         rows=int(known.sum()),
-        risky_rows=0 if is_risky is None else int(is_risky.sum()),
+        risky_rows=0 if is_risky is None else int(np.nansum(is_risky)),
         table_hash=table_hash(cells, cells),
         validation=validation,
         risks=percentiles_of(model.risks(logits)),

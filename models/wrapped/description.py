@@ -34,3 +34,5 @@ class Description(Record, frozen=True):
     """Each input's contribution in that reference, and under `DECISION` the reference's logit."""
     training: Training
     settings: Settings = Settings()
+    columns_as_hashed: tuple[Column, ...] = ()
+    """The columns before a migration changed them, since logs know the model by their hash."""

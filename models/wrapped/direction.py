@@ -18,7 +18,7 @@ def predicts_safe(predictor: Predictor, risky: Sequence[str], predicts: str | No
 
     With a target, `risky` names outcomes, which need not be the model's labels; `check_ranking` then tests the answer.
     """
-    labels = predictor.classes or (() if has_target else (0, 1))
+    labels = list(predictor.classes) or ([] if has_target else [0, 1])
     keys, named = [value_key(stored_text(label)) for label in labels], " and ".join(map(quoted, labels))
     wanted = set(map(value_key, risky))
     truths = [TRUTHS.get(key) for key in keys]

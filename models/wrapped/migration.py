@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
 from ..base.errors import InputError
-from ..columns.cells import Cells
+from ..columns.column import percentiles_of
 from ..tables.reader import table_of
 from .description import Description
 from .onnx_graph import OnnxGraph
 from .predictor import Evidence, Predictor, Settings
 from .proof import open_questions
+from .scorecard import Scorecard
 
 _GUESSES = {
     "--categorical": "which columns are categories",
@@ -37,10 +39,31 @@ def _guesses(description: Description, predictor: Predictor) -> Iterator[str]:
             yield from [_GUESSES["--categorical"]] * (origin.library == "lightgbm")
         if len(today.settings.outputs) > 1 and not origin.has_target:
             yield _GUESSES["the output"]
-        if any(
-            today.codes(at, Cells(table, name)).keys() - columns[name].codes.keys() for at, name in enumerate(names)
-        ):
-            yield "that the values of special bins are amounts"
+
+
+def _with_special_bins_as_codes(description: Description, card: Scorecard) -> Description:
+    """Version 2 took a scorecard's special values as amounts, so that advice could propose them."""
+    columns, profiles = {column.name: column for column in description.columns}, dict(description.profiles)
+    observed = dict(description.training.observed)
+    for at, name in enumerate(taken.column for taken in description.model_inputs):
+        if columns[name].is_numeric and (added := card.special_values(at).keys() - columns[name].codes.keys()):
+            columns[name] = replace(columns[name], codes=card.special_values(at) | columns[name].codes)
+            profile, points = profiles[name], np.array(profiles[name].percentiles)
+            rows = description.training.rows - profile.missing - sum(profile.counts.values())
+            counts = {code: round(rows * np.mean(points == float(code))) for code in sorted(added)}
+            amounts = points[columns[name].quantities(points)]
+            profiles[name] = replace(
+                profile,
+                counts=profile.counts | {code: count for code, count in counts.items() if count},
+                percentiles=percentiles_of(amounts if len(amounts) else np.zeros(1)),
+            )
+            observed.pop(name, None)
+    if (migrated := tuple(columns.values())) == description.columns:
+        return description
+    training = replace(description.training, observed=observed)
+    return replace(
+        description, columns=migrated, profiles=profiles, training=training, columns_as_hashed=description.columns
+    )
 
 
 def from_version_2(description: Description, predictor: Predictor) -> Description:
@@ -52,5 +75,8 @@ def from_version_2(description: Description, predictor: Predictor) -> Descriptio
         and any(value is None or (isinstance(value, float) and value % 1) for value in values)
     )
     guesses += ["that fractions and gaps may be cast to whole numbers"] * truncates
+    if isinstance(predictor, Scorecard):
+        description = _with_special_bins_as_codes(description, predictor)
+        guesses += ["how common the values of special bins are"] * bool(description.columns_as_hashed)
     origin = replace(description.origin, guesses=tuple(guesses), holds_real_rows=True)
     return replace(description, origin=origin, settings=Settings(truncates=truncates))

@@ -24,8 +24,8 @@ def _was_a_number(value: float, numbers: np.ndarray, splits: Splits) -> bool:
     telling = [(below + value) / 2, (value + above) / 2] + [value] * bool(value - below != above - value)
     if np.isinf(below) and (above - value == 1 or (numbers > value).sum() >= _ROWS_THAT_SHOW_THE_RANGE):
         telling.append(above)  # Only this value lies to the left of it.
-    thresholds = np.float32([threshold for threshold, _ in splits])
-    return bool(np.isin(np.float32([point for point in telling if np.isfinite(point)]), thresholds).any())
+    thresholds = np.array([threshold for threshold, _ in splits], np.float32)
+    return bool(np.isin(np.array(telling, np.float32)[np.isfinite(telling)], thresholds).any())
 
 
 def missing_value_candidates(columns: Sequence[tuple[np.ndarray, Splits]]) -> dict[float, bool]:

@@ -104,7 +104,8 @@ class Wrapped:
     def hash(self) -> str:
         """What a log knows the model by. For one that lives only in Python, that is its risks on the background."""
         stored, settings = self.description, self.description.settings
-        known_by = stored.columns, stored.cutoff, stored.children, stored.model_inputs, stored.background
+        columns = stored.columns_as_hashed or stored.columns
+        known_by = columns, stored.cutoff, stored.children, stored.model_inputs, stored.background
         calling = (
             [] if (settings.missing, settings.iterations) == (None, "best") else [settings.missing, settings.iterations]
         )

@@ -68,7 +68,7 @@ class _Variable:
         special = [(self.name, value, self.special_points[name]) for value, name in self.special_bin_of.items()]
         return intervals + special + self.fixed_rows
 
-    def alternatives(self) -> list[tuple[str, "_Variable"]]:
+    def alternatives(self) -> Sequence[tuple[str, "_Variable"]]:
         """Each reading that differs from this one in one edge or one value, with the question that it answers."""
         found = [
             (ROUNDED_EDGES, replace(self, edges=[*self.edges[:at], place, *self.edges[at + 1 :]]))

@@ -136,7 +136,7 @@ def _placeholder(predictor: Predictor, at: int, column: Column, cells: list[Any]
 
 def _only_known(cells: pd.Categorical, taken: ModelInput) -> pd.Categorical:
     """Scored ids or names, with those that the model does not list as one value, so that they stay out of its file."""
-    is_kept = np.asarray(cells.isin([stored_text(category) for category in taken.categories])) | cells.isna()
+    is_kept = pd.Series(cells).isin([stored_text(category) for category in taken.categories]) | cells.isna()
     return pd.Categorical(pd.array(np.where(is_kept, cells.astype(object), "(other)"), dtype="str"))
 
 

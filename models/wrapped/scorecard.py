@@ -155,6 +155,9 @@ class Scorecard(Predictor):
         ]
 
     def codes(self, position: int, cells: Cells) -> dict[str, str]:
+        return self.special_values(position)
+
+    def special_values(self, position: int) -> dict[str, str]:
         variable = list(self._variables.values())[position]
         return {value: f"code {value}" for value in variable.values if variable.is_code(value)}
 

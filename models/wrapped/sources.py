@@ -84,14 +84,15 @@ def predictor_of(
 ) -> Predictor:
     if isinstance(model, str | Path):
         return _from_file(existing(model), scale, reading, notify)
-    if isinstance(model, dict) and model and all(isinstance(part, pd.DataFrame) for part in model.values()):
-        model = pd.concat(model.values())  # scorecardpy gives a table for each variable.
-    if isinstance(model, pd.DataFrame):
+    if isinstance(model, pd.DataFrame | dict):
+        tables = list(model.values()) if isinstance(model, dict) else [model]  # scorecardpy has one for each variable.
+        if not tables or not all(isinstance(table, pd.DataFrame) for table in tables):
+            raise InputError("a dict is a model only if it holds a scorecard's tables, as scorecardpy's does.")
         # optbinning's bins of categories are arrays, which print with "..." when they are long.
-        model = model.map(
+        card = pd.concat(tables).map(
             lambda cell: repr([str(value) for value in cell]) if pd.api.types.is_list_like(cell) else cell
         )
-        return _scorecard(table_of(model, FIELDS, notify), scale)
+        return _scorecard(table_of(card, FIELDS, notify), scale)
     library, is_estimator = type(model).__module__.partition(".")[0], hasattr(model, "fit")
     classes = classes_of(model) if is_estimator else ()
     if library == "lightgbm":

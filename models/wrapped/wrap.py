@@ -181,6 +181,8 @@ def _chosen_reading(
         raise InputError(f"--categorical names {quoted(name)}, which the model does not take as a category.")
     if not predictor.names_its_inputs and not recorded:
         _check_order(predictor, typed)
+        first = quoted(predictor.inputs[0].column)
+        typed.table.notify(f"The model does not name its inputs, so they are taken in the table's order, from {first}.")
     return predictor
 
 
