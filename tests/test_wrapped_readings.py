@@ -278,7 +278,7 @@ def test_optbinnings_table(name, tmp_path):
         assert_gives(model := load(tmp_path / "model.json"), cases, card_risks(cases[name]), 1e-5)
         assert set(model.column["balance"].codes) == {"-9999", "-8888"}
 
-    with pytest.raises(InputError, match=r"(?s)special bins.*in balance.*edges.*in usage"):
+    with pytest.raises(InputError, match=r"special bins.*in balance.*edges.*in usage"):
         wrap(path, cases, scale=theirs.SCALE)
     edges = [float(text[1:].split(",")[0]) for text in pd.read_csv(path).query("Variable == 'usage'").Bin[1:3]]
     clear = cases[~cases.usage.between(edges[0] - 0.006, edges[0] + 0.006) & ~((cases.usage - edges[1]).abs() < 0.006)]

@@ -6,7 +6,7 @@ The table leaves two things open: it names its special bins without their values
 import ast
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,7 +56,7 @@ class _Variable:
     fixed_rows: list[Row]
     """The bins of categories and of missing values."""
     special_points: dict[str, float]
-    special_bin_of: dict[str, str]
+    special_bin_of: Mapping[str, str | None]
     open_edges: dict[int, list[float]]
     """For each edge that a value of the sample may lie on either side of, the places where it could be."""
     open_values: list[str]
@@ -65,7 +65,7 @@ class _Variable:
     def rows(self) -> list[Row]:
         ends = [-np.inf, *self.edges, np.inf]
         intervals = [(self.name, f"[{ends[at]},{ends[at + 1]})", p) for at, p in enumerate(self.interval_points)]
-        special = [(self.name, value, self.special_points[name]) for value, name in self.special_bin_of.items()]
+        special = [(self.name, value, points) for value, points in self.special_values.items()]
         return intervals + special + self.fixed_rows
 
     def alternatives(self) -> Sequence[tuple[str, "_Variable"]]:
@@ -76,16 +76,26 @@ class _Variable:
             for place in places
         ]
         return found + [
-            (SPECIAL_VALUES, replace(self, special_bin_of=self.special_bin_of | {value: name}))
+            (SPECIAL_VALUES, replace(self, special_bin_of={**self.special_bin_of, value: name}))
             for value in self.open_values
-            for name in self.special_points
+            for name in (*self.special_points, None)
         ]
+
+    def with_open_values_special(self) -> "_Variable":
+        first = next(iter(self.special_points), None)
+        return replace(self, special_bin_of={**self.special_bin_of, **dict.fromkeys(self.open_values, first)})
+
+    @property
+    def special_values(self) -> dict[str, float]:
+        return {value: self.special_points[name] for value, name in self.special_bin_of.items() if name}
 
     def points(self) -> np.ndarray:
         """The points of the sample's values, for a variable of intervals. Gaps get none."""
+        if not self.interval_points:
+            return np.zeros(len(self.numbers))
         points = np.array(self.interval_points)[np.searchsorted(self.edges, self.numbers, side="right")]
-        for value, name in self.special_bin_of.items():
-            points[self.numbers == plain_number(value)] = self.special_points[name]
+        for value, special in self.special_values.items():
+            points[self.numbers == plain_number(value)] = special
         return np.where(np.isnan(self.numbers), 0, points)
 
 
@@ -134,19 +144,18 @@ def _variable(rows: Sequence[Row], cells: Cells, column: Column) -> _Variable:
     )
 
 
-def _fitted(variables: Sequence[_Variable], residuals: np.ndarray) -> list[_Variable]:
-    """Make one change at a time, for as long as one brings the scores nearer to the recorded ones."""
-    variables = list(variables)
-    while True:
-        best, change = np.nansum(np.abs(residuals)) - 1e-6, None
+def _fitted(variables: Sequence[_Variable], totals: np.ndarray) -> tuple[float, list[_Variable]]:
+    """Change one thing at a time while that brings the sum of points nearer to `totals`. Returns the error too."""
+    variables, is_improving = list(variables), True
+    residuals = totals - sum(variable.points() for variable in variables)
+    while is_improving:
+        is_improving = False
         for at, variable in enumerate(variables):
-            for _, other in variable.alternatives():
-                left = residuals + variable.points() - other.points()
-                if (error := np.nansum(np.abs(left))) < best:
-                    best, change = error, (at, other, left)
-        if change is None:
-            return variables
-        at, variables[at], residuals = change
+            wanted = residuals + variable.points()
+            options = [variable, *(other for _, other in variable.alternatives())]
+            best = min(options, key=lambda option: round(np.nansum(np.abs(wanted - option.points())), 6))
+            variables[at], residuals, is_improving = best, wanted - best.points(), is_improving or best is not variable
+    return float(np.nansum(np.abs(residuals))), variables
 
 
 class OptbinningTable(Predictor):
@@ -181,7 +190,10 @@ class OptbinningTable(Predictor):
                 for variable, source in zip(variables, columns, strict=True)
             ]
             assert isinstance(as_written, Scorecard)
-            fitted = _fitted(variables, evidence.recorded_points - as_written.scores(cells))
+            totals = evidence.recorded_points - as_written.scores(cells) + sum(v.points() for v in variables)
+            # Codes often come together in a row, where changing one at a time gains nothing, so both ends are tried.
+            starts = variables, [variable.with_open_values_special() for variable in variables]
+            _, fitted = min((_fitted(start, totals) for start in starts), key=lambda found: found[0])
             return [Reading(self._scorecard(fitted, evidence))]
         readings = [Reading(as_written, dict.fromkeys((SPECIAL_VALUES, ROUNDED_EDGES), ""))]
         for question in (SPECIAL_VALUES, ROUNDED_EDGES):

@@ -41,7 +41,7 @@ class Origin(Record, frozen=True):
     name: str
     """As answers call it, such as "LightGBM" or "Pipeline"."""
     shares: Literal["own", "sampled"]
-    """Whether shares are the library's contributions, or sampled Shapley values."""
+    """The library's contributions (stored as `own`), or sampled Shapley values."""
     splits: dict[str, tuple[float, ...]] | None = None
     """For each numeric input, the values at which the risk can jump. None unless it is constant between them."""
     scale: Scale | None = None

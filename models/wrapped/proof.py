@@ -120,9 +120,8 @@ def _require_agreement(scored: Sequence[tuple[Reading, np.ndarray]], tolerance: 
     gaps = np.max([gaps for _, gaps in differing], axis=0)
     raise InputError(
         f"the model can be read in several ways, which give {(gaps > tolerance).sum():,} of the sample's "
-        f"{len(gaps):,} rows different risks, by up to {gaps.max():.2g}. Its file leaves open:\n"
-        + "".join(f"  {line}\n" for line in lines)
-        + remedy
+        f"{len(gaps):,} rows different risks, by up to {gaps.max():.2g}. Its file leaves open: "
+        f"{'; and '.join(lines)}. {remedy}"
     )
 
 
