@@ -62,7 +62,7 @@ def _categories():
 def _large_booster():
     with Path("booster.txt").open("wb") as file:
         file.truncate(limits.THEIR_MODEL_BYTES + 1)
-    return ["wrap", "booster.txt", _written("table.csv", "x\n1\n"), "-o", "model.json"]
+    return ["wrap", "booster.txt", _written("table.csv", "x\n1\n"), "--predicts", "risky", "-o", "model.json"]
 
 
 def _joint_search():

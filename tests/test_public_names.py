@@ -10,7 +10,7 @@ from whyrisk.chat.commands.kinds import INTENTS
 from whyrisk.chat.shells.cli.arguments import build_parser
 
 READING = "--encoding --decimal --dates --query --sheet"
-TALKING = "--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --margin"
+TALKING = "--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --accept --margin"
 TALKING += f" --letterhead {READING}"
 COMMANDS = {
     "whyrisk": "--version",
@@ -22,9 +22,9 @@ COMMANDS = {
     f"--cutoff --seed --joint {READING}",
     "whyrisk wrap": "their_model table --target --risky -o --output --dictionary --write-dictionary --predicts "
     f"--recorded --categorical --missing --iterations --scale --cutoff {READING}",
-    "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded --details --accept {READING}",
+    "whyrisk score": f"model table -o --output --reasons --cutoff --reference --recorded --accept --details {READING}",
     "whyrisk notices": "model cases -o --output --cutoff --ssc --reference --templates --agent --log --recorded "
-    f"--margin --letterhead {READING} --accept",
+    f"--accept --margin --letterhead {READING}",
     "whyrisk report": f"model --cases -o --output {READING}",
     "whyrisk log": "",
     "whyrisk log show": "file --case --agent --since",
@@ -40,7 +40,7 @@ PARAMETERS = {
     models.CausalModel: "variables outcome cutoff description",
     models.CausalModel.evaluate: "self inputs do",
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
-    "recorded margin query letterhead sheet",
+    "recorded margin query letterhead sheet accept",
     chat.Conversation.run: "self",
     chat.Conversation.ask: "self text",
     chat.Conversation.resumed: "self state",

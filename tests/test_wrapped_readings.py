@@ -333,3 +333,11 @@ def test_a_scorecard_of_version_2_no_longer_advises_a_special_value():
 def test_the_backgrounds_mean_logit_is_the_samples():
     model, expected = theirs.wrapped("function"), theirs.formula(lending())
     assert model.logits(model.background).mean() == pytest.approx(np.log(expected / (1 - expected)).mean(), abs=0.01)
+
+
+def test_one_row_proves_nothing_by_chance_and_is_not_saved(tmp_path):
+    X = pd.DataFrame({"x": [0.47]})
+    with pytest.raises(InputError, match="no reading"):
+        wrap(lambda rows: rows.x, X.assign(p=0.5), recorded="p")
+    with pytest.raises(InputError, match="would give away"):
+        wrap(theirs.CARD, lending()[:1], scale=theirs.SCALE).save(tmp_path / "model.json")

@@ -30,6 +30,8 @@ def write_wrapped(description: Description, predictor: Predictor, path: str | Pa
         raise InputError(
             f"this {predictor.name} lives only in Python, and cannot be saved. Export it as ONNX, and wrap that."
         )
+    if description.training.rows == 1:
+        raise InputError("the sample has one row, which the file would give away. Wrap the model with more.")
     # Which defaults msgspec omits depends on how an object was made, so the checksum is of one that was decoded.
     description = msgspec.json.decode(msgspec.json.encode(description), type=Description)
     document = {"format": FORMAT, "version": VERSION, "checksum": _checksum(description, data)}

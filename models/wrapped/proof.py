@@ -15,7 +15,7 @@ from .predictor import Predictor, Reading
 
 SAME_RISK = 1e-6
 _SAME_RISK_IN_ONNX = 1e-4
-_MOST_DIGITS = 10
+_MOST_DIGITS, _ROWS_THAT_SHOW_ROUNDING = 10, 20
 HOW_TO_PROVE = "--recorded COLUMN, a column of production's own risks"
 Scoring = Callable[[Predictor], np.ndarray]
 """From a reading's predictor to its risks on the sample."""
@@ -74,7 +74,8 @@ class RecordedRisks:
         """The rounding step of each recorded value, and the slack for floating-point arithmetic."""
         slack = 1e-3 if self.scale else _SAME_RISK_IN_ONNX if predictor.library == "onnx" else SAME_RISK
         steps = _rounding_steps(self.values[self.rows])
-        return steps.clip(max=1 if self.scale else 0.1), slack
+        # A few values such as 0.5 do not show that production rounds so coarsely.
+        return steps.clip(max=1 if self.scale else 0.1 if len(steps) >= _ROWS_THAT_SHOW_ROUNDING else 0.01), slack
 
     def mismatches(self, predictor: Predictor, risks: np.ndarray) -> np.ndarray:
         """The rows whose recorded value is not this risk, with all rounded to the nearest, all down or all up."""
