@@ -341,3 +341,12 @@ def test_one_row_proves_nothing_by_chance_and_is_not_saved(tmp_path):
         wrap(lambda rows: rows.x, X.assign(p=0.5), recorded="p")
     with pytest.raises(InputError, match="would give away"):
         wrap(theirs.CARD, lending()[:1], scale=theirs.SCALE).save(tmp_path / "model.json")
+
+
+def test_optbinnings_table_with_another_spelling_or_a_lost_interval():
+    cases, card = pd.read_csv(CARDS / "cases.csv"), pd.read_csv(CARDS / "optbinning.csv")
+    card.loc[1, "Variable"] = "BALANCE"
+    assert wrap(card, cases, scale=theirs.SCALE, recorded="optbinning").origin.proved_rows == len(cases)
+    for row in (0, 2):
+        with pytest.raises(InputError, match=r"interval.* is missing"):
+            wrap(card.drop(index=row), cases, scale=theirs.SCALE)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base.errors import InputError
+from ..base.errors import InputError, quoted
 from ..base.spelling import name_key, number_text, plain_number, value_key
 from ..columns.cells import Cells
 from ..columns.column import Column
@@ -30,7 +30,7 @@ _MOST_EDGES_TRIED = 200
 
 
 def is_optbinning(rows: Sequence[Row]) -> bool:
-    last_bins = {variable: text for variable, text, _ in rows if name_key(variable) != "basepoints"}
+    last_bins = {name_key(variable): text for variable, text, _ in rows if name_key(variable) != "basepoints"}
     return set(last_bins.values()) == {"Missing"} and any(
         text == "Special" or _FIRST_INTERVAL.fullmatch(text) for _, text, _ in rows
     )
@@ -117,12 +117,16 @@ def _variable(rows: Sequence[Row], cells: Cells, column: Column) -> _Variable:
     written, interval_points, fixed_rows, special_points = [], [], [], {}
     for _, text, points in rows:
         if (found := INTERVAL.fullmatch(text)) and text.endswith(")"):
+            if float(found[2]) != float(written[-1] if written else "-inf"):
+                raise InputError(f"in the scorecard, the interval before {quoted(text)} of {quoted(name)} is missing.")
             written.append(found[3])
             interval_points.append(points)
         elif values := [text] if text == "Missing" else _categories_in(text):
             fixed_rows.append((name, JOINER.join(values), points))
         elif not text.startswith("["):
             special_points[text] = points
+    if written and float(written[-1]) != np.inf:
+        raise InputError(f"in the scorecard, the last interval of {quoted(name)}, from {written[-1]}, is missing.")
     bin_named = {value_key(text): text for text in special_points}
     special_bin_of = {
         code: special
@@ -164,9 +168,10 @@ class OptbinningTable(Predictor):
     def __init__(self, rows: Sequence[Row], scale: Scale) -> None:
         self._scale, self._base = scale, [row for row in rows if name_key(row[0]) == "basepoints"]
         self._rows: dict[str, list[Row]] = {}
+        spellings: dict[str, str] = {}
         for row in rows:
             if row not in self._base:
-                self._rows.setdefault(row[0], []).append(row)
+                self._rows.setdefault(spellings.setdefault(name_key(row[0]), row[0]), []).append(row)
         if not self._base and all(min(points for *_, points in bins) == 0 for bins in self._rows.values()):
             raise InputError(
                 "each variable's least points are 0, as with optbinning's `intercept_based=True`, whose table leaves "
