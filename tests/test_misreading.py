@@ -133,6 +133,10 @@ def test_a_name_or_category_that_reads_like_a_label_is_kept(cli, word):
     assert rows_read(table) == rows_read(table[["ref", *TOTALS]]) == 8
 
 
+def test_totals_may_have_any_label_in_a_column_of_categories(cli):
+    assert rows_read(pd.concat([CLEAN[["home", *TOTALS]], pd.DataFrame([TOTALS | {"home": "All branches"}])])) == 60
+
+
 def test_sums_alone_stop_the_run_and_name_the_row(cli):
     with pytest.raises(InputError, match="row 62: its numbers are the sums"):
         rows_read(pd.concat([CLEAN[list(TOTALS)], pd.DataFrame([TOTALS])]))

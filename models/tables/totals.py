@@ -42,6 +42,9 @@ def _matches(body: pd.DataFrame, row: np.ndarray, rows_before: int, decimal: Dec
 
 def _is_a_summary(body: pd.DataFrame, last: pd.DataFrame, rows_before: int, name: str) -> bool:
     [row], above, marks = _texts(last), _texts(body.tail(_ROWS_COMPARED)), get_args(Decimal)
+    has_category = any(text[:1].isalpha() and text in above[:, at] for at, text in enumerate(row))
+    if has_category and not any(map(LABEL.match, row)):
+        return False
     words = np.flatnonzero((row != "") & np.all([np.isnan(_numbers(row, mark)) for mark in marks], axis=0))
     always_filled = (above != "").all(axis=0)
     left_empty = (always_filled & (row == "")).sum()
@@ -66,6 +69,8 @@ def _is_a_summary(body: pd.DataFrame, last: pd.DataFrame, rows_before: int, name
     if is_misplaced or left_empty:
         return sums > others
     if sums >= _SUMS_BEYOND_CHANCE and not others:
+        if caption and len(set(above[:, words[0]])) <= len(above) / 2:
+            return True  # Its label stands in a column of categories, and is none of them.
         raise InputError(
             f"{name}, row {last.index[0]}: its numbers are the sums of those above, and nothing else marks it as "
             "totals. If it holds totals, delete it; if it is a case, move it up."
