@@ -60,6 +60,9 @@ QUESTIONS = [
     '/statistic "loan amount" by @risk',
     '/performance by "late payments"',
     '/drift by "late payments"',
+    "/rules failed",
+    "/rules passed",
+    '/rules near "loan amount"',
     "/about model",
     "/about data",
 ]

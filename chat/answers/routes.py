@@ -5,14 +5,27 @@ from typing import Any
 
 from ..commands.base import Command
 from ..dialogue.context import Context
-from . import accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
+from . import (
+    accuracy,
+    advice,
+    agent,
+    breakdowns,
+    causal,
+    changes,
+    cohort,
+    factor,
+    meta,
+    policy,
+    reasons,
+    record,
+    review,
+)
 from .answer import Answer, Route, Setting
 from .joint import explained_conditions
 
+_HANDLERS = accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, policy, reasons, record, review
 _ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
-    (route.kind, route.setting): route
-    for module in (accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review)
-    for route in module.ROUTES
+    (route.kind, route.setting): route for module in _HANDLERS for route in module.ROUTES
 }
 
 

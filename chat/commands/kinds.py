@@ -4,12 +4,12 @@ import operator
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from . import base, call, changes, many_cases, meta, one_case
+from . import base, call, changes, many_cases, meta, one_case, policy
 from .base import Command, intent_of
 
 KINDS: dict[str, type[Command]] = {
     intent_of(kind): kind
-    for module in (one_case, changes, call, many_cases, meta, base)
+    for module in (one_case, policy, changes, call, many_cases, meta, base)
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, Command) and hasattr(kind, "summary")
 }
