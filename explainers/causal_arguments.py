@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..models.causal.domains import CausalValue
-from ..models.causal.model import CausalModel
+from ..models.columns.domains import CausalValue
+from ..models.protocol import Causal
 
 if TYPE_CHECKING:
     import networkx
@@ -14,7 +14,7 @@ class Situation:
     """The values of all variables of a causal model, for one input and any interventions (`do`)."""
 
     def __init__(
-        self, model: CausalModel, inputs: Mapping[str, Any] | None = None, do: Mapping[str, Any] | None = None
+        self, model: Causal, inputs: Mapping[str, Any] | None = None, do: Mapping[str, Any] | None = None
     ) -> None:
         self.model = model
         self.values = model.evaluate(inputs, do)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..models.cases.typed import Cases
-from ..models.causal.domains import CausalValue, are_close, causal_text
-from ..models.causal.model import CausalModel
 from ..models.columns.column import Value
+from ..models.columns.domains import CausalValue, are_close, causal_text
+from ..models.protocol import Causal
 from .causal_arguments import Situation
 from .cohorts import Decisions
 from .population import PRINCIPAL_REASONS
@@ -22,7 +22,7 @@ INPUTS_FOR_INTERACTIONS = 20
 
 
 def _settings(
-    model: CausalModel, cases: Sequence[Mapping[str, Value]], changes: Sequence[Change]
+    model: Causal, cases: Sequence[Mapping[str, Value]], changes: Sequence[Change]
 ) -> tuple[list[dict], list[dict]]:
     """Each case's inputs, and the interventions that make the changes."""
     inputs = [{name: case[name] for name in model.exogenous if name in case} for case in cases]
@@ -34,7 +34,7 @@ def _settings(
     return inputs, do
 
 
-def situation_after(model: CausalModel, case: Mapping[str, Value], changes: Sequence[Change] = ()) -> Situation:
+def situation_after(model: Causal, case: Mapping[str, Value], changes: Sequence[Change] = ()) -> Situation:
     """A case after some changes. A change to a computed variable is an intervention, which overrides its equation."""
     [inputs], [do] = _settings(model, [case], changes)
     return Situation(model, inputs, do)
@@ -43,7 +43,7 @@ def situation_after(model: CausalModel, case: Mapping[str, Value], changes: Sequ
 class CausalPopulation:
     outcomes, most_rows_shared = None, 100
 
-    def __init__(self, model: CausalModel, cases: Cases, cutoff: float | None) -> None:
+    def __init__(self, model: Causal, cases: Cases, cutoff: float | None) -> None:
         self._model, self._recorded, self._cutoff = model, cases, cutoff
         self.cases = Cases(self.evaluated(np.arange(cases.rows)), cases.rows, cases.named_ids)
         self.risks: np.ndarray | None = None if cutoff is None else self.cases.cells[model.outcome]

@@ -6,9 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..models.cam.model import CAM
 from ..models.columns.column import Value
-from ..models.protocol import RiskModel
+from ..models.protocol import ArgumentTree, RiskModel
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Verdict, reason
 from .shares import factors, ranked
 from .sweep import ordinary_categories
@@ -68,7 +67,7 @@ def general(model: RiskModel, name: str) -> General:
     return General(trend, min(heights, key=heights.__getitem__), max(heights, key=heights.__getitem__), rank)
 
 
-def turn_of(model: CAM, name: str) -> tuple[Value, bool]:
+def turn_of(model: ArgumentTree, name: str) -> tuple[Value, bool]:
     """The value at which a shape with one bend turns, and whether that is a peak rather than a trough."""
     leaf, column = model.leaves[name], model.column[name]
     points = leaf.knots or [category for category in column.values if category not in column.codes]

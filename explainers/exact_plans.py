@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..models.cam.model import CAM, DECISION, Strengths, sigmoid
+from ..models.arguments import Strengths
+from ..models.base.logistic import sigmoid
+from ..models.protocol import DECISION, ArgumentTree
 from .scoring import NEGLIGIBLE
 from .search_space import SearchResult, SearchSpace, Trials
 
@@ -50,7 +52,9 @@ class _Search:
     A gain is a change in a node's logit, signed so that more is nearer to the goal.
     """
 
-    def __init__(self, model: CAM, space: SearchSpace, strengths: Strengths, options: dict[str, _Front]) -> None:
+    def __init__(
+        self, model: ArgumentTree, space: SearchSpace, strengths: Strengths, options: dict[str, _Front]
+    ) -> None:
         self._model, self._goal, self._options = model, space.sign, options
         self._strengths, self._logits = model.propagate(strengths)
         self.logit_gap = space.logit_gap(self._logits[DECISION])
@@ -115,14 +119,14 @@ def _merged(left: list[_Front], right: list[_Front], count: int, most: int | Non
     return _Front(movement[kept], gain[kept], picks)
 
 
-def _gains(model: CAM, space: SearchSpace, name: str) -> np.ndarray:
+def _gains(model: ArgumentTree, space: SearchSpace, name: str) -> np.ndarray:
     """The gain of each setting of a column, in the logit of the column's parent."""
     strengths = model.leaves[name].strengths(space.settings[name])
     weight = abs(model.arguments[model.parent[name]].weights[name]) * model.risk_sign[name] * space.sign
     return weight * (strengths - strengths[0])
 
 
-def _settings_for_conditions(model: CAM, space: SearchSpace) -> dict[int, np.ndarray]:
+def _settings_for_conditions(model: ArgumentTree, space: SearchSpace) -> dict[int, np.ndarray]:
     """For each action that only joint conditions couple, the few settings that the search needs.
 
     These are the settings with the most gain for each pattern of clauses that hold. A condition that an unchangeable
@@ -151,7 +155,7 @@ def _settings_for_conditions(model: CAM, space: SearchSpace) -> dict[int, np.nda
     return found
 
 
-def _options(model: CAM, space: SearchSpace, coupled: Collection[int]) -> dict[str, _Front]:
+def _options(model: ArgumentTree, space: SearchSpace, coupled: Collection[int]) -> dict[str, _Front]:
     """The front of helpful settings for each uncoupled column."""
     options = {}
     for at, action in enumerate(space.actions):
@@ -183,7 +187,7 @@ class _Starts(NamedTuple):
 class _Adviser:
     """Combines each way to set the coupled actions with a search of the tree over the others."""
 
-    def __init__(self, model: CAM, space: SearchSpace) -> None:
+    def __init__(self, model: ArgumentTree, space: SearchSpace) -> None:
         self._model, self._space, self._decisive = model, space, _settings_for_conditions(model, space)
         self._strengths = model.leaf_strengths(space.case)
         self._coupled = [
@@ -295,7 +299,7 @@ class _Adviser:
         return trial
 
 
-def exact_search(model: CAM, space: SearchSpace, most: int) -> SearchResult:
+def exact_search(model: ArgumentTree, space: SearchSpace, most: int) -> SearchResult:
     adviser = _Adviser(model, space)
     if (total := adviser.fewest()) is None:
         return SearchResult((), adviser.nearest(), adviser.thinned_from > len(space.actions))

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..models.base import limits
 from ..models.cases.typed import cells_holding
-from ..models.causal.domains import CausalValue, causal_text
-from ..models.columns.traits import change_limit
+from ..models.columns.domains import CausalValue, causal_text
+from ..models.traits import change_limit
 from .causal_arguments import Situation
 from .cohorts import Filter, Group, select
 from .what_if import Change

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..models.causal.domains import CausalValue, causal_text
+from ..models.columns.domains import CausalValue, causal_text
 from .causal_arguments import RelationTests, Situation, argue
 from .sweep import Relation
 

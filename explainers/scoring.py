@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..models.base.errors import InputError, unknown, warn
 from ..models.cases.typed import Cases, cases_in_memory
+from ..models.origin import as_risk
 from ..models.protocol import Case, Reference, ReferenceName, RiskModel
-from ..models.wrapped.origin import as_risk
 
 Side = Literal["risky", "safe"]
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..models.cases.typed import cells_holding
 from ..models.columns.column import Value
-from ..models.columns.traits import change_limit
 from ..models.protocol import bears_on_the_risk
+from ..models.traits import change_limit
 from .cohorts import Filter, alternatives, is_met_by, meets
 from .computed import ComputedColumns
 from .moves import UNROUND_PENALTY, allowed_waits, is_the_amount, movement_of_wait, moves

@@ -1,19 +1,19 @@
 """What every model offers, and the capabilities that only some have."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
+from .arguments import Argument, Leaf, Strengths
 from .columns.column import Column, Profile, Value
+from .columns.conditions import Clause, Condition
+from .columns.domains import CausalValue, Domain
+from .columns.formulas import Formulas
+from .origin import Origin
+from .training import Training
 
 if TYPE_CHECKING:
-    from .cam.model import CAM, Training
-    from .causal.model import CausalModel
-    from .columns.conditions import Condition
-    from .columns.formulas import Formulas
-    from .wrapped.origin import Origin
-
     cached_property = property  # The type checker does not see a cached one as meeting a protocol.
 else:
     from functools import cached_property  # noqa: F401
@@ -58,7 +58,7 @@ class Model(Protocol):
         ...
 
     @property
-    def formulas(self) -> "Formulas":
+    def formulas(self) -> Formulas:
         """For columns that follow from others, before the model takes them."""
         ...
 
@@ -66,7 +66,7 @@ class Model(Protocol):
     def concepts(self) -> Mapping[str, Any]: ...
 
     @property
-    def conditions(self) -> Mapping[str, "Condition"]:
+    def conditions(self) -> Mapping[str, Condition]:
         """Joint ones, as arguments of the decision."""
         ...
 
@@ -86,12 +86,12 @@ class Model(Protocol):
         ...
 
     @property
-    def argument_tree(self) -> "CAM | None":
+    def argument_tree(self) -> "ArgumentTree | None":
         """Weights between arguments, and with them the paper's SSC and exact advice."""
         ...
 
     @property
-    def causal(self) -> "CausalModel | None":
+    def causal(self) -> "Causal | None":
         """Equations between variables."""
         ...
 
@@ -110,10 +110,10 @@ class RiskModel(Model, Protocol):
     def columns(self) -> tuple[Column, ...]: ...
 
     @property
-    def training(self) -> "Training": ...
+    def training(self) -> Training: ...
 
     @property
-    def origin(self) -> "Origin | None":
+    def origin(self) -> Origin | None:
         """None for a model that whyrisk fitted."""
         ...
 
@@ -201,6 +201,73 @@ class RiskModel(Model, Protocol):
     def category_order(self, name: str) -> Mapping[str, float]:
         """The model's own place for each category, if it ranks them alike in every case."""
         ...
+
+
+class ArgumentTree(RiskModel, Protocol):
+    """A risk model whose arguments support and attack each other through weighted edges. `CAM` is one."""
+
+    @property
+    def leaves(self) -> dict[str, Leaf]: ...
+
+    @property
+    def decision(self) -> Argument: ...
+
+    @property
+    def arguments(self) -> dict[str, Argument]:
+        """The concepts and the decision, each after its children."""
+        ...
+
+    @property
+    def clauses(self) -> dict[str, tuple[Clause, ...]]:
+        """For each column that is in a joint condition, the clauses on it."""
+        ...
+
+    def leaf_strengths(self, case: Case) -> Strengths: ...
+
+    def propagate(self, leaf_strengths: Strengths) -> tuple[Strengths, Strengths]:
+        """Every node's strength, and the logit of every concept and of the decision."""
+        ...
+
+    def additions(self, case: Case, reference: Reference | None) -> dict[str, float]:
+        """With no reference, each addition is measured from a strength of zero, as in the CAM paper."""
+        ...
+
+    def conditions_met(self, case: Case) -> list[str]: ...
+
+    def shares_beside(self, named: Collection[str], case: Case, reference: Reference) -> dict[str, float]:
+        """Each node's share. The named joint conditions keep theirs; the rest are split among their columns."""
+        ...
+
+
+class Causal(Model, Protocol):
+    """A structural causal model: variables with domains, some computed from others. `CausalModel` is one."""
+
+    description: str
+    variables: tuple[str, ...]
+    """Each comes after its parents."""
+    exogenous: tuple[str, ...]
+    parents: dict[str, tuple[str, ...]]
+
+    @property
+    def ancestors(self) -> dict[str, frozenset[str]]: ...
+
+    def check_cutoff(self, cutoff: float | None) -> None: ...
+
+    def domain(self, variable: str) -> Domain: ...
+
+    def admit(self, variable: str, value: Any) -> CausalValue: ...
+
+    def evaluate(self, inputs: Case | None = None, do: Case | None = None) -> dict[str, CausalValue]: ...
+
+    def evaluate_many(self, inputs: Sequence[Case], do: Sequence[Case]) -> list[dict[str, CausalValue]]: ...
+
+    def outcomes_of(
+        self,
+        target: str,
+        values: Mapping[str, CausalValue],
+        held: frozenset[str],
+        trials: Sequence[Mapping[str, CausalValue]],
+    ) -> list[CausalValue]: ...
 
 
 def bears_on_the_risk(model: Model, name: str) -> bool:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..explainers.reason_codes import Fit, fit_of, lenders_reason
+from ..models.base.logistic import logit
 from ..models.base.spelling import TRUTHS, name_key, number_text, value_key
-from ..models.cam.model import logit
 from ..models.columns.column import Column, Value
 from ..models.columns.units import is_time, scaled_unit
 from ..models.columns.words import PEOPLE, readable_values, spoken_name

@@ -10,7 +10,7 @@ from trees import equation_8, log_odds, scorers
 
 from whyrisk.explainers import Scorer, compare, factors, why
 from whyrisk.explainers.bulk import top_factors
-from whyrisk.models.cam.model import Argument, Leaf
+from whyrisk.models.arguments import Argument, Leaf
 from whyrisk.templates.renderer import Renderer
 
 

@@ -14,9 +14,9 @@ from whyrisk.chat.conversation import context_of
 from whyrisk.explainers import Scorer, recourse
 from whyrisk.models import CAMClassifier, load
 from whyrisk.models.columns.column import Column
-from whyrisk.models.columns.traits import trait_named
 from whyrisk.models.columns.words import labels_for, readable_values
 from whyrisk.models.learning.naming import names_for
+from whyrisk.models.traits import trait_named
 from whyrisk.templates.predicates import predicate_of
 
 ROWS = st.integers(0, 299)

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from whyrisk.explainers import Scorer
-from whyrisk.models.cam.model import CAM, Argument, Leaf, Training, Validation
+from whyrisk.models.arguments import Argument, Leaf
+from whyrisk.models.cam.model import CAM
 from whyrisk.models.columns.column import Column, Profile
 from whyrisk.models.columns.conditions import Clause, name_of
+from whyrisk.models.training import Training, Validation
 
 VALUES = [0.0, 1.0, 2.0, 3.0, 4.0]
 CODE = -9.0

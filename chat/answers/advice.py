@@ -12,8 +12,8 @@ from ...explainers.moves import is_the_amount
 from ...explainers.plans import Advice
 from ...explainers.search_space import Goal
 from ...explainers.sweep import Sweep, is_on_a_grid, reach
-from ...models.columns.traits import change_limit
 from ...models.protocol import bears_on_the_risk
+from ...models.traits import change_limit
 from ..commands.changes import Options, Recourse
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable

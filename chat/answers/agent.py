@@ -7,7 +7,7 @@ from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason
 from ...explainers.shares import principal
 from ...explainers.unfamiliar import unfamiliar_values
-from ...models.columns.traits import trait_of
+from ...models.traits import trait_of
 from ...templates.describing import Voice, speaking
 from ..commands.call import Dispute, Notice, Say
 from ..commands.changes import Options, Recourse, WhatIf

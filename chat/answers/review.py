@@ -14,8 +14,8 @@ from ...explainers.drift import LARGE_SHIFT, SOME_SHIFT, Shift, shift
 from ...explainers.population import thinned
 from ...explainers.segments import Segment
 from ...models.columns.column import Profile, percentiles_of
-from ...models.columns.traits import trait_of
-from ...models.wrapped.origin import as_risk
+from ...models.origin import as_risk
+from ...models.traits import trait_of
 from ..commands.changes import WhatIf
 from ..commands.many_cases import Count, Cutoff, Drift, Fairness, Labels, Rates, Reasons
 from ..commands.one_case import Decision

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...models.base.logistic import sigmoid
 from ...models.base.spelling import name_key
-from ...models.cam.model import sigmoid
 from ..dialogue.context import Context
 from ..dialogue.requests import CASE_REFERENCES, COMPARISONS, FOLLOW_UPS, Resolved
 from ..language import cues

@@ -14,8 +14,8 @@ from ...explainers.ssc import Form, why
 from ...explainers.what_if import Change, apply_changes
 from ...models.base.documents import convert, parse_json
 from ...models.base.errors import InputError
-from ...models.causal.domains import are_close
 from ...models.causal.model import CausalModel
+from ...models.columns.domains import are_close
 from ...models.protocol import Model, ReferenceName, RiskModel
 from .writing import FIRST_LINK, link, rows_of
 

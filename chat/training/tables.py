@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from ...models.cam.learning.fit import NO_ENCODER, FitOptions, fit_cam
+from ...models.cam.learning.fit import FitOptions, fit_cam
 from ...models.cam.model import CAM
 from ...models.cases.sources import InMemory
 from ...models.columns.column import Column
 from ...models.columns.words import labels_for
+from ...models.learning.mining import NO_ENCODER
 from ...models.tables.reader import table_of
 from ..dialogue.resources import Options, Resources
 from .material import Calls, message_of

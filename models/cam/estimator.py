@@ -13,14 +13,16 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from ..base import limits
 from ..base.errors import InputError, unknown, warn
+from ..base.logistic import logit, sigmoid
 from ..cases.typed import cases_in_memory
 from ..columns.cells import MISSING
 from ..columns.column import Column
 from ..columns.dictionary import dictionary_of
+from ..learning.mining import NO_ENCODER
 from ..tables.reader import table_of
+from ..training import Method
 from .file import save_cam
-from .learning.fit import JOINT_CONDITIONS, NO_ENCODER, FitOptions, fit_cam
-from .model import Method, logit, sigmoid
+from .learning.fit import JOINT_CONDITIONS, FitOptions, fit_cam
 
 
 def _has_named_columns(X: Any) -> bool:

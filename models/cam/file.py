@@ -6,13 +6,15 @@ from typing import Any
 
 import msgspec
 
+from ..arguments import Leaf
 from ..base import limits
 from ..base.documents import check_version, convert
 from ..base.errors import InputError, quoted
 from ..base.files import write_text
 from ..columns.column import SCORED_KINDS, Column, Profile
 from ..columns.conditions import MOST_CLAUSES
-from .model import CAM, DECISION, Leaf
+from ..protocol import DECISION
+from .model import CAM
 
 FORMAT = "whyrisk-cam"
 VERSION = 2

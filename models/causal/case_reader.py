@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..cases.typed import Cases
+from ..protocol import Causal
 from ..tables.reader import Table, joined_tables
 from .cases import causal_cases
-from .model import CausalModel
 
 
 @dataclass(frozen=True)
 class CausalCaseReader:
     """Each value is checked against its domain, so a table needs no checks as a whole."""
 
-    model: CausalModel
+    model: Causal
     recorded = None
 
     def typed(self, table: Table) -> Cases:

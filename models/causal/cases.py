@@ -7,13 +7,13 @@ from ..base.errors import InputError, nearest, quoted
 from ..base.spelling import TRUTHS
 from ..cases.typed import Cases
 from ..columns.cells import Cells
+from ..columns.domains import causal_text
 from ..columns.ids import id_column, ids_in
+from ..protocol import Causal
 from ..tables.reader import Table
-from .domains import causal_text
-from .model import CausalModel
 
 
-def causal_cases(model: CausalModel, table: Table) -> Cases:
+def causal_cases(model: Causal, table: Table) -> Cases:
     cells = {}
     for name in model.exogenous:
         if name not in table.frame:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..base.errors import InputError, quoted, unknown
 from ..base.expressions import Expression
-from .domains import CausalValue, Domain, Range, as_causal_value, causal_text
+from ..columns.domains import CausalValue, Domain, Range, as_causal_value, causal_text
 
 Row = tuple[CausalValue, ...]
 

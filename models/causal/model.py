@@ -17,10 +17,10 @@ from ..base.errors import InputError, quoted, unknown
 from ..base.files import read_text
 from ..base.yaml_loader import load_yaml
 from ..columns.column import Column, Profile, Record
+from ..columns.domains import CausalValue, Domain, Listed, as_causal_value, causal_text, domain_of
 from ..columns.formulas import Formulas
 from ..columns.words import spoken_name
 from ..protocol import cached_property
-from .domains import CausalValue, Domain, Listed, as_causal_value, causal_text, domain_of
 from .mechanisms import Mechanism, assignments, mechanism_of
 
 if TYPE_CHECKING:

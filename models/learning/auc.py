@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..cam.model import Validation, sigmoid
+from ..base.logistic import sigmoid
+from ..training import Validation
 
 _POINTS_ON_THE_ROC = 101
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
 from ..base.spelling import name_key
-from ..columns.traits import trait_named
 from ..columns.words import PEOPLE, STOP_WORDS
+from ..traits import trait_named
 
 # Words that say how something is measured or when, but not what it is.
 _EMPTY_WORDS = (

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..cam.model import DECISION
 from ..columns.column import Column
+from ..protocol import DECISION
 from .naming import unique_name
 
 Tree = dict[str, tuple[str, ...]]

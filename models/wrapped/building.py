@@ -8,23 +8,23 @@ from msgspec.structs import replace
 
 from .. import references
 from ..base.errors import InputError, Notify
-from ..cam.learning.fit import FitOptions, mining_for
-from ..cam.model import Training, Validation
 from ..cases.typed import table_hash, values_in
 from ..columns.column import SCORED_KINDS, Column, Profile, percentiles_of
 from ..columns.observed import observed
 from ..embedding import encoder
 from ..learning.auc import curves
 from ..learning.dataset import profile_of
+from ..learning.mining import by_clusters
 from ..learning.naming import unique_name
 from ..learning.tree import Tree, given_tree, nodes_under, paths, with_concept
+from ..origin import Origin, Scale
 from ..protocol import DECISION, Reference, ReferenceName
+from ..training import Training, Validation
 from .background import background_of, evenly_spaced
 from .description import Description
 from .direction import check_ranking
 from .in_python import InPython, classifier_cutoff
 from .model import Wrapped
-from .origin import Origin, Scale
 from .predictor import Predictor, as_input_error
 from .proof import SAME_RISK, RecordedRisks
 from .sample import Sample
@@ -125,8 +125,7 @@ def _concepts(features: Sequence[Column], names: Sequence[str], notify: Notify) 
     loose = [
         column for column in features if column.name in tree[DECISION] and not column.name.lstrip("xf").isdecimal()
     ]
-    mining = mining_for(features, FitOptions())
-    assert mining
+    mining = by_clusters(features)
     try:
         groups = mining.groups([column.description for column in loose]) if len(loose) > 2 else []
     except InputError as error:

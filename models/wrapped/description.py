@@ -2,10 +2,10 @@
 
 from msgspec import field
 
-from ..cam.model import Training
 from ..columns.column import Column, Profile, Record, Value
+from ..origin import Origin
 from ..protocol import Reference, ReferenceName
-from .origin import Origin
+from ..training import Training
 from .predictor import ModelInput, Settings
 
 

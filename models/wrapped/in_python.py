@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError
-from .origin import DECIMALS
+from ..origin import DECIMALS
 from .predictor import (
     MANY_CLASSES,
     MARGINS,

@@ -13,10 +13,11 @@ import numpy as np
 
 from .. import references
 from ..base.errors import InputError, warn
-from ..cam.model import logit, sigmoid
+from ..base.logistic import logit, sigmoid
 from ..cases.typed import cells_holding
 from ..columns.column import Record, Value
 from ..columns.formulas import Formulas
+from ..origin import DECIMALS
 from ..protocol import (
     DECISION,
     MARGIN_OF_A_CUTOFF,
@@ -31,7 +32,6 @@ from ..protocol import (
 )
 from .description import Description
 from .file import read_wrapped, write_wrapped
-from .origin import DECIMALS
 from .predictor import Predictor, as_input_error
 from .shapley import shapley
 

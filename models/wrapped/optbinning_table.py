@@ -15,7 +15,7 @@ from ..base.errors import InputError, quoted
 from ..base.spelling import name_key, number_text, plain_number, value_key
 from ..columns.cells import Cells
 from ..columns.column import Column
-from .origin import Scale
+from ..origin import Scale
 from .predictor import Evidence, Predictor, Reading, columns_named, likely_codes, numbers_in
 from .scorecard import INTERVAL, JOINER, Row, Scorecard
 

@@ -13,8 +13,8 @@ from ..base.errors import InputError, nearest, quoted
 from ..base.spelling import name_key, number_text, plain_number, tidy
 from ..columns.cells import Cells
 from ..columns.column import Column, Record
+from ..origin import Library
 from ..tables.reader import Table
-from .origin import Library
 
 Category = bool | int | float | str
 Iterations = Literal["best", "all"] | int

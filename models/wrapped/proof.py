@@ -9,8 +9,8 @@ import numpy as np
 from ..base.errors import InputError, quoted
 from ..columns.cells import Cells
 from ..columns.column import Column
+from ..origin import Scale
 from ..tables.reader import Table
-from .origin import Scale
 from .predictor import Predictor, Reading
 
 SAME_RISK = 1e-6

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError, quoted, unknown
+from ..base.logistic import sigmoid
 from ..base.spelling import name_key, number_text, plain_number, tidy, value_key
-from ..cam.model import sigmoid
 from ..columns.cells import Cells
 from ..columns.column import Column
+from ..origin import Scale
 from ..tables.reader import Table
-from .origin import Scale
 from .predictor import Evidence, ModelInput, Predictor, Reading, as_numbers, columns_named, is_sentinel
 
 FIELDS = ("variable", "bin", "points")

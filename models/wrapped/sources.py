@@ -11,12 +11,12 @@ import pandas as pd
 from ..base import limits
 from ..base.errors import InputError, Notify
 from ..base.files import existing, refuse_pickle
+from ..origin import Library, Scale
 from ..tables.reader import ReadOptions, Table, read_table, table_of
 from .in_python import InPython, classes_of
 from .lightgbm_model import LightGBM
 from .onnx_graph import OnnxGraph
 from .optbinning_table import OptbinningTable, is_optbinning
-from .origin import Library, Scale
 from .predictor import Predictor
 from .scorecard import FIELDS, Scorecard, rows_of
 from .xgboost_model import XGBoost

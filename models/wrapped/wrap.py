@@ -14,11 +14,11 @@ from ..base.spelling import plain_number
 from ..columns.column import SET_ASIDE_KINDS, Column
 from ..columns.dictionary import dictionary_of
 from ..learning.dataset import described_columns, target_among
+from ..origin import Scale, as_risk, scale_of
 from ..tables.reader import ReadOptions, Table, read_table, table_of
 from .building import draft_of, origin_of, with_references
 from .direction import predicts_safe, ranks_well
 from .model import Wrapped
-from .origin import Scale, as_risk, scale_of
 from .predictor import Evidence, Predictor, as_input_error
 from .proof import HOW_TO_PROVE, RecordedRisks, agreed_reading, proved_reading
 from .sample import TypedInputs, outcome_of, sample_of

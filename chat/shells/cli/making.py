@@ -17,11 +17,11 @@ from ....models.cam.learning.fit import FitOptions, fit_cam
 from ....models.columns.column import Column
 from ....models.columns.dictionary import dictionary_table, read_dictionary, write_dictionary
 from ....models.columns.ids import as_written, id_column
-from ....models.columns.traits import trait_of
 from ....models.columns.words import is_cryptic
+from ....models.origin import scale_of
 from ....models.protocol import RiskModel
 from ....models.tables.reader import Table, is_a_database, read_table
-from ....models.wrapped.origin import scale_of
+from ....models.traits import trait_of
 from ....models.wrapped.sources import is_a_scorecard
 from ....models.wrapped.wrap import Wrapping, wrapped
 from ....templates.renderer import Renderer

@@ -1,9 +1,8 @@
 """From a table to a CAM."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,29 +10,28 @@ from threadpoolctl import threadpool_limits
 
 from ... import references
 from ...base.errors import InputError, Notify, ignore, require_extra
+from ...base.logistic import sigmoid
 from ...cases.typed import table_hash
 from ...columns.column import Column, percentiles_of
 from ...columns.observed import observed
-from ...columns.words import readable_name, without_asides
 from ...embedding import encoder as encoders
-from ...learning import grouping, naming
 from ...learning.auc import curves
 from ...learning.dataset import Dataset, prepare, profile_of
+from ...learning.mining import NO_ENCODER, Mining, by_clusters, by_pairs
 from ...learning.tree import given_tree, paths
-from ...protocol import MARGIN_OF_A_CUTOFF
+from ...protocol import DECISION, MARGIN_OF_A_CUTOFF, ReferenceName
 from ...tables.reader import Table
-from ..model import CAM, DECISION, Method, ReferenceName, Training, sigmoid
+from ...training import Method, Training
+from ..model import CAM
 from .bends import straighten, straighten_the_plain
 from .design import Design
-from .growth import Learner, Mining, grow
+from .growth import Learner, grow
 from .joining import join
 from .shaped import ShapedLearner
 from .warnings import doubts_about, warnings_about
 
-NO_ENCODER = "none"
 JOINT_CONDITIONS = 24
 _FIRST_STEPS = 5
-_MOST_IN_A_CONCEPT = 30
 _VALIDATION_SHARE = 0.2
 _MOST_ROWS_TO_CHOOSE_A_TREE = 150_000
 _ROWS_FOR_IMPORTANCE = 50_000
@@ -77,7 +75,7 @@ def fit_cam(
     progress("Fitting the model without mined concepts")
     design = _designed(rows, train, validation, settings.joint, progress) if settings.method == "shaped" else None
     tree[DECISION] += tuple(design.conditions if design else ())
-    grown = grow(_learner(design, train, progress), tree, validation, mining_for(data.features, settings), progress)
+    grown = grow(_learner(design, train, progress), tree, validation, _mining(data.features, settings), progress)
     progress(f"Fitting on all {len(data.is_risky):,} rows")
     learner = _learner(design, rows, progress, is_last=True)
     leaves, arguments = learner.export(grown.tree, learner.link(grown.tree, grown.parameters))
@@ -152,41 +150,10 @@ def _learner(design: Design | None, data: Dataset, progress: Notify, is_last: bo
     return PaperLearner(data)
 
 
-def mining_for(features: Sequence[Column], settings: FitOptions) -> Mining | None:
+def _mining(features: Sequence[Column], settings: FitOptions) -> Mining | None:
     if settings.encoder == NO_ENCODER:
         return None
-    labels = {column.description: column.label for column in features}
-    as_words = {c.name: readable_name(c.name) for c in features if c.description == c.name}
-
-    def embed(descriptions: list[str], clean: Callable[[str], str]) -> np.ndarray:
-        try:
-            if settings.encoder is None and settings.method == "shaped":
-                encode = encoders.onnx_encoder()
-            else:
-                encode = encoders.sentence_transformer(settings.encoder or encoders.DEFAULT)
-        except InputError as error:
-            raise InputError(f"{error} With --encoder {NO_ENCODER}, no concepts are mined.") from error
-        return encode([clean(as_words.get(description, description)) for description in descriptions])
-
-    def centred_clusters(descriptions: list[str]) -> list[grouping.Group]:
-        everything = [column.description for column in features]
-        vectors = embed(everything, without_asides)
-        groups = grouping.clusters((vectors - vectors.mean(axis=0))[[everything.index(text) for text in descriptions]])
-        return [
-            group
-            for group in groups
-            if len(group.members) <= _MOST_IN_A_CONCEPT
-            and not naming.would_hide_a_trait([labels[descriptions[m]] for m in group.members])
-        ]
-
-    if settings.method == "shaped":
-        return Mining(centred_clusters, naming.names_for, layers=1, allows_for_noise=True)
-    return Mining(
-        lambda descriptions: grouping.pairs(embed(descriptions, str)),
-        lambda own: chain(naming.shared_words(own), naming.names_for(own)),
-        layers=len(features),
-        allows_for_noise=False,
-    )
+    return (by_clusters if settings.method == "shaped" else by_pairs)(features, settings.encoder)
 
 
 def _with_references(model: CAM, data: Dataset) -> tuple[CAM, np.ndarray]:

@@ -1,19 +1,20 @@
 """Stacking layers of concepts: mine candidates, judge each by field-wise learning, keep or drop it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
+from ...arguments import Argument, Evidence, Leaf
 from ...base import limits
 from ...base.errors import Notify
 from ...learning.auc import auc, auc_error
 from ...learning.dataset import Dataset
-from ...learning.grouping import Group
+from ...learning.mining import Mining
 from ...learning.naming import unique_name
 from ...learning.tree import Tree, with_concept
-from ..model import DECISION, Argument, Evidence, Leaf
+from ...protocol import DECISION
 
 Parameters = dict[str, Any]
 """What has been learned, under the name of the node that it belongs to."""
@@ -33,17 +34,6 @@ class Learner(Protocol):
     def logits_of(self, data: Dataset) -> Callable[[Tree, Parameters], np.ndarray]: ...
 
     def export(self, tree: Tree, parameters: Parameters) -> tuple[dict[str, Leaf], dict[str, Argument]]: ...
-
-
-@dataclass(frozen=True)
-class Mining:
-    groups: Callable[[list[str]], list[Group]]
-    """From the nodes' descriptions to candidate groups."""
-    names: Callable[[list[str]], Iterable[str]]
-    """From a group's labels to its possible names."""
-    layers: int
-    allows_for_noise: bool
-    """Whether the keep rule lets AUC fall by its paired standard error."""
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ import numpy as np
 import scipy.linalg
 from scipy import sparse
 
+from ...base.logistic import sigmoid
 from ...learning.tree import Tree, nodes_under
-from ..model import DECISION, sigmoid
+from ...protocol import DECISION
 from .growth import Parameters
 from .shapes import Shape
 

@@ -9,10 +9,12 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import QuantileTransformer, TargetEncoder
 
+from ...arguments import Argument, Leaf
+from ...base.logistic import logit
 from ...columns.column import Column
 from ...learning.dataset import Dataset
 from ...learning.tree import Tree, nodes_under, with_concept
-from ..model import DECISION, Argument, Leaf, logit
+from ...protocol import DECISION
 from .growth import Parameters
 
 _QUANTILES = 101

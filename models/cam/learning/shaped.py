@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...arguments import Argument, Leaf
 from ...learning.dataset import Dataset
 from ...learning.tree import Tree
-from ..model import DECISION, Argument, Leaf
+from ...protocol import DECISION
 from .design import Design
 from .growth import Parameters
 from .newton import Node

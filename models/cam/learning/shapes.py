@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...arguments import Leaf
 from ...columns.column import Column
-from ..model import Leaf
 
 _FEWEST_KNOTS, _MOST_KNOTS = 12, 32
 _FEWEST_CATEGORY_ROWS = 5

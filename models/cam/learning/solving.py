@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...base.logistic import logit, sigmoid
 from ...learning.dataset import Dataset
 from ...learning.tree import Tree, nodes_under
-from ..model import DECISION, logit, sigmoid
+from ...protocol import DECISION
 from .growth import Parameters
 from .newton import Located, Node, Problem, contributions
 from .shapes import Shape

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from ..protocol import Model
-from .column import ChangeLimit
-from .words import PEOPLE, name_words
+from .columns.column import ChangeLimit
+from .columns.words import PEOPLE, name_words
+from .protocol import Model
 
 _IN_A_NAME = {
     "sex": r"sex|gender|male|female",

@@ -1,13 +1,13 @@
-"""What is known of where a wrapped model came from."""
+"""Where a wrapped model came from: its library, its scale of points, and how it was proved."""
 
 import math
 from typing import Any, Literal
 
 import numpy as np
 
-from ..base.errors import InputError, quoted
-from ..cam.model import sigmoid
-from ..columns.column import Record
+from .base.errors import InputError, quoted
+from .base.logistic import sigmoid
+from .columns.column import Record
 
 Library = Literal["lightgbm", "xgboost", "onnx", "scorecard", "python"]
 DECIMALS = 12

@@ -1,0 +1,14 @@
+"""Between a probability and its log-odds. `scipy.special` has both, but importing it adds 0.1 s to every start."""
+
+from typing import Any
+
+import numpy as np
+
+
+def sigmoid(logit: Any) -> Any:
+    """The probability with these log-odds, for a number or an array. Unlike `exp`, `tanh` cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * logit)
+
+
+def logit(probability: float) -> float:
+    return float(np.log(probability) - np.log1p(-probability))
