@@ -85,7 +85,7 @@ def browser():
 def _openings(fitted):
     return {
         "loans": Conversation("loans"),
-        "own": Conversation(fitted / "model.json", cases=fitted / "table.csv", case="A0001"),
+        "fitted": Conversation(fitted / "model.json", cases=fitted / "table.csv", case="A0001"),
     }
 
 
@@ -95,5 +95,5 @@ def loans(_openings):
 
 
 @pytest.fixture
-def own(_openings):
-    return _openings["own"].resumed()
+def fitted_chat(_openings):
+    return _openings["fitted"].resumed()

@@ -95,13 +95,13 @@ def test_a_far_value_is_questioned_before_it_is_used(loans):
     assert not fork(loans, "no")[1].hypothetical
 
 
-def test_asking_back_takes_a_choice_a_no_or_a_new_question(own):
-    turn = own.ask("what if there were 0 inquiries")
+def test_asking_back_takes_a_choice_a_no_or_a_new_question(fitted_chat):
+    turn = fitted_chat.ask("what if there were 0 inquiries")
     assert re.findall(r"(?m)^\d", turn.answer) == ["1", "2"] and not turn.commands
-    chosen = {command for reply in ("the first", "2") for command in fork(own, reply)[1].commands}
+    chosen = {command for reply in ("the first", "2") for command in fork(fitted_chat, reply)[1].commands}
     assert chosen == {"/what_if NumInqLast6M=0", "/what_if NumInqLast24M=0"}
     for reply, commands in (("no", []), ("how accurate is the model?", ["/performance"])):
-        chat, turn = fork(own, reply)
+        chat, turn = fork(fitted_chat, reply)
         assert turn.commands == commands and "choices" not in chat.state
 
 

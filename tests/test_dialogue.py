@@ -38,17 +38,17 @@ def test_a_false_premise_is_corrected_first(loans):
     assert turn.reasons[0]["side"] == "safe" and " was good" in turn.answer.split("although")[0]
 
 
-def test_codes_and_gaps_are_never_quantities(own):
+def test_codes_and_gaps_are_never_quantities(fitted_chat):
     table = applicants()
-    own.ask(f"/open {table.ref[table.NumInqLast6M == -9].iloc[0]}")
-    assert "was “no bureau record”" in own.ask("/why NumInqLast6M").answer
-    assert "-9" not in own.ask("/show").answer
-    assert "can only be set" in own.ask("/what_if NumInqLast6M+=1").answer
-    assert own.ask("/count where NumInqLast6M<1").answer.startswith(
+    fitted_chat.ask(f"/open {table.ref[table.NumInqLast6M == -9].iloc[0]}")
+    assert "was “no bureau record”" in fitted_chat.ask("/why NumInqLast6M").answer
+    assert "-9" not in fitted_chat.ask("/show").answer
+    assert "can only be set" in fitted_chat.ask("/what_if NumInqLast6M+=1").answer
+    assert fitted_chat.ask("/count where NumInqLast6M<1").answer.startswith(
         f"There are {(table.NumInqLast6M == 0).sum()} cases"
     )
-    own.ask(f"/open {table.ref[table.MonthsSinceLate.isna()].iloc[0]}")
-    assert "was missing" in own.ask("/why MonthsSinceLate").answer
+    fitted_chat.ask(f"/open {table.ref[table.MonthsSinceLate.isna()].iloc[0]}")
+    assert "was missing" in fitted_chat.ask("/why MonthsSinceLate").answer
 
 
 def test_what_ifs_stack_come_back_and_end_with_their_case(loans):

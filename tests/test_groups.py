@@ -23,46 +23,46 @@ TABLE = applicants()
         ("how many rented or owned and are over 60?", "home in ('rented', 'owned') and age > 60"),
     ],
 )
-def test_counts(own, text, query):
-    assert f"There are {len(TABLE.query(query)):,} cases where" in own.ask(text).answer
+def test_counts(fitted_chat, text, query):
+    assert f"There are {len(TABLE.query(query)):,} cases where" in fitted_chat.ask(text).answer
 
 
-def test_a_cohort_with_both_and_and_or_is_said_back_with_brackets(own):
-    answer = own.ask("how many are over 60 and have an income over 50k or a term under 24?").answer
+def test_a_cohort_with_both_and_and_or_is_said_back_with_brackets(fitted_chat):
+    answer = fitted_chat.ask("how many are over 60 and have an income over 50k or a term under 24?").answer
     assert (
         f"are {len(TABLE.query('age > 60 and income > 50000 or term < 24'))} cases" in answer
         and " or (the age" in answer
     )
 
 
-def test_a_share_is_given_of_the_group_that_was_named(own):
-    assert f"of the {TABLE.smoker.sum()} where" in own.ask("how many smokers were declined?").answer
+def test_a_share_is_given_of_the_group_that_was_named(fitted_chat):
+    assert f"of the {TABLE.smoker.sum()} where" in fitted_chat.ask("how many smokers were declined?").answer
 
 
 @pytest.mark.parametrize("text", ["average income by housing", "/statistic income by home"])
-def test_a_breakdown(own, text):
-    answer = own.ask(text).answer
+def test_a_breakdown(fitted_chat, text):
+    answer = fitted_chat.ask(text).answer
     for home, rows in TABLE.groupby("home"):
         line = next(line for line in answer.splitlines() if re.match(rf"\| {home} +\| +{len(rows)} ", line))
         assert f"{(rows.outcome == 'bad').mean():.1%}".replace(".0%", "%") + " |" in line
         assert f"${rows.income.mean():,.0f}" in line
 
 
-def test_two_groups_side_by_side(own):
-    table = own.ask("are women declined more often than men?").table
+def test_two_groups_side_by_side(fitted_chat):
+    table = fitted_chat.ask("are women declined more often than men?").table
     assert {row["group"]: row["cases"] for row in table} == TABLE.sex.value_counts().to_dict()
 
 
 @pytest.mark.parametrize("text", ["who is the riskiest?", "/show riskiest 3"])
-def test_the_riskiest_come_first(own, cli, fitted, text):
+def test_the_riskiest_come_first(fitted_chat, cli, fitted, text):
     cli("score", fitted / "model.json", fitted / "table.csv", "-o", "scores.csv")
     riskiest = pd.read_csv("scores.csv").nlargest(3, "risk").id.tolist()
-    assert [line[2:7] for line in own.ask(text).answer.splitlines()[1:4]] == riskiest
+    assert [line[2:7] for line in fitted_chat.ask(text).answer.splitlines()[1:4]] == riskiest
 
 
-def test_a_follow_up_replaces_a_category(own):
-    own.ask("average income of those who rented")
-    assert f"the {(TABLE.home == 'owned').sum()} cases" in own.ask("and for owned?").answer
+def test_a_follow_up_replaces_a_category(fitted_chat):
+    fitted_chat.ask("average income of those who rented")
+    assert f"the {(TABLE.home == 'owned').sum()} cases" in fitted_chat.ask("and for owned?").answer
 
 
 def test_the_category_y_is_not_the_word_why():

@@ -34,10 +34,10 @@ def table_of(chat, text):
 
 
 @pytest.mark.parametrize("by", ["home", "income", "opened", "term", "MonthsSinceLate", "@risk"])
-def test_rates(own, book, by):
+def test_rates(fitted_chat, book, by):
     cells = book.risk if by == "@risk" else book[by]
     keys = cells.str[:7] if by == "opened" else pd.qcut(cells, 5) if cells.nunique() > 5 else cells
-    groups, found = book.groupby(keys, dropna=False), table_of(own, f"/rates by {by}")
+    groups, found = book.groupby(keys, dropna=False), table_of(fitted_chat, f"/rates by {by}")
     assert found.cases.tolist() == groups.size().tolist() and found.too_small.tolist() == (groups.size() < 30).tolist()
     for key, column in (("approval_rate", "approved"), ("mean_risk", "risk"), ("bad_rate", "bad")):
         assert found[key].tolist() == pytest.approx(groups[column].mean().tolist())
@@ -63,12 +63,12 @@ FORMULAS = st.recursive(
 
 @given(FORMULAS)
 def test_filters_bind_as_in_sql(_openings, book, formula):
-    turn, expected = _openings["own"].resumed().ask(f"/count where {formula[0]}"), len(book.query(formula[1]))
+    turn, expected = _openings["fitted"].resumed().ask(f"/count where {formula[0]}"), len(book.query(formula[1]))
     assert turn.answer.split()[2] == (f"{expected:,}" if expected else "no")
 
 
-def test_reasons_are_those_of_score(own, book):
-    for home, found in table_of(own, "/reasons by home").groupby("group"):
+def test_reasons_are_those_of_score(fitted_chat, book):
+    for home, found in table_of(fitted_chat, "/reasons by home").groupby("group"):
         high = book[~book.approved & (book.home == home)]
         assert found.set_index("node").main[lambda n: n > 0].to_dict() == high.reason_1.value_counts().to_dict()
         assert (
@@ -76,8 +76,8 @@ def test_reasons_are_those_of_score(own, book):
         )
 
 
-def test_performance(own, book):
-    for row in table_of(own, "/performance by grade").itertuples():
+def test_performance(fitted_chat, book):
+    for row in table_of(fitted_chat, "/performance by grade").itertuples():
         part = book[book.grade == row.group]
         area = roc_auc_score(part.bad, part.risk)
         assert (row.auc, row.gini, row.ks, row.brier) == pytest.approx(
@@ -90,33 +90,34 @@ def test_performance(own, book):
         )
         assert row.false_positive_rate == pytest.approx(false_positive_rate(part.bad, ~part.approved))
         assert row.false_negative_rate == pytest.approx(false_negative_rate(part.bad, ~part.approved))
-    assert "was fitted on these cases" in own.ask("/performance").answer
+    assert "was fitted on these cases" in fitted_chat.ask("/performance").answer
 
 
-def test_cutoffs(own, book):
-    found = table_of(own, "/cutoff 0.3")
+def test_cutoffs(fitted_chat, book):
+    found = table_of(fitted_chat, "/cutoff 0.3")
     assert found.cutoff[0] == 0.3 and 0.5 in found.cutoff.tolist()
     for row in found.itertuples():
         approved = book[book.risk <= row.cutoff]
         assert (row.approval_rate, row.bad_rate) == pytest.approx((len(approved) / len(book), approved.bad.mean()))
     assert (
-        f"{book.risk.between(0.3, 0.5).sum()} cases would go from approved to declined" in own.ask("/cutoff 30%").answer
+        f"{book.risk.between(0.3, 0.5).sum()} cases would go from approved to declined"
+        in fitted_chat.ask("/cutoff 30%").answer
     )
-    assert (book.risk <= table_of(own, "/cutoff approve=70%").cutoff[0]).mean() == 0.7
+    assert (book.risk <= table_of(fitted_chat, "/cutoff approve=70%").cutoff[0]).mean() == 0.7
 
     def cost(cutoff):
         return 5 * (book.bad & (book.risk <= cutoff)).sum() + (~book.bad & (book.risk > cutoff)).sum()
 
-    assert cost(table_of(own, "/cutoff cost=5").cutoff[0]) == min(map(cost, book.risk))
+    assert cost(table_of(fitted_chat, "/cutoff cost=5").cutoff[0]) == min(map(cost, book.risk))
     most = max(own for own in book.risk if book.bad[book.risk <= own].mean() <= 0.1)
-    assert table_of(own, "/cutoff bad=10%").approved[0] == (book.risk <= most).sum()
-    assert "cut-off of 50%" in own.ask("/decision").answer
-    assert all(not own.ask(f"/cutoff {aim}").commands for aim in ("7", "approve=170%", "cost=0", "cost=x"))
+    assert table_of(fitted_chat, "/cutoff bad=10%").approved[0] == (book.risk <= most).sum()
+    assert "cut-off of 50%" in fitted_chat.ask("/decision").answer
+    assert all(not fitted_chat.ask(f"/cutoff {aim}").commands for aim in ("7", "approve=170%", "cost=0", "cost=x"))
 
 
 @pytest.mark.parametrize("name", ["sex", "home"])
-def test_fairness_agrees_with_fairlearn(own, book, name):
-    found = table_of(own, f"/fairness {name}").set_index("group")
+def test_fairness_agrees_with_fairlearn(fitted_chat, book, name):
+    found = table_of(fitted_chat, f"/fairness {name}").set_index("group")
     metrics = {"false_positive_rate": false_positive_rate, "false_negative_rate": false_negative_rate}
     theirs = MetricFrame(
         metrics=metrics, y_true=book.bad, y_pred=~book.approved, sensitive_features=book[name]
@@ -194,8 +195,8 @@ def test_a_released_model_has_drift_in_its_columns():
         "cutoff 0.2",
     ],
 )
-def test_every_question_about_many_cases_breaks_down(own, book, command):
-    found = table_of(own, f"/{command} by grade where age>40")
+def test_every_question_about_many_cases_breaks_down(fitted_chat, book, command):
+    found = table_of(fitted_chat, f"/{command} by grade where age>40")
     assert found.groupby("group").cases.first().to_dict() == book[book.age > 40].grade.value_counts().to_dict()
 
 
@@ -222,8 +223,8 @@ def test_every_question_about_many_cases_breaks_down(own, book, command):
         ("how many renters are under 25 or over 70?", "/count where home=rented and (age<25 or age>70)"),
     ],
 )
-def test_in_words(own, texts, command):
-    assert [own.ask(text) for text in texts.split("|")][-1].commands == [command]
+def test_in_words(fitted_chat, texts, command):
+    assert [fitted_chat.ask(text) for text in texts.split("|")][-1].commands == [command]
 
 
 def test_a_table_is_drawn_and_saved_with_its_text_as_text(cli, fitted):
@@ -271,27 +272,27 @@ def test_a_column_that_was_set_aside_is_not_said_to_be_absent(cli, fitted):
     assert "set aside" in answer and "`protected`" in answer and "do not hold" not in answer
 
 
-def test_a_breakdown_gives_the_figure_that_was_asked_for(own, book):
+def test_a_breakdown_gives_the_figure_that_was_asked_for(fitted_chat, book):
     medians, rates = book.groupby("home").income.median(), book.groupby("home").bad.mean()
-    answer = own.ask("median income by housing").answer
+    answer = fitted_chat.ask("median income by housing").answer
     assert "Median" in answer and all(f"{median:,.0f}" in answer for median in medians)
-    headline = own.ask("default rate by housing").answer.splitlines()[0]
+    headline = fitted_chat.ask("default rate by housing").answer.splitlines()[0]
     assert f"bad outcomes runs from {rates.min():.1%} ({rates.idxmin()})".replace(".0%", "%") in headline
 
 
-def test_approved_against_declined_is_a_breakdown_by_the_decision(own, book):
-    found = table_of(own, "average income for approved vs declined").set_index("group").mean_income
+def test_approved_against_declined_is_a_breakdown_by_the_decision(fitted_chat, book):
+    found = table_of(fitted_chat, "average income for approved vs declined").set_index("group").mean_income
     assert found.to_dict() == pytest.approx(book.groupby("decision").income.mean().to_dict())
-    assert own.resumed(own.state).ask("/count by decision").table[0]["cases"] == (~book.approved).sum()
+    assert fitted_chat.resumed(fitted_chat.state).ask("/count by decision").table[0]["cases"] == (~book.approved).sum()
 
 
-def test_a_total_a_month_and_a_narrowing_are_not_passed_over(own, book):
-    assert f"{book.income.sum():,}" in own.ask("what is the total income of all applicants").answer
-    assert own.ask("approval rate by grade").table
-    assert own.ask("just renters").commands == ["/rates by grade where home=rented"]
-    assert "“july”" in own.ask("what is the average income since july").answer
+def test_a_total_a_month_and_a_narrowing_are_not_passed_over(fitted_chat, book):
+    assert f"{book.income.sum():,}" in fitted_chat.ask("what is the total income of all applicants").answer
+    assert fitted_chat.ask("approval rate by grade").table
+    assert fitted_chat.ask("just renters").commands == ["/rates by grade where home=rented"]
+    assert "“july”" in fitted_chat.ask("what is the average income since july").answer
 
 
-def test_drift_says_that_a_filter_can_make_a_shift(own):
-    assert "the filter alone" in own.ask("/drift where age>60").answer
-    assert "the filter alone" not in own.ask("/drift").answer
+def test_drift_says_that_a_filter_can_make_a_shift(fitted_chat):
+    assert "the filter alone" in fitted_chat.ask("/drift where age>60").answer
+    assert "the filter alone" not in fitted_chat.ask("/drift").answer

@@ -35,8 +35,8 @@ def clauses(turn, key):
         ("what if NumInqLast6M was 0", [("NumInqLast6M", "set", 0)]),
     ],
 )
-def test_changes(own, text, changes):
-    turn = own.ask(text)
+def test_changes(fitted_chat, text, changes):
+    turn = fitted_chat.ask(text)
     assert (turn.understood["intents"], clauses(turn, "changes")) == (["what_if"], changes)
 
 
@@ -60,8 +60,8 @@ def test_changes(own, text, changes):
         ("where does the model go wrong on people no older than 25", "mistakes", [("age", "<=", 25)]),
     ],
 )
-def test_filters(own, text, intent, where):
-    turn = own.ask(text)
+def test_filters(fitted_chat, text, intent, where):
+    turn = fitted_chat.ask(text)
     assert (turn.understood["intents"], clauses(turn, "where")) == ([intent], where)
 
 
@@ -69,10 +69,10 @@ def test_a_number_falls_into_an_open_ended_category(loans):
     assert "savings balance: 1000 DM or more" in loans.ask("/what_if savings=5000").answer
 
 
-def test_several_requests_share_a_case(own):
-    turn = own.ask("why did A0007 get that decision and what could they do to change it?")
+def test_several_requests_share_a_case(fitted_chat):
+    turn = fitted_chat.ask("why did A0007 get that decision and what could they do to change it?")
     assert (turn.understood["intents"], turn.case) == (["why", "recourse"], "A0007")
-    assert own.ask("how many people are under 21 or over 75").understood["join"] == "or"
+    assert fitted_chat.ask("how many people are under 21 or over 75").understood["join"] == "or"
 
 
 @pytest.mark.parametrize(
@@ -82,8 +82,8 @@ def test_several_requests_share_a_case(own):
         "She is 41 years old and her home is owned. Her income is $30,000. The loan amount is $20k.",
     ],
 )
-def test_a_profile_is_a_new_case(own, text):
-    turn = own.ask(text)
+def test_a_profile_is_a_new_case(fitted_chat, text):
+    turn = fitted_chat.ask(text)
     given = {clause["feature"]: clause["value"] for clause in turn.understood["values"]}
     assert given == {"income": 30000, "age": 41, "LoanAmount": 20, "home": "owned"}
     assert turn.case is None and "taken as missing" in turn.answer
@@ -102,10 +102,10 @@ def test_context(loans):
     assert "Case 2 stays open" in loans.ask("open case 4321").answer
 
 
-def test_it_asks_when_two_columns_fit_and_takes_the_answer(own):
-    turn = own.ask("what if there were 0 inquiries")
+def test_it_asks_when_two_columns_fit_and_takes_the_answer(fitted_chat):
+    turn = fitted_chat.ask("what if there were 0 inquiries")
     assert turn.understood["intents"] == ["clarify"] and "\n2. " in turn.answer and not turn.hypothetical
-    assert clauses(own.ask("2"), "changes") == [("NumInqLast24M", "set", 0)]
+    assert clauses(fitted_chat.ask("2"), "changes") == [("NumInqLast24M", "set", 0)]
 
 
 @pytest.mark.parametrize(
@@ -125,8 +125,8 @@ def test_a_causal_model_in_free_text():
     assert chat.ask("why does the group stay out?").understood["intents"] == ["why"]
 
 
-def test_a_command_is_not_taken_for_a_column_that_resembles_it(own):
-    assert own.ask("open A0002").understood["intents"] == ["open"]
+def test_a_command_is_not_taken_for_a_column_that_resembles_it(fitted_chat):
+    assert fitted_chat.ask("open A0002").understood["intents"] == ["open"]
 
 
 def test_onnx_and_sentence_transformers_give_the_same_vectors():
@@ -164,8 +164,8 @@ def test_without_the_encoder_it_answers_on_ngrams_and_says_so_once(tmp_path):
         ("I am no expert. What if she were a smoker?", "changes", [("smoker", "set", 1)]),
     ],
 )
-def test_idioms(own, text, key, expected):
-    assert clauses(own.ask(text), key) == expected
+def test_idioms(fitted_chat, text, key, expected):
+    assert clauses(fitted_chat.ask(text), key) == expected
 
 
 @pytest.fixture(scope="module")
@@ -201,17 +201,19 @@ def test_a_number_that_may_be_an_id_or_a_value_is_asked_about(terse):
     assert (turn.commands, turn.case) == ([], "1") and "for case 7" in turn.answer
 
 
-def test_a_listed_reason_can_be_asked_about_by_its_place(own):
-    second = own.ask("/why top 3").factors[1]["node"]
-    assert own.ask("what does the second reason mean").answer == own.ask(f"/define {second}").answer
+def test_a_listed_reason_can_be_asked_about_by_its_place(fitted_chat):
+    second = fitted_chat.ask("/why top 3").factors[1]["node"]
+    assert fitted_chat.ask("what does the second reason mean").answer == fitted_chat.ask(f"/define {second}").answer
 
 
-def test_an_outcome_in_words_that_the_table_lacks_is_asked_about(own):
-    assert own.ask("what is the mean age of the people who actually vanished?").understood["intents"] == ["clarify"]
-    assert clauses(own.ask("2"), "where") == [("outcome", "=", "good")]
+def test_an_outcome_in_words_that_the_table_lacks_is_asked_about(fitted_chat):
+    assert fitted_chat.ask("what is the mean age of the people who actually vanished?").understood["intents"] == [
+        "clarify"
+    ]
+    assert clauses(fitted_chat.ask("2"), "where") == [("outcome", "=", "good")]
 
 
-def test_a_bare_number_after_a_difference_is_a_difference(own):
-    own.ask("what if her income were 2,000 higher?")
-    assert clauses(own.ask("and 5,000?"), "changes") == [("income", "add", 5000)]
-    assert len(own.state["what_ifs"]) == 1
+def test_a_bare_number_after_a_difference_is_a_difference(fitted_chat):
+    fitted_chat.ask("what if her income were 2,000 higher?")
+    assert clauses(fitted_chat.ask("and 5,000?"), "changes") == [("income", "add", 5000)]
+    assert len(fitted_chat.state["what_ifs"]) == 1
