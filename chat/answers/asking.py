@@ -12,13 +12,6 @@ from ..dialogue.refusals import Namesakes, Stranger, Unanswerable, Unsure
 from .answer import Answer
 from .members import Described
 
-_RELEASED_CAUSES = set(
-    "no_case unknown_case repeated_case no_cases no_outcomes no_column which_column which_change which_case "
-    "which_to_open not_listed not_held empty_cohort no_such_cases recorded_only which_values computed is_target "
-    "no_cutoff needs_cam needs_centred".split()
-)
-"""A user's `fault.j2` may know no others."""
-
 
 @dataclass(frozen=True)
 class Choice(Described):
@@ -58,17 +51,9 @@ def _choice(commands: Commands) -> Choice:
     )
 
 
-def _is_new_since_release(choice: Choice) -> bool:
-    """A user's `clarify.j2` may have no words for it."""
-    is_a_new_kind = choice.intent in ("status", "options") or choice.form in ("lower", "free")
-    return is_a_new_kind or bool(choice.case or choice.is_instead or choice.bounds)
-
-
 def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     if isinstance(failure, Unanswerable):
-        needs = failure.cause if failure.cause not in _RELEASED_CAUSES else ""
-        needs = "is_live" if context.resources.is_live and failure.cause in ("unknown_case", "no_case") else needs
-        return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False, needs=needs)
+        return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False)
     if not isinstance(failure, Unsure):
         return Answer("fault", {"cause": "message", "message": str(failure)}, is_about_case=False)
     if isinstance(failure, Namesakes):
@@ -80,7 +65,4 @@ def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     choices = list(map(_choice, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and context.resources.values.span(failure.far_value.feature)
-    is_new = failure.unused or failure.far_value or any(map(_is_new_since_release, choices))
-    is_of_a_review = any(c.by or c.intent in ("rates", "reasons", "cutoff", "fairness", "drift") for c in choices)
-    needs = "fairness" if is_of_a_review else "choice.case" if is_new else ""
-    return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True, needs=needs)
+    return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True)

@@ -25,10 +25,8 @@ def _said(answer: Answer, framing: Framing, context: Context) -> str:
     renderer, own = context.resources.renderer, answer.context or context
     person = "you" if answer.is_for_the_customer else framing.person if answer.is_personal else ""
     facts: dict[str, Any] = answer.facts if answer.table is None else answer.facts | {"table": answer.table}
-    if any(group and group.is_compound for group in (facts.get("cohort"), *facts.get("choices", ()))):
-        renderer = renderer.with_parts_that_read("group.parts")
     with speaking(Voice(person, own.case if own.has_case else {}, framing.mood, framing.claims)):
-        text = renderer.render(renderer.able(answer.template, answer.needs), **facts)
+        text = renderer.render(answer.template, **facts)
     return " ".join(filter(None, [_lead(answer, framing, context), text]))
 
 
@@ -52,8 +50,7 @@ def worded(
     said = [_said(answer, framing, context) for answer in answers]
     yield from filter(None, said)
     caveats = (render("caveats", caveat=own) for own in context.state.caveats if own not in before.state.caveats)
-    # A user's template may state a caveat itself.
-    if new := [caveat for caveat in caveats if caveat not in " ".join(said)]:
+    if new := list(caveats):
         yield " ".join(new)
 
 
