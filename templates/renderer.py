@@ -5,8 +5,9 @@ empty line, at a list item or at a row of a table.
 """
 
 import re
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ import jinja2
 from jinja2.ext import Extension
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from ..models.base.errors import InputError, Notify, ignore, quoted, unknown
+from ..models.base.errors import InputError, quoted, unknown
 from ..models.protocol import Model
 from . import describing, grids
+from .needs import MACRO_FILES, NeedsCheck, NeedsTag
 
 _PACKS = Path(__file__).parent / "packs"
 _BREAK = "\x1e"
@@ -27,23 +29,17 @@ def pack_names() -> list[str]:
     return sorted(folder.name for folder in _PACKS.iterdir() if folder.is_dir())
 
 
-@cache
-def _worded_apart_when_wrapped() -> set[str]:
-    """What these say of a CAM would be untrue of a wrapped model."""
-    return {path.stem for path in (_PACKS / "default").glob("*.j2") if "if wrapped" in path.read_text("utf-8")}
-
-
 def _folders(pack: str | Path) -> list[Path]:
     if pack in pack_names():
         return [_PACKS / pack, _PACKS / "default"]
     if not Path(pack).is_dir():
         raise unknown("template pack or folder", str(pack), pack_names())
     known = [path.name for path in (_PACKS / "default").glob("*.j2")]
-    own = sorted(path for path in Path(pack).iterdir() if ".j2" in path.suffixes or f"{path.stem}.j2" in known)
-    for path in own:
+    overrides = sorted(path for path in Path(pack).iterdir() if ".j2" in path.suffixes or f"{path.stem}.j2" in known)
+    for path in overrides:
         if path.name not in known and not path.name.startswith("_"):
             raise unknown("template", path.name, known, str(pack))
-    if not own:
+    if not overrides:
         raise InputError(f"the folder {pack} holds no templates. Their names are those in {_PACKS / 'default'}.")
     return [Path(pack), _PACKS / "default"]
 
@@ -71,130 +67,105 @@ def _laid_out(text: str) -> str:
 
 
 class _Macros:
-    """A file of them, which is compiled when one is first used."""
+    """What a file such as `parts.j2` defines. It is compiled at first use, and the default pack fills any gaps."""
 
-    def __init__(self, module: Callable[[], Any]) -> None:
-        self._module = module
+    def __init__(self, name: str, module_of: Callable[[str], Any]) -> None:
+        self._name, self._module_of = name, module_of
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._module(), name)
+    def __getattr__(self, macro: str) -> Any:
+        module = self._module_of(self._name)
+        return getattr(module if hasattr(module, macro) else self._module_of(f"default/{self._name}"), macro)
+
+
+@contextmanager
+def _failures_named(template: str) -> Iterator[None]:
+    """Turn a template's failure into an input error that names its file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except jinja2.TemplateSyntaxError as error:
+        raise InputError(f"the template {error.filename}, line {error.lineno}: {error.message}") from error
+    except Exception as error:  # A template from the user's folder can fail in any way that Python can.
+        raise InputError(f"the template {quoted(template + '.j2')} failed: {type(error).__name__}: {error}") from error
+
+
+def _on_one_line(function: Callable[..., object]) -> Callable[..., str]:
+    return lambda *arguments: describing.plain(function(*arguments))
+
+
+def _functions(describer: describing.Describer) -> dict[str, Callable[..., Any]]:
+    """What templates may call, by name."""
+    with_users_text = "label the fact wording reason_code together value exact amount clause risk share score"
+    general = "listing capital percent signed plain figure count ordinal voice"
+    return {
+        **{name: _on_one_line(getattr(describer, name)) for name in with_users_text.split()},
+        **{name: getattr(describing, name) for name in general.split()},
+        "is_flag": describer.is_flag,
+        "is_joint": describer.is_joint,
+        "cell": grids.cell,
+    }
 
 
 class Renderer:
-    def __init__(
-        self,
-        model: Model,
-        cutoff: float | None,
-        pack: str | Path = "default",
-        notify: Notify = ignore,
-        **facts: Any,
-    ) -> None:
+    def __init__(self, model: Model, cutoff: float | None, pack: str | Path = "default", **facts: Any) -> None:
         """`facts` are given to every template."""
-        self.model, self._default = model, cache(lambda: Renderer(model, cutoff, **facts))
-        self._folders = folders = _folders(pack)
-        self._notify, self._stood_in = notify, set[str]()
+        folders = _folders(pack)
+        self.model, self.describer = model, describing.Describer(model, cutoff)
         self._environment = ImmutableSandboxedEnvironment(
             loader=jinja2.FileSystemLoader([*folders, _PACKS], encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
-            extensions=[_MarkEmptyLines],
+            extensions=[_MarkEmptyLines, NeedsTag],
             auto_reload=False,
             optimized=False,  # It costs more than it saves.
         )
-        self.describer = spoken = describing.Describer(model, cutoff)
-        words = {
-            name: getattr(spoken, name)
-            for name in (
-                "label",
-                "the",
-                "fact",
-                "wording",
-                "reason_code",
-                "together",
-                "value",
-                "exact",
-                "amount",
-                "clause",
-                "risk",
-                "share",
-                "score",
-            )
-        }
-        words = {name: _on_one_line(function) for name, function in words.items()}
-        words |= {
-            f.__name__: f
-            for f in (describing.listing, describing.capital, describing.percent, describing.signed, describing.plain)
-        }
-        words |= {
-            f.__name__: f
-            for f in (
-                describing.figure,
-                describing.count,
-                describing.ordinal,
-                describing.voice,
-                spoken.is_flag,
-                spoken.is_joint,
-                grids.cell,
-            )
-        }
-        words |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
-        self._environment.filters |= words
-        self._environment.globals |= (
-            words
-            | facts
-            | {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff, "wrapped": spoken.origin}
-        )  # pyright: ignore
-        for name in ("terms", "parts", "phrases", "tables"):
-            self._environment.globals[name] = _Macros(cache(partial(self._guarded, name, lambda own: own.module)))
-        spoken.person = spoken.person if self.term("case") == "case" else f"the {self.term('case')}"
-        for path in folders[0].glob("*.j2") if folders[0].parent != _PACKS else ():
-            self._guarded(path.stem, lambda template: template)
+        functions = _functions(self.describer)
+        functions |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
+        self._macros = {name: _Macros(name, cache(self._module)) for name in MACRO_FILES}
+        facts |= {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff}
+        self._environment.filters |= functions
+        self._environment.globals |= functions | self._macros | facts | {"wrapped": self.describer.origin}  # pyright: ignore
+        if self.term("case") != "case":
+            self.describer.person = f"the {self.term('case')}"
+        if pack not in pack_names():
+            self._check_overrides(folders[0])
 
-    def _guarded(self, name: str, use: Any) -> Any:
-        try:
-            return use(self._environment.get_template(f"{name}.j2"))
-        except InputError:
-            raise
-        except jinja2.TemplateSyntaxError as error:
-            raise InputError(f"the template {error.filename}, line {error.lineno}: {error.message}") from error
-        except Exception as error:  # A template from the user's folder can fail in any way that Python can.
-            raise InputError(f"the template {quoted(name + '.j2')} failed: {type(error).__name__}: {error}") from error
+    def _check_overrides(self, folder: Path) -> None:
+        """Stop at broken syntax, and at any override that leaves out a fact which its answer needs."""
+        check, faults = NeedsCheck(self._environment), []
+        for path in sorted(folder.glob("*.j2")):
+            with _failures_named(path.stem):
+                self._environment.get_template(path.name)
+                if facts := check.left_out(path.name):
+                    faults.append(
+                        f"the template {path} leaves out {describing.listing(facts)}, which its answer needs."
+                    )
+        if faults:
+            advice = f"Add what is left out, as the file of that name in {_PACKS / 'default'} does, or remove the file."
+            raise InputError("\n".join([*faults, advice]))
+
+    def _module(self, name: str) -> Any:
+        with _failures_named(name):
+            return self._environment.get_template(f"{name}.j2").module
 
     def render(self, template: str, /, **facts: Any) -> str:
+        """The template's output as the lines of an answer."""
         return _laid_out(self.page(template, **facts))
 
-    def able(self, template: str, needed: str, is_told: bool = True) -> str:
-        """This template or, if it is an override that never reads the `needed` fact, the default pack's."""
-        own = self._folders[0] / f"{template}.j2"
-        if not needed or not own.exists() or needed in own.read_text("utf-8-sig"):
-            return template
-        if is_told and template not in self._stood_in:
-            self._stood_in.add(template)
-            self._notify(self.render("stand_in", name=own.name, needed=needed))
-        return f"default/{template}"
-
-    def with_parts_that_read(self, needed: str) -> "Renderer":
-        """This one or, if it overrides `parts.j2` and never reads what is `needed`, one for the default pack."""
-        return self if self.able("parts", needed) == "parts" else self._default()
+    def page(self, template: str, /, **facts: Any) -> str:
+        """The template's output as it is, for HTML."""
+        with _failures_named(template):
+            return self._environment.get_template(f"{template}.j2").render(**facts)
 
     def phrase(self, name: str, *facts: Any) -> str:
-        """From a macro of `tables.j2`."""
-        return _laid_out(getattr(self._environment.globals["tables"], name)(*facts))
-
-    def page(self, template: str, /, **facts: Any) -> str:
-        """The output as the template laid it out."""
-        if self.describer.origin and template in _worded_apart_when_wrapped():
-            template = self.able(template, "wrapped")
-        return self._guarded(template, lambda loaded: loaded.render(**facts))
+        """The output of a macro in `tables.j2`."""
+        return _laid_out(getattr(self._macros["tables"], name)(*facts))
 
     def level(self, is_risky: bool) -> str:
         """The pack's words for high or low risk."""
-        parts: Any = self._environment.globals["parts"]
-        return str(parts.level(is_risky))
+        return str(self._macros["parts"].level(is_risky))
 
     def term(self, name: str) -> Any:
-        return getattr(self._environment.globals["terms"], name)
-
-
-def _on_one_line(function: Any) -> Any:
-    return lambda *arguments: describing.plain(function(*arguments))
+        """A word from `terms.j2`."""
+        return getattr(self._macros["terms"], name)

@@ -3,7 +3,7 @@
 import json
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -11,17 +11,32 @@ import pytest
 from msgspec.structs import replace
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.answers.asking import in_place_of_an_answer
-from whyrisk.chat.commands.kinds import KINDS, SLASH_COMMANDS
-from whyrisk.chat.commands.one_case import Why
+from whyrisk.chat.commands.kinds import SLASH_COMMANDS
 from whyrisk.chat.conversation import context_of
-from whyrisk.chat.dialogue.refusals import Unsure
 from whyrisk.chat.shells.scripts import failures_of, read_script
 from whyrisk.models import InputError, load
 from whyrisk.models.columns.dictionary import read_dictionary
+from whyrisk.templates.renderer import Renderer
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("archive/*/expected.json"))
 METHODS = pytest.mark.parametrize("method", ["shaped", "paper"])
+OLD_PACK = RELEASES[0] / "templates"
+REFUSED = {
+    "breakdown.j2": "table",
+    "causal_recourse.j2": "aim",
+    "clarify.j2": "far",
+    "fault.j2": "none_risky",
+    "glossary.j2": "gini",
+    "parts.j2": "@risk",
+    "picture_title.j2": "weights",
+    "recourse.j2": "aim",
+}
+"""The files of the old pack that leave out a fact in any setting, each with one such fact."""
+
+
+@pytest.fixture(scope="module")
+def accepted_pack(tmp_path_factory):
+    return shutil.copytree(OLD_PACK, tmp_path_factory.mktemp("old") / "pack", ignore=shutil.ignore_patterns(*REFUSED))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -125,15 +140,11 @@ def test_a_newer_log_says_to_upgrade(cli, expected, command):
 
 
 @pytest.mark.parametrize("then", json.loads((RELEASES[0] / "states.json").read_text()), ids=lambda then: then["text"])
-def test_a_state_of_version_1_keeps_its_thread_and_that_releases_pack_its_words(then):
-    turn = (
-        Conversation("loans", reference="typical", templates=RELEASES[0] / "templates")
-        .resumed(then["state"])
-        .ask(then["text"])
-    )
+def test_a_state_of_version_1_keeps_its_thread_and_that_releases_pack_its_words(then, accepted_pack):
+    turn = Conversation("loans", reference="typical", templates=accepted_pack).resumed(then["state"]).ask(then["text"])
     assert (turn.case, turn.risk) == (then["case"], pytest.approx(then["risk"]))
     kept = then["answer"].splitlines()[: 1 if turn.plans else None]  # Plans have since got a margin.
-    assert all(line in turn.answer for line in kept)
+    assert all(line.rstrip(".") in turn.answer for line in kept)  # The default parts.j2 adds a value in brackets.
 
 
 def test_a_newer_state_says_to_upgrade(loans):
@@ -141,49 +152,19 @@ def test_a_newer_state_says_to_upgrade(loans):
         loans.resumed({"version": 999})
 
 
+@pytest.mark.parametrize("path", sorted(OLD_PACK.iterdir()), ids=lambda path: path.name)
+def test_an_archived_template_is_accepted_or_refused_by_name(loans, tmp_path, path):
+    shutil.copy(path, tmp_path)
+    resources = context_of(loans).resources
+    refusal = pytest.raises(InputError, match=f"{path.name} leaves out .*{REFUSED.get(path.name)}")
+    with refusal if path.name in REFUSED else nullcontext():
+        Renderer(resources.model, resources.cutoff, tmp_path, **resources.template_facts())
+
+
 @pytest.mark.parametrize("model", ["loans", "pizzeria", "mortgage"])
-def test_a_whole_pack_of_overrides_words_every_answer(model):
-    said = []
-    plain, overridden = (
-        Conversation(model),
-        Conversation(model, templates=RELEASES[0] / "templates", notify=said.append),
-    )
+def test_the_accepted_templates_word_every_answer(model, accepted_pack):
+    plain, overridden = Conversation(model), Conversation(model, templates=accepted_pack)
     [first, *_] = context_of(plain).model.inputs
-    texts = [
-        *(command for command in SLASH_COMMANDS if command not in ("/options", "/fairness")),
-        f"/effect {first}",
-        f"/what_if {first}*=0",
-        "/why safe",
-        "/status",
-        "hold on",
-        "sing a song",
-    ]
-    for text in texts:
-        assert overridden.ask(text).commands == plain.ask(text).commands
-    assert said == []
-
-
-def test_the_default_pack_words_what_an_override_cannot_and_says_so_once(tmp_path):
-    said = []
-    old = (RELEASES[0] / "templates" / "clarify.j2").read_text()
-    (tmp_path / "clarify.j2").write_text(old)
-    chat = Conversation("loans", templates=tmp_path, notify=said.append)
-    for months in (360, 480):
-        assert "far outside" in chat.ask(f"what if the duration was {months} months").answer
-    assert len(said) == 1 and "clarify.j2" in said[0]
-
-
-def test_an_override_still_words_the_choices_that_it_can(fitted):
-    chat = Conversation(
-        fitted / "model.json", cases=fitted / "table.csv", case="A0001", templates=RELEASES[0] / "templates"
-    )
-    answer = chat.ask("what if there were 0 inquiries").answer
-    assert answer.startswith("I'm not sure what you'd like.") and "\n2. The result under a change, with" in answer
-
-
-@pytest.mark.parametrize("intent", [intent for intent in KINDS if intent != "unknown"])
-def test_a_released_pack_can_ask_back_about_any_kind_of_question(intent):
-    context = context_of(Conversation("loans", templates=RELEASES[0] / "templates"))
-    answer = in_place_of_an_answer(Unsure(((KINDS[intent](),), (Why(),))), context)
-    renderer = context.resources.renderer
-    assert "\n2. " in renderer.render(renderer.able(answer.template, answer.needs), **answer.facts)
+    for text in [*SLASH_COMMANDS, f"/effect {first}", f"/what_if {first}*=0", "/why safe", "/status", "/undo"]:
+        turn = overridden.ask(text)
+        assert turn.commands == plain.ask(text).commands and turn.answer and "the template" not in turn.answer.lower()

@@ -86,11 +86,20 @@ def test_a_bad_letterhead_names_the_cause(tmp_path, text, cause):
         Conversation("loans", letterhead=tmp_path / "bank.yml")
 
 
-def test_an_override_from_before_letterheads_gives_way_and_the_user_is_told_once(desk, table, tmp_path):
-    (tmp_path / "notice.html.j2").write_text("<p>{{ id }}</p>")
-    told = []
-    turn = first_notice(letters(desk, table, templates=tmp_path, notify=told.append))
-    assert "Sample Street" in turn.html and sum("notice.html" in line for line in told) == 1
+@pytest.mark.parametrize(
+    ("name", "text", "fact"),
+    [
+        ("notice.html.j2", "{{ factors | map('reason_code') }} {{ wording }}", "letterhead"),
+        ("notice.html.j2", "{{ factors }} {{ letterhead }} {{ wording }}", "reason_code"),
+        ("notice.j2", "{{ factors }} {{ letterhead }} {{ wording }}", "reason_code"),
+        ("factors.j2", "{{ factors }}", "reason_code"),
+    ],
+)
+def test_an_override_must_give_any_letterhead_and_codes(desk, table, tmp_path, name, text, fact):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name} leaves out {fact}, which"):
+        letters(desk, table, templates=tmp_path)
+    Conversation("loans", templates=tmp_path)
 
 
 def test_notices_writes_and_logs_one_for_each_high_risk_case(desk, table, cli):

@@ -238,15 +238,6 @@ def test_a_table_is_drawn_and_saved_with_its_text_as_text(cli, fitted):
     assert saved.group.tolist() == ["'=cmd|x", "owned", "with family"] and saved.cases.sum() == 200
 
 
-def test_an_old_pack_does_not_drop_the_brackets():
-    said = []
-    chat = Conversation("loans", templates=ARCHIVE / "templates", notify=said.append)
-    assert (
-        "and (the age is under 25 years or" in chat.ask("/count where duration>12 and (age<25 or amount>9000)").answer
-    )
-    assert "the risk is over 50%" in chat.ask("/rates where @risk>0.5").answer and len(said) == 1
-
-
 def test_the_report_holds_them_all_and_fits_a_phone(cli, fitted, browser):
     assert cli("report", fitted / "model.json", "--cases", fitted / "table.csv", "-o", "report.html").status == 0
     address = Path("report.html").resolve().as_uri()

@@ -348,8 +348,7 @@ def test_only_a_scorecard_takes_a_scale_or_points(cli):
     assert "between 0 and 1" in cli("ask", "loans", "/why", "--cutoff", "500").err
 
 
-def test_an_override_that_would_call_it_a_cam_gives_way():
-    said, pack = [], Path(__file__).parent / "archive" / "0.1" / "templates"
-    chat = Conversation(theirs.wrapped("lightgbm"), cases=lending(), case="R0001", templates=pack, notify=said.append)
-    assert all("a LightGBM model" in chat.ask("/about model").answer for _ in range(2))
-    assert ["about_model.j2" in notice for notice in said] == [True]
+def test_an_override_that_would_call_it_a_cam_is_refused(tmp_path):
+    (tmp_path / "about_model.j2").write_text("This is a CAM.")
+    with pytest.raises(InputError, match=r"about_model\.j2 leaves out wrapped"):
+        Conversation(theirs.wrapped("lightgbm"), cases=lending(), templates=tmp_path)

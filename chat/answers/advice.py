@@ -131,14 +131,11 @@ def advice(context: Context, command: Recourse) -> Answer:
         "unlimited": facts["is_unlimited"] and not all(plan.is_offer for plan in found.plans),
         "no_promise": aim != "flip" or context.is_risky,
     }
-    is_new = bounds or aim != "flip" or any(p.follows or p.size != found.plans[0].size for p in found.plans)
-    is_new = is_new or (found.closest and found.closest.risk <= context.scorer.cutoff and context.is_risky)
     return Answer(
         "recourse",
         facts,
         state,
         plans=found.plans,
-        needs="aim" if is_new else "",
         caveats=tuple(caveat for caveat in applies if applies[caveat] and found.plans),
     )
 

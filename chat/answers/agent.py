@@ -66,7 +66,6 @@ def say(context: Context, _: Say) -> Answer | list[Answer]:
         None if plans else context.listing(found),
         is_about_case=False,
         is_for_the_customer=True,
-        needs=_needs_of(context, found),
         factors=() if plans else found,
         context=context.after(what_ifs=()),
     )
@@ -87,12 +86,6 @@ def notices_of_many(*_: object) -> Answer:
     return Answer("notice_of_many", is_about_case=False)
 
 
-def _needs_of(context: Context, reasons: Sequence[Reason]) -> str:
-    """A template that was written before there were reason codes cannot word them."""
-    columns = (context.model.column[reason.node] for reason in reasons if reason.side == "risky")
-    return "wording" * any(column.has_lenders_reason for column in columns)
-
-
 def notice(context: Context, _: Notice) -> Answer | list[Answer]:
     if withheld := _withheld(context, "notice"):
         return withheld
@@ -108,19 +101,14 @@ def notice(context: Context, _: Notice) -> Answer | list[Answer]:
         "date": f"{(now := date.today()).day} {now:%B %Y}",
     }
     facts |= {"name": context.record.name, "address": list(context.record.address)}
-    renderer, needs = (
-        context.resources.renderer,
-        "letterhead" if context.resources.letterhead else _needs_of(context, found),
-    )
     with speaking(Voice("you", context.recorded)):
-        page = renderer.page(renderer.able("notice.html", needs), **facts)
+        page = context.resources.renderer.page("notice.html", **facts)
     letter = Answer(
         "notice",
         facts,
         context.listing(found),
         is_about_case=False,
         is_for_the_customer=True,
-        needs=needs,
         factors=found,
         html=page,
         context=context.after(what_ifs=()),

@@ -40,8 +40,6 @@ class Answer:
     """It says itself which what-ifs are in force."""
     names_its_case: bool = False
     """It starts by saying which case was opened."""
-    needs: str = ""
-    """Something that a user's template must read to word this answer. Failing that, the default pack words it."""
     truths: Mapping[str, str] = field(default_factory=dict)
     """For each claim that a question may make, whether it is so."""
     caveats: tuple[Caveat, ...] = ()

@@ -74,7 +74,7 @@ def statistics(context: Context, command: Statistic) -> Answer:
             figures |= {f"{kind}_{one.feature}": figure for kind, figure in typical.items()}
         table.append(row_of(context, by, segment, **figures))
     facts = {"by": by, "groups": summaries, "left_out": 0}
-    return about(context, cohort, "breakdown", facts, table=table, needs="table" * (by not in context.model.column))
+    return about(context, cohort, "breakdown", facts, table=table)
 
 
 def _largest(found: list[Segment]) -> list[Segment]:

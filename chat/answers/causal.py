@@ -154,8 +154,7 @@ def advice(context: Context, command: Recourse) -> Answer:
     facts["in_the_way"] = [
         own for own in others if not search.plans and aim == "flip" and searched(target, others[own]).plans
     ]
-    needs = "aim" if state.bounds or aim != "flip" else ""
-    return Answer("causal_recourse", facts, state, needs=needs, plans=_plans(context, search))
+    return Answer("causal_recourse", facts, state, plans=_plans(context, search))
 
 
 def path(context: Context, command: Path) -> Answer | list[Answer]:

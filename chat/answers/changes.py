@@ -51,8 +51,7 @@ def what_if(context: Context, command: WhatIf) -> Answer:
     chart = charts.before_and_after(context, was.risk, now.risk)
     held = truths.of_a_change(was.risk, now.risk, was.risky, now.risky) if otherwise.risky == now.risky else {}
     caveats = ("no_promise",) if was.risky and not now.risky else ()
-    needs = "follows" if facts["follows"] or facts["overridden"] else ""
-    return Answer("what_if", facts, after.focused(changed[-1]), needs=needs, chart=chart, truths=held, caveats=caveats)
+    return Answer("what_if", facts, after.focused(changed[-1]), chart=chart, truths=held, caveats=caveats)
 
 
 def _range_of_results(context: Context, command: WhatIf) -> Answer:

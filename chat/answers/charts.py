@@ -15,8 +15,7 @@ _MOST_BARS = 12
 
 
 def _title(context: Context, kind: str, node: str = "") -> str:
-    renderer = context.resources.renderer
-    return renderer.render(renderer.able("picture_title", f'"{kind}"', is_told=False), kind=kind, node=node)
+    return context.resources.renderer.render("picture_title", kind=kind, node=node)
 
 
 def shares(context: Context, reasons: Sequence[Reason], kind: str = "weights") -> BarChart | None:

@@ -158,8 +158,8 @@ def interactions(context: Context, command: Interactions) -> Answer:
         }
         for own in joint
     ]
-    held, needs = {"any": truths.truth(pairs or joint)}, "joint" * bool(model.conditions)
-    return about(context, cohort, "interactions", facts, truths=held, needs=needs, table=table or None)
+    held = {"any": truths.truth(pairs or joint)}
+    return about(context, cohort, "interactions", facts, truths=held, table=table or None)
 
 
 def unscored(context: Context, name: str) -> Answer:
@@ -173,9 +173,7 @@ def unscored(context: Context, name: str) -> Answer:
     feeds = [own for own in context.model.formulas.dependents([name]) if own in context.model.inputs]
     held = {} if name == context.model.outcome or feeds else truths.of_a_share(None, "none", "risky")
     facts = {"name": name, "groups": groups, "feeds": feeds}
-    return Answer(
-        "not_scored", facts, context.focused(name), is_about_case=False, needs="feeds" * bool(feeds), truths=held
-    )
+    return Answer("not_scored", facts, context.focused(name), is_about_case=False, truths=held)
 
 
 ROUTES = (

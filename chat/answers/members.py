@@ -32,11 +32,6 @@ class Described:
     def join(self) -> Join:
         return self.group.join
 
-    @property
-    def is_compound(self) -> bool:
-        """A pack that was written for plain filters cannot word it."""
-        return bool(self.group.parts) or any(condition.feature in RESULTS for condition in self.where)
-
 
 @dataclass(frozen=True)
 class Cohort(Described):

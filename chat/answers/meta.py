@@ -21,7 +21,7 @@ def define(context: Context, command: Define) -> list[Answer]:
     if not command.nodes:
         if not command.form:
             raise Unanswerable("which_column", command)
-        return [Answer("glossary", {"term": command.form}, is_about_case=False, needs=command.form)]
+        return [Answer("glossary", {"term": command.form}, is_about_case=False)]
     return [
         _column(context, command, n) if n in model.column else _concept(context, context.scoring, (n,))
         for n in command.nodes[:3]
@@ -133,7 +133,7 @@ def status(context: Context, _: Status) -> Answer:
         recorded = context.after(what_ifs=())
         facts |= {"changes": context.net_changes, "chance": context.risk, "case": context.case}
         facts |= {"recorded_chance": recorded.risk, "recorded": recorded.case}
-    return Answer("status", facts, is_about_case=False, covers_what_ifs=True, needs="bounds" * bool(state.bounds))
+    return Answer("status", facts, is_about_case=False, covers_what_ifs=True)
 
 
 ROUTES = (

@@ -114,7 +114,7 @@ class Resources:
         if loaded.scoring and self.cutoff and options.margin is None:
             self.margin = loaded.scoring.margin * self.cutoff / loaded.scoring.cutoff
         check_margin(self.margin, self.cutoff or 1)
-        self.renderer = Renderer(loaded, self.cutoff, options.templates, notify, **self._facts())
+        self.renderer = Renderer(loaded, self.cutoff, options.templates, **self.template_facts())
         self.opening = self._opening(is_demo=demo_cases(model) is not None)
 
     def _reader(self, notify: Notify) -> Reader:
@@ -170,8 +170,10 @@ class Resources:
     def has_names(self) -> bool:
         return any(column.kind == "name" for column in self.model.column.values())
 
-    def _facts(self) -> dict[str, Any]:
+    def template_facts(self) -> dict[str, Any]:
+        """The facts that every template sees. A `{% needs %}` tag may be conditional on any of them."""
         model = self.model
+        inputs = [model.column[name] for name in model.inputs]
         facts = {
             "agent": self.options.agent,
             "form": self.options.ssc,
@@ -182,7 +184,8 @@ class Resources:
             "letterhead": self.letterhead,
             "is_live": self.is_live,
             "has_names": self.has_names,
-            "coded": [name for name in model.inputs if model.column[name].reason_code],
+            "has_reason_codes": any(column.reason_code or column.reason_code_missing for column in inputs),
+            "has_reason_texts": any(column.reason_text or column.reason_text_missing for column in inputs),
             "joined": {clause.column for condition in model.conditions.values() for clause in condition},
             "formulas": model.formulas.parents,
             "search_limit": limits.JOINT_EVALUATIONS,
