@@ -25,33 +25,34 @@ def _either(texts: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
 
 
-def _way_to_live(describer: "Describer", clause: Clause, person: str) -> str | None:
+def way_to_live(describer: "Describer", clause: Clause, person: str) -> str | None:
+    """A clause on housing as "he rents". None for any other clause."""
     is_denied = clause.op == "not in" and len(clause.values) == 1
     if not (clause.op == "in" or is_denied) or not _A_HOME.search(describer.label(clause.column)):
         return None
-    texts = [describer.value(clause.column, own) for own in clause.values]
-    ways = {text: own for text in texts for words, own in _WAYS_TO_LIVE.items() if re.fullmatch(words, text.lower())}
+    texts = [describer.value(clause.column, value) for value in clause.values]
+    ways = {text: way for text in texts for words, way in _WAYS_TO_LIVE.items() if re.fullmatch(words, text.lower())}
     if not ways:
         return None
-    first, *others = (Predicate("", *own).said(not is_denied, person) for own in ways.values())
-    said = _either([first, *(own.removeprefix(f"{person} ") for own in others)])
+    first, *others = (Predicate("", *way).statement(not is_denied, person) for way in ways.values())
+    sentence = _either([first, *(other.removeprefix(f"{person} ") for other in others)])
     rest = [f"“{text}”" for text in texts if text not in ways]
-    return said + (f" (or the housing is {_either(rest)})" if rest else "")
+    return sentence + (f" (or the housing is {_either(rest)})" if rest else "")
 
 
-def _said(describer: "Describer", model: Model, clause: Clause, person: str) -> str:
+def _clause_text(describer: "Describer", model: Model, clause: Clause, person: str) -> str:
     name, column, values = clause.column, model.column[clause.column], clause.values
     if describer.is_flag(name) and None not in values:
         truths = model.profiles[name].truths(column).values() or model.profiles[name].counts
-        if len(met := [own for own in truths if clause.holds(column, own)]) == 1:
+        if len(met := [value for value in truths if clause.holds(column, value)]) == 1:
             return describer.fact(name, met[0])
     if clause.bound is None:
         if clause.op[0] in "<>" and len(values) > 2:
-            first, last = (describer.value(name, own) for own in (values[0], values[-1]))
+            first, last = (describer.value(name, value) for value in (values[0], values[-1]))
             return f"{describer.the(name)} is from “{first}” to “{last}”"
-        texts = _either([describer.value(name, own) for own in values])
+        texts = _either([describer.value(name, value) for value in values])
         return (
-            _way_to_live(describer, clause, person)
+            way_to_live(describer, clause, person)
             or f"{describer.the(name)} is {'not ' * (clause.op == 'not in')}{texts}"
         )
     ratio = _RATIO.fullmatch(column.computed_as or "")
@@ -66,14 +67,17 @@ def _said(describer: "Describer", model: Model, clause: Clause, person: str) -> 
 def spoken(
     describer: "Describer", model: Model, condition: Condition, case: Case, person: str, earlier: Condition = ()
 ) -> str:
-    """Of a list of values, only the `case`'s own is said, if the clause holds for it. What an `earlier` condition in
-    the sentence has said is not said again."""
+    """The condition as a statement, without the clauses of an `earlier` condition in the same sentence.
+
+    Where a clause lists several values and the `case` has one of them, only that one is named.
+    """
 
     def narrowed(clause: Clause) -> Clause:
-        is_its_own = clause.op == "in" and case.get(clause.column, "") in clause.values
-        return Clause(clause.column, "in", (case[clause.column],)) if is_its_own else clause
+        holds_the_value = clause.op == "in" and case.get(clause.column, "") in clause.values
+        return Clause(clause.column, "in", (case[clause.column],)) if holds_the_value else clause
 
-    said = set(map(narrowed, earlier))
-    new = [own for own in map(narrowed, condition) if own not in said] or list(map(narrowed, condition))
-    *first, last = (_said(describer, model, own, person) for own in sorted(new, key=lambda own: own.bound is not None))
+    clauses, already_stated = list(map(narrowed, condition)), set(map(narrowed, earlier))
+    new = [clause for clause in clauses if clause not in already_stated] or clauses
+    new.sort(key=lambda clause: clause.bound is not None)
+    *first, last = (_clause_text(describer, model, clause, person) for clause in new)
     return f"{', '.join(first)}, and {last}" if first else last

@@ -91,7 +91,7 @@ def quantity(column: Column, number: float, digits: int = 6) -> str:
 
 @dataclass(frozen=True)
 class Voice:
-    """What the answer that is being worded knows of its listener, and of its case."""
+    """What a template may need to know of the listener and the case, beside its facts."""
 
     person: str = ""
     """`he`, `she` or `you`, if the one whom the case is about has been called so."""
@@ -106,7 +106,7 @@ _VOICE: ContextVar[Voice] = ContextVar("voice", default=Voice())  # noqa: B039  
 
 @contextmanager
 def speaking(new_voice: Voice) -> Iterator[None]:
-    """Set the voice for a block. It is no argument, because the macros of users' packs could not pass it on."""
+    """Set the voice for a block. It is a context variable, because the macros of users' packs could not pass it on."""
     token = _VOICE.set(new_voice)
     try:
         yield
@@ -193,11 +193,11 @@ class Describer:
         person = voice().person if person is None else person
         if (flag := self._flag(node)) is None or value not in flag[1]:
             return f"{self.the(node, person)} is {self.value(node, value)}"
-        said = flag[0].said(flag[1][value], person or flag[0].subject or self.person)
-        return _OF_THE_PERSON.sub(_POSSESSIVES[person], said) if person else said
+        statement = flag[0].statement(flag[1][value], person or flag[0].subject or self.person)
+        return _OF_THE_PERSON.sub(_POSSESSIVES[person], statement) if person else statement
 
     def share(self, logits: float, decimals: int = 2) -> str:
-        """Toward risk in logits or, for a scorecard, what it does to the score."""
+        """A feature's contribution: in logits toward risk or, for a scorecard, in points."""
         return (
             f"{signed(logits * self._scale.per_logit, 1).removesuffix('.0')} points"
             if self._scale
@@ -235,7 +235,7 @@ class Describer:
         if flag and flag[0] == predicate_of(Column(node, label=self._model.column[node].label)):
             is_a_noun = not label.startswith(("whether ", flag[0].verb.removesuffix("s"))) and not label.endswith("ed")
             if not flag[0].topic and not is_a_noun:
-                return "the answer on whether " + flag[0].said(not flag[0].is_negated, person or self.person)
+                return "the answer on whether " + flag[0].statement(not flag[0].is_negated, person or self.person)
             label = flag[0].topic or label
         if owned := _OWNED.fullmatch(label):
             owner, thing = owned["before"] or owned["after"], owned["thing"] or owned["owned"]
@@ -279,7 +279,7 @@ class Describer:
         return quantity(column, value, _digits_of_a_result(value) if is_worked_out else digits)
 
     def exact(self, node: str, value: Value) -> str:
-        """For advice, where what is printed must be what was scored."""
+        """A value without rounding. In advice, what is printed must be what was scored."""
         return self.value(node, value, 15)
 
     def amount(self, node: str, number: float, digits: int = 6) -> str:

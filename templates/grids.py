@@ -19,7 +19,7 @@ class Grid:
         return at > 0 and all(_FIGURE.fullmatch(row[at]) for row in self.rows)
 
     def lines(self) -> Iterator[str]:
-        """Aligned, and Markdown's too."""
+        """The table as aligned lines of text, which are valid Markdown too."""
         from wcwidth import wcswidth
 
         cells = [list(map(cell, row)) for row in (self.head, *self.rows)]
@@ -45,7 +45,7 @@ def blocks(text: str) -> Iterator[str | Grid]:
     for is_row, run in groupby(text.splitlines(), lambda line: line.startswith("|") and line.endswith("|")):
         lines = list(run)
         rows = [
-            [own.strip().replace("\\|", "|") for own in _BAR.split(line)[1:-1]]
+            [cell.strip().replace("\\|", "|") for cell in _BAR.split(line)[1:-1]]
             for line in lines
             if not _RULE.fullmatch(line)
         ]

@@ -63,15 +63,15 @@ class Predicate:
 
     @property
     def topic(self) -> str | None:
-        """As a noun."""
+        """As a noun phrase, such as "credit history" or "being married", if it has one."""
         if not self.is_of_the_person or self.is_negated:
             return None
         if self._is_possession:
             return " ".join(self.rest[self.rest[0] in ("a", "an") :])
         return " ".join(["being", *self.rest]) if self.verb in _TO_BE else None
 
-    def said(self, truth: bool, subject: str) -> str:
-        """`subject` stands in if it is about the person."""
+    def statement(self, truth: bool, subject: str) -> str:
+        """The sentence that affirms or denies it. `subject` ("he", "you") is used if it is about the person."""
         subject = subject if self.is_of_the_person else self.subject
         verb, *rest = [self.verb, *self.rest] if truth != self.is_negated else self._denial()
         if truth == self.is_negated and subject.startswith(("a ", "an ")) and verb in _TO_BE:
@@ -103,7 +103,7 @@ def _predicate(subject: str, verb: str, rest: list[str]) -> Predicate:
 
 
 def _from_a_clause(text: str) -> Predicate | None:
-    """Of "whether the applicant smokes" or "Is the applicant married?"."""
+    """Parse "whether the applicant smokes" or "Is the applicant married?"."""
     if found := _LEAD_IN.fullmatch(text):
         words = found[1].split()
     elif (found := re.fullmatch(rf"(is|was|has) ({_A_PERSON.pattern}) (.+)\?", text, re.I)) is not None:
@@ -125,7 +125,7 @@ def _with_article(words: list[str]) -> list[str]:
 
 
 def _from_a_name(label: str) -> Predicate | None:
-    """Of "has phone", "self employed", "smoker" or "default on file"."""
+    """Parse "has phone", "self employed", "smoker" or "default on file"."""
     words = [word for word in label.replace("self ", "self-").split() if word.lower() not in _MARKERS | PEOPLE - _ROLES]
     if not words or not all(re.fullmatch(r"[\w'-]+", word) for word in words) or words[-1].lower() in _NO_FLAGS:
         return None
@@ -150,7 +150,7 @@ def _from_a_name(label: str) -> Predicate | None:
 
 
 def predicate_of(column: Column, yes: str = "") -> Predicate | None:
-    """From the label, else the description. `yes` is the category that means yes, where that is a word of its own."""
+    """Parse the label, else the description. `yes` is the category that means yes, where that is not a plain yes."""
     described = re.split(r"[.;:,](?:\s|$)", without_asides(column.description))[0]
     found = _from_a_clause(column.label) or _from_a_clause(described)
     return found or (None if _LEAD_IN.fullmatch(column.label) else _from_a_name(yes.lower() or column.label))

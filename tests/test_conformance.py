@@ -167,9 +167,9 @@ def test_reasons_name_the_tables_columns_and_a_comparison_adds_up(kind, subject)
     turn = subject.opening.resumed().ask("/why")
     assert re.search("high risk because .* was bad", turn.answer)
     assert turn.factors and {factor["node"] for factor in turn.factors} <= set(INPUTS)
-    own, other = risk_with(subject, {}), subject.risks(lending().iloc[[1]])[0]
+    first, other = risk_with(subject, {}), subject.risks(lending().iloc[[1]])[0]
     differences = subject.opening.resumed().ask("/compare R0002").factors
-    gap = np.log(own / (1 - own)) - np.log(other / (1 - other))
+    gap = np.log(first / (1 - first)) - np.log(other / (1 - other))
     assert sum(found["contribution"] for found in differences) == pytest.approx(gap, abs=1e-3)
 
 

@@ -29,12 +29,14 @@ def url(desk, tmp_path_factory):
     command = [sys.executable, "-m", "whyrisk.chat", "chat", desk / "model.json", "--web", "--port", str(port)]
     flags = ["--cases", desk / "table.csv", "--agent", "desk-1", "--public-url", PUBLIC]
     flags += ["--letterhead", desk / "letterhead.yml", "--log", tmp_path_factory.mktemp("page") / "log.db"]
-    with subprocess.Popen([*command, *flags], env=os.environ | {"WHYRISK_TOKEN": TOKEN}, stdout=subprocess.PIPE) as own:
+    with subprocess.Popen(
+        [*command, *flags], env=os.environ | {"WHYRISK_TOKEN": TOKEN}, stdout=subprocess.PIPE
+    ) as server:
         try:
-            assert own.stdout.readline().decode() == f"Open {PUBLIC}/?token={TOKEN}\n"
+            assert server.stdout.readline().decode() == f"Open {PUBLIC}/?token={TOKEN}\n"
             yield f"http://127.0.0.1:{port}"
         finally:
-            own.kill()
+            server.kill()
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ ROWS = st.integers(0, 299)
 @cache
 def table():
     chance, rows = np.random.default_rng(1), 2500
-    own = pd.DataFrame(
+    frame = pd.DataFrame(
         {
             "person_income": chance.integers(100, 900, rows) * 100,
             "loan_amnt": chance.integers(4, 120, rows) * 250,
@@ -35,9 +35,9 @@ def table():
             "race": chance.choice(["north", "south"], rows),
         }
     )
-    logit = -1 - own.person_income / 30_000 + own.loan_amnt / 10_000 + 2 * (own.cb_person_default_on_file == "Y")
-    logit += 1.5 * (own.race == "south") - 0.6 * (own.loan_intent == "MEDICAL")
-    return own.assign(status=(chance.random(rows) < 1 / (1 + np.exp(-logit))).astype(int))
+    logit = -1 - frame.person_income / 30_000 + frame.loan_amnt / 10_000 + 2 * (frame.cb_person_default_on_file == "Y")
+    logit += 1.5 * (frame.race == "south") - 0.6 * (frame.loan_intent == "MEDICAL")
+    return frame.assign(status=(chance.random(rows) < 1 / (1 + np.exp(-logit))).astype(int))
 
 
 @cache
@@ -111,11 +111,11 @@ def test_what_barely_counts_is_called_so_and_the_real_reason_follows():
 def test_an_effect_is_a_risk_that_the_model_gives(row, name):
     answer = chat_on(row).ask(f"/effect {name}").answer
     assert f"{table()[name][row]:,}" in answer and "logit" not in answer
-    for value, other, own in re.findall(
+    for value, other, current in re.findall(
         r"At (?:the usual )?([\d,]+), the risk would be ([\d.]+)% rather than ([\d.]+)%", answer
     ):
-        assert risk(row, **{name: float(value.replace(",", ""))}) == percent(other) and risk(row) == percent(own)
-        assert ("raised the risk" in answer) == (float(other) < float(own)) or "barely" in answer
+        assert risk(row, **{name: float(value.replace(",", ""))}) == percent(other) and risk(row) == percent(current)
+        assert ("raised the risk" in answer) == (float(other) < float(current)) or "barely" in answer
     assert "usual" in answer and re.search(r"[\d.]+%", answer)
 
 
@@ -167,7 +167,7 @@ def test_no_answer_holds_logits_stored_names_or_shouting():
 
 def test_a_risk_at_the_cutoff_is_just_over_or_under_it():
     describer = context_of(opening()).describer
-    assert [describer.risk(own) for own in (0.499996, 0.5, 0.50004, 0.485)] == [
+    assert [describer.risk(chance) for chance in (0.499996, 0.5, 0.50004, 0.485)] == [
         "just under 50%",
         "50%",
         "just over 50%",
@@ -199,7 +199,7 @@ def test_a_false_premise_about_a_factor_is_corrected():
 )
 def test_a_yes_or_no_column_is_a_statement(label, yes, no):
     found = predicate_of(Column("x", label=label))
-    assert (found.said(True, "he"), found.said(False, "he")) == (yes, no)
+    assert (found.statement(True, "he"), found.statement(False, "he")) == (yes, no)
 
 
 def test_two_kinds_of_something_are_no_yes_and_no():
@@ -267,9 +267,12 @@ def test_advice_leaves_who_someone_is_alone_unless_the_dictionary_allows_it(cli)
     features, row = table().drop(columns="status"), declined(race="south")
     allowing = CAMClassifier(encoder="none", dictionary=pd.DataFrame({"name": ["race"], "change": ["any"]}))
     scorers = [
-        Scorer.of(own.model_, risk(row) - 0.05) for own in (classifier(), allowing.fit(features, table().status))
+        Scorer.of(fitted.model_, risk(row) - 0.05) for fitted in (classifier(), allowing.fit(features, table().status))
     ]
-    assert [bool(recourse(own, own.case(features.iloc[row]), only=("race",)).plans) for own in scorers] == [False, True]
+    assert [bool(recourse(scorer, scorer.case(features.iloc[row]), only=("race",)).plans) for scorer in scorers] == [
+        False,
+        True,
+    ]
     table().to_csv("table.csv", index=False)
     said = cli("fit", "table.csv", "--target", "status", "--risky", "1", "--encoder", "none", "-o", "model.json").out
     assert "protected characteristics, and are scored: race (race)" in said and "--ignore" in said

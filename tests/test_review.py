@@ -55,7 +55,7 @@ ATOMS = {
 FORMULAS = st.recursive(
     st.sampled_from(list(ATOMS.items())),
     lambda parts: st.tuples(parts, st.sampled_from([" and ", " or "]), parts, st.sampled_from(["{}", "({})"])).map(
-        lambda own: tuple(own[3].format(own[1].join(pair)) for pair in zip(own[0], own[2], strict=True))
+        lambda drawn: tuple(drawn[3].format(drawn[1].join(pair)) for pair in zip(drawn[0], drawn[2], strict=True))
     ),
     max_leaves=5,
 )
@@ -109,7 +109,7 @@ def test_cutoffs(fitted_chat, book):
         return 5 * (book.bad & (book.risk <= cutoff)).sum() + (~book.bad & (book.risk > cutoff)).sum()
 
     assert cost(table_of(fitted_chat, "/cutoff cost=5").cutoff[0]) == min(map(cost, book.risk))
-    most = max(own for own in book.risk if book.bad[book.risk <= own].mean() <= 0.1)
+    most = max(risk for risk in book.risk if book.bad[book.risk <= risk].mean() <= 0.1)
     assert table_of(fitted_chat, "/cutoff bad=10%").approved[0] == (book.risk <= most).sum()
     assert "cut-off of 50%" in fitted_chat.ask("/decision").answer
     assert all(not fitted_chat.ask(f"/cutoff {aim}").commands for aim in ("7", "approve=170%", "cost=0", "cost=x"))
@@ -165,7 +165,7 @@ def test_drift_finds_a_shift_gaps_and_new_categories(fitted):
     assert set(found.index[:3]) == {"age", "home", "income"} and found.iloc[2] > 0.1 > found["term"]
     assert found.is_monotonic_decreasing and "@risk" in found
     edges = [-np.inf, *before.age.quantile(np.arange(1, 10) / 10, interpolation="nearest"), np.inf]
-    expected, actual = (pd.cut(own.age, edges).value_counts(normalize=True, sort=False) for own in (before, now))
+    expected, actual = (pd.cut(frame.age, edges).value_counts(normalize=True, sort=False) for frame in (before, now))
     assert found["age"] == pytest.approx(
         ((actual - expected) * np.log(actual.clip(0.5 / 4000) / expected)).sum(), rel=0.12
     )

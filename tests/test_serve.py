@@ -96,7 +96,7 @@ def test_errors_echo_nothing(servers, body):
 def test_a_deflated_body_is_read_under_the_size_limit(servers):
     url, body = f"{servers[0]}/webhook?token={TOKEN}", json.dumps(webhook("/why")).encode()
     bodies = [zlib.compress(body), zlib.compress(body + b" " * limits.REQUEST_BYTES), body]
-    replies = [call(url, own, {"Content-Encoding": "deflate"}) for own in bodies]
+    replies = [call(url, payload, {"Content-Encoding": "deflate"}) for payload in bodies]
     assert [status for status, *_ in replies] == [200, 413, 400] and replies[0][1] == call(url, body)[1]
 
 

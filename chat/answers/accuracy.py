@@ -1,4 +1,4 @@
-"""The model's record on cases whose outcome is known."""
+"""How well the model does on cases whose outcome is known."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import charts
 from .answer import Answer, Route
-from .members import Cohort, about, as_recorded, row_of, segments_of
+from .members import Cohort, as_recorded, cohort_answer, row_of, segments_of
 
 _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_negative_rate", "accuracy")
 
@@ -38,18 +38,18 @@ def metrics(context: Context, command: Performance | Mistakes) -> Answer:
     facts = {"validation": context.scoring.training.validation, "found": None, "by": command.by}
     population = context.resources.population
     if command.group == Group() and not command.by and (population is None or population.outcomes is None):
-        return about(context, None, "performance", facts)
+        return cohort_answer(context, None, "performance", facts)
     cohort = as_recorded(context, command)
     labelled, population = _labelled(cohort), cohort.population
-    each = [(own, *_measured(population, own)) for own in segments_of(context, labelled, command.by)]
-    table = [row_of(context, command.by, segment, **figures) for segment, _, figures in each]
+    measured = [(segment, *_measured(population, segment)) for segment in segments_of(context, labelled, command.by)]
+    table = [row_of(context, command.by, segment, **figures) for segment, _, figures in measured]
     facts |= {"is_training_table": population.is_training_table, "labelled": labelled.size}
     if command.by:
-        return about(context, cohort, "performance_by", facts, table=table)
+        return cohort_answer(context, cohort, "performance_by", facts, table=table)
     bins = calibration(population.outcomes[labelled.rows] == 1, population.risks[labelled.rows])
     chart = charts.calibration(context, bins)
-    return about(
-        context, cohort, "performance", facts | {"found": each[0][1], "calibration": bins}, table=table, chart=chart
+    return cohort_answer(
+        context, cohort, "performance", facts | {"found": measured[0][1], "calibration": bins}, table=table, chart=chart
     )
 
 
@@ -57,14 +57,14 @@ def mistakes(context: Context, command: Mistakes) -> Answer:
     model, cohort = context.scoring, as_recorded(context, command)
     rows, population = _labelled(cohort).rows, cohort.population
     truth, predicted, cases = population.outcomes[rows] == 1, population.is_risky[rows], population.cases
-    weighty = {found.feature: cases.cells[found.feature] for found in stored_importance(context.scorer)[:25]}
+    important = {found.feature: cases.cells[found.feature] for found in stored_importance(context.scorer)[:25]}
     surest = surest_mistakes(truth != predicted, population.logits[rows] - context.scorer.cutoff_logit)
     facts = {
         "found": performance(truth, predicted),
-        "patterns": mistake_patterns(model.column, weighty, rows, truth != predicted),
+        "patterns": mistake_patterns(model.column, important, rows, truth != predicted),
         "examples": [cases.id_at(rows[at]) for at in surest],
     }
-    return about(context, cohort, "mistakes", facts)
+    return cohort_answer(context, cohort, "mistakes", facts)
 
 
 ROUTES = (Route(Performance, metrics), Route(Mistakes, mistakes), Route(Mistakes, metrics, "breakdown"))

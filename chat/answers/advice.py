@@ -38,7 +38,7 @@ def _checked(context: Context, bounds: tuple[Filter, ...]) -> tuple[Filter, ...]
 
 
 def _limited(context: Context, command: Recourse) -> Context:
-    """Limits add up while the case is open. Naming a column one way lifts the other."""
+    """Add the command's limits to those in force. A column named in `only` leaves `exclude`, and the reverse."""
     state, new = context.state, _checked(context, command.bounds)
     only, exclude = context.columns_under(command.only), context.columns_under(command.exclude)
     excluded = [name for name in dict.fromkeys([*state.exclude, *exclude]) if name not in only]
@@ -48,6 +48,7 @@ def _limited(context: Context, command: Recourse) -> Context:
 
 
 def _freed(context: Context, command: Recourse) -> Context:
+    """Lift the limits on the named columns or, if none is named, all limits."""
     named = (*command.nodes, *command.only, *command.exclude, *(bound.feature for bound in command.bounds))
     state, names = context.state, context.columns_under([node for node in named if node in context.resources.nodes])
     return context.after(
@@ -58,9 +59,10 @@ def _freed(context: Context, command: Recourse) -> Context:
 
 
 def _with_plans_to_try(answer: Answer, context: Context) -> Answer:
+    """Keep the answer's plans in the state, so that a later message can try one."""
     plans = tuple(plan.changes for plan in answer.plans)
-    held = {} if answer.template == "limit" else {"any": truths.truth(plans)}
-    return dataclasses.replace(answer, state=replace(answer.state or context.state, plans=plans), truths=held)
+    claims = {} if answer.template == "limit" else {"any": truths.truth(plans)}
+    return dataclasses.replace(answer, state=replace(answer.state or context.state, plans=plans), truths=claims)
 
 
 def offered(advise: Advise, context: Context, command: Recourse) -> list[Answer]:
@@ -85,8 +87,8 @@ def options(advise: Advise, context: Context, _: Options) -> Answer:
     return Answer("options", facts, after, is_about_case=False, plans=plans, caveats=caveats)
 
 
-def _found(context: Context, command: Recourse) -> tuple[str, Advice]:
-    """What the advice aims at, and its plans."""
+def _aim_and_advice(context: Context, command: Recourse) -> tuple[str, Advice]:
+    """The aim (`flip`, `lower`, `meet` the bounds, or `met` already) and the plans that reach it."""
     scorer, case, bounds = context.scorer, context.case, context.state.bounds
     allowed, to_pass = allowed_columns(scorer, context.state.only, context.state.exclude), _passing(context)
     if context.is_risky:
@@ -111,7 +113,7 @@ def advice(context: Context, command: Recourse) -> Answer:
     if node in model.column and node not in model.formulas and not (others or command.exclude or command.form):
         return limit(context, node)
     context = _limited(context, Recourse(only=command.only or command.nodes))
-    state, (aim, found) = context.state, _found(context, command)
+    state, (aim, found) = context.state, _aim_and_advice(context, command)
     bounds = () if aim == "flip" and not context.is_risky else state.bounds
     facts = {
         "advice": found,
@@ -141,7 +143,7 @@ def advice(context: Context, command: Recourse) -> Answer:
 
 
 def limit(context: Context, name: str) -> Answer:
-    """How far one column may go, or must go."""
+    """The values of one column at which the decision changes."""
     model, scorer, case = context.scoring, context.scorer, context.case
     if not bears_on_the_risk(model, name):
         return unscored(context, name)
@@ -184,7 +186,7 @@ def limit(context: Context, name: str) -> Answer:
 
 
 def _is_too_close(context: Context, risk: float) -> bool:
-    """Whether it is within the margin."""
+    """Whether the risk lies within the safety margin around the cut-off."""
     return context.resources.past_the_cutoff(True) < risk <= context.resources.past_the_cutoff(False)
 
 

@@ -34,7 +34,7 @@ def _withheld(context: Context, what: str) -> Answer | None:
 
 
 def on_traits(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
-    """A warning, if who someone is counted against them."""
+    """A warning for the agent, if a personal trait such as age counted against the applicant."""
     traits = {r.node: trait for r in reasons if r.side == "risky" and (trait := trait_of(context.model, r.node))}
     return [Answer("traits", {"traits": traits}, is_about_case=False)] if traits else []
 
@@ -74,7 +74,7 @@ def say(context: Context, _: Say) -> Answer | list[Answer]:
 
 
 def _gaps_of_a_typed_case(context: Context) -> list[str]:
-    """A gap that was typed as one counts as a value, if the model has learned what it means."""
+    """The inputs that a typed case lacks. One typed as "missing" is not lacking, if training had such gaps."""
     if context.state.typed is None:
         return []
     given, profiles = {value.feature for value in context.state.typed}, context.model.profiles

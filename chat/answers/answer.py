@@ -33,19 +33,19 @@ class Answer:
     template: str
     facts: dict[str, Any] = field(default_factory=dict)
     state: State | None = None
-    """None if it is unchanged."""
+    """The state after the answer, or None if it is unchanged."""
     is_about_case: bool = True
     is_for_the_customer: bool = False
     covers_what_ifs: bool = False
-    """It says itself which what-ifs are in force."""
+    """The template says which what-ifs are in force, so no remark on them is added."""
     names_its_case: bool = False
-    """It starts by saying which case was opened."""
+    """The template starts by saying which case was opened."""
     truths: Mapping[str, str] = field(default_factory=dict)
-    """For each claim that a question may make, whether it is so."""
+    """For each claim that a question may make (such as `passes`), the reply: `yes`, `no` or `hardly`."""
     caveats: tuple[Caveat, ...] = ()
     """Each is stated once in a conversation."""
     said: int = 0
-    """How many items of a longer list it gave."""
+    """How many items of a longer list it gave, so that "more" can go on from there."""
     reasons: Sequence[Reason] = ()
     factors: Sequence[Reason] = ()
     edges: Sequence[tuple[Any, ...]] = ()
@@ -54,7 +54,7 @@ class Answer:
     """The risk is NaN where a causal model has none."""
     html: str | None = None
     context: Context | None = None
-    """The one whose case its reasons and factors are about."""
+    """The context of the case that the reasons and factors are about."""
     chart: BarChart | None = None
     table: Sequence[dict[str, Any]] | None = None
 

@@ -16,12 +16,12 @@ from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import charts
 from .answer import Answer, Route
-from .members import Cohort, about, as_recorded, cohort_of, column_of, row_of, segments_of
+from .members import Cohort, as_recorded, cohort_answer, cohort_of, column_of, row_of, segments_of
 from .review import rates
 
 _RANKS_OF_A_SEGMENT = 3
 _SEGMENTS_WORKED_OUT = 12
-"""Where each takes long, only the largest are."""
+"""Where the work for each segment is slow, only this many of the largest are answered."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,15 @@ def counts(context: Context, command: Count | Show) -> Answer:
     if isinstance(command, Show) and command.nodes:
         return statistics(context, Statistic.of(command.arguments))
     cohort, by = cohort_of(context, command.group), command.by
-    table = [row_of(context, by, own, share=own.size / cohort.size) for own in segments_of(context, cohort, by)]
-    return about(
+    table = [
+        row_of(context, by, segment, share=segment.size / cohort.size) for segment in segments_of(context, cohort, by)
+    ]
+    return cohort_answer(
         context, cohort, "counts", {"by": by}, table=table, chart=charts.by_segment(context, by, table, "share")
     )
 
 
-def supposed(context: Context, command: WhatIf) -> Answer:
+def what_if(context: Context, command: WhatIf) -> Answer:
     if not command.changes:
         raise Unanswerable("which_change", command)
     return rates(context, command)
@@ -58,8 +60,8 @@ def statistics(context: Context, command: Statistic) -> Answer:
     cohort, by, summaries, table = as_recorded(context, command), command.by or "", [], []
     population, names = cohort.population, context.columns_under(command.nodes)[:3]
     for segment in segments_of(context, cohort, by):
-        own = Cohort(cohort.group, population, segment.rows)
-        found = tuple(cohorts.statistic(context.model.column[name], own.cells(name)) for name in names)
+        members = Cohort(cohort.group, population, segment.rows)
+        found = tuple(cohorts.statistic(context.model.column[name], members.cells(name)) for name in names)
         outcomes = np.empty(0) if population.outcomes is None else population.outcomes[segment.rows]
         bad_rate = float(np.nanmean(outcomes)) if not np.isnan(outcomes).all() else None
         risky = None if context.resources.cutoff is None else int(population.is_risky[segment.rows].sum())
@@ -74,7 +76,7 @@ def statistics(context: Context, command: Statistic) -> Answer:
             figures |= {f"{kind}_{one.feature}": figure for kind, figure in typical.items()}
         table.append(row_of(context, by, segment, **figures))
     facts = {"by": by, "groups": summaries, "left_out": 0}
-    return about(context, cohort, "breakdown", facts, table=table)
+    return cohort_answer(context, cohort, "breakdown", facts, table=table)
 
 
 def _largest(found: list[Segment]) -> list[Segment]:
@@ -94,11 +96,11 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
         ranked = [(rank, found) for rank, found in ranked if not named or found.feature in named]
         shown = ranked[:: -1 if command.form == "least" else 1][: command.top or _RANKS_OF_A_SEGMENT]
         table += [
-            row_of(context, command.by, segment, node=own.feature, rank=rank, share=own.size / total)
-            for rank, own in shown
+            row_of(context, command.by, segment, node=found.feature, rank=rank, share=found.size / total)
+            for rank, found in shown
         ]
     facts = {"by": command.by, "changes": command.changes, "left_out": len(every) - len(kept)}
-    return about(context, cohort, "importance_by", facts | {"most": model.most_rows_shared}, table=table)
+    return cohort_answer(context, cohort, "importance_by", facts | {"most": model.most_rows_shared}, table=table)
 
 
 def interactions(context: Context, command: Interactions) -> Answer:
@@ -114,7 +116,7 @@ def interactions(context: Context, command: Interactions) -> Answer:
         figures = {name: getattr(found, name, None) for name in ("first", "second", "in_risk")}
         joint = next(iter(joint_effects(cohort.population, segment.rows, among)), None)
         table.append(row_of(context, command.by, segment, **figures, joint=joint and joint.name))
-    return about(
+    return cohort_answer(
         context, cohort, "interactions_by", {"by": command.by, "left_out": len(every) - len(kept)}, table=table
     )
 
@@ -122,7 +124,7 @@ def interactions(context: Context, command: Interactions) -> Answer:
 ROUTES = (
     Route(Show, counts, "breakdown"),
     Route(Count, counts, "breakdown"),
-    Route(WhatIf, supposed, "breakdown"),
+    Route(WhatIf, what_if, "breakdown"),
     Route(Statistic, statistics, "breakdown"),
     Route(Interactions, interactions, "breakdown"),
     Route(Why, importance, "breakdown"),

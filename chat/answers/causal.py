@@ -105,9 +105,9 @@ def effect(context: Context, command: Effect | Edges | Path | WhatIf) -> list[An
         results = [result for _, result in situation.sweep(node, outcome)] if found and cutoff is not None else None
         facts = {"node": node, "values": situation.values, "leads_there": leads_there, "found": found}
         facts["flipping"] = results and any(differs(situation, outcome, result, cutoff) for result in results)
-        held = {"matters": truths.truth(found and found.relation != "none")} if node != outcome else {}
-        own = _edges([found] if found else [])
-        answers.append(Answer("causal_effect", facts, context.focused(node), edges=own, truths=held))
+        claims = {"matters": truths.truth(found and found.relation != "none")} if node != outcome else {}
+        effect_edges = _edges([found] if found else [])
+        answers.append(Answer("causal_effect", facts, context.focused(node), edges=effect_edges, truths=claims))
     return answers
 
 
@@ -129,30 +129,33 @@ def what_if(context: Context, command: WhatIf) -> Answer | list[Answer]:
     if context.risk is None or after.risk is None:
         is_changed = truths.truth(after.case[context.model.outcome] != context.case[context.model.outcome])
         return replace(answer, truths={"flips": is_changed, "matters": is_changed})
-    held = truths.of_a_change(context.risk, after.risk, bool(context.is_risky), bool(after.is_risky))
-    return replace(answer, truths=held, chart=charts.before_and_after(context, context.risk, after.risk))
+    claims = truths.of_a_change(context.risk, after.risk, bool(context.is_risky), bool(after.is_risky))
+    return replace(answer, truths=claims, chart=charts.before_and_after(context, context.risk, after.risk))
 
 
 def advice(context: Context, command: Recourse) -> Answer:
     situation, state, outcome = context.situation, context.state, context.model.outcome
     only = tuple(node for node in command.nodes if node in situation.model.exogenous) or state.only
 
-    def searched(target: float | None, bounds: tuple[Filter, ...] = state.bounds) -> JointSearch:
+    def search_for(target: float | None, bounds: tuple[Filter, ...] = state.bounds) -> JointSearch:
         limits = movable(situation, outcome, target).items()
         inputs = {name: limit for name, limit in limits if name in (only or (name,)) and name not in state.exclude}
         return joint_change(situation, outcome, target, inputs, bounds)
 
     target = None if context.risk is None else context.resources.past_the_cutoff(bool(context.is_risky))
-    search, aim = searched(target), "flip"
+    search, aim = search_for(target), "flip"
     is_to_lower = command.form == "lower" or (command.premise == "safe" and context.is_risky is False)
     if context.risk is not None and is_to_lower and not (context.is_risky and search.plans):
-        searches = [searched(context.risk * (1 - share)) for share in LOWER_BY if context.risk]
-        search, aim = next((own for own in searches if own.plans), replace(search, plans=(), closest=None)), "lower"
-    others = {bound: tuple(own for own in state.bounds if own != bound) for bound in state.bounds}
+        searches = [search_for(context.risk * (1 - share)) for share in LOWER_BY if context.risk]
+        search, aim = (
+            next((found for found in searches if found.plans), replace(search, plans=(), closest=None)),
+            "lower",
+        )
+    others = {bound: tuple(other for other in state.bounds if other != bound) for bound in state.bounds}
     facts = {"search": search, "aim": aim, "values": situation.values, "only": only, "exclude": state.exclude}
     facts["bounds"] = state.bounds
     facts["in_the_way"] = [
-        own for own in others if not search.plans and aim == "flip" and searched(target, others[own]).plans
+        bound for bound in others if not search.plans and aim == "flip" and search_for(target, others[bound]).plans
     ]
     return Answer("causal_recourse", facts, state, plans=_plans(context, search))
 

@@ -49,9 +49,9 @@ def what_if(context: Context, command: WhatIf) -> Answer:
         "recorded": scorer.verdict(context.recorded),
     }
     chart = charts.before_and_after(context, was.risk, now.risk)
-    held = truths.of_a_change(was.risk, now.risk, was.risky, now.risky) if otherwise.risky == now.risky else {}
+    claims = truths.of_a_change(was.risk, now.risk, was.risky, now.risky) if otherwise.risky == now.risky else {}
     caveats = ("no_promise",) if was.risky and not now.risky else ()
-    return Answer("what_if", facts, after.focused(changed[-1]), chart=chart, truths=held, caveats=caveats)
+    return Answer("what_if", facts, after.focused(changed[-1]), chart=chart, truths=claims, caveats=caveats)
 
 
 def _range_of_results(context: Context, command: WhatIf) -> Answer:

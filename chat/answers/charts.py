@@ -26,7 +26,7 @@ def shares(context: Context, reasons: Sequence[Reason], kind: str = "weights") -
 
 
 def leaf_shape(context: Context, name: str) -> BarChart | None:
-    """The open case's risk at each of some values; with no case, how the model leans at each."""
+    """The open case's risk at several values of a column. With no case open, the column's general effect."""
     model = context.scoring
     if name not in model.inputs:
         return None
@@ -37,11 +37,12 @@ def leaf_shape(context: Context, name: str) -> BarChart | None:
             Bar(context.describer.value(name, v, 4), height, "") for v, height in shape(model, name, values).items()
         ]
         return BarChart(_title(context, "leaning", name), bars)
-    if (own := context.case[name]) not in values:
-        values = sorted([*values, own]) if model.column[name].is_quantity(own) else [*values, own]  # pyright: ignore[reportArgumentType]
+    if (current := context.case[name]) not in values:
+        values = sorted([*values, current]) if model.column[name].is_quantity(current) else [*values, current]  # pyright: ignore[reportArgumentType]
     risks = model.risks(Sweep(context.scorer, context.case).logits(name, values)).tolist()
     bars = [
-        Bar(context.describer.value(name, v, 4), r, percent(r), v == own) for v, r in zip(values, risks, strict=True)
+        Bar(context.describer.value(name, v, 4), r, percent(r), v == current)
+        for v, r in zip(values, risks, strict=True)
     ]
     return BarChart(_title(context, "risks", name), bars, is_signed=False)
 
@@ -55,8 +56,10 @@ def before_and_after(context: Context, before: float, after: float) -> BarChart:
 
 def histogram(context: Context, found: Statistic) -> BarChart:
     is_numeric = found.mean is not None
-    say = context.describer.amount if context.model.column[found.feature].holds == "number" else context.describer.value
-    bars = [Bar("≥ " * is_numeric + say(found.feature, v, 3), n, f"{n:,}") for v, n in found.counts[:_MOST_BARS]]
+    describe = (
+        context.describer.amount if context.model.column[found.feature].holds == "number" else context.describer.value
+    )
+    bars = [Bar("≥ " * is_numeric + describe(found.feature, v, 3), n, f"{n:,}") for v, n in found.counts[:_MOST_BARS]]
     return BarChart(_title(context, "histogram", found.feature), bars, is_signed=False)
 
 

@@ -18,7 +18,7 @@ from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed
 from . import charts, truths
 from .answer import Answer, Bar, BarChart, Route
-from .members import Cohort, about, as_recorded, cohort_of
+from .members import Cohort, as_recorded, cohort_answer, cohort_of
 
 _ROWS_SHOWN = 8
 _RANKS_SHOWN = 5
@@ -40,11 +40,17 @@ def count(context: Context, command: Count) -> Answer | list[Answer]:
         return decisions(context, command)
     cohort = cohort_of(context, command.group, may_be_empty=True)
     results, terms = (PREDICTION, context.model.outcome if context.model.scoring else ""), set(cohort.group.terms)
-    wider = (own for own in (context.state.group, cohort.group.without(results)) if own.filters and own != cohort.group)
-    whole = next((own for own in wider if own in terms or (own.join == "and" and set(own.terms) < terms)), None)
+    wider = (
+        group
+        for group in (context.state.group, cohort.group.without(results))
+        if group.filters and group != cohort.group
+    )
+    whole = next(
+        (group for group in wider if group in terms or (group.join == "and" and set(group.terms) < terms)), None
+    )
     within = cohort_of(context, whole, True) if whole and cohort.join == "and" else None
     facts = {"within": within if within and within.size >= max(cohort.size, 1) else None}
-    return about(context, cohort, "count", facts, truths={"any": truths.truth(cohort.size)})
+    return cohort_answer(context, cohort, "count", facts, truths={"any": truths.truth(cohort.size)})
 
 
 def statistics(context: Context, command: Statistic) -> Answer:
@@ -61,9 +67,11 @@ def statistics(context: Context, command: Statistic) -> Answer:
         )
         changed = apply_to_rows(context.model, cells | {name: cohort.cells(name) for name in read}, command.changes)
     found = [statistic(columns[name], changed[name]) for name in cells]
-    own = context.after(what_ifs=()).case if command.with_case and context.has_case else {}
-    facts = {"statistics": found, "changes": command.changes, "own": own}
-    return about(context.after(focus=names[0]), cohort, "statistic", facts, chart=charts.histogram(context, found[0]))
+    recorded = context.after(what_ifs=()).case if command.with_case and context.has_case else {}
+    facts = {"statistics": found, "changes": command.changes, "own": recorded}
+    return cohort_answer(
+        context.after(focus=names[0]), cohort, "statistic", facts, chart=charts.histogram(context, found[0])
+    )
 
 
 def decisions(context: Context, command: Count | Decision | WhatIf) -> Answer | list[Answer]:
@@ -76,14 +84,18 @@ def decisions(context: Context, command: Count | Decision | WhatIf) -> Answer | 
     after = cohort.population.decisions(cohort.rows, command.changes) if command.changes else None
     chart = charts.before_and_after(context, before.mean_risk, after.mean_risk) if after else None
     facts = {"before": before, "after": after, "changes": command.changes}
-    return _with_warnings(context, cohort, command, about(context, cohort, "cohort_decision", facts, chart=chart))
+    return _with_warnings(
+        context, cohort, command, cohort_answer(context, cohort, "cohort_decision", facts, chart=chart)
+    )
 
 
 def rows(context: Context, command: Show) -> Answer:
     cohort = cohort_of(context, command.group)
     cases = cohort.population.cases
-    weighty = [found.feature for found in stored_importance(context.scorer)] if context.model.scoring else cases.cells
-    wanted = dict.fromkeys([*command.nodes, *(condition.feature for condition in cohort.where), *weighty])
+    by_importance = (
+        [found.feature for found in stored_importance(context.scorer)] if context.model.scoring else cases.cells
+    )
+    wanted = dict.fromkeys([*command.nodes, *(condition.feature for condition in cohort.where), *by_importance])
     risks, order, ranked = cohort.population.risks, cohort.rows, command.form if command.form != "recorded" else ""
     if ranked and risks is None:
         raise Unanswerable("no_cutoff")
@@ -93,7 +105,7 @@ def rows(context: Context, command: Show) -> Answer:
     listed = [(cases.id_at(row), cases.case(row), None if risks is None else float(risks[row])) for row in shown]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": command.skip}
     context = context.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
-    return about(context, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
+    return cohort_answer(context, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
 
 
 def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
@@ -114,7 +126,7 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
     shown = (ranked[::-1] if is_reversed else ranked)[command.skip :][: min(command.top or _RANKS_SHOWN, 25)]
     total = sum(found.size for found in ranking) or 1.0
     bars = [Bar(context.describer.label(found.feature), found.size, percent(found.size / total)) for _, found in shown]
-    return about(
+    return cohort_answer(
         Context(context.resources, context.listing([Listed(found.feature) for _, found in shown])),
         cohort,
         "importance",
@@ -137,7 +149,7 @@ def labels(context: Context, command: Labels) -> Answer:
     if cohort.population.outcomes is None:
         raise Unanswerable("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
-    return about(context, cohort, "labels", {"found": found}, chart=charts.histogram(context, found))
+    return cohort_answer(context, cohort, "labels", {"found": found}, chart=charts.histogram(context, found))
 
 
 def interactions(context: Context, command: Interactions) -> Answer:
@@ -150,30 +162,30 @@ def interactions(context: Context, command: Interactions) -> Answer:
     facts["joint"] = joint = joint_effects(cohort.population, cohort.rows, among)
     table = [
         {
-            "node": own.name,
-            "columns": model.features_under(own.name),
-            "cases": own.cases,
-            "mean_risk": own.risk,
-            "mean_risk_without": own.risk_without,
+            "node": condition.name,
+            "columns": model.features_under(condition.name),
+            "cases": condition.cases,
+            "mean_risk": condition.risk,
+            "mean_risk_without": condition.risk_without,
         }
-        for own in joint
+        for condition in joint
     ]
-    held = {"any": truths.truth(pairs or joint)}
-    return about(context, cohort, "interactions", facts, truths=held, table=table or None)
+    claims = {"any": truths.truth(pairs or joint)}
+    return cohort_answer(context, cohort, "interactions", facts, truths=claims, table=table or None)
 
 
 def unscored(context: Context, name: str) -> Answer:
-    """For a protected column, the share of high risk in each of its groups is the nearest true answer."""
+    """Say that the model does not score a column. For a protected one, add each group's share of high risk."""
     population, groups = context.resources.population, []
     column = context.model.column[name]
     if population and column.kind == "protected" and not column.is_numeric and name in population.cases.cells:
         for group, _ in statistic(column, population.cases.cells[name]).counts[:6]:
             members = cohort_of(context, Group((Filter(name, "=", group),))).rows
             groups.append((group, population.decisions(members)))
-    feeds = [own for own in context.model.formulas.dependents([name]) if own in context.model.inputs]
-    held = {} if name == context.model.outcome or feeds else truths.of_a_share(None, "none", "risky")
-    facts = {"name": name, "groups": groups, "feeds": feeds}
-    return Answer("not_scored", facts, context.focused(name), is_about_case=False, truths=held)
+    feeds = [computed for computed in context.model.formulas.dependents([name]) if computed in context.model.inputs]
+    claims = {} if name == context.model.outcome or feeds else truths.of_a_share(None, "none", "risky")
+    facts = {"name": name, "groups": groups, "feeds": feeds, "id": context.state.case}
+    return Answer("not_scored", facts, context.focused(name), is_about_case=False, truths=claims)
 
 
 ROUTES = (

@@ -1,6 +1,7 @@
 """Questions about one named factor: whether it counts, why it does, and whether its value is enough."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -26,15 +27,17 @@ def effects(context: Context, command: one_case.Effect) -> list[Answer]:
     if not command.nodes:
         raise Unanswerable("no_column")
     nodes = command.nodes[:4]
-    answers = [_about(context, command, node) for node in nodes]
+    answers = [_answer_for(context, command, node) for node in nodes]
     return answers if command.form == "why" else with_the_main_reason(context, nodes, answers, command.form == "enough")
 
 
 def with_the_main_reason(
     context: Context, nodes: tuple[str, ...], answers: list[Answer], is_wanted: bool
 ) -> list[Answer]:
-    """Whoever suspects something that did not decide the case wants to know what did. If that is not sure to be
-    wanted, it is said after a yes or a no."""
+    """Add the case's main reason, if none of the nodes is a principal reason.
+
+    Unless `is_wanted`, the template states it only after a yes-or-no question.
+    """
     scored = [node for node in nodes if node in context.scoring.parent]
     if not scored or not context.has_case or context.resources.options.ssc == "paper":
         return answers
@@ -45,7 +48,7 @@ def with_the_main_reason(
     return [*answers, Answer("main_reason", facts)]
 
 
-def _about(context: Context, command: one_case.Effect, node: str) -> Answer:
+def _answer_for(context: Context, command: one_case.Effect, node: str) -> Answer:
     model = context.scoring
     if node not in model.parent:
         return unscored(context, node)
@@ -58,39 +61,40 @@ def _about(context: Context, command: one_case.Effect, node: str) -> Answer:
 
 def _effect(context: Context, node: str, stated: list[Value]) -> Answer:
     model, scorer, is_leaf = context.scoring, context.scorer, node in context.scoring.inputs
-    facts = {"children": [] if is_leaf else list(model.children[node]), "asked": None, "contrast": None}
+    facts: dict[str, Any] = {"id": context.state.case, "is_hypothetical": bool(context.state.what_ifs)}
+    facts |= {"children": [] if is_leaf else list(model.children[node]), "asked": None, "contrast": None}
     if not context.has_case:
         found = Effect(node, None, None, None, general(model, node) if is_leaf else None)
         facts |= {"effect": found, "case": None, "verdict": None}
         chart = charts.leaf_shape(context, node) if is_leaf else None
-        held = {"matters": truths.truth(not found.general or found.general.trend != "flat")}
-        return Answer("effect", facts, context.focused(node), is_about_case=False, chart=chart, truths=held)
+        claims = {"matters": truths.truth(not found.general or found.general.trend != "flat")}
+        return Answer("effect", facts, context.focused(node), is_about_case=False, chart=chart, truths=claims)
     case, verdict = context.case, scorer.verdict(context.case)
     found = effect(scorer, case, node)
     facts |= {"effect": found, "case": case, "verdict": verdict}
     if not is_leaf:
         size = "none" if not found.share else "real" if abs(found.share.contribution) >= shares.TRIVIAL else "trivial"
-        held = truths.of_a_share(found.share and found.share.side, size, verdict.side)
-        return Answer("effect", facts | {"size": size}, context.focused(node), truths=held)
-    facts["contrast"] = own = contrast(scorer, case, node)
-    held = {"enough": truths.truth(not verdict.risky)} | truths.of_a_feature(own, verdict.side)
+        claims = truths.of_a_share(found.share and found.share.side, size, verdict.side)
+        return Answer("effect", facts | {"size": size}, context.focused(node), truths=claims)
+    facts["contrast"] = contrasted = contrast(scorer, case, node)
+    claims = {"enough": truths.truth(not verdict.risky)} | truths.of_a_feature(contrasted, verdict.side)
     if stated and (value := stated[0]) != case[node]:
         other = contrast(scorer, context.with_value(node, value), node)
         facts["asked"] = (value, other.risk, unfamiliar_values(model, {node: value}, frozenset([node])))
         # "Is renting bad?" is about that value, and "is it because he rents?" about the record.
         of_the_value = truths.of_a_feature(other, verdict.side)
-        held = {"enough": truths.truth(other.risk <= scorer.cutoff), "because": "no"}
+        claims = {"enough": truths.truth(other.risk <= scorer.cutoff), "because": "no"}
         # The answer sets the two risks side by side, so whether a figure helps is whether the risk falls.
         of_the_move = truths.of_a_change(verdict.risk, other.risk, verdict.risky, other.risk > scorer.cutoff)
         helping = of_the_move if isinstance(value, float) else of_the_value
-        held |= {claim: of_the_value[claim] for claim in ("good", "bad")}
-        held |= {claim: helping[claim] for claim in ("for", "against")}
+        claims |= {claim: of_the_value[claim] for claim in ("good", "bad")}
+        claims |= {claim: helping[claim] for claim in ("for", "against")}
     chart, shared = charts.leaf_shape(context, node), [found.share] if found.share else []
-    return Answer("effect", facts, context.focused(node), factors=shared, chart=chart, truths=held)
+    return Answer("effect", facts, context.focused(node), factors=shared, chart=chart, truths=claims)
 
 
 def _bands(context: Context, name: str) -> tuple[Band, ...]:
-    """From the model's own table or, if its file does not hold them, from the cases at hand."""
+    """The rate of bad outcomes by band of the column: as the model file stores it, else from the cases at hand."""
     if stored := context.scoring.training.observed.get(name):
         return stored
     population = context.resources.population
@@ -103,17 +107,16 @@ def _bands(context: Context, name: str) -> tuple[Band, ...]:
 
 def _past_outcomes(context: Context, name: str, plain: Answer) -> Answer:
     bands, found, column = _bands(context, name), plain.facts["contrast"], context.model.column[name]
-    own = found and band_of(column, bands, found.value)
+    current = found and band_of(column, bands, found.value)
     other = found and found.instead and band_of(column, bands, found.instead.value)
-    kept = sorted(bands, key=lambda band: (band not in (own, other), -band.rows))[:_BANDS_SHOWN]
-    is_contrary = (
-        own and other and found.size == "real" and (own.rate - other.rate) * (found.risk - found.instead.risk) < 0
-    )
+    kept = sorted(bands, key=lambda band: (band not in (current, other), -band.rows))[:_BANDS_SHOWN]
+    is_comparable = current and other and found.size == "real"
+    is_contrary = is_comparable and (current.rate - other.rate) * (found.risk - found.instead.risk) < 0
     facts = {
         "name": name,
         "bands": [band for band in bands if band in kept],
         "others": len(bands) - len(kept),
-        "own": own,
+        "own": current,
         "contrast": found,
         "is_stored": name in context.scoring.training.observed,
         "is_contrary": bool(is_contrary),
@@ -123,11 +126,12 @@ def _past_outcomes(context: Context, name: str, plain: Answer) -> Answer:
 
 def _enough(context: Context, name: str, value: Value) -> Answer:
     scorer, case = context.scorer, context.with_value(name, value)
-    verdict, own, found = scorer.verdict(case), contrast(scorer, case, name), reach(Sweep(scorer, case), name)
-    facts = {"reach": found, "contrast": own, "verdict": verdict, "recorded": context.case[name]}
-    too = {claim: held for claim, held in truths.of_a_feature(own, verdict.side).items() if claim.startswith("too_")}
-    held = too | truths.of_a_decision(verdict.risky)
-    return Answer("enough", facts, context.focused(name), chart=charts.leaf_shape(context, name), truths=held)
+    verdict, contrasted, found = scorer.verdict(case), contrast(scorer, case, name), reach(Sweep(scorer, case), name)
+    facts = {"reach": found, "contrast": contrasted, "verdict": verdict, "recorded": context.case[name]}
+    of_the_value = truths.of_a_feature(contrasted, verdict.side)
+    claims = {claim: truth for claim, truth in of_the_value.items() if claim.startswith("too_")}
+    claims |= truths.of_a_decision(verdict.risky)
+    return Answer("enough", facts, context.focused(name), chart=charts.leaf_shape(context, name), truths=claims)
 
 
 ROUTES = (Route(one_case.Effect, effects),)

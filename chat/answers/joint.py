@@ -8,7 +8,7 @@ from ..dialogue.context import Context
 from .answer import Answer
 
 
-def _explained(context: Context, name: str) -> Answer:
+def _condition_answer(context: Context, name: str) -> Answer:
     tree = context.argument_tree
     facts = {"node": name, "raises": tree.decision.weights[name] > 0, "holds": None}
     if not context.has_case:
@@ -28,7 +28,7 @@ def explained_conditions(context: Context, command: Command) -> tuple[list[Answe
     nodes, conditions = command.arguments.nodes, context.model.conditions
     if isinstance(command, Why | Effect | Define) and command.arguments.group is None:
         others = tuple(node for node in nodes if node not in conditions)
-        return [_explained(context, node) for node in nodes if node in conditions], others
+        return [_condition_answer(context, node) for node in nodes if node in conditions], others
     return [], tuple(
         name for node in nodes for name in (context.columns_under([node]) if node in conditions else [node])
     )

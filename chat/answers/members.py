@@ -53,7 +53,7 @@ class Cohort(Described):
 
 
 def most_reasons(population: Any) -> int | None:
-    """For how many cases they are worked out, where each is dear."""
+    """The most cases whose reasons are worked out in one turn, for a model where that is slow. Else None."""
     return population.most_rows_shared and _TIMES_THE_ROWS_SHARED * population.most_rows_shared
 
 
@@ -64,7 +64,7 @@ def need_a_cutoff(context: Context) -> float:
 
 
 def _results(context: Context, population: Any, name: str, rows: np.ndarray) -> Any:
-    """A case that is not high risk has no main reason."""
+    """The model's results (risk, decision or main reason) as a column. A low-risk case has no main reason."""
     need_a_cutoff(context)
     if name == RISK:
         return population.risks[rows]
@@ -95,12 +95,16 @@ def cohort_of(context: Context, group: Group | None, may_be_empty: bool = False)
 
 
 def as_recorded(context: Context, command: OfAGroup | OfOutcomes) -> Cohort:
+    """The cohort of a command that cannot be answered under a what-if."""
     if command.changes:
         raise Unanswerable("recorded_only")
     return cohort_of(context, command.group)
 
 
-def about(context: Context, cohort: Cohort | None, template: str, facts: dict[str, Any], **extras: Any) -> Answer:
+def cohort_answer(
+    context: Context, cohort: Cohort | None, template: str, facts: dict[str, Any], **extras: Any
+) -> Answer:
+    """An answer about many cases."""
     return Answer(template, {"cohort": cohort, **facts}, context.state, is_about_case=False, **extras)
 
 
@@ -109,7 +113,7 @@ def column_of(context: Context, name: str) -> Column:
 
 
 def segments_of(context: Context, cohort: Cohort, by: str | None, inside: np.ndarray | None = None) -> list[Segment]:
-    """With nothing to break it down by, the cohort is one segment."""
+    """Split the cohort by a column. With no column, it is one segment."""
     if by is None:
         return [Segment(None, cohort.rows)]
     cells = cohort.cells(by) if by in context.model.column else _results(context, cohort.population, by, cohort.rows)
@@ -119,7 +123,7 @@ def segments_of(context: Context, cohort: Cohort, by: str | None, inside: np.nda
 
 
 def row_of(context: Context, by: str | None, segment: Segment, **figures: Any) -> dict[str, Any]:
-    """Of an answer's table. `segment` is there for the templates, and is left out of the JSON."""
+    """One row of an answer's table. `segment` is there for the templates, and is left out of the JSON."""
     group = None if by is None else segment.stored(column_of(context, by))
     return {
         "group": group,

@@ -53,12 +53,12 @@ def _why_node(context: Context, command: Why, node: str) -> Answer:
     if found.side is None or node in model.inputs:
         if command.skip:
             return Answer("more_reasons", {"reasons": ()})
-        facts["contrast"] = own = contrast(scorer, case, node) if node in model.inputs and is_centred else None
+        facts["contrast"] = contrasted = contrast(scorer, case, node) if node in model.inputs and is_centred else None
         return Answer(
             "why_feature" if found.side else "why_neutral",
             facts,
             context.focused(node),
-            truths=truths.of_a_feature(own, deciding) if own else {},
+            truths=truths.of_a_feature(contrasted, deciding) if contrasted else {},
             chart=charts.leaf_shape(context, node) if node in model.inputs else None,
             said=1,
         )
@@ -74,8 +74,8 @@ def _why_node(context: Context, command: Why, node: str) -> Answer:
         return Answer("more_reasons", {"reasons": later}, state, said=len(later), reasons=later)
     if node != DECISION:
         template = "why_bad_concept" if found.side == "risky" else "why_good_concept"
-        held = {} if command.premise else truths.of_a_share(found.side, "real", deciding)
-        return Answer(template, facts, context.listing(spoken), said=1, reasons=found.reasons, truths=held)
+        claims = {} if command.premise else truths.of_a_share(found.side, "real", deciding)
+        return Answer(template, facts, context.listing(spoken), said=1, reasons=found.reasons, truths=claims)
     main = ssc.unnamed_main_factor(scorer, case, because) if is_centred else None
     ranking = shares.factors(scorer, case)
     return Answer(
@@ -92,7 +92,7 @@ def _why_node(context: Context, command: Why, node: str) -> Answer:
 def _listed(
     context: Context, command: Why, ranking: Sequence[Reason], side: Side
 ) -> tuple[list[Reason], dict[str, Any]]:
-    """The first answer keeps to one side and, unless it is given a number, to what is worth stating."""
+    """The factors to list, and their facts: the principal ones on one side, unless a number or more are asked for."""
     if command.skip or command.top:
         pool = [factor for factor in ranking[command.skip :] if command.skip or factor.side == side]
     else:
@@ -124,8 +124,8 @@ def _one_side(context: Context, command: Why) -> Answer:
     shown, facts = _listed(context, command, ranking, side)
     state = context.listing(ranking[: command.skip + len(shown)]) if shown else None
     is_slight = shown and abs(shown[0].contribution) < shares.TRIVIAL
-    held = {"any": "hardly" if is_slight else truths.truth(shown)}
-    return Answer("one_side", facts | {"side": side}, state, said=len(shown), factors=shown, truths=held)
+    claims = {"any": "hardly" if is_slight else truths.truth(shown)}
+    return Answer("one_side", facts | {"side": side}, state, said=len(shown), factors=shown, truths=claims)
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ def edges(context: Context, command: Edges) -> Answer | list[Answer]:
         name for name in model.formulas.parents if name == node or (node is None and bears_on_the_risk(model, name))
     ]
     into = {name: formula_edges(model, context.case, name) for name in computed}
-    arrows = [(parent, name, relation) for name, own in into.items() for parent, relation in own.items()]
+    arrows = [(parent, name, relation) for name, relations in into.items() for parent, relation in relations.items()]
     following = [Answer("formula_edges", {"edges": into}, edges=arrows)] if into else []
     if node is not None:
         return [*following, limit(context, node)] if bears_on_the_risk(model, node) else following
@@ -207,8 +207,8 @@ def comparison(context: Context, command: Compare) -> Answer:
     found = compare(context.scorer, context.case, other.case)
     facts = {"comparison": found, "first": context.case, "second": other.case, "shown": 5}
     facts["swapped"] = {
-        own.node: context.scorer.verdict(context.with_value(own.node, other.case[own.node])).risk
-        for own in found.differences[:5]
+        gap.node: context.scorer.verdict(context.with_value(gap.node, other.case[gap.node])).risk
+        for gap in found.differences[:5]
     }
     return Answer(
         "compare",

@@ -9,7 +9,7 @@ from . import truths
 from .answer import Answer, Route
 
 _VALUES_SHOWN = 30
-_WHOSE = ("name", "address")
+_IDENTIFYING_KINDS = ("name", "address")
 
 
 def open_case(context: Context, command: Open) -> Answer:
@@ -32,9 +32,8 @@ def open_case(context: Context, command: Open) -> Answer:
 def show(context: Context, command: Show) -> Answer:
     recorded, model = context.after(what_ifs=()).case, context.model
     case = recorded if command.form == "recorded" else context.case
-    if kind := next(
-        (own for node in command.nodes if (own := getattr(model.column.get(node), "kind", "")) in _WHOSE), None
-    ):
+    kinds = (model.column[node].kind for node in command.nodes if node in model.column)
+    if kind := next((kind for kind in kinds if kind in _IDENTIFYING_KINDS), None):
         return Answer(
             "whose", {"kind": kind, "name": context.record.name, "address": context.record.address}, is_about_case=False
         )
@@ -54,13 +53,14 @@ def show(context: Context, command: Show) -> Answer:
     }
     if len(names) > 1:
         return Answer("show", facts, is_about_case=command.form != "recorded", said=len(shown))
-    name, held = shown[0], {}
+    name, claims = shown[0], {}
     if context.describer.is_flag(name, case[name]):
-        held["named"] = truths.truth(context.describer.is_so(name, case[name]))
-    held |= {
-        f"is {own}": truths.truth(own == case[name]) for own in (case[name], *context.resources.values.categories(name))
+        claims["named"] = truths.truth(context.describer.is_so(name, case[name]))
+    claims |= {
+        f"is {value}": truths.truth(value == case[name])
+        for value in (case[name], *context.resources.values.categories(name))
     }
-    return Answer("show", facts, context.focused(name), command.form != "recorded", said=1, truths=held)
+    return Answer("show", facts, context.focused(name), command.form != "recorded", said=1, truths=claims)
 
 
 def decision(context: Context, _: Decision) -> Answer:
@@ -70,8 +70,10 @@ def decision(context: Context, _: Decision) -> Answer:
     if not context.state.what_ifs:
         facts = {"chance": context.risk, "recorded": None}
         return Answer("decision", facts, truths=truths.of_a_decision(is_risky), caveats=("no_promise",))
-    held = truths.of_a_change(recorded.risk or 0, context.risk, bool(recorded.is_risky), is_risky)
-    return Answer("decision", {"chance": context.risk, "recorded": recorded.risk}, truths=held, caveats=("no_promise",))
+    claims = truths.of_a_change(recorded.risk or 0, context.risk, bool(recorded.is_risky), is_risky)
+    return Answer(
+        "decision", {"chance": context.risk, "recorded": recorded.risk}, truths=claims, caveats=("no_promise",)
+    )
 
 
 def outcome(context: Context, _: OfOutcomes) -> Answer:
@@ -81,9 +83,9 @@ def outcome(context: Context, _: OfOutcomes) -> Answer:
     recorded = recorded if recorded in model.profiles[model.target.name].counts else None
     facts = {"outcome": recorded, "verdict": verdict, "is_right": (recorded in model.risky) == verdict.risky}
     is_bad = recorded in model.risky
-    held = {"right": truths.truth(facts["is_right"]), "wrong": truths.truth(not facts["is_right"])}
-    held |= {"fails": truths.truth(is_bad), "passes": truths.truth(not is_bad)}
-    return Answer("case_outcome", facts, is_about_case=False, truths={} if recorded is None else held)
+    claims = {"right": truths.truth(facts["is_right"]), "wrong": truths.truth(not facts["is_right"])}
+    claims |= {"fails": truths.truth(is_bad), "passes": truths.truth(not is_bad)}
+    return Answer("case_outcome", facts, is_about_case=False, truths={} if recorded is None else claims)
 
 
 ROUTES = (

@@ -24,7 +24,17 @@ from ..dialogue.refusals import Unanswerable, Unsure
 from ..dialogue.state import Listed
 from . import charts
 from .answer import Answer, Route
-from .members import Cohort, about, as_recorded, cohort_of, column_of, most_reasons, need_a_cutoff, row_of, segments_of
+from .members import (
+    Cohort,
+    as_recorded,
+    cohort_answer,
+    cohort_of,
+    column_of,
+    most_reasons,
+    need_a_cutoff,
+    row_of,
+    segments_of,
+)
 
 _REASONS_SHOWN, _REASONS_OF_A_SEGMENT = 10, 3
 _LARGEST_COST = 10_000
@@ -47,7 +57,9 @@ def rates(context: Context, command: Rates | Decision | WhatIf | Count | Labels)
             figures["approval_rate_as_recorded"] = 1 - float(cohort.population.is_risky[segment.rows].mean())
         table.append(row_of(context, command.by, segment, **figures, outcomes=len(known)))
     chart = charts.by_segment(context, command.by, table, "approval_rate")
-    return about(context, cohort, "rates", {"by": command.by, "changes": command.changes}, table=table, chart=chart)
+    return cohort_answer(
+        context, cohort, "rates", {"by": command.by, "changes": command.changes}, table=table, chart=chart
+    )
 
 
 def reasons(context: Context, command: Reasons) -> Answer:
@@ -62,22 +74,24 @@ def reasons(context: Context, command: Reasons) -> Answer:
     is_counted = np.zeros(cohort.total, bool)
     is_counted[counted.rows] = True
     for segment in segments_of(context, cohort, command.by):
-        own = Segment(segment.value, segment.rows[is_counted[segment.rows]], segment.high)
-        ranks = population.reasons(own.rows) + 1
+        declined = Segment(segment.value, segment.rows[is_counted[segment.rows]], segment.high)
+        ranks = population.reasons(declined.rows) + 1
         main, among = (np.bincount(at.ravel(), minlength=len(inputs) + 1)[1:].tolist() for at in (ranks[0], ranks))
         found = sorted(zip(inputs, main, among, strict=True), key=lambda item: (-item[1], -item[2]))
         table += [
-            row_of(context, command.by, own, node=node, main=first, among_top=top, rank=rank)
+            row_of(context, command.by, declined, node=node, main=first, among_top=top, rank=rank)
             for rank, (node, first, top) in enumerate(found, 1)
-            if own.size and (node in named if named else top)
+            if declined.size and (node in named if named else top)
         ]
     most = len(inputs) if named else command.top or (_REASONS_OF_A_SEGMENT if command.by else _REASONS_SHOWN)
     shown = [row for row in table if row["rank"] <= most]
     facts = {"by": command.by, "shown": shown, "risky": len(risky), "counted": counted.size, "is_named": bool(named)}
     if command.by:
-        return about(context, cohort, "reasons", facts, table=table)
+        return cohort_answer(context, cohort, "reasons", facts, table=table)
     listed = Context(context.resources, context.listing([Listed(row["node"]) for row in shown]))
-    return about(listed, cohort, "reasons", facts, table=table, chart=charts.by_node(context, shown, "node", "main"))
+    return cohort_answer(
+        listed, cohort, "reasons", facts, table=table, chart=charts.by_node(context, shown, "node", "main")
+    )
 
 
 def _cutoff_asked_for(context: Context, command: Cutoff, curve: CutoffCurve) -> float:
@@ -102,7 +116,7 @@ def cutoff(context: Context, command: Cutoff) -> Answer:
     curve = CutoffCurve(risks[cohort.rows], _outcomes(cohort, cohort.rows))
     asked = _cutoff_asked_for(context, command, curve)
     whole, tried = Segment(None, cohort.rows), dict.fromkeys([asked, in_force, *curve.spread()])
-    table = [row_of(context, None, whole, **asdict(curve.at(own))) for own in tried]
+    table = [row_of(context, None, whole, **asdict(curve.at(candidate))) for candidate in tried]
     moving = (
         cohort.rows[(risks[cohort.rows] > asked) != is_risky[cohort.rows]] if asked != in_force else cohort.rows[:0]
     )
@@ -113,25 +127,29 @@ def cutoff(context: Context, command: Cutoff) -> Answer:
     facts["moving_bad"] = None if outcomes is None else int(np.nansum(outcomes))
     if command.by:
         curves = (
-            (own, CutoffCurve(risks[own.rows], _outcomes(cohort, own.rows)))
-            for own in segments_of(context, cohort, command.by)
+            (segment, CutoffCurve(risks[segment.rows], _outcomes(cohort, segment.rows)))
+            for segment in segments_of(context, cohort, command.by)
         )
         table = [
             row_of(
-                context, command.by, segment, **asdict(own.at(asked)), approval_rate_now=own.at(in_force).approval_rate
+                context,
+                command.by,
+                segment,
+                **asdict(segment_curve.at(asked)),
+                approval_rate_now=segment_curve.at(in_force).approval_rate,
             )
-            for segment, own in curves
+            for segment, segment_curve in curves
         ]
     chart = charts.trade_off(context, table) if curve.has_outcomes and not command.by else None
     context = context.after(listed=(), focus=None, listed_cases=tuple(nearest)) if nearest else context
-    return about(context, cohort, "cutoff", facts, table=table, chart=chart)
+    return cohort_answer(context, cohort, "cutoff", facts, table=table, chart=chart)
 
 
 def traits_of(context: Context) -> list[str]:
-    """The columns that fairness is likeliest to be asked of."""
-    held = context.resources.population.cases.cells if context.resources.population else {}
+    """The columns at hand that are protected, or that look like a personal trait such as age."""
+    at_hand = context.resources.population.cases.cells if context.resources.population else {}
     columns = (
-        column for name, column in context.model.column.items() if name in held and name != context.model.outcome
+        column for name, column in context.model.column.items() if name in at_hand and name != context.model.outcome
     )
     return [column.name for column in columns if column.kind == "protected" or trait_of(context.model, column.name)]
 
@@ -157,32 +175,33 @@ def fairness(context: Context, command: Fairness) -> Answer:
     population, table = cohort.population, []
     for within in segments_of(context, cohort, by):
         groups = _groups_compared(context, Cohort(cohort.group, population, within.rows), name, command.group)
-        of_its_own = {"within": within.stored(column_of(context, by)), "outer": within} if by else {}
+        outer_keys = {"within": within.stored(column_of(context, by)), "outer": within} if by else {}
         found = fair.standings(groups, population.is_risky, population.outcomes)
         table += [
-            row_of(context, name, group, **asdict(own), **of_its_own) for group, own in zip(groups, found, strict=True)
+            row_of(context, name, group, **asdict(standing), **outer_keys)
+            for group, standing in zip(groups, found, strict=True)
         ]
     groups = _groups_compared(context, cohort, name, command.group)
-    others = [context.model.column[own] for own in context.model.inputs if own != name]
+    others = [context.model.column[other] for other in context.model.inputs if other != name]
     facts: dict[str, Any] = {"name": name, "by": by, "ends": None, "gap": (), "floor": fair.FOUR_FIFTHS}
     facts["proxies"] = list(fair.proxies(groups, others, population.cases.cells).items())[:4]
     if pair := fair.extreme_groups(groups, population.is_risky):
         approved = [~population.is_risky[group.rows] for group in pair]
-        facts["ends"] = [(group, float(own.mean())) for group, own in zip(pair, approved, strict=True)]
+        facts["ends"] = [(group, float(approvals.mean())) for group, approvals in zip(pair, approved, strict=True)]
         facts["ratio"] = fair.ratio_of(*approved)
         facts["gap"] = fair.gap_between(population, pair[0].rows, pair[1].rows) if context.model.scoring else ()
     chart = None if by else charts.by_segment(context, name, table, "approval_rate")
-    return about(context, cohort, "fairness", facts, table=table, chart=chart)
+    return cohort_answer(context, cohort, "fairness", facts, table=table, chart=chart)
 
 
 def _shifts(context: Context, cohort: Cohort, rows: np.ndarray, names: list[str]) -> Iterator[Shift]:
     model, population = context.scoring, cohort.population
     outcomes = model.profiles[model.outcome]
     rows_before = sum(outcomes.counts.values()) + outcomes.missing or model.training.rows
-    own = Cohort(cohort.group, population, rows)
+    members = Cohort(cohort.group, population, rows)
     for name in names:
         if name != RISK:
-            yield shift(model.column[name], model.profiles[name], rows_before, own.cells(name))
+            yield shift(model.column[name], model.profiles[name], rows_before, members.cells(name))
         elif marks := model.training.risks or (population.is_training_table and percentiles_of(population.risks)):
             yield shift(column_of(context, RISK), Profile(percentiles=marks), rows_before, population.risks[rows])
 
@@ -191,14 +210,16 @@ def drift(context: Context, command: Drift) -> Answer:
     if context.model.causal:
         raise Unanswerable("needs_cam")
     cohort, model, table = as_recorded(context, command), context.scoring, []
-    held = [name for name in model.profiles if name in cohort.population.cases.cells and name != model.outcome]
-    names = list(context.columns_under(command.nodes)) or [RISK, *held]
-    if unknown := [name for name in names if name not in (RISK, *held)]:
+    at_hand = [name for name in model.profiles if name in cohort.population.cases.cells and name != model.outcome]
+    names = list(context.columns_under(command.nodes)) or [RISK, *at_hand]
+    if unknown := [name for name in names if name not in (RISK, *at_hand)]:
         raise Unanswerable("no_profile", name=unknown[0])
     names = [name for name in names if name != command.by] or names
     for segment in segments_of(context, cohort, command.by):
-        found = sorted(_shifts(context, cohort, segment.rows, names), key=lambda own: -own.psi)
-        table += [row_of(context, command.by, segment, **asdict(own), rank=rank) for rank, own in enumerate(found, 1)]
+        found = sorted(_shifts(context, cohort, segment.rows, names), key=lambda found: -found.psi)
+        table += [
+            row_of(context, command.by, segment, **asdict(moved), rank=rank) for rank, moved in enumerate(found, 1)
+        ]
     facts = {
         "by": command.by,
         "top": command.top,
@@ -208,7 +229,7 @@ def drift(context: Context, command: Drift) -> Answer:
         "is_training_table": cohort.population.is_training_table,
     }
     chart = None if command.by else charts.by_node(context, table, "column", "psi")
-    return about(context, cohort, "drift", facts, table=table, chart=chart)
+    return cohort_answer(context, cohort, "drift", facts, table=table, chart=chart)
 
 
 ROUTES = (

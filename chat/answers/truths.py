@@ -1,4 +1,7 @@
-"""The yes or no to each claim that a question may make. The first claim that it does make is the one answered."""
+"""The yes or no to each claim that a question may make, such as `passes` in "would she pass?".
+
+Order matters: the reply starts with the answer to the first claim here that the question makes.
+"""
 
 from typing import Literal
 

@@ -124,7 +124,7 @@ class Resources:
         return CaseReader(self.model.scoring, notify, self.recorded, self.accepted)
 
     def past_the_cutoff(self, is_safer: bool) -> float:
-        """Where advice must land."""
+        """The risk that advice must reach: the cut-off, moved by the margin."""
         return past_the_cutoff(self.cutoff or 0, self.margin, is_safer)
 
     @cached_property
@@ -152,7 +152,7 @@ class Resources:
 
     @cached_property
     def example_case(self) -> str | None:
-        """The first clearly high-risk case, else the first high-risk one, else the first. Of live ones, none."""
+        """The first clearly high-risk case, else the first high-risk one, else the first. None for a live database."""
         if self.source is None or self.source.is_live:
             return None
         first = self.source.first(2_000)

@@ -86,6 +86,7 @@ def _causal_disagreement(entry: Entry, model: CausalModel) -> str | None:
 
 
 def _disagreement(entry: Entry, model: RiskModel) -> str | None:
+    """The part of a logged turn that the model does not reproduce, if any."""
     inputs, cutoff = entry.inputs or {}, entry.options.cutoff
     reference = entry.reference or model.references[entry.options.reference]
     scorer = Scorer(model, cutoff or model.cutoff, entry.options.reference, reference)

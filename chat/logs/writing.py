@@ -41,7 +41,7 @@ def _check_format(database: sqlite3.Connection, path: Path) -> None:
 
 
 class Log:
-    """A file, or a folder that gets a file a month."""
+    """A log in one file, or in a folder that gets a new file each month."""
 
     def __init__(self, place: str | Path) -> None:
         self._place, self._pending = Path(place), None
@@ -115,7 +115,7 @@ class Log:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """The turns of this block go to the disk at its end, in one transaction. It is not for threads."""
+        """Write the turns of this block at its end, in one transaction. Not thread-safe."""
         self._pending = records = list[str]()
         try:
             yield

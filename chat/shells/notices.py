@@ -18,12 +18,12 @@ from ..replying.turn import Turn
 _LONGEST_NAME = 120
 _LOGGED_AT_ONCE = 200
 _DAY = re.compile(r"\b\d{1,2} \w+ \d{4}\b")
-"""A date as a notice is given it."""
+"""A date as notices write it."""
 _NO_FILE_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
 
 
 def _safe_name(case_id: str | None, page: str) -> str:
-    """A typed case has no id, and a long id makes no file name."""
+    """A file name from the id, or from a hash where the id is missing (a typed case) or too long."""
     name = quote(case_id or "", safe="", errors="replace")
     if not 0 < len(name) <= _LONGEST_NAME:
         return hashlib.sha256((case_id or page).encode(errors="replace")).hexdigest()[:16]
@@ -31,7 +31,7 @@ def _safe_name(case_id: str | None, page: str) -> str:
 
 
 class Folder:
-    """No file in it is ever replaced: a different notice under the same name gets a number."""
+    """A folder of notices. No file is ever replaced: a different notice under the same name gets a number."""
 
     def __init__(self, path: str | Path, prefix: str = "") -> None:
         self.path, self._prefix = folder_for(path), prefix

@@ -18,18 +18,18 @@ from ...models.base.errors import InputError, Notify
 from ...templates.page import ASSETS, render_page
 from ..conversation import Conversation, context_of, warm_up
 from ..replying.turn import Turn
-from .saving import as_csv, as_markdown, named, notice_of_the_open_case
+from .saving import as_csv, as_markdown, heading_of, notice_of_the_open_case
 from .view import view_of
 
 _TURNS_SHOWN = 200
-_OWN_FILES_ONLY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+_SAME_ORIGIN_ONLY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
 _HEADERS = {
-    "Content-Security-Policy": _OWN_FILES_ONLY + "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": _SAME_ORIGIN_ONLY + "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_OF_A_NOTICE = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"}
+_NOTICE_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"}
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -56,20 +56,20 @@ class Access:
         base = self.public_url or f"http://{host}:{self.port}"
         return str(URL(base.rstrip("/") + "/").with_query({"token": self.token} if self.token else None))
 
-    def _is_from_its_own_page(self, request: web.Request) -> bool:
-        """Another site in the same browser can send requests here, and can point its own name at this machine."""
+    def _is_same_origin(self, request: web.Request) -> bool:
+        """Another site in the same browser can send requests here, and can point its host name at this machine."""
         public = URL(self.public_url) if self.public_url else None
         name = urlsplit(f"//{request.host}").hostname or ""
         if is_loopback(self.host) and not is_loopback(name) and name != (public and public.host):
             return False
-        own = {f"http://{request.host}", f"https://{request.host}", public and str(public.origin())}
+        origins = {f"http://{request.host}", f"https://{request.host}", public and str(public.origin())}
         is_a_link = request.method == "GET" and request.headers.get("Sec-Fetch-Dest", "document") == "document"
         is_from_elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and not is_a_link
-        return request.headers.get("Origin", f"http://{request.host}") in own and not is_from_elsewhere
+        return request.headers.get("Origin", f"http://{request.host}") in origins and not is_from_elsewhere
 
     @web.middleware
     async def guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        if not self._is_from_its_own_page(request):
+        if not self._is_same_origin(request):
             raise web.HTTPForbidden(text="This request came from another origin. Behind a proxy, pass --public-url.")
         if self.token is None:
             return await handler(request)
@@ -118,7 +118,9 @@ class _Desk:
                 name=name,
                 view=view_of(call.conversation),
                 opening=renderer.render("page_opening", has_case=context.has_case),
-                turns=[(number, turn, named(turn, renderer)) for number, turn in enumerate(call.turns[first:], first)],
+                turns=[
+                    (number, turn, heading_of(turn, renderer)) for number, turn in enumerate(call.turns[first:], first)
+                ],
                 count=len(call.turns),
                 has_notice=notice_of_the_open_case(call.turns) is not None,
                 problem=problem,
@@ -141,7 +143,7 @@ class _Desk:
             return await self._page(request.query["c"])
 
     async def ask(self, request: web.Request) -> web.Response:
-        """A question is never put to another state than the one that its page showed."""
+        """Answer the form's question, unless the conversation has moved on since its page was drawn."""
         form, call = await request.post(), self._call(request)
         text = str(form.get("suggested") or form.get("text", "")).replace("\r\n", "\n").strip()
         if call is None:
@@ -162,7 +164,7 @@ class _Desk:
         notice = call and notice_of_the_open_case(call.turns)
         if not call or not notice or request.query.get("case", notice.case or "") != (notice.case or ""):
             raise web.HTTPNotFound(text="The open case has no notice. Ask for one.")
-        return web.Response(text=notice.html, content_type="text/html", headers=_OF_A_NOTICE)
+        return web.Response(text=notice.html, content_type="text/html", headers=_NOTICE_HEADERS)
 
     async def table(self, request: web.Request) -> web.Response:
         call, number = self._call(request), request.query.get("turn", "")

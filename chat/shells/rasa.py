@@ -14,6 +14,7 @@ from rasa_sdk.events import SlotSet
 from rasa_sdk.executor import ActionExecutor, CollectingDispatcher
 from sanic import Request, Sanic, response
 from sanic.exceptions import SanicException
+from sanic.handlers import ErrorHandler
 
 from ...models.base import limits
 from ...models.base.errors import InputError, Notify
@@ -24,7 +25,7 @@ ACTION = "action_whyrisk"
 SLOT = "whyrisk_state"
 
 
-class _Answer(Action):
+class _AnswerAction(Action):
     def __init__(self, opening: Conversation, notify: Notify) -> None:
         self._opening, self._notify = opening, notify
         self._renderer = context_of(opening).resources.renderer
@@ -59,13 +60,13 @@ class _Answer(Action):
 
 
 def _refusal(status: int) -> response.HTTPResponse:
-    """The libraries' own errors quote the request, which may hold a customer's data."""
+    """An error without details. Those of Rasa and Sanic quote the request, which may hold a customer's data."""
     causes = {401: "a valid token is needed", 404: "no such route or action", 449: "send the domain with the request"}
     return response.json({"error": causes.get(status, "the request was not understood"), "action_name": ACTION}, status)
 
 
 def _inflate(request: Request) -> response.HTTPResponse | None:
-    """The SDK would do it with no limit on the size."""
+    """Decompress the body within the size limit, which the SDK would not keep to. Returns a refusal, if any."""
     if (encoding := request.headers.popone("content-encoding", "identity").lower()) != "deflate":
         return None if encoding == "identity" and "content-encoding" not in request.headers else _refusal(415)
     try:
@@ -83,7 +84,7 @@ def serve_actions(opening: Conversation, host: str, port: int, notify: Notify) -
     if not (resources := context_of(opening).resources).is_live:
         resources.population  # noqa: B018  Made now, so that no request waits for it.
     executor = ActionExecutor()
-    executor.register_function(ACTION, _Answer(opening, notify).run)
+    executor.register_action(_AnswerAction(opening, notify))
     app = create_app(executor, cors_origins=[])
     app.config.REQUEST_MAX_SIZE = limits.REQUEST_BYTES
     for library in ("rasa_sdk", "sanic"):
@@ -98,14 +99,16 @@ def serve_actions(opening: Conversation, host: str, port: int, notify: Notify) -
 
     @app.on_response
     async def echo_nothing(_: Request, answer: response.HTTPResponse) -> response.HTTPResponse | None:
-        return _refusal(400 if answer.status == 500 else answer.status) if answer.status >= 400 else None
+        return _refusal(answer.status) if answer.status >= 400 else None
 
     @app.after_server_start
     async def announce(_: Sanic) -> None:
         notify(f"The action {ACTION} is at http://{host}:{port}/webhook")
 
+    app.error_handler = ErrorHandler()  # In place of the SDK's, which echoes the request.
+
+    @app.exception(Exception)
     async def on_error(_: Request, error: Exception) -> response.HTTPResponse:
         return _refusal(error.status_code if isinstance(error, SanicException) else 400)
 
-    app.error_handler.cached_handlers[Exception, None] = on_error
     app.run(host=host, port=port, single_process=True, access_log=False, motd=False)

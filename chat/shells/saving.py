@@ -14,23 +14,23 @@ from ..dialogue.resources import Resources
 from ..replying.turn import Letter, Turn
 
 
-def named(turn: Turn, renderer: Renderer) -> str:
-    """A heading for its answer, or nothing if no case was open."""
+def heading_of(turn: Turn, renderer: Renderer) -> str:
+    """The line that names a turn's case, or nothing if no case was open."""
     is_typed = turn.case is None and (turn.risk is not None or turn.values is not None)
     return renderer.render("heading", id=turn.case, is_typed=is_typed, is_hypothetical=turn.hypothetical)
 
 
 def as_text(turn: Turn, renderer: Renderer) -> str:
-    return "\n".join(filter(None, [named(turn, renderer), turn.answer]))
+    return "\n".join(filter(None, [heading_of(turn, renderer), turn.answer]))
 
 
 def notice_of_the_open_case(turns: Sequence[Turn]) -> Letter | None:
-    """The last one, unless a case has been opened since."""
+    """The latest notice, unless a case has been opened since."""
     for turn in reversed(turns):
-        intents = [own for command in turn.commands if (own := command.split()[0]) in ("/open", "/notice")]
+        intents = [name for command in turn.commands if (name := command.split()[0]) in ("/open", "/notice")]
         if intents:
-            is_its_own = intents[-1] == "/notice" and turn.notices and turn.notices[-1].case == turn.case
-            return turn.notices[-1] if is_its_own else None
+            is_current = intents[-1] == "/notice" and turn.notices and turn.notices[-1].case == turn.case
+            return turn.notices[-1] if is_current else None
     return None
 
 
@@ -42,7 +42,7 @@ def _in_markdown(text: str) -> str:
     def lines(block: str | Grid) -> str:
         if isinstance(block, str):
             return _escaped(block) + "  "
-        head, *rows = ([_escaped(own).replace("\\|", "|") for own in row] for row in (block.head, *block.rows))
+        head, *rows = ([_escaped(cell).replace("\\|", "|") for cell in row] for row in (block.head, *block.rows))
         return "\n".join(["", *Grid(head, rows).lines(), ""])
 
     return "\n".join(map(lines, blocks(text))).strip()
@@ -59,6 +59,7 @@ def as_csv(table: Sequence[dict[str, Any]]) -> str:
     writer = csv.DictWriter(text := io.StringIO(), list(dict.fromkeys(key for row in table for key in row)))
     writer.writeheader()
     writer.writerows(
-        {key: as_spreadsheet_text(own) if isinstance(own, str) else own for key, own in row.items()} for row in table
+        {key: as_spreadsheet_text(cell) if isinstance(cell, str) else cell for key, cell in row.items()}
+        for row in table
     )
     return text.getvalue()

@@ -50,7 +50,7 @@ def _argument(context: Context, node: str, is_on_path: bool) -> tuple[Branch, ..
         return ()
     found = ssc.why(context.scorer, context.case, node, context.resources.options.ssc)
     sides = {reason.node: reason.side for reason in (*found.reasons, *found.left_out)}
-    children = (own for own in context.scoring.children[node] if own not in context.model.conditions)
+    children = (child for child in context.scoring.children[node] if child not in context.model.conditions)
     chosen = {reason.node for reason in found.reasons if is_on_path}
     return tuple(
         Branch(

@@ -40,8 +40,7 @@ def _ignoring(dictionary: list[Column], names: str, table: Table) -> list[Column
 
 
 def _write_keeping_edits(path: Path, columns: list[Column], options: Namespace) -> None:
-    """A file that this fit did not read may hold someone's edits, and a workbook other sheets, so those are kept under
-    another name."""
+    """Write the dictionary. An earlier file that may hold edits or other sheets is kept under another name."""
     source = options.dictionary
     is_all_carried_over = source and path.exists() and path.samefile(source) and path.suffix.lower() != ".xlsx"
     earlier = path.read_bytes() if path.is_file() and not is_all_carried_over else None

@@ -32,7 +32,7 @@ def _earlier_lines(index: Path) -> pd.DataFrame:
 
 
 def _extend_index(index: Path, outcomes: list[Outcome], has_named_ids: bool) -> None:
-    """Add the lines that it lacks. A case that has its notice now loses the line that said why it was withheld."""
+    """Add new lines to the index. A case that now has a notice loses its earlier line on why it had none."""
     cells = [[as_spreadsheet_text(getattr(outcome, field)) for field in _FIELDS] for outcome in outcomes]
     earlier, lines = _earlier_lines(index), pd.DataFrame(cells, columns=_FIELDS)
     if has_named_ids:  # A row's number may have been someone else's in an earlier table.

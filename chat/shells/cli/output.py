@@ -12,7 +12,7 @@ def notify(message: str) -> None:
 
 
 def progress(message: str) -> None:
-    """An empty message is one more step of the work last named."""
+    """Show progress. An empty message counts one more step of the task that was last named."""
     if message:
         notify(message)
     elif sys.stderr.isatty():

@@ -65,7 +65,7 @@ def _as_argument(case_id: str) -> str:
 
 
 class ChatApp(App[str]):
-    """It exits with a message if the conversation cannot be opened."""
+    """The app exits with a message if the conversation cannot be opened."""
 
     CSS_PATH = "app.tcss"
     TITLE = "whyrisk"
@@ -199,9 +199,9 @@ class ChatApp(App[str]):
         self.action_to_prompt()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Under a dialog, the chat's own keys are off."""
-        own = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
-        return action not in own or len(self.screen_stack) == 1
+        """Under a dialog, the chat's keys are off."""
+        chat_actions = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
+        return action not in chat_actions or len(self.screen_stack) == 1
 
     def action_to_prompt(self) -> None:
         self.query_one("#body").remove_class("-panel")
@@ -252,7 +252,7 @@ class ChatApp(App[str]):
         self._prompt.action_paste()
 
     def export_screenshot(self, *, title: str | None = None, simplify: bool = False) -> str:
-        """Without the font that it would fetch from another host."""
+        """The screenshot as SVG, without the web font that it would fetch from another host."""
         return re.sub(r"@font-face \{[^}]*\}", "", super().export_screenshot(title=title, simplify=simplify))
 
     def action_copy(self) -> None:

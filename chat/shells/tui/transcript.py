@@ -62,7 +62,7 @@ class _Tabled:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         grid = self._grid
         words = (" ".join(column).split() for column in zip(grid.head, *grid.rows, strict=True))
-        widths = [max((min(cell_len(word), _LONGEST_WORD) for word in own), default=1) for own in words]
+        widths = [max((min(cell_len(word), _LONGEST_WORD) for word in column), default=1) for column in words]
         if sum(widths) + 2 * len(widths) > options.max_width:
             for first, *others in grid.rows:
                 figures = "; ".join(f"{head}: {cell}" for head, cell in zip(grid.head[1:], others, strict=True))
@@ -86,7 +86,7 @@ class Transcript(VerticalScroll):
     _width = 0
 
     def on_resize(self) -> None:
-        """At another width all is wrapped anew, and the old offset points at some earlier answer."""
+        """A new width wraps all the text again, so the old scroll offset would point at an earlier answer."""
         if self._width != self.outer_size.width:
             self._width = self.outer_size.width
             self.call_after_refresh(self._follow)
