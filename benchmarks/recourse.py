@@ -35,7 +35,7 @@ def report(name: str, seconds: list[float], advised: list[pd.DataFrame], rows: p
         is_unreal = ~column.quantities(new) | (new < model.profiles[column.name].low)
         is_within_limits &= ~(changed[column.name].to_numpy() & (is_barred | is_unreal))
     for computed, parents in model.formulas.parents.items():
-        follows = model.formulas.computed(computed, {own: plans[own].to_numpy(float) for own in parents})
+        follows = model.formulas.computed(computed, {parent: plans[parent].to_numpy(float) for parent in parents})
         is_kept = np.abs(plans[computed].to_numpy(float) - follows) <= model.profiles[computed].step
         is_within_limits &= is_kept | ~changed[[computed, *parents]].any(axis=1).to_numpy()
     print(

@@ -1,4 +1,4 @@
-"""Fifty conversations at once against one action server and against two, each answer checked against its own."""
+"""Fifty conversations at once against one action server and against two, with every answer checked."""
 
 import asyncio
 import os
@@ -57,7 +57,7 @@ async def measure(urls: list[str], expected: list[str]) -> None:
         started = time.perf_counter()
         talks = await asyncio.gather(*(converse(session, urls, number) for number in range(CONVERSATIONS)))
     answers, seconds = zip(*(turn for talk in talks for turn in talk), strict=True)
-    differing = sum(answer not in (None, own) for answer, own in zip(answers, expected, strict=True))
+    differing = sum(answer not in (None, wanted) for answer, wanted in zip(answers, expected, strict=True))
     print(
         f"{len(urls)} server(s): {len(answers) / (time.perf_counter() - started):.0f} turns a second, 95th percentile "
         f"{1000 * np.percentile(seconds, 95):.0f} ms; {answers.count(None)} errors and {differing} wrong answers "

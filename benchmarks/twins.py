@@ -24,8 +24,8 @@ for name, (model, table) in peers.items():
     kinds = ((StratifiedKFold, None), (StratifiedGroupKFold, groups))
     mixed, apart = (
         cross_val_score(
-            model, table, task.is_risky, groups=own, cv=kind(5, shuffle=True, random_state=0), scoring="roc_auc"
+            model, table, task.is_risky, groups=groups, cv=kind(5, shuffle=True, random_state=0), scoring="roc_auc"
         ).mean()
-        for kind, own in kinds
+        for kind, groups in kinds
     )
     print(f"{name:22} AUC {mixed:.3f} at random, {apart:.3f} with twins together")

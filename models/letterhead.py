@@ -1,4 +1,4 @@
-"""The lender's own part of a letter."""
+"""The letterhead file: the lender's name, address and standing paragraphs for its letters."""
 
 from pathlib import Path
 
@@ -28,9 +28,9 @@ def _items(given: object, separator: str) -> object:
     if not isinstance(given, list):
         return given
     return [
-        " ".join(str(own).split()) if isinstance(own, str | int | float) else own
-        for own in given
-        if own not in ("", None)
+        " ".join(str(item).split()) if isinstance(item, str | int | float) else item
+        for item in given
+        if item not in ("", None)
     ]
 
 

@@ -39,7 +39,7 @@ class Scale(Record, frozen=True):
 class Origin(Record, frozen=True):
     library: Library
     name: str
-    """As answers call it, such as "LightGBM" or "Pipeline"."""
+    """The model's name in answers, such as "LightGBM" or "Pipeline"."""
     shares: Literal["own", "sampled"]
     """The library's contributions (stored as `own`), or sampled Shapley values."""
     splits: dict[str, tuple[float, ...]] | None = None

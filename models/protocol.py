@@ -22,7 +22,7 @@ DECISION = ""
 """The root's key among the nodes. No column or concept has an empty name."""
 
 MARGIN_OF_A_CUTOFF = 1 / 50
-"""A new model's margin for advice."""
+"""A new model's `margin`, as a share of its cut-off."""
 
 ReferenceName = Literal["typical", "average", "borderline"]
 Reference = dict[str, float]
@@ -36,6 +36,8 @@ Varying = Callable[[str, Sequence[Value]], np.ndarray]
 
 @runtime_checkable
 class Model(Protocol):
+    """Any model: named columns, some of them inputs, and an outcome."""
+
     @property
     def column(self) -> dict[str, Column]: ...
 
@@ -44,22 +46,22 @@ class Model(Protocol):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The columns that it computes from."""
+        """The columns that the model computes from."""
         ...
 
     @property
     def defaults(self) -> Mapping[str, Value]:
-        """For inputs that a typed case leaves out."""
+        """The values of inputs that a case leaves out."""
         ...
 
     @property
     def outcome(self) -> str:
-        """The column that it predicts."""
+        """The column that the model predicts."""
         ...
 
     @property
     def formulas(self) -> Formulas:
-        """For columns that follow from others, before the model takes them."""
+        """The formulas of the columns that are computed from others before the model reads them."""
         ...
 
     @property
@@ -67,7 +69,7 @@ class Model(Protocol):
 
     @property
     def conditions(self) -> Mapping[str, Condition]:
-        """Joint ones, as arguments of the decision."""
+        """The joint conditions, by name. Each is a child of the decision."""
         ...
 
     @property
@@ -75,7 +77,7 @@ class Model(Protocol):
 
     @property
     def hash(self) -> str:
-        """By which a log knows it."""
+        """Identifies the model in a log."""
         ...
 
     # Each capability is None in a model that lacks it.
@@ -97,6 +99,8 @@ class Model(Protocol):
 
 
 class RiskModel(Model, Protocol):
+    """A model that gives each case a risk, and splits its logit into a share for each input."""
+
     @property
     def cutoff(self) -> float: ...
 
@@ -114,12 +118,12 @@ class RiskModel(Model, Protocol):
 
     @property
     def origin(self) -> Origin | None:
-        """None for a model that whyrisk fitted."""
+        """Where a wrapped model came from. None for a model that whyrisk fitted."""
         ...
 
     @property
     def children(self) -> dict[str, tuple[str, ...]]:
-        """Of the decision and each concept, each after its own children."""
+        """The children of the decision and of each concept. A node is listed after all that are below it."""
         ...
 
     @property
@@ -138,13 +142,13 @@ class RiskModel(Model, Protocol):
 
     @property
     def most_rows_shared(self) -> int | None:
-        """Where shares are dear, a larger cohort is sampled."""
+        """If shares are slow to compute, the most rows to compute them for. A larger cohort is sampled."""
         ...
 
     def features_under(self, node: str) -> list[str]: ...
 
     def encoded(self, cells: Cells) -> dict[str, Any]:
-        """Those of the columns that are inputs, as `logits` and `shares` take them."""
+        """The input columns among these cells, in the form that `logits` and `shares` take."""
         ...
 
     def logits(self, encoded: dict[str, Any], /) -> np.ndarray: ...
@@ -160,7 +164,7 @@ class RiskModel(Model, Protocol):
         ...
 
     def borderline(self, cells: Cells, cutoff: float) -> Reference | None:
-        """None if no row passes."""
+        """The reference made of the passing rows nearest the cut-off. None if no row passes."""
         ...
 
     def reference_logit(self, reference: Reference) -> float: ...
@@ -168,16 +172,16 @@ class RiskModel(Model, Protocol):
     def logit_of(self, case: Case) -> float: ...
 
     def shares_of(self, case: Case, reference: Reference) -> dict[str, float]:
-        """Of each input and concept."""
+        """Each input's and concept's share of the distance from the reference's logit to the case's."""
         ...
 
     def additions(self, case: Case, reference: Reference) -> dict[str, float]:
-        """What each node adds to its parent's own logit, against the reference."""
+        """What each node adds to its parent's logit, against the reference."""
         ...
 
     @property
     def risk_sign(self) -> dict[str, int]:
-        """1 where more in a node's own logit means more risk, -1 where less, and 0 where it has no bearing."""
+        """For each node, 1 if raising its logit raises the risk, -1 if that lowers it, and 0 if it has no effect."""
         ...
 
     def differences(self, first: Case, second: Case) -> dict[str, float]:
@@ -199,7 +203,7 @@ class RiskModel(Model, Protocol):
         ...
 
     def category_order(self, name: str) -> Mapping[str, float]:
-        """The model's own place for each category, if it ranks them alike in every case."""
+        """A number that ranks each category. Empty unless the model ranks them alike in every case."""
         ...
 
 
@@ -271,12 +275,12 @@ class Causal(Model, Protocol):
 
 
 def bears_on_the_risk(model: Model, name: str) -> bool:
-    """By itself, or through a formula."""
-    return name in model.inputs or any(own in model.inputs for own in model.formulas.dependents([name]))
+    """Whether a column affects the risk, directly or through a formula."""
+    return any(column in model.inputs for column in (name, *model.formulas.dependents([name])))
 
 
 def parents_in(children: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    return {child: node for node, own in children.items() for child in own}
+    return {child: node for node, nodes in children.items() for child in nodes}
 
 
 def features_in(children: Mapping[str, Sequence[str]], node: str) -> list[str]:

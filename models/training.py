@@ -9,7 +9,7 @@ Method = Literal["shaped", "paper"]
 
 
 class Validation(Record, frozen=True):
-    """On rows held out while the tree was chosen and first fitted."""
+    """Accuracy on the rows that were held out while the tree was chosen and first fitted."""
 
     rows: int
     auc: float
@@ -20,7 +20,7 @@ class Validation(Record, frozen=True):
 
 
 class Training(Record, frozen=True):
-    """For a wrapped model, the rows are those of its sample."""
+    """How a model was fitted, and summaries of its training rows. For a wrapped model, the rows are its sample."""
 
     method: Method | Literal["wrapped"]
     rows: int
@@ -33,8 +33,8 @@ class Training(Record, frozen=True):
     """Each feature's mean absolute share, against the model's default reference."""
     warnings: tuple[str, ...] = ()
     observed: dict[str, tuple[Band, ...]] = {}
-    """Each feature's outcomes. A version 1 file has none."""
+    """The outcomes in each range or category of each feature. A version 1 file has none."""
     bends: tuple[str, ...] = ()
     """The features whose shapes go both ways, because held-out rows favoured that."""
     risks: tuple[float, ...] = ()
-    """Their percentiles, from the 0th to the 100th. A version 1 file has none."""
+    """The percentiles of the rows' risks, from the 0th to the 100th. A version 1 file has none."""

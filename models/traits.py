@@ -1,4 +1,4 @@
-"""Columns that look to say who someone is. It is a guess from their words, which a dictionary can overrule."""
+"""Columns that seem to hold a personal trait, such as sex or age: a guess from words, which a dictionary overrules."""
 
 import re
 from functools import lru_cache
@@ -38,16 +38,18 @@ def trait_named(text: str) -> str | None:
     words = [word.lower() for word in name_words(text) if not word.isdigit()]
     if set(words) - _BESIDE_AN_AGE == {"age"}:
         return "age"
-    return next((trait for trait, own in _IN_A_NAME.items() if re.search(rf"\b({own})\b", " ".join(words))), None)
+    return next(
+        (trait for trait, pattern in _IN_A_NAME.items() if re.search(rf"\b({pattern})\b", " ".join(words))), None
+    )
 
 
 def trait_of(model: Model, name: str) -> str | None:
     column, profile = model.column[name], model.profiles.get(name)
     values = {value.lower() for value in (*column.values.values(), *(profile.counts if profile else ()))}
-    by_values = (trait for trait, own in _AMONG_VALUES.items() if len(own & values) > (trait == "sex"))
+    by_values = (trait for trait, telling in _AMONG_VALUES.items() if len(telling & values) > (trait == "sex"))
     return trait_named(column.label) or trait_named(name) or next(by_values, None)
 
 
 def change_limit(model: Model, name: str) -> ChangeLimit:
-    """What advice may do to a column. It leaves who someone is alone, unless the dictionary says otherwise."""
+    """What advice may do to a column. A personal trait is fixed, unless the dictionary says otherwise."""
     return model.column[name].change or ("fixed" if trait_of(model, name) else "any")

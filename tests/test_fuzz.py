@@ -21,11 +21,11 @@ from whyrisk.chat.shells.scripts import parse_script
 from whyrisk.chat.training.material import FOLDER, message_of, read_phrases
 from whyrisk.models import InputError
 from whyrisk.models.base.expressions import Expression
-from whyrisk.models.cases.typed import read_cases
+from whyrisk.models.cases.typed import CaseReader
 from whyrisk.models.causal.model import parse_causal
 from whyrisk.models.columns.dictionary import read_dictionary
 from whyrisk.models.loading import DEMO_FOLDER, load, parse_model
-from whyrisk.models.tables.reader import ReadOptions
+from whyrisk.models.tables.reader import ReadOptions, read_chunks
 
 PHRASES = [line for line, _ in read_phrases()[::4]]
 FILLERS = yaml.safe_load((FOLDER / "fillers.yml").read_text())
@@ -88,8 +88,8 @@ clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALU
 
 
 def test_every_placeholder_of_the_phrases_has_a_filler():
-    own = {"COLUMN", "QUANTITY", "LABEL", "ID", "VALUE", "NUMBER", "STEP"}
-    assert {found for phrase in PHRASES for found in PLACEHOLDER.findall(phrase)} <= own | set(FILLERS)
+    built_in = {"COLUMN", "QUANTITY", "LABEL", "ID", "VALUE", "NUMBER", "STEP"}
+    assert {found for phrase in PHRASES for found in PLACEHOLDER.findall(phrase)} <= built_in | set(FILLERS)
 
 
 @st.composite
@@ -229,7 +229,8 @@ def test_dictionaries_and_tables(fitted, data):
         assert all(column.name for column in read_dictionary(path))
     with contextlib.suppress(InputError):
         path.write_text(spliced(data.draw, applicants(4).to_csv(index=False)), newline="")
-        assert read_cases(load(fitted / "model.json"), path, ReadOptions()).rows > 0
+        model = load(fitted / "model.json")
+        assert CaseReader(model).whole(read_chunks(path, model.column, ReadOptions())).rows > 0
 
 
 @given(st.data())

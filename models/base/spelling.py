@@ -34,8 +34,7 @@ def tidy(text: str) -> str:
 
 
 def codes_apart(texts: Iterable[str]) -> bool:
-    """Whether some are one fraction with more and fewer zeros, such as the codes `250.1` and `250.10`. Then the
-    column's numbers are kept as they are written."""
+    """Whether some texts differ only in trailing zeros, as the codes `250.1` and `250.10` do, and must stay apart."""
     fractions = {text for text in texts if "." in text and (plain_number(text) or 0) % 1}
     return len(set(map(float, fractions))) < len(fractions)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -12,7 +13,7 @@ from .. import references
 from ..arguments import Argument, Leaf, Strengths
 from ..base.logistic import logit, sigmoid
 from ..columns.column import Column, Profile, Record, Value
-from ..columns.conditions import Clause, Condition, split, strength_of, way_of
+from ..columns.conditions import Clause, Condition, clause_shares, strength_of, truth_pattern
 from ..columns.formulas import Formulas
 from ..protocol import (
     DECISION,
@@ -47,7 +48,7 @@ class CAM(Record, frozen=True):
     margin: float = 0.0
     """How far past the cut-off advice must land. A version 1 file has no margin."""
     conditions: dict[str, Condition] = {}
-    """Each has an edge to the decision. A reference also holds the strength of each of their clauses."""
+    """The joint conditions, each a child of the decision. A reference also holds the strengths of their clauses."""
 
     causal = origin = most_rows_shared = None
 
@@ -73,7 +74,7 @@ class CAM(Record, frozen=True):
 
     @cached_property
     def hash(self) -> str:
-        """Without the default reference, which a log records beside it, and what bears only on advice or drift."""
+        """Leaves out the default reference, which a log records itself, and what only advice or drift uses."""
         columns = tuple(replace(column, negotiable=None) for column in self.columns)
         training = replace(self.training, risks=())
         known_by = replace(self, columns=columns, default_reference="typical", margin=0.0, training=training)
@@ -114,9 +115,9 @@ class CAM(Record, frozen=True):
 
     @cached_property
     def clauses(self) -> dict[str, tuple[Clause, ...]]:
-        """Those on each column that is in a joint condition."""
+        """For each column that is in a joint condition, the clauses on it."""
         every = dict.fromkeys(clause for condition in self.conditions.values() for clause in condition)
-        return {clause.column: tuple(own for own in every if own.column == clause.column) for clause in every}
+        return {clause.column: tuple(other for other in every if other.column == clause.column) for clause in every}
 
     def features_under(self, node: str) -> list[str]:
         if node in self.conditions:
@@ -124,13 +125,13 @@ class CAM(Record, frozen=True):
         return [name for name in features_in(self.children, node) if name not in self.conditions]
 
     def leaf_strengths(self, case: Mapping[str, Value]) -> Strengths:
-        clauses = (clause for own in self.clauses.values() for clause in own)
-        truths = {own.key: own.holds(self.column[own.column], case.get(own.column)) for own in clauses}
+        clauses = chain.from_iterable(self.clauses.values())
+        truths = {clause.key: clause.holds(self.column[clause.column], case.get(clause.column)) for clause in clauses}
         return {name: leaf.strength(case.get(name)) for name, leaf in self.leaves.items()} | truths
 
     def encoded(self, cells: Cells) -> Strengths:
-        clauses = (clause for name, own in self.clauses.items() if name in cells for clause in own)
-        truths = {own.key: own.holding(self.column[own.column], cells[own.column]) for own in clauses}
+        clauses = (clause for name in self.clauses if name in cells for clause in self.clauses[name])
+        truths = {clause.key: clause.holding(self.column[clause.column], cells[clause.column]) for clause in clauses}
         return {name: leaf.strengths(cells[name]) for name, leaf in self.leaves.items() if name in cells} | truths
 
     def propagate(self, leaf_strengths: Strengths) -> tuple[Strengths, Strengths]:
@@ -156,7 +157,7 @@ class CAM(Record, frozen=True):
     def _shares(
         self, leaf_strengths: Strengths, reference: Mapping[str, float], to_split: Collection[str]
     ) -> tuple[Any, Strengths]:
-        """These joint conditions are split among their columns, and the others keep their shares."""
+        """As `shares`. The joint conditions in `to_split` pass their shares on to their columns."""
         strengths, logits = self.propagate(leaf_strengths)
         usual, usual_logits = self.propagate(dict(reference))
         slopes: Strengths = {DECISION: 1.0}
@@ -173,10 +174,10 @@ class CAM(Record, frozen=True):
                     secant = np.where(apart, moved / np.where(apart, gap, 1.0), usual[child] * (1 - usual[child]))
                     slopes[child] = slopes[name] * weight * secant
         for name in to_split:
-            condition, way = self.conditions[name], way_of(self.conditions[name], leaf_strengths)
-            parts = self.decision.weights[name] * split(tuple(reference[clause.key] for clause in condition))
+            condition, pattern = self.conditions[name], truth_pattern(self.conditions[name], leaf_strengths)
+            parts = self.decision.weights[name] * clause_shares(tuple(reference[clause.key] for clause in condition))
             for clause, part in zip(condition, parts, strict=True):
-                shares[clause.column] += part.take(way)
+                shares[clause.column] += part.take(pattern)
         for name in self.concepts if to_split else ():
             shares[name] = sum(shares[feature] for feature in self.features_under(name))
         return logits[DECISION], shares
@@ -186,7 +187,7 @@ class CAM(Record, frozen=True):
         return [name for name, condition in self.conditions.items() if strength_of(condition, strengths)]
 
     def shares_beside(self, named: Collection[str], case: Case, reference: Reference) -> dict[str, float]:
-        """Each node's share, where these joint conditions are arguments of their own and the others are not."""
+        """Each node's share. The named joint conditions keep theirs; the rest are split among their columns."""
         others = [name for name in self.conditions if name not in named]
         shares = self._shares(self.leaf_strengths(case), reference, others)[1]
         return dict.fromkeys(others, 0.0) | {node: float(share) for node, share in shares.items()}
@@ -209,7 +210,7 @@ class CAM(Record, frozen=True):
         return {node: float(share) for node, share in self.shares(self.leaf_strengths(case), reference)[1].items()}
 
     def additions(self, case: Case, reference: Reference | None) -> dict[str, float]:
-        """With no reference they are against strengths of zero, as in the paper."""
+        """With no reference, each addition is measured from a strength of zero, as in the paper."""
         strengths, _ = self.propagate(self.leaf_strengths(case))
         usual = dict.fromkeys(strengths, 0.0) if reference is None else self.propagate(reference)[0]
         return {
@@ -227,8 +228,8 @@ class CAM(Record, frozen=True):
 
         def passed_up(node: str, moved: Any) -> Any:
             parent = self.parent[node]
-            own = logits[parent] + self.arguments[parent].weights[node] * (moved - strengths[node])
-            return own if parent == DECISION else passed_up(parent, sigmoid(own))
+            above = logits[parent] + self.arguments[parent].weights[node] * (moved - strengths[node])
+            return above if parent == DECISION else passed_up(parent, sigmoid(above))
 
         def logits_with(name: str, values: Sequence[Value]) -> np.ndarray:
             alone = passed_up(name, np.array([self.leaves[name].strength(value) for value in values]))
@@ -239,11 +240,13 @@ class CAM(Record, frozen=True):
     def _joint_gains(self, name: str, values: Sequence[Value], strengths: Strengths) -> Any:
         """What each value of one column adds through the joint conditions, from these strengths."""
         column, clauses = self.column[name], self.clauses.get(name, ())
-        moved = strengths | {own.key: np.array([own.holds(column, value) for value in values]) for own in clauses}
+        moved = strengths | {
+            clause.key: np.array([clause.holds(column, value) for value in values]) for clause in clauses
+        }
         return sum(
-            self.decision.weights[node] * (1.0 * strength_of(own, moved) - strength_of(own, strengths))
-            for node, own in self.conditions.items()
-            if any(clause.column == name for clause in own)
+            self.decision.weights[node] * (1.0 * strength_of(condition, moved) - strength_of(condition, strengths))
+            for node, condition in self.conditions.items()
+            if any(clause.column == name for clause in condition)
         )
 
     def beside(self, case: Case) -> Callable[[Cells], np.ndarray]:
@@ -253,15 +256,15 @@ class CAM(Record, frozen=True):
         )
 
     def turning_points(self, name: str) -> Sequence[float]:
-        step, bounds = self.profiles[name].step, (own.bound for own in self.clauses.get(name, ()))
+        step, bounds = self.profiles[name].step, (clause.bound for clause in self.clauses.get(name, ()))
         jumps = {round(bound + side * step, 12) for bound in bounds if bound is not None for side in (-1, 0, 1)}
         return sorted({*self.leaves[name].knots, *jumps}) if jumps else self.leaves[name].knots
 
     def heights(self, name: str, values: Sequence[Value]) -> np.ndarray:
-        """In its parent's logit, against the leaf's median; and with what it adds on average in joint conditions."""
+        """What each value adds to the parent's logit over the median, plus its mean effect in joint conditions."""
         leaf, weight = self.leaves[name], abs(self.arguments[self.parent[name]].weights[name]) * self.risk_sign[name]
-        own = np.array([weight * (leaf.strength(value) - leaf.unseen) for value in values])
-        return own + self._joint_gains(name, values, self.references["average"])
+        alone = np.array([weight * (leaf.strength(value) - leaf.unseen) for value in values])
+        return alone + self._joint_gains(name, values, self.references["average"])
 
     def category_order(self, name: str) -> Mapping[str, float]:
         is_ranked_alike = name in self.leaves and (name not in self.clauses or self.column[name].kind == "ordered")

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from ..columns.cells import Cells
 from ..columns.column import Column, Record, Value
 from ..columns.ids import as_written, id_column, ids_in
 from ..protocol import RiskModel
-from ..tables.reader import ReadOptions, Table, read_chunks, table_of
+from ..tables.reader import Table, table_of
 from .checks import TableChecks
 from .recorded import Recorded
 from .scales import OffScale, remedy
@@ -223,10 +222,6 @@ class CaseReader:
 def refuse_off_scale(columns: Mapping[str, OffScale]) -> None:
     if columns:
         raise InputError(" ".join([*map(str, columns.values()), remedy(columns)]))
-
-
-def read_cases(model: RiskModel, path: str | Path, options: ReadOptions) -> Cases:
-    return CaseReader(model).whole(read_chunks(path, model.column, options))
 
 
 def cases_in_memory(model: RiskModel, frame: pd.DataFrame, notify: Notify = ignore, scored_only: bool = False) -> Cases:

@@ -41,7 +41,7 @@ class Column(Record, frozen=True):
     note: str = ""
     """Why fitting gave the column its kind."""
     computed_as: str | None = None
-    """Empty if it has no formula, and None if nothing says so."""
+    """The column's formula. Empty if it has none, and None if that is left for fitting to find out."""
     advice_min: float | None = None
     advice_max: float | None = None
     advice_step: float | None = None
@@ -115,7 +115,7 @@ class Profile(Record, frozen=True):
     percentiles: tuple[float, ...] = ()
     """Of the quantities, from the 0th to the 100th."""
     step: float = 1.0
-    """The quantities are all multiples of this."""
+    """Every quantity in the column is a multiple of this."""
 
     @property
     def low(self) -> float:

@@ -19,15 +19,18 @@ class Clause(Record, frozen=True):
     column: str
     op: Literal["<", "<=", ">", ">=", "in", "not in"]
     values: tuple[Value, ...]
-    """For a quantity, its bound. For an ordered column, all that meet it, the nearest to the others first."""
+    """For a quantity, the bound. For an ordered column, every value that meets the clause, the borderline one first."""
 
     @cached_property
     def key(self) -> str:
-        """Under which its truth stands among the strengths."""
+        """The name under which the clause's truth is stored among a case's strengths."""
         return f"[{self}]"
 
     def __str__(self) -> str:
-        texts = ["missing" if own is None else own if isinstance(own, str) else number_text(own) for own in self.values]
+        texts = [
+            "missing" if value is None else value if isinstance(value, str) else number_text(value)
+            for value in self.values
+        ]
         op = {"in": "=", "not in": "!="}.get(self.op, self.op)
         return self.column + op + (texts[0] if self.op in _COMPARISONS else "/".join(texts))
 
@@ -43,12 +46,12 @@ class Clause(Record, frozen=True):
 
     def holding(self, column: Column, cells: Any) -> np.ndarray:
         if not column.is_numeric:
-            return np.array([self.holds(column, own) for own in (*cells.categories, None)])[cells.codes]
+            return np.array([self.holds(column, category) for category in (*cells.categories, None)])[cells.codes]
         if self.bound is not None:
             met = _COMPARISONS[self.op](cells, self.bound)
             return met & column.quantities(cells) if column.codes else met
         is_gap = np.isnan(cells)
-        is_named = np.any([is_gap if own is None else cells == own for own in self.values], axis=0)
+        is_named = np.any([is_gap if value is None else cells == value for value in self.values], axis=0)
         return ~is_named & ~is_gap if self.op == "not in" else is_named
 
 
@@ -60,7 +63,7 @@ def name_of(condition: Condition) -> str:
 
 
 def strength_of(condition: Condition, strengths: Mapping[str, Any]) -> Any:
-    """1 if it holds and 0 if not. In a reference, each clause has its share of the rows, and so this lies between."""
+    """1 if it holds and 0 if not. In a reference, the product of the shares of rows that meet each clause."""
     first, *others = (strengths[clause.key] for clause in condition)
     for other in others:
         first = first * other
@@ -68,21 +71,21 @@ def strength_of(condition: Condition, strengths: Mapping[str, Any]) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def split(usual: tuple[float, ...]) -> np.ndarray:
+def clause_shares(usual: tuple[float, ...]) -> np.ndarray:
     """Each clause's part of a condition's distance from a reference, in which the clauses have these strengths.
 
-    There is a row for each clause, and a column for each way that they can hold, the first clause in the highest bit.
-    A condition that holds is put down to its clauses by how unusual each is, and one that fails to those that fail.
+    There is a row for each clause, and a column for each `truth_pattern`.
+    A condition that holds is attributed to its clauses by how unusual each is, and one that fails to those that fail.
     """
-    ways, reference = np.array(list(product((0.0, 1.0), repeat=len(usual)))), np.array(usual)
-    holds = ways.prod(axis=1, keepdims=True)
-    blame = np.where(holds, 1 - reference + 1e-12, (1 - ways) * (reference + 1e-12))
-    return ((holds - reference.prod()) * blame / blame.sum(axis=1, keepdims=True)).T
+    patterns, reference = np.array(list(product((0.0, 1.0), repeat=len(usual)))), np.array(usual)
+    holds = patterns.prod(axis=1, keepdims=True)
+    weights = np.where(holds, 1 - reference + 1e-12, (1 - patterns) * (reference + 1e-12))
+    return ((holds - reference.prod()) * weights / weights.sum(axis=1, keepdims=True)).T
 
 
-def way_of(condition: Condition, strengths: Mapping[str, Any]) -> Any:
-    """Which column of `split` each case falls in."""
-    way = np.uint8(0)
+def truth_pattern(condition: Condition, strengths: Mapping[str, Any]) -> Any:
+    """For each case, which clauses hold, as the bits of a number. The first clause is the highest bit."""
+    pattern = np.uint8(0)
     for clause in condition:
-        way = way + way + strengths[clause.key]
-    return np.asarray(way, np.intp)
+        pattern = pattern + pattern + strengths[clause.key]
+    return np.asarray(pattern, np.intp)

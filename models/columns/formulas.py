@@ -77,7 +77,7 @@ class Formulas:
         return found
 
     def roots(self, name: str) -> tuple[str, ...]:
-        """The columns that it follows from in the end; for one that is not computed, itself."""
+        """The plain columns that a computed one depends on, directly or not. For a plain column, itself."""
         parents = self.parents.get(name, ())
         return tuple(dict.fromkeys(root for parent in parents for root in self.roots(parent))) or (name,)
 

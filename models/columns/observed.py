@@ -43,7 +43,7 @@ def observed(column: Column, cells: Any, is_risky: np.ndarray) -> tuple[Band, ..
         commonest = cells.value_counts().sort_values(ascending=False, kind="stable").index[:_MOST_CATEGORIES]
         in_order = dict.fromkeys([*filter(commonest.__contains__, column.values), *commonest])
         bands = [band(np.asarray(cells == category), category) for category in in_order]
-    return tuple(own for own in (*bands, band(pd.isna(cells), None)) if own.rows)
+    return tuple(found for found in (*bands, band(pd.isna(cells), None)) if found.rows)
 
 
 def band_of(column: Column, bands: tuple[Band, ...], value: Value) -> Band | None:

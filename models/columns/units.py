@@ -1,4 +1,4 @@
-"""Converting between the units that people speak in and a column's own."""
+"""Converting between the units that people speak in and the unit of a column."""
 
 import re
 
@@ -18,9 +18,9 @@ def is_a_multiple(unit: str) -> bool:
     return unit_key(CURRENCY.sub("", unit)) in (*_MULTIPLES, "mn", "mio", "bn", "billion", "tsd", "lakh", "crore")
 
 
-def conversion(spoken: str, own: str) -> float | None:
+def conversion(spoken: str, stored: str) -> float | None:
     """How many of the column's unit make one of the spoken unit; None unless both measure time."""
-    return _IN_MONTHS[unit_key(spoken)] / _IN_MONTHS[unit_key(own)] if is_time(spoken) and is_time(own) else None
+    return _IN_MONTHS[unit_key(spoken)] / _IN_MONTHS[unit_key(stored)] if is_time(spoken) and is_time(stored) else None
 
 
 def scaled_unit(unit: str) -> tuple[str, float]:

@@ -78,7 +78,7 @@ def spoken_name(name: str) -> str:
 
 
 def _separated(word: str) -> str:
-    """`monthlyrent` as two words. A word that only falls into scraps, as a term or a foreign one does, stays."""
+    """`monthlyrent` as two words. A word that splits only into fragments, as jargon does, stays whole."""
     import wordninja
 
     *parts, last = wordninja.split(word) or [word]
@@ -99,22 +99,24 @@ def is_word(text: str) -> bool:
 
 
 def is_cryptic(label: str) -> bool:
-    """Whether it holds a scrap that nobody could read out. Initials in capitals can be."""
+    """Whether the label holds a lower-case fragment that is no word. Initials in capitals are fine."""
     return not all(map(is_word, re.findall(r"(?<![\w'-])[a-z]{2,60}(?![\w-])", label)))
 
 
 def readable_values(categories: Iterable[str]) -> dict[str, str]:
     """`DEBTCONSOLIDATION` and `credit_card` as words. Grades, initials and codes stay as they are."""
-    spaced = {own: own.replace("_", " ") if re.fullmatch(r"[^\W\d]{2}\w*_\w+", own) else own for own in categories}
-    shouted = {own: text for own, text in spaced.items() if text.isupper() and not any(map(str.isdigit, text))}
-    if not any(re.search(r"[A-Z]{4}", text) for text in shouted.values()):
+    spaced = {text: text.replace("_", " ") if re.fullmatch(r"[^\W\d]{2}\w*_\w+", text) else text for text in categories}
+    upper_case = {
+        category: text for category, text in spaced.items() if text.isupper() and not any(map(str.isdigit, text))
+    }
+    if not any(re.search(r"[A-Z]{4}", text) for text in upper_case.values()):
         return spaced
 
-    def quiet(run: re.Match[str]) -> str:
+    def lower_case(run: re.Match[str]) -> str:
         words = _separated(run[0]).split("_")
         return " ".join(words).lower() if all(map(is_word, words)) and re.search("[AEIOUY]", run[0]) else run[0]
 
-    return spaced | {own: re.sub(r"[A-Z]{2,60}", quiet, text) for own, text in shouted.items()}
+    return spaced | {category: re.sub(r"[A-Z]{2,60}", lower_case, text) for category, text in upper_case.items()}
 
 
 def _without_prefix(label: str, all_labels: list[str]) -> str:
@@ -153,8 +155,8 @@ def labels_for(columns: list[Column]) -> dict[str, str]:
     """A short name for each column, no two alike: the given label, else from the description, else from the name."""
     named = {c.name: c.label or readable_name(c.name) for c in columns}
     options = {
-        c.name: [c.label or _label_from_description(c) or _without_prefix(own, [*named.values()]), own, c.name]
-        for c, own in zip(columns, named.values(), strict=True)
+        c.name: [c.label or _label_from_description(c) or _without_prefix(name, [*named.values()]), name, c.name]
+        for c, name in zip(columns, named.values(), strict=True)
     }
     for _ in range(2):
         taken: dict[str, list[str]] = {}

@@ -69,7 +69,7 @@ def _inferred(column: Column, cells: Cells, may_set_aside: bool = True) -> Colum
 
 
 def holds_names(column: Column, cells: Cells) -> bool:
-    """By a header such as `customer_name` or `Surname`. A bare `name` must also hold several words."""
+    """Whether a column holds people's names, by a header such as `Surname`. A bare `name` must hold several words."""
     if not (header := _NAME_HEADER.fullmatch("".join(name_words(column.name)).lower())) or cells.is_stored_as_number:
         return False
     texts = cells.texts[~cells.is_blank][:200]
@@ -78,7 +78,7 @@ def holds_names(column: Column, cells: Cells) -> bool:
 
 
 def _as_ids(column: Column, cells: Cells) -> Column | None:
-    """By its name, or by more digits than a quantity has. They name rows or things, and never measure anything."""
+    """The column with its kind set, if its name or its very long numbers show that it holds ids. Otherwise None."""
     texts, rows = cells.texts[~cells.is_blank], int(cells.counts[~cells.is_blank].sum())
     is_named = is_named_like_an_id(column.name) and not texts[:100].str.contains(r"\s|\.\d*[1-9]\d*$").any()
     if not is_named and not texts[:100].str.fullmatch(r"\d{16,}").all():

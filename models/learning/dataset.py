@@ -51,7 +51,7 @@ class Dataset:
         return self.take(np.repeat(np.arange(len(self.weights)), np.ceil(self.weights * shrink).astype(int)))
 
     def for_learning(self) -> "Dataset":
-        """The same for any order of the rows, and for a whole weight as for so many copies."""
+        """The rows in a canonical order, with whole weights as copies, so that equivalent tables give the same fit."""
         is_counted = (
             self.weights is not None and not (self.weights % 1).any() and self.weights.sum() <= _MOST_REPEATED_ROWS
         )
@@ -117,7 +117,7 @@ def as_computed(column: Column) -> Column:
 
 
 def described_columns(table: Table, names: list[str], dictionary: Sequence[Column]) -> dict[str, Column]:
-    """The dictionary's entries in its own order, then the other columns, so that a table's order does not matter."""
+    """The dictionary's entries in the order written, then the other columns, so a table's order does not matter."""
     for column in dictionary:
         if column.name not in names and column.kind not in SET_ASIDE_KINDS and not column.computed_as:
             spare = set(names) - {other.name for other in dictionary}

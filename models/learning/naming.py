@@ -44,7 +44,7 @@ def _words(label: str) -> list[str]:
     return re.findall(r"[^\W_]+(?:['’+-]\w*)?", label)
 
 
-def _meaning_in(words: Iterable[str]) -> int:
+def _count_meaningful(words: Iterable[str]) -> int:
     return sum(word.lower() not in _EMPTY_WORDS and not word[0].isdigit() and len(word) > 1 for word in words)
 
 
@@ -60,12 +60,14 @@ def shared_phrases(labels: list[str]) -> Iterator[str]:
     for words in map(_words, labels):
         runs = (tuple(words[at : at + size]) for size in range(1, _LONGEST_PHRASE + 1) for at in range(len(words)))
         singular = {
-            tuple(word.removesuffix("s") for word in run): run for run in runs if _meaning_in(run) and _is_whole(run)
+            tuple(word.removesuffix("s") for word in run): run
+            for run in runs
+            if _count_meaningful(run) and _is_whole(run)
         }
         holders.update(dict.fromkeys(singular, 1))
         spelt |= singular
     shared = [key for key, held in holders.items() if held > len(labels) / 2 and not _is_lone_adjective(spelt[key])]
-    for key in sorted(shared, key=lambda key: (-holders[key], -_meaning_in(spelt[key]), -len(key), key)):
+    for key in sorted(shared, key=lambda key: (-holders[key], -_count_meaningful(spelt[key]), -len(key), key)):
         phrase = " ".join(spelt[key])
         # A word that only qualifies others, as "credit" does in "credit lines", is no name by itself.
         ends_labels = (
@@ -88,12 +90,12 @@ def shared_words(labels: list[str]) -> Iterator[str]:
         words.pop()
     while words and not _is_whole(words[:1]):
         words.pop(0)
-    if _meaning_in(words):
+    if _count_meaningful(words):
         yield " ".join(words)
 
 
 def plain_names(labels: list[str]) -> Iterator[str]:
-    """For a group whose labels share nothing. The shortest label without a figure stands for the rest."""
+    """Names for a group whose labels share nothing. The shortest label without a figure stands for the rest."""
     if len(labels) == 2 and len(_words(" ".join(labels))) <= 7 and not any(" and " in label for label in labels):
         yield " and ".join(labels)
     shortest = min(labels, key=lambda label: (any(map(str.isdigit, label)), len(_words(label))))
@@ -101,17 +103,17 @@ def plain_names(labels: list[str]) -> Iterator[str]:
 
 
 def names_for(labels: list[str]) -> Iterator[str]:
-    """A phrase that the labels share, else an everyday name for them all, else a name made of their own."""
+    """A phrase that the labels share, else an everyday name for them all, else a name made from the labels."""
     shared = list(shared_phrases(labels))
     yield from (phrase for phrase in shared if not phrase.endswith(" profile"))
-    yield from (name for name, words in _THEMES.items() if all(re.search(rf"\b({words})", own) for own in labels))
+    yield from (name for name, words in _THEMES.items() if all(re.search(rf"\b({words})", label) for label in labels))
     yield from shared
     yield from plain_names(labels)
 
 
 def would_hide_a_trait(labels: list[str]) -> bool:
-    """Whether the group holds who someone is under a name that does not say so."""
-    return any(map(trait_named, labels)) and not all(re.search(_THEMES["personal details"], own) for own in labels)
+    """Whether the group would put a personal trait, such as sex or age, under a name that does not show it."""
+    return any(map(trait_named, labels)) and not all(re.search(_THEMES["personal details"], label) for label in labels)
 
 
 def unique_name(candidates: Iterable[str], taken: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""What fitting finds out about how columns hang together: formulas, and the terms of the request."""
+"""Finding the columns that are computed from others, and those that are negotiable terms of a loan."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

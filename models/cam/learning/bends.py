@@ -1,4 +1,4 @@
-"""A shape runs one way, unless held-out rows clearly favour one bend in it."""
+"""Making each feature's shape monotone, unless held-out rows clearly favour one bend in it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,24 +14,24 @@ from .solving import Rows
 
 _FOLDS, _STEPS = 5, 4
 _CLEAR_GAIN = 2.5
-"""In log likelihood, over all the held-out rows. Where the truth is monotone, a bend mostly loses."""
+"""The held-out log likelihood that a bend must gain. Where the truth is monotone, a bend mostly loses some."""
 _NEARLY_AS_CLEAR = 0.7
-_LEAST_LEAN = 0.02
-"""Of a column's own AUC from a half."""
+_LEAST_AUC_MARGIN = 0.02
+"""How far from 0.5 the AUC of one column alone must be to show a direction."""
 
 
 @dataclass(frozen=True)
-class Course:
-    """The way that a shape runs: in one direction, and from the knot at `turn` on in the other."""
+class Trend:
+    """A shape runs in `direction` up to the knot at `turn`, and in the opposite direction after it."""
 
     direction: Direction
     turn: int | None
     is_sloping: np.ndarray
-    """For each ramp."""
+    """For each ramp between two knots, whether it is not level."""
 
 
-def nearest_course(rows: Rows, name: str, parameters: np.ndarray, may_turn: bool) -> Course:
-    """To a shape that was left free."""
+def nearest_trend(rows: Rows, name: str, parameters: np.ndarray, may_turn: bool) -> Trend:
+    """The monotone trend or, with `may_turn`, the trend with one bend that best fits an unconstrained shape."""
     shape, (lower, part) = rows.shapes[name], rows.located[name]
     knots = len(shape.knots)
     heights, mass = shape.heights(parameters)[:knots], np.bincount(lower + (part > 0.5), minlength=knots)[:knots] + 1.0
@@ -40,9 +40,9 @@ def nearest_course(rows: Rows, name: str, parameters: np.ndarray, may_turn: bool
         sides = ((slice(split), rises), (slice(split, knots), not rises))
         return np.concatenate(
             [
-                isotonic_regression(heights[own], weights=mass[own], increasing=way).x
-                for own, way in sides
-                if len(mass[own])
+                isotonic_regression(heights[side], weights=mass[side], increasing=increasing).x
+                for side, increasing in sides
+                if len(mass[side])
             ]
         )
 
@@ -53,53 +53,57 @@ def nearest_course(rows: Rows, name: str, parameters: np.ndarray, may_turn: bool
     }
     (rises, _), best = min(fits.items(), key=lambda item: mass @ (item[1] - heights) ** 2)
     turn = int(best.argmax() if rises else best.argmin()) if may_turn else None
-    return Course("riskier" if rises else "safer", turn, np.diff(best) != 0)
+    return Trend("riskier" if rises else "safer", turn, np.diff(best) != 0)
 
 
-def _by_itself(rows: Rows, name: str, first: int = 0, last: int | None = None) -> Direction | None:
-    """The way that the outcomes go with the column between these knots, if that is clear."""
+def _marginal_direction(rows: Rows, name: str, first: int = 0, last: int | None = None) -> Direction | None:
+    """Whether outcomes get riskier or safer as this column alone rises between two knots. None if unclear."""
     places = np.add(*rows.located[name])
     is_within = (places >= first) & (places <= (rows.shapes[name].ramps if last is None else last))
     is_risky, places = rows.is_risky[is_within], places[is_within]
     if is_risky.all() or not is_risky.any():
         return None
-    is_clear = abs(lean := auc(is_risky, places) - 0.5) > max(_LEAST_LEAN, 2 * auc_error(is_risky, places))
-    return None if not is_clear else "riskier" if lean > 0 else "safer"
+    is_clear = abs(margin := auc(is_risky, places) - 0.5) > max(_LEAST_AUC_MARGIN, 2 * auc_error(is_risky, places))
+    return None if not is_clear else "riskier" if margin > 0 else "safer"
 
 
 def direction_of(design: Design, name: str) -> Direction:
-    """The one that it has; else the way that the column goes by itself; else that of its free shape."""
-    rows, own = design.rows, design.parameters[name].values
+    """The direction that a column was given; else its marginal direction; else that of its unconstrained shape."""
+    rows, values = design.rows, design.parameters[name].values
     return (
         design.shapes[name].column.direction
-        or _by_itself(rows, name)
-        or nearest_course(rows, name, own, False).direction
+        or _marginal_direction(rows, name)
+        or nearest_trend(rows, name, values, False).direction
     )
 
 
-def _arms(rows: Rows, name: str, bend: Course) -> list[bool | None]:
-    """Whether the outcomes by themselves go the way of the bend, before its turn and after; None if unclear."""
-    before, after = _by_itself(rows, name, 0, bend.turn), _by_itself(rows, name, bend.turn or 0)
+def _agrees_on_each_side(rows: Rows, name: str, bend: Trend) -> list[bool | None]:
+    """Whether the marginal direction agrees with the bend, before its turn and after it. None where unclear."""
+    before, after = _marginal_direction(rows, name, 0, bend.turn), _marginal_direction(rows, name, bend.turn or 0)
     return [before and before == bend.direction, after and after != bend.direction]
 
 
-def straighten_the_plain(design: Design) -> None:
-    """Those whose outcomes clearly go one way, and do not turn where the free shape does. Such a turn only makes up
-    for something else: another column that goes with this one, or a joint condition that is yet to be found."""
+def constrain_clear_trends(design: Design) -> None:
+    """Make a shape monotone if the outcomes clearly go one way, and do not turn where the unconstrained shape does.
+
+    Such a turn only compensates for a correlated column, or for a joint condition that is yet to be found.
+    """
     rows = design.rows
     for name, shape in rows.shapes.items():
-        if shape.ramps and not shape.column.direction and (direction := _by_itself(rows, name)):
-            bend = nearest_course(rows, name, design.parameters[name].values, True)
-            if _arms(rows, name, bend)[bend.direction == direction] is False:
+        if shape.ramps and not shape.column.direction and (direction := _marginal_direction(rows, name)):
+            bend = nearest_trend(rows, name, design.parameters[name].values, True)
+            if _agrees_on_each_side(rows, name, bend)[bend.direction == direction] is False:
                 design.reshape(replace(shape.column, direction=direction))
     design.fit(_STEPS)
 
 
 def gain_of_a_bend(
-    rows: Rows, name: str, parameters: np.ndarray, bend: Course, penalty: float, slopes: tuple[np.ndarray, np.ndarray]
+    rows: Rows, name: str, parameters: np.ndarray, bend: Trend, penalty: float, slopes: tuple[np.ndarray, np.ndarray]
 ) -> float:
-    """In the log likelihood of held-out rows. From a monotone fit, each fold is predicted by one step toward the bend
-    on the others. `slopes` are the fit's own."""
+    """The cross-validated log likelihood that a bend gains over the monotone fit.
+
+    Each fold is predicted after one Newton step on the other folds. `slopes` are the loss's derivatives at that fit.
+    """
     shape, (lower, part), (first, second) = rows.shapes[name], rows.located[name], slopes
     size, basis = len(shape.to_heights) + 1, np.vstack([shape.to_heights, np.zeros(shape.size)])
     at = np.random.default_rng(0).integers(_FOLDS, size=len(lower)) * size + lower
@@ -129,16 +133,21 @@ def gain_of_a_bend(
     return float(gains[0] - gains[1])
 
 
-def straighten(design: Design, in_conditions: Mapping[str, Direction]) -> None:
-    """Give each free shape its course. Those that are `in_conditions` go the same way as those do."""
+def constrain_shapes(design: Design, in_conditions: Mapping[str, Direction]) -> None:
+    """Make each unconstrained shape monotone, then allow the bends that clearly gain.
+
+    A column in a joint condition takes its direction from `in_conditions`.
+    """
     free = {
-        name: design.parameters[name] for name, own in design.shapes.items() if own.ramps and not own.column.direction
+        name: design.parameters[name]
+        for name, shape in design.shapes.items()
+        if shape.ramps and not shape.column.direction
     }
-    bends = {name: nearest_course(design.rows, name, node.values, True) for name, node in free.items()}
+    bends = {name: nearest_trend(design.rows, name, node.values, True) for name, node in free.items()}
     for name, direction in {name: in_conditions.get(name) or direction_of(design, name) for name in free}.items():
         design.reshape(replace(design.shapes[name].column, direction=direction))
     bends = {name: bend for name, bend in bends.items() if 0 < (bend.turn or 0) < design.shapes[name].ramps}
-    bends = {name: bend for name, bend in bends.items() if False not in _arms(design.rows, name, bend)}
+    bends = {name: bend for name, bend in bends.items() if False not in _agrees_on_each_side(design.rows, name, bend)}
     while True:
         design.fit(_STEPS, adapts=False)
         slopes = design.rows.slopes(design.logits)

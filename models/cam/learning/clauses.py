@@ -1,4 +1,4 @@
-"""The clauses that a column offers to a joint condition, and the search for those that fit what a model has missed."""
+"""The candidate clauses on each column, and the search for joint conditions that explain a model's residuals."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -17,11 +17,11 @@ _FEWEST_ROWS = 20
 _RIDGE = 1.0
 _OPPOSITES: dict[str, Any] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}
 _LARGEST_SHARE = 0.3
-"""Of the rows. A condition that most cases meet is no reason that a person would give."""
+"""The most rows that a condition may hold for. One that most cases meet is no reason that a person would give."""
 
 
 def _round_bounds(numbers: np.ndarray) -> np.ndarray:
-    """As people say them: to two digits, or more where the values lie close together; and the rounder ones nearby."""
+    """Quantiles, rounded to two digits or more where the values lie close together, and the rounder numbers nearby."""
     marks, (low, high) = np.quantile(numbers, _QUANTILES, method="nearest"), np.quantile(numbers, [0.1, 0.9])
     by_spread = np.floor(np.log10((high - low) or 1)) - 1
     by_size = np.floor(np.log10(np.maximum(np.abs(marks), 1e-30))) - 1
@@ -35,8 +35,8 @@ def _round_bounds(numbers: np.ndarray) -> np.ndarray:
     )
 
 
-class Offer:
-    """One column's rows in bins, such that each of its clauses is a set of bins."""
+class BinnedColumn:
+    """One column's candidate clauses, with its rows in bins such that each clause is a set of bins."""
 
     def __init__(self, column: Column, cells: Any) -> None:
         self.column, self.name = column, column.name
@@ -50,157 +50,176 @@ class Offer:
             places = np.where(np.isin(cells.codes, [-1, *commonest]) | (column.kind == "ordered"), cells.codes, -2)
         held, first, self.bins = np.unique(places, return_index=True, return_inverse=True)
         self._examples, self.size = cells[first], len(held)
-        named = (own for own, place in zip(self._examples, held, strict=True) if place != -2)
+        named = (example for example, place in zip(self._examples, held, strict=True) if place != -2)
         self._values: list[Value] = [
-            None if pd.isna(own) else own if isinstance(own, str) else float(own) for own in named
+            None if pd.isna(value) else value if isinstance(value, str) else float(value) for value in named
         ]
-        distinct = {self.bins_of(own).tobytes(): own for own in reversed(list(self._plain_clauses(bounds)))}
-        self.clauses = [own for own in distinct.values() if 0 < self.bins_of(own).sum() < self.size]
-        self.sets = np.array([self.bins_of(own) for own in self.clauses], float).reshape(-1, self.size)
-        self.ways = np.array([self.way_of(own) for own in self.clauses])
+        distinct = {self.bins_of(clause).tobytes(): clause for clause in reversed(list(self._plain_clauses(bounds)))}
+        self.clauses = [clause for clause in distinct.values() if 0 < self.bins_of(clause).sum() < self.size]
+        self.sets = np.array([self.bins_of(clause) for clause in self.clauses], float).reshape(-1, self.size)
+        self.signs = np.array([self.sign_of(clause) for clause in self.clauses])
 
     def _plain_clauses(self, bounds: np.ndarray) -> Iterator[Clause]:
         column = self.column
         yield from (Clause(self.name, op, (None,)) for op in ("in", "not in") if None in self._values)
         yield from (Clause(self.name, op, (bound,)) for op in (">", "<=", "<", ">=") for bound in bounds.tolist())
-        ranked = [own for own in column.values if own not in column.codes] if column.kind == "ordered" else []
+        ranked = [value for value in column.values if value not in column.codes] if column.kind == "ordered" else []
         for at in range(1, len(ranked)):
             yield from (Clause(self.name, ">=", tuple(ranked[at:])), Clause(self.name, "<=", tuple(ranked[:at][::-1])))
-        apart = [own for own in self._values if own is not None and not column.is_quantity(own) and own not in ranked]
-        yield from (Clause(self.name, "in", (own,)) for own in apart)
-        yield from (Clause(self.name, "not in", (own,)) for own in apart if column.kind == "category")
+        unranked = [
+            value
+            for value in self._values
+            if value is not None and not column.is_quantity(value) and value not in ranked
+        ]
+        yield from (Clause(self.name, "in", (value,)) for value in unranked)
+        yield from (Clause(self.name, "not in", (value,)) for value in unranked if column.kind == "category")
 
     def bins_of(self, clause: Clause) -> np.ndarray:
         return clause.holding(self.column, self._examples)
 
-    def way_of(self, clause: Clause) -> int:
-        """The sign that a condition with this clause must have for the column to keep its direction, or 0."""
+    def sign_of(self, clause: Clause) -> int:
+        """The sign that a condition's weight must have for this clause's column to keep its direction. 0 if any."""
         return {">": 1, "<": -1}.get(clause.op[0], 0) * {"riskier": 1, "safer": -1, None: 0}[self.column.direction]
 
     def opposite(self, clause: Clause) -> Clause | None:
         if clause.op in ("in", "not in") or clause.bound is not None:
             return Clause(self.name, _OPPOSITES[clause.op], clause.values)
-        others = (own for own in self.clauses if own.op == _OPPOSITES[clause.op] + "=")
+        others = (other for other in self.clauses if other.op == _OPPOSITES[clause.op] + "=")
         return next(
-            (own for own in others if len(own.values) == len(set(self.column.values) - set(clause.values))), None
+            (other for other in others if len(other.values) == len(set(self.column.values) - set(clause.values))), None
         )
 
-    def with_lists(self, leanings: np.ndarray) -> tuple[list[Clause], np.ndarray, np.ndarray]:
-        """Its clauses, their sets and their ways, with short lists of the categories that lean furthest either way."""
+    def with_lists(self, residuals: np.ndarray) -> tuple[list[Clause], np.ndarray, np.ndarray]:
+        """The clauses, their sets of bins and their signs, plus short lists of categories with extreme residuals."""
         if self.column.kind != "category" or self.size < 4:
-            return self.clauses, self.sets, self.ways
-        order = [own for own in self._examples[np.argsort(leanings, kind="stable")] if own in self._values and own]
-        ends = (own[:size] for own in (order, order[::-1]) for size in range(2, min(_MOST_LISTED + 1, len(order) - 1)))
+            return self.clauses, self.sets, self.signs
+        order = [
+            value for value in self._examples[np.argsort(residuals, kind="stable")] if value in self._values and value
+        ]
+        ends = (end[:size] for end in (order, order[::-1]) for size in range(2, min(_MOST_LISTED + 1, len(order) - 1)))
         lists = [
-            Clause(self.name, op, tuple(sorted(own)))
-            for own in ends
+            Clause(self.name, op, tuple(sorted(end)))
+            for end in ends
             for op in ("in", "not in")
-            if op == "in" or 2 * len(own) < len(order)
+            if op == "in" or 2 * len(end) < len(order)
         ]
         return (
             [*self.clauses, *lists],
             np.vstack([self.sets, *map(self.bins_of, lists)]),
-            np.append(self.ways, [0] * len(lists)),
+            np.append(self.signs, [0] * len(lists)),
         )
 
     def rows_of(self, clause: Clause) -> np.ndarray:
         return self.bins_of(clause)[self.bins]
 
 
-def _promise(first: np.ndarray, second: np.ndarray, *wider: Any) -> np.ndarray:
-    """About the score statistic of a set of rows with these sums of slopes, where `wider` sets are in the model."""
+def _score_statistic(first: np.ndarray, second: np.ndarray, *wider: Any) -> np.ndarray:
+    """The approximate score statistic of a set of rows, from its sums of the loss's first and second derivatives.
+
+    `wider` holds the sums of second derivatives of the supersets that the model already has.
+    """
     left = second.copy()
     for whole in wider:
         left *= np.maximum(1 - second / (whole + 1e-9), 0.05)
     return first**2 / (left + _RIDGE)
 
 
-class Screen:
-    """The search, at one fit's slopes."""
+class ConditionSearch:
+    """Finds candidate conditions, from the first and second derivative of each row's loss at the current fit."""
 
-    def __init__(self, offers: Sequence[Offer], slopes: tuple[np.ndarray, np.ndarray]) -> None:
-        self._offers, (self._first, self._second) = {own.name: own for own in offers}, slopes
-        self._mass = {own.name: np.bincount(own.bins, self._second, own.size) for own in offers}
+    def __init__(self, columns: Sequence[BinnedColumn], slopes: tuple[np.ndarray, np.ndarray]) -> None:
+        self._columns, (self._first, self._second) = {binned.name: binned for binned in columns}, slopes
+        self._mass = {binned.name: np.bincount(binned.bins, self._second, binned.size) for binned in columns}
 
     @property
     def names(self) -> list[str]:
-        return list(self._offers)
+        return list(self._columns)
 
     def rows_of(self, condition: Condition) -> np.ndarray:
-        return np.logical_and.reduce([self._offers[clause.column].rows_of(clause) for clause in condition])
+        return np.logical_and.reduce([self._columns[clause.column].rows_of(clause) for clause in condition])
 
-    def way_of(self, condition: Condition) -> int:
-        return int(np.sign(sum(self._offers[clause.column].way_of(clause) for clause in condition)))
+    def sign_of(self, condition: Condition) -> int:
+        return int(np.sign(sum(self._columns[clause.column].sign_of(clause) for clause in condition)))
 
     def pairs(self) -> list[Condition]:
-        """The best of each pair of columns, the most promising first."""
+        """The best two-clause condition on each pair of columns, the most promising first."""
         found = []
-        for one, other in combinations(self._offers.values(), 2):
+        for one, other in combinations(self._columns.values(), 2):
             cells, size = one.bins * other.size + other.bins, one.size * other.size
-            sums = (np.bincount(cells, own, size).reshape(one.size, -1) for own in (self._first, self._second, None))
-            first, second, count = (one.sets @ own @ other.sets.T for own in sums)
-            promise = _promise(
+            sums = (
+                np.bincount(cells, weights, size).reshape(one.size, -1) for weights in (self._first, self._second, None)
+            )
+            first, second, count = (one.sets @ table @ other.sets.T for table in sums)
+            statistic = _score_statistic(
                 first, second, (one.sets @ self._mass[one.name])[:, None], other.sets @ self._mass[other.name]
             )
-            promise *= (
-                (first * one.ways[:, None] <= 0) & (first * other.ways <= 0) & (count <= _LARGEST_SHARE * len(cells))
+            statistic *= (
+                (first * one.signs[:, None] <= 0) & (first * other.signs <= 0) & (count <= _LARGEST_SHARE * len(cells))
             )
-            at, beside = np.unravel_index(promise.argmax(), promise.shape)
-            found.append((promise[at, beside], (one.clauses[at], other.clauses[beside])))
+            at, beside = np.unravel_index(statistic.argmax(), statistic.shape)
+            found.append((statistic[at, beside], (one.clauses[at], other.clauses[beside])))
         return [pair for _, pair in sorted(found, key=lambda item: -item[0])[:_PAIRS_REFINED]]
 
     def _completed(self, others: Condition, names: Sequence[str]) -> tuple[float, Condition]:
-        """With the best clause on one of these columns."""
+        """The clauses in `others` plus the best one on any of the named columns, and that condition's statistic."""
         rows = np.flatnonzero(self.rows_of(others)) if others else np.arange(len(self._first))
-        first, second, way, best = self._first[rows], self._second[rows], self.way_of(others), (0.0, others)
+        first, second, sign, best = self._first[rows], self._second[rows], self.sign_of(others), (0.0, others)
         narrowest = min(
-            (self._offers[c.column].bins_of(c) @ self._mass[c.column] for c in others), default=second.sum()
+            (self._columns[c.column].bins_of(c) @ self._mass[c.column] for c in others), default=second.sum()
         )
-        for offer in map(self._offers.__getitem__, names):
-            sums = [np.bincount(offer.bins[rows], own, offer.size) for own in (first, second, None)]
-            clauses, sets, ways = offer.with_lists(sums[0] / (sums[1] + _RIDGE))
-            own_first, own_second, count = (sets @ own for own in sums)
-            promise = _promise(own_first, own_second, narrowest, *([sets @ self._mass[offer.name]] * bool(others)))
-            promise *= (own_first * ways <= 0) & (own_first * way <= 0) & (count >= _FEWEST_ROWS)
-            promise *= count <= min(_LARGEST_SHARE * len(self._first), 0.95 * len(rows))
-            if promise.max() > best[0]:
-                best = float(promise.max()), (*others, clauses[promise.argmax()])
+        for binned in map(self._columns.__getitem__, names):
+            sums = [np.bincount(binned.bins[rows], weights, binned.size) for weights in (first, second, None)]
+            clauses, sets, signs = binned.with_lists(sums[0] / (sums[1] + _RIDGE))
+            gradients, curvatures, count = (sets @ by_bin for by_bin in sums)
+            statistic = _score_statistic(
+                gradients, curvatures, narrowest, *([sets @ self._mass[binned.name]] * bool(others))
+            )
+            statistic *= (gradients * signs <= 0) & (gradients * sign <= 0) & (count >= _FEWEST_ROWS)
+            statistic *= count <= min(_LARGEST_SHARE * len(self._first), 0.95 * len(rows))
+            if statistic.max() > best[0]:
+                best = float(statistic.max()), (*others, clauses[statistic.argmax()])
         return best
 
     def _refined(self, condition: Condition) -> Condition:
         for clause in condition:
-            others = tuple(own for own in condition if own != clause)
-            promise, better = self._completed(others, [clause.column])
-            condition = better if promise else condition
+            others = tuple(other for other in condition if other != clause)
+            statistic, better = self._completed(others, [clause.column])
+            condition = better if statistic else condition
         return condition
 
     def jumps(self) -> Iterator[Condition]:
-        """For each quantity, the places where what the model misses changes most abruptly."""
-        for offer in self._offers.values():
-            above = [at for at, clause in enumerate(offer.clauses) if clause.bound is not None and clause.op[0] == ">"]
+        """For each quantity, the bounds at which the residuals change most abruptly."""
+        for binned in self._columns.values():
+            above = [at for at, clause in enumerate(binned.clauses) if clause.bound is not None and clause.op[0] == ">"]
             if len(above) > _FEWEST_BOUNDS_FOR_A_JUMP:
-                pulls = np.abs(offer.sets[above] @ np.bincount(offer.bins, self._first, offer.size))
-                peaks = np.flatnonzero((pulls >= np.append(0, pulls[:-1])) & (pulls >= np.append(pulls[1:], 0)))
-                strongest = peaks[np.argsort(-pulls[peaks], kind="stable")[:_JUMPS_TRIED]]
-                yield from ((offer.clauses[above[at]],) for at in strongest)
+                totals = np.abs(binned.sets[above] @ np.bincount(binned.bins, self._first, binned.size))
+                peaks = np.flatnonzero((totals >= np.append(0, totals[:-1])) & (totals >= np.append(totals[1:], 0)))
+                strongest = peaks[np.argsort(-totals[peaks], kind="stable")[:_JUMPS_TRIED]]
+                yield from ((binned.clauses[above[at]],) for at in strongest)
 
-    def _as_a_risk(self, condition: Condition) -> Condition:
-        """Beside a column's own shape, "A and not B is safer" says what "A and B is riskier" does, less plainly."""
+    def _phrased_as_riskier(self, condition: Condition) -> Condition:
+        """Turn "A and not B is safer" into "A and B is riskier". Given A's shape, it says the same more plainly."""
         if len(condition) != 2 or self._first[self.rows_of(condition)].sum() < 0:
             return condition
-        turned = (
+        negated = (
             (*condition[:at], other, *condition[at + 1 :])
             for at, clause in enumerate(condition)
-            if (other := self._offers[clause.column].opposite(clause))
+            if (other := self._columns[clause.column].opposite(clause))
         )
-        shares = {own: self.rows_of(own).mean() for own in turned if all(self.way_of((clause,)) >= 0 for clause in own)}
+        shares = {
+            variant: self.rows_of(variant).mean()
+            for variant in negated
+            if all(self.sign_of((clause,)) >= 0 for clause in variant)
+        }
         return min(
-            (own for own in shares if 0 < shares[own] <= _LARGEST_SHARE), key=shares.__getitem__, default=condition
+            (variant for variant in shares if 0 < shares[variant] <= _LARGEST_SHARE),
+            key=shares.__getitem__,
+            default=condition,
         )
 
     def around(self, condition: Condition) -> Iterator[Condition]:
-        """Itself with better bounds, and with the best clause more."""
-        yield (condition := self._as_a_risk(self._refined(condition)))
-        unused = [name for name in self._offers if all(clause.column != name for clause in condition)]
+        """The condition with its bounds refined, and then with the best further clause added."""
+        yield (condition := self._phrased_as_riskier(self._refined(condition)))
+        unused = [name for name in self._columns if all(clause.column != name for clause in condition)]
         if len(condition) < MOST_CLAUSES and (longer := self._completed(condition, unused))[0]:
-            yield self._as_a_risk(self._refined(longer[1]))
+            yield self._phrased_as_riskier(self._refined(longer[1]))

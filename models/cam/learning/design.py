@@ -1,4 +1,4 @@
-"""What a shaped model is made of: each leaf's knots and course, and the joint conditions."""
+"""The terms of a shaped model: each leaf's knots and direction, and the joint conditions."""
 
 import dataclasses
 from collections.abc import Callable
@@ -17,13 +17,13 @@ from .solving import Rows
 PENALTY_OF_A_NEW_TERM = 0.3
 
 
-def meeting(condition: Condition, data: Dataset) -> np.ndarray:
+def rows_meeting(condition: Condition, data: Dataset) -> np.ndarray:
     columns = {column.name: column for column in data.columns}
-    return np.all([own.holding(columns[own.column], data.cells[own.column]) for own in condition], axis=0)
+    return np.all([clause.holding(columns[clause.column], data.cells[clause.column]) for clause in condition], axis=0)
 
 
 class Design:
-    """It is fitted, without concepts, as it grows. To the solver, a joint condition is one more column, of 0 and 1."""
+    """The terms chosen so far, and their fit without concepts. The solver sees a joint condition as a 0/1 column."""
 
     def __init__(self, whole: Dataset, train: Dataset, on_step: Callable[[], object]) -> None:
         """The knots come from the `whole` table, and all that depends on the outcomes from the rows to `train` on."""
@@ -37,10 +37,10 @@ class Design:
         size = sum(shape.size for shape in self.shapes.values())
         limits.check("the number of knots and categories to learn", size, limits.PARAMETERS)
         self.rows = Rows.of(self.shapes, train)
-        self.parameters: Parameters = self.rows.at_rest()
+        self.parameters: Parameters = self.rows.initial_parameters()
 
     def rows_of(self, data: Dataset, earlier: Rows | None = None) -> Rows:
-        met = {name: meeting(own, data).astype(float) for name, own in self.conditions.items()}
+        met = {name: rows_meeting(condition, data).astype(float) for name, condition in self.conditions.items()}
         return Rows.of(self.shapes, dataclasses.replace(data, cells=data.cells | met), earlier)
 
     def fit(self, steps: int, adapts: bool = True) -> None:
@@ -49,7 +49,7 @@ class Design:
         self.logits = rows.logits(rows.flat, self.parameters)
 
     def part_of(self, name: str) -> np.ndarray:
-        """What it adds to each row's logit."""
+        """What one feature or condition adds to each row's logit."""
         return self.rows.sum_of(self.rows.flat, self.parameters, [name])
 
     def reshape(self, column: Column, turn: int | None = None) -> None:
@@ -58,7 +58,7 @@ class Design:
         self.shapes[name] = shape_of(column, self._whole.cells[name], rarer, self._jumps.get(name, ()), turn)
         if earlier:
             node = self.parameters[name]
-            self.parameters[name] = Node(self.shapes[name].taking_over(earlier, node.values), node.penalty)
+            self.parameters[name] = Node(self.shapes[name].warm_start(earlier, node.values), node.penalty)
 
     def add_a_jump(self, clause: Clause) -> None:
         column, cells = self.shapes[clause.column].column, self._whole.cells[clause.column]

@@ -1,4 +1,4 @@
-"""From a table to a CAM."""
+"""Fitting a CAM to a table."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -23,10 +23,10 @@ from ...protocol import DECISION, MARGIN_OF_A_CUTOFF, ReferenceName
 from ...tables.reader import Table
 from ...training import Method, Training
 from ..model import CAM
-from .bends import straighten, straighten_the_plain
+from .bends import constrain_clear_trends, constrain_shapes
 from .design import Design
 from .growth import Learner, grow
-from .joining import join
+from .joining import add_conditions
 from .shaped import ShapedLearner
 from .warnings import doubts_about, warnings_about
 
@@ -134,11 +134,11 @@ def _split(data: Dataset, seed: int, name: str) -> tuple[Dataset, Dataset]:
 def _designed(data: Dataset, train: Dataset, validation: Dataset, joint: int, progress: Notify) -> Design:
     design = Design(data, train, lambda: progress(""))
     design.fit(_FIRST_STEPS)
-    straighten_the_plain(design)
+    constrain_clear_trends(design)
     progress("Looking for joint conditions" if joint else "Looking for jumps")
-    directions = join(design, validation, joint)
+    directions = add_conditions(design, validation, joint)
     progress("Looking for bends")
-    straighten(design, directions)
+    constrain_shapes(design, directions)
     return design
 
 

@@ -23,7 +23,7 @@ _CONCEPT_BIAS_PENALTY = 5.0
 _BIAS_PENALTY = 1e-2
 _PRIOR_SQUARES = 0.3
 _ROUNDING = 1e-5
-"""Of sums in single precision. So much more on the diagonal keeps the curvature positive."""
+"""The relative error of sums in single precision. Adding it to the diagonal keeps the curvature positive."""
 _CELLS_AT_ONCE = 2**20
 _FRESH_CURVATURE = (0, 2, 5, 9)
 """The curvature costs most of the time, so the other steps reuse it, unless that led a step astray."""
@@ -108,7 +108,7 @@ class Problem:
 
     def scores(self, nodes: Parameters, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For new terms in the decision's logit, each a row of `candidates`: the gradient of the loss, and its
-        curvature when all that is already in the model may give way."""
+        curvature after adjusting for the parameters that the model already has."""
         point = np.concatenate([nodes[name].values for name in self._spans])
         slopes, penalty = (
             self._slopes(point, self._logits(point)),
@@ -181,9 +181,9 @@ class Problem:
         return self._to_slots.T @ gradient
 
     def _curvature(self, slopes: "_Slopes", extra: np.ndarray | None = None) -> np.ndarray:
-        """With `extra` terms, they come after the parameters."""
-        own, to_slots = self._to_slots.shape[0], self._to_slots
-        width = own + (0 if extra is None else len(extra))
+        """The Gauss-Newton matrix of the parameters, followed by any `extra` terms."""
+        slot_count, to_slots = self._to_slots.shape[0], self._to_slots
+        width = slot_count + (0 if extra is None else len(extra))
         root_variance = np.sqrt(self._weights * (slopes.risk * (1 - slopes.risk) + 1e-9))
         curvature = np.zeros((width, width))
         for first in range(0, len(root_variance), size := max(_CELLS_AT_ONCE // width, 2048)):
@@ -199,7 +199,7 @@ class Problem:
             for slot, slope in slopes.in_slots.items():
                 jacobian[:, slot] = slope[rows] * scale
             if extra is not None:
-                jacobian[:, own:] = extra[:, rows].T * scale[:, None]
+                jacobian[:, slot_count:] = extra[:, rows].T * scale[:, None]
             curvature += jacobian.T @ jacobian
         curvature[np.diag_indices(width)] *= 1 + _ROUNDING
         if extra is not None:

@@ -18,7 +18,7 @@ _NEW_CONCEPT = Node(np.array([0.0, 4.0]))
 
 
 class _Logits:
-    """Of some rows. Trials differ from each other in few arguments, so only those are worked out again."""
+    """Computes some rows' logits under a tree. Trial trees differ in few arguments, so the others are cached."""
 
     def __init__(self, design: Design, data: Dataset) -> None:
         self.rows, self._known = design.rows_of(data), dict[str, tuple[Node, np.ndarray]]()

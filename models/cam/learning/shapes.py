@@ -1,6 +1,6 @@
 """The basis of a shaped leaf: ramps between knots, and an indicator for each code, category and gap.
 
-A leaf has a height in each slot (a knot, or a value of its own). A row lies on one slot or between two
+A leaf has a height in each slot (a knot, a code, a category or the gap). A row lies on one slot or between two
 neighbouring knots, so its height is a sparse product, and the heights are linear in the parameters.
 """
 
@@ -18,7 +18,7 @@ _FEWEST_KNOTS, _MOST_KNOTS = 12, 32
 _FEWEST_CATEGORY_ROWS = 5
 _MOST_CATEGORIES = 200
 _SIZE_OF_A_JUMP = 3
-"""Beside an ordinary ramp, under the same penalty."""
+"""How many times as far as an ordinary ramp a jump can rise, for the same penalty."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Shape:
     def heights(self, parameters: np.ndarray) -> np.ndarray:
         return self.to_heights @ parameters
 
-    def taking_over(self, earlier: "Shape", parameters: np.ndarray) -> np.ndarray:
+    def warm_start(self, earlier: "Shape", parameters: np.ndarray) -> np.ndarray:
         """Parameters that come near to those of another shape of this column, and keep to this one's direction."""
         heights, knots = earlier.heights(parameters), len(earlier.knots)
         rises = np.diff(np.interp(self.knots, earlier.knots, heights[:knots])) if knots else np.zeros(0)

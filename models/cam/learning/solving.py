@@ -14,13 +14,13 @@ from .newton import Located, Node, Problem, contributions
 from .shapes import Shape
 
 _AT_ONCE, _IN_A_BLOCK = 800, 300
-"""Parameters. A step costs their square, so blocks keep the cost in line with the number of columns."""
+"""Numbers of parameters. A step costs their square, so blocks keep the cost in line with the number of columns."""
 _STEPS_IN_A_BLOCK = 2
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Some rows, placed on the shapes."""
+    """Rows of a table, with each value located between the knots of its feature's shape."""
 
     shapes: dict[str, Shape]
     located: Located
@@ -29,9 +29,9 @@ class Rows:
 
     @classmethod
     def of(cls, shapes: dict[str, Shape], data: Dataset, earlier: "Rows | None" = None) -> "Rows":
-        """The same rows, as they were placed `earlier`, keep their places on the shapes that have not changed."""
+        """Locate the rows. `earlier` holds the same rows, and saves that work for the shapes that have not changed."""
         kept = (
-            {name: own for name, own in earlier.located.items() if earlier.shapes[name] is shapes.get(name)}
+            {name: places for name, places in earlier.located.items() if earlier.shapes[name] is shapes.get(name)}
             if earlier
             else {}
         )
@@ -46,7 +46,7 @@ class Rows:
         return self.sum_of(tree, parameters, [DECISION])
 
     def slopes(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Of each row's loss in its logit: the first and the second."""
+        """The first and second derivative of each row's loss with respect to its logit."""
         risks = sigmoid(logits)
         return self.weights * (risks - self.is_risky), self.weights * risks * (1 - risks)
 
@@ -57,18 +57,18 @@ class Rows:
     def flat(self) -> Tree:
         return {DECISION: tuple(self.shapes)}
 
-    def at_rest(self) -> Parameters:
-        """Every shape level, and the risk that of all rows."""
+    def initial_parameters(self) -> Parameters:
+        """Parameters that give every row the base rate as its risk."""
         rate = float(np.mean(self.weights * self.is_risky) / np.mean(self.weights))
-        return {name: Node(np.zeros(own.size)) for name, own in self.shapes.items()} | {
+        return {name: Node(np.zeros(shape.size)) for name, shape in self.shapes.items()} | {
             DECISION: Node(np.array([logit(rate)]))
         }
 
     def problem(self, tree: Tree, free: Sequence[str], parameters: Parameters, logits: np.ndarray) -> Problem:
-        """In which only these children of the decision move. `logits` are those of the `parameters`."""
-        own = tree | {DECISION: tuple(free)}
+        """The problem of fitting only the `free` children of the decision. `logits` are those of the `parameters`."""
+        subtree = tree | {DECISION: tuple(free)}
         return Problem(
-            own, self.shapes, self.located, self.is_risky, logits - self.logits(own, parameters), self.weights
+            subtree, self.shapes, self.located, self.is_risky, logits - self.logits(subtree, parameters), self.weights
         )
 
     def _blocks(self, tree: Tree) -> Iterator[list[str]]:
@@ -93,9 +93,9 @@ class Rows:
             )
         parameters, logits = dict(start), self.logits(tree, start)
         for block in blocks * max(steps // _STEPS_IN_A_BLOCK - 1, 2):
-            own = tree | {DECISION: tuple(block)}
-            fixed = logits - self.logits(own, parameters)
+            subtree = tree | {DECISION: tuple(block)}
+            fixed = logits - self.logits(subtree, parameters)
             parameters |= self.problem(tree, block, parameters, logits).solve(parameters, _STEPS_IN_A_BLOCK, adapts)
-            logits = fixed + self.logits(own, parameters)
+            logits = fixed + self.logits(subtree, parameters)
             on_step()
         return parameters

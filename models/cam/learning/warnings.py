@@ -24,7 +24,7 @@ def warnings_about(data: Dataset) -> list[str]:
 
 
 def doubts_about(is_risky: np.ndarray, logits: np.ndarray, risks: np.ndarray, cutoff: float) -> list[str]:
-    """From the outcomes and logits of the held-out rows, and the risks of all."""
+    """Warnings about the fitted model, from the held-out rows' outcomes and logits, and the risks of all rows."""
     found, held_out = [], auc(is_risky, logits)
     if held_out < 0.5 + max(_LEAST_LEAD, 2 * auc_error(is_risky, logits)):
         found.append(
@@ -49,8 +49,8 @@ def _groups(column: Column, cells: Any) -> np.ndarray:
     return np.where(quantities, deciles, len(edges) + 1 + pd.factorize(np.where(quantities, np.nan, cells))[0] + 1)
 
 
-def _own_auc(column: Column, cells: Any, is_risky: np.ndarray) -> float:
-    """Each half's risk by group ranks the other half, so that many small groups do not look telling."""
+def _auc_alone(column: Column, cells: Any, is_risky: np.ndarray) -> float:
+    """The AUC of one column. Each half of the rows is ranked by the other's rates, so small groups cannot overfit."""
     groups = _groups(column, cells)
     half = np.random.default_rng(0).random(len(groups)) < 0.5
     risks = np.empty(len(groups))
@@ -77,8 +77,8 @@ def _leak(column: Column, cells: Any, is_risky: np.ndarray) -> str | None:
     pure = _largest_pure_range(column, cells, is_risky)
     if pure >= max(is_risky.sum() / 2, _FEWEST_PURE_ROWS):
         cause = f"one range of its values holds {pure / is_risky.sum():.0%} of the risky cases and no others"
-    elif (own := _own_auc(column, cells, is_risky)) > _LEAKING_AUC:
-        cause = f"it alone reaches an AUC of {own:.2f}"
+    elif (alone := _auc_alone(column, cells, is_risky)) > _LEAKING_AUC:
+        cause = f"it alone reaches an AUC of {alone:.2f}"
     else:
         return None
     return (
