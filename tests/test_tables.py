@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from tables import applicants
 
+from whyrisk.models.base.currencies import CODES, SYMBOLS
+from whyrisk.models.tables.numbers import parse_numbers
+
 CLEAN = applicants(60, seed=1)
 
 
@@ -149,3 +152,14 @@ def test_rows_keep_their_order_and_numbers_across_chunks(score, monkeypatch):
     monkeypatch.setattr("whyrisk.models.tables.delimited._BLOCK_BYTES", 2048)
     assert score("whole.csv")[0] == expected
     assert "row 802, column income" in score(write("bad.csv", content.replace("A0800,", "A0800,x")))[1]
+
+
+def test_a_cell_may_hold_any_currency_that_a_question_may():
+    signs = [*CODES, *SYMBOLS, "Rs.", "NT$", "₡"]
+    found = parse_numbers(pd.Index([f"{sign} 1,250.50" for sign in signs]), "point")
+    assert set(found.values) == {1250.5} and list(found.units) == signs
+
+
+def test_a_label_that_starts_like_a_currency_is_no_amount():
+    found = parse_numbers(pd.Index(["KR48213", "PLN2", "USD100", "Rs.50"]), "point").values
+    assert pd.isna(found[:2]).all() and list(found[2:]) == [100, 50]

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..base.currencies import CURRENCY
 from ..base.errors import InputError, quoted
 from ..base.spelling import code_number, codes_apart, number_text, plain_number, tidy, value_key
 from ..tables import dates
 from ..tables.numbers import Numbers, parse_numbers, unit_key
 from ..tables.reader import Table
 from .column import Column, Profile
-from .units import CURRENCY, is_a_multiple
+from .units import is_a_multiple
 
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "–", "—", "."]
 _MISSING_NUMBER = ["none", "nil", "missing"]

@@ -2,11 +2,11 @@
 
 import re
 
+from ..base.currencies import CURRENCY, SYMBOL
 from ..tables.numbers import unit_key
 
 _IN_MONTHS = {"day": 12 / 365, "week": 12 / 52, "month": 1.0, "year": 12.0, "decade": 120.0}
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "000": 1e3, "m": 1e6, "million": 1e6}
-CURRENCY = re.compile(r"[$€£¥₹]|\b(?:usd|eur|gbp|chf|dm|dollars?|euros?|pounds?|rupees?|marks?)\b", re.IGNORECASE)
 
 
 def is_time(unit: str) -> bool:
@@ -25,9 +25,7 @@ def conversion(spoken: str, stored: str) -> float | None:
 
 def scaled_unit(unit: str) -> tuple[str, float]:
     """`$1000` gives `$` and 1000; a unit that is no multiple of a currency gives itself and 1."""
-    match = re.fullmatch(
-        r"([A-Z]{0,3}[$€£¥₹]) ?(10+|1(?:,000)+|k|m|000|thousand|million)s?", unit.strip(), re.IGNORECASE
-    )
+    match = re.fullmatch(rf"({SYMBOL}) ?(10+|1(?:,000)+|k|m|000|thousand|million)s?", unit.strip(), re.IGNORECASE)
     if match is None:
         return unit, 1.0
     return match[1], _MULTIPLES.get(match[2].lower()) or float(match[2].replace(",", ""))

@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
 
+from ..base.currencies import CODES, COMMON_CODES
 from ..base.errors import InputError, quoted
 
 pc: Any = pyarrow.compute  # Its functions are made on import, where no type checker sees them.
 
 Decimal = Literal["point", "comma"]
 
-_CURRENCY = r"[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|DM|Rs\.?"
+_CURRENCY = rf"[A-Z]{{0,3}}\p{{Sc}}|Rs\.|{'|'.join(COMMON_CODES)}|(?i:{'|'.join(CODES)})\.?\s"
 # A unit in letters needs a space before it, so that `860xx` and `12B` stay text.
 _AFTER = r"\s*(?:%|\p{Sc}|kg|cm|mm|km|lbs?|mg|ml|yrs?|mo|months?|years?|days?)|\s+\pL[\pL/ .]{0,15}"
 _CELL = (

@@ -12,6 +12,7 @@ from xml.etree.ElementTree import iterparse
 import pandas as pd
 
 from ..base import limits
+from ..base.currencies import SYMBOLS
 from ..base.errors import InputError, quoted, unknown
 from ..base.files import reading
 from ..base.spelling import name_key, number_text
@@ -19,7 +20,7 @@ from .header import ROWS_SEARCHED, column_names, find_header
 
 _CHUNK_ROWS = 65_536
 _AS_GOOD_A_FIT = 0.8
-_PADDED = re.compile(r'(?:"([^"$€£]*)")?(0{2,})')
+_PADDED = re.compile(rf'(?:"([^"{SYMBOLS}]*)")?(0{{2,}})')
 _LOSES_DIGITS = 1e15
 """A spreadsheet keeps 15 digits. A longer number gets an exponent, so that it is refused as an id."""
 _KIND = "an XLSX workbook"
