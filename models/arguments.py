@@ -9,14 +9,14 @@ from .base.spelling import code_number
 from .columns.column import Record, Value
 
 Strengths = dict[str, Any]
-"""For each node, a float for one case or an array for many."""
+"""Each node's strength: a float for one case, or an array for many."""
 
 _ROWS_WORTH_A_TABLE = 1_000
 _LARGEST_IN_A_TABLE = 20_000
 
 
 class Leaf(Record, frozen=True):
-    """From a column's value to a strength in [0, 1]."""
+    """Maps a feature's value to a strength in [0, 1]."""
 
     unseen: float
     """For a category, code or gap that training never met: the median strength."""
@@ -24,7 +24,7 @@ class Leaf(Record, frozen=True):
     heights: tuple[float, ...] = ()
     """A quantity's strength runs straight between the knots, and stays level beyond them."""
     levels: dict[str, float] = {}
-    """For each category, or each code of a numeric column."""
+    """The strength of each category, or of each code of a numeric column."""
     missing: float | None = None
 
     @cached_property

@@ -219,7 +219,7 @@ def test_the_command_must_be_told_which_class_is_risky_and_says_what_was_proved(
         (["--recorded", "pd"], "--predicts risky"),
         (["--recorded", "pd", "--predicts", "risky"], "1 minus"),
         (["--recorded", "chance", "--predicts", "safe"], "only 0 and 1"),
-        (["--recorded", "outcome", "--predicts", "safe"], "is no number"),
+        (["--recorded", "outcome", "--predicts", "safe"], "is no risk"),
         (["--target", "chance", "--risky", "1", "--predicts", "safe"], "near that of chance"),
         (["--predicts", "safe", "--missing", "-8"], "for an XGBoost model"),
         (["--predicts", "safe", "--categorical", "loan amount"], "do not fit the model's categories"),

@@ -10,5 +10,8 @@ def sigmoid(logit: Any) -> Any:
     return 0.5 + 0.5 * np.tanh(0.5 * logit)
 
 
-def logit(probability: float) -> float:
-    return float(np.log(probability) - np.log1p(-probability))
+def logit(probability: Any) -> Any:
+    """The log-odds of a number or an array. Those of 0 and 1 are infinite."""
+    with np.errstate(divide="ignore"):
+        logits = np.log(probability) - np.log1p(-probability)
+    return logits if np.ndim(logits) else float(logits)

@@ -10,6 +10,7 @@ from ..base.errors import InputError, quoted, unknown
 from ..base.spelling import TRUTHS, name_key, value_key
 from ..columns.cells import Cells
 from ..columns.column import Column
+from ..origin import Scale
 from ..protocol import RiskModel
 from ..tables.reader import Table
 
@@ -64,13 +65,19 @@ class Recorded:
 
 def _risks(cells: Cells, model: RiskModel) -> np.ndarray:
     advice = f"For a column of decisions, name the one that means high risk: --recorded {cells.name}=VALUE."
+    values, scale = risks_or_points(cells, model.origin and model.origin.scale, advice)
+    return scale.risk(values) if scale else values
+
+
+def risks_or_points(cells: Cells, scale: Scale | None, advice: str) -> tuple[np.ndarray, Scale | None]:
+    """A column of recorded results, and the scale if they are a scorecard's points. `advice` ends any error."""
     if (is_word := np.isnan(cells.parsed.values) & ~cells.is_no_number).any():
         text = int(is_word.argmax())
         raise InputError(f"{cells.place(text)}: {quoted(cells.texts[text])} is no risk. {advice}")
     risks = cells.numbers(Column(cells.name, holds="number")) / (100 if "%" in cells.units() else 1)
-    if model.origin and model.origin.scale and (risks > 1).any():
-        return model.origin.scale.risk(risks)
+    if scale and (risks > 1).any():
+        return risks, scale
     if (is_outside := (risks < 0) | (risks > 1)).any():
         row = int(is_outside.argmax())
         raise InputError(f"{cells.table.at(row, cells.name)}: {risks[row]:g} is no risk between 0 and 1. {advice}")
-    return risks
+    return risks, None

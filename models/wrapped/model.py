@@ -142,9 +142,7 @@ class Wrapped:
         if not len(cells[self.inputs[0]]):
             return np.zeros(0)
         with as_input_error(f"the {self.origin.name} model cannot score these values"):
-            chances = self.predictor.probabilities(self._model_cells(cells))
-        with np.errstate(divide="ignore"):
-            logits = np.log(chances) - np.log1p(-chances)
+            logits = logit(self.predictor.probabilities(self._model_cells(cells)))
         logits = np.where(np.isinf(logits), np.sign(logits) * self._logit_of_certainty, logits)
         return -logits if self.description.is_reversed else logits
 

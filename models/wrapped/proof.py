@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base.errors import InputError, quoted
+from ..base.logistic import logit
+from ..cases.recorded import risks_or_points
 from ..columns.cells import Cells
-from ..columns.column import Column
 from ..origin import Scale
 from ..tables.reader import Table
 from .predictor import Predictor, Reading
@@ -45,30 +46,19 @@ class RecordedRisks:
 
     @classmethod
     def read(cls, table: Table, column: str, scale: Scale | None) -> "RecordedRisks":
-        cells, where = Cells(table, column), f"{table.name}, column {column}"
         needed = "To prove a model, --recorded needs risks from 0 to 1, or a scorecard's points."
-        if (is_word := np.isnan(cells.parsed.values) & ~cells.is_no_number).any():
-            text = int(is_word.argmax())
-            raise InputError(f"{cells.place(text)}: {quoted(cells.texts[text])} is no number. {needed}")
-        values = cells.numbers(Column(column, holds="number")) / (100 if "%" in cells.units() else 1)
-        if not len(filled := values[~np.isnan(values)]):
-            raise InputError(f"{where} is empty. {needed}")
-        if scale and (filled > 1).any():
-            return cls(table, column, values, scale)
-        if (is_outside := (values < 0) | (values > 1)).any():
-            row = int(is_outside.argmax())
-            raise InputError(f"{table.at(row, column)}: {values[row]:g} is no risk. {needed}")
-        if np.isin(filled, (0, 1)).all():
-            raise InputError(f"{where} holds only 0 and 1, as decisions do. {needed}")
-        return cls(table, column, values, None)
+        values, scale = risks_or_points(Cells(table, column), scale, needed)
+        if np.isin(filled := values[~np.isnan(values)], (0, 1)).all():
+            fault = "holds only 0 and 1, as decisions do" if len(filled) else "is empty"
+            raise InputError(f"{table.name}, column {column} {fault}. {needed}")
+        return cls(table, column, values, scale)
 
     @property
     def rows(self) -> np.ndarray:
         return np.flatnonzero(~np.isnan(self.values))
 
     def in_same_unit(self, risks: np.ndarray) -> np.ndarray:
-        with np.errstate(divide="ignore"):
-            return self.scale.points_at(np.log(risks) - np.log1p(-risks)) if self.scale else risks
+        return self.scale.points_at(logit(risks)) if self.scale else risks
 
     def tolerance(self, predictor: Predictor) -> tuple[np.ndarray, float]:
         """The rounding step of each recorded value, and the slack for floating-point arithmetic."""

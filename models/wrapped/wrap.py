@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError, Notify, ignore, quoted, unknown, warn
+from ..base.logistic import logit
 from ..base.spelling import plain_number
 from ..columns.column import SET_ASIDE_KINDS, Column
 from ..columns.dictionary import dictionary_of
@@ -149,7 +150,7 @@ def _evidence(
     points = None
     if recorded and wrapping.scale:
         risks = recorded.values.clip(1e-12, 1 - 1e-12)
-        points = recorded.values if recorded.scale else wrapping.scale.points_at(np.log(risks / (1 - risks)))
+        points = recorded.values if recorded.scale else wrapping.scale.points_at(logit(risks))
     return Evidence(table, typed.described, candidates, outcomes, categorical, missing, iterations, points)
 
 
