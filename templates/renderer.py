@@ -7,7 +7,7 @@ empty line, at a list item or at a row of a table.
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ..models.base.errors import InputError, quoted, unknown
 from ..models.protocol import Model
-from . import describing, grids
+from . import describing, grids, speech
 from .needs import MACRO_FILES, NeedsCheck, NeedsTag
 
 _PACKS = Path(__file__).parent / "packs"
@@ -94,13 +94,14 @@ def _on_one_line(function: Callable[..., object]) -> Callable[..., str]:
     return lambda *arguments: describing.plain(function(*arguments))
 
 
-def _functions(describer: describing.Describer) -> dict[str, Callable[..., Any]]:
+def _functions(describer: describing.Describer, model: Model) -> dict[str, Callable[..., Any]]:
     """What templates may call, by name."""
     with_users_text = "label the fact wording reason_code together value exact amount clause risk share score"
     general = "listing capital percent signed plain figure count ordinal voice"
     return {
         **{name: _on_one_line(getattr(describer, name)) for name in with_users_text.split()},
         **{name: getattr(describing, name) for name in general.split()},
+        "aloud": _on_one_line(partial(speech.aloud, describer, model)),
         "is_flag": describer.is_flag,
         "is_joint": describer.is_joint,
         "cell": grids.cell,
@@ -120,7 +121,7 @@ class Renderer:
             auto_reload=False,
             optimized=False,  # It costs more than it saves.
         )
-        functions = _functions(self.describer)
+        functions = _functions(self.describer, model)
         functions |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._macros = {name: _Macros(name, cache(self._module)) for name in MACRO_FILES}
         facts |= {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff}

@@ -30,6 +30,7 @@ REFUSED = {
     "parts.j2": "@risk",
     "picture_title.j2": "weights",
     "recourse.j2": "aim",
+    "say.j2": "id",
 }
 """The files of the old pack that leave out a fact in any setting, each with one such fact."""
 

@@ -214,7 +214,7 @@ def test_another_scale_withholds_scripts_and_notices_until_it_is_accepted(desk, 
     assert "another scale" in call.ask("/decision").answer
     assert cli("notices", desk / "model.json", url, "--query", QUERY, "-o", "letters").status == 2
     flags = ["--cases", url, "--query", QUERY, "--case", "A0007", "--accept", "income", "/say"]
-    assert cli("ask", desk / "model.json", *flags).out.startswith("Read aloud")
+    assert "Read aloud" in cli("ask", desk / "model.json", *flags).out
 
 
 def test_a_unit_that_changes_while_the_desk_runs_is_noticed(desk, database):

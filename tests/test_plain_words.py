@@ -256,7 +256,9 @@ def test_a_notice_is_withheld_with_its_cause(loans):
 def test_the_agent_is_warned_before_a_notice_and_the_letter_holds_no_warning():
     row = declined(race="south")
     cases = table().iloc[[row]].assign(cb_person_cred_hist_length=400)
-    turn = Conversation(classifier(), cases=cases, reference="typical").ask("/notice")
+    turn = Conversation(classifier(), cases=cases, reference="typical", accept="cb_person_cred_hist_length").ask(
+        "/notice"
+    )
     before = turn.answer.partition("Statement of principal reasons")[0]
     assert "outside the training" in before and "--reference average" in before
     turn = chat_on(row).ask("/notice")

@@ -52,13 +52,14 @@ def say(context: Context, _: Say) -> Answer | list[Answer]:
         return withheld
     state, scorer = context.state, context.scorer
     found = _principal(context)
+    facts = {"id": state.case, "name": context.record.name, "what_if": (), "plan": None, "factors": ()}
     if isinstance(state.last, WhatIf | Decision) and state.what_ifs:
-        facts = {"what_if": context.net_changes, "plan": None, "factors": (), "verdict": scorer.verdict(context.case)}
+        facts |= {"what_if": context.net_changes, "verdict": scorer.verdict(context.case)}
         return Answer("say", facts, is_for_the_customer=True)
     is_after_advice = isinstance(state.last, Recourse | Options) and context.is_risky and not state.what_ifs
     asked = state.last if isinstance(state.last, Recourse) and state.last.form != "free" else Recourse()
     plans = advice(context, asked).plans if is_after_advice else ()
-    facts = {"what_if": (), "plan": plans[0] if plans else None, "factors": found, "case": context.recorded}
+    facts |= {"plan": plans[0] if plans else None, "factors": found, "case": context.recorded}
     facts["verdict"] = scorer.verdict(context.recorded)
     words = Answer(
         "say",
