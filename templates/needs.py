@@ -95,7 +95,8 @@ class NeedsCheck:
 
     def _holds(self, condition: nodes.Expr) -> bool:
         test = nodes.Template([nodes.If(condition, [nodes.Output([nodes.TemplateData("yes")])], [], [])])
-        return bool(self._environment.from_string(test.set_lineno(1).set_environment(self._environment)).render())
+        test.set_lineno(1).set_environment(self._environment)
+        return bool(self._environment.from_string(test).render())
 
     def _macros(self, name: str) -> dict[str, nodes.Macro]:
         return {macro.name: macro for macro in self._parsed(name).find_all(nodes.Macro)}

@@ -147,7 +147,7 @@ def test_an_agents_words_notice_and_dispute_come_from_the_record(tmp_path):
     assert "record is unchanged" in chat.ask("/dispute savings=1000+").answer
     assert not chat.ask("/what_if amount=500 duration=6").risky
     notice = chat.ask("/notice")
-    assert notice.factors == ranked.factors and "48 months" in notice.html and "average reference" in notice.answer
+    assert notice.factors == ranked.factors and "48 months" in notice.html and "average application" in notice.answer
     chat.ask("/open 3")
     assert chat.ask("/notice").html is None
 

@@ -35,14 +35,14 @@ def test_speech_notices_and_score_give_the_same_reasons_and_codes(desk, table, c
     scores, call = pd.read_csv("scores.csv", keep_default_na=False, dtype=str), letters(desk, table)
     codes = set()
     for row in scores[scores.decision == "high"].to_dict("records"):
-        said, notice = call.ask(f"/open {row['id']}\n/say"), call.ask("/notice")
-        assert [factor["node"] for factor in said.factors] == [factor["node"] for factor in notice.factors]
+        script, notice = call.ask(f"/open {row['id']}\n/say"), call.ask("/notice")
+        assert [factor["node"] for factor in script.factors] == [factor["node"] for factor in notice.factors]
         for rank, factor in enumerate(notice.factors, 1):
             name, text, code = (row[f"{part}_{rank}"] for part in ("reason", "text", "code"))
             assert name == factor["node"] and text
             assert row[f"value_{rank}"] in (str(table.set_index("ref")[name][row["id"]]).removesuffix(".0"), "")
             if code:
-                assert f"{text} (code {code})" in notice.answer and text.lower() in said.answer.lower()
+                assert f"{text} (code {code})" in notice.answer and text.lower() in script.answer.lower()
                 assert html.escape(text) in notice.html and code in notice.html
             codes.add(code)
         assert [row[f"code_{rank}"] for rank in range(1, 5)].count("R07") <= 1
@@ -228,15 +228,16 @@ def test_the_lenders_words_are_only_used_where_they_are_true(two_sided):
     cases = cases.head(150)
     scores, call, seen = score(Scorer.of(model), cases), Conversation(model, cases=cases, agent="desk"), set()
     for row in np.flatnonzero(scores.decision == "high"):
-        why, said, notice = call.ask(f"/open {row + 1}\n/why"), call.ask("/say"), call.ask("/notice")
+        why, script, notice = call.ask(f"/open {row + 1}\n/why"), call.ask("/say"), call.ask("/notice")
         names = [factor["node"] for factor in notice.factors]
         assert names == scores.filter(like="reason").iloc[row].tolist()[: len(names)]
         expected = set(filter(None, (true_reason(name, cases[name][row]) for name in names)))
         for text, code in expected:
-            assert all(text in answer for answer in (why.answer, said.answer, notice.answer, notice.html))
+            assert all(text in answer for answer in (why.answer, notice.answer, notice.html))
+            assert text.replace("“", "").replace("”", "") in script.answer
             assert (f"{text} (code {code})" if code else f"{text}\n") in notice.answer
         for false in {TOO_LONG, "T1", TOO_MANY, "Q1", NO_REPORT, "Q9"}.difference(*expected):
-            assert false not in said.answer + notice.answer + notice.html
+            assert false not in script.answer + notice.answer + notice.html
         seen |= expected
     assert len(seen) >= 5 and true_reason("term", 6) in seen
 

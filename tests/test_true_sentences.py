@@ -53,8 +53,8 @@ def test_a_change_is_never_dropped_silently(loans):
 
 def test_the_words_to_read_aloud_follow_the_last_advice(loans):
     [plan] = loans.ask("/recourse duration").plans
-    said = loans.ask("/say").answer
-    assert f"to {plan['changes'][0]['value']} months" in said and loans.ask("/say").answer == said
+    script = loans.ask("/say").answer
+    assert f"is {plan['changes'][0]['value']} months" in script and loans.ask("/say").answer == script
 
 
 def test_an_unknown_outcome_is_not_taken_for_a_safe_one():

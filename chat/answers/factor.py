@@ -110,8 +110,9 @@ def _past_outcomes(context: Context, name: str, plain: Answer) -> Answer:
     current = found and band_of(column, bands, found.value)
     other = found and found.instead and band_of(column, bands, found.instead.value)
     kept = sorted(bands, key=lambda band: (band not in (current, other), -band.rows))[:_BANDS_SHOWN]
-    is_comparable = current and other and found.size == "real"
-    is_contrary = is_comparable and (current.rate - other.rate) * (found.risk - found.instead.risk) < 0
+    is_contrary = False
+    if current and other and found.size == "real":
+        is_contrary = (current.rate - other.rate) * (found.risk - found.instead.risk) < 0
     facts = {
         "name": name,
         "bands": [band for band in bands if band in kept],
