@@ -14,9 +14,8 @@ from ...explainers.ssc import Form, why
 from ...explainers.what_if import Change, apply_changes
 from ...models.base.documents import convert, parse_json
 from ...models.base.errors import InputError
-from ...models.causal.model import CausalModel
 from ...models.columns.domains import are_close
-from ...models.protocol import Model, ReferenceName, RiskModel
+from ...models.protocol import Causal, Model, ReferenceName, RiskModel
 from .writing import FIRST_LINK, link, rows_of
 
 _MOST_FAULTS = 20
@@ -75,7 +74,7 @@ def _close(first: Any, second: Any) -> bool:
     return first == second or (None not in (first, second) and math.isclose(first, second, abs_tol=1e-9))
 
 
-def _causal_disagreement(entry: Entry, model: CausalModel) -> str | None:
+def _causal_disagreement(entry: Entry, model: Causal) -> str | None:
     outcome, cutoff = (
         situation_after(model, entry.inputs or {}, entry.what_ifs).values[model.outcome],
         entry.options.cutoff,
