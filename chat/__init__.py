@@ -1,9 +1,9 @@
-"""The intent layer, one `Conversation`, and thin shells around it. Names are imported on first use."""
+"""One `Conversation`, the steps of its turn, and thin shells around it. Names are imported on first use."""
 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .conversation import Conversation
+    from .shells.python import Conversation
 
 __all__ = ["Conversation"]
 
@@ -11,6 +11,6 @@ __all__ = ["Conversation"]
 def __getattr__(name: str) -> Any:
     if name != "Conversation":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .conversation import Conversation
+    from .shells.python import Conversation
 
     return Conversation

@@ -6,7 +6,7 @@ After a miss the call goes on from the first reading, so that it counts once.
 
 from collections import Counter
 
-EDITS = {"open", "what_if", "undo", "reset", "decision", "social"}
+EDITS = {"open", "close", "reopen", "what_if", "undo", "reset", "decision", "social"}
 """Their effect, or what they would report, shows in where the call stands."""
 
 

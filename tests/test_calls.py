@@ -1,7 +1,6 @@
 """Whole calls: the thread is kept, and no case is opened that nobody named. The calls are model-written."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -20,18 +19,17 @@ def after(chat, texts):
     return [chat.ask(text) for text in texts.split("|")][-1]
 
 
-def test_calls_that_training_never_sees_stay_above_the_floor():
-    verdicts = sum((followed(Conversation(path.stem, agent="desk"), path) for path in CALLS.glob("*.txt")), Counter())
-    assert verdicts.total() > 300 and not verdicts["strayed"]
-    assert verdicts["right"] >= LEAST_RIGHT * verdicts.total() and verdicts["wrong"] <= MOST_WRONG * verdicts.total(), (
-        verdicts
-    )
+@pytest.mark.parametrize("path", sorted(CALLS.glob("*.txt")), ids=lambda path: path.stem)
+def test_calls_that_training_never_sees_stay_above_the_floor(path):
+    verdicts = followed(Conversation(path.stem, agent="desk"), path)
+    turns = verdicts.total()
+    assert turns > 80 and not verdicts["strayed"]
+    assert verdicts["right"] >= LEAST_RIGHT * turns and verdicts["wrong"] <= MOST_WRONG * turns, verdicts
 
 
 def test_no_longer_line_of_those_calls_is_in_the_training_material():
-    lines = [line for own in read_calls("calls") + read_calls("held_out") for call in own.calls for line in call] + [
-        line for line, _ in read_phrases()
-    ]
+    calls = [call for file in read_calls("calls") + read_calls("held_out") for call in file.calls]
+    lines = [*(line for call in calls for line in call), *(line for line, _ in read_phrases())]
     trained = {message_of(line).text.lower() for line in lines}
     asked = [text.lower() for path in CALLS.glob("*.txt") for call in calls_in(path) for text, _ in call]
     assert [text for text in asked if text in trained and len(text.split()) > 7] == []
@@ -171,6 +169,8 @@ def test_no_case_is_opened_that_nobody_named(_openings, steps, data):
     chat.ask("/open 30")
     for text in (text for step in steps for text in step):
         assert chat.ask(text.replace("N", str(data.draw(NUMBERS)))).case == "30"
+        if "is_caller_in_doubt" in chat.state:  # The bot has asked for an id, so the next number would be one.
+            chat.ask("/decision")
 
 
 @given(

@@ -11,8 +11,8 @@ from whyrisk.chat.commands.arguments import Arguments
 from whyrisk.chat.commands.base import forms_of
 from whyrisk.chat.commands.kinds import KINDS
 from whyrisk.chat.conversation import context_of
-from whyrisk.chat.intent.slash import Slash
-from whyrisk.chat.intent.slash_forms import slash_form
+from whyrisk.chat.readers.exact.slash import Slash
+from whyrisk.chat.readers.exact.slash_forms import slash_form
 from whyrisk.chat.resolving.resolve import resolve
 from whyrisk.explainers.cohorts import Filter, Group, joined
 from whyrisk.explainers.what_if import Change
@@ -32,7 +32,7 @@ def clauses(kind, numeric_ops, other_ops):
 
 CHANGES, VALUES = clauses(Change, ["set", "add", "scale"], ["set"]), clauses(Change, ["set"], ["set"])
 FILTERS = clauses(Filter, ["<", "<=", "=", "!=", ">=", ">"], ["=", "!="])
-RESULTS = st.sampled_from([Filter("@risk", ">=", 0.25), Filter("@reason", "=", "net pay")]).map(lambda own: (own,))
+RESULTS = st.sampled_from([Filter("@risk", ">=", 0.25), Filter("@reason", "=", "net pay")]).map(lambda one: (one,))
 GROUPS = st.just(Group()) | st.recursive(
     (FILTERS | RESULTS).map(Group),
     lambda parts: st.builds(joined, st.sampled_from(["and", "or"]), st.lists(parts, min_size=2, max_size=3)),

@@ -16,7 +16,7 @@ from tables import DICTIONARY, applicants
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.commands.kinds import SLASH_COMMANDS
-from whyrisk.chat.intent.network import english
+from whyrisk.chat.language.vocabulary import english
 from whyrisk.chat.shells.scripts import parse_script
 from whyrisk.chat.training.material import FOLDER, message_of, read_phrases
 from whyrisk.models import InputError

@@ -7,7 +7,9 @@ import pytest
 from tables import applicants
 
 from whyrisk.chat import Conversation
+from whyrisk.explainers.segments import segments
 from whyrisk.models import CAMClassifier
+from whyrisk.models.columns.column import Column
 
 TABLE = applicants()
 
@@ -71,3 +73,22 @@ def test_the_category_y_is_not_the_word_why():
     chat = Conversation(classifier, cases=table, case=1)
     chat.ask("why?")
     assert chat.ask("why was that bad?").understood["nodes"] == []
+
+
+def test_categories_with_numbers_come_in_reading_order():
+    ordered = ["< 1 year", "1 year", "2 years", "10+ years"]
+    found = segments(Column("employed"), pd.Categorical(sorted(ordered)), pd.RangeIndex(4).to_numpy())
+    assert [segment.value for segment in found] == ordered
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("approval rate by month", "/rates by opened"),
+        ("approval rate by term", "/rates by term"),
+        ("how many are in grades B and C", "/count where grade=B and grade=C"),
+        ("average income for approved vs declined", "/statistic income by decision"),
+    ],
+)
+def test_turns_of_phrase(fitted_chat, text, command):
+    assert fitted_chat.ask(text).commands == [command]

@@ -71,6 +71,10 @@ def test_years_and_months(years, months, joint):
         ("2 million 500 thousand", [(2_500_000, "")]),
         ("a quarter of a year", [(0.25, "year")]),
         ("a quarter less", []),
+        ("seven oh five", [(705, "")]),
+        ("1,500 overdrawn", [(-1500, "")]),
+        ("in the red by $300", [(-300, "$")]),
+        ("30 days overdrawn", [(30, "day")]),
     ],
 )
 def test_idioms(text, expected):
@@ -139,3 +143,9 @@ def test_numbers_reach_the_command(loans, text, command):
 def test_a_negative_value_is_no_difference(loans):
     assert "far outside the range" in loans.ask("what if the amount were -500").answer
     assert loans.ask("yes").commands == ["/what_if amount=-500"]
+
+
+@pytest.mark.parametrize("amounts", ["8-10k", "five or six thousand"])
+def test_one_of_two_values_is_not_taken_in_silence(loans, amounts):
+    turn = loans.ask(f"what if she borrowed {amounts}")
+    assert not turn.commands and turn.answer.endswith(("?", "DM"))

@@ -65,6 +65,13 @@ def test_filters(fitted_chat, text, intent, where):
     assert (turn.understood["intents"], clauses(turn, "where")) == ([intent], where)
 
 
+@pytest.mark.parametrize(
+    ("text", "intent"), [("he actually earns 80k", "dispute"), ("does he actually earn 80k?", "show")]
+)
+def test_a_correction_contests_the_record_and_a_question_does_not(fitted_chat, text, intent):
+    assert (fitted_chat.ask(text).understood["intents"] == ["dispute"]) == (intent == "dispute")
+
+
 def test_a_number_falls_into_an_open_ended_category(loans):
     assert "savings balance: 1000 DM or more" in loans.ask("/what_if savings=5000").answer
 

@@ -44,7 +44,7 @@ class Answer:
     """For each claim that a question may make (such as `passes`), the reply: `yes`, `no` or `hardly`."""
     caveats: tuple[Caveat, ...] = ()
     """Each is stated once in a conversation."""
-    said: int = 0
+    items_given: int = 0
     """How many items of a longer list it gave, so that "more" can go on from there."""
     reasons: Sequence[Reason] = ()
     factors: Sequence[Reason] = ()

@@ -1,4 +1,4 @@
-"""The one function through which a command changes the state."""
+"""Carrying a request out. This is the only place where the state changes."""
 
 import dataclasses
 from itertools import chain
@@ -6,66 +6,112 @@ from itertools import chain
 from msgspec.structs import replace
 
 from ...models.base.errors import InputError
-from ..commands.base import Command, Unknown
-from ..commands.call import Open, Say
+from ..commands.base import Command, Commands, Unknown
+from ..commands.call import Close, Open, Reopen, Say
 from ..commands.changes import WhatIf
 from ..dialogue.context import Context
-from ..dialogue.refusals import Stranger, Unanswerable, Unsure
-from ..dialogue.requests import Resolved
+from ..dialogue.refusals import CallerInDoubt, Unanswerable, Unsure
+from ..dialogue.requests import CASE_REFERENCES, Resolved
 from ..dialogue.state import State
 from .answer import Answer
+from .asking import in_place_of_an_answer
 from .routes import answers_to
 
 _CALLERS_KEPT = 20
 
 
-def apply(before: Context, command: Command) -> tuple[Context, list[Answer]]:
-    """The context after the command, and its answers. If it raises, nothing has changed."""
-    is_idle = command.is_idle and command != Unknown("refused")
-    context = before if is_idle else before.after(choices=(), awaiting=None)
+@dataclasses.dataclass(frozen=True)
+class Step:
+    """What came of one request."""
+
+    resolved: Resolved
+    before: Context
+    after: Context
+    answers: list[Answer]
+    done: Commands
+    """The commands that were carried out."""
+    has_failed: bool = False
+
+
+def carried_out(before: Context, resolved: Resolved) -> Step:
+    """Carry out all of a request's commands, and give the last one's answers. If any fails, none takes effect."""
+    if resolved.failure is not None:
+        return _failed(before, resolved, resolved.failure)
+    context, answers = before, []
+    try:
+        for command in resolved.commands:
+            context, answers = _applied(context, command)
+    except (Unanswerable, Unsure, InputError) as failure:
+        return _failed(before, resolved, failure)
+    return Step(resolved, before, context, answers, resolved.commands)
+
+
+def _applied(before: Context, command: Command) -> tuple[Context, list[Answer]]:
+    """The context after the command, and its answers."""
+    is_a_reply = command in (Unknown("refused"), Unknown("confirmed"))
+    context = before if command.is_idle and not is_a_reply else before.after(choices=(), awaiting=None)
+    if command == Unknown("confirmed") or (command.is_about_the_open_case and not command.is_idle):
+        context = context.after(is_caller_in_doubt=False)
     answers = answers_to(context, command)
-    state = next((answer.state for answer in reversed(answers) if answer.state), context.state)
-    state = replace(state, caveats=tuple(dict.fromkeys(chain(state.caveats, *(answer.caveats for answer in answers)))))
-    said = max(answer.said for answer in answers)
-    after = context if is_idle else Context(before.resources, remembering(state, command, said))
-    after.check()
+    after = context
+    if not command.is_idle:
+        state = next((answer.state for answer in reversed(answers) if answer.state), context.state)
+        caveats = tuple(dict.fromkeys(chain(state.caveats, *(answer.caveats for answer in answers))))
+        items_given = max(answer.items_given for answer in answers)
+        after = Context(before.resources, _remembering(replace(state, caveats=caveats), command, items_given))
+        after.check()
     return after, [dataclasses.replace(answer, context=answer.context or context) for answer in answers]
 
 
-def carried_out(before: Context, resolved: Resolved) -> tuple[Context, list[Answer], Exception | None]:
-    """All of a request's commands, with the last one's answers; or none of them, and what stopped them."""
-    context, answers, failure = before, [], resolved.failure
-    try:
-        for command in resolved.commands:
-            context, answers = apply(context, command)
-    except (Unanswerable, Unsure, InputError) as error:
-        failure = error
-    if failure is None:
-        return context, answers, None
+def _failed(before: Context, resolved: Resolved, failure: Exception) -> Step:
+    """Ask back, or say why not. If another case was wanted, the open one must not pass for it: an agent's is closed."""
+    context, answers, done = before, [], ()
     choices = failure.choices if isinstance(failure, Unsure) else ()
-    return before.after(choices=choices, awaiting=_awaited_after(failure, before.state.awaiting)), [], failure
+    is_failed_opening = _wants_another_case(resolved, failure, before.state)
+    if before.has_case and is_failed_opening and before.resources.options.agent:
+        (context, answers), done = _applied(before, Close()), (Close(),)
+    elif before.has_case and (is_failed_opening or isinstance(failure, CallerInDoubt) or _offers_a_case(choices)):
+        context = before.after(is_caller_in_doubt=True)
+    context = context.after(choices=choices, awaiting=_awaited_after(failure, before.state.awaiting))
+    return Step(resolved, before, context, [*answers, in_place_of_an_answer(failure, context)], done, has_failed=True)
+
+
+def _offers_a_case(choices: tuple[Commands, ...]) -> bool:
+    return any(isinstance(choice[0], Open) for choice in choices)
+
+
+def _wants_another_case(resolved: Resolved, failure: Exception, state: State) -> bool:
+    request = resolved.request
+    if resolved.commands:
+        return isinstance(resolved.commands[0], Open) or (
+            isinstance(resolved.commands[0], Reopen) and bool(state.closed)
+        )
+    if request.act == "compare":
+        return False
+    is_another_named = any(slot.value != state.case or slot.role != "case" for slot in request.having(*CASE_REFERENCES))
+    is_asking_which = isinstance(failure, Unanswerable) and failure.cause == "which_to_open"
+    return is_another_named or is_asking_which or request.act in ("open", "new")
 
 
 def _awaited_after(failure: Exception, awaited: Command | None) -> Command | None:
-    if isinstance(failure, Stranger):
-        return Open()
-    if isinstance(failure, Unsure):
-        return WhatIf((failure.far_value.feature,)) if failure.far_value else awaited
-    if isinstance(failure, Unanswerable) and failure.awaiting:
-        return failure.awaiting
-    # After "there is no case 9999", the next number is still a case.
-    if isinstance(failure, Unanswerable) and failure.cause == "unknown_case":
-        return awaited or Open()
+    """The command that the user's reply to this failure would complete."""
+    match failure:
+        case CallerInDoubt(choices=((*_, question),)):
+            return question if question.is_question else Open()
+        case Unsure(far_value=value):
+            return WhatIf((value.feature,)) if value else awaited
+        case Unanswerable(awaiting=Command() as command):
+            return command
+        case Unanswerable(cause="unknown_case"):  # After "there is no case 9999", the next number is still a case.
+            return awaited or Open()
     return awaited if awaited == Open() else None
 
 
-def remembering(state: State, command: Command, said: int = 0) -> State:
-    """The state with what later turns may refer to. `said` is how many items of a list the answer gave."""
-    if command.is_idle:
-        return state
+def _remembering(state: State, command: Command, items_given: int) -> State:
+    """The state with what later turns may refer to. `items_given` is how many items of a list the answer gave."""
     held, group = command.arguments, command.arguments.group
     is_new_caller = command.is_about_a_case and group is None and state.case not in (None, *state.callers)
-    last = command.of(dataclasses.replace(held, skip=held.skip + said))
+    last = command.of(dataclasses.replace(held, skip=held.skip + items_given))
     return replace(
         state,
         # Words to read aloud are about the answer before them, however often they are asked for.

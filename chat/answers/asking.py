@@ -8,7 +8,7 @@ from ..commands.base import Commands
 from ..commands.call import Open
 from ..commands.changes import Undo
 from ..dialogue.context import Context
-from ..dialogue.refusals import Namesakes, Stranger, Unanswerable, Unsure
+from ..dialogue.refusals import CallerInDoubt, Namesakes, Unanswerable, Unsure
 from .answer import Answer
 from .members import Described
 
@@ -53,14 +53,16 @@ def _choice(commands: Commands) -> Choice:
 
 def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     if isinstance(failure, Unanswerable):
-        return Answer("fault", {"cause": failure.cause, **failure.facts}, is_about_case=False)
+        state = context.state
+        facts = {"cause": failure.cause, "open": state.case, "can_reopen": bool(state.closed) and not state.has_case}
+        return Answer("fault", facts | failure.facts, is_about_case=False)
     if not isinstance(failure, Unsure):
         return Answer("fault", {"cause": "message", "message": str(failure)}, is_about_case=False)
     if isinstance(failure, Namesakes):
         matches = [(case, record.name, record.address) for case, record in failure.matches.items()]
         return Answer("namesakes", {"matches": matches, "is_cut": failure.is_cut}, is_about_case=False)
-    if isinstance(failure, Stranger):
-        facts = {"stranger": failure.name, "id": context.state.case, "name": context.record.name}
+    if isinstance(failure, CallerInDoubt):
+        facts = {"id": context.state.case, "name": context.record.name}
         return Answer("stranger", facts, is_about_case=False, covers_what_ifs=True)
     choices = list(map(_choice, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}

@@ -68,7 +68,7 @@ def why(context: Context, command: Why) -> Answer:
     }
     listed = [Listed(one.source) for one in found if one.relation != "none"]
     state = context.listing(listed) if listed else context.focused(node)
-    return Answer("causal_why", facts, state, said=1, edges=_edges(found), plans=_plans(context, search))
+    return Answer("causal_why", facts, state, items_given=1, edges=_edges(found), plans=_plans(context, search))
 
 
 def edges(context: Context, command: Edges | Path) -> Answer | list[Answer]:

@@ -105,7 +105,7 @@ def rows(context: Context, command: Show) -> Answer:
     listed = [(cases.id_at(row), cases.case(row), None if risks is None else float(risks[row])) for row in shown]
     facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": command.skip}
     context = context.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
-    return cohort_answer(context, cohort, "cohort_rows", facts | {"ranked": ranked}, said=len(shown))
+    return cohort_answer(context, cohort, "cohort_rows", facts | {"ranked": ranked}, items_given=len(shown))
 
 
 def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
@@ -139,7 +139,7 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
             "start": command.skip,
             "sampled": cohort and len(thinned(cohort.rows, model.most_rows_shared)),
         },
-        said=len(shown),
+        items_given=len(shown),
         chart=BarChart("", bars, is_signed=False) if len(bars) > 1 else None,
     )
 

@@ -60,7 +60,7 @@ def _why_node(context: Context, command: Why, node: str) -> Answer:
             context.focused(node),
             truths=truths.of_a_feature(contrasted, deciding) if contrasted else {},
             chart=charts.leaf_shape(context, node) if node in model.inputs else None,
-            said=1,
+            items_given=1,
         )
 
     is_cut = len(found.because) > _REASONS_SPOKEN + 1
@@ -71,18 +71,18 @@ def _why_node(context: Context, command: Why, node: str) -> Answer:
     if command.skip:
         later = [reason for reason in (*found.because, *found.left_out) if reason not in spoken][command.skip - 1 :][:3]
         state = context.listing(later) if later else None
-        return Answer("more_reasons", {"reasons": later}, state, said=len(later), reasons=later)
+        return Answer("more_reasons", {"reasons": later}, state, items_given=len(later), reasons=later)
     if node != DECISION:
         template = "why_bad_concept" if found.side == "risky" else "why_good_concept"
         claims = {} if command.premise else truths.of_a_share(found.side, "real", deciding)
-        return Answer(template, facts, context.listing(spoken), said=1, reasons=found.reasons, truths=claims)
+        return Answer(template, facts, context.listing(spoken), items_given=1, reasons=found.reasons, truths=claims)
     main = ssc.unnamed_main_factor(scorer, case, because) if is_centred else None
     ranking = shares.factors(scorer, case)
     return Answer(
         "why_high_risk" if found.side == "risky" else "why_low_risk",
         facts | {"verdict": scorer.verdict(case), "main_factor": main},
         context.listing((*spoken, main) if main else spoken),
-        said=1,
+        items_given=1,
         reasons=found.reasons,
         factors=[factor for factor in ranking if factor.side == found.side][:PRINCIPAL_REASONS],
         chart=charts.shares(context, ranking),
@@ -110,7 +110,7 @@ def factors(context: Context, command: Why) -> Answer:
         "factors",
         facts | {"verdict": verdict, "premise": command.premise},
         context.listing(ranking[: command.skip + len(shown)]) if shown else None,
-        said=len(shown),
+        items_given=len(shown),
         factors=shown,
         chart=None if command.skip else charts.shares(context, ranking),
     )
@@ -125,7 +125,7 @@ def _one_side(context: Context, command: Why) -> Answer:
     state = context.listing(ranking[: command.skip + len(shown)]) if shown else None
     is_slight = shown and abs(shown[0].contribution) < shares.TRIVIAL
     claims = {"any": "hardly" if is_slight else truths.truth(shown)}
-    return Answer("one_side", facts | {"side": side}, state, said=len(shown), factors=shown, truths=claims)
+    return Answer("one_side", facts | {"side": side}, state, items_given=len(shown), factors=shown, truths=claims)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
-"""Opening a case, and saying what it holds."""
+"""Opening and closing a case, and saying what it holds."""
 
-from ..commands.call import Open
+from dataclasses import replace
+
+from ..commands.call import Close, Open, Reopen, Status
 from ..commands.many_cases import Labels, Mistakes, OfOutcomes, Performance
 from ..commands.one_case import Decision, Show
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from . import truths
 from .answer import Answer, Route
+from .meta import status
 
 _VALUES_SHOWN = 30
 _IDENTIFYING_KINDS = ("name", "address")
@@ -27,6 +30,18 @@ def open_case(context: Context, command: Open) -> Answer:
     absent = [name for name in context.model.inputs if given and name not in (*given, *worked_out)]
     facts = {"id": context.state.case, "case": context.case, "chance": context.risk, "given": given, "absent": absent}
     return Answer("open", facts | {"name": context.record.name}, context.state, names_its_case=True)
+
+
+def close(context: Context, _: Close) -> Answer:
+    facts = {"had_case": context.has_case, "id": context.state.case}
+    return Answer("close", facts, context.closing().state if context.has_case else None, is_about_case=False)
+
+
+def reopen(context: Context, _: Reopen) -> Answer:
+    if context.state.closed is None:
+        raise Unanswerable("nothing_closed")
+    context = context.reopening(context.state.closed)
+    return replace(status(context, Status()), state=context.state, context=context, names_its_case=True)
 
 
 def show(context: Context, command: Show) -> Answer:
@@ -52,7 +67,7 @@ def show(context: Context, command: Show) -> Answer:
         "left": max(len(names) - command.skip - len(shown), 0),
     }
     if len(names) > 1:
-        return Answer("show", facts, is_about_case=command.form != "recorded", said=len(shown))
+        return Answer("show", facts, is_about_case=command.form != "recorded", items_given=len(shown))
     name, claims = shown[0], {}
     if context.describer.is_flag(name, case[name]):
         claims["named"] = truths.truth(context.describer.is_so(name, case[name]))
@@ -60,7 +75,7 @@ def show(context: Context, command: Show) -> Answer:
         f"is {value}": truths.truth(value == case[name])
         for value in (case[name], *context.resources.values.categories(name))
     }
-    return Answer("show", facts, context.focused(name), command.form != "recorded", said=1, truths=claims)
+    return Answer("show", facts, context.focused(name), command.form != "recorded", items_given=1, truths=claims)
 
 
 def decision(context: Context, _: Decision) -> Answer:
@@ -90,6 +105,8 @@ def outcome(context: Context, _: OfOutcomes) -> Answer:
 
 ROUTES = (
     Route(Open, open_case),
+    Route(Close, close),
+    Route(Reopen, reopen),
     Route(Show, show),
     Route(Decision, decision),
     Route(Labels, outcome, "open case"),

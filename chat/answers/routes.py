@@ -3,7 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
+
 from ..commands.base import Command
+from ..commands.one_case import Why
 from ..dialogue.context import Context
 from . import (
     accuracy,
@@ -32,6 +35,8 @@ _ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
 def answers_to(context: Context, command: Command) -> list[Answer]:
     """Answer with the handler for the most particular setting that has one."""
     arguments, on_conditions = command.arguments, []
+    if isinstance(command, Why) and command.form == "recorded":
+        return _as_recorded(context, Why.of(replace(arguments, form="")))
     if not context.model.conditions.keys().isdisjoint(arguments.nodes):
         on_conditions, nodes = explained_conditions(context, command)
         if not nodes:
@@ -46,3 +51,17 @@ def answers_to(context: Context, command: Command) -> list[Answer]:
     routes = (_ROUTES.get((type(command), setting)) for setting, holds in settings if holds)
     answers = next(filter(None, routes)).handler(context, command)
     return [*on_conditions, *(answers if isinstance(answers, list) else [answers])]
+
+
+def _as_recorded(context: Context, command: Command) -> list[Answer]:
+    """Answer without the what-ifs, and leave them in force."""
+    what_ifs, recorded = context.state.what_ifs, context.after(what_ifs=())
+    return [
+        replace(
+            answer,
+            state=answer.state and structs.replace(answer.state, what_ifs=what_ifs),
+            is_about_case=answer.is_about_case and not what_ifs,
+            context=recorded,
+        )
+        for answer in answers_to(recorded, command)
+    ]

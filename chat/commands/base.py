@@ -26,8 +26,9 @@ class History:
     what_ifs: tuple[tuple[Change, ...], ...]
     group: Group
     focus: str | None
-    has_case: bool
     has_table: bool
+    is_on_calls: bool
+    """A case is open, or the user takes one applicant after another."""
     passes: bool
     """The open case is low risk, under any what-ifs."""
 
@@ -103,8 +104,8 @@ class Command(Record, frozen=True, tag_field="intent"):
     @classmethod
     def is_about_many(cls, arguments: Arguments, history: History) -> bool:
         """Whether a request with no filter and no breakdown is about many cases."""
-        is_wide = arguments.scope in ("all", "them") or (not history.has_case and arguments.scope != "case")
-        return history.has_table and is_wide
+        is_of_one = history.is_on_calls or arguments.is_in_words or arguments.scope == "case"
+        return history.has_table and (arguments.scope in ("all", "them") or not is_of_one)
 
     @classmethod
     def takes_side_as_a_filter(cls, arguments: Arguments) -> bool:
@@ -152,10 +153,10 @@ class Command(Record, frozen=True, tag_field="intent"):
 class Unknown(Command, frozen=True, tag="unknown"):
     """Nothing is carried out. The form says why."""
 
-    summary = "nothing"
+    summary = "to leave things as they are"
     is_question = is_about_a_case = False
     is_idle = True
-    form: Literal["", "aside", "stay", "refused", "column", "bound", "all_said"] = ""
+    form: Literal["", "aside", "stay", "refused", "column", "bound", "all_said", "confirmed"] = ""
 
 
 def intent_of(kind: type[Command]) -> str:

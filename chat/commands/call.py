@@ -1,4 +1,4 @@
-"""Commands for the course of a call: opening a case, and what the customer hears, gets in writing, or contests."""
+"""Commands for the course of a call: its start and end, and what the customer hears, gets in writing, or contests."""
 
 from dataclasses import replace
 from typing import Literal, Self
@@ -34,6 +34,17 @@ class Open(Command, frozen=True, tag="open"):
         stated = tuple(change for change in new.changes if change.op == "set")
         fewest = 1 if self.form == "new" else 2  # While an id is awaited, one value is no case.
         return (Open(values=stated) if len(stated) >= fewest else self,)
+
+
+class Close(Command, frozen=True, tag="close"):
+    summary = "to end this call"
+    is_question = is_about_a_case = False
+
+
+class Reopen(Command, frozen=True, tag="reopen"):
+    summary = "to go back to the call that was closed last"
+    is_question = False
+    more_gives_reasons = True
 
 
 class Status(Command, frozen=True, tag="status"):

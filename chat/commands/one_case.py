@@ -62,7 +62,7 @@ class AboutReasons(Command, frozen=True):
 
 class Why(AboutReasons, frozen=True, tag="why"):
     summary = "the reasons for the decision"
-    form: Literal["", "top", "safe", "risky"] = ""
+    form: Literal["", "top", "safe", "risky", "recorded"] = ""
     nodes: tuple[str, ...] = ()
     top: int | None = None
     skip: int = 0

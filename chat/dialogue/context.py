@@ -21,7 +21,7 @@ from ...models.protocol import RiskModel
 from ..commands.base import History
 from .refusals import Unanswerable
 from .resources import Resources
-from .state import VERSION, Listed, State
+from .state import VERSION, Call, Listed, State
 
 _IDS_SEARCHED = 50
 
@@ -45,10 +45,16 @@ class Context:
 
     @cached_property
     def history(self) -> History:
-        state, has_table = self.state, self.resources.source is not None
-        passes = self.has_case and self.is_risky is False
+        state, resources = self.state, self.resources
         return History(
-            self.model, state.last, state.what_ifs, state.group, state.focus, self.has_case, has_table, passes
+            self.model,
+            state.last,
+            state.what_ifs,
+            state.group,
+            state.focus,
+            has_table=resources.source is not None,
+            is_on_calls=self.has_case or bool(resources.options.agent or state.closed),
+            passes=self.has_case and self.is_risky is False,
         )
 
     def after(self, **changes: Any) -> "Context":
@@ -74,6 +80,18 @@ class Context:
         """The same for a case that is in no table."""
         return self._moving_to(None, values)
 
+    def closing(self) -> "Context":
+        """No case open, and this call kept for `reopening`."""
+        state = self.state
+        call = Call(state.case, state.typed, state.what_ifs, state.only, state.exclude, state.bounds)
+        return self._moving_to(None, None).after(closed=call, earlier_case=state.case or state.earlier_case)
+
+    def reopening(self, call: Call) -> "Context":
+        opened = self.typing(call.typed or ()) if call.case is None else self.opening(call.case)
+        return opened.after(
+            what_ifs=call.what_ifs, only=call.only, exclude=call.exclude, bounds=call.bounds, closed=None
+        )
+
     def _moving_to(self, case_id: str | None, typed: tuple[Change, ...] | None) -> "Context":
         state = self.state
         opened = State(
@@ -86,6 +104,7 @@ class Context:
             group=state.group,
             question=state.question,
             caveats=state.caveats,
+            closed=state.closed,
         )
         return Context(self.resources, opened)
 
@@ -95,9 +114,7 @@ class Context:
         if (found := source.having_id(case_id)).rows > 1:
             raise Unanswerable("repeated_case", id=case_id, rows=found.rows)
         if not found.rows:
-            raise Unanswerable(
-                "unknown_case", id=case_id[:60], nearest=source.nearest_id(case_id), open=self.state.case
-            )
+            raise Unanswerable("unknown_case", id=case_id[:60], nearest=source.nearest_id(case_id))
         return found
 
     def ids_like(self, text: str) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...explainers.what_if import Change
 from ...models.cases.typed import CaseRecord
-from ..commands.base import Command, Commands
+from ..commands.base import Command, Commands, Unknown
 from ..commands.call import Open
 
 
@@ -23,7 +23,7 @@ class Unsure(Exception):
     def __init__(
         self, choices: tuple[Commands, ...], words: str = "", unused: str = "", far_value: Change | None = None
     ) -> None:
-        """`words` are the user's own that the doubt is about, and `unused` those that the reading leaves out."""
+        """`words` are those of the message that are in doubt, and `unused` those that the reading leaves out."""
         self.choices, self.words, self.unused, self.far_value = choices, words, unused, far_value
 
 
@@ -35,10 +35,8 @@ class Namesakes(Unsure):
         self.matches, self.is_cut = matches, is_cut
 
 
-class Stranger(Unsure):
-    """The commands are about the open case, which may not be the one meant."""
+class CallerInDoubt(Unsure):
+    """The message may be about someone other than the open case. The commands wait for a yes."""
 
-    def __init__(self, commands: Commands, name: str) -> None:
-        """`name` is that of someone who is not on file, or empty."""
-        super().__init__((commands,))
-        self.name = name
+    def __init__(self, commands: Commands) -> None:
+        super().__init__((commands or (Unknown("confirmed"),),))

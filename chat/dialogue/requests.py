@@ -8,8 +8,10 @@ from ...explainers.cohorts import PREDICTION, Filter, Group, Join, Op, joined
 from ...explainers.what_if import Change
 from ...models.columns.column import Column, Value
 from ..commands.arguments import Arguments, Scope
-from ..commands.base import Commands
+from ..commands.base import Commands, Unknown
 from ..commands.kinds import INTENTS
+from ..commands.meta import Social
+from ..language.tokens import Span
 from .refusals import Unsure
 
 CHANGES: tuple[Literal["set", "add", "scale"], ...] = ("set", "add", "scale")
@@ -24,7 +26,7 @@ class Slot:
 
     Its role is one of `CHANGES`, `COMPARISONS` or `CASE_REFERENCES`; `topic`, `is`, `not`, `only` or `by`, with a
     column; `side`; `form`; `top`, `nth`, `step`, `skip`, `figure` or `shift`, with a number;
-    or `absent`, for an unknown column.
+    `absent`, for an unknown column; or `unusable`, for words that must be asked about.
     """
 
     role: str
@@ -32,7 +34,7 @@ class Slot:
     value: Value = None
     unit: str = ""
     """The unit of time that a number was spoken in."""
-    span: tuple[int, int] | None = field(default=None, compare=False)
+    span: Span | None = field(default=None, compare=False)
     """Its tokens, among those of its request."""
 
     @property
@@ -128,15 +130,19 @@ class Resolved:
     failure: Exception | None = None
     """An `Unanswerable`, an `Unsure` or an `InputError`, in place of commands."""
     framing: Framing = Framing()
-    needs_its_case_named: bool = False
-    """It is about the open case, where the user may have another in mind."""
+
+    @property
+    def asks_nothing(self) -> bool:
+        """Whether it is a greeting, a remark, or something that the bot cannot do."""
+        last = self.commands[-1] if self.commands else None
+        return isinstance(last, Social) or (isinstance(last, Unknown) and last.form != "column")
 
     @property
     def is_chatter(self) -> bool:
-        """Beside a real request, it needs no answer."""
-        return self.request.act.partition(".")[0] in ("social", "aside", "stay", "yes", "no") and self.intent in (
-            "social",
-            "unknown",
+        """Whether it needs no answer when the message also holds a real request."""
+        act = self.request.act.partition(".")[0]
+        return (
+            self.request.is_in_words and self.asks_nothing and act in ("social", "aside", "stay", "yes", "no", "reopen")
         )
 
     @property

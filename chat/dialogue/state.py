@@ -9,7 +9,7 @@ from ...models.cases.typed import CaseRecord
 from ...models.columns.column import Record
 from ..commands.kinds import AnyCommand
 
-VERSION = 2
+VERSION = 3
 Caveat = Literal["no_promise", "unlimited", "independent"]
 
 
@@ -18,8 +18,19 @@ class Listed(Record, frozen=True):
     side: Side | None = None
 
 
+class Call(Record, frozen=True):
+    """A call that was closed, with all that `/reopen` brings back. `State` describes the fields."""
+
+    case: str | None = None
+    typed: tuple[Change, ...] | None = None
+    what_ifs: tuple[tuple[Change, ...], ...] = ()
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    bounds: tuple[Filter, ...] = ()
+
+
 class State(Record, frozen=True):
-    version: Literal[2]
+    version: Literal[3]
     case: str | None = None
     typed: tuple[Change, ...] | None = None
     """The values of a case that is in no table."""
@@ -51,6 +62,10 @@ class State(Record, frozen=True):
     """The readings that the bot offered when it asked back."""
     caveats: tuple[Caveat, ...] = ()
     """Those that have been stated."""
+    closed: Call | None = None
+    """The last call to be closed."""
+    is_caller_in_doubt: bool = False
+    """Another caller may be on the line. Free text gets no answer about the open case until it is confirmed."""
 
     @property
     def has_case(self) -> bool:

@@ -12,8 +12,8 @@ from ...models.base.spelling import is_quantity
 from .context import Context
 from .refusals import Unanswerable
 from .resources import Resources
-from .state import VERSION, State
-from .state_migration import from_version_1
+from .state import VERSION, Call, State
+from .state_migration import migrated
 
 
 def _size(value: Any, depth: int = 0) -> int:
@@ -41,7 +41,8 @@ def checked_state(document: Any, resources: Resources) -> State:
     limits.check("the size of the state", _size(document), limits.STATE_ITEMS)
     version = document.get("version") if isinstance(document, dict) else VERSION
     check_version(version, VERSION, "the state")
-    state = from_version_1(document) if version == 1 else convert(document, State, "the state")
+    state = migrated(document) if version != VERSION else convert(document, State, "the state")
+    closed = state.closed or Call()
     remembered = (
         state.last,
         state.question,
@@ -49,18 +50,27 @@ def checked_state(document: Any, resources: Resources) -> State:
         *(command for choice in state.choices for command in choice),
     )
     commands = [command.arguments for command in remembered if command]
-    stated = [*(state.typed or ()), *(value for held in commands for value in held.values)]
-    changes = [*state.changes, *stated, *chain(*state.plans), *(change for held in commands for change in held.changes)]
+    stated = [*(state.typed or ()), *(closed.typed or ()), *(value for held in commands for value in held.values)]
+    changes = [
+        *state.changes,
+        *stated,
+        *chain(*state.plans, *closed.what_ifs),
+        *(change for held in commands for change in held.changes),
+    ]
     changes += [
         Change(name, "set", value) for name, value in (state.as_opened.values if state.as_opened else {}).items()
     ]
-    filters = [*state.bounds, *state.group.filters, *(condition for held in commands for condition in held.filters)]
+    filters = [
+        *state.bounds,
+        *closed.bounds,
+        *state.group.filters,
+        *(condition for held in commands for condition in held.filters),
+    ]
     nodes = [node for held in commands for node in (*held.nodes, *held.only, *held.exclude)]
     nodes += [*(item.node for item in state.listed), *filter(None, [state.focus])]
     columns = [
-        *state.only,
-        *state.exclude,
-        *(bound.feature for bound in state.bounds),
+        *chain(state.only, state.exclude, closed.only, closed.exclude),
+        *(bound.feature for bound in (*state.bounds, *closed.bounds)),
         *(c.feature for c in changes),
         *(held.by for held in commands if held.by not in (None, *GROUPINGS)),
     ]

@@ -1,4 +1,7 @@
-"""A state of version 1, as one of version 2. It held requests with the same twenty fields for every intent."""
+"""Reading the states of earlier releases.
+
+Version 1 held requests with the same twenty fields for every intent. Version 2 lacks only some optional fields.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -82,7 +85,9 @@ def _choice(request: _Request) -> Commands:
     return *opening, WhatIf(changes=request.changes), command.of(replace(command.arguments, changes=()))
 
 
-def from_version_1(document: Any) -> State:
+def migrated(document: dict[str, Any]) -> State:
+    if document["version"] == 2:
+        return convert(document | {"version": VERSION}, State, "the state")
     old = convert(document, _State, "the state")
     last = old.last and _command(old.last)
     kept = ("case", "typed", "what_ifs", "only", "exclude", "listed", "listed_cases", "earlier_case", "focus")

@@ -32,6 +32,7 @@ directions:
   down: >-
     less, fewer, down, off, minus, cut, cuts, drop, drops, dropped, fell, fall, falls, lower, lowered, reduce, reduced, reducing, decrease,
     decreased, decreases, decreasing, shorter, younger, smaller, knock, shave, trim, subtract, lose, lost, shorten, cheaper, sooner
+below_zero: overdrawn, in the red, in debit, below zero, dr
 # After these, a negative number is a value, and no difference.
 before_a_value: is, was, were, be, are, of, to, at, =, had, has, have, became, becomes
 # What comes before a value that is being replaced.
@@ -44,15 +45,11 @@ negations: not, no, never, without, non, lack, lacks, lacking, lacked, none, nei
 removals: >-
   clear, clears, cleared, clearing, paid off, pays off, pay off, paying off, settle, settles, settled, rid, cancel, cancels, cancelled,
   stop, stops, stopped, quit, quits, gave up, gives up, dropped out, divorced, lose, loses, lost, remove, removed, wiped
-tallying: how many, count, number, share, percentage, percent, proportion, fraction
-before_a_month: since, before, after, in, until, from, during
-counting: how many, what share, what percentage, what proportion, what fraction
 # Replies that need no reading, while the bot awaits one.
 replies:
   "yes": yes, y, yeah, yep, yup, yes please, correct, use it
   "no": no, n, nope, no thanks, neither, none, none of those
-everyone: everyone, everybody, all declined, all the declined, all declines, all cases, all of them, all applicants, every declined, each declined, in bulk
-supposing: would, will, could
+outside: not, outside, except
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 # Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.
 opening: open, reopen, pull, bring, load, lookup, fetch, switch, jump, grab, find, pick, show, give, select, view
@@ -73,7 +70,7 @@ describing: he is, she is, he, she, hes, shes, they are, i am, he was, she was, 
 next: next, nxt, nx, following, subsequent, another
 # After "next", these are no row of the table.
 no_rows: call, caller, callers, time, step, steps, page, thing, question, reason, week, month, year, day, door
-earlier: previous, prev, other, first, 1st, last, before, earlier, prior, original, back
+earlier: previous, prev, other, first, 1st, last, before, earlier, prior, original
 forbidding: do not, never, no need, let not, did not ask, am not asking, not asking, would rather not
 # Words that say nothing beside a bare number, or before an order.
 fillers: and, or, what, how, about, then, now, ok, okay, so, try, maybe, please, no, sorry, oh, um, actually, wait, instead
@@ -111,41 +108,6 @@ terms:
   psi: psi, stability, drift
   impact: impact ratio, fifths, adverse impact, disparate impact
   risk: risk, score, probability
-# A wish for advice, and what shows that the other decision is wanted after all.
-advising: >-
-  do, done, try, should, ought, advice, advise, suggest, suggestion, suggestions, recommend, recommendation, recommendations, tips, ideas, help,
-  steps, actions, offer, counteroffer, work on, he need, she need, they need, i need, he have to, she have to, they have to, i have to
-the_other_way: >-
-  flip, flips, flipped, tip, swing, reverse, overturn, opposite, different, other, otherwise, counterfactual, counterfactuals, decision, result,
-  outcome, prediction, class, lose, ruin, wreck, worse, avoid
-how_much: how much, most, max, maximum, largest, biggest, highest
-being_lent: get, borrow, have, lend, offer, take, give, qualify, approve, loan
-before_a_term: over, for, across, on, at
-decisions:
-  safe: approved, accepted, low risk
-  risky: declined, rejected, refused, denied, high risk, decline
-correcting: actually, in fact
-the_trouble: the problem, the issue, the trouble, the catch, went wrong
-left_alone: untouched, unchanged, intact, as it is, as is, where it is
-all_but: only, just, else, rest, other, others, apart, except
-asking_for_a_meaning: mean, means, meant, meaning, define, definition, explain, stand, stands, exactly, idea, term, work, works
-terms_of_art:
-  performance: gini, auc, ks, brier, calibration, calibrated, false positive, false negative, error rate, error rates
-  fairness: treat, treats, treated, fairly, unfairly, fairness, biased, bias, discriminate, discriminates, discriminatory, disparate, adverse impact, impact ratio
-  drift: drift, drifted, drifting, psi
-# The model's own results, as columns.
-the_risk: risk, risks, scored, scoring, score, scores, pd, probability, predicted risk, risk score, model score, probability of default, default probability
-the_main_reason: >-
-  main reason, top reason, primary reason, principal reason, first reason, leading reason, biggest reason, main decline reason,
-  top decline reason, primary decline reason, decline reason, reason code, main factor, top factor, main driver, top driver,
-  mainly because, mainly for, mainly on, mainly due, mostly because, primarily because, primarily for, primarily due
-# What a number is, in a question about cut-offs.
-aims:
-  cutoff: cutoff, cut off, cut, threshold, line, bar, pass mark, risk, pd, score, probability
-  approve: approve, approves, approved, approving, approval, approvals, accept, accepts, accepted, accepting, acceptance, pass, passes, let, book, through
-  decline: decline, declines, declined, declining, reject, rejects, rejected, rejecting, rejection, turn down, turn away, refuse, riskiest, worst
-  bad: bad rate, bads, default rate, defaults, loss rate, losses, go bad, charge off, delinquency
-  cost: cost, costs, costing, costly, worth, wipes, wipe, eats, loss of, lose, times, x, expensive, profit, ratio
 # Each line holds words that people use for one thing.
 synonyms:
   - age, old, older, young, younger, aged, elderly
@@ -236,22 +198,9 @@ claims:
     bad outcomes
   declines: decline rate, decline rates, rejection rate, rejection rates, refusal rate, denial rate, denial rates, declines, rejections
   reapply: again, reapply, reapplying, re apply, reapplication, another application, new application, later
-as_recorded: recorded, on record, on file, original, originally, actual, actually, real, really
 titles: mr, mrs, ms, miss, dr, mister, madam
 before_a_name: mr, mrs, ms, miss, dr, mister, open, pull, bring, find, look, lookup, switch, named, called, surname, name
 before_a_full_name: is, caller, customer, got, its
 relatives: >-
   husband, wife, partner, spouse, brother, sister, son, daughter, mother, father, mum, mom, dad, uncle, aunt, cousin, friend, neighbour, neighbor,
   boyfriend, girlfriend, cosigner, guarantor, lawyer, solicitor
-# Common first names that are no English words.
-first_names: >-
-  aaron, abdul, adam, ahmed, aisha, alan, alex, alexander, ali, alice, amanda, amir, amy, ana, andrea, andrew, angela, anna, anne, anthony, antonio,
-  arjun, ashley, barbara, ben, benjamin, betty, brandon, brenda, brian, carlos, carmen, caroline, catherine, charles, charlotte, chen, chloe, chris,
-  christine, christopher, claire, cynthia, dan, daniel, dave, david, deborah, dennis, diana, diego, donald, donna, dorothy, edward, elena, elizabeth,
-  emily, emma, eric, ethan, eva, fatima, francisco, gary, george, greg, hannah, hans, harry, hassan, helen, henry, ian, ibrahim, isabel, ivan, jacob,
-  james, jane, janet, jason, jean, jeff, jennifer, jessica, jim, joe, john, jonathan, jorge, jose, joseph, joshua, juan, julia, julie, justin, karen,
-  kate, katherine, kathleen, keith, kelly, kenneth, kevin, kim, kimberly, larry, laura, lauren, linda, lisa, lucy, luis, luke, margaret, maria, marie,
-  martin, mary, matt, matthew, megan, mei, melissa, michael, michelle, miguel, mike, mohamed, mohammed, muhammad, nancy, natalie, nathan, nicholas,
-  nicole, nina, noah, olga, oliver, olivia, omar, pamela, patricia, patrick, paul, paula, pedro, peter, philip, priya, rachel, rahul, raj, rebecca,
-  richard, robert, ronald, rosa, ruth, ryan, sam, samantha, samuel, sandra, sara, sarah, scott, sean, sharon, simon, sofia, sophie, stephanie, stephen,
-  steve, steven, susan, thomas, tim, timothy, tom, tony, tyler, victor, victoria, wei, william, yuki, yusuf, zoe

@@ -126,6 +126,8 @@ def _step(number: Token, rest: Sequence[Token]) -> Joined:
         return becoming(1 + fraction[1], number=_scaled(value + math.copysign(size * fraction[0], value), 1))
     if word == "point" and is_bare and value % 1 == 0 and (decimals := _decimals(texts[1:])):
         return becoming(1 + decimals[1], number=_scaled(value + math.copysign(decimals[0], value), 1))
+    if word in _ZEROS and number.text.isalpha() and 0 < value < 10 and (digits := _decimals(texts[:2])) and digits[0]:
+        return becoming(2, number=_scaled(value + digits[0], 100))  # "Seven oh five".
     if word == "s" and rest[0].start == number.start:
         return becoming(1, width=10 if value % 10 == 0 else 1)
     if word in _MULTIPLES and is_bare and abs(value) < 1e15:
@@ -203,6 +205,13 @@ def _with_words_before(token: Token, tokens: list[Token]) -> Token:
     return token
 
 
+def _is_owed(before: Sequence[Token], after: Sequence[Token]) -> bool:
+    """Whether the words around a sum say that it is below zero, as in "300 overdrawn" or "in the red by 300"."""
+    earlier, owing = [token.text for token in before[-4:]], cues.words("below_zero")
+    is_led = earlier[-1:] == ["by"] and cues.phrase_before(earlier, len(earlier) - 1, owing)
+    return bool(is_led or cues.phrase_at([token.text for token in after[:3]], 0, owing))
+
+
 def range_at(tokens: Sequence[Token], at: int) -> tuple[Token, Token] | None:
     """The two ends of the range that this number is one end of, as in "25-30 years" or "between 20 and 30k".
 
@@ -233,6 +242,9 @@ def tokenise(text: str, mend: Callable[[Token], list[Token]] = lambda token: [to
     while at < len(loose):
         token, at = _number_at(loose, at)
         token = _with_words_before(token, tokens)
+        if token.number and token.unit in ("", "$") and _is_owed(tokens, loose[at:]):
+            # A column of overdrafts holds the same sum without the sign.
+            token = replace(token, number=-abs(token.number), other_number=abs(token.number))
         is_after_and = bool(tokens) and tokens[-1].text == "and"
         before = tokens[-1 - is_after_and] if len(tokens) > is_after_and else None
         is_rate = token.text == f"a {token.unit}" and not any(after.text.isalpha() for after in loose[at : at + 1])

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar, cast
 
 import numpy as np
 from snowballstemmer.english_stemmer import EnglishStemmer
@@ -50,6 +52,7 @@ _SPELT_OUT = {
 _CONTRACTED = re.compile(r"(is|are|was|were|does|do|did|has|have|had|would|could|should|ca|wo|ai)n'?t|(can)not")
 _SIGNS = str.maketrans({"’": "'", "−": "-", "≥": ">=", "≤": "<=", "≠": "!=", "⁄": "/"})
 _LONGEST_NUMBER = 40
+Rows = TypeVar("Rows", bound="Sequence[Token | str] | np.ndarray")
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,24 @@ class Token:
     """The unit of time of a rate, as in "5k a month"."""
     width: int = 1
     """How many whole numbers it covers: the days of a month, or the years of "her thirties"."""
+
+    @property
+    def could_be_an_id(self) -> bool:
+        """Whether it is a whole number with no unit, rate or multiple such as `k`."""
+        is_scaled = self.is_multiplied and self.raw[0].isdigit()
+        return self.number is not None and not (self.unit or self.per or self.width > 1 or self.number % 1 or is_scaled)
+
+
+@dataclass(frozen=True)
+class Span:
+    """A run of tokens, by their places."""
+
+    start: int
+    end: int
+
+    def of(self, rows: Rows) -> Rows:
+        """Its part of a list or an array that has a row for each token."""
+        return cast(Rows, rows[self.start : self.end])
 
 
 @lru_cache(maxsize=50_000)

@@ -48,12 +48,12 @@ class Values:
     @cached_property
     def flags(self) -> dict[str, dict[bool, Value]]:
         """For each yes-or-no column, its value for each truth."""
-        each = {name: self.model.profiles.get(name, Profile()).truths(own) for name, own in self.columns.items()}
+        each = {name: self.model.profiles.get(name, Profile()).truths(c) for name, c in self.columns.items()}
         return {name: truths for name, truths in each.items() if truths}
 
     @cached_property
     def units(self) -> dict[str, str]:
-        """For each numeric column: `$`, `%`, a unit of time, `date`, its own unit or none."""
+        """For each numeric column: `$`, `%`, a unit of time, `date`, another unit, or none."""
         return {name: self._unit(self.columns[name]) for name in self.numeric}
 
     def _unit(self, column: Column) -> str:
@@ -80,29 +80,29 @@ class Values:
 
     def fits_unit(self, name: str, token: Token) -> bool | None:
         """None where the number or the column has no unit to tell by."""
-        own = self.units.get(name, "")
-        if not token.unit or not own or token.unit == "%":
-            return True if token.unit == own == "%" else None
-        return token.unit == own or (is_time(token.unit) and (is_time(own) or own == "date"))
+        unit = self.units.get(name, "")
+        if not token.unit or not unit or token.unit == "%":
+            return True if token.unit == unit == "%" else None
+        return token.unit == unit or (is_time(token.unit) and (is_time(unit) or unit == "date"))
 
     def quantity(self, name: str, token: Token, is_difference: bool = False) -> float:
-        """The token's number in the column's own unit."""
-        number, own, (low, high) = token.number or 0.0, self.units.get(name, ""), self.span(name)
+        """The token's number in the column's unit."""
+        number, unit, (low, high) = token.number or 0.0, self.units.get(name, ""), self.span(name)
         if token.other_number is not None and not low <= number <= high and low <= token.other_number <= high:
             number = token.other_number
         if token.per:
             number *= conversion(self._period(name), token.per) or 1
         multiple = scaled_unit(self.columns[name].unit)[1]
-        if is_time(own) and token.text.endswith(" m"):
-            number *= (conversion("month", own) or 1) / 1e6
+        if is_time(unit) and token.text.endswith(" m"):
+            number *= (conversion("month", unit) or 1) / 1e6
         elif multiple != 1 and (token.is_multiplied or abs(number) > 3 * high):
             number /= multiple
-        elif token.unit == "%" and own != "%" and high <= _LARGEST_SHARE:
+        elif token.unit == "%" and unit != "%" and high <= _LARGEST_SHARE:
             number /= 100
-        elif own == "date" and not is_difference and is_year(token):
+        elif unit == "date" and not is_difference and is_year(token):
             number = period(int(number)).number or 0.0
         else:
-            number *= conversion(token.unit, "days" if own == "date" else own) or 1
+            number *= conversion(token.unit, "days" if unit == "date" else unit) or 1
         return float(f"{number:.12g}")
 
     def difference(self, name: str, token: Token, sign: int) -> tuple[str, float]:
@@ -137,12 +137,11 @@ class Values:
         points = self.model.profiles[name].percentiles if name in self.model.profiles else ()
         return sum(abs(quantity) / 1.5 <= abs(point) <= abs(quantity) * 1.5 for point in points) / max(len(points), 1)
 
-    def lacks_zero(self, name: str) -> bool:
-        """Whether, as for a credit score, "no" must mean a gap: the column has gaps, and never comes near 0."""
-        if name not in self.units or name not in self.model.profiles:
-            return False
-        low, high = self.span(name)
-        return bool(self.model.profiles[name].missing) and low > (high - low) / 4
+    def could_hold(self, name: str, number: Token) -> bool:
+        """Whether the number is a plausible value of the column, or falls into one of its categories."""
+        if name in self.units:
+            return not self.is_far(name, self.quantity(name, number))
+        return name in self.columns and self.category_for(name, number) is not None
 
     @cached_property
     def bands(self) -> dict[str, dict[str, list[Token]]]:
@@ -151,7 +150,7 @@ class Values:
             name: {c: tokenise(column.values.get(c, c)) for c in self.categories(name)[:_MOST_BANDS]}
             for name, column in self.columns.items()
         }
-        return {name: {c: words for c, words in own.items() if _numbers(words)} for name, own in worded.items()}
+        return {name: {c: words for c, words in bands.items() if _numbers(words)} for name, bands in worded.items()}
 
     def category_for(self, name: str, token: Token) -> str | None:
         """The category that is this number, or whose range holds it, such as `3+` for 4."""
@@ -164,10 +163,10 @@ class Values:
 
     def bands_from(self, name: str, category: str, is_upward: bool) -> list[str]:
         """This category and, if it is a range of numbers, those beyond it."""
-        sizes = {own: sum(_numbers(words)) / len(_numbers(words)) for own, words in self.bands[name].items()}
+        sizes = {band: sum(_numbers(words)) / len(_numbers(words)) for band, words in self.bands[name].items()}
         if category not in sizes:
             return [category]
-        return [own for own, size in sizes.items() if size == sizes[category] or (size > sizes[category]) == is_upward]
+        return [c for c, size in sizes.items() if size == sizes[category] or (size > sizes[category]) == is_upward]
 
     def named(self, name: str, text: str) -> Value:
         """The value that a typed word or phrase stands for exactly. Raises KeyError if there is none."""
@@ -175,7 +174,7 @@ class Values:
         if not column.is_numeric and text in self.categories(name):
             return text
         if not column.is_numeric:
-            spoken = {value_key(text): own for own, text in readable_values(self.categories(name)).items()}
+            spoken = {value_key(shown): stored for stored, shown in readable_values(self.categories(name)).items()}
             spellings = spoken | column.spellings(self.categories(name))
             return None if key == "missing" and key not in spellings else spellings[key]
         codes = {

@@ -9,7 +9,10 @@ from ...explainers.segments import Segment
 from ...explainers.what_if import Change
 from ...models.protocol import Model
 from ..answers.answer import Answer, BarChart
-from ..dialogue.requests import stored
+from ..answers.applying import Step
+from ..commands.base import Unknown
+from ..dialogue.requests import stored, understood
+from ..readers.exact.slash_forms import slash_form
 
 _OPTIONAL = ("values", "html", "table")
 
@@ -20,6 +23,23 @@ class Letter:
     html: str
     warnings: str
     """For the agent."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The reply to one request of a message."""
+
+    case: str | None
+    """None if it is about no recorded case: about many, about the model, or a question back."""
+    hypothetical: bool
+    """Its figures are those under the what-ifs, and not the recorded ones."""
+    answer: str
+    compared_with: str | None = None
+    ends_the_call: bool = False
+    is_for_the_customer: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {"case": self.case, "hypothetical": self.hypothetical, "answer": self.answer}
 
 
 @dataclass(frozen=True)
@@ -47,6 +67,12 @@ class Turn:
     """Each with its own case, which a later request of the message may have left."""
     table: list[dict[str, Any]] | None = None
     """The rows of a tabular answer."""
+    replies: Sequence[Part] = ()
+    """`parts`, with what the shells need to know of each."""
+
+    @property
+    def parts(self) -> list[dict[str, Any]]:
+        return [reply.to_json() for reply in self.replies]
 
     @property
     def decision(self) -> str | None:
@@ -54,21 +80,41 @@ class Turn:
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        left_out = ("pictures", "notices", *(name for name in _OPTIONAL if getattr(self, name) is None))
-        return {name: value for name, value in vars(self).items() if name not in left_out}
+        left_out = ("pictures", "notices", "replies", *(name for name in _OPTIONAL if getattr(self, name) is None))
+        return {name: value for name, value in vars(self).items() if name not in left_out} | {"parts": self.parts}
 
 
-def findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
+def turn_of(text: str, steps: Sequence[Step], replies: Sequence[Part]) -> Turn:
+    """The turn as a whole. Its case, risk and values are those that its last request left."""
+    context, columns = steps[-1].after, steps[-1].after.model.column
+    is_causal = context.has_case and context.model.causal
+    done = (command for step in steps for command in step.done if not isinstance(command, Unknown))
+    return Turn(
+        text=text,
+        understood=understood([step.resolved for step in steps], columns),
+        answer="\n".join(reply.answer for reply in replies),
+        case=context.state.case,
+        risk=context.risk if context.has_case else None,
+        risky=context.is_risky if context.has_case else None,
+        hypothetical=bool(context.state.what_ifs),
+        values={name: columns[name].stored(value) for name, value in context.case.items()} if is_causal else None,
+        commands=[slash_form(command, context.resources.values) for command in done],
+        replies=replies,
+        **_findings([answer for step in steps for answer in step.answers], context.model),
+    )
+
+
+def _findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
     """The answers' records, as the fields of a turn."""
     columns = model.column
-    joint = {name: {"columns": [clause.column for clause in own]} for name, own in model.conditions.items()}
+    joint = {name: {"columns": [clause.column for clause in clauses]} for name, clauses in model.conditions.items()}
 
-    def clauses(changes: Sequence[Change]) -> list[dict[str, Any]]:
+    def as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
         return [{"feature": c.feature, "op": c.op, "value": stored(columns[c.feature], c)} for c in changes]
 
     table = next((answer.table for answer in answers[::-1] if answer.table is not None), None)
     return {
-        "table": table and [{key: own for key, own in row.items() if not isinstance(own, Segment)} for row in table],
+        "table": table and [{key: cell for key, cell in row.items() if not isinstance(cell, Segment)} for row in table],
         "reasons": [asdict(reason) | joint.get(reason.node, {}) for answer in answers for reason in answer.reasons],
         "factors": [asdict(factor) for answer in answers for factor in answer.factors],
         "edges": [
@@ -78,9 +124,9 @@ def findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
             for source, target, relation, *witnesses in answer.edges
         ],
         "plans": [
-            {"changes": clauses(plan.changes)}
+            {"changes": as_json(plan.changes)}
             | ({} if math.isnan(plan.risk) else {"risk": plan.risk})
-            | ({"follows": clauses(plan.follows)} if plan.follows else {})
+            | ({"follows": as_json(plan.follows)} if plan.follows else {})
             for answer in answers
             for plan in answer.plans
         ],

@@ -21,6 +21,8 @@ def cases_named(
     """The ids that a request names or points at, then the arguments and the place in a list that remain to be used."""
     state, references, number = context.state, request.having(*CASE_REFERENCES), request.number("nth")
     place, is_filtered = None if number is None else int(number), bool(arguments.group or arguments.premise)
+    if act == "open" and request.scope == "it" and len(state.listed_cases) == 1:
+        place = 1
     if not references and place and (act in ("open", "compare") or (state.listed_cases and not state.listed)):
         return [_listed_case(place, context)], arguments, None
     if not references and act == "open" and is_filtered and not (arguments.changes or arguments.values):

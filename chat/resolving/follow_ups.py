@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..commands.arguments import Arguments
 from ..commands.base import Commands, Unknown
-from ..commands.call import Dispute, Open
+from ..commands.call import Close, Dispute, Open
 from ..commands.changes import Recourse, Undo, WhatIf
 from ..commands.many_cases import Count, Rates
 from ..commands.one_case import Compare, Effect
@@ -78,7 +78,7 @@ def _repeated(new: Arguments, context: Context) -> Commands:
 
 
 def _for_another_case(case: str, new: Arguments, state: State) -> Commands:
-    earlier = state.awaiting or (state.last if isinstance(state.last, Open) else state.question)
+    earlier = state.awaiting or (state.last if isinstance(state.last, Open | Close) else state.question)
     if isinstance(earlier, Compare) and case != state.case:
         return (Compare(case),)
     if earlier is None or isinstance(earlier, Open | Compare) or not earlier.is_about_a_case:

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ..commands.arguments import Arguments
+from ..commands.arguments import Arguments, Scope
 from ..commands.kinds import KINDS
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 
 
-def with_pointed_nodes(act: str, arguments: Arguments, place: int | None, context: Context) -> Arguments:
+def with_pointed_nodes(act: str, scope: Scope, arguments: Arguments, place: int | None, context: Context) -> Arguments:
     """Add the node at this place in the last list or, if the scope is `it`, the node last spoken of."""
     listed = context.state.listed
     if act == "undo":
@@ -17,7 +17,7 @@ def with_pointed_nodes(act: str, arguments: Arguments, place: int | None, contex
         if not 0 < abs(place) <= len(listed):
             raise Unanswerable("not_listed", listed=len(listed))
         return replace(arguments, nodes=(listed[place - (place > 0)].node,))
-    if arguments.scope != "it" or arguments.columns - {arguments.by}:
+    if scope != "it" or arguments.columns - {arguments.by}:
         return arguments
     on_that_side = [item for item in listed if item.side == arguments.premise]
     node = context.state.focus or next((item.node for item in on_that_side or listed), None)

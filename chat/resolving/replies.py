@@ -2,13 +2,13 @@
 
 from ..commands.arguments import Arguments
 from ..commands.base import Command, Commands, Unknown
-from ..commands.call import Open
+from ..commands.call import Open, Reopen
 from ..commands.changes import Recourse, Undo, WhatIf
 from ..commands.many_cases import Importance
 from ..commands.meta import Social
 from ..commands.one_case import AboutReasons, Why
 from ..dialogue.context import Context
-from ..dialogue.refusals import Unanswerable
+from ..dialogue.refusals import Unanswerable, Unsure
 from ..dialogue.requests import FOLLOW_UPS, Request
 from ..dialogue.state import State
 
@@ -21,6 +21,8 @@ def to_the_bot(act: str, request: Request, arguments: Arguments, context: Contex
             return _agreed(state)
         case "no":
             return _refused(state)
+        case "reopen" if request.is_in_words and context.has_case:
+            return _same_caller(state)
         case "more":
             return (_more(context),)
         case "deeper":
@@ -44,9 +46,19 @@ def _agreed(state: State) -> Commands:
 
 
 def _refused(state: State) -> Commands:
+    if state.is_caller_in_doubt and state.choices and not any(isinstance(c[0], Open) for c in state.choices):
+        raise Unanswerable("which_to_open", state.awaiting or Open())
     if state.choices and isinstance(state.awaiting, Open):
         raise Unanswerable("which_to_open", Open())
     return (Unknown("refused" if state.choices or state.awaiting else "stay"),)
+
+
+def _same_caller(state: State) -> Commands:
+    """With a case open, "same caller" confirms it. Only just after an opening may it mean the call before."""
+    if state.closed and isinstance(state.last, Open) and not state.is_caller_in_doubt:
+        raise Unsure(((Reopen(),), (Unknown("confirmed"),)))
+    is_held_back = len(state.choices) == 1 and state.is_caller_in_doubt and not isinstance(state.choices[0][0], Open)
+    return state.choices[0] if is_held_back else (Unknown("confirmed"),)
 
 
 def _is_a_choice(act: str, state: State) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from ...models.base.errors import InputError
 from ..commands.arguments import Arguments
 from ..commands.base import Command, Commands, Unknown, forms_of
-from ..commands.call import Open
+from ..commands.call import Close, Open
 from ..commands.changes import WhatIf
 from ..commands.kinds import KINDS
+from ..commands.meta import Social
 from ..commands.one_case import Compare
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
@@ -22,6 +23,8 @@ _WITHOUT_COLUMNS = ("why", "dispute", "about", "say", "notice", "open")
 
 
 def resolve(request: Request, context: Context) -> Resolved:
+    if request.act == "close.next" and not context.resources.options.agent:
+        request = replace(request, act="open", slots=(Slot("next"),))  # Only an agent's "next" is a new caller.
     try:
         commands = _commands(request, context)
     except (Unanswerable, Unsure, InputError) as failure:
@@ -34,7 +37,7 @@ def _commands(request: Request, context: Context) -> Commands:
     arguments = request.arguments(context.resources.cutoff or 0)
     if act in KINDS and form in forms_of(KINDS[act]) and not arguments.form:
         arguments = replace(arguments, form=form)
-    if act in ("unknown", "social"):
+    if act in ("unknown", "social", "close"):
         return (KINDS[act].of(arguments),)
     if reply := replies.to_the_bot(act, request, arguments, context):
         return reply
@@ -52,14 +55,22 @@ def _commands(request: Request, context: Context) -> Commands:
     if act == "open":
         return (Open.build(replace(arguments, case=case), context.history),)
 
-    arguments = with_pointed_nodes(
-        act, replace(arguments, scope="it") if form == "limit" else arguments, place, context
-    )
-    arguments = replace(arguments, scope=request.scope)
+    arguments = with_pointed_nodes(act, "it" if form == "limit" else request.scope, arguments, place, context)
+    if form == "advice" and not arguments.nodes and (case or arguments.changes or context.history.passes):
+        arguments = replace(arguments, premise=arguments.premise or "safe")  # Nobody wants advice on being declined.
     if follow_up := follow_ups.going_on(act, case, arguments, context):
         return follow_up
+    if act == "why" and case is None and _presumes_the_record(arguments, context):
+        arguments = replace(arguments, form="recorded")
     kind = KINDS["undo" if act == "instead" else act]
     return _asking(kind, case, replace(arguments, scope="case") if case else arguments, context)
+
+
+def _presumes_the_record(arguments: Arguments, context: Context) -> bool:
+    """Whether a question takes the recorded decision for granted, which the what-ifs in force have turned round."""
+    if not (arguments.is_in_words and arguments.premise and context.state.what_ifs) or arguments.clauses:
+        return False
+    return context.after(what_ifs=()).is_risky == (arguments.premise == "risky") != context.is_risky
 
 
 def _asking(kind: type[Command], case: str | None, arguments: Arguments, context: Context) -> Commands:
@@ -86,7 +97,7 @@ def _comparing(cases: list[str], arguments: Arguments, context: Context) -> Comm
 def _is_left_out(slot: Slot, request: Request, commands: Commands) -> bool:
     """Whether the commands make no use of something that the request named."""
     last, held = commands[-1], [command.arguments for command in commands]
-    if last.is_idle and not last.is_about_a_case and last != Unknown("all_said"):
+    if isinstance(last, Social | Unknown) and last != Unknown("all_said"):
         return False
     nodes = {node for arguments in held for node in arguments.nodes}
     match slot.role:
@@ -105,4 +116,6 @@ def _is_left_out(slot: Slot, request: Request, commands: Commands) -> bool:
         case "figure" | "shift":
             return last.arguments.figure is None
         case role:
-            return role in ("absent", "period") or (role in CASE_REFERENCES and request.act == "more")
+            return role in ("absent", "unusable") or (
+                role in CASE_REFERENCES and (request.act == "more" or isinstance(last, Close))
+            )

@@ -1,37 +1,33 @@
 """python -m whyrisk.chat.training"""
 
 import argparse
-from functools import partial
-from itertools import groupby
+import subprocess
+import sys
+import time
 
-import numpy as np
+from .jobs import JOBS
 
-from ...models.base.files import replacing
-from ..intent.network import WEIGHTS, stored_arrays
-from .corpus import Corpus
-from .rankers import with_rankers
-from .tagger import trained_taggers
+_ON_EACH_CORE = (("full",), ("spelling", "caller"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Train the reader of free text, and write its weights.")
-    parser.add_argument("--passes", type=int, default=2, help="over the material; 0 fits only the rankers")
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Train the readers of free text, and write their weights.")
+    parser.add_argument("--passes", type=int, default=1, help="over the material; 0 fits only the rankers")
     parser.add_argument("--afresh", action="store_true", help="start from nothing, and not from the stored weights")
-    options, report = parser.parse_args(), partial(print, flush=True)
-    earlier = {} if options.afresh else {path.stem: stored_arrays(path.stem) for path in WEIGHTS.glob("*.npz")}
-    report("Playing the calls through")
-    corpus = Corpus()
-    taggers = trained_taggers(corpus, options.passes, earlier, report)
-    report("Fitting the rankers")
-    seen, unseen = corpus.turns(is_held_out=False), corpus.turns(is_held_out=True)
-    for name, arrays in {name: with_rankers(arrays, seen, unseen) for name, arrays in taggers.items()}.items():
-        with replacing(WEIGHTS / f"{name}.npz") as scratch, scratch.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
-    lines = (f"{uses} {' '.join(words)}\n" for uses, words in groupby(corpus.english, corpus.english.get))
-    with replacing(WEIGHTS / "english.txt") as scratch:
-        scratch.write_text("".join(lines), "utf-8")
-    report(f"Wrote {WEIGHTS}")
+    parser.add_argument("--only", nargs="+", choices=JOBS, help="train just these networks, in this process")
+    options, started = parser.parse_args(), time.monotonic()
+    if not options.only:
+        command = [sys.executable, "-m", str(__package__), *sys.argv[1:], "--only"]
+        return max([process.wait() for process in [subprocess.Popen([*command, *jobs]) for jobs in _ON_EACH_CORE]])
+    for job in options.only:
+
+        def report(text: str, job: str = job) -> None:
+            print(f"{time.monotonic() - started:4.0f} s  {job}: {text}", flush=True)
+
+        JOBS[job](job, options.passes, options.afresh, report)
+        report("written")
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

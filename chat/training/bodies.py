@@ -1,8 +1,8 @@
-"""The two bodies of the tagger, in torch. `intent/network.py` runs the same sums without it."""
+"""The bodies of the networks in torch, and a step of training. `readers/networks.py` runs the same sums."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+import random
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -10,9 +10,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...models.embedding.encoder import DEFAULT, REVISION_OF_THE_DEFAULT, kept_vectors, pieces_of
-from ..intent.network import BUCKETS, DILATIONS, grams, spelling_vectors
+from ..readers.networks import BUCKETS, DILATIONS, grams, spelling_vectors
 
+Item = TypeVar("Item")
 _RANK = 40
+_WORDS_IN_A_BATCH = 480
+_WARM_UP, _RATE_OF_HEADS = 0.05, 4e-3
 
 
 def padded(arrays: Sequence[np.ndarray], filler: float = 0) -> Tensor:
@@ -55,22 +58,28 @@ class AdaptedEncoder(nn.Module):
                 if isinstance(child, nn.Linear):
                     setattr(module, name, _Adapted(child))
         self.encode = kept_vectors
+        self._has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # It halves the time.
+        if self._has_bfloat16:
+            for module in self.encoder.modules():
+                if isinstance(module, _Adapted):
+                    module.frozen.bfloat16()
 
     def forward(self, words: Sequence[Sequence[str]], added: Tensor) -> Tensor:
-        each = [pieces_of(own) for own in words]
+        each = [pieces_of(message) for message in words]
         ids, owners = padded([np.array(pieces) for pieces, _ in each]), padded([owners for _, owners in each])
         rows = self.embeddings(inputs_embeds=self.embeddings.word_embeddings(ids) + owners @ added)
-        for at, layer in enumerate(self.encoder.layer):
-            rows = functional.dropout(rows, 0.1, self.training and at % 3 == 0)
-            rows = _through(layer, rows, (ids > 0)[:, None, None, :])
-        return (owners / owners.sum(1, keepdim=True).clamp(min=1)).transpose(1, 2) @ rows
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._has_bfloat16):
+            for at, layer in enumerate(self.encoder.layer):
+                rows = functional.dropout(rows, 0.1, self.training and at % 3 == 0)
+                rows = _through(layer, rows, (ids > 0)[:, None, None, :])
+        return (owners / owners.sum(1, keepdim=True).clamp(min=1)).transpose(1, 2) @ rows.float()
 
 
 def _through(layer: Any, rows: Tensor, is_piece: Tensor) -> Tensor:
-    own = layer.attention.self
+    attention = layer.attention.self
     heads = (
-        part(rows).unflatten(2, (own.num_attention_heads, -1)).transpose(1, 2)
-        for part in (own.query, own.key, own.value)
+        part(rows).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for part in (attention.query, attention.key, attention.value)
     )
     query, key, value = heads
     weights = (query @ key.transpose(2, 3) / key.shape[3] ** 0.5).masked_fill(~is_piece, -1e9).softmax(3)
@@ -87,11 +96,10 @@ class Convolutions(nn.Module):
         nn.init.normal_(self.grams.weight, std=0.2)
         self.layers = nn.ModuleList(nn.Linear(4 * self.size, self.size) for _ in DILATIONS)
         self.encode = spelling_vectors
-        self._grams = lru_cache(None)(grams)
 
     def forward(self, words: Sequence[Sequence[str]], added: Tensor) -> Tensor:
-        is_word = padded([np.ones(len(own), bool) for own in words])
-        bags = [self._grams(word) for own in words for word in own]
+        is_word = padded([np.ones(len(message), bool) for message in words])
+        bags = [grams(word) for message in words for word in message]
         starts = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0)
         rows = added.clone()
         rows[is_word] += self.grams(torch.tensor([gram for bag in bags for gram in bag]), starts)
@@ -105,3 +113,36 @@ class Convolutions(nn.Module):
             seen = torch.cat([wide[:, : -2 * step], rows, wide[:, 2 * step :], most.expand_as(rows)], 2)
             rows = functional.layer_norm(rows + layer(seen).relu(), (self.size,))
         return rows
+
+
+def batches_by_length(
+    items: Sequence[Item], length: Callable[[Item], int], chance: random.Random
+) -> Iterator[tuple[float, list[Item]]]:
+    """Batches of messages that are about as long as each other, each with the share of the pass that it completes."""
+    batches: list[list[Item]] = [[]]
+    for item in sorted(items, key=lambda item: (length(item), chance.random())):
+        batches += [[]] * (len(batches[-1]) * (length(item) + 3) > _WORDS_IN_A_BATCH)
+        batches[-1].append(item)
+    chance.shuffle(batches)
+    return ((at / len(batches), batch) for at, batch in enumerate(batches, 1))
+
+
+def optimiser_for(network: nn.Module, body: AdaptedEncoder | Convolutions, pace: float = 1) -> torch.optim.Optimizer:
+    """`pace` scales the learning rates."""
+    heads = [parameter for name, parameter in network.named_parameters() if not name.startswith("body.")]
+    groups = [
+        {"params": [parameter for parameter in body.parameters() if parameter.requires_grad], "peak": pace * body.rate},
+        {"params": heads, "peak": pace * _RATE_OF_HEADS},
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
+
+
+def take_step(optimiser: torch.optim.Optimizer, loss: Tensor, share_done: float) -> float:
+    """The learning rate rises briefly, and then falls to nothing by the end of training."""
+    for group in optimiser.param_groups:
+        group["lr"] = group["peak"] * min(share_done / _WARM_UP, (1.01 - share_done) / (1 - _WARM_UP))
+    optimiser.zero_grad()
+    loss.backward()
+    nn.utils.clip_grad_norm_([parameter for group in optimiser.param_groups for parameter in group["params"]], 5)
+    optimiser.step()
+    return loss.item()

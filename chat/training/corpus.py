@@ -2,25 +2,26 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from ...models.embedding.encoder import known_words
 from ..dialogue.resources import Resources
 from ..dialogue.state import State
-from ..intent.lexicon import Lexicon
-from ..intent.signals import Thread, signals_of
+from ..dialogue.thread import Thread
+from ..language.lexicon import Lexicon
 from ..language.tokens import Token, pieces
 from .gold import Labelled, labelled, states_of
-from .material import MARKUP, Calls, message_of, read_calls, read_phrases
+from .material import MARKUP, Calls, checksum, message_of, read_calls, read_phrases
 from .tables import namings, resources_for
 from .variation import Filler, acts_of, stands_alone, varied
 
 _SHARES_OF_NAMINGS = (0.5, 0.35, 0.15)
-_SHARE_OF_PHRASES, _SHARE_IN_ANOTHER_STATE = 0.6, 0.3
+_SHARE_REHEARSED, _SHARE_OF_GREETINGS, _SHARE_IN_ANOTHER_STATE = 0.45, 0.5, 0.3
+_REPEATS_OF_A_NEW_LINE = 4
 _LONGEST_PAIR = 110
 
 
@@ -31,89 +32,114 @@ class Example:
     lexicon: Lexicon
     resources: Resources
     thread: Thread
-    is_whole: bool
+    is_fully_marked: bool
     """Its unmarked words are known to have no role."""
 
-    @property
-    def signals(self) -> np.ndarray:
-        return signals_of(self.tokens, self.lexicon, self.thread)
+
+class Turn(NamedTuple):
+    line: str
+    following: str | None
+    state: State
+    """The one that the line meets."""
 
 
 class Table:
-    def __init__(self, calls: Calls, english: Mapping[str, int]) -> None:
-        self.resources = resources = resources_for(calls)
-        assert resources.model.argument_tree
-        self.lexicons = [Lexicon(model, resources.source, english) for model in namings(resources.model.argument_tree)]
-        self.turns = [
-            turn
-            for call in calls.calls
-            for turn in zip(call, [*call[1:], None], states_of(call, resources, self.lexicons[0]), strict=False)
-        ]
-        lines = [line for line, *_ in self.turns]
+    """One file of calls, with the model that is fitted on its invented table."""
+
+    def __init__(self, file: Calls, english: Mapping[str, int]) -> None:
+        self.calls, self.resources = file.calls, resources_for(file)
+        tree = self.resources.model.argument_tree
+        assert tree
+        self.lexicons = [Lexicon(model, self.resources.source, english) for model in namings(tree)]
+        lines = [line for call in file.calls for line in call]
         self.asides = [message_of(line).text for line in lines if acts_of(line) == ["aside"] and len(line) < 80]
         self.filler = Filler(self.lexicons[0], lines)
 
-    def example(self, line: str, state: State, lexicon: Lexicon, is_whole: bool = True) -> Example:
-        message = message_of(line)
+    def turns(self, calls: Iterable[list[str]]) -> list[Turn]:
+        """Play some of its calls through."""
+        lexicon = self.lexicons[0]
+        return [
+            Turn(*turn)
+            for call in calls
+            for turn in zip(call, [*call[1:], None], states_of(call, self.resources, lexicon), strict=False)
+        ]
+
+    def example(self, line: str, state: State, chance: random.Random, is_fully_marked: bool = True) -> Example:
+        message, lexicon = message_of(line), chance.choices(self.lexicons, _SHARES_OF_NAMINGS)[0]
         tokens = lexicon.tokenise(message.text)
-        return Example(tokens, labelled(message, tokens, lexicon), lexicon, self.resources, Thread(state), is_whole)
-
-    def any_state(self, chance: random.Random) -> State:
-        return replace(chance.choice(self.turns)[2], choices=())
+        requests = labelled(message, tokens, lexicon)
+        return Example(tokens, requests, lexicon, self.resources, Thread(state), is_fully_marked)
 
 
-def known_english(calls: Sequence[Calls], phrases: Sequence[tuple[str, str]]) -> dict[str, int]:
+Sample = dict[Table, list[Turn]]
+
+
+def known_english(files: Sequence[Calls], phrases: Sequence[tuple[str, str]]) -> dict[str, int]:
     """Words that are no slips of the fingers, with their uses in requests. A new word must recur in several files."""
-    files = [[line for call in own.calls for line in call] for own in calls]
-    files += [[phrase for phrase, act in phrases if act != "unknown"]]
-    each = [
+    texts = [[line for call in file.calls for line in call] for file in files]
+    texts += [[phrase for phrase, act in phrases if act != "unknown"]]
+    counts = [
         Counter(t.text for line in lines for t in pieces(MARKUP.sub(r" \g<words> ", line)) if t.text.isalpha())
-        for lines in files
+        for lines in texts
     ]
-    uses, spread, known = sum(each, Counter[str]()), Counter(word for own in each for word in own), set(known_words())
+    uses, spread, known = Counter[str](), Counter(word for count in counts for word in count), set(known_words())
+    for count in counts:
+        uses.update(count)
     english = dict.fromkeys(sorted(known), 0) | {w: n for w, n in uses.items() if w in known or spread[w] > 2}
     return dict(sorted(english.items(), key=lambda item: (-item[1], item[0])))
 
 
 class Corpus:
     def __init__(self) -> None:
-        calls, held_out, self._phrases = read_calls("calls"), read_calls("held_out"), read_phrases()
-        self.english = known_english(calls, self._phrases)
+        files, self.phrases = read_calls("calls"), read_phrases()
+        self.english = known_english(files, self.phrases)
+        lines = [line for file in files for call in file.calls for line in call]
         self.acts = sorted(
-            {part.act for own in calls for call in own.calls for line in call for part in message_of(line).parts}
-            | {act for _, act in self._phrases}
+            {part.act for line in lines for part in message_of(line).parts} | {a for _, a in self.phrases}
         )
-        self._tables, self._held_out = ([Table(own, self.english) for own in some] for some in (calls, held_out))
+        self.checksums = {*map(checksum, lines), *(checksum(*phrase) for phrase in self.phrases)}
+        """Of each line. They are kept with the weights, so that later training knows which lines are new."""
+        self.tables = [Table(file, self.english) for file in files]
+        self.fillable = [table for table in self.tables if table.filler.can_fill]
+        self.held_out = [Table(file, self.english) for file in read_calls("held_out")]
 
-    def one_pass(self, chance: random.Random) -> list[Example]:
-        return [example for example in self._examples(chance) if example.requests]
+    def sample(self, learned: Container[int], chance: random.Random) -> Sample:
+        """The calls for one pass: all that have a new line, and enough of the others that nothing is forgotten."""
 
-    def _examples(self, chance: random.Random) -> Iterator[Example]:
-        for table in self._tables:
-            for line, following, state in table.turns:
-                if acts_of(line) != ["social"] or chance.random() < 0.5:
+        def is_taken(call: list[str]) -> bool:
+            return chance.random() < _SHARE_REHEARSED or any(checksum(line) not in learned for line in call)
+
+        return {table: table.turns([*filter(is_taken, table.calls)] or table.calls[:1]) for table in self.tables}
+
+    def one_pass(self, sample: Sample, learned: Container[int], chance: random.Random) -> list[Example]:
+        """A line whose checksum is not among those `learned` comes several times."""
+
+        def repeats(share: float, *line: str) -> range:
+            return range(chance.random() < share if checksum(*line) in learned else _REPEATS_OF_A_NEW_LINE)
+
+        def any_state(table: Table) -> State:
+            return replace(chance.choice(sample[table]).state, choices=())
+
+        examples = []
+        for table, turns in sample.items():
+            for line, following, state in turns:
+                for _ in repeats(_SHARE_OF_GREETINGS if acts_of(line) == ["social"] else 1, line):
                     is_moved = chance.random() < _SHARE_IN_ANOTHER_STATE and stands_alone(line)
-                    lexicon = chance.choices(table.lexicons, _SHARES_OF_NAMINGS)[0]
-                    line = varied(line, following, table.asides, chance)
-                    yield table.example(line, table.any_state(chance) if is_moved else state, lexicon)
-        fillable = [table for table in self._tables if table.filler.can_fill]
-        for phrase, act in self._phrases:
-            if (is_whole := phrase.startswith("{")) or chance.random() < _SHARE_OF_PHRASES:
-                table = chance.choice(fillable)
+                    text = varied(line, following, table.asides, chance)
+                    examples.append(table.example(text, any_state(table) if is_moved else state, chance))
+        for phrase, act in self.phrases:
+            for _ in repeats(_SHARE_REHEARSED * (1 + phrase.startswith("{")), phrase, act):
+                table = chance.choice(self.fillable)
                 first = table.filler.filled(phrase, act, chance)
-                following = table.filler.filled(*chance.choice(self._phrases), chance)
+                following = table.filler.filled(*chance.choice(self.phrases), chance)
                 line = varied(first, following if len(first + following) < _LONGEST_PAIR else None, (), chance)
-                is_whole = is_whole and acts_of(line) == acts_of(first)
-                lexicon = chance.choices(table.lexicons, _SHARES_OF_NAMINGS)[0]
-                yield table.example(line, table.any_state(chance), lexicon, is_whole or act == "unknown")
+                is_fully_marked = act == "unknown" or (phrase.startswith("{") and acts_of(line) == acts_of(first))
+                examples.append(table.example(line, any_state(table), chance, is_fully_marked))
+        return [example for example in examples if example.requests]
 
-    def turns(self, is_held_out: bool) -> list[Example]:
-        """The messages as they were written, each under one naming of its table; if held out, under two."""
-        chance = random.Random(0)
-        found = (
-            table.example(line, state, lexicon)
-            for table in (self._held_out if is_held_out else self._tables)
-            for line, _, state in table.turns
-            for lexicon in (table.lexicons[:2] if is_held_out else chance.choices(table.lexicons, _SHARES_OF_NAMINGS))
-        )
-        return [example for example in found if example.requests]
+
+def as_written(sample: Sample) -> list[Example]:
+    """The messages without variation, each under one naming of its table."""
+    chance = random.Random(0)
+    examples = (table.example(turn.line, turn.state, chance) for table, turns in sample.items() for turn in turns)
+    return [example for example in examples if example.requests]

@@ -9,11 +9,14 @@ from ..dialogue.context import Context
 from ..dialogue.requests import Request
 from ..dialogue.resources import Resources
 from ..dialogue.state import VERSION, State
-from ..intent.lexicon import Lexicon, Option
-from ..intent.linking import LINKED, NAMING, VALUING, Span, is_pronoun
-from ..intent.signals import Thread
-from ..intent.slots import Filling, Mention, Unreadable
-from ..language.tokens import Token
+from ..dialogue.thread import Thread
+from ..language.lexicon import Lexicon, Option
+from ..language.tokens import Span, Token
+from ..readers.builtin.figures import Unreadable
+from ..readers.builtin.linking import is_pronoun
+from ..readers.builtin.parsing import Mention
+from ..readers.builtin.roles import LINKED, NAMING, VALUING
+from ..readers.builtin.slots import SlotFiller
 from ..resolving.resolve import resolve
 from .material import Mark, Message, Part, message_of
 
@@ -39,13 +42,15 @@ class Labelled:
     marks: tuple[Marked, ...]
 
 
-def _option(mark: Mark, own: Sequence[Token], lexicon: Lexicon) -> int | None:
+def _option(mark: Mark, tokens: Sequence[Token], lexicon: Lexicon) -> int | None:
+    """The place among the lexicon's options of the one that a mark with these tokens means."""
+
     def is_meant(option: Option) -> bool:
         if mark.column == "?" or option.node != mark.column:
             return mark.column == "?" and option.kind == "absent"
         if mark.role not in VALUING:
             return option.kind in ("column", "concept")
-        has_number = any(token.number is not None for token in own)
+        has_number = any(token.number is not None for token in tokens)
         if option.node in lexicon.values.units and (mark.value is None or (has_number and mark.value != "missing")):
             return option.kind == "column"
         if mark.value is None or mark.value == "missing":
@@ -79,9 +84,9 @@ def _naming(value: Mark, span: Span, others: Sequence[tuple[Mark, Span]], tokens
 def labelled(message: Message, tokens: Sequence[Token], lexicon: Lexicon) -> list[Labelled]:
     spans, free = [], 0
     for mark in message.marks:
-        own = [at for at in range(free, len(tokens)) if tokens[at].start < mark.end and tokens[at].end > mark.start]
-        if own:
-            spans.append((mark, Span(own[0], free := own[-1] + 1)))
+        places = [at for at in range(free, len(tokens)) if tokens[at].start < mark.end and tokens[at].end > mark.start]
+        if places:
+            spans.append((mark, Span(places[0], free := places[-1] + 1)))
     starts = [sum(token.start < part.start for token in tokens) for part in message.parts]
     found = []
     for part, start, end in zip(message.parts, starts, [*starts[1:], len(tokens)], strict=True):
@@ -99,8 +104,8 @@ def labelled(message: Message, tokens: Sequence[Token], lexicon: Lexicon) -> lis
     return found
 
 
-def filled(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> Request | None:
-    """None where the marks do not say enough."""
+def request_of(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> Request | None:
+    """The request that the marks stand for. None where they do not say enough."""
     start, attached = request.span.start, {mark.named_by for mark in request.marks}
     for mark in request.marks:
         if mark.role in LINKED and mark.option is None and not is_pronoun(tokens[mark.span.start : mark.span.end]):
@@ -115,8 +120,8 @@ def filled(request: Labelled, tokens: Sequence[Token], lexicon: Lexicon, thread:
         for at, mark in enumerate(request.marks)
     ]
     try:
-        filling = Filling(tokens[start : request.span.end], lexicon, thread)
-        return filling.request(request.part.act, request.part.scope, mentions)
+        filler = SlotFiller(request.span.of(tokens), lexicon.values, thread)
+        return filler.request(request.part.act, request.part.known_scope, mentions)
     except Unreadable:
         return None
 
@@ -129,5 +134,5 @@ def states_of(call: Sequence[str], resources: Resources, lexicon: Lexicon) -> It
         message = message_of(line)
         tokens = lexicon.tokenise(message.text)
         for request in labelled(message, tokens, lexicon):
-            if found := filled(request, tokens, lexicon, Thread(context.state)):
-                context, _, _ = carried_out(context, resolve(found, context))
+            if found := request_of(request, tokens, lexicon, Thread(context.state)):
+                context = carried_out(context, resolve(found, context)).after

@@ -1,11 +1,14 @@
 """Reading the marked-up material. README.md gives its format."""
 
+import hashlib
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..intent.network import ROLES
+from ..commands.arguments import Scope
 from ..language.tokens import normalised
+from ..readers.builtin.roles import ROLES, SCOPES
 
 FOLDER = Path(__file__).parent
 MARKUP = re.compile(r"\{(?P<act>[a-z_.]+)(?: (?P<scope>[a-z*]+))?\} ?|\[(?P<words>[^\[\]|]+)\|(?P<label>[^\[\]]+)\]")
@@ -27,6 +30,10 @@ class Part:
     start: int
     act: str
     scope: str
+
+    @property
+    def known_scope(self) -> Scope:
+        return self.scope if self.scope in SCOPES else ""
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,22 @@ def read_calls(folder: str) -> list[Calls]:
     return found
 
 
+def read_lines(name: str | Path) -> list[str]:
+    return [line for line in (FOLDER / name).read_text("utf-8").splitlines() if line.strip()]
+
+
 def read_phrases() -> list[tuple[str, str]]:
     """Each phrase, with its act."""
-    paths = sorted((FOLDER / "phrases").glob("*.txt"))
-    return [(line, path.stem) for path in paths for line in path.read_text("utf-8").splitlines() if line.strip()]
+    return [(line, path.stem) for path in sorted((FOLDER / "phrases").glob("*.txt")) for line in read_lines(path)]
+
+
+def checksum(*texts: str) -> int:
+    return zlib.crc32("\n".join(texts).encode())
+
+
+def digest_of_the_material() -> str:
+    """Each file of weights keeps it, so that a test can tell whether they were trained on what is here now."""
+    paths = sorted([*FOLDER.glob("*/*.txt"), FOLDER / "fillers.yml"])
+    return hashlib.sha256(
+        "\n".join(line for path in paths for line in (path.stem, *read_lines(path))).encode()
+    ).hexdigest()

@@ -21,6 +21,7 @@ from .material import Calls, message_of
 
 _ROWS = 120
 _TARGET = "outcome"
+_DAYS = re.compile(r"(\d{4}-\d\d-\d\d)\.\.(\d{4}-\d\d-\d\d)")
 _RANGE = re.compile(r"(-?[\d.]+?)\.\.(-?[\d.]+)")
 
 
@@ -30,6 +31,8 @@ def _column(cells: list[str], random: np.random.Generator) -> tuple[Column, np.n
     if found := _RANGE.fullmatch(held):
         low, high, decimals = float(found[1]), float(found[2]), len(found[2].partition(".")[2])
         return replace(column, kind="number"), np.round([low, high, *random.uniform(low, high, _ROWS - 2)], decimals)
+    if days := _DAYS.fullmatch(held):
+        return replace(column, kind="date"), random.choice(pd.date_range(days[1], days[2]).astype(str), _ROWS)
     pairs = [[part.strip() for part in item.split("=", 1)] for item in held.split(";")]
     values = {pair[0]: pair[-1] for pair in pairs}
     return replace(column, kind="category", values=values), random.permutation(np.resize(list(values), _ROWS))
@@ -41,10 +44,10 @@ def resources_for(calls: Calls) -> Resources:
     columns, cells = zip(*(_column(line, random) for line in calls.header), strict=True)
     concepts = {name for column in columns for name in column.concept} - {column.name for column in columns}
     columns = [replace(column, concept=tuple(concepts.intersection(column.concept))) for column in columns]
-    frame = pd.DataFrame({column.name: own for column, own in zip(columns, cells, strict=True)})
+    frame = pd.DataFrame({column.name: values for column, values in zip(columns, cells, strict=True)})
     strength = sum(random.normal() * (frame[column.name].rank(pct=True) - 0.5) for column in columns)
     frame[_TARGET] = np.where(strength + random.normal(0, 0.3, _ROWS) > 0, "bad", "good")
-    model, _ = fit_cam(table_of(frame), _TARGET, ["bad"], columns, FitOptions(encoder=NO_ENCODER))
+    model, _ = fit_cam(table_of(frame), _TARGET, ["bad"], columns, FitOptions(encoder=NO_ENCODER, joint=0))
     resources = Resources(model, Options(frame))
     messages = [message_of(line) for call in calls.calls for line in call]
     named = (

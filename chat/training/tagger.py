@@ -3,7 +3,7 @@
 import random
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -11,27 +11,29 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..intent.lexicon import Lexicon
-from ..intent.linking import VALUING, Meanings, candidates
-from ..intent.network import MEANING_SIZE, ROLES, SCOPES, Arrays
-from ..intent.signals import spoken
-from .bodies import AdaptedEncoder, Convolutions, padded
-from .corpus import Corpus, Example
+from ..language.lexicon import Lexicon
+from ..language.masking import masked
+from ..readers.builtin.linking import possible_options
+from ..readers.builtin.meanings import Meanings
+from ..readers.builtin.roles import ROLES, SCOPES, VALUING
+from ..readers.builtin.signals import signals_of
+from ..readers.networks import MEANING_SIZE, Arrays, Features, matrix_of
+from .bodies import AdaptedEncoder, Convolutions, batches_by_length, optimiser_for, padded, take_step
+from .corpus import Corpus, Example, Sample
 from .gold import Marked
 from .material import ANY
 
 _UNKNOWN = -100
-_WORDS_IN_A_BATCH = 480
-_WARMING, _RATE_OF_HEADS = 0.05, 4e-3
-_WHEN_GOING_ON = 0.35
-"""Of the rates. At the whole of them, a few passes lose more of what was learned than they gain."""
+"""The label that torch's losses ignore."""
+_PACE_WHEN_GOING_ON = 0.35
+"""At the full learning rates, a few passes lose more of what was learned than they gain."""
 _SMOOTHING = 0.02
 _ATTACHMENT_SIZE = 48
 
 
-def seldom_marked(examples: Sequence[Example]) -> set[str]:
+def _seldom_marked(examples: Sequence[Example]) -> set[str]:
     """Words that have no role in a phrase either, though its writer did not say so."""
-    whole = [example for example in examples if example.is_whole]
+    whole = [example for example in examples if example.is_fully_marked]
     uses = Counter(token.text for example in whole for token in example.tokens)
     spans = ((example, mark.span) for example in whole for request in example.requests for mark in request.marks)
     marked = Counter(token.text for example, span in spans for token in example.tokens[span.start : span.end])
@@ -39,12 +41,15 @@ def seldom_marked(examples: Sequence[Example]) -> set[str]:
 
 
 class Tagger(nn.Module):
-    def __init__(self, body: AdaptedEncoder | Convolutions, acts: list[str], sample: Sequence[Example]) -> None:
+    def __init__(
+        self, body: AdaptedEncoder | Convolutions, acts: list[str], signals: list[str], sample: Sequence[Example]
+    ) -> None:
         super().__init__()
-        self.body, self.acts, self._plain, size = body, acts, seldom_marked(sample), body.size
+        self.body, self.acts, self._plain, size = body, acts, _seldom_marked(sample), body.size
+        self.names = {"signals": signals, "act": acts, "role": list(ROLES)}
         self._vectors = cache(lambda lexicon: torch.from_numpy(Meanings(lexicon, body.encode).vectors))
-        self._candidates = cache(candidates)
-        self.signals = nn.Linear(sample[0].signals.shape[1], size)
+        self._candidates = cache(possible_options)
+        self.signals = nn.Linear(len(signals), size)
         self.starts, self.act = nn.Linear(size, 2), nn.Linear(size, len(acts))
         self.scope, self.role = nn.Linear(size, len(SCOPES)), nn.Linear(size, len(ROLES))
         self.query = nn.Linear(size, self._vectors(sample[0].lexicon).shape[1])
@@ -57,18 +62,21 @@ class Tagger(nn.Module):
 
     def _word_labels(self, example: Example) -> np.ndarray:
         """For each word: its role, whether it starts a request, and whether it starts a span."""
-        roles = [0 if example.is_whole or token.text in self._plain else _UNKNOWN for token in example.tokens]
+        roles = [0 if example.is_fully_marked or token.text in self._plain else _UNKNOWN for token in example.tokens]
         labels = np.array([roles, [_UNKNOWN] + [0] * (len(roles) - 1), [_UNKNOWN] * len(roles)]).T
         for request in example.requests:
             labels[request.span.start, 1] = 1 if request.span.start else _UNKNOWN
             for mark in request.marks:
-                own = labels[mark.span.start : mark.span.end]
-                own[:, 0] = _UNKNOWN if mark.role == ANY else ROLES.index(mark.role)
-                own[:, 2] = _UNKNOWN if mark.role == ANY else np.arange(len(own)) == 0
+                marked = mark.span.of(labels)
+                marked[:, 0] = _UNKNOWN if mark.role == ANY else ROLES.index(mark.role)
+                marked[:, 2] = _UNKNOWN if mark.role == ANY else np.arange(len(marked)) == 0
         return labels
 
-    def loss(self, batch: Sequence[Example], words: list[list[str]], signals: Tensor) -> Tensor:
-        # Small signals disturb a trained encoder less at the start.
+    def loss(self, pairs: Sequence[tuple[Example, Features]]) -> Tensor:
+        """For a batch of examples, each with its signals."""
+        batch, names = [example for example, _ in pairs], self.names["signals"]
+        signals = padded([matrix_of(signals, names, len(example.tokens)) for example, signals in pairs])
+        words = [list(map(masked, example.tokens)) for example in batch]
         vectors = self.body(words, self.signals(signals) * self.signal_scale)
         labels = padded([self._word_labels(example) for example in batch], _UNKNOWN)
         roles = functional.cross_entropy(
@@ -82,7 +90,9 @@ class Tagger(nn.Module):
         requests = [(at, request) for at, example in enumerate(batch) for request in example.requests]
         pooled = _means(vectors, [(at, request.span.start, request.span.end) for at, request in requests])
         acts = torch.tensor([self.acts.index(request.part.act) for _, request in requests])
-        scopes = torch.tensor([_UNKNOWN if r.part.scope == ANY else SCOPES.index(r.part.scope) for _, r in requests])
+        scopes = torch.tensor(
+            [_UNKNOWN if r.part.scope == ANY else SCOPES.index(r.part.known_scope) for _, r in requests]
+        )
         total = 0.7 * roles + 1.5 * starts + functional.cross_entropy(self.scope(pooled), scopes, reduction="sum")
         total = total + 1.5 * functional.cross_entropy(
             self.act(pooled), acts, reduction="sum", label_smoothing=_SMOOTHING
@@ -101,6 +111,7 @@ class Tagger(nn.Module):
 
     @property
     def signal_scale(self) -> float:
+        """Small signals disturb a trained encoder less at the start."""
         return 0.2 if isinstance(self.body, AdaptedEncoder) else 1.0
 
     def _linking_loss(self, linked: Sequence[tuple[Lexicon, Marked, Tensor]]) -> Tensor:
@@ -138,76 +149,66 @@ class Tagger(nn.Module):
         ]
         return functional.cross_entropy(logits, torch.tensor(wanted), reduction="sum")
 
-    def go_on_from(self, arrays: Arrays) -> None:
-        """Acts are matched by name. A new form starts from its act, and a new act from nothing."""
-        earlier = arrays["acts"].tolist()
-        sources = {act: act if act in earlier else act.partition(".")[0] for act in self.acts}
-        kept = {self.acts.index(act): earlier.index(source) for act, source in sources.items() if source in earlier}
+    def go_on_from(self, stored: Arrays) -> None:
+        """Signals, acts and roles are matched by name. A new form starts from its act, and the rest from nothing."""
         for name, parameter in self.named_parameters():
-            if parameter.requires_grad:
-                stored = torch.from_numpy(arrays[name]) / (self.signal_scale if name.startswith("signals.") else 1)
-                rows, stored_rows = (list(kept), list(kept.values())) if name.startswith("act.") else (..., ...)
-                parameter.data[rows] = stored[stored_rows]
+            if not parameter.requires_grad:
+                continue
+            layer, weights = name.partition(".")[0], torch.from_numpy(stored[name])
+            weights = weights / self.signal_scale if layer == "signals" else weights
+            if layer not in self.names or name == "signals.bias":
+                parameter.data[...] = weights
+                continue
+            earlier, axis = stored[f"{layer}.names"].astype(str).tolist(), int(layer == "signals")
+            for at, label in enumerate(self.names[layer]):
+                if (source := label if label in earlier else label.partition(".")[0]) in earlier:
+                    parameter.data.select(axis, at)[...] = weights.select(axis, earlier.index(source))
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def arrays(self) -> Arrays:
         trained = {name: p.detach().numpy() for name, p in self.named_parameters() if p.requires_grad}
         trained |= {name: trained[name] * self.signal_scale for name in ("signals.weight", "signals.bias")}
-        return {name: array.astype(np.float16) for name, array in trained.items()} | {"acts": np.array(self.acts)}
+        names = {f"{layer}.names": np.array(labels, "S") for layer, labels in self.names.items()}
+        return {name: array.astype(np.float16) for name, array in trained.items()} | names
 
 
 def _means(vectors: Tensor, spans: Sequence[tuple[int, int, int]]) -> Tensor:
+    """The mean vector of each span, which is given by its example, its start and its end."""
     weights = np.zeros((len(spans), *vectors.shape[:2]), np.float32)
-    for own, (at, start, end) in zip(weights, spans, strict=True):
-        own[at, start:end] = 1 / (end - start)
+    for of_a_span, (at, start, end) in zip(weights, spans, strict=True):
+        of_a_span[at, start:end] = 1 / (end - start)
     return torch.from_numpy(weights).flatten(1) @ vectors.flatten(0, 1)
 
 
-def _batches(examples: list[Example], chance: random.Random) -> Iterator[tuple[float, list[Example]]]:
-    """Of messages that are about as long as each other, each with how far through the pass it is."""
-    batches: list[list[Example]] = [[]]
-    for example in sorted(
-        examples, key=lambda e: (sum(1 + len(t.text) // 9 + bool(t.unit) for t in e.tokens), chance.random())
-    ):
-        batches += [[]] * (len(batches[-1]) * (len(example.tokens) + 3) > _WORDS_IN_A_BATCH)
-        batches[-1].append(example)
-    chance.shuffle(batches)
-    return ((at / len(batches), batch) for at, batch in enumerate(batches, 1))
+def _word_pieces(pair: tuple[Example, Features]) -> int:
+    """About how many the language model will make of an example."""
+    return sum(1 + len(token.text) // 9 + bool(token.unit) for token in pair[0].tokens)
 
 
-def _optimiser(tagger: Tagger) -> torch.optim.Optimizer:
-    body = [parameter for parameter in tagger.body.parameters() if parameter.requires_grad]
-    heads = [parameter for name, parameter in tagger.named_parameters() if not name.startswith("body.")]
-    groups = [{"params": body, "highest": tagger.body.rate}, {"params": heads, "highest": _RATE_OF_HEADS}]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
-
-
-def trained_taggers(
-    corpus: Corpus, passes: int, earlier: Mapping[str, Arrays], report: Callable[[str], None]
-) -> dict[str, dict[str, np.ndarray]]:
-    """The arrays of each network, going on from its `earlier` ones, if any. Both learn from the same batches."""
+def trained_tagger(
+    body: AdaptedEncoder | Convolutions,
+    corpus: Corpus,
+    passes: int,
+    stored: Arrays | None,
+    report: Callable[[str], None],
+) -> tuple[Arrays, Sample]:
+    """The tagger's arrays, after going on from the stored ones, if any; and the calls of its first pass."""
     torch.manual_seed(0)
-    chance = random.Random(sum(zlib.crc32(arrays["act.bias"].tobytes()) for arrays in earlier.values()))
-    examples = corpus.one_pass(chance)
-    taggers = {
-        "full": Tagger(AdaptedEncoder(), corpus.acts, examples),
-        "spelling": Tagger(Convolutions(), corpus.acts, examples),
-    }
-    for name, arrays in earlier.items():
-        taggers[name].go_on_from(arrays)
-    optimisers = [_optimiser(tagger.train()) for tagger in taggers.values()]
-    pace = _WHEN_GOING_ON if earlier else 1
+    chance = random.Random(zlib.crc32(stored["act.bias"].tobytes()) if stored else 0)
+    learned = set(stored["lines"].tolist()) if stored else corpus.checksums
+
+    def one_pass(sample: Sample) -> list[tuple[Example, Features]]:
+        return [(e, signals_of(e.tokens, e.lexicon, e.thread)) for e in corpus.one_pass(sample, learned, chance)]
+
+    pairs = one_pass(sample := corpus.sample(learned, chance))
+    signals = sorted({name for _, features in pairs for name in features})
+    tagger = Tagger(body, corpus.acts, signals, [example for example, _ in pairs]).train()
+    if stored:
+        tagger.go_on_from(stored)
+    optimiser = optimiser_for(tagger, body, _PACE_WHEN_GOING_ON if stored else 1)
+    report(f"made {len(pairs):,} examples, with {len(corpus.checksums - learned):,} new lines")
     for number in range(passes):
-        losses = []
-        for share, batch in _batches(corpus.one_pass(chance) if number else examples, chance):
-            done = (number + share) / passes
-            words, signals = [list(map(spoken, e.tokens)) for e in batch], padded([e.signals for e in batch])
-            for tagger, optimiser in zip(taggers.values(), optimisers, strict=True):
-                for group in optimiser.param_groups:
-                    group["lr"] = pace * group["highest"] * min(done / _WARMING, (1.01 - done) / (1 - _WARMING))
-                optimiser.zero_grad()
-                (loss := tagger.loss(batch, words, signals)).backward()
-                nn.utils.clip_grad_norm_(tagger.parameters(), 5)
-                optimiser.step()
-                losses.append(loss.item())
-        report(f"Pass {number + 1} of {passes}: losses {np.mean(losses[::2]):.3f} and {np.mean(losses[1::2]):.3f}")
-    return {name: tagger.arrays() for name, tagger in taggers.items()}
+        pairs = one_pass(corpus.sample(learned, chance)) if number else pairs
+        batches = batches_by_length(pairs, _word_pieces, chance)
+        losses = [take_step(optimiser, tagger.loss(batch), (number + share) / passes) for share, batch in batches]
+        report(f"pass {number + 1} of {passes}, loss {np.mean(losses):.3f}")
+    return tagger.arrays() | {"lines": np.array(sorted(corpus.checksums if passes else learned), np.uint32)}, sample

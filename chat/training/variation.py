@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...models.base.yaml_loader import load_yaml
-from ..intent.lexicon import Lexicon
+from ..language.lexicon import Lexicon
 from .material import ANY, FOLDER, MARKUP, message_of
 
 _FILLERS: dict[str, list[str]] = load_yaml((FOLDER / "fillers.yml").read_text("utf-8"), "fillers.yml")
-_PLACEHOLDER = re.compile(r"\b(ALSO |ID\b|[A-Z]{4,})(?:<([a-z]+|[<>!]?=|[<>])>)?")
+_PLACEHOLDER = re.compile(r"\b(ALSO |ID\b|[A-Z]{4,})(?:<(@?[a-z]+|[<>!]?=|[<>])>)?")
 _TAKE_A_GROUP = ("performance", "mistakes", "interactions", "labels", "statistic", "importance")
 _NAME_A_ROLE = ("recourse", "statistic", "count")
 """In their phrases, a column may be a topic, a limit or a breakdown."""
@@ -42,7 +42,7 @@ class Filler:
         return len(self._lexicon.values.units) > 1 and bool(self._categories)
 
     def filled(self, phrase: str, act: str, chance: random.Random) -> str:
-        if act in _TAKE_A_GROUP and not re.search("GROUP|CASE|NUMBER|this", phrase) and chance.random() < 0.4:
+        if act in _TAKE_A_GROUP and not re.search("GROUP|CASE|NUMBER|this|{", phrase) and chance.random() < 0.4:
             scope = chance.choice(_FILLERS["scopes"])
             phrase = chance.choice([f"{phrase} {scope}", f"{scope} {phrase}"])
         numeric = chance.sample(list(self._lexicon.values.units), 2)
@@ -93,7 +93,7 @@ def stands_alone(line: str) -> bool:
     return set(acts_of(line)).isdisjoint(_LEAN_ON_THE_THREAD) and not (has_bare_value or has_bare_id or is_pointing)
 
 
-def _with_a_slip(line: str, chance: random.Random) -> str:
+def with_a_slip(line: str, chance: random.Random) -> str:
     words = [found for found in _WORD.finditer(line) if found[1]]
     if not words:
         return line
@@ -132,7 +132,7 @@ def varied(line: str, following: str | None, asides: Sequence[str], chance: rand
     elif chance.random() < 0.08 and line.count(" ") > 3:
         line = _around(line, chance.choice(_FILLERS["openings"][: None if is_request else 8]), chance, is_before=True)
     if chance.random() < 0.2:
-        line = _with_a_slip(line, chance)
+        line = with_a_slip(line, chance)
     if chance.random() < 0.3:
         return re.sub(r"[,.?!](?= |$)(?![^\[]*\])", "", line)
     return line + "?" * (line[-1] not in ".?!" and acts[-1] not in _IDLE[:2] and chance.random() < 0.15)

@@ -57,9 +57,14 @@ def _hidden(session: Any, pieces: Sequence[int], **others: np.ndarray) -> np.nda
 
 
 @cache
+def _default_session() -> Any:
+    return hub.loaded(_MODEL_FILE, onnx_session)
+
+
+@cache
 def onnx_encoder() -> Encoder:
     """The default encoder without torch: the same vectors, and a start in half a second."""
-    tokenizer, session = word_pieces(), hub.loaded(_MODEL_FILE, onnx_session)
+    tokenizer, session = word_pieces(), _default_session()
 
     def vector(text: str) -> np.ndarray:
         mean = _hidden(session, tokenizer.encode(text.encode(errors="replace").decode()).ids).mean(axis=0)
@@ -91,8 +96,14 @@ def pieces_of(words: Sequence[str]) -> tuple[list[int], np.ndarray]:
         for word in words
     ]
     limits.check("the number of word pieces in that question", sum(map(len, each)), limits.QUESTION_PIECES)
-    owners = [-1, *(at for at, own in enumerate(each) for _ in own), -1]
+    owners = [-1, *(at for at, pieces in enumerate(each) for _ in pieces), -1]
     return [start, *chain(*each), end], np.equal.outer(owners, range(len(words))).astype(np.float32)
+
+
+def word_vectors(words: Sequence[str]) -> np.ndarray:
+    """Each word's vector in its context, from the default encoder."""
+    pieces, owners = pieces_of(words)
+    return (owners / owners.sum(axis=0)).T @ _hidden(_default_session(), pieces)
 
 
 def _adapted(differences: Differences) -> bytes:
@@ -117,7 +128,9 @@ def adapted_encoder(differences: Differences) -> Callable[[Sequence[str], np.nda
     It takes words and a vector to add to each one's embedding, and gives each word's vector in its context.
     """
     onnx_encoder()  # A reading needs both, so a fault in either must show now.
-    digest = hashlib.sha256(b"".join(own[:2].tobytes() for pair in differences.values() for own in pair)).hexdigest()
+    digest = hashlib.sha256(
+        b"".join(half.tobytes()[::97] for pair in differences.values() for half in pair)
+    ).hexdigest()
     session = hub.derived(f"adapted-{digest[:16]}.onnx", lambda: _adapted(differences), onnx_session)
 
     def encode(words: Sequence[str], added: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ def require_hub(repository: str, file: str, revision: str | None = None) -> None
 
     try:
         get_hf_file_metadata(hf_hub_url(repository, file, revision=revision))
-    except Exception as error:  # Each HTTP client that the hub has used raises its own errors.
+    except Exception as error:  # Each HTTP client that the hub has used raises different errors.
         cause = type(error).__name__
         raise InputError(
             f"the encoder {quoted(repository)} is not on this machine and cannot be fetched ({cause})."

@@ -21,7 +21,7 @@ def run(arguments: Sequence[str]) -> int:
     options = build_parser().parse_args(arguments or ["chat", "loans"])
     try:
         if options.command == "ask" and not all(text.startswith("/") for text in options.questions):
-            from ...intent.network import load_meanwhile
+            from ...readers.networks import load_meanwhile
 
             load_meanwhile()
         module = import_module(f".{_MODULES.get(options.command, options.command)}", __package__)

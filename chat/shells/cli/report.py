@@ -13,7 +13,7 @@ from ...commands.base import Command
 from ...commands.many_cases import Cutoff, Drift, Fairness, Performance, Rates, Reasons
 from ...conversation import Conversation, context_of
 from ...dialogue.context import Context
-from ...intent.slash_forms import slash_form
+from ...readers.exact.slash_forms import slash_form
 from .output import notify, read_options
 
 _MOST_BREAKDOWNS, _MOST_VALUES, _MOST_ROWS = 3, 12, 40

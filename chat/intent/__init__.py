@@ -1,1 +1,0 @@
-"""From text to typed requests: link the mentions first, and classify second."""

@@ -1,0 +1,1 @@
+"""The exact reader: slash commands, and the few other forms that can mean only one thing."""

@@ -1,0 +1,292 @@
+"""Reading slash commands: the exact form of each request. `slash_forms.py` writes them."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from ....explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK
+from ....models.base import limits
+from ....models.base.errors import InputError, nearest, quoted, unknown
+from ....models.base.spelling import is_quantity, name_key, plain_number
+from ....models.columns.column import Value
+from ....models.columns.units import is_time
+from ...commands.arguments import Scope
+from ...commands.base import Command, Unknown, forms_of
+from ...commands.kinds import INTENTS, KINDS
+from ...commands.many_cases import Cutoff
+from ...dialogue.requests import CHANGES, COMPARISONS, Request, Slot
+from ...language.numbers import tokenise
+from ...language.values import Values
+
+_ALIASES = {"whatif": "what_if", "what-if": "what_if", "do": "what_if", "set": "what_if", "help": "about"}
+_OPERATOR = re.compile(r"([-+*<>!=]=|[<>=])")
+KEYWORDS = ("where", "and", "or", "only", "not", "top", "all", "case", "by")
+"""These come before a column of the same name."""
+_SECTIONS = {"where": "where", "if": "if", "only": "only", "not": "not", "without": "not", "except": "not"}
+_SCOPES: dict[str, Scope] = {"all": "all", "that": "it", "own": "case"}
+_COUNTS = {"top": "top", "after": "skip", "step": "step"}
+_SIDES = {"high": "risky", "low": "safe"}
+
+
+class CommandError(InputError):
+    """A fault in a command's arguments. The intent itself was clear."""
+
+    def __init__(self, message: str, request: Request) -> None:
+        super().__init__(message)
+        self.request = request
+
+
+def _words(arguments: str) -> list[str]:
+    """Words and operators. Quotes keep a name or a value whole, and two of them inside stand for one."""
+    words = []
+    for quoted_text, plain in re.findall(r'"((?:[^"]|"")*)"|([^"]+)', arguments):
+        spaced = filter(None, (word.rstrip(",;") for word in _OPERATOR.sub(r" \1 ", plain).split()))
+        words += spaced if plain else ["\0" + quoted_text.replace('""', '"')]
+    return words
+
+
+def _with_brackets(words: list[str]) -> list[str]:
+    """Split off the brackets that group filters. Any other bracket stays a part of its name or value."""
+    found, depth, within = [], 0, 0
+    for word in words:
+        while word[:1] == "(" and found[-1:] and found[-1].lower() in ("where", "and", "or", "("):
+            found, word, depth = [*found, "("], word[1:], depth + 1
+        within += 0 if word[:1] == "\0" else word.count("(") - word.count(")")
+        closing = min(max(-within, 0), depth, len(word) - len(word.rstrip(")")))
+        found += filter(None, [word[: len(word) - closing], *")" * closing])
+        limits.check("the nesting of the brackets", depth, limits.BRACKETS)
+        depth, within = depth - closing, max(within + closing, 0)
+    if depth:
+        raise InputError("a bracket is opened and never closed.")
+    return found
+
+
+def _share(text: str, what: str) -> float:
+    """Of `0.3` or `30%`."""
+    number = plain_number(text.removesuffix("%").strip())
+    if number is None:
+        raise InputError(f"{quoted(text)} is not a number for {what}.")
+    return float(f"{number / 100:.12g}") if text.endswith("%") else number
+
+
+def _joined(words: list[str]) -> str:
+    text = " ".join(words)
+    return text.replace("\0", "") if text.startswith("\0") else text.replace("\0", "").strip("'")
+
+
+def _is_count(word: str) -> bool:
+    return word.isdecimal() and len(word) < 10 and int(word) > 0
+
+
+def _kind(intent: str) -> type[Command]:
+    """`/more` has no class, and takes no arguments."""
+    return KINDS.get(intent, Unknown)
+
+
+def _aim(words: list[str]) -> tuple[Slot, ...]:
+    """Of `/cutoff 0.3` and `/cutoff approve=70%`."""
+    if (form := words[0].lower()) in forms_of(Cutoff) and words[1:2] == ["="]:
+        return Slot("form", value=form), Slot("figure", value=_share(_joined(words[2:3]), form))
+    return (Slot("figure", value=_share(form, "a cut-off")),) if re.fullmatch(r"-?[\d.]+%?", form) else ()
+
+
+def _cases(intent: str, words: list[str]) -> Request:
+    ids = [word for word in words if word.lower() not in ("case", "and", "with", "vs", "to")] or words
+    if intent == "compare":
+        return Request(
+            intent, tuple(Slot("case", value=_joined([word])) for word in dict.fromkeys([*ids[:1], *ids[-1:]]))
+        )
+    if ids and ids[0] not in ("next", "previous"):
+        return Request(intent, (Slot("case", value=_joined(ids)),))
+    sides = (Slot("side", value=_SIDES[word]) for word in ids[1:] if word in _SIDES)
+    return Request(intent, (Slot(ids[0] if ids else "next"), *sides))
+
+
+class Slash:
+    def __init__(self, values: Values, nodes: list[str]) -> None:
+        self._values, self._nodes = values, nodes
+        columns = values.columns.values()
+        self._names = {name_key(alias): c.name for c in columns for alias in (*c.aliases, c.label) if alias}
+        self._names |= {name_key(node): node for node in nodes} | {node: node for node in nodes}
+
+    def parse(self, text: str) -> Request:
+        command, _, arguments = " ".join(text.split()).removeprefix("/").partition(" ")
+        intent, words = _ALIASES.get(command.lower(), command.lower()), _words(arguments)
+        if intent not in INTENTS:
+            error = unknown("command", f"/{command}", [f"/{name}" for name in INTENTS])
+            raise CommandError(str(error), Request("unknown", (Slot("case"),) * (nearest(intent, INTENTS) == "open")))
+        try:
+            is_of_ids = intent in ("open", "compare") and not any(map(_OPERATOR.fullmatch, words))
+            return _cases(intent, words) if is_of_ids else self._request(intent, _with_brackets(words))
+        except InputError as error:
+            named = [Slot("case", value=_joined([case])) for word, case in pairwise(words) if word.lower() == "case"]
+            raise CommandError(str(error), Request(intent, tuple(named))) from error
+
+    def _request(self, intent: str, words: list[str]) -> Request:
+        request, section, loose = Request(intent), "topic", []
+        kind, previous, formula = _kind(intent), "", []
+        while words:
+            word, (size, node) = words[0].lower(), self._name_at(words)
+            is_result = word in RESULTS and (intent == "open" or kind.takes("group"))
+            if word in ("(", ")"):
+                formula, size = [*formula, word], 1
+            elif kind.takes("figure") and (aim := _aim(words)):
+                request, size = replace(request, slots=(*request.slots, *aim)), 2 * len(aim) - 1
+            elif (
+                words[size : size + 1]
+                and _OPERATOR.fullmatch(words[size])
+                and (node or word == PREDICTION or is_result)
+            ):
+                end = self._end_of_value(words, size + 1)
+                slot, size = (
+                    self.clause(word if is_result else node or word, words[size], _joined(words[size + 1 : end])),
+                    end,
+                )
+                if slot.role == "set" and (section == "where" or (kind.equals_is_a_filter and section != "if")):
+                    loose += [(slot, replace(slot, role="="))] * (previous not in ("where", "and", "or", "("))
+                    slot = replace(slot, role="=")
+                request = _with(request, slot)
+                formula += [slot] * (slot.role in COMPARISONS)
+            elif word == "by" and kind.takes("by") and words[1:]:
+                size, node = (1, words[1].lower()) if words[1].lower() in RESULTS else self._name_at(words[1:])
+                if node not in self._values.columns and words[1].lower() == PREDICTION:
+                    size, node = 1, PREDICTION
+                if node not in (*self._values.columns, *GROUPINGS):
+                    raise unknown("column", _joined(words[1:]), [*self._values.columns, *RESULTS])
+                request, size = _with(request, Slot("by", str(node))), size + 1
+            elif word == RISK and intent == "drift":
+                request, size = _with(request, Slot("topic", RISK)), 1
+            elif word in ("and", "or") and size == 1:
+                formula.append(word)
+            elif node and (size > 1 or word not in KEYWORDS):
+                request = _with(request, Slot(section if section in ("only", "not") else "topic", node))
+            elif word in _SECTIONS:
+                section = _SECTIONS[word]
+            else:
+                request, size = self._keyword(request, words)
+            previous, words = word, words[size:]
+        request = replace(request, formula=tuple(formula))
+        if intent == "what_if" and not request.having(*CHANGES):
+            # In `where age<25 duration=12`, what no "and" or "or" joins to the filters is the change.
+            changes = {condition: change for change, condition in loose}
+            return replace(request, slots=tuple(changes.get(slot, slot) for slot in request.slots))
+        if kind.takes("values") and request.having("add", "scale") and not request.having(*COMPARISONS):
+            raise InputError(f"/{intent} takes values, as in NAME = VALUE. To add or scale, use /what_if.")
+        return request
+
+    def _keyword(self, request: Request, words: list[str]) -> tuple[Request, int]:
+        """The request with what this word says, and how many words that took."""
+        intent, word, following = request.act, words[0].lower(), _joined(words[1:2])
+        if word == "case" and following:
+            return _with(request, Slot("case", value=following)), 2
+        if word in _COUNTS and _is_count(following):
+            return _with(request, Slot(_COUNTS[word], value=int(following))), 2
+        if word == "given" and following in _SIDES:
+            return _with(request, Slot("side", value=_SIDES[following])), 2
+        if _is_count(word):
+            role = "top" if request.text("form") in ("riskiest", "safest") else _kind(intent).bare_number
+            return _with(request, Slot(role, value=word if role == "case" else int(word))), 1
+        if word in forms_of(_kind(intent)):
+            return _with(request, Slot("form", value=word)), 1
+        if word in _SCOPES:
+            return replace(request, scope=_SCOPES[word]), 1
+        if word not in (PREDICTION, "the", "top"):
+            name = next((words[:at] for at, other in enumerate(words) if at and _OPERATOR.fullmatch(other)), words)
+            raise unknown("column or concept", _joined(name), self._nodes)
+        return request, 1
+
+    def _name_at(self, words: list[str]) -> tuple[int, str | None]:
+        """The longest run of words that names a node."""
+        ends = (at for at, word in enumerate(words[:14]) if _OPERATOR.fullmatch(word) or word in ("(", ")"))
+        longest = next(ends, min(len(words), 14))
+        for size in range(1 if words[0].startswith("\0") else longest, 0, -1):
+            text = _joined(words[:size])
+            if (node := self._node(text)) and not any(word.startswith("\0") for word in words[1:size]):
+                return size, node
+        return 1, None
+
+    def _node(self, text: str) -> str | None:
+        return self._names.get(text) or self._names.get(name_key(text))
+
+    def _end_of_value(self, words: list[str], start: int) -> int:
+        """A value runs up to a keyword or to the next `name=`."""
+        if words[start : start + 1] and words[start].startswith("\0"):
+            return start + 1
+        operator = next((at for at in range(start + 2, len(words)) if _OPERATOR.fullmatch(words[at])), None)
+        end = len(words)
+        if operator is not None:
+            names = (at for at in range(start + 1, operator) if self._name_at(words[at:])[0] == operator - at)
+            end = next(names, operator - 1)
+        end = next((at for at in range(start + 1, end) if self._is_a_keyword(words[at:])), end)
+        return end - (end > start + 1 and words[end - 1].lower() in ("and", "or"))
+
+    def _is_a_keyword(self, words: list[str]) -> bool:
+        """Whether the words start with a keyword. One that can be part of a value counts only before its argument."""
+        word, following = words[0].lower(), _joined(words[1:2])
+        return (
+            word in ("where", "only", "top", "all", "by", "(", ")")
+            or (word in _SECTIONS and bool(following and self._name_at(words[1:])[1]))
+            or (word in _COUNTS and _is_count(following))
+            or (word == "given" and following in _SIDES)
+            or (word == "case" and any(map(str.isdigit, following)))
+        )
+
+    def clause(self, name: str, op: str, text: str) -> Slot:
+        """A change or a filter. A column's `=` is read as a change."""
+        name, columns = name if name in RESULTS else self._node(name) or name, self._values.columns
+        if name in RESULTS:
+            return self._of_a_result(name, "=" if op == "==" else op, text)
+        if name not in columns and name != PREDICTION:
+            raise InputError(f"{quoted(name)} is a concept, so it has no value of its own. Name one of its columns.")
+        if name not in columns and op not in ("=", "==", "!="):
+            raise InputError(f"the {PREDICTION} is high or low, so it takes only = or !=.")
+        if op in ("+=", "-=", "*="):
+            return self._difference(name, op, text)
+        if (value := self._value(name, text)) is None and op[0] in "<>":
+            raise InputError("a missing value has no size, so it takes only = or !=.")
+        if op != "=" or name not in columns:
+            return Slot("=" if op == "==" else op, name, value)
+        spoken, stored = "".join(token.unit for token in tokenise(text[:80])), self._values.units.get(name, "")
+        return Slot("set", name, value, spoken if is_time(spoken) and is_time(stored) and spoken != stored else "")
+
+    def _of_a_result(self, name: str, op: str, text: str) -> Slot:
+        if op not in (COMPARISONS if name == RISK else ("=", "!=")):
+            raise InputError(f"{name} takes {'a comparison' if name == RISK else 'only = or !='}.")
+        if name == RISK and not 0 <= _share(text, RISK) <= 1:
+            raise InputError(f"a risk lies between 0 and 1, as in {RISK}>0.3 or {RISK}>30%.")
+        if name == REASON and self._node(text) not in (inputs := self._values.model.inputs):
+            raise unknown("scored column", text, inputs)
+        return Slot(op, name, _share(text, RISK) if name == RISK else self._node(text))
+
+    def _difference(self, name: str, op: str, text: str) -> Slot:
+        tokens = tokenise(text)
+        if len(tokens) != 1 or tokens[0].number is None:
+            raise InputError(f"{quoted(text)} is not a number to change {quoted(name)} by.")
+        if op == "*=":
+            return Slot("scale", name, tokens[0].number / (100 if tokens[0].unit == "%" else 1))
+        operation, value = self._values.difference(name, tokens[0], -1 if op == "-=" else 1)
+        return Slot(operation, name, value)
+
+    def _value(self, name: str, text: str) -> Value:
+        if name not in self._values.columns:
+            if (side := text.lower().removesuffix(" risk")) not in _SIDES:
+                raise unknown("decision", text, _SIDES)
+            return side
+        column, tokens = self._values.columns[name], tokenise(text)
+        try:
+            return self._values.named(name, text)
+        except KeyError:
+            pass
+        if column.holds == "number" and (number := plain_number(text)) is not None and is_quantity(number):
+            return number
+        if len(tokens) == 1 and tokens[0].number is not None and self._values.fits_unit(name, tokens[0]) is not False:
+            read = self._values.quantity if column.is_numeric else self._values.category_for
+            if (value := read(name, tokens[0])) is not None:
+                return value
+        if column.is_numeric:
+            raise InputError(f"{quoted(text)} is not a {column.holds} that {quoted(name)} can hold.")
+        raise unknown("value", text, self._values.categories(name), f"in {quoted(name)}")
+
+
+def _with(request: Request, slot: Slot) -> Request:
+    return replace(request, slots=(*request.slots, slot))

@@ -1,0 +1,78 @@
+"""Each command's one slash form, which `slash.py` reads back as the same command."""
+
+import re
+
+import numpy as np
+
+from ....explainers.cohorts import RESULTS, Filter, Group
+from ....explainers.what_if import Change
+from ....models.columns.units import conversion
+from ...commands.base import Command
+from ...commands.call import Open
+from ...commands.many_cases import OfOutcomes
+from ...language.values import Values
+from .slash import KEYWORDS
+
+_PLAIN = re.compile(r"[\w.][\w.+/-]*(?<![-+])")
+_TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except"}
+
+
+def _word(text: str) -> str:
+    is_plain = text in RESULTS or (_PLAIN.fullmatch(text) and text.lower() not in _TAKEN)
+    return text if is_plain else '"' + text.replace('"', '""') + '"'
+
+
+def _number(number: float) -> str:
+    return np.format_float_positional(number, trim="-")
+
+
+def _clause(clause: Change | Filter, values: Values, unit: str = "") -> str:
+    name, value, column = _word(clause.feature), clause.value, values.columns.get(clause.feature)
+    if clause.op in ("add", "scale") and isinstance(value, float):
+        op, size = ("*=", value) if clause.op == "scale" else ("+=" if value >= 0 else "-=", abs(value))
+        # Three decimals could be read as thousands.
+        return name + op + re.sub(r"(\.\d{3})$", r"\g<1>0", _number(size))
+    op = "=" if clause.op == "set" else clause.op
+    if isinstance(value, float) and (factor := conversion(unit, values.units.get(clause.feature, ""))):
+        count = float(f"{value / factor:.10g}")
+        return f'{name}{op}"{_number(count)} {unit}{"s" * (count != 1)}"'
+    stored = column.stored(value) if column else value
+    return name + op + ("missing" if stored is None else _word(stored) if isinstance(stored, str) else _number(stored))
+
+
+def _conditions(group: Group, values: Values) -> str:
+    plain = (_clause(condition, values) for condition in group.where)
+    return f" {group.join} ".join([*plain, *(f"({_conditions(part, values)})" for part in group.parts)])
+
+
+def _form(command: Command) -> str:
+    held = command.arguments
+    if held.figure is not None:
+        return f"{held.form}=" * bool(held.form) + _number(held.figure)
+    return "" if isinstance(command, Open) else held.form
+
+
+def slash_form(command: Command, values: Values) -> str:
+    held = command.arguments
+    where = _conditions(held.group or Group(held.bounds), values)
+    is_of_all = held.group == Group() and command.is_about_a_case and held.form not in ("riskiest", "safest")
+    is_named_by_values = held.nodes == tuple(dict.fromkeys(value.feature for value in held.values))
+    counts = {"top": held.top, "after": held.skip, "step": held.step}
+    words = [
+        f"/{command.intent}",
+        _form(command),
+        *(_word(case) for case in (held.case, held.other) if case is not None),
+        *(f"{word} {count}" for word, count in counts.items() if count),
+        held.premise and ("given high" if held.premise == "risky" else "given low"),
+        "all" * is_of_all,
+        "own" * (held.with_case or (command.is_about_the_open_case and not command.is_about_a_case)),
+        *map(_word, () if is_named_by_values else held.nodes),
+        held.by and f"by {_word(held.by)}",
+        held.only and " ".join(["only", *map(_word, held.only)]),
+        held.exclude and " ".join(["not", *map(_word, held.exclude)]),
+        "if" * (bool(held.changes) and (command.equals_is_a_filter or isinstance(command, OfOutcomes))),
+        *(_clause(change, values) for change in (*held.values, *held.changes[:-1])),
+        *(_clause(change, values, held.unit) for change in held.changes[-1:]),
+        where and f"where {where}",
+    ]
+    return " ".join(word for word in words if word)

@@ -1,0 +1,1 @@
+"""Guards stand after every reader of free text. They see its candidates and the words, and not how it read them."""

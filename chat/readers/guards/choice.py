@@ -1,0 +1,103 @@
+"""Carry the best candidate out, or ask back. The more a mistake would cost, the surer the candidate must be."""
+
+from collections.abc import Sequence
+
+from ....explainers.what_if import Change
+from ...commands.base import Unknown
+from ...commands.call import Close, Dispute, Notice, Open, Reopen
+from ...commands.changes import Reset, Undo, WhatIf
+from ...dialogue.context import Context
+from ...dialogue.refusals import Unsure
+from ...dialogue.requests import Request, Resolved
+from ...language import cues
+from ...language.tokens import Token
+from ...language.values import Values
+from ..protocol import Candidate, Message
+from .opening import evidence_for_opening
+
+_TO_ACT = 0.5
+_LEAD_TO_ANSWER, _LEAD_TO_EDIT = 1.3, 1.75
+"""The best candidate must be so many times as likely as the next."""
+_TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
+_TO_OFFER, _TO_OFFER_AS_A_RIVAL = 0.08, 0.3
+_MOST_CHOICES = 3
+_CLAUSE_ENDS = {",", ".", ";", ":", "?", "!", "-", "but", "so", "just"}
+_NOT_UNDERSTOOD = Resolved(Request("unknown"), (Unknown(),))
+
+
+def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Message, context: Context) -> Resolved:
+    """The candidate to carry out for the request that has these tokens, or a question back in its place."""
+    if not candidates:
+        return _NOT_UNDERSTOOD
+    best, values = candidates[0].resolved, context.resources.values
+    if _is_forbidden(best, tokens):
+        return Resolved(Request("stay", is_in_words=True), (Unknown("stay"),))
+    offers = [c.resolved for c in candidates if c.chance > _TO_OFFER and _can_be_offered(c.resolved)]
+    rivals = [c.resolved for c in candidates[1:] if c.chance >= _TO_OFFER_AS_A_RIVAL and _can_be_offered(c.resolved)]
+    if best.asks_nothing and not rivals:
+        return best
+    if far := far_value(best, values):
+        return _asking([best, *(rival for rival in rivals if not far_value(rival, values))], far=far)
+    if not best.asks_nothing and _is_sure(candidates, tokens, context):
+        unused = _unused_words(best, tokens, message)
+        return _asking([best], unused=unused) if unused else best
+    if len(offers) == 1:
+        return _asking(offers, unused=_unused_words(offers[0], tokens, message))
+    if offers:
+        return _asking(offers, words=_words_in_doubt(offers[0], offers[1], tokens, message))
+    return best if best.failure else _NOT_UNDERSTOOD
+
+
+def far_value(resolved: Resolved, values: Values) -> Change | None:
+    """A value that the request itself sets far outside its column's range."""
+    said = {slot.change for slot in resolved.request.having("set")}
+    changes = (change for command in resolved.commands for change in command.arguments.changes)
+    return next((change for change in changes if change in said and values.is_far(change.feature, change.value)), None)
+
+
+def _can_be_offered(resolved: Resolved) -> bool:
+    return bool(resolved.commands) and not resolved.asks_nothing and not isinstance(resolved.commands[-1], Unknown)
+
+
+def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: Context) -> bool:
+    best, commands = candidates[0], candidates[0].resolved.commands
+    evidence = evidence_for_opening(best.resolved, tokens, context)
+    if evidence == "many values":
+        return True  # They are said back in full, and open nobody's record.
+    # That another case is meant must be sure, even where what is asked of it is less so.
+    if evidence and sum(c.chance for c in candidates if c.resolved.commands[:1] == commands[:1]) < _TO_OPEN[evidence]:
+        return False
+    is_editing = any(isinstance(c, Undo | Reset | Reopen) or (isinstance(c, WhatIf) and c.changes) for c in commands)
+    lead = _LEAD_TO_EDIT if is_editing else _LEAD_TO_ANSWER
+    return best.chance >= _TO_ACT and all(best.chance >= lead * other.chance for other in candidates[1:2])
+
+
+def _is_forbidden(resolved: Resolved, tokens: Sequence[Token]) -> bool:
+    """Whether the words say "do not" of an action that these commands would take."""
+    if not any(isinstance(c, Open | Close | WhatIf | Undo | Reset | Notice | Dispute) for c in resolved.commands):
+        return False
+    texts = [token.text for token in tokens]
+    for end in [slot.span.start for slot in resolved.request.slots if slot.span] or [len(texts)]:
+        start = max((at + 1 for at in range(end) if texts[at] in _CLAUSE_ENDS and at + 1 < len(texts)), default=0)
+        clause = texts[start:end]
+        at = next((at for at in range(len(clause)) if cues.phrase_at(clause, at, cues.words("forbidding"))), None)
+        if at is None or not cues.words("fillers").union(("i", "we")).issuperset(clause[:at]):
+            return False
+    return True
+
+
+def _asking(offers: Sequence[Resolved], words: str = "", unused: str = "", far: Change | None = None) -> Resolved:
+    choices = tuple(offer.commands for offer in offers[:_MOST_CHOICES])
+    return Resolved(Request("clarify"), failure=Unsure(choices, words, unused, far))
+
+
+def _unused_words(resolved: Resolved, tokens: Sequence[Token], message: Message) -> str:
+    """The first words that name something which the commands leave out."""
+    return next((message.quoted(slot.span.of(tokens)) for slot in resolved.unused if slot.span), "")
+
+
+def _words_in_doubt(first: Resolved, second: Resolved, tokens: Sequence[Token], message: Message) -> str:
+    """The words that two candidates take differently, if they differ in nothing else."""
+    spans = {slot.span for slot in set(first.request.slots) ^ set(second.request.slots)}
+    span = spans.pop() if len(spans) == 1 and first.intent == second.intent else None
+    return message.quoted(span.of(tokens)) if span else ""

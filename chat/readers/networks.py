@@ -1,0 +1,166 @@
+"""The trained networks, run in NumPy. The tagger marks where each request starts, its act, and each word's role.
+
+The tagger's body is the language model with a small trained difference to its weights or, where that model cannot be
+had, a few convolutions over spelling. Each network is a file of plain arrays in `weights/`, which also holds the names
+of its inputs and outputs.
+"""
+
+import threading
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...models.base.errors import InputError
+from ...models.embedding.encoder import adapted_encoder, is_on_this_machine, kept_vectors, onnx_encoder
+
+WEIGHTS = Path(__file__).with_name("weights")
+BUCKETS, DILATIONS, MEANING_SIZE = 2**13, (1, 2, 1, 4), 384
+
+_LOADING = threading.Lock()
+Arrays = dict[str, np.ndarray]
+Features = Mapping[str, ArrayLike]
+"""From each feature's name to its value in each row, or to its one value in all rows."""
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+
+
+def matrix_of(features: Features, names: Sequence[str], rows: int) -> np.ndarray:
+    """A column for each name. A feature that is not given is 0."""
+    matrix = np.zeros((rows, len(names)), np.float32)
+    for at, name in enumerate(names):
+        if name in features:
+            matrix[:, at] = features[name]
+    return matrix
+
+
+class Layers:
+    """The arrays of one file. The layer `x` is `x.weight`, perhaps `x.bias`, and perhaps `x.names`."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.names = cache(lambda layer: arrays[f"{layer}.names"].astype(str).tolist())
+        """The names of a layer's inputs or, for a layer that classifies, of its outputs."""
+
+    def apply(self, layer: str, inputs: np.ndarray) -> np.ndarray:
+        return inputs @ self.arrays[f"{layer}.weight"].T + self.arrays.get(f"{layer}.bias", 0)
+
+
+@dataclass(frozen=True)
+class Tags:
+    """The tagger's vectors and logits, a row for each token."""
+
+    vectors: np.ndarray
+    starts_request: np.ndarray
+    starts_span: np.ndarray
+    acts: np.ndarray
+    scopes: np.ndarray
+    roles: np.ndarray
+
+
+class Network(Layers):
+    """A tagger, and the rankers that were fitted to it."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        super().__init__(arrays)
+        self.acts, self.roles = self.names("act"), self.names("role")
+        self.habits = dict(zip(self.names("habits"), arrays["habits.count"].tolist(), strict=True))
+        self.has_language_model = "body.grams.weight" not in arrays
+        if self.has_language_model:
+            layers = [key.removeprefix("body.").removesuffix(".down") for key in arrays if key.endswith(".down")]
+            differences = {name: (arrays[f"body.{name}.down"], arrays[f"body.{name}.up"]) for name in layers}
+            self._body, encode, self.meanings_of_names = adapted_encoder(differences), onnx_encoder(), kept_vectors
+        else:
+            self._body, encode, self.meanings_of_names = partial(convolutions, self), spelling_vectors, spelling_vectors
+        self.meaning = lru_cache(maxsize=50_000)(lambda text: encode([text])[0])
+        """A text's vector, from an encoder that was not trained on questions."""
+
+    def tags(self, words: Sequence[str], signals: Features) -> Tags:
+        vectors = self._body(words, self.apply("signals", matrix_of(signals, self.names("signals"), len(words))))
+        starts, acts, scopes, roles = (self.apply(layer, vectors) for layer in ("starts", "act", "scope", "role"))
+        return Tags(vectors, starts[:, 0], starts[:, 1], acts, scopes, roles)
+
+    def query(self, span: np.ndarray) -> np.ndarray:
+        """A vector whose product with an option's vector says how well this span's vector fits that option."""
+        return self.apply("query", span)
+
+    def attachments(self, value: np.ndarray, names: np.ndarray) -> np.ndarray:
+        """For each span that names a column, the logit that this value belongs to it."""
+        return self.apply("name", names) @ self.apply("value", value)
+
+    def link_log_chances(self, evidence: Features, rows: int) -> np.ndarray:
+        """From the evidence for each option, by a linear layer and one hidden layer."""
+        inputs = matrix_of(evidence, self.names("links"), rows)
+        hidden = np.maximum(self.apply("links.hidden", inputs), 0)
+        return log_softmax((self.apply("links.direct", inputs) + self.apply("links.out", hidden))[:, 0])
+
+    def weighed(self, ranker: str, features: Features, rows: int) -> np.ndarray:
+        """Each row's score from a linear ranker."""
+        return self.apply(ranker, matrix_of(features, self.names(ranker), rows))
+
+
+@lru_cache(maxsize=50_000)
+def grams(word: str) -> list[int]:
+    """The word and its runs of letters, hashed."""
+    padded = f" {word} "
+    runs = [padded[at : at + size] for size in (3, 4) for at in range(len(padded) - size + 1)]
+    return [zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in (f"w{word}", f"v{word}", *runs)]
+
+
+def spelling_vectors(texts: Sequence[str]) -> np.ndarray:
+    """An `Encoder` under which only texts that are spelt alike are alike."""
+    vectors = np.full((len(texts), MEANING_SIZE), 1e-6, dtype=np.float32)
+    for vector, text in zip(vectors, texts, strict=True):
+        for gram in (gram for word in text.lower().split() for gram in grams(word)):
+            vector[gram % MEANING_SIZE] += 1 if gram // MEANING_SIZE % 2 else -1
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def convolutions(layers: Layers, words: Sequence[str], added: np.ndarray) -> np.ndarray:
+    """Each word's vector in its context, from its spelling and the vector that is added to it."""
+
+    def normalise(rows: np.ndarray) -> np.ndarray:
+        return (rows - rows.mean(axis=1, keepdims=True)) / np.sqrt(rows.var(axis=1, keepdims=True) + 1e-5)
+
+    rows = normalise(np.array([layers.arrays["body.grams.weight"][grams(word)].mean(axis=0) for word in words]) + added)
+    for at, step in enumerate(DILATIONS):
+        padded = np.pad(rows, ((step, step), (0, 0)))
+        seen = np.hstack([padded[: -2 * step], rows, padded[2 * step :], np.tile(rows.max(axis=0), (len(rows), 1))])
+        rows = normalise(rows + np.maximum(layers.apply(f"body.layers.{at}", seen), 0))
+    return rows
+
+
+def widened(arrays: Mapping[str, np.ndarray]) -> Arrays:
+    """Weights are stored in 16 bits, and used in 32."""
+    return {name: array.astype(np.float32) if array.dtype == np.float16 else array for name, array in arrays.items()}
+
+
+def stored_arrays(name: str) -> Arrays:
+    with np.load(WEIGHTS / f"{name}.npz", allow_pickle=False) as file:
+        return widened(file)
+
+
+def trained_network() -> Network:
+    """The best network to be had. It is settled once, so that a text always gets the same reading."""
+    with _LOADING:
+        return _loaded_network()
+
+
+def load_meanwhile() -> None:
+    """Load the network beside the imports, since most of that work leaves Python free. A download is left until due."""
+    if is_on_this_machine():
+        threading.Thread(target=trained_network).start()
+
+
+@cache
+def _loaded_network() -> Network:
+    try:
+        return Network(stored_arrays("full"))
+    except InputError:
+        return Network(stored_arrays("spelling"))

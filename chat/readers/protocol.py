@@ -1,0 +1,61 @@
+"""What every reader of messages offers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from ...models.base import limits
+from ..dialogue.context import Context
+from ..dialogue.requests import Request, Resolved
+from ..language.lexicon import Lexicon
+from ..language.tokens import Token, normalised
+from ..resolving.resolve import resolve
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    lexicon: Callable[[], Lexicon]
+    """Built on first use, since slash commands need none."""
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        tokens = self.lexicon().tokenise(self.text)
+        limits.check("the number of words in that question", len(tokens), limits.QUESTION_PIECES)
+        return tokens
+
+    def quoted(self, tokens: Sequence[Token]) -> str:
+        """A run of its tokens, as the user typed them."""
+        return normalised(self.text)[tokens[0].start : tokens[-1].end][:80]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One thing that a request may mean."""
+
+    resolved: Resolved
+    chance: float = 1.0
+
+
+@dataclass(frozen=True)
+class Part:
+    """One request of a message."""
+
+    candidates: Callable[[Context], list[Candidate]]
+    """Its candidates, the likeliest first, in the context that the requests before it have left."""
+    tokens: Sequence[Token] = ()
+    """Its words. The spans of its slots count from the first of them."""
+
+    @classmethod
+    def certain(cls, request: Request) -> "Part":
+        return cls(lambda context: [Candidate(resolve(request, context))])
+
+
+class Reader(Protocol):
+    is_guarded: bool
+    """It can be mistaken, so its candidates pass the guards."""
+
+    def read(self, message: Message, context: Context) -> tuple[list[Part], str]:
+        """The requests that it finds, and any text that it leaves to the next reader."""
+        ...
