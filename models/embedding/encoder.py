@@ -26,7 +26,7 @@ _LONGEST_TEXT, _PIECES_OF_A_WORD = 256, 4
 
 
 def is_on_this_machine() -> bool:
-    return all(hub.cached(file).exists() for file in (_TOKENIZER_FILE, _MODEL_FILE))
+    return all(hub.cached(file) for file in (_TOKENIZER_FILE, _MODEL_FILE))
 
 
 @cache

@@ -21,7 +21,7 @@ def quieten_libraries() -> None:
 
 
 def require_hub(repository: str, file: str, revision: str | None = None) -> None:
-    """A download retries for half a minute where there is no network, and this asks once."""
+    """Fail at once if the hub is out of reach. A download would retry for half a minute."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     try:
@@ -33,39 +33,38 @@ def require_hub(repository: str, file: str, revision: str | None = None) -> None
         ) from error
 
 
-def cached(file: str) -> Path:
-    """Where the hub's client keeps it. Importing the client to ask would take longer than loading the file."""
+def cached(file: str) -> str | None:
+    """The file's path in the hub's cache, or None if it has not been fetched."""
     quieten_libraries()
-    from huggingface_hub import constants
+    from huggingface_hub import try_to_load_from_cache
 
-    return Path(constants.HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, file)
+    path = try_to_load_from_cache(REPOSITORY, file, revision=REVISION)
+    return path if isinstance(path, str) else None
 
 
 def loaded(file: str, load: Callable[[str], T]) -> T:
-    """A file that is missing, or does not load, is fetched."""
-    with suppress(Exception):  # The libraries that read these files share no class of error.
-        return load(str(cached(file)))
+    """Load one of the encoder's files. One that is missing, or does not load, is fetched first."""
+    if path := cached(file):
+        with suppress(Exception):  # The libraries that read these files share no class of error.
+            return load(path)
     from huggingface_hub import hf_hub_download
 
-    is_damaged = cached(file).exists()
     try:
         require_hub(REPOSITORY, file, REVISION)
-        return load(hf_hub_download(REPOSITORY, file, revision=REVISION, force_download=is_damaged))
+        return load(hf_hub_download(REPOSITORY, file, revision=REVISION, force_download=bool(path)))
     except Exception as error:
-        if is_damaged:
+        if path:
             raise InputError(
-                f"the encoder's file {cached(file)} is damaged, and could not be fetched again. Run whyrisk once with "
+                f"the encoder's file {path} is damaged, and could not be fetched again. Run whyrisk once with "
                 "the model hub in reach, or copy that file from another machine."
             ) from error
-        raise (
-            error
-            if isinstance(error, InputError)
-            else InputError(f"the download of the encoder {quoted(REPOSITORY)} failed: {error}")
-        ) from None
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"the download of the encoder {quoted(REPOSITORY)} failed: {error}") from None
 
 
 def derived(name: str, make: Callable[[], bytes], load: Callable[[str | bytes], T]) -> T:
-    """Something that is worked out from the encoder, and kept beside it where that can be done."""
+    """Load something that is computed from the encoder. It is kept in the hub's folder for assets, if writable."""
     quieten_libraries()
     from huggingface_hub import constants
 
