@@ -13,11 +13,10 @@ from ...explainers.causal_arguments import Situation
 from ...explainers.causal_summaries import situation_after
 from ...explainers.scoring import Reason, Scorer, Verdict
 from ...explainers.what_if import Change, apply_changes, completed
-from ...models.cam.model import CAM
 from ...models.cases.scales import OffScale, off_scale
 from ...models.cases.typed import CaseRecord, Cases
 from ...models.columns.column import Value
-from ...models.protocol import RiskModel
+from ...models.protocol import ArgumentTree, RiskModel
 from ..commands.base import History
 from .refusals import Unanswerable
 from .resources import Resources
@@ -154,7 +153,7 @@ class Context:
         return self.resources.scorer
 
     @property
-    def argument_tree(self) -> CAM:
+    def argument_tree(self) -> ArgumentTree:
         if (tree := self.scoring.argument_tree) is None:
             raise Unanswerable("needs_weights")
         return tree

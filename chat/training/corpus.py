@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...models.cam.model import CAM
 from ...models.embedding.encoder import known_words
 from ..dialogue.resources import Resources
 from ..dialogue.state import State
@@ -48,8 +49,8 @@ class Table:
 
     def __init__(self, file: Calls, english: Mapping[str, int]) -> None:
         self.calls, self.resources = file.calls, resources_for(file)
-        tree = self.resources.model.argument_tree
-        assert tree
+        tree = self.resources.model
+        assert isinstance(tree, CAM)
         self.lexicons = [Lexicon(model, self.resources.source, english) for model in namings(tree)]
         lines = [line for call in file.calls for line in call]
         self.asides = [message_of(line).text for line in lines if acts_of(line) == ["aside"] and len(line) < 80]

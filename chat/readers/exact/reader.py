@@ -3,6 +3,7 @@
 import re
 
 from ....models.base import limits
+from ....models.base.currencies import SYMBOLS
 from ....models.base.errors import InputError
 from ...commands.call import Open
 from ...commands.changes import Recourse
@@ -16,7 +17,7 @@ from .slash import Slash
 _INTERVENTION = re.compile(r"(?:do|set)\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
 _FIELD_ENDS = re.compile(r"\s*(?:\n|;|,(?!\d)|[.?](?= |$))\s*")
 _FIELD = re.compile(r"(?:[-*•] )?([^:=]{1,80}?)\s*[:=]\s*(.+)")
-_STRAY_SIGNS = re.compile(r"\s+[^\w%$€£+]+$")
+_STRAY_SIGNS = re.compile(rf"\s+[^\w%{SYMBOLS}+]+$")
 _OPENING = re.compile(r"open (?:case )?#?(\S*\d\S*)", re.IGNORECASE)
 _CHOICE = re.compile(r"#?(\d)[.)]?")
 
