@@ -21,6 +21,7 @@ _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_neg
 
 
 def _labelled(cohort: Cohort) -> Cohort:
+    """The part of the cohort whose true outcome is recorded."""
     outcomes = cohort.population.outcomes
     if outcomes is None or not len(rows := cohort.rows[~np.isnan(outcomes[cohort.rows])]):
         raise Unanswerable("no_outcomes")
@@ -28,6 +29,7 @@ def _labelled(cohort: Cohort) -> Cohort:
 
 
 def _measured(population: Any, segment: Segment) -> tuple[Measured, dict[str, Any]]:
+    """A segment's performance, and the figures for its row of the table."""
     truth, risks = population.outcomes[segment.rows] == 1, population.risks[segment.rows]
     found = performance(truth, population.is_risky[segment.rows], (population.logits[segment.rows], risks))
     figures = {name: getattr(found, name) for name in _IN_THE_TABLE}
@@ -35,6 +37,7 @@ def _measured(population: Any, segment: Segment) -> tuple[Measured, dict[str, An
 
 
 def metrics(context: Context, command: Performance | Mistakes) -> Answer:
+    """The model's performance on the cohort, or on each segment if the command breaks it down `by` a column."""
     facts = {"validation": context.scoring.training.validation, "found": None, "by": command.by}
     population = context.resources.population
     if command.group == Group() and not command.by and (population is None or population.outcomes is None):

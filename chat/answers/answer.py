@@ -35,6 +35,7 @@ class Answer:
     state: State | None = None
     """The state after the answer, or None if it is unchanged."""
     is_about_case: bool = True
+    """It speaks of the open case as it stands, under any what-ifs."""
     is_for_the_customer: bool = False
     covers_what_ifs: bool = False
     """The template says which what-ifs are in force, so no remark on them is added."""
@@ -47,11 +48,13 @@ class Answer:
     items_given: int = 0
     """How many items of a longer list it gave, so that "more" can go on from there."""
     reasons: Sequence[Reason] = ()
+    """The arguments that SSC gives, which may be concepts."""
     factors: Sequence[Reason] = ()
+    """Single columns, each with its share of the risk."""
     edges: Sequence[tuple[Any, ...]] = ()
     """Source, target, relation and, if there are any, the witnesses."""
     plans: Sequence[Plan] = ()
-    """The risk is NaN where a causal model has none."""
+    """The plans of advice. A plan's risk is NaN where a causal model gives none."""
     html: str | None = None
     context: Context | None = None
     """The context of the case that the reasons and factors are about."""
@@ -66,6 +69,13 @@ class Answer:
 
 Kind = TypeVar("Kind", bound=Command)
 Setting = Literal["breakdown", "group", "open case", "causal model", "any"]
+"""When a route applies. Of those that hold for a command, the first in this order is taken.
+
+`breakdown`: the command splits its cases by a column, as in "accuracy by region".
+`group` or `open case`: it is about many cases, or it is not.
+`causal model`: the model is causal.
+`any`: always.
+"""
 
 
 @dataclass(frozen=True)

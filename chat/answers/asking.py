@@ -28,6 +28,7 @@ class Choice(Described):
     only: tuple[str, ...]
     exclude: tuple[str, ...]
     is_instead: bool
+    """It first takes back a what-if."""
     bounds: tuple[Filter, ...]
     by: str | None
 

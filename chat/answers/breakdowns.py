@@ -80,6 +80,7 @@ def statistics(context: Context, command: Statistic) -> Answer:
 
 
 def _largest(found: list[Segment]) -> list[Segment]:
+    """The largest segments, in their given order."""
     least = sorted((segment.size for segment in found), reverse=True)[:_SEGMENTS_WORKED_OUT][-1]
     return [segment for segment in found if segment.size >= least][:_SEGMENTS_WORKED_OUT]
 

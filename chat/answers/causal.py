@@ -28,15 +28,18 @@ def _edges(found: Any) -> list[tuple[Any, ...]]:
 
 
 def _has_edge(found: list[Influence]) -> bool:
+    """Whether any of the influences is an attack or a support."""
     return any(one.relation in ("support", "attack") for one in found)
 
 
 def _into(context: Context, node: str) -> list[Influence]:
+    """The influence of each of the node's parents on it, supports and attacks first."""
     found = [influence(context.situation, parent, node) for parent in context.situation.model.parents[node]]
     return sorted(found, key=lambda one: ("support", "attack", "mixed", "unordered", "none").index(one.relation))
 
 
 def _smallest_change(context: Context, node: str) -> JointSearch:
+    """Search for inputs that change the node when they move together."""
     model = context.situation.model
     inputs: dict[str, str | None] = {name: None for name in model.exogenous if name in model.ancestors[node]}
     return joint_change(context.situation, node, context.resources.cutoff if node == model.outcome else None, inputs)

@@ -81,6 +81,7 @@ def is_an_edit(command: Command) -> bool:
 
 
 def edited(context: Context, edit: Command) -> Context:
+    """The context after a what-if, an undo or a reset."""
     if isinstance(edit, WhatIf):
         return supposing(context, edit)
     if not isinstance(edit, Undo):

@@ -64,6 +64,7 @@ def histogram(context: Context, found: Statistic) -> BarChart:
 
 
 def _of_a_table(title: str, bars: list[Bar]) -> BarChart | None:
+    """A chart of a table's rows, or None if they are too few or too many to draw."""
     return BarChart(title, bars, is_signed=False) if 1 < len(bars) <= 2 * _MOST_BARS else None
 
 
@@ -78,6 +79,7 @@ def by_segment(context: Context, by: str | None, table: Sequence[dict[str, Any]]
 
 
 def by_node(context: Context, table: Sequence[dict[str, Any]], name: str, key: str) -> BarChart | None:
+    """A bar for each row, labelled by the column in `row[name]` and as long as `row[key]`."""
     shown = [row for row in table[:_MOST_BARS] if row[key] >= 0.001]
     bars = [
         Bar(context.resources.renderer.phrase("column", row[name]), row[key], figure(round(row[key], 3)))
@@ -87,6 +89,7 @@ def by_node(context: Context, table: Sequence[dict[str, Any]], name: str, key: s
 
 
 def trade_off(context: Context, table: Sequence[dict[str, Any]]) -> BarChart | None:
+    """The bad rate against the approval rate, for each cut-off. The table's first row is marked."""
     rows = sorted((row for row in table if row["bad_rate"] is not None), key=lambda row: row["cutoff"])
     bars = [
         Bar(percent(row["approval_rate"]), row["bad_rate"], percent(row["bad_rate"]), row is table[0]) for row in rows

@@ -23,11 +23,13 @@ from .members import Cohort, as_recorded, cohort_answer, cohort_of
 _ROWS_SHOWN = 8
 _RANKS_SHOWN = 5
 _LEAST_BESIDE_CONDITIONS = 0.001
+"""In a model with joint conditions, a pair whose interaction moves the risk by less is not listed."""
 
 
 def _with_warnings(
     context: Context, cohort: Cohort | None, command: Count | Decision | WhatIf, answer: Answer
 ) -> list[Answer]:
+    """The answer, after a warning if the what-if gives values unlike those that the model was fitted on."""
     if cohort is None or not context.model.scoring:
         return [answer]
     cells = {c.feature: cohort.cells(c.feature) for c in command.changes if c.feature in context.model.inputs}
@@ -36,6 +38,7 @@ def _with_warnings(
 
 
 def count(context: Context, command: Count) -> Answer | list[Answer]:
+    """How many cases meet the filters, also as a part of a wider group if there is one to compare with."""
     if command.changes:
         return decisions(context, command)
     cohort = cohort_of(context, command.group, may_be_empty=True)

@@ -60,6 +60,7 @@ def _answer_for(context: Context, command: one_case.Effect, node: str) -> Answer
 
 
 def _effect(context: Context, node: str, stated: list[Value]) -> Answer:
+    """How a node bears on the risk. `stated` holds any value that the question gives, as in "is renting bad?"."""
     model, scorer, is_leaf = context.scoring, context.scorer, node in context.scoring.inputs
     facts: dict[str, Any] = {"id": context.state.case, "is_hypothetical": bool(context.state.what_ifs)}
     facts |= {"children": [] if is_leaf else list(model.children[node]), "asked": None, "contrast": None}
@@ -106,6 +107,7 @@ def _bands(context: Context, name: str) -> tuple[Band, ...]:
 
 
 def _past_outcomes(context: Context, name: str, plain: Answer) -> Answer:
+    """Answer "why does it matter?" with the rates of bad outcomes by band, in place of the `plain` answer's words."""
     bands, found, column = _bands(context, name), plain.facts["contrast"], context.model.column[name]
     current = found and band_of(column, bands, found.value)
     other = found and found.instead and band_of(column, bands, found.instead.value)
@@ -126,6 +128,7 @@ def _past_outcomes(context: Context, name: str, plain: Answer) -> Answer:
 
 
 def _enough(context: Context, name: str, value: Value) -> Answer:
+    """Answer "is her income enough?" with the decision at this value of the column."""
     scorer, case = context.scorer, context.with_value(name, value)
     verdict, contrasted, found = scorer.verdict(case), contrast(scorer, case, name), reach(Sweep(scorer, case), name)
     facts = {"reach": found, "contrast": contrasted, "verdict": verdict, "recorded": context.case[name]}

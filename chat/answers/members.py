@@ -35,6 +35,8 @@ class Described:
 
 @dataclass(frozen=True)
 class Cohort(Described):
+    """The cases that meet a group's filters, as `rows` of the population."""
+
     population: Any
     rows: np.ndarray
 
@@ -58,6 +60,7 @@ def most_reasons(population: Any) -> int | None:
 
 
 def need_a_cutoff(context: Context) -> float:
+    """The cut-off. Without one, as in some causal models, the question is `Unanswerable`."""
     if context.resources.cutoff is None:
         raise Unanswerable("no_cutoff")
     return context.resources.cutoff
@@ -113,7 +116,10 @@ def column_of(context: Context, name: str) -> Column:
 
 
 def segments_of(context: Context, cohort: Cohort, by: str | None, inside: np.ndarray | None = None) -> list[Segment]:
-    """Split the cohort by a column. With no column, it is one segment."""
+    """Split the cohort by a column. With no column, it is one segment.
+
+    `inside` marks the rows that meet a filter on that column, to set them beside the others.
+    """
     if by is None:
         return [Segment(None, cohort.rows)]
     cells = cohort.cells(by) if by in context.model.column else _results(context, cohort.population, by, cohort.rows)

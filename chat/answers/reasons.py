@@ -133,6 +133,7 @@ class _Branch:
     node: str
     branches: tuple["_Branch", ...]
     hidden: int
+    """How many of the node's children are not shown."""
 
 
 def _concept_tree(model: RiskModel, node: str, most: int) -> _Branch:
@@ -160,6 +161,7 @@ def path(context: Context, command: Path) -> Answer:
 
 
 def _top_down(branches: tuple[ssc.Branch, ...], most_siblings: int | None = None) -> list[str]:
+    """The nodes of a tree, level by level."""
     queue = list(branches[:most_siblings])
     for branch in queue:
         queue.extend(branch.branches[:most_siblings])
@@ -171,6 +173,7 @@ def _pruned(branches: tuple[ssc.Branch, ...], shown: set[str]) -> tuple[ssc.Bran
 
 
 def edges(context: Context, command: Edges) -> Answer | list[Answer]:
+    """A concept's supports and attacks, a column's limit, or, with no node, what could flip the decision alone."""
     model = context.scoring
     node = next((node for node in command.nodes if node != model.target.name), None)
     if node is not None and node in model.concepts:

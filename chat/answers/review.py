@@ -95,6 +95,7 @@ def reasons(context: Context, command: Reasons) -> Answer:
 
 
 def _cutoff_asked_for(context: Context, command: Cutoff, curve: CutoffCurve) -> float:
+    """The cut-off that is stated, as a risk or in points; the one that meets the aim; or else the one in force."""
     figure, origin = command.figure, context.describer.origin
     if figure is None:
         return need_a_cutoff(context)
@@ -155,6 +156,7 @@ def traits_of(context: Context) -> list[str]:
 
 
 def _groups_compared(context: Context, cohort: Cohort, name: str, group: Group) -> list[Segment]:
+    """The segments of a column. A bound on it, as in "is it fair to the over 60s?", says where to split it."""
     split = Group(tuple(condition for condition in group.filters if condition.feature == name))
     if not split.where or not column_of(context, name).is_numeric:
         return segments_of(context, cohort, name)
@@ -195,6 +197,7 @@ def fairness(context: Context, command: Fairness) -> Answer:
 
 
 def _shifts(context: Context, cohort: Cohort, rows: np.ndarray, names: list[str]) -> Iterator[Shift]:
+    """How far each named column, or the risk, has shifted in these rows from the training data."""
     model, population = context.scoring, cohort.population
     outcomes = model.profiles[model.outcome]
     rows_before = sum(outcomes.counts.values()) + outcomes.missing or model.training.rows

@@ -1,6 +1,7 @@
 """The yes or no to each claim that a question may make, such as `passes` in "would she pass?".
 
 Order matters: the reply starts with the answer to the first claim here that the question makes.
+`claims` in language/cues.yml lists the words that make each claim.
 """
 
 from typing import Literal
@@ -11,6 +12,7 @@ from ...explainers.scoring import Side
 Truth = Literal["yes", "no", "hardly"]
 Truths = dict[str, Truth]
 _A_POINT = 0.01
+"""One percentage point of risk. A smaller move "hardly" counts, unless it changes the decision."""
 
 
 def truth(holds: object) -> Truth:
@@ -18,10 +20,16 @@ def truth(holds: object) -> Truth:
 
 
 def of_a_decision(is_risky: bool) -> Truths:
+    """Replies to "does she fail?", "does she pass?" and "is her income enough?"."""
     return {"fails": truth(is_risky), "passes": truth(not is_risky), "enough": truth(not is_risky)}
 
 
 def of_a_change(before: float, after: float, was_risky: bool, is_risky: bool) -> Truths:
+    """Replies about a what-if, from the risks before and after it.
+
+    "Does that change the decision?" claims `flips`, "would it help?" `for`, and "would it hurt?" `against`.
+    """
+
     def moved(by: float) -> Truth:
         return "no" if by <= 0 else "yes" if by >= _A_POINT or was_risky != is_risky else "hardly"
 
@@ -35,6 +43,12 @@ def of_a_change(before: float, after: float, was_risky: bool, is_risky: bool) ->
 
 
 def of_a_share(side: Side | None, size: str, deciding: Side) -> Truths:
+    """Replies about one factor, as to "is it because of her age?" or "is her age against her?".
+
+    `side` is the way that the factor's share points, and `deciding` the way that the decision went. `size` is `none`,
+    `trivial` or `real`. `idle` is the denial of `matters`, as in "why does her age not count?".
+    """
+
     def on(wanted: Side) -> Truth:
         return "no" if side != wanted else "yes" if size == "real" else "hardly"
 
@@ -52,9 +66,13 @@ def of_a_share(side: Side | None, size: str, deciding: Side) -> Truths:
 
 
 def of_a_feature(found: Contrast, deciding: Side) -> Truths:
+    """The replies of `of_a_share` for a column and, for a number, those to "is it too high?" or "too low?".
+
+    A value is too high if it counts against a high-risk case and is above the safer value in `found.instead`.
+    """
     shared = of_a_share(found.side, found.size, deciding)
     if not isinstance(found.value, float) or (found.side == "risky" and found.instead is None):
         return shared
     is_above = found.instead is not None and found.value > float(found.instead.value or 0)
-    too = shared["against"] if deciding == "risky" else "no"
-    return {"too_high": too if is_above else "no", "too_low": "no" if is_above else too, **shared}
+    at_fault = shared["against"] if deciding == "risky" else "no"
+    return {"too_high": at_fault if is_above else "no", "too_low": "no" if is_above else at_fault, **shared}

@@ -37,9 +37,11 @@ class Arguments:
     by: str | None = None
     """The column of a breakdown."""
     only: tuple[str, ...] = ()
+    """The only columns that advice may change."""
     exclude: tuple[str, ...] = ()
+    """Columns that advice must leave alone."""
     bounds: tuple[Filter, ...] = ()
-    """These three limit advice."""
+    """Limits on the values that advice may propose, such as a term of at most 36 months."""
     premise: Side | None = None
     """The decision that a question takes for granted, or that advice should reach."""
     top: int | None = None
@@ -48,7 +50,9 @@ class Arguments:
     step: int | None = None
     """Which what-if, counted from 1."""
     figure: float | None = None
+    """The number in a question about cut-offs."""
     with_case: bool = False
+    """The open case's value is wanted beside a statistic of many cases."""
     scope: Scope = field(default="", compare=False)
     is_in_words: bool = field(default=False, compare=False)
     """The request was free text, and not a slash command."""

@@ -14,7 +14,7 @@ from .arguments import Arguments
 from .groups import filters_of, narrowed, regrouped, the_rest
 
 Commands = tuple["Command", ...]
-"""Those of one request. All but the last only prepare the state, by opening a case or supposing a change."""
+"""The commands of one request. All but the last only prepare the state, by opening a case or supposing a change."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Command(Record, frozen=True, tag_field="intent"):
     is_question: ClassVar[bool] = True
     """It can be asked again, of another case or column."""
     is_about_a_case: ClassVar[bool] = True
-    """Unless it is given a group."""
+    """It is about the open case, unless it is given a group."""
     is_idle: ClassVar[bool] = False
     """It leaves the state as it is, even a question that the bot has asked."""
     side_is_a_filter: ClassVar[bool] = True
@@ -126,6 +126,7 @@ class Command(Record, frozen=True, tag_field="intent"):
         return self.of(new.over(replace(self.arguments, skip=0, premise=None, values=(), only=(), exclude=())))
 
     def for_another_group(self, new: Arguments) -> Self:
+        """The command with a follow-up's filters or breakdown, as in "and the over 60s?" or "and by job?"."""
         earlier = self.arguments
         if earlier.changes or self.takes("unit"):  # It supposes changes, so a new value is one more.
             new = replace(new, changes=overriding(new.changes, earlier.changes))
@@ -157,6 +158,12 @@ class Unknown(Command, frozen=True, tag="unknown"):
     is_question = is_about_a_case = False
     is_idle = True
     form: Literal["", "aside", "stay", "refused", "column", "bound", "all_said", "confirmed"] = ""
+    """Empty if the request was not understood.
+
+    `aside`: a remark that asks nothing. `stay`: "don't open it yet". `refused`: a no to the bot's question.
+    `column`, `bound`: a question, or a limit on advice, names a column that the table lacks.
+    `all_said`: "what else?" has nothing to add. `confirmed`: the caller is still the same.
+    """
 
 
 def intent_of(kind: type[Command]) -> str:
@@ -165,6 +172,7 @@ def intent_of(kind: type[Command]) -> str:
 
 @cache
 def forms_of(kind: type[Command]) -> tuple[str, ...]:
+    """The values that a kind of command allows for `form`, but for the empty one."""
     choices = (get_args(field.type) for field in msgspec.structs.fields(kind) if field.name == "form")
     return tuple(filter(None, next(choices, ())))
 

@@ -93,6 +93,7 @@ class WhatIf(Command, frozen=True, tag="what_if"):
 class Recourse(Command, frozen=True, tag="recourse"):
     summary = "what would flip the decision"
     form: Literal["", "lower", "free"] = ""
+    """Empty to flip the decision, `lower` to lower the risk whatever the decision, `free` to lift limits on advice."""
     nodes: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()

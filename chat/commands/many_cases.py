@@ -73,6 +73,7 @@ class Cutoff(OfAGroup, frozen=True, tag="cutoff"):
     summary = "what another cut-off would do"
     equals_is_a_filter = True
     form: Literal["", "approve", "cost", "bad"] = ""
+    """The aim: a share to `approve`, the `cost` of a bad loan against a good one's gain, or a `bad` rate."""
     figure: float | None = None
     """A cut-off or, with a form, the aim that one is sought for."""
 

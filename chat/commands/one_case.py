@@ -63,6 +63,7 @@ class AboutReasons(Command, frozen=True):
 class Why(AboutReasons, frozen=True, tag="why"):
     summary = "the reasons for the decision"
     form: Literal["", "top", "safe", "risky", "recorded"] = ""
+    """`top` ranks the factors, `safe` and `risky` list those on one side, and `recorded` ignores the what-ifs."""
     nodes: tuple[str, ...] = ()
     top: int | None = None
     skip: int = 0
@@ -87,6 +88,7 @@ class Why(AboutReasons, frozen=True, tag="why"):
 class Effect(AboutReasons, frozen=True, tag="effect"):
     summary = "how a {factor} bears on the decision"
     form: Literal["", "why", "enough"] = ""
+    """Empty for "does it count?", `why` for "why does it matter at all?", and `enough` for "is it enough?"."""
     nodes: tuple[str, ...] = ()
     values: tuple[Change, ...] = ()
     changes: tuple[Change, ...] = ()
@@ -111,12 +113,14 @@ class Path(Command, frozen=True, tag="path"):
     bare_number = "case"
     more_gives_reasons = True
     form: Literal["", "tree", "sum"] = ""
+    """Empty for the case's whole argument, `tree` for the model's concepts, `sum` for the shares adding up."""
     nodes: tuple[str, ...] = ()
 
 
 class Edges(Command, frozen=True, tag="edges"):
     summary = "what could change this alone"
     form: Literal["", "from"] = ""
+    """`from` asks for the edges that leave the node, and not those that enter it."""
     nodes: tuple[str, ...] = ()
 
 

@@ -27,9 +27,11 @@ _IDS_SEARCHED = 50
 
 @dataclass(frozen=True)
 class Disagreement:
+    """A case whose result in production, `is_risky` and `risk`, differs from the model's."""
+
     id: str
     verdict: Verdict
-    """The model's."""
+    """The model's result."""
     is_risky: bool
     risk: float | None
     """None if only production's decision is recorded."""
@@ -57,30 +59,33 @@ class Context:
         )
 
     def after(self, **changes: Any) -> "Context":
+        """The context with these fields of the state replaced."""
         after = Context(self.resources, replace(self.state, **changes))
         if "record" in vars(self) and changes.keys().isdisjoint(("case", "typed", "as_opened")):
             after.record = self.record
         return after
 
     def listing(self, items: Sequence[Reason | Listed]) -> State:
+        """The state after an answer that lists these items, so that "the second one" can point at one."""
         return replace(self.state, listed=tuple(Listed(item.node, item.side) for item in items), focus=None)
 
     def focused(self, node: str) -> State:
+        """The state after an answer about this node, so that "that" means it."""
         return replace(self.state, focus=node)
 
     def opening(self, case_id: str) -> "Context":
-        """Another case, without the what-ifs and limits of this one."""
+        """The context with another case open, without the what-ifs and limits of this one."""
         found = self._fetched(case_id)
         return self._moving_to(found.id_at(0), None).after(
             as_opened=found.record(0) if self.resources.is_live else None
         )
 
     def typing(self, values: tuple[Change, ...]) -> "Context":
-        """The same for a case that is in no table."""
+        """The context with a case open that is in no table, and has these typed values."""
         return self._moving_to(None, values)
 
     def closing(self) -> "Context":
-        """No case open, and this call kept for `reopening`."""
+        """The context with no case open, and this call kept for `reopening`."""
         state = self.state
         call = Call(state.case, state.typed, state.what_ifs, state.only, state.exclude, state.bounds)
         return self._moving_to(None, None).after(closed=call, earlier_case=state.case or state.earlier_case)
@@ -117,13 +122,13 @@ class Context:
         return found
 
     def ids_like(self, text: str) -> list[str]:
-        """Those that it spells. Every reading of a message asks, so a database is asked once."""
+        """The ids on file that the text spells. They are cached, as every reading of a message asks."""
         if text not in self._ids_like:
             self._ids_like[text] = self.resources.source.having_id(text).ids.tolist() if self.resources.source else []
         return self._ids_like[text]
 
     def ids_numbered(self, digits: str) -> list[str]:
-        """Those that are these digits after a prefix, as LN-20024 is."""
+        """The ids on file that are these digits after a prefix, as LN-20024 is for 20024."""
         if digits not in self._ids_numbered:
             source = self.resources.source
             found = source.with_id_like(digits, _IDS_SEARCHED).ids.tolist() if source and source.has_named_ids else []
@@ -132,7 +137,7 @@ class Context:
         return self._ids_numbered[digits]
 
     def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:
-        """Each concept stands for its features."""
+        """The columns among the nodes, with each concept replaced by its features."""
         columns = self.model.column
         return tuple(
             name for node in nodes for name in ([node] if node in columns else self.scoring.features_under(node))
@@ -198,7 +203,7 @@ class Context:
 
     @cached_property
     def risk(self) -> float | None:
-        """None for a causal model without a cut-off."""
+        """The open case's risk under the what-ifs. None for a causal model without a cut-off."""
         if self.model.scoring:
             return self.scorer.verdict(self.case).risk
         return None if self.resources.cutoff is None else float(self.situation.values[self.model.outcome])
@@ -218,7 +223,7 @@ class Context:
 
     @cached_property
     def disagreement(self) -> Disagreement | None:
-        """Between production's own result and the model's, for the case as recorded."""
+        """How production's result differs from the model's for the case as recorded, if it does."""
         given = self.resources.recorded
         if given is None or self.state.case is None or self.record.result is None:
             return None

@@ -18,7 +18,7 @@ class Unanswerable(Exception):
 
 
 class Unsure(Exception):
-    """The bot asks back which of these was meant."""
+    """The bot asks back which of the `choices` was meant, or whether a `far_value`, far out of range, was."""
 
     def __init__(
         self, choices: tuple[Commands, ...], words: str = "", unused: str = "", far_value: Change | None = None
@@ -28,7 +28,7 @@ class Unsure(Exception):
 
 
 class Namesakes(Unsure):
-    """Several cases have the name that was given."""
+    """Several cases have the name that was given. `is_cut` says that there are more than `matches` lists."""
 
     def __init__(self, matches: Mapping[str, CaseRecord], is_cut: bool) -> None:
         super().__init__(tuple((Open(case),) for case in matches))

@@ -18,6 +18,7 @@ CHANGES: tuple[Literal["set", "add", "scale"], ...] = ("set", "add", "scale")
 COMPARISONS: tuple[Op, ...] = get_args(Op)
 CASE_REFERENCES = ("case", "next", "previous", "back", "first", "earlier")
 FOLLOW_UPS = ("again", "fix")
+"""The acts of "and 24?" and "sorry, 36"."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Request:
     is_in_words: bool = False
 
     def having(self, *roles: str) -> list[Slot]:
+        """The slots that have any of these roles."""
         return [slot for slot in self.slots if slot.role in roles]
 
     def text(self, role: str) -> str | None:
@@ -66,7 +68,7 @@ class Request:
         return next((float(slot.value or 0) for slot in self.having(role)), None)
 
     def arguments(self, cutoff: float) -> Arguments:
-        """What the slots give. A `shift` moves this cut-off."""
+        """The arguments that the slots give. A `shift`, as in "5 points higher", is added to `cutoff`."""
 
         def columns(role: str) -> tuple[str, ...]:
             return tuple(dict.fromkeys(slot.column for slot in self.having(role)))
@@ -115,9 +117,11 @@ class Framing:
     """How a request was put. It bears only on the wording of its answer."""
 
     mood: Literal["polar", "presuming", ""] = ""
-    """Whether it asks if its claims are so, or why they are."""
+    """`polar` asks for a yes or a no ("is she declined?"). `presuming` takes its claims as so ("why is she?")."""
     claims: frozenset[str] = frozenset()
+    """What the question asks to be so, such as `passes`. answers/truths.py replies to each."""
     person: str = ""
+    """`he` or `she`, if the message calls the applicant so."""
 
 
 @dataclass(frozen=True)
@@ -189,5 +193,6 @@ def understood(parts: Sequence[Resolved], columns: dict[str, Column]) -> dict[st
 
 
 def stored(column: Column | None, clause: Change | Filter) -> Value:
+    """The clause's value as the table would hold it. A difference or a factor stays a plain number."""
     is_difference = clause.op in ("add", "scale")
     return (column if column and not is_difference else Column("")).stored(clause.value)

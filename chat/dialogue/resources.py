@@ -203,6 +203,7 @@ class Resources:
         }
 
     def _opening(self, is_demo: bool) -> State:
+        """The state that a conversation starts in."""
         if self.options.case is not None:
             wanted = str(self.options.case).strip()
             if self.source is None:

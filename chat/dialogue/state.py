@@ -11,9 +11,12 @@ from ..commands.kinds import AnyCommand
 
 VERSION = 3
 Caveat = Literal["no_promise", "unlimited", "independent"]
+"""A warning that is stated once in a conversation. `caveats.j2` words each."""
 
 
 class Listed(Record, frozen=True):
+    """One item of a list that an answer gave."""
+
     node: str
     side: Side | None = None
 
@@ -41,14 +44,14 @@ class State(Record, frozen=True):
     exclude: tuple[str, ...] = ()
     bounds: tuple[Filter, ...] = ()
     plans: tuple[tuple[Change, ...], ...] = ()
-    """Those of the last advice on this case, to try by number."""
+    """The plans of the last advice on this case, to try by number."""
     listed: tuple[Listed, ...] = ()
-    """What the last answer to list anything listed."""
+    """The nodes of the latest list that an answer gave, for "the second one" to point at."""
     listed_cases: tuple[str, ...] = ()
     focus: str | None = None
     """What "that" means, if the last answer was about one node and listed none."""
     earlier_case: str | None = None
-    """The one that was open before."""
+    """The case that was open before this one."""
     callers: tuple[str, ...] = ()
     """The latest cases that were opened or asked about, in the order that they first were."""
     group: Group = Group()
@@ -61,7 +64,7 @@ class State(Record, frozen=True):
     choices: tuple[tuple[AnyCommand, ...], ...] = ()
     """The readings that the bot offered when it asked back."""
     caveats: tuple[Caveat, ...] = ()
-    """Those that have been stated."""
+    """The caveats that have been stated."""
     closed: Call | None = None
     """The last call to be closed."""
     is_caller_in_doubt: bool = False

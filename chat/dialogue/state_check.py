@@ -17,6 +17,7 @@ from .state_migration import migrated
 
 
 def _size(value: Any, depth: int = 0) -> int:
+    """The number of items in a JSON value, where each 100 characters of text count as one more."""
     limits.check("the nesting of the state", depth, limits.NESTING)
     if isinstance(value, dict | list):
         return 1 + sum(_size(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value))
@@ -24,6 +25,7 @@ def _size(value: Any, depth: int = 0) -> int:
 
 
 def _fits(clause: Change | Filter, resources: Resources) -> bool:
+    """Whether the clause's operation and value suit its column."""
     column = RESULTS.get(clause.feature) or resources.model.column.get(clause.feature)
     if clause.feature == REASON and clause.value not in (None, *resources.model.inputs):
         return False

@@ -23,6 +23,8 @@ def bare_number(tokens: Sequence[Token]) -> Token | None:
 
 @dataclass(frozen=True)
 class Thread:
+    """What the conversation was just about, as a reader needs it to understand "and 24?" or "not that"."""
+
     state: State
 
     @property
@@ -81,7 +83,11 @@ class Thread:
         return values.could_hold(name, self.as_meant(name, number, values) if name in values.units else number)
 
     def as_meant(self, name: str, number: Token, values: Values, is_among_thousands: bool = False) -> Token:
-        """Supply the unit that a number leaves out: after "2 years", "and 3?" is in years, and so on."""
+        """Supply the unit or multiple that a number leaves out.
+
+        After "2 years", "and 3?" is in years. A number far too small for the column is in thousands, if that column is
+        being varied or the request has other numbers in thousands (`is_among_thousands`).
+        """
         low, high = values.span(name)
         if number.unit not in ("", "$") or number.is_multiplied:
             return number

@@ -13,6 +13,7 @@ from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Request, Slot
 
 _CALLERS_TO_TELL_APART, _NAMESAKES_LISTED, _DIGITS_OF_AN_ID = 3, 8, 4
+"""The most earlier callers, and the most namesakes, to offer; the fewest digits that may be an id less its prefix."""
 
 
 def cases_named(

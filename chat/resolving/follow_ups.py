@@ -78,6 +78,7 @@ def _repeated(new: Arguments, context: Context) -> Commands:
 
 
 def _for_another_case(case: str, new: Arguments, state: State) -> Commands:
+    """The commands of "same for 12": open that case and, if the last question was about a case, ask it again."""
     earlier = state.awaiting or (state.last if isinstance(state.last, Open | Close) else state.question)
     if isinstance(earlier, Compare) and case != state.case:
         return (Compare(case),)

@@ -18,8 +18,9 @@ from .cases import cases_named, is_open
 from .pointing import with_pointed_nodes
 
 _SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
+"""Acts that stand for another intent, with its form after the dot."""
 _WITHOUT_COLUMNS = ("why", "dispute", "about", "say", "notice", "open")
-"""These can be answered even if the only column that they name is not in the table."""
+"""These acts can be answered even if the only column that they name is not in the table."""
 
 
 def resolve(request: Request, context: Context) -> Resolved:
