@@ -30,6 +30,7 @@ def _taken_apart(word: str, is_common: Callable[[str], bool]) -> list[str]:
 
 
 def written_out(words: Sequence[str], is_english: Callable[[str], bool], is_common: Callable[[str], bool]) -> str:
+    """The words of a column's name with their abbreviations expanded, also where several are run together."""
     is_whole = (word in STANDS_FOR or not word.isalpha() or is_english(word) for word in words)
     parts = ([word] if whole else _taken_apart(word, is_common) for word, whole in zip(words, is_whole, strict=True))
     return " ".join(STANDS_FOR.get(part, part) for of_a_word in parts for part in of_a_word)

@@ -17,6 +17,7 @@ def _items(text: str) -> list[str]:
 
 @cache
 def words(name: str) -> frozenset[str]:
+    """The phrases of a plain list in cues.yml."""
     return frozenset(_items(_LISTS[name]))
 
 
@@ -59,7 +60,7 @@ def phrase_before(texts: Sequence[str], end: int, phrases: Mapping[str, Any] | f
 
 
 def comparison_at(texts: Sequence[str], start: int, end: int) -> str:
-    """That which the words around these tokens spell out, as in "over 60" or "60 or more"."""
+    """The comparison that the words around these tokens spell, as in "over 60" or "60 or more". Empty if none."""
     start -= len((phrase_before(texts, start, words("before_a_bound")) or "").split())
     leading = COMPARISONS.get(phrase_before(texts, start, meanings("comparisons")) or "", "")
     phrase = phrase_at(texts, end, meanings("trailing_comparisons")) or ""

@@ -17,6 +17,7 @@ comparisons:
     lower or equal to, below or equal to, within
   "!=": "!=, other than, not equal to, different from, different than, anything but"
   "=": =, ==, equal to, equivalent to, equals, equal, exactly
+# These may stand between a comparison and its number: "over the age of 60".
 before_a_bound: the age of, age, a value of, the value of, about, around
 trailing_comparisons:
   ">=": >-
@@ -49,6 +50,7 @@ removals: >-
 replies:
   "yes": yes, y, yeah, yep, yup, yes please, correct, use it
   "no": no, n, nope, no thanks, neither, none, none of those
+# Before a range, these mean the cases that are not in it.
 outside: not, outside, except
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 # Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.
@@ -61,16 +63,19 @@ the_cases: >-
   people, person, folks, individuals, staff, employee, employees, worker, workers, applicant, applicants, customer, customers, client,
   clients, borrower, borrowers, patient, patients, member, members
 going_to: go to, goto, back to, on to, onto, over to
+# These may stand between a word of `ids` and the id: "the reference is 4471".
 before_an_id: is, was, s, its, it, the, with, of, says, be, should, now, next, then, please, here, um, er
 # After these, a number is a value, whatever else is near.
 before_values: >-
   only, wants, wanted, want, owes, owed, earns, earned, earn, makes, borrow, borrows, borrowed, pays, paid, pay, afford, aged, over, under,
   above, below, around, roughly, by, top, least, most, every, saved, spent, costs
+# After these, a number describes the person, and is no id: "she is 61".
 describing: he is, she is, he, she, hes, shes, they are, i am, he was, she was, has, got, lives at
 next: next, nxt, nx, following, subsequent, another
 # After "next", these are no row of the table.
 no_rows: call, caller, callers, time, step, steps, page, thing, question, reason, week, month, year, day, door
 earlier: previous, prev, other, first, 1st, last, before, earlier, prior, original
+# A clause that starts with one of these says what is not to be done.
 forbidding: do not, never, no need, let not, did not ask, am not asking, not asking, would rather not
 # Words that say nothing beside a bare number, or before an order.
 fillers: and, or, what, how, about, then, now, ok, okay, so, try, maybe, please, no, sorry, oh, um, actually, wait, instead
@@ -90,6 +95,7 @@ rates:
   month: monthly, per month, pm, pcm
   week: weekly, per week, pw
   day: daily, per day
+# The entries of the glossary, for "what does ... mean?".
 terms:
   cutoff: cutoff, cut off, threshold, line, pass mark
   reference: reference, baseline, typical case, typical
@@ -136,7 +142,7 @@ synonyms:
   - rate, ratio
   - purpose, intent, reason
   - delinquency, delinquent, late, arrears, overdue
-# A word for a whole column whose name holds only one of its values.
+# Words for a whole, with its parts: "sex" matches a column that is named "female".
 broader:
   sex: man, woman
 opposites:
@@ -156,7 +162,7 @@ open_questions: what, why, how, which, who, when, where, whats
 opinions: say, think, believe, reckon, consider, approve, recommend, lend, accept, decline, agree
 presuming: why, how come, how is, how can
 bare_why: why, why though, why is that, why s that, why was that, why so, how come, how so, why exactly, y
-# What a question may ask to be so, or take for granted.
+# What a question may ask to be so, or take for granted. answers/truths.py and the templates reply to these.
 claims:
   passes: >-
     approve, approved, approval, accept, accepted, pass, passes, passed, qualify, qualifies, qualified, eligible, creditworthy, worthy,
@@ -198,6 +204,7 @@ claims:
     bad outcomes
   declines: decline rate, decline rates, rejection rate, rejection rates, refusal rate, denial rate, denial rates, declines, rejections
   reapply: again, reapply, reapplying, re apply, reapplication, another application, new application, later
+# For finding an applicant's name. A name just after one of `relatives` is someone else's.
 titles: mr, mrs, ms, miss, dr, mister, madam
 before_a_name: mr, mrs, ms, miss, dr, mister, open, pull, bring, find, look, lookup, switch, named, called, surname, name
 before_a_full_name: is, caller, customer, got, its

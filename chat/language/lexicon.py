@@ -40,8 +40,9 @@ class Option:
     node: str = ""
     value: Value = None
     shown: str = ""
+    """A category's words, as the dictionary gives them."""
     truth: bool | None = None
-    """For the two values of a yes-or-no column."""
+    """Whether it is the yes or the no of a yes-or-no column. None for any other option."""
 
 
 class Overlaps(NamedTuple):
@@ -52,6 +53,7 @@ class Overlaps(NamedTuple):
     description_covered: np.ndarray
     words_in_description: np.ndarray
     is_by_an_opposite: np.ndarray
+    """1 where a word matches the name by its opposite, as "unemployed" does "employed"."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ def is_negative(words: Sequence[str]) -> bool:
 
 
 class Lexicon:
+    """All that words can mean in one model, as `options`. Each node's options are adjacent, with its own first.
+
+    `nodes` lists the columns and concepts, and `node_of` gives each option's place in that list.
+    """
+
     def __init__(self, model: Model, source: CaseSource | None, english: Mapping[str, int]) -> None:
         self.values, self._source, self._english = Values(model), source, english
         self.columns = {name: column for name, column in model.column.items() if column.kind != "id"}
@@ -132,6 +139,7 @@ class Lexicon:
         return without_asides(column.description) if column and is_described else self.guessed(node)
 
     def _wordings(self, option: Option) -> Iterator[tuple[bool, list[str]]]:
+        """Each way to name an option: whether it is a description, and its words."""
         if option.kind in ("column", "concept"):
             yield from ((False, content_words(name)) for name in (option.node, *self.names_of(option.node)))
         if option.kind == "column" and self.columns[option.node].kind != "ignore":
@@ -141,7 +149,7 @@ class Lexicon:
             yield from ((False, content_words(text)[:12]) for text in (self.words_for(option), *stored))
 
     def tokenise(self, text: str) -> list[Token]:
-        """With slips mended, dates joined, and an id that has letters or a name as one token."""
+        """The text's tokens, with typos mended, dates joined, and a name or an id with letters as one token."""
         tokens: list[Token] = []
         for token in tokenise(text, self.vocabulary.mended):
             if not self._is_id(token):
@@ -162,7 +170,7 @@ class Lexicon:
         return bool(source and source.has_named_ids and (is_shaped_like_one or source.having_id(raw).rows))
 
     def _is_ordinary(self, word: str) -> bool:
-        """Whether it belongs to the table, or to questions about one."""
+        """Whether a word is used in the table or in questions, and so is unlikely to be a person's name."""
         return self._english.get(word, 0) > 1 or stem(word) in self._holders
 
     @cached_property
@@ -218,10 +226,11 @@ class Lexicon:
 
     @cached_property
     def _places(self) -> list[int]:
+        """The node's place for each of `_keys`, in order."""
         return list(self._keys.values())
 
     def kinds_named_by(self, word: str) -> tuple[float, float, float]:
-        """How like a word is to one of a name, of a category and of a description."""
+        """How well a word matches any node's name, any category and any description, each from 0 to 1."""
         found = [0.0, 0.0, 0.0]
         for root, like in self.vocabulary.likeness(word).items() if word not in cues.STOP_WORDS else ():
             for wording in self._holders[root][:50]:

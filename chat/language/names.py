@@ -16,14 +16,14 @@ IsOrdinary = Callable[[str], bool]
 
 
 def _is_a_relative(tokens: Sequence[Token], at: int) -> bool:
-    """As in "her brother Victor", unless his case is asked for."""
+    """Whether the word here names a relative, as in "her brother Victor", whose case is not asked for."""
     texts = [token.text for token in tokens[:at]]
     is_related = not cues.words("relatives").isdisjoint(texts[-_REACH_OF_A_RELATIVE:]) and "and" not in texts[-1:]
     return is_related and cues.words("opening").isdisjoint(texts)
 
 
 def _is_announced(tokens: Sequence[Token], at: int) -> bool:
-    """As after "Mrs" or "pull up"."""
+    """Whether the words before this one lead up to a name, as "Mrs" and "pull up" do."""
     before = [token.text for token in tokens[:at] if token.text not in _FILLERS][-1:]
     return not cues.words("before_a_name").isdisjoint(before)
 
@@ -34,7 +34,10 @@ def _is_surely_of_a_name(tokens: Sequence[Token], at: int, is_ordinary: IsOrdina
 
 
 def _candidates(tokens: Sequence[Token], is_ordinary: IsOrdinary) -> Iterator[range]:
-    """Runs of words, the longest first. No sure word is left off: Maria Gomez is not the one Maria on file."""
+    """Runs of words that may be a name, the longest first.
+
+    Each holds all the words that are surely of the name, so that Maria Gomez is not taken for the one Maria on file.
+    """
     no_names = cues.STOP_WORDS | cues.words("titles")
 
     def is_a_word(at: int) -> bool:

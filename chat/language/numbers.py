@@ -48,6 +48,7 @@ def _time_unit(word: str) -> str:
 
 
 def _is_counted(word: str) -> bool:
+    """Whether "a" before this word means one, as in "a grand" and "a year"."""
     return word in _MULTIPLES or bool(_time_unit(word))
 
 
@@ -110,11 +111,12 @@ def _spelt(tokens: Sequence[Token], at: int) -> Joined:
 
 
 def _scaled(number: float, factor: float) -> float:
+    """The product, without the noise of floating point."""
     return float(f"{number * factor:.12g}")
 
 
 def _step(number: Token, rest: Sequence[Token]) -> Joined:
-    """One step of "2 grand and a half", "two fifty", "3 years" or "150 a month"."""
+    """Extend a number by the next words that belong to it: "and a half", "grand", "years" or "a month"."""
     texts, value = [token.text for token in rest], number.number or 0.0
     word, is_bare = texts[0], number.unit in ("", "$") and not number.per
 

@@ -17,14 +17,14 @@ def is_year(token: Token) -> bool:
 
 
 def period(year: int, month: int | None = None, day: int | None = None) -> Token:
-    """The period's first day, and its length."""
+    """A year, a month or a day as a token. Its number is its first day, counted from 1970, and its width its days."""
     days = 1 if day else calendar.monthrange(year, month)[1] if month else 365 + calendar.isleap(year)
     first = date(year, month or 1, day or 1)
     return Token(str(first), str(first), number=float((first - _EPOCH).days), unit="date", width=days)
 
 
 def with_dates(tokens: list[Token], is_a_name: Callable[[str], bool]) -> list[Token]:
-    """A month that is a word in a column's name stays a word."""
+    """Join the tokens of each date into one. A month that is a word in a column's name stays a word."""
     result: list[Token] = []
     for token in tokens:
         places = [at for at in range(len(result) - 1, max(len(result) - 5, -1), -1) if is_year(token)]

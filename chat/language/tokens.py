@@ -69,6 +69,7 @@ class Token:
     """`$` for any currency, `%`, a unit of time, or `date`."""
     is_ordinal: bool = False
     is_multiplied: bool = False
+    """It was said in thousands or more, as "5k" and "two million" are."""
     per: str = ""
     """The unit of time of a rate, as in "5k a month"."""
     width: int = 1
@@ -131,6 +132,7 @@ def _number_tokens(piece: re.Match[str]) -> list[Token]:
 
 
 def pieces(text: str) -> list[Token]:
+    """The text's words, marks and runs of digits. `numbers.tokenise` then joins those that make one number."""
     tokens = []
     for piece in _PIECE.finditer(normalised(text)):
         if piece["date"]:

@@ -133,7 +133,7 @@ class Values:
         return is_tiny or not low - (high - low) <= value <= high + (high - low)
 
     def share_near(self, name: str, quantity: float) -> float:
-        """That of a column's values which are within half as much again of this one."""
+        """The share of a column's values that are within a factor of 1.5 of this quantity."""
         points = self.model.profiles[name].percentiles if name in self.model.profiles else ()
         return sum(abs(quantity) / 1.5 <= abs(point) <= abs(quantity) * 1.5 for point in points) / max(len(points), 1)
 

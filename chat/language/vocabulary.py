@@ -31,6 +31,7 @@ for _word, _whole in cues.meanings("broader").items():
 _NEGATING = (("un", ""), ("non", ""), ("mis", ""), ("", "less"))
 _EDITS: Any = OSA.distance
 _USES_OF_A_SPELLING = 4
+"""A typo is mended to an everyday word only if the training material uses that word this often."""
 _REMEMBERED = 20_000
 
 Likeness = dict[str, float]
@@ -72,16 +73,18 @@ class Vocabulary:
         self._respelt = lru_cache(_REMEMBERED)(self._respelling)
 
     def knows(self, word: str) -> bool:
+        """Whether the table has a word with the same stem."""
         return stem(word) in self._stems
 
     def is_english(self, word: str) -> bool:
         return word in self._english or word.removesuffix("s") in self._english
 
     def is_strange(self, word: str) -> bool:
+        """Whether a word is neither the table's nor common in questions."""
         return word.isalpha() and self._english.get(word, 0) < _USES_OF_A_SPELLING and not self.knows(word)
 
     def mended(self, token: Token) -> list[Token]:
-        """A slip, in an everyday word or in one of the table's, as what was meant."""
+        """The token, respelt if it is a typo of an everyday word or of one of the table's."""
         is_word = token.text.isalpha() and token.raw.isalpha() and token.raw[1:].islower()
         return [replace(token, text=self._respelt(token.text)) if is_word else token]
 
@@ -105,6 +108,7 @@ class Vocabulary:
         return found | ({root: 1.0} if root in stems else {})
 
     def _by_form(self, word: str, root: str) -> Likeness:
+        """Likeness by spelling: a shared start, an abbreviation, one word inside another, or "un-" and "-less"."""
         found = {}
         singular = word.removesuffix("s") if len(word) > 3 else word
         for other, spelt in self._stems.items():

@@ -27,7 +27,7 @@ def padded(arrays: Sequence[np.ndarray], filler: float = 0) -> Tensor:
 
 
 class _Adapted(nn.Module):
-    """A frozen layer, plus the product of two thin matrices."""
+    """A frozen layer, plus the product of two thin matrices that are trained: low-rank adaptation (LoRA)."""
 
     def __init__(self, frozen: nn.Linear) -> None:
         super().__init__()
@@ -41,6 +41,8 @@ class _Adapted(nn.Module):
 
 
 class AdaptedEncoder(nn.Module):
+    """The body that uses the language model. `size` is the width of its vectors, and `rate` its learning rate."""
+
     size, rate = 384, 1e-3
 
     def __init__(self) -> None:
@@ -65,6 +67,7 @@ class AdaptedEncoder(nn.Module):
                     module.frozen.bfloat16()
 
     def forward(self, words: Sequence[Sequence[str]], added: Tensor) -> Tensor:
+        """A vector for each word of each message. `added` holds a vector for each word to add to its embedding."""
         each = [pieces_of(message) for message in words]
         ids, owners = padded([np.array(pieces) for pieces, _ in each]), padded([owners for _, owners in each])
         rows = self.embeddings(inputs_embeds=self.embeddings.word_embeddings(ids) + owners @ added)
@@ -76,6 +79,7 @@ class AdaptedEncoder(nn.Module):
 
 
 def _through(layer: Any, rows: Tensor, is_piece: Tensor) -> Tensor:
+    """Run one transformer layer. `is_piece` is false for padding."""
     attention = layer.attention.self
     heads = (
         part(rows).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
@@ -88,6 +92,8 @@ def _through(layer: Any, rows: Tensor, is_piece: Tensor) -> Tensor:
 
 
 class Convolutions(nn.Module):
+    """The body for when the language model is not installed: dilated convolutions over the words' spellings."""
+
     size, rate = 96, 4e-3
 
     def __init__(self) -> None:

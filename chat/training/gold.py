@@ -25,6 +25,8 @@ _BEFORE_A_GROUP = {"for", "among", "when", "where", "with", "who", "whose", "amo
 
 @dataclass(frozen=True)
 class Marked:
+    """A mark of the material, placed among the message's tokens."""
+
     span: Span
     role: str
     option: int | None
@@ -82,6 +84,7 @@ def _naming(value: Mark, span: Span, others: Sequence[tuple[Mark, Span]], tokens
 
 
 def labelled(message: Message, tokens: Sequence[Token], lexicon: Lexicon) -> list[Labelled]:
+    """The message's requests, with their marks moved from characters to tokens and linked to the lexicon."""
     spans, free = [], 0
     for mark in message.marks:
         places = [at for at in range(free, len(tokens)) if tokens[at].start < mark.end and tokens[at].end > mark.start]

@@ -18,6 +18,8 @@ ANY = "*"
 
 @dataclass(frozen=True)
 class Mark:
+    """One `[words|role column=value]`. `start` and `end` count characters of the text without its markup."""
+
     start: int
     end: int
     role: str
@@ -27,6 +29,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Part:
+    """One `{act scope}`, which begins a request at the character `start`."""
+
     start: int
     act: str
     scope: str
@@ -97,7 +101,7 @@ def checksum(*texts: str) -> int:
 
 
 def digest_of_the_material() -> str:
-    """Each file of weights keeps it, so that a test can tell whether they were trained on what is here now."""
+    """A hash of the material. The weights keep it, so that a test can tell whether they were trained on this."""
     paths = sorted([*FOLDER.glob("*/*.txt"), FOLDER / "fillers.yml"])
     return hashlib.sha256(
         "\n".join(line for path in paths for line in (path.stem, *read_lines(path))).encode()

@@ -26,6 +26,7 @@ _RANGE = re.compile(r"(-?[\d.]+?)\.\.(-?[\d.]+)")
 
 
 def _column(cells: list[str], random: np.random.Generator) -> tuple[Column, np.ndarray]:
+    """A column and random cells for it, from its line in the header of a file of calls."""
     name, label, description, unit, held, concept = [*cells, ""][:6]
     column = Column(name, description, label, unit=unit, concept=(concept,) * bool(concept))
     if found := _RANGE.fullmatch(held):
@@ -39,7 +40,7 @@ def _column(cells: list[str], random: np.random.Generator) -> tuple[Column, np.n
 
 
 def resources_for(calls: Calls) -> Resources:
-    """The rows are random. Every case that the calls name is among them."""
+    """A model fitted to random rows of the calls' table. Every case that the calls name is among the rows."""
     random = np.random.default_rng(zlib.crc32(calls.name.encode()))
     columns, cells = zip(*(_column(line, random) for line in calls.header), strict=True)
     concepts = {name for column in columns for name in column.concept} - {column.name for column in columns}

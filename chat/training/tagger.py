@@ -32,7 +32,7 @@ _ATTACHMENT_SIZE = 48
 
 
 def _seldom_marked(examples: Sequence[Example]) -> set[str]:
-    """Words that have no role in a phrase either, though its writer did not say so."""
+    """Words that seldom have a role in fully marked messages. In partly marked phrases they are taught to have none."""
     whole = [example for example in examples if example.is_fully_marked]
     uses = Counter(token.text for example in whole for token in example.tokens)
     spans = ((example, mark.span) for example in whole for request in example.requests for mark in request.marks)
@@ -115,6 +115,7 @@ class Tagger(nn.Module):
         return 0.2 if isinstance(self.body, AdaptedEncoder) else 1.0
 
     def _linking_loss(self, linked: Sequence[tuple[Lexicon, Marked, Tensor]]) -> Tensor:
+        """Each span chooses among the table's options. For a name, any option of the right node counts."""
         if not linked:
             return torch.zeros(())
         logits = nn.utils.rnn.pad_sequence([self._vectors(lexicon) @ query for lexicon, _, query in linked], True)
@@ -180,7 +181,7 @@ def _means(vectors: Tensor, spans: Sequence[tuple[int, int, int]]) -> Tensor:
 
 
 def _word_pieces(pair: tuple[Example, Features]) -> int:
-    """About how many the language model will make of an example."""
+    """About how many word pieces the language model will make of an example."""
     return sum(1 + len(token.text) // 9 + bool(token.unit) for token in pair[0].tokens)
 
 

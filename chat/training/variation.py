@@ -15,9 +15,11 @@ _TAKE_A_GROUP = ("performance", "mistakes", "interactions", "labels", "statistic
 _NAME_A_ROLE = ("recourse", "statistic", "count")
 """In their phrases, a column may be a topic, a limit or a breakdown."""
 _LEAN_ON_THE_THREAD = ("again", "fix", "instead", "pick", "yes", "no", "recourse", "dispute")
+"""Acts whose meaning depends on the turn before."""
 _IDLE = ("aside", "stay", "unknown", "social")
 _OFTEN_LEADING = ("reset", "undo", "stay")
 _SHARE_OF_RECITALS_ASKING = 0.6
+"""A recital lists the values of a new case. This share of them get a question added."""
 _CONNECTIVES = (" and ", ", ", ". ", " then ", ", and ", " and ", " ", ". also ", " + ", "? ", ", just ")
 _WORD = re.compile(r"\{[^}]*\}|\|[^\]]*\]|(?<![\w-])([a-z]{4,})(?![\w-])")
 
@@ -94,6 +96,7 @@ def stands_alone(line: str) -> bool:
 
 
 def with_a_slip(line: str, chance: random.Random) -> str:
+    """The line with a typo: one letter dropped, doubled or swapped with the next. Labels are left alone."""
     words = [found for found in _WORD.finditer(line) if found[1]]
     if not words:
         return line
@@ -109,12 +112,14 @@ def with_a_slip(line: str, chance: random.Random) -> str:
 
 
 def _around(line: str, words: str, chance: random.Random, is_before: bool) -> str:
+    """The line with these unmarked words before or after its text."""
     act, _, text = line.partition("} ")
     joint = chance.choice((", ", ". ", " "))
     return f"{act}}} {words.rstrip('.')}{joint}{text}" if is_before else f"{line.rstrip('.')}{joint}{words}"
 
 
 def varied(line: str, following: str | None, asides: Sequence[str], chance: random.Random) -> str:
+    """The line, at random joined to the `following` one or to an aside, and with a typo or other punctuation."""
     acts = acts_of(line)
     is_request = acts[0] not in _IDLE and acts[0] not in ("again", "fix", "pick", "yes", "no")
     if acts == ["new"] and chance.random() < _SHARE_OF_RECITALS_ASKING:

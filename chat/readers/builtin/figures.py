@@ -32,7 +32,10 @@ def _sizes(tokens: Sequence[Token]) -> list[float]:
 
 
 def share_in(tokens: Sequence[Token], percent_from: float = 1.0001) -> float:
-    """The value of "30%", "0.3", "30", "3 in 10" or "a third", as a share of 1."""
+    """The value of "30%", "0.3", "30", "3 in 10" or "a third", as a share of 1.
+
+    A number with no unit is a percentage if it is at least `percent_from`, so by default "1" is the whole.
+    """
     sizes = _sizes(tokens)
     if len(sizes) > 1 and sizes[1]:
         return sizes[0] / sizes[1]

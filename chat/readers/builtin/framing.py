@@ -29,6 +29,7 @@ def _last_question(texts: list[str]) -> list[str]:
 
 
 def _is_polar(texts: list[str]) -> bool:
+    """Whether a question asks for a yes or a no, unlike "why is that?", "A or B?" and "can you show me?"."""
     for at, text in enumerate(texts):
         after = texts[at + 1 : at + 2]
         is_open = text in cues.words("open_questions") and not (
@@ -47,7 +48,7 @@ def _is_polar(texts: list[str]) -> bool:
 
 
 def _is_denied(texts: Sequence[str], at: int) -> bool:
-    """As in "is he not approved", and unlike "isn't he approved"."""
+    """Whether the claim here is negated, as in "is he not approved", and unlike "isn't he approved"."""
     before = [text for text in texts[:at] if text not in ("be", "been", "get", "a", "an")]
     is_inverted = len(before) == 2 and before[0] in cues.words("auxiliaries")
     return before[-1:] in (["not"], ["never"]) and not is_inverted
@@ -78,7 +79,7 @@ def _claims(texts: list[str], resources: Resources) -> Iterator[str]:
 
 
 def _about_the_record(texts: list[str], request: Request, resources: Resources) -> Iterator[str]:
-    """As in "is she married?" or "does he rent?"."""
+    """Claims about a recorded value: `is VALUE` for "does he rent?", `named` for a column, as in "is she married?"."""
     if cues.comparisons_in(texts) or not cues.NEGATIONS.isdisjoint(texts[2:]):
         return
     for slot in request.having("is", "topic"):

@@ -16,6 +16,7 @@ from ...dialogue.requests import Resolved
 
 _ANSWERED_ALIKE: dict[type[Command], type[Command]] = {Path: Why, Effect: Why, Mistakes: Performance}
 _FORMS_APART = ("safe", "least", "riskiest", "safest", "free", "approve", "bad", "cost")
+"""Forms that change what is answered, and not only how."""
 
 
 def gist(resolved: Resolved, context: Context) -> Hashable:

@@ -10,7 +10,7 @@ _ROLES_ALIKE = {"change": CHANGES, "bound": COMPARISONS, "case": CASE_REFERENCES
 _KINDS = {str(role): kind for kind, roles in _ROLES_ALIKE.items() for role in roles}
 _SEVERAL, _MANY = 2, 5
 _UNSEEN = 0.3
-"""The count of what the material never has."""
+"""Added to every count, so that what the material never has is rare and not impossible."""
 
 
 def habits_of(request: Request) -> list[str]:

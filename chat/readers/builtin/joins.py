@@ -10,18 +10,23 @@ from ...language.tokens import Span, Token
 
 Formula = tuple[Slot | str, ...]
 _OPEN_A_CHOICE = {"either", "with", "who", "whose", "where", "that", "having", "among"}
+"""After these, "or" binds tightly: "renters with a car or a phone" are all renters."""
 
 
 def _is_or(between: Sequence[str], following: Slot) -> bool:
-    """The "or" of "60 or more" joins nothing."""
+    """Whether the words between two filters join them by "or".
+
+    The "or" of "60 or more" belongs to the first filter's bound, and joins nothing. That of "under 25 or over 60"
+    joins, since "over" leads the following bound.
+    """
     at = 0
     while at < len(between):
         phrase = cues.phrase_at(between, at, cues.COMPARISONS)
-        is_last = phrase is not None and at + len(phrase.split()) == len(between) and following.role != "="
-        is_trailing = phrase is not None and ((at == 0 and not is_last) or not phrase.startswith("or "))
-        if between[at] == "or" and not is_trailing:
+        leads_next_bound = phrase is not None and at + len(phrase.split()) == len(between) and following.role != "="
+        is_in_a_bound = phrase is not None and ((at == 0 and not leads_next_bound) or not phrase.startswith("or "))
+        if between[at] == "or" and not is_in_a_bound:
             return True
-        at += len(phrase.split()) if phrase and is_trailing else 1
+        at += len(phrase.split()) if phrase and is_in_a_bound else 1
     return False
 
 
@@ -57,13 +62,15 @@ def _as_english_groups_them(filters: Sequence[Sequence[Slot]], is_or: list[bool]
     columns = [slots[0].column for slots in filters]
     ends = [0, *(at + 1 for at, is_one in enumerate(is_or) if is_one), len(columns)]
     sides = [set(columns[start:end]) for start, end in pairwise(ends)]
-    is_parallel = len(sides[0]) > 1 and all(side == sides[0] for side in sides)
+    # In "young renters or old owners", each side names the same columns, and is one whole alternative.
+    repeats_columns = len(sides[0]) > 1 and all(side == sides[0] for side in sides)
     formula, is_in_a_choice = ["(", "(", *filters[0], ")"], False
     for at, gap in enumerate(gaps):
         is_same_column, term = columns[at] == columns[at + 1], ["(", *filters[at + 1], ")"]
-        is_tight = is_or[at] and not is_parallel and (is_same_column or is_in_a_choice)
-        is_listed = not is_or[at] and is_same_column and filters[at][0].role == filters[at + 1][0].role == "="
-        formula += ["or", *term] if is_tight or is_listed else [")", "or" if is_or[at] else "and", "(", *term]
+        is_tight = is_or[at] and not repeats_columns and (is_same_column or is_in_a_choice)
+        # "Renters and owners" are two values of one column, so either will do.
+        is_another_value = not is_or[at] and is_same_column and filters[at][0].role == filters[at + 1][0].role == "="
+        formula += ["or", *term] if is_tight or is_another_value else [")", "or" if is_or[at] else "and", "(", *term]
         if not is_or[at]:
             is_in_a_choice = "either" in gap or ("and" not in gap and not _OPEN_A_CHOICE.isdisjoint(gap))
     return *formula, ")"

@@ -193,6 +193,7 @@ class Linker:
         return np.array([np.mean([len(w) < 3 or not is_english(w) for w in words] or [0]) for words in descriptions])
 
     def _in_the_thread(self, thread: Thread) -> dict[str, np.ndarray]:
+        """For each way that the conversation may have just touched a node, the nodes that it touched so."""
         state = thread.state
         groups = {
             "is being varied": {thread.varied},
@@ -222,6 +223,7 @@ class Linker:
         return np.nan_to_num(rows)
 
     def _fit_of_a_quantity(self, name: str, number: Token, is_difference: bool, tried: object) -> list[float]:
+        """The features of `_OF_A_NUMBER` for a numeric column. `tried` is the value that it was last given."""
         values = self.lexicon.values
         (low, high), quantity = values.span(name), values.quantity(name, number, is_difference)
         if is_difference:
@@ -287,4 +289,5 @@ class Linker:
 
 
 def _orders_apart(first: float, second: float) -> float:
+    """How many powers of ten lie between two sizes."""
     return abs(np.log10((abs(first) + 0.01) / (abs(second) + 0.01)))

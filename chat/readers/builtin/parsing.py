@@ -19,11 +19,12 @@ from .tagging import TaggedMessage
 
 _BEAM_WIDTH, _MENTIONS_OF_A_SPAN, _MOST_SPANS_SEARCHED = 24, 6, 9
 _UNLIKELY, _LIKELY_A_NAME = -5.5, -1.2
-"""Log chances."""
+"""The log chances below which a choice is dropped, and above which a span is taken to name a column."""
 _REACH_OF_A_NAME, _COST_OF_DISTANCE = 5, 0.7
 _FOR_A_CONCEPTS_WHOLE_NAME = 2.0
-"""The names of its columns often hold the same words."""
+"""How far a concept's logit is put above the rest when its whole name is said. Its columns often share those words."""
 _LINKED_ALIKE = dict.fromkeys(COMPARISONS, "=") | dict.fromkeys(NAMING, "topic") | {"down": "up"}
+"""Roles whose links are scored as those of another role, so that the work is done once."""
 
 
 @dataclass(frozen=True)

@@ -90,22 +90,22 @@ def _of_the_words(reading: Reading, likenesses: Likenesses, linker: Linker, cont
     mentions, nodes, texts = reading.parse.mentions, linker.lexicon.nodes, [token.text for token in reading.tokens]
     numbers = [m for m in mentions if any(token.number is not None for token in m.span.of(reading.tokens))]
     valued = [nodes.index(m.option.node) for m in mentions if m.option and m.role not in NAMING]
-    unlike, idle, better = [], [], []
+    misfits_of_linked, fits_of_unlinked, better_fits = [], [], []
     for mention, likeness in zip(mentions, likenesses, strict=True):
         if likeness is None:
             continue
         if mention.is_attached and valued:
-            better.append(max(likeness.max() - likeness[valued].max() - _ALIKE / 6, 0))
+            better_fits.append(max(likeness.max() - likeness[valued].max() - _ALIKE / 6, 0))
         elif mention.option and mention.option.node:
-            unlike.append(max(_ALIKE - likeness[nodes.index(mention.option.node)], 0))
+            misfits_of_linked.append(max(_ALIKE - likeness[nodes.index(mention.option.node)], 0))
         elif mention.role == "" or mention.option:
-            idle.append(max(likeness.max() - _ALIKE / 2, 0))
+            fits_of_unlinked.append(max(likeness.max() - _ALIKE / 2, 0))
     is_about_a_gap = any(mention.option and mention.option.kind == "missing" for mention in mentions)
     return {
-        "linked words are unlike their columns": 4 * sum(unlike),
-        "unlinked words are like a column": 4 * sum(idle),
-        "a value's name fits another column better": 4 * sum(better),
-        "linked spans": len(unlike),
+        "linked words are unlike their columns": 4 * sum(misfits_of_linked),
+        "unlinked words are like a column": 4 * sum(fits_of_unlinked),
+        "a value's name fits another column better": 4 * sum(better_fits),
+        "linked spans": len(misfits_of_linked),
         "numbers with no role": sum(mention.role == "" for mention in numbers),
         "roles against the words beside a number": sum(
             cues.contradicts(texts, m.span.start, m.span.end, m.role) for m in numbers
@@ -118,6 +118,7 @@ def _of_the_words(reading: Reading, likenesses: Likenesses, linker: Linker, cont
 
 
 def _guesses_a_band(parse: Parse, likenesses: Likenesses, context: Context) -> bool:
+    """Whether a bare number is taken as a category, such as "1 to 3 years", of a column that nobody mentioned."""
     pairs, thread = list(zip(parse.mentions, likenesses, strict=True)), Thread(context.state)
     mentioned: set[str | None] = {m.option.node for m, likeness in pairs if m.option and likeness is not None}
     # A word that might name a column, and was put to no use, leaves the column at hand in doubt.

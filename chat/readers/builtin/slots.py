@@ -23,6 +23,7 @@ from .parsing import Mention
 from .roles import AIMS, DIFFERENCES, NAMING
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
+"""Acts that may have the outcome column as their topic."""
 _NEED_A_TOPIC = ("statistic", "effect", "effect.why", "effect.enough", "define", "recourse.limit")
 _COMPARING_GROUPS = ("statistic", "rates", "fairness")
 _WORDS_OF_A_BARE_VALUE, _FEW_CATEGORIES, _REACH_OF_A_NEGATION = 5, 12, 5
@@ -87,6 +88,7 @@ class SlotFiller:
         return slots
 
     def _aim(self, mentions: Sequence[Mention]) -> list[Slot]:
+        """The slots of the figure in a question about cut-offs, such as "approve 70%"."""
         aims, earlier = [mention for mention in mentions if mention.role in AIMS], self._thread.state.question
         if len({aim.role for aim in aims}) > 1:
             raise Unreadable
@@ -116,6 +118,7 @@ class SlotFiller:
         return self._categorical(role, option, span)
 
     def _unlinked(self, act: str, role: str, span: Span) -> list[Slot]:
+        """The slots of a span that means nothing in the table, such as an id, "declined" or "top 3"."""
         tokens, model = span.of(self._tokens), self._values.model.scoring
         match role:
             case "high" | "low":
@@ -190,6 +193,7 @@ class SlotFiller:
         return is_after_a_verb and any((token.number or 0) < 0 for token in span.of(self._tokens))
 
     def _difference(self, role: str, name: str, tokens: Sequence[Token]) -> Slot:
+        """The slot of a change by an amount or a factor, as in "2k more", "10% less" or "double"."""
         number, factor = next((token for token in tokens if token.number is not None), None), factor_in(tokens)
         if role in ("times", "set") and number and not factor:
             factor = (number.number or 0.0) / (100 if number.unit == "%" else 1)
@@ -206,6 +210,7 @@ class SlotFiller:
         return Slot(operation, name, value)
 
     def _categorical(self, role: str, option: Option, span: Span) -> list[Slot]:
+        """The slots of a span that is linked to a category, a code, zero or a missing value."""
         name, value, tokens = option.node, option.value, span.of(self._tokens)
         numbers = [token.number for token in tokens]
         if name in self._values.units and None not in numbers and value not in numbers:
@@ -229,6 +234,7 @@ class SlotFiller:
         return [Slot("=", name, band) for band in self._values.bands_from(name, value, role[0] == ">")]
 
     def _numeric(self, act: str, role: str, name: str, span: Span) -> list[Slot]:
+        """The slots of a number for a numeric column: a value, a bound, or the two bounds of a range."""
         values, numbers = self._values, [token for token in span.of(self._tokens) if token.number is not None]
         if all(number.is_ordinal for number in numbers) or (role == "is" and name not in values.units):
             return [Slot("topic", name)]

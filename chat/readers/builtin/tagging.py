@@ -16,7 +16,7 @@ from .roles import LINKED
 from .signals import signals_of
 
 _LEAST_FOR_A_WORD, _LEAST_FOR_A_NUMBER = 0.1, 0.02
-"""The chance of having a role from which a token is put into a span."""
+"""A token is put into a span if its chance of having a role is at least this."""
 _IMPOSSIBLE = -50
 
 

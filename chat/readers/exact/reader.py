@@ -60,6 +60,7 @@ class ExactReader:
 
 
 def _short_form(text: str, context: Context) -> Request | None:
+    """The request of a message such as "2", "open 4471" or "yes", where the state leaves it just one meaning."""
     state = context.state
     offered = state.choices or (state.plans if isinstance(state.last, Recourse) else ())
     if not any(map(str.isalnum, text)):

@@ -37,7 +37,10 @@ class CommandError(InputError):
 
 
 def _words(arguments: str) -> list[str]:
-    """Words and operators. Quotes keep a name or a value whole, and two of them inside stand for one."""
+    """Words and operators. Quotes keep a name or a value whole, and two of them inside stand for one.
+
+    A word that was quoted starts with a NUL, so that it is never taken for a keyword. `_joined` removes that mark.
+    """
     words = []
     for quoted_text, plain in re.findall(r'"((?:[^"]|"")*)"|([^"]+)', arguments):
         spaced = filter(None, (word.rstrip(",;") for word in _OPERATOR.sub(r" \1 ", plain).split()))
@@ -62,7 +65,7 @@ def _with_brackets(words: list[str]) -> list[str]:
 
 
 def _share(text: str, what: str) -> float:
-    """Of `0.3` or `30%`."""
+    """The number in `0.3` or `30%`. `what` names it in an error."""
     number = plain_number(text.removesuffix("%").strip())
     if number is None:
         raise InputError(f"{quoted(text)} is not a number for {what}.")
@@ -84,13 +87,14 @@ def _kind(intent: str) -> type[Command]:
 
 
 def _aim(words: list[str]) -> tuple[Slot, ...]:
-    """Of `/cutoff 0.3` and `/cutoff approve=70%`."""
+    """The slots of the figure in `/cutoff 0.3` or `/cutoff approve=70%`. Empty if the words start with none."""
     if (form := words[0].lower()) in forms_of(Cutoff) and words[1:2] == ["="]:
         return Slot("form", value=form), Slot("figure", value=_share(_joined(words[2:3]), form))
     return (Slot("figure", value=_share(form, "a cut-off")),) if re.fullmatch(r"-?[\d.]+%?", form) else ()
 
 
 def _cases(intent: str, words: list[str]) -> Request:
+    """The request of `/open` or `/compare` with ids, or of `/open next` and `/open previous`."""
     ids = [word for word in words if word.lower() not in ("case", "and", "with", "vs", "to")] or words
     if intent == "compare":
         return Request(
@@ -123,7 +127,7 @@ class Slash:
             raise CommandError(str(error), Request(intent, tuple(named))) from error
 
     def _request(self, intent: str, words: list[str]) -> Request:
-        request, section, loose = Request(intent), "topic", []
+        request, section, maybe_changes = Request(intent), "topic", []
         kind, previous, formula = _kind(intent), "", []
         while words:
             word, (size, node) = words[0].lower(), self._name_at(words)
@@ -143,7 +147,7 @@ class Slash:
                     end,
                 )
                 if slot.role == "set" and (section == "where" or (kind.equals_is_a_filter and section != "if")):
-                    loose += [(slot, replace(slot, role="="))] * (previous not in ("where", "and", "or", "("))
+                    maybe_changes += [(slot, replace(slot, role="="))] * (previous not in ("where", "and", "or", "("))
                     slot = replace(slot, role="=")
                 request = _with(request, slot)
                 formula += [slot] * (slot.role in COMPARISONS)
@@ -168,7 +172,7 @@ class Slash:
         request = replace(request, formula=tuple(formula))
         if intent == "what_if" and not request.having(*CHANGES):
             # In `where age<25 duration=12`, what no "and" or "or" joins to the filters is the change.
-            changes = {condition: change for change, condition in loose}
+            changes = {condition: change for change, condition in maybe_changes}
             return replace(request, slots=tuple(changes.get(slot, slot) for slot in request.slots))
         if kind.takes("values") and request.having("add", "scale") and not request.having(*COMPARISONS):
             raise InputError(f"/{intent} takes values, as in NAME = VALUE. To add or scale, use /what_if.")
@@ -250,6 +254,7 @@ class Slash:
         return Slot("set", name, value, spoken if is_time(spoken) and is_time(stored) and spoken != stored else "")
 
     def _of_a_result(self, name: str, op: str, text: str) -> Slot:
+        """A filter on what the model gives: the risk or the main reason."""
         if op not in (COMPARISONS if name == RISK else ("=", "!=")):
             raise InputError(f"{name} takes {'a comparison' if name == RISK else 'only = or !='}.")
         if name == RISK and not 0 <= _share(text, RISK) <= 1:

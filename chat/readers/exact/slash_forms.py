@@ -18,6 +18,7 @@ _TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "e
 
 
 def _word(text: str) -> str:
+    """A name or a value, in quotes unless it would be read back as it is."""
     is_plain = text in RESULTS or (_PLAIN.fullmatch(text) and text.lower() not in _TAKEN)
     return text if is_plain else '"' + text.replace('"', '""') + '"'
 
