@@ -57,8 +57,8 @@ class CAMClassifier(ClassifierMixin, BaseEstimator):
 
     `dictionary` is a path or a DataFrame. `risky` is the class that answers call high risk; by default the
     larger label. `cutoff` is the risk above which `predict` gives that class. `joint` is the most joint
-    conditions. After fitting, `model_` is what
-    `whyrisk.models.load` would return, and `save` writes the file that the chat opens.
+    conditions to learn. After fitting, `model_` is what `whyrisk.models.load` would return, and `save` writes the
+    file that the chat opens.
     """
 
     def __init__(

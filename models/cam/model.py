@@ -74,7 +74,8 @@ class CAM(Record, frozen=True):
 
     @cached_property
     def hash(self) -> str:
-        """Leaves out the default reference, which a log records itself, and what only advice or drift uses."""
+        """Identifies the model in a log. It omits the default reference, which the log records, and what only advice
+        or drift uses."""
         columns = tuple(replace(column, negotiable=None) for column in self.columns)
         training = replace(self.training, risks=())
         known_by = replace(self, columns=columns, default_reference="typical", margin=0.0, training=training)

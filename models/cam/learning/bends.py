@@ -16,6 +16,7 @@ _FOLDS, _STEPS = 5, 4
 _CLEAR_GAIN = 2.5
 """The held-out log likelihood that a bend must gain. Where the truth is monotone, a bend mostly loses some."""
 _NEARLY_AS_CLEAR = 0.7
+"""A bend is made in the same round as the best one if it gains this share of what the best gains."""
 _LEAST_AUC_MARGIN = 0.02
 """How far from 0.5 the AUC of one column alone must be to show a direction."""
 
@@ -149,7 +150,7 @@ def constrain_shapes(design: Design, in_conditions: Mapping[str, Direction]) -> 
     bends = {name: bend for name, bend in bends.items() if 0 < (bend.turn or 0) < design.shapes[name].ramps}
     bends = {name: bend for name, bend in bends.items() if False not in _agrees_on_each_side(design.rows, name, bend)}
     while True:
-        design.fit(_STEPS, adapts=False)
+        design.fit(_STEPS, tunes_penalties=False)
         slopes = design.rows.slopes(design.logits)
         gains = {
             name: gain_of_a_bend(design.rows, name, design.parameters[name].values, bend, free[name].penalty, slopes)

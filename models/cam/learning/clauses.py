@@ -17,11 +17,11 @@ _FEWEST_ROWS = 20
 _RIDGE = 1.0
 _OPPOSITES: dict[str, Any] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}
 _LARGEST_SHARE = 0.3
-"""The most rows that a condition may hold for. One that most cases meet is no reason that a person would give."""
+"""The largest share of rows that a condition may hold for. What most cases meet is no reason to give a person."""
 
 
 def _round_bounds(numbers: np.ndarray) -> np.ndarray:
-    """Quantiles, rounded to two digits or more where the values lie close together, and the rounder numbers nearby."""
+    """Round numbers to try as a clause's bound: near the quantiles, to two digits or more where values lie close."""
     marks, (low, high) = np.quantile(numbers, _QUANTILES, method="nearest"), np.quantile(numbers, [0.1, 0.9])
     by_spread = np.floor(np.log10((high - low) or 1)) - 1
     by_size = np.floor(np.log10(np.maximum(np.abs(marks), 1e-30))) - 1
@@ -48,6 +48,7 @@ class BinnedColumn:
         else:
             bounds, commonest = np.zeros(0), np.argsort(-np.bincount(cells.codes + 1), kind="stable")[:_MOST_VALUES] - 1
             places = np.where(np.isin(cells.codes, [-1, *commonest]) | (column.kind == "ordered"), cells.codes, -2)
+        # The place -2 pools the rare categories, which no clause names.
         held, first, self.bins = np.unique(places, return_index=True, return_inverse=True)
         self._examples, self.size = cells[first], len(held)
         named = (example for example, place in zip(self._examples, held, strict=True) if place != -2)
@@ -75,6 +76,7 @@ class BinnedColumn:
         yield from (Clause(self.name, "not in", (value,)) for value in unranked if column.kind == "category")
 
     def bins_of(self, clause: Clause) -> np.ndarray:
+        """A mask of the bins that meet the clause."""
         return clause.holding(self.column, self._examples)
 
     def sign_of(self, clause: Clause) -> int:
@@ -82,6 +84,7 @@ class BinnedColumn:
         return {">": 1, "<": -1}.get(clause.op[0], 0) * {"riskier": 1, "safer": -1, None: 0}[self.column.direction]
 
     def opposite(self, clause: Clause) -> Clause | None:
+        """The clause that says the reverse. None if an ordered column has no such candidate."""
         if clause.op in ("in", "not in") or clause.bound is not None:
             return Clause(self.name, _OPPOSITES[clause.op], clause.values)
         others = (other for other in self.clauses if other.op == _OPPOSITES[clause.op] + "=")
@@ -139,6 +142,7 @@ class ConditionSearch:
         return np.logical_and.reduce([self._columns[clause.column].rows_of(clause) for clause in condition])
 
     def sign_of(self, condition: Condition) -> int:
+        """The sign that the condition's weight must have for its columns to keep their directions. 0 if any."""
         return int(np.sign(sum(self._columns[clause.column].sign_of(clause) for clause in condition)))
 
     def pairs(self) -> list[Condition]:
@@ -181,6 +185,7 @@ class ConditionSearch:
         return best
 
     def _refined(self, condition: Condition) -> Condition:
+        """The condition with each clause in turn replaced by the best one on its column, given the others."""
         for clause in condition:
             others = tuple(other for other in condition if other != clause)
             statistic, better = self._completed(others, [clause.column])

@@ -43,9 +43,9 @@ class Design:
         met = {name: rows_meeting(condition, data).astype(float) for name, condition in self.conditions.items()}
         return Rows.of(self.shapes, dataclasses.replace(data, cells=data.cells | met), earlier)
 
-    def fit(self, steps: int, adapts: bool = True) -> None:
+    def fit(self, steps: int, tunes_penalties: bool = True) -> None:
         self.rows = rows = self.rows_of(self.train, self.rows)
-        self.parameters = rows.solved(rows.flat, self.parameters, steps, adapts, self._on_step)
+        self.parameters = rows.solved(rows.flat, self.parameters, steps, tunes_penalties, self._on_step)
         self.logits = rows.logits(rows.flat, self.parameters)
 
     def part_of(self, name: str) -> np.ndarray:
@@ -53,6 +53,7 @@ class Design:
         return self.rows.sum_of(self.rows.flat, self.parameters, [name])
 
     def reshape(self, column: Column, turn: int | None = None) -> None:
+        """Build a column's shape anew, for its direction, its jumps and any `turn`, and carry its fit over."""
         name, is_risky, earlier = column.name, self._whole.is_risky, self.shapes.get(column.name)
         rarer = int(min(is_risky.sum(), (~is_risky).sum()))
         self.shapes[name] = shape_of(column, self._whole.cells[name], rarer, self._jumps.get(name, ()), turn)
@@ -61,6 +62,7 @@ class Design:
             self.parameters[name] = Node(self.shapes[name].warm_start(earlier, node.values), node.penalty)
 
     def add_a_jump(self, clause: Clause) -> None:
+        """Let a shape leap at the clause's bound, by putting knots on the nearest values on either side of it."""
         column, cells = self.shapes[clause.column].column, self._whole.cells[clause.column]
         is_above, is_quantity = clause.holding(column, cells), column.quantities(cells)
         if (is_below := is_quantity & ~is_above).any():
@@ -68,6 +70,7 @@ class Design:
             self.reshape(column)
 
     def add(self, condition: Condition, is_riskier: bool) -> None:
+        """Add a joint condition, as a 0/1 column whose weight may only raise the risk, or only lower it."""
         self.conditions[name := name_of(condition)] = condition
         column = Column(name, kind="number", holds="number", direction="riskier" if is_riskier else "safer")
         self.shapes[name] = Shape(column, np.arange(2.0), {}, None, 0, np.array([[0.0], [1.0 if is_riskier else -1.0]]))

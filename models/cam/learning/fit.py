@@ -132,6 +132,7 @@ def _split(data: Dataset, seed: int, name: str) -> tuple[Dataset, Dataset]:
 
 
 def _designed(data: Dataset, train: Dataset, validation: Dataset, joint: int, progress: Notify) -> Design:
+    """Choose the terms of a shaped model: each shape's direction, the jumps and joint conditions, then the bends."""
     design = Design(data, train, lambda: progress(""))
     design.fit(_FIRST_STEPS)
     constrain_clear_trends(design)
@@ -143,8 +144,9 @@ def _designed(data: Dataset, train: Dataset, validation: Dataset, joint: int, pr
 
 
 def _learner(design: Design | None, data: Dataset, progress: Notify, is_last: bool = False) -> Learner:
+    """The paper's learner if there is no design. Only the last fit, on all rows, sets the penalties again."""
     if design:
-        return ShapedLearner(design, data, lambda: progress(""), adapts=is_last)
+        return ShapedLearner(design, data, lambda: progress(""), tunes_penalties=is_last)
     from .paper import PaperLearner
 
     return PaperLearner(data)
@@ -157,6 +159,7 @@ def _mining(features: Sequence[Column], settings: FitOptions) -> Mining | None:
 
 
 def _with_references(model: CAM, data: Dataset) -> tuple[CAM, np.ndarray]:
+    """The model with what needs its scores (references, importance, percentiles of risk), and each row's risk."""
     medians = references.typical(model.encoded(data.cells))
     model = replace(model, leaves={name: replace(leaf, unseen=medians[name]) for name, leaf in model.leaves.items()})
     strengths = model.encoded(data.cells)

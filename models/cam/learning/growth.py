@@ -31,13 +31,19 @@ class Learner(Protocol):
         """Learn one new concept while the rest stays fixed (equation 5). Returns only what changed."""
         ...
 
-    def logits_of(self, data: Dataset) -> Callable[[Tree, Parameters], np.ndarray]: ...
+    def logits_of(self, data: Dataset) -> Callable[[Tree, Parameters], np.ndarray]:
+        """A function that gives these rows' logits under any tree and parameters."""
+        ...
 
-    def export(self, tree: Tree, parameters: Parameters) -> tuple[dict[str, Leaf], dict[str, Argument]]: ...
+    def export(self, tree: Tree, parameters: Parameters) -> tuple[dict[str, Leaf], dict[str, Argument]]:
+        """The leaves and arguments of a `CAM` that computes the same logits."""
+        ...
 
 
 @dataclass(frozen=True)
 class Grown:
+    """A fitted tree, with the evidence for each mined concept and its logits on the held-out rows."""
+
     tree: Tree
     parameters: Parameters
     evidence: dict[str, Evidence]

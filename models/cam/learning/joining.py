@@ -36,6 +36,7 @@ class _Scores:
         return -self._gradient / np.sqrt(np.maximum(np.diag(self._curvature), 1e-3))
 
     def take(self, at: int) -> None:
+        """Count one candidate as added, so that the others are tested only on what it leaves unexplained."""
         along = self._curvature[at] / self._curvature[at, at]
         self._gradient = self._gradient - along * self._gradient[at]
         self._curvature = self._curvature - np.outer(along, self._curvature[at])

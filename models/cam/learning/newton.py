@@ -22,11 +22,12 @@ _CONCEPT_BIAS_PENALTY = 5.0
 """It keeps a concept near the middle of its curve, unless many rows say otherwise."""
 _BIAS_PENALTY = 1e-2
 _PRIOR_SQUARES = 0.3
+"""Added to a feature's sum of squared parameters when its penalty is tuned, so that a flat shape's stays finite."""
 _ROUNDING = 1e-5
 """The relative error of sums in single precision. Adding it to the diagonal keeps the curvature positive."""
 _CELLS_AT_ONCE = 2**20
 _FRESH_CURVATURE = (0, 2, 5, 9)
-"""The curvature costs most of the time, so the other steps reuse it, unless that led a step astray."""
+"""The steps that compute the curvature, which is slow. The others reuse it, unless that led a step astray."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,11 @@ class Node:
     values: np.ndarray
     """A feature's ramps and indicators; a concept's bias and weight; the decision's bias."""
     penalty: float = 10.0
+    """The strength of the ridge penalty on a feature's values."""
 
 
 Located = dict[str, tuple[np.ndarray, np.ndarray]]
+"""For each feature, what `Shape.locate` gives: each row's slot, and how far it lies toward the next."""
 
 
 def contributions(tree: Tree, shapes: dict[str, Shape], rows: Located, nodes: Parameters, node: str) -> np.ndarray:
@@ -79,8 +82,10 @@ class Problem:
         for name in self._inner[:-1]:
             self._bounded[self._spans[name]][1] = True
 
-    def solve(self, start: Parameters, steps: int, adapts: bool, on_step: Callable[[], object] = int) -> Parameters:
-        """With `adapts`, each feature's penalty is set again between steps, from its degrees of freedom."""
+    def solve(
+        self, start: Parameters, steps: int, tunes_penalties: bool, on_step: Callable[[], object] = int
+    ) -> Parameters:
+        """With `tunes_penalties`, each feature's penalty is set again between steps, from its degrees of freedom."""
         point = np.concatenate([start[name].values for name in self._spans])
         penalties = {name: start[name].penalty for name in self._features}
         logits, curvature, is_stale = self._logits(point), np.zeros(0), False
@@ -100,7 +105,7 @@ class Problem:
                     break
             on_step()
             is_settled = before - after < 0.05 + 1e-5 * before and (is_fresh or not is_stale)
-            if adapts and step < steps - 1:
+            if tunes_penalties and step < steps - 1:
                 penalties = self._adapted(hessian, point, penalty)
             elif is_settled:
                 break
@@ -148,6 +153,7 @@ class Problem:
         return penalty
 
     def _adapted(self, hessian: np.ndarray, point: np.ndarray, penalty: np.ndarray) -> dict[str, float]:
+        """Each feature's new penalty: its effective degrees of freedom over its sum of squared parameters."""
         inverse_root = scipy.linalg.lapack.dtrtri(scipy.linalg.cholesky(hessian, lower=True), lower=1)[0]  # pyright: ignore[reportAttributeAccessIssue]
         freedom = 1 - penalty * np.einsum("ij,ij->j", inverse_root, inverse_root)
         spans = {name: self._spans[name] for name in self._features}
@@ -216,6 +222,7 @@ class _Slopes(NamedTuple):
 
 
 def _spans(sizes: dict[str, int]) -> dict[str, slice]:
+    """Where each item lies in one vector, when items of these sizes are laid end to end."""
     ends = np.cumsum(list(sizes.values())).tolist()
     return {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
 

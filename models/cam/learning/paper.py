@@ -25,6 +25,7 @@ _CONCEPT_WEIGHT = 4.0
 
 
 def _uniform(values: np.ndarray) -> QuantileTransformer:
+    """A fitted map from a value to its quantile among these values."""
     return QuantileTransformer(n_quantiles=min(_QUANTILES, len(values)), subsample=None).fit(values.reshape(-1, 1))  # pyright: ignore[reportArgumentType]
 
 
@@ -48,6 +49,7 @@ def _strength_at_risk(ordinary: np.ndarray, is_risky: np.ndarray) -> Callable[[n
 
 
 def quantile_leaf(column: Column, cells: Any, is_risky: np.ndarray) -> Leaf:
+    """The paper's leaf: a number's strength is its quantile, and a category's the quantile of its rate of risk."""
     gaps = pd.isna(cells)
     codes = {code: cells == number for number, code in column.code_numbers.items()} if column.is_numeric else {}
     codes = codes or {code: cells == code for code in column.codes if not column.is_numeric}

@@ -35,16 +35,16 @@ class _Logits:
 
 
 class ShapedLearner:
-    def __init__(self, design: Design, data: Dataset, on_step: Callable[[], object], adapts: bool) -> None:
-        """With `adapts`, each shape's penalty is set again for these rows."""
-        self._adapts = adapts
+    def __init__(self, design: Design, data: Dataset, on_step: Callable[[], object], tunes_penalties: bool) -> None:
+        """With `tunes_penalties`, each shape's penalty is set again for these rows."""
+        self._tunes_penalties = tunes_penalties
         self._design, self._logits, self._on_step = design, _Logits(design, data), on_step
 
     def link(self, tree: Tree, start: Parameters) -> Parameters:
         if not start and len(tree) == 1:
             return self._design.parameters
         rows, start = self._logits.rows, dict.fromkeys(tree, _NEW_CONCEPT) | (start or self._design.parameters)
-        if self._adapts:
+        if self._tunes_penalties:
             flat = rows.solved(rows.flat, self._design.parameters, _TRIAL_STEPS, True, self._on_step)
             if len(tree) == 1:
                 return flat

@@ -76,12 +76,12 @@ class Shape:
         return leaf, span if span > 1e-9 else 0.0, low
 
 
-def knots_for(quantities: np.ndarray, risky_rows: int) -> np.ndarray:
+def knots_for(quantities: np.ndarray, minority_rows: int) -> np.ndarray:
     """Quantiles of the distinct values, each weighted by the root of its count, so that a spike keeps its detail."""
     if not len(quantities):
         return np.zeros(1)
     distinct, counts = np.unique(quantities, return_counts=True)
-    wanted = int(np.clip(np.cbrt(risky_rows) / 2, _FEWEST_KNOTS, _MOST_KNOTS))
+    wanted = int(np.clip(np.cbrt(minority_rows) / 2, _FEWEST_KNOTS, _MOST_KNOTS))
     if len(distinct) <= wanted:
         return distinct
     mass = np.cumsum(np.sqrt(counts))
@@ -100,12 +100,12 @@ def _category_slots(column: Column, cells: Any) -> tuple[np.ndarray, dict[str, i
 
 
 def shape_of(
-    column: Column, cells: Any, risky_rows: int, jumps: Sequence[tuple[float, float]] = (), turn: int | None = None
+    column: Column, cells: Any, minority_rows: int, jumps: Sequence[tuple[float, float]] = (), turn: int | None = None
 ) -> Shape:
     """Each of the `jumps` is two neighbouring values between which the height may leap. From the knot at `turn` on,
     it runs against the column's direction."""
     if column.is_numeric:
-        knots = np.union1d(knots_for(cells[column.quantities(cells)], risky_rows), np.ravel(jumps))
+        knots = np.union1d(knots_for(cells[column.quantities(cells)], minority_rows), np.ravel(jumps))
         seen = [code for number, code in column.code_numbers.items() if (cells == number).any()]
         slots = {code: len(knots) + at for at, code in enumerate(seen)}
     else:

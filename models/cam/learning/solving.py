@@ -14,8 +14,8 @@ from .newton import Located, Node, Problem, contributions
 from .shapes import Shape
 
 _AT_ONCE, _IN_A_BLOCK = 800, 300
-"""Numbers of parameters. A step costs their square, so blocks keep the cost in line with the number of columns."""
-_STEPS_IN_A_BLOCK = 2
+"""A tree with more parameters than the first is fitted in blocks of about the second: a step costs their square."""
+_STEPS_IN_A_BLOCK, _PASSES_OVER_THE_BLOCKS = 2, 2
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Rows:
 
     @property
     def flat(self) -> Tree:
+        """The tree without concepts: every shape is a child of the decision."""
         return {DECISION: tuple(self.shapes)}
 
     def initial_parameters(self) -> Parameters:
@@ -84,18 +85,24 @@ class Rows:
         yield block
 
     def solved(
-        self, tree: Tree, start: Parameters, steps: int, adapts: bool, on_step: Callable[[], object]
+        self, tree: Tree, start: Parameters, steps: int, tunes_penalties: bool, on_step: Callable[[], object]
     ) -> Parameters:
+        """The parameters after up to `steps` Newton steps from `start`. A wide tree takes a fixed number in each block.
+
+        With `tunes_penalties`, each feature's penalty is estimated from these rows, and otherwise kept as in `start`.
+        """
         blocks = list(self._blocks(tree))
         if len(blocks) == 1:
             return Problem(tree, self.shapes, self.located, self.is_risky, 0, self.weights).solve(
-                start, steps, adapts, on_step
+                start, steps, tunes_penalties, on_step
             )
         parameters, logits = dict(start), self.logits(tree, start)
-        for block in blocks * max(steps // _STEPS_IN_A_BLOCK - 1, 2):
+        for block in blocks * _PASSES_OVER_THE_BLOCKS:
             subtree = tree | {DECISION: tuple(block)}
             fixed = logits - self.logits(subtree, parameters)
-            parameters |= self.problem(tree, block, parameters, logits).solve(parameters, _STEPS_IN_A_BLOCK, adapts)
+            parameters |= self.problem(tree, block, parameters, logits).solve(
+                parameters, _STEPS_IN_A_BLOCK, tunes_penalties
+            )
             logits = fixed + self.logits(subtree, parameters)
             on_step()
         return parameters

@@ -11,6 +11,7 @@ from ...learning.auc import auc, auc_error
 from ...learning.dataset import Dataset
 
 _LEAKING_AUC, _LEAST_LEAD = 0.85, 0.06
+"""How far above 0.5 the held-out AUC must be for a model to count as better than chance."""
 _FEWEST_PURE_ROWS = 10
 _ROWS_LOOKED_AT = 100_000
 
