@@ -26,6 +26,7 @@ class Leaf(Record, frozen=True):
     levels: dict[str, float] = {}
     """The strength of each category, or of each code of a numeric column."""
     missing: float | None = None
+    """The strength of a gap. None if training met no gap."""
 
     @cached_property
     def _codes(self) -> dict[float, float]:
@@ -59,7 +60,10 @@ class Leaf(Record, frozen=True):
 
     @cached_property
     def _by_whole_number(self) -> tuple[int, np.ndarray] | None:
-        """A look-up is several times as fast as interpolating. The table's ends stand for all beyond them."""
+        """The lowest whole number, and the strength at each from there on. None if there would be too many.
+
+        A look-up is several times as fast as interpolating. The table's ends stand for all beyond them.
+        """
         marks = [*self.knots, *self._codes]
         if not marks or max(map(abs, marks)) > _LARGEST_IN_A_TABLE:
             return None
@@ -78,6 +82,7 @@ class Evidence(Record, frozen=True):
     """Why a mined concept was kept."""
 
     similarity: float
+    """The mean cosine similarity of its children's descriptions."""
     auc_without: float
     auc_with: float
     tolerance: float

@@ -17,12 +17,14 @@ class Letterhead(Record, frozen=True):
     address: tuple[str, ...] = ()
     contact: tuple[str, ...] = ()
     paragraphs: tuple[str, ...] = ()
+    """The lender's legal text, which closes each notice."""
     reapply: str = ""
+    """The lender's rule on applying again, such as "You may apply again after six months"."""
     version: int = VERSION
 
 
 def _items(given: object, separator: str) -> object:
-    """A list, or one text with a line or a paragraph for each. YAML reads a bare telephone number as a number."""
+    """A field's lines or paragraphs, from a list or from one text. YAML reads a bare telephone number as a number."""
     if isinstance(given, str | int | float):
         given = str(given).split(separator)
     if not isinstance(given, list):

@@ -11,7 +11,7 @@ from .columns.column import Record
 
 Library = Literal["lightgbm", "xgboost", "onnx", "scorecard", "python"]
 DECIMALS = 12
-"""A wrapped model's risks are rounded to these, so that one which lies on the cut-off stays on it."""
+"""A wrapped model's risks are rounded to this many decimals, so that one which lies on the cut-off stays on it."""
 
 
 class Scale(Record, frozen=True):
@@ -45,13 +45,15 @@ class Origin(Record, frozen=True):
     splits: dict[str, tuple[float, ...]] | None = None
     """For each numeric input, the values at which the risk can jump. None unless it is constant between them."""
     scale: Scale | None = None
+    """How points turn into risk. None unless the model is a scorecard."""
     has_target: bool = False
+    """Whether the table given to `wrap` had a column of true outcomes (`--target`)."""
     proved_rows: int = 0
     """On how many rows it gave production's recorded risks; 0 if it was wrapped without them."""
     guesses: tuple[str, ...] = ()
-    """What was assumed without evidence, in a file of format version 2."""
+    """What an earlier release assumed without evidence when it wrapped the model. Each completes "it guessed …"."""
     holds_real_rows: bool = False
-    """Whether the background is rows of the sample, as in a file of format version 2."""
+    """Whether the rows that the file keeps to compare cases with are real customers', as earlier releases stored."""
 
 
 def scale_of(given: Any) -> Scale:

@@ -39,7 +39,9 @@ class Model(Protocol):
     """Any model: named columns, some of them inputs, and an outcome."""
 
     @property
-    def column(self) -> dict[str, Column]: ...
+    def column(self) -> dict[str, Column]:
+        """Every column by its name, the outcome included."""
+        ...
 
     @property
     def profiles(self) -> dict[str, Profile]: ...
@@ -108,7 +110,9 @@ class RiskModel(Model, Protocol):
     def target(self) -> Column: ...
 
     @property
-    def risky(self) -> tuple[str, ...]: ...
+    def risky(self) -> tuple[str, ...]:
+        """The values of the target that count as a bad outcome."""
+        ...
 
     @property
     def columns(self) -> tuple[Column, ...]: ...
@@ -188,7 +192,9 @@ class RiskModel(Model, Protocol):
         """Each input's share of the gap between two cases' logits."""
         ...
 
-    def varying(self, case: Case) -> Varying: ...
+    def varying(self, case: Case) -> Varying:
+        """A function that scores this case with other values in any one input."""
+        ...
 
     def beside(self, case: Case) -> Callable[[Cells], np.ndarray]:
         """From the cells of some columns to the logit of each row, with the case's values in all the others."""
@@ -259,7 +265,9 @@ class Causal(Model, Protocol):
 
     def domain(self, variable: str) -> Domain: ...
 
-    def admit(self, variable: str, value: Any) -> CausalValue: ...
+    def admit(self, variable: str, value: Any) -> CausalValue:
+        """The value as the variable's domain spells it. One outside the domain raises `InputError`."""
+        ...
 
     def evaluate(self, inputs: Case | None = None, do: Case | None = None) -> dict[str, CausalValue]: ...
 
@@ -271,7 +279,9 @@ class Causal(Model, Protocol):
         values: Mapping[str, CausalValue],
         held: frozenset[str],
         trials: Sequence[Mapping[str, CausalValue]],
-    ) -> list[CausalValue]: ...
+    ) -> list[CausalValue]:
+        """The target's value under each trial's changes to `values`. The variables in `held` are not computed again."""
+        ...
 
 
 def bears_on_the_risk(model: Model, name: str) -> bool:

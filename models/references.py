@@ -1,4 +1,4 @@
-"""The references that a case is compared with: a number for each column, from that column's in many rows."""
+"""The references that a case is compared with: each sums up many encoded rows in one number for each column."""
 
 import math
 from collections.abc import Mapping

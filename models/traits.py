@@ -20,12 +20,14 @@ _IN_A_NAME = {
     "sexual orientation": r"sexual\w*",
     "receipt of public assistance": r"public assistance|welfare",
 }
+"""For each trait, a pattern of the words that show it in a column's name."""
 _AMONG_VALUES = {
     "sex": {"male", "female", "man", "woman", "men", "women"},
     "race": {"caucasian", "asian", "hispanic", "latino", "african american", "african-american"},
     "religion": {"christian", "muslim", "jewish", "hindu", "buddhist", "catholic", "protestant", "sikh"},
     "marital status": {"married", "divorced", "widowed", "husband", "wife"},
 }
+"""For each trait, the categories that show it. One is enough, but sex needs two."""
 # With any other word, an age is that of something else, such as an account or a car.
 _BESIDE_AN_AGE = PEOPLE | set(
     "the of s in at on year years yrs application entry current band group bracket range category cat bin class under "

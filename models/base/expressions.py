@@ -48,6 +48,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
     "floor": (lambda number: np.floor(number + _TOLERANCE), range(1, 3)),
     "ceil": (lambda number: np.ceil(number - _TOLERANCE), range(1, 3)),
 }
+"""Each function that an expression may call, with the numbers of arguments that it takes."""
 ROUNDINGS = ("round", "floor", "ceil")
 
 

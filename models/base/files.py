@@ -18,7 +18,7 @@ from .errors import InputError, nearest, quoted
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SQLITE = b"SQLite format 3\0"
 _SCRATCH = re.compile(r"\..+\.(?:(\d{1,9})-)?[0-9a-f]{8}\.part", re.DOTALL)
-"""The name of a scratch file, which holds the id of the process that writes it."""
+"""The name of a scratch file. Its group is the id of the process that writes it."""
 
 
 def existing(path: str | Path) -> Path:
@@ -145,6 +145,7 @@ def folder_for(path: str | Path) -> Path:
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn any error in the block into an `InputError` that says the file is damaged, or is not of this `kind`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

@@ -4,6 +4,7 @@ from .errors import InputError
 
 QUESTION_CHARACTERS = 20_000
 QUESTION_PIECES = 500
+"""Words in a question, or the pieces that the encoder cuts them into."""
 COMMANDS_IN_A_TURN = 40
 WHAT_IFS = 100
 STATE_ITEMS = 20_000
@@ -12,6 +13,7 @@ PAGE_REQUEST_BYTES = 2**20
 CONVERSATIONS = 2_000
 DOCUMENT_BYTES = 32 * 2**20
 THEIR_MODEL_BYTES = 256 * 2**20
+"""A model from another library, as given to `wrap`."""
 YAML_BYTES = 4 * 2**20
 NESTING = 40
 YAML_NODES = 500_000
@@ -19,6 +21,7 @@ TABLE_COLUMNS = 2_000
 WORKBOOK_BYTES = 2**30
 CATEGORIES = 20_000
 PARAMETERS = 12_000
+"""Knots and categories that one fit learns."""
 CONDITIONS = 200
 TREE_DEPTH = 12
 VARIABLES = 500
@@ -28,6 +31,7 @@ EQUATION_DEPTH = 100
 BRACKETS = 8
 GROUPS = 1_000
 JOINT_EVALUATIONS = 20_000
+"""Combinations of inputs that one search for advice tries on a causal model."""
 
 
 def check(what: str, size: int, limit: int) -> None:

@@ -34,7 +34,7 @@ def tidy(text: str) -> str:
 
 
 def codes_apart(texts: Iterable[str]) -> bool:
-    """Whether some texts differ only in trailing zeros, as the codes `250.1` and `250.10` do, and must stay apart."""
+    """Whether numbers must be kept as written: some differ only in trailing zeros, as `250.1` and `250.10` do."""
     fractions = {text for text in texts if "." in text and (plain_number(text) or 0) % 1}
     return len(set(map(float, fractions))) < len(fractions)
 
@@ -53,4 +53,5 @@ def code_number(stored: str) -> float:
 
 
 def is_quantity(number: float) -> bool:
+    """Whether a number is a real amount: finite, and too small to be the `code_number` of a word."""
     return math.isfinite(number) and abs(number) < 1e100

@@ -30,6 +30,7 @@ class CausalCaseReader:
         return Cases(cells, len(table.frame), ids_in(table, ids, 1) if ids else None)
 
     def whole(self, tables: Iterable[Table], is_live: bool = False) -> Cases:
+        """The cases in all the chunks of a table. `is_live` matters only to the readers of other kinds of model."""
         return self.typed(joined_tables(tables))
 
     def _admitted(self, table: Table, name: str) -> Any:

@@ -19,10 +19,13 @@ from .units import is_a_multiple
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "?", "-", "--", "–", "—", "."]
 _MISSING_NUMBER = ["none", "nil", "missing"]
 _LARGEST_SHARE = 2
+"""A column that never passed this in training held fractions, so `45%` in it means 0.45."""
 _NO_UNIT = "has a unit, and the column has none. Write the plain number, or give the `unit` in the dictionary."
 
 
 class Cells:
+    """One column of a table. Its arrays have an item for each distinct text, and `positions` maps rows to those."""
+
     def __init__(self, table: Table, name: str) -> None:
         self.table, self.name = table, name
         self._series: Any = table.frame[name]
@@ -132,7 +135,7 @@ class Cells:
         return self._in_thousands(values, trained)
 
     def _in_thousands(self, values: np.ndarray, trained: Profile) -> np.ndarray:
-        """In `7.834`, the mark groups thousands if the column is known never to have had three decimals."""
+        """The values, with `7.834` read as 7834 if training shows that the column never had three decimals."""
         is_doubtful = (np.abs(values) < 1000) & ((values % 1 != 0) | (values < trained.percentiles[1]))
         if trained.high < 1000 or trained.step <= 0.001 or self.table.options.decimal or not is_doubtful.any():
             return values

@@ -26,18 +26,24 @@ class Record(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True,
 
 
 class Column(Record, frozen=True):
+    """One row of the dictionary, with what fitting adds to it. docs/your-table.md describes the dictionary's fields."""
+
     name: str
     description: str = ""
     label: str = ""
     kind: Kind | None = None
     unit: str = ""
     values: dict[str, str] = {}
+    """From each category as stored to its words in answers. In an ordered column they run from low to high."""
     codes: dict[str, str] = {}
+    """From each code as stored to its meaning, such as -9 to "no record"."""
     direction: Direction | None = None
     change: ChangeLimit | None = None
     aliases: tuple[str, ...] = ()
     concept: tuple[str, ...] = ()
+    """The concepts above the column, from the top."""
     holds: Holds = "text"
+    """The type of its cells, which a kind such as `protected` leaves open."""
     note: str = ""
     """Why fitting gave the column its kind."""
     computed_as: str | None = None
@@ -50,7 +56,7 @@ class Column(Record, frozen=True):
     reason_code: str = ""
     reason_text_missing: str = ""
     reason_code_missing: str = ""
-    """The lender's reason where the value is a gap or a code."""
+    """The two `_missing` fields give the lender's reason where the value is a gap or a code."""
 
     @property
     def has_lenders_reason(self) -> bool:
@@ -139,6 +145,6 @@ class Profile(Record, frozen=True):
         return found if set(found) == {True, False} and len(categories) == 2 else {}
 
     def percentile_of(self, numbers: np.ndarray) -> np.ndarray:
-        """Tied values take the middle of their percentiles."""
+        """Each number's percentile in the training table. Tied values take the middle of theirs."""
         distinct, first, count = np.unique(self.percentiles, return_index=True, return_counts=True)
         return np.interp(numbers, distinct, first + (count - 1) / 2)

@@ -45,6 +45,7 @@ class Clause(Record, frozen=True):
         return value is not None and value not in self.values if self.op == "not in" else value in self.values
 
     def holding(self, column: Column, cells: Any) -> np.ndarray:
+        """`holds` for a whole column: a mask of the cells that meet the clause."""
         if not column.is_numeric:
             return np.array([self.holds(column, category) for category in (*cells.categories, None)])[cells.codes]
         if self.bound is not None:

@@ -31,6 +31,7 @@ FIELDS = [
 ]
 _CHOICES = {"kind": get_args(Kind), "direction": get_args(Direction), "change": get_args(ChangeLimit)}
 FORMULA_START = r"'*[=+\-@\t\r]"
+"""A pattern for the start of a text that a spreadsheet could run, after any quotes that already guard it."""
 
 
 def as_spreadsheet_text(text: str) -> str:
@@ -52,6 +53,7 @@ def _escaped(item: str, marks: str) -> str:
 
 
 def _pairs(cell: str, where: str) -> dict[str, str]:
+    """Read a cell such as `A=own home; B=rents` into a mapping from stored value to shown words."""
     pairs, items = {}, _split(cell, ";")
     as_written = codes_apart(item.partition("=")[0].strip() for item in items)
     for item in items:

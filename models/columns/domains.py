@@ -43,9 +43,10 @@ class Listed:
 
     values: tuple[CausalValue, ...]
     above: dict[CausalValue, int] | None = None
-    """In a partial order, for each value a bit for each value above it."""
+    """In a partial order, each value's mask: bit i is set if `values[i]` lies above it. None otherwise."""
     is_ordered: bool = True
     is_exact = True
+    """As `Range.is_exact`: `points` always lists every value."""
 
     @cached_property
     def _position(self) -> dict[CausalValue, int]:
@@ -77,11 +78,16 @@ class Listed:
         return 1 if self.above[second] >> here & 1 else -1 if self.above[first] >> there & 1 else None
 
     def distance(self, first: CausalValue, second: CausalValue) -> float:
+        """How far apart two values are, from 0 to 1, so that changes to different variables can be ranked by size.
+
+        Without a total order no value is nearer than another, so any change counts as middling: 0.5.
+        """
         if not self.is_ordered or self.above is not None:
             return 0.5 * (first != second)
         return abs(self._position[first] - self._position[second]) / max(len(self.values) - 1, 1)
 
     def points(self, most: int | None = None) -> tuple[CausalValue, ...]:
+        """Every value. `most` only thins the grid of a `Range`; a list has no values that may be skipped."""
         return self.values
 
     def __str__(self) -> str:
@@ -117,6 +123,7 @@ class Range:
         return 0 if are_close(first, second) else 1 if first > second else -1
 
     def distance(self, first: Any, second: Any) -> float:
+        """How far apart two values are, as a share of the whole range."""
         return abs(first - second) / ((self.high - self.low) or 1)
 
     def points(self, most: int | None = None) -> tuple[CausalValue, ...]:
@@ -137,6 +144,7 @@ Domain = Listed | Range
 
 
 def domain_of(entry: Any) -> Domain:
+    """The domain that a variable's `domain` entry describes."""
     if isinstance(entry, list | tuple | range):
         return Listed(_distinct(entry))
     if isinstance(entry, dict) and {"min", "max"} <= set(entry) <= {"min", "max", "step"}:

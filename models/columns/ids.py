@@ -27,6 +27,7 @@ _NUMBERED = {
     "member",
     "policy",
 }
+"""Words that make a name an id's when "no", "number" or "key" follows them, as in `loan_no`."""
 _ROUNDED = r"-?(?:\d(?:[.,]\d+)?[eE]\+\d\d|(?:9\d{15}|\d{17,})[.,]0)"
 """A float that is too long to have kept all its digits."""
 _EXACT_IN_FLOAT32 = 2**24

@@ -11,6 +11,8 @@ _MOST_VALUES, _MOST_CATEGORIES, _RANGES = 5, 30, 4
 
 
 class Band(Record, frozen=True):
+    """How many rows have one value or range of a column, and how many of those turned out badly."""
+
     rows: int
     risky: int
     value: Value = None

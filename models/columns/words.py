@@ -51,6 +51,7 @@ def name_words(name: str) -> list[str]:
 
 
 def _written_out(words: list[str]) -> str:
+    """The words as a phrase, with abbreviations spelt out."""
     spelt = []
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in ("M", "m") and (before.isdigit() or after.lower() in ("since", "in")):
@@ -66,6 +67,7 @@ def _written_out(words: list[str]) -> str:
 
 
 def _lowered(word: str) -> str:
+    """A capitalised word in lower case. Initials and the names of months keep their capitals."""
     return word.lower() if word[1:].islower() and word.rstrip(",") not in month_name else word
 
 
@@ -82,8 +84,8 @@ def _separated(word: str) -> str:
     import wordninja
 
     *parts, last = wordninja.split(word) or [word]
-    is_sound = all(len(part) > 2 or part.lower() in STOP_WORDS - {"a"} for part in parts)
-    return "_".join([*parts, last]) if is_sound and len(last) > 2 and last.lower() not in ("less", "ness") else word
+    are_words = all(len(part) > 2 or part.lower() in STOP_WORDS - {"a"} for part in parts)
+    return "_".join([*parts, last]) if are_words and len(last) > 2 and last.lower() not in ("less", "ness") else word
 
 
 def readable_name(name: str) -> str:
@@ -120,7 +122,7 @@ def readable_values(categories: Iterable[str]) -> dict[str, str]:
 
 
 def _without_prefix(label: str, all_labels: list[str]) -> str:
-    """In `cb_person_default`, the first words only say where several columns came from."""
+    """The label without first words that only say where columns came from, as in `cb_person_default`."""
     first, _, rest = label.partition(" ")
     is_shared = sum(other.startswith(f"{first} ") for other in all_labels) > 1
     if not rest[:1].isalpha() or not (first == "person" or (is_shared and len(first) < 4 and not is_word(first))):
@@ -133,17 +135,18 @@ def without_asides(description: str) -> str:
 
 
 def _label_from_description(column: Column) -> str | None:
+    """The description's opening noun phrase, or None if it has none that is short enough."""
     sentence = re.split(r"\.(?:\s|\*?$)", without_asides(column.description))[0].replace("/", " / ")
     if _NOT_A_NOUN_PHRASE.match(sentence) or sentence.endswith("?") or column.description == column.name:
         return None
     sentence = re.sub(r"^(?:the|an?) ", "", sentence, flags=re.IGNORECASE)
     sentence = sentence.removesuffix(f" in {column.unit}")
     clause = _CLAUSE_START.split(sentence)[0]
-    is_needed = len(clause.split()) < 2 and sentence.startswith((f"{clause} which", f"{clause} that"))
+    needs_its_clause = len(clause.split()) < 2 and sentence.startswith((f"{clause} which", f"{clause} that"))
     is_fragment = len(clause.split()) < 2 or clause.split()[-1] in STOP_WORDS
-    if clause != sentence and is_fragment and not is_needed:
+    if clause != sentence and is_fragment and not needs_its_clause:
         return None
-    words = (sentence.replace(" which ", " ") if is_needed else clause).split()
+    words = (sentence.replace(" which ", " ") if needs_its_clause else clause).split()
     if not 0 < len(words) <= _LONGEST_LABEL:
         return None
     is_title_case = sum(word[0].isupper() for word in words) > len(words) / 3

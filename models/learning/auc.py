@@ -15,6 +15,8 @@ def _below(these: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _placements(is_risky: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """DeLong's placements: for each risky case and each safe one, the share of the other class that it is ranked
+    rightly against."""
     risky, safe = scores[is_risky], scores[~is_risky]
     return _below(risky, safe), 1 - _below(safe, risky)
 

@@ -17,7 +17,7 @@ _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "identifier", "ref
 _NAME_HEADER = re.compile(
     "(applicant|borrower|client|cust|customer|member|patient|person)?(family|first|fore|full|given|last|middle|sur)?name"
 )
-_FEW_VALUES, _MOST_LABELS, _ROWS_OF_A_LABEL = 12, 60, 20
+_FEW_VALUES, _MOST_GROUP_IDS, _ROWS_PER_GROUP_ID = 12, 60, 20
 _MOSTLY = 0.8
 _MOST_WORD_CODES = 5
 
@@ -85,7 +85,7 @@ def _as_ids(column: Column, cells: Cells) -> Column | None:
         return None
     if len(texts) >= 0.98 * rows or (len(texts) > rows / 2 and texts.str.contains(r"[eE]\+").any()):
         return replace(column, kind="id", note="each row has its own value")
-    if len(texts) > min(_MOST_LABELS, max(rows / _ROWS_OF_A_LABEL, _FEW_VALUES)):
+    if len(texts) > min(_MOST_GROUP_IDS, max(rows / _ROWS_PER_GROUP_ID, _FEW_VALUES)):
         return replace(column, kind="ignore", note="it is an id that repeats")
     is_a_label = len(texts) > 2 and name_words(column.name)[-1].lower() == "id"
     return replace(column, kind="category", note="its few ids label groups") if is_a_label else None
@@ -120,6 +120,7 @@ def _as_number(column: Column, cells: Cells) -> Column:
 
 
 def _as_text(column: Column, cells: Cells, may_set_aside: bool) -> Column:
+    """A column of text as categories or, if it holds links, ids or free text and `may_set_aside`, as set aside."""
     texts, counts = cells.texts[~cells.is_blank], cells.counts[~cells.is_blank]
     if may_set_aside:
         spaces = np.average(texts.str.count(r"\s"), weights=counts)
@@ -134,6 +135,7 @@ def _as_text(column: Column, cells: Cells, may_set_aside: bool) -> Column:
 
 
 def _as_category(column: Column, cells: Cells) -> Column:
+    """A category column as it is. An ordered one must list its `values`, or hold numbers that give their order."""
     if column.kind != "ordered":
         return column
     unlisted = [c for c in cells.categories(column, []).categories if c not in column.values and c not in column.codes]

@@ -30,6 +30,7 @@ class Dataset:
     columns: tuple[Column, ...]
     target: Column
     risky: tuple[str, ...]
+    """The values of the target that count as a bad outcome."""
     cells: dict[str, Any]
     is_risky: np.ndarray
     weights: np.ndarray | None = None
@@ -164,6 +165,7 @@ def risky_values(target: Column, outcomes: pd.Categorical, risky: Sequence[str],
 
 
 def typed_column(column: Column, source: Cells, kept: np.ndarray) -> tuple[Column, Any]:
+    """The column with its kind decided, and its typed cells in the `kept` rows. None for one that is set aside."""
     column = decide(column, source)
     if column.kind in SET_ASIDE_KINDS:
         return column, None

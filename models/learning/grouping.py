@@ -8,6 +8,7 @@ from scipy.spatial.distance import squareform
 
 PAPER_THRESHOLD = 0.55
 CENTRED_THRESHOLD = 0.2
+"""The threshold for vectors with their mean taken off, whose similarities run lower."""
 
 
 @dataclass(frozen=True)

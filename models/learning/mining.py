@@ -19,13 +19,15 @@ _MOST_IN_A_CONCEPT = 30
 
 @dataclass(frozen=True)
 class Mining:
+    """A way to propose concepts, and to judge them."""
+
     groups: Callable[[list[str]], list[Group]]
     """From the nodes' descriptions to candidate groups."""
     names: Callable[[list[str]], Iterable[str]]
     """From a group's labels to its possible names."""
     layers: int
     allows_for_noise: bool
-    """Whether the keep rule lets AUC fall by its paired standard error."""
+    """Whether a concept is still kept if the AUC falls by no more than the standard error of that fall."""
 
 
 def by_clusters(features: Sequence[Column], encoder: str | None = None) -> Mining:

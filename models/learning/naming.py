@@ -49,6 +49,7 @@ def _count_meaningful(words: Iterable[str]) -> int:
 
 
 def _is_whole(words: list[str] | tuple[str, ...]) -> bool:
+    """Whether the words can stand as a phrase: neither end is a number or a word that needs another, such as "of"."""
     loose_end = words[-1].lower() in STOP_WORDS | {"since", "last", "past", "most"} or words[-1][0].isdigit()
     return not loose_end and words[0].lower() not in STOP_WORDS and not words[0][0].isdigit()
 
