@@ -31,7 +31,7 @@ class Situation:
         return list(zip(others, self.under(target, [{source: value} for value in others]), strict=True))
 
     def influences(self, variables: Iterable[str] | None = None) -> list[tuple[str, str]]:
-        """The pairs of parent and child among the chosen variables."""
+        """The pairs of parent and child among the chosen variables. An unknown name raises `InputError`."""
         chosen = set(self.model.variables if variables is None else variables)
         for name in chosen:
             self.model.domain(name)

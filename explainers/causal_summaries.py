@@ -41,6 +41,8 @@ def situation_after(model: Causal, case: Mapping[str, Value], changes: Sequence[
 
 
 class CausalPopulation:
+    """What `Population` is for a risk model: a table of cases, with every variable of a causal model evaluated."""
+
     outcomes, most_rows_shared = None, 100
 
     def __init__(self, model: Causal, cases: Cases, cutoff: float | None) -> None:
@@ -79,7 +81,9 @@ class Span:
 
     variable: str
     results: tuple[CausalValue, ...]
+    """The lowest and the highest of a numeric outcome, and otherwise each one."""
     size: float
+    """The greatest distance between two results, from 0 to 1."""
 
 
 def spans(situation: Situation) -> tuple[Span, ...]:

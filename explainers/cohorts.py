@@ -173,6 +173,8 @@ def statistic(column: Column, cells: Any) -> Statistic:
 
 @dataclass(frozen=True)
 class Decisions:
+    """How many rows a cohort has, how many of them are high risk, and their mean risk."""
+
     rows: int
     risky: int
     mean_risk: float

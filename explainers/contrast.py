@@ -34,7 +34,7 @@ class Contrast:
     size: Literal["none", "trivial", "real"]
     """The size of its share. It is `none` only if no value that was tried would change the risk either."""
     instead: Trial | None
-    """The most usual value that illustrates the share: a safer one if the case's raised the risk, and the reverse."""
+    """The most usual value that shows the share: a safer one if the case's value raised the risk, and the reverse."""
     furthest: Trial | None
     """The value that would move the risk most."""
 

@@ -7,10 +7,13 @@ from decimal import ROUND_CEILING, Decimal
 import numpy as np
 
 _CLEARANCE = 1e-9
+"""How far a proposed cut-off stays from any case's risk, so that rounding cannot change a decision."""
 
 
 @dataclass(frozen=True)
 class Trial:
+    """What one cut-off would do. The figures on bad and good cases are None without known outcomes."""
+
     cutoff: float
     approved: int
     approval_rate: float
@@ -41,6 +44,7 @@ class CutoffCurve:
         self.has_outcomes = bool(len(self._bad) + len(self._good))
 
     def _approved(self, cutoffs: np.ndarray | float) -> list[np.ndarray]:
+        """How many cases each cut-off approves: in all, of the bad and of the good."""
         return [np.searchsorted(risks, cutoffs, "right") for risks in (self.risks, self._bad, self._good)]
 
     def at(self, cutoff: float) -> Trial:
@@ -49,6 +53,7 @@ class CutoffCurve:
         return Trial(cutoff, approved, approved / len(self.risks), bad / (bad + good) if bad + good else None, *errors)
 
     def _just_above(self, risk: float) -> float:
+        """The roundest cut-off that approves this risk, and no case with a higher one."""
         above = self.risks[np.searchsorted(self.risks, risk, "right") :]
         return _roundest(risk, float(above[0]) if len(above) else max(1.0, risk))
 

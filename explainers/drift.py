@@ -13,10 +13,13 @@ SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25
 _EXPECTED_IN_A_BIN = 45
 """Smaller bins are pooled, or a small random sample would look shifted."""
 _LEAST_SHARE = 1e-4
+"""The share that a bin which was empty in training is taken to have had, so that its logarithm is finite."""
 
 
 @dataclass(frozen=True)
 class Shift:
+    """How one column has moved. `missing` is a share of the rows, and `_before` means in the model's training rows."""
+
     column: str
     psi: float
     missing: float

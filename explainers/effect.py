@@ -37,7 +37,7 @@ class Effect:
     share: Reason | None
     """None where the node makes no difference to this case."""
     rank: int | None
-    """Its rank among the features that push the risk the same way."""
+    """Its rank among the features that push the risk the same way. None for a concept, or if `share` is None."""
     general: General | None
     """None for a concept."""
 

@@ -13,6 +13,7 @@ from .scoring import Reason, reason
 from .segments import FEWEST_TO_JUDGE, Segment, segments
 
 FOUR_FIFTHS = 0.8
+"""The usual test of adverse impact: a group is approved at under this share of the most approved group's rate."""
 _ROWS_FOR_PROXIES, _ROWS_FOR_A_GAP = 40_000, 100_000
 _WEAKEST_PROXY = 0.1
 

@@ -11,7 +11,7 @@ from ..models.protocol import DECISION, RiskModel
 from .population import Population, thinned
 from .scoring import NEGLIGIBLE
 
-_ROWS_OF_A_TREE, _FEATURES_OF_A_TREE = 1_000, 30
+_ROWS_FOR_A_CAM, _FEATURES_FOR_A_CAM = 1_000, 30
 _ROWS, _FEATURES = 200, 10
 _ROUNDING = 1e-3
 """A gap this small may be only the rounding error of a library that computes in float32."""
@@ -38,6 +38,11 @@ class Interactions:
 def _pairs(
     model: RiskModel, groups: Sequence[Sequence[str]], among: Sequence[str], logits_with: Callable[..., np.ndarray]
 ) -> Iterator[Interaction]:
+    """The interaction of each pair within a group.
+
+    With `among`, only the pairs with its one feature, or of two of its features.
+    `logits_with` scores the rows with only the named features at their real values.
+    """
     alone = cache(logits_with)
     for first, second in (pair for group in groups for pair in combinations(group, 2)):
         if len(set(among) & {first, second}) >= min(len(among), 2):
@@ -52,10 +57,10 @@ def interactions(population: Population, rows: np.ndarray, among: Sequence[str] 
     In a CAM, effects are measured from its reference, and only features under one concept can interact. In other models
     they are measured from another row of the table.
     """
-    model, is_tree = population.model, population.model.argument_tree is not None
-    rows, most = thinned(rows, _ROWS_OF_A_TREE if is_tree else _ROWS), _FEATURES_OF_A_TREE if is_tree else _FEATURES
+    model, is_cam = population.model, population.model.argument_tree is not None
+    rows, most = thinned(rows, _ROWS_FOR_A_CAM if is_cam else _ROWS), _FEATURES_FOR_A_CAM if is_cam else _FEATURES
     [encoded] = population.blocks(rows)
-    if is_tree:
+    if is_cam:
         start, by_importance = population.scorer.reference, [found.feature for found in population.importance(rows)]
         tops = [top for top in model.children[DECISION] if top in model.concepts]
     else:
@@ -64,7 +69,7 @@ def interactions(population: Population, rows: np.ndarray, among: Sequence[str] 
         by_importance = sorted(model.inputs, key=lambda name: -model.training.importance[name])
     groups = [[name for name in model.features_under(top) if name in (*by_importance[:most], *among)] for top in tops]
     found = _pairs(model, groups, among, lambda *names: model.logits(start | {name: encoded[name] for name in names}))
-    kept = (pair for pair in found if pair.size > (NEGLIGIBLE if is_tree else _ROUNDING))
+    kept = (pair for pair in found if pair.size > (NEGLIGIBLE if is_cam else _ROUNDING))
     return Interactions(tuple(sorted(kept, key=lambda pair: -pair.size)), len(rows), most)
 
 

@@ -31,6 +31,7 @@ class JointSearch:
     closest: JointPlan | None
     """With no plan and a cut-off: what came nearest to it."""
     searched_up_to: int
+    """The most inputs that were changed together."""
     is_complete: bool
     """False where the limit stopped the search before it reached a plan or every combination."""
     is_exact: bool
@@ -46,6 +47,7 @@ def differs(situation: Situation, target: str, result: CausalValue, cutoff: floa
 
 
 def _alternatives(situation: Situation, name: str, limit: str | None, grid: int | None) -> list[CausalValue]:
+    """The other values that an input may take: only higher or lower ones if its `limit` is `up` or `down`."""
     domain = situation.model.domain(name)
     wanted = {"up": (1,), "down": (-1,)}.get(limit or "", (1, -1, None))
     return [value for value in domain.points(grid) if domain.compare(value, situation.values[name]) in wanted]
@@ -67,7 +69,7 @@ def movable(situation: Situation, target: str, cutoff: float | None) -> dict[str
     return {n: None if passes else change_limit(model, n) for n in inputs if change_limit(model, n) != "fixed"}
 
 
-def _within(situation: Situation, trials: list[dict[str, CausalValue]], bounds: Sequence[Filter]) -> list[dict]:
+def _meeting_bounds(situation: Situation, trials: list[dict[str, CausalValue]], bounds: Sequence[Filter]) -> list[dict]:
     """The trials after which the bounds hold."""
     columns, names = situation.model.column, {bound.feature for bound in bounds}
     results = {name: situation.under(name, trials) for name in names if trials}
@@ -109,7 +111,7 @@ def joint_change(
         is_exact &= all(d.is_exact and d.points(grid) == d.points() for d in map(model.domain, inputs))
         groups = combinations(options, count)
         trials = [dict(zip(g, row, strict=True)) for g in groups for row in product(*map(options.__getitem__, g))]
-        trials = _within(situation, trials, bounds)
+        trials = _meeting_bounds(situation, trials, bounds)
         tried = [
             JointPlan(tuple(Change(name, "set", value) for name, value in trial.items()), result)
             for trial, result in zip(trials, situation.under(target, trials), strict=True)

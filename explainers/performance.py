@@ -16,6 +16,9 @@ _FEWEST_IN_PATTERN = 20
 
 @dataclass(frozen=True)
 class Performance:
+    """A positive is a bad outcome: `caught`, `missed` and `false_alarms` are true positives, false negatives and
+    false positives."""
+
     rows: int
     caught: int
     missed: int
@@ -77,12 +80,15 @@ def surest_mistakes(is_wrong: np.ndarray, margins: np.ndarray, most: int = 3) ->
 
 @dataclass(frozen=True)
 class Pattern:
+    """A condition on one column, how many rows meet it, and how many of those were decided wrongly."""
+
     condition: Filter
     rows: int
     wrong: int
 
 
 def _conditions(column: Column, cells: Any) -> Iterator[Filter]:
+    """The filters to try on a column: its commonest categories, or each side of each quartile."""
     if not column.is_numeric:
         yield from (Filter(column.name, "=", category) for category in cells.value_counts().nlargest(10).index)
     elif (quantities := column.quantities(cells)).any():

@@ -28,10 +28,13 @@ class Importance:
 
 
 def thinned(rows: np.ndarray, most: int | None) -> np.ndarray:
+    """At most `most` of the rows, evenly spaced. All of them if `most` is None."""
     return rows[:: -(-len(rows) // most)] if most else rows
 
 
 class Population:
+    """A table of cases scored once, to answer questions about any cohort. `rows` are always positions in it."""
+
     def __init__(self, scorer: Scorer, cases: Cases) -> None:
         self.scorer, self.model, self.cases = scorer, scorer.model, cases
         self._encoded = self.model.encoded(cases.cells)
@@ -60,9 +63,11 @@ class Population:
 
     @cached_property
     def _reasons(self) -> np.ndarray:
+        """The cache of `reasons`, in which -2 marks a row that has not been worked out yet."""
         return np.full((PRINCIPAL_REASONS, self.cases.rows), -2, np.int16)
 
     def meeting(self, condition: Condition) -> np.ndarray:
+        """For each case, whether it meets a joint condition."""
         return strength_of(condition, self._encoded)
 
     def blocks(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Iterator[dict[str, Any]]:

@@ -28,6 +28,7 @@ class Fit(IntEnum):
     """A gap or a code."""
     TOO_LOW = 2
     TOO_HIGH = 3
+    """These two are for a value that does harm from a side that the lender's reason is not about."""
     OTHER = 4
     """The lender's reason is not known to be true of it, and neither is a side."""
 

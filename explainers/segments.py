@@ -11,6 +11,7 @@ from ..models.columns.column import Column, Value
 
 BANDS = 5
 FEWEST_TO_JUDGE = 30
+"""A group with fewer rows is too small for its rates to be compared with others'."""
 
 
 @dataclass(frozen=True)

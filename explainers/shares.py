@@ -46,6 +46,7 @@ class Reconciliation:
     largest: tuple[Reason, ...]
     others: int
     rest: float
+    """The sum of the shares that are not among the `largest`. `others` counts them."""
     verdict: Verdict
 
 

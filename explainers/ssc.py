@@ -15,6 +15,7 @@ from .shares import factors
 Form = Literal["centred", "paper"]
 
 CONDITIONS_NAMED = 2
+"""The most joint conditions that one explanation gives as reasons."""
 STANDS_OUT = 0.1
 """In the centred form, a contribution below this many logits is named only if the decision needs it."""
 
@@ -32,6 +33,7 @@ class Why:
     is_diffuse: bool = False
     """Nothing on the winning side stands out, neither a child nor a feature further down."""
     reference_agrees: bool = False
+    """The reference case gets the same decision, so the case needs nothing unusual to get it."""
     value: Value = None
 
     @property
@@ -47,7 +49,10 @@ def _in_the_papers_form(scorer: Scorer, case: Case, node: str) -> tuple[dict[str
 
 
 def _select(added: dict[str, float], gap: float, wins_above: bool, form: Form) -> list[str]:
-    """The children to keep. `gap` is the node's logit without any child, less the threshold to pass."""
+    """The children to name: the strongest on each side, and as many more winners as it takes to pass the threshold.
+
+    `gap` is the node's logit without any child, less the threshold. `wins_above` is whether the node ends above it.
+    """
     sign = 1 if wins_above else -1
     by_strength = sorted((child for child in added if abs(added[child]) > NEGLIGIBLE), key=lambda c: -abs(added[c]))
     winners = [child for child in by_strength if sign * added[child] > 0]

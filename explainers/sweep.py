@@ -162,7 +162,9 @@ class Reach:
     witnesses: tuple[Value, ...]
     """The nearest values, below and above, that flip the decision."""
     ranges: tuple[tuple[float, float], ...]
+    """The ranges of a numeric feature that flip the decision."""
     categories: tuple[str, ...]
+    """The categories that flip the decision."""
     best: Value
     best_risk: float
     """The risk at `best`, the value that moves it furthest toward the other side of the cut-off."""
