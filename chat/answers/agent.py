@@ -1,5 +1,6 @@
 """For an agent on a call: words to read aloud, a written notice, and a note of what is contested."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -83,6 +84,16 @@ def _gaps_of_a_typed_case(context: Context) -> list[str]:
     return [name for name in gaps if name not in given or not profiles[name].missing]
 
 
+def lacking_for_a_letter(context: Context) -> list[str]:
+    """Which of the id, the name and the address a recorded case lacks, of those that its model has columns for."""
+    if context.state.case is None:
+        return []
+    kinds, record = {column.kind for column in context.model.columns}, context.record
+    is_made_up = re.fullmatch(r"row-\d+", context.state.case)  # It stands in for an empty cell.
+    blank = [kind for kind, held in (("name", record.name), ("address", record.address)) if kind in kinds and not held]
+    return ["id", *blank] if is_made_up else blank
+
+
 def notices_of_many(*_: object) -> Answer:
     return Answer("notice_of_many", is_about_case=False)
 
@@ -102,6 +113,7 @@ def notice(context: Context, _: Notice) -> Answer | list[Answer]:
         "date": f"{(now := date.today()).day} {now:%B %Y}",
     }
     facts |= {"name": context.record.name, "address": list(context.record.address)}
+    facts["lacking"] = lacking = lacking_for_a_letter(context)
     with speaking(Voice("you", context.recorded)):
         page = context.resources.renderer.page("notice.html", **facts)
     letter = Answer(
@@ -115,7 +127,10 @@ def notice(context: Context, _: Notice) -> Answer | list[Answer]:
         context=context.after(what_ifs=()),
     )
     on_the_reference = [Answer("typical_reference", is_about_case=False)] * (context.resources.reference == "typical")
-    return [*_warnings(context, found), *on_the_reference, letter]
+    on_posting = [Answer("unaddressed", {"lacking": lacking, "is_withheld": False}, is_about_case=False)] * bool(
+        lacking
+    )
+    return [*_warnings(context, found), *on_the_reference, *on_posting, letter]
 
 
 def dispute(context: Context, command: Dispute) -> Answer:

@@ -57,7 +57,7 @@ def examples(context: Context) -> list[str]:
     upcoming = [item for item in state.listed if state.focus is None and state.last and state.last.intent == "why"]
     facts = {
         "has_case": context.has_case,
-        "case_id": None if context.has_case else context.resources.example_case,
+        "case_id": None if context.has_case or state.closed else context.resources.example_case,
         "side": None if not context.has_case or context.is_risky is None else "risky" if context.is_risky else "safe",
         "last": state.last and state.last.intent,
         "next_node": upcoming[0] if upcoming else None,

@@ -35,21 +35,51 @@ class _Claim(msgspec.Struct):
     factors: dict[str, float]
 
 
-class Entry(msgspec.Struct):
+class _Evaluation(msgspec.Struct):
+    """A case's values, and what the model made of them."""
+
+    case: str | None
+    inputs: dict[str, float | str | None] | None
+    what_ifs: list[Change]
+    risk: float | None
+    risky: bool | None
+    values: dict[str, float | str] | None = None
+
+
+class LoggedPart(msgspec.Struct):
+    case: str | None
+    hypothetical: bool
+    answer: str
+    other_cases: list[str]
+    evaluations: list[_Evaluation]
+
+
+class _Understood(msgspec.Struct):
+    intents: list[str]
+    case: str | None
+
+
+class Entry(_Evaluation, kw_only=True):
+    """A turn. Its own case and values are those that its last request left."""
+
     time: str
     agent: str | None
-    case: str | None
     model: str
     options: _Options
     text: str
+    understood: _Understood
     answer: str
-    risk: float | None
-    risky: bool | None
-    inputs: dict[str, float | str | None] | None
-    what_ifs: list[Change]
     claims: list[_Claim]
     reference: dict[str, float] | None
-    values: dict[str, float | str] | None = None
+    commands: list[str] = []
+    """Release 0.1 logged none."""
+    parts: list[LoggedPart] = []
+    """Releases 0.1 and 0.2 logged none."""
+
+    @property
+    def evaluations(self) -> list[_Evaluation]:
+        of_parts = [evaluation for part in self.parts for evaluation in part.evaluations]
+        return [evaluation for evaluation in (self, *of_parts) if evaluation.inputs is not None]
 
 
 def entry_of(number: int, record: str) -> Entry:
@@ -74,24 +104,22 @@ def _close(first: Any, second: Any) -> bool:
     return first == second or (None not in (first, second) and math.isclose(first, second, abs_tol=1e-9))
 
 
-def _causal_disagreement(entry: Entry, model: Causal) -> str | None:
-    outcome, cutoff = (
-        situation_after(model, entry.inputs or {}, entry.what_ifs).values[model.outcome],
-        entry.options.cutoff,
-    )
-    is_same = model.outcome in (entry.values or {}) and are_close(outcome, (entry.values or {})[model.outcome])
-    is_same &= cutoff is None or (_close(outcome, entry.risk) and (float(outcome) > cutoff) == entry.risky)
-    return None if is_same else "its decision"
+def _causal_model_gives(logged: _Evaluation, model: Causal, cutoff: float | None) -> bool:
+    outcome = situation_after(model, logged.inputs or {}, logged.what_ifs).values[model.outcome]
+    is_same = model.outcome in (logged.values or {}) and are_close(outcome, (logged.values or {})[model.outcome])
+    return is_same and (cutoff is None or (_close(outcome, logged.risk) and (float(outcome) > cutoff) == logged.risky))
 
 
 def _disagreement(entry: Entry, model: RiskModel) -> str | None:
-    """The part of a logged turn that the model does not reproduce, if any."""
-    inputs, cutoff = entry.inputs or {}, entry.options.cutoff
+    """What the model does not reproduce of a logged turn, if anything."""
     reference = entry.reference or model.references[entry.options.reference]
-    scorer = Scorer(model, cutoff or model.cutoff, entry.options.reference, reference)
-    verdict = scorer.verdict(apply_changes(model, inputs, entry.what_ifs))
-    if not _close(verdict.risk, entry.risk) or verdict.risky != entry.risky:
-        return "its decision"
+    scorer = Scorer(model, entry.options.cutoff or model.cutoff, entry.options.reference, reference)
+    cases = [apply_changes(model, logged.inputs or {}, logged.what_ifs) for logged in entry.evaluations]
+    for logged, verdict in zip(entry.evaluations, map(scorer.verdict, cases), strict=True):
+        if not _close(verdict.risk, logged.risk) or verdict.risky != logged.risky:
+            return "its decision"
+    if entry.parts and any(claim.values not in cases for claim in entry.claims):
+        return "its reasons from its cases' values"
     for claim in entry.claims:
         shares = model.shares_of(claim.values, reference)
         found = [why(scorer, claim.values, model.parent[node], entry.options.ssc) for node in list(claim.reasons)[:1]]
@@ -103,8 +131,13 @@ def _disagreement(entry: Entry, model: RiskModel) -> str | None:
 
 
 def _fault_in(entry: Entry, model: Model) -> str | None:
+    for part in entry.parts:
+        used = [(logged.case, bool(logged.what_ifs)) for logged in part.evaluations] or [(None, False)]
+        if used[0] != (part.case, part.hypothetical):
+            return "a part from the case that it is labelled with"
     if model.causal:
-        return _causal_disagreement(entry, model.causal)
+        is_same = all(_causal_model_gives(logged, model.causal, entry.options.cutoff) for logged in entry.evaluations)
+        return None if is_same else "its decision"
     return _disagreement(entry, model.scoring) if model.scoring else None
 
 
@@ -117,7 +150,7 @@ def verify(path: str | Path, model: Model | None = None) -> Verification:
             fault = f"Turn {expected} is missing: the next is turn {number}."
         elif link(found.last_hash, number, record) != stored_hash:
             fault = f"Turn {number} does not match its hash: it was edited or moved."
-        elif model and (entry := entry_of(number, record)).inputs is not None:
+        elif model and (entry := entry_of(number, record)).evaluations:
             found.of_other_models += entry.model != model_hash
             found.recomputed += entry.model == model_hash
             try:

@@ -106,6 +106,10 @@ class Log:
             else None,
             **({"disagreement": dataclasses.asdict(context.disagreement)} if context.disagreement else {}),
             **turn.to_json(),
+            "parts": [
+                part.to_json() | msgspec.to_builtins({"other_cases": part.other_cases, "evaluations": part.evaluations})
+                for part in turn.replies
+            ],
         }
         record = json.dumps({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **entry})
         if self._pending is None:

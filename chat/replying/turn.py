@@ -7,6 +7,7 @@ from typing import Any
 
 from ...explainers.segments import Segment
 from ...explainers.what_if import Change
+from ...models.columns.column import Value
 from ...models.protocol import Model
 from ..answers.answer import Answer, BarChart
 from ..answers.applying import Step
@@ -26,17 +27,40 @@ class Letter:
 
 
 @dataclass(frozen=True)
+class Evaluation:
+    """The values that a reply was computed from, and what the model made of them."""
+
+    case: str | None
+    inputs: dict[str, Value]
+    what_ifs: Sequence[Change]
+    risk: float | None
+    risky: bool | None
+    values: dict[str, Value] | None
+    """The outcome of a causal model."""
+
+
+@dataclass(frozen=True)
 class Part:
     """The reply to one request of a message."""
 
     case: str | None
     """None if it is about no recorded case: about many, about the model, or a question back."""
     hypothetical: bool
-    """Its figures are those under the what-ifs, and not the recorded ones."""
+    """It gives figures under the what-ifs, and not only the recorded ones."""
     answer: str
-    compared_with: str | None = None
-    ends_the_call: bool = False
-    is_for_the_customer: bool = False
+    intent: str = ""
+    heading: str = ""
+    """Names its case, typed or recorded, wherever it is shown, copied or saved. Empty if it is about none."""
+    call_heading: str = ""
+    """Names the case that is open after it."""
+    changes_the_call: bool = False
+    """It closed the open case, or opened another."""
+    other_cases: Sequence[str] = ()
+    """Those that it compares with, lists or closes."""
+    evaluations: Sequence[Evaluation] = ()
+    notices: Sequence[Letter] = ()
+    pictures: Sequence[BarChart] = ()
+    table: list[dict[str, Any]] | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {"case": self.case, "hypothetical": self.hypothetical, "answer": self.answer}
@@ -104,6 +128,14 @@ def turn_of(text: str, steps: Sequence[Step], replies: Sequence[Part]) -> Turn:
     )
 
 
+def table_of(answers: Sequence[Answer]) -> list[dict[str, Any]] | None:
+    """The rows of the last answer that has a table."""
+    table = next((answer.table for answer in answers[::-1] if answer.table is not None), None)
+    if table is None:
+        return None
+    return [{key: cell for key, cell in row.items() if not isinstance(cell, Segment)} for row in table]
+
+
 def _findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
     """The answers' records, as the fields of a turn."""
     columns = model.column
@@ -112,9 +144,8 @@ def _findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
     def as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
         return [{"feature": c.feature, "op": c.op, "value": stored(columns[c.feature], c)} for c in changes]
 
-    table = next((answer.table for answer in answers[::-1] if answer.table is not None), None)
     return {
-        "table": table and [{key: cell for key, cell in row.items() if not isinstance(cell, Segment)} for row in table],
+        "table": table_of(answers),
         "reasons": [asdict(reason) | joint.get(reason.node, {}) for answer in answers for reason in answer.reasons],
         "factors": [asdict(factor) for answer in answers for factor in answer.factors],
         "edges": [

@@ -7,10 +7,10 @@ from ...explainers.unfamiliar import unfamiliar_values
 from ...templates.describing import Voice, speaking
 from ..answers.answer import Answer
 from ..answers.applying import Step
-from ..commands.call import Close
 from ..dialogue.context import Context
 from ..dialogue.requests import Framing
-from .turn import Letter, Part
+from .subjects import Subject, changes_the_call, evaluations, other_cases, subject_of
+from .turn import Letter, Part, table_of
 
 
 def _lead(answer: Answer, framing: Framing, context: Context) -> str:
@@ -34,24 +34,33 @@ def _said(answer: Answer, framing: Framing, context: Context) -> str:
 def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
     """The reply to one request, after the `earlier` parts of its turn."""
     said = [_said(answer, step.resolved.framing, step.after) for answer in step.answers]
-    lines = [*_heading(step, is_first=not earlier), *filter(None, [*said, _new_caveats(step)])]
+    subject = subject_of(step)
+    lines = [*_heading(step, subject, is_first=not earlier), *filter(None, [*said, _new_caveats(step)])]
     lines += _disagreements(step)
-    lines += [line for line in _remarks(step) if not any(line in part.answer for part in earlier)]
-    state, last = step.after.state, None if step.has_failed else step.done[-1]
-    is_about_the_case = any(answer.is_about_case for answer in step.answers)
-    is_of_the_case = is_about_the_case or (last is not None and last.is_about_the_open_case)
-    compared = last.arguments.other if last else None
+    lines += [line for line in _remarks(step, subject) if not any(line in part.answer for part in earlier)]
     return Part(
-        case=state.case if is_of_the_case else None,
-        hypothetical=bool(state.what_ifs) and is_about_the_case,
+        case=step.after.state.case if subject else None,
+        hypothetical=subject == "hypothetical",
         answer="\n".join(lines),
-        compared_with=compared and step.after.opening(compared).state.case,
-        ends_the_call=Close() in step.done and step.before.has_case,
-        is_for_the_customer=any(answer.is_for_the_customer for answer in step.answers),
+        intent=step.resolved.intent,
+        heading=_label(step.after, subject) if subject else "",
+        call_heading=_label(step.after, None),
+        changes_the_call=changes_the_call(step),
+        other_cases=other_cases(step),
+        evaluations=evaluations(step, subject),
+        notices=letters(step),
+        pictures=[answer.chart for answer in step.answers if answer.chart],
+        table=table_of(step.answers),
     )
 
 
-def _heading(step: Step, is_first: bool) -> Iterator[str]:
+def _label(context: Context, subject: Subject) -> str:
+    state = context.state
+    facts = {"id": state.case, "is_typed": state.typed is not None, "is_hypothetical": subject == "hypothetical"}
+    return context.resources.renderer.render("heading", is_recorded=subject == "recorded" and state.what_ifs, **facts)
+
+
+def _heading(step: Step, subject: Subject, is_first: bool) -> Iterator[str]:
     """Whom the reply is for, which case is now open, and which what-ifs are in force."""
     context, first, render = step.after, step.answers[0], step.after.resources.renderer.render
     is_moved = context.state.case not in (None, step.before.state.case) and not first.names_its_case
@@ -63,6 +72,8 @@ def _heading(step: Step, is_first: bool) -> Iterator[str]:
         with speaking(Voice(step.resolved.framing.person)):
             mark = render("hypothetical", is_about_case=True, changes=context.net_changes)
         yield mark
+    elif context.state.what_ifs and subject == "recorded":
+        yield render("as_recorded")
 
 
 def _new_caveats(step: Step) -> str:
@@ -82,14 +93,14 @@ def _disagreements(step: Step) -> list[str]:
     return [render("disagreement", found=case.disagreement, withheld="") for case in cases if case.disagreement]
 
 
-def _remarks(step: Step) -> Iterator[str]:
+def _remarks(step: Step, subject: Subject) -> Iterator[str]:
     """On what-ifs that the answers did not use, and on values that the model has not met."""
     context, answers, render = step.after, step.answers, step.after.resources.renderer.render
     is_about_the_case = any(answer.is_about_case for answer in answers)
     is_scored = context.model.scoring is not None and context.has_case
     if is_scored and (is_about_the_case or answers[0].template == "options") and (columns := context.off_scale()):
         yield render("off_scale", found=columns, withheld="")
-    if context.state.what_ifs and not is_about_the_case and not any(answer.covers_what_ifs for answer in answers):
+    if context.state.what_ifs and not subject and not any(answer.covers_what_ifs for answer in answers):
         yield render("hypothetical", is_about_case=False)
     changed = frozenset(change.feature for change in context.state.changes)
     if is_scored and is_about_the_case and (odd := unfamiliar_values(context.scoring, context.case, changed)):

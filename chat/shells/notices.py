@@ -12,6 +12,7 @@ import numpy as np
 
 from ...models.base.files import folder_for, write_text
 from ...models.cases.typed import Cases
+from ..answers.agent import lacking_for_a_letter
 from ..conversation import Conversation, at_row, context_of, log_of
 from ..replying.turn import Turn
 
@@ -92,11 +93,23 @@ def write_notices(conversation: Conversation, rows: np.ndarray, folder: Folder) 
         block = rows[first : first + _LOGGED_AT_ONCE].tolist()
         settled = {row: Outcome(cases.id_at(row), "", repeated) for row in block if is_repeated[row]}
         for row in block:
-            if row not in settled and (earlier := _written_earlier(conversation, cases, row, folder)):
-                settled[row] = earlier
+            if row not in settled and (
+                found := _unaddressed(conversation, cases, row) or _written_earlier(conversation, cases, row, folder)
+            ):
+                settled[row] = found
         with log.together():
             turns = {row: at_row(conversation, cases, row).ask("/notice") for row in block if row not in settled}
         yield from (settled.get(row) or _saved(turns[row], folder) for row in block)
+
+
+def _unaddressed(conversation: Conversation, cases: Cases, row: int) -> Outcome | None:
+    """Withhold a notice that could not be posted. A table with no such column at all is addressed elsewhere, by id."""
+    context = context_of(at_row(conversation, cases, row))
+    columns = {"id": cases.named_ids, "name": cases.names, "address": cases.addresses}
+    if not (lacking := [kind for kind in lacking_for_a_letter(context) if columns[kind] is not None]):
+        return None
+    cause = context.resources.renderer.render("unaddressed", lacking=lacking, is_withheld=True)
+    return Outcome(cases.id_at(row), "", cause)
 
 
 def _written_earlier(conversation: Conversation, cases: Cases, row: int, folder: Folder) -> Outcome | None:

@@ -18,7 +18,8 @@ from ...models.base.errors import InputError, Notify
 from ...templates.page import ASSETS, render_page
 from ..conversation import Conversation, context_of, warm_up
 from ..replying.turn import Turn
-from .saving import as_csv, as_markdown, heading_of, notice_of_the_open_case
+from .calls import Calls
+from .saving import as_csv, as_markdown, as_text
 from .view import view_of
 
 _TURNS_SHOWN = 200
@@ -87,10 +88,14 @@ class Access:
 
 
 @dataclass
-class _Call:
+class _Tab:
     conversation: Conversation
     turns: list[Turn] = field(default_factory=list)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def calls(self) -> Calls:
+        return Calls(self.turns, context_of(self.conversation).state.is_caller_in_doubt)
 
 
 class _Desk:
@@ -98,31 +103,30 @@ class _Desk:
 
     def __init__(self, opening: Conversation, notify: Notify) -> None:
         self._opening, self._notify = opening, notify
-        self._calls: OrderedDict[str, _Call] = OrderedDict()
+        self._tabs: OrderedDict[str, _Tab] = OrderedDict()
 
-    def _call(self, request: web.Request) -> _Call | None:
-        if (key := request.query.get("c", "")) in self._calls:
-            self._calls.move_to_end(key)
-        return self._calls.get(key)
+    def _tab(self, request: web.Request) -> _Tab | None:
+        if (key := request.query.get("c", "")) in self._tabs:
+            self._tabs.move_to_end(key)
+        return self._tabs.get(key)
 
     async def _page(
         self, key: str, problem: str = "", cause: str = "", unsent: str = "", status: int = 200
     ) -> web.Response:
-        call = self._calls[key]
+        tab = self._tabs[key]
 
         def rendered() -> str:
-            context, first = context_of(call.conversation), max(len(call.turns) - _TURNS_SHOWN, 0)
+            context, first = context_of(tab.conversation), max(len(tab.turns) - _TURNS_SHOWN, 0)
             renderer, name = context.resources.renderer, context.resources.name
             return render_page(
                 key=key,
                 name=name,
-                view=view_of(call.conversation),
+                view=view_of(tab.conversation),
                 opening=renderer.render("page_opening", has_case=context.has_case),
-                turns=[
-                    (number, turn, heading_of(turn, renderer)) for number, turn in enumerate(call.turns[first:], first)
-                ],
-                count=len(call.turns),
-                has_notice=notice_of_the_open_case(call.turns) is not None,
+                calls=tab.calls,
+                first_shown=first,
+                as_text=as_text,
+                count=len(tab.turns),
                 problem=problem,
                 cause=cause,
                 unsent=unsent,
@@ -131,55 +135,60 @@ class _Desk:
         return web.Response(text=await asyncio.to_thread(rendered), content_type="text/html", status=status)
 
     async def _fresh_page(self, problem: str, unsent: str = "") -> web.Response:
-        self._calls[key := secrets.token_urlsafe(16)] = _Call(self._opening.resumed(self._opening.state))
-        if len(self._calls) > limits.CONVERSATIONS:
-            self._calls.popitem(last=False)
+        self._tabs[key := secrets.token_urlsafe(16)] = _Tab(self._opening.resumed(self._opening.state))
+        if len(self._tabs) > limits.CONVERSATIONS:
+            self._tabs.popitem(last=False)
         return await self._page(key, problem, unsent=unsent)
 
     async def show(self, request: web.Request) -> web.Response:
-        if (call := self._call(request)) is None:
+        if (tab := self._tab(request)) is None:
             return await self._fresh_page("lost" * ("c" in request.query))
-        async with call.lock:
+        async with tab.lock:
             return await self._page(request.query["c"])
 
     async def ask(self, request: web.Request) -> web.Response:
         """Answer the form's question, unless the conversation has moved on since its page was drawn."""
-        form, call = await request.post(), self._call(request)
+        form, tab = await request.post(), self._tab(request)
         text = str(form.get("suggested") or form.get("text", "")).replace("\r\n", "\n").strip()
-        if call is None:
+        if tab is None:
             return await self._fresh_page("lost", text)
-        async with call.lock:
+        async with tab.lock:
             key = request.query["c"]
-            if form.get("count", str(len(call.turns))) != str(len(call.turns)):
+            if form.get("count", str(len(tab.turns))) != str(len(tab.turns)):
                 return await self._page(key, "stale", unsent=text, status=409)
             try:
-                call.turns += [await asyncio.to_thread(call.conversation.ask, text)] if text else []
+                tab.turns += [await asyncio.to_thread(tab.conversation.ask, text)] if text else []
             except InputError as error:
                 self._notify(f"whyrisk: {error}")
                 return await self._page(key, "failed", str(error), text, status=500)
         return web.Response(status=303, headers={"Location": f"./?c={key}"})
 
     async def notice(self, request: web.Request) -> web.Response:
-        call = self._call(request)
-        notice = call and notice_of_the_open_case(call.turns)
-        if not call or not notice or request.query.get("case", notice.case or "") != (notice.case or ""):
+        """Serve the live call's notice, unless the link was made for another call."""
+        tab = self._tab(request)
+        calls = tab.calls if tab else Calls([])
+        live = {"case": (calls.notice and calls.notice.case) or "", "call": str(len(calls.all))}
+        if not (notice := calls.notice) or any(request.query.get(name, live[name]) != live[name] for name in live):
             raise web.HTTPNotFound(text="The open case has no notice. Ask for one.")
         return web.Response(text=notice.html, content_type="text/html", headers=_NOTICE_HEADERS)
 
     async def table(self, request: web.Request) -> web.Response:
-        call, number = self._call(request), request.query.get("turn", "")
-        tables = {str(at): turn.table for at, turn in enumerate(call.turns if call else ()) if turn.table}
+        tab, number = self._tab(request), request.query.get("part", "")
+        turns = enumerate(tab.turns if tab else ())
+        tables = {
+            f"{at}-{nth}": part.table for at, turn in turns for nth, part in enumerate(turn.replies) if part.table
+        }
         if number not in tables:
             raise web.HTTPNotFound(text="That answer has no table.")
         headers = {"Content-Disposition": 'attachment; filename="whyrisk.csv"'}
         return web.Response(text=as_csv(tables[number]), content_type="text/csv", headers=headers)
 
     async def transcript(self, request: web.Request) -> web.Response:
-        if (call := self._call(request)) is None:
+        if (tab := self._tab(request)) is None:
             raise web.HTTPNotFound(text="That conversation is no longer held.")
-        resources = context_of(call.conversation).resources
+        resources = context_of(tab.conversation).resources
         headers = {"Content-Disposition": 'attachment; filename="whyrisk.md"'}
-        return web.Response(text=as_markdown(resources, call.turns), content_type="text/markdown", headers=headers)
+        return web.Response(text=as_markdown(resources, tab.turns), content_type="text/markdown", headers=headers)
 
 
 async def _asset(request: web.Request) -> web.Response:

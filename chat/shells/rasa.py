@@ -20,6 +20,7 @@ from ...models.base import limits
 from ...models.base.errors import InputError, Notify
 from ..conversation import Conversation, context_of
 from ..replying.turn import Turn
+from .saving import as_text
 
 ACTION = "action_whyrisk"
 SLOT = "whyrisk_state"
@@ -40,7 +41,8 @@ class _AnswerAction(Action):
             conversation, asides = self._opening.resumed(), [self._renderer.render("asides", aside="fresh_state")]
         turn, first = conversation.ask(text), context_of(self._opening).state.case
         # Rasa may have dropped its slots in the middle of a call, and the caller's case with them.
-        if (state is None or asides) and first is not None and not "".join(turn.commands[:1]).startswith("/open"):
+        names_its_case = turn.replies[0].changes_the_call or "".join(turn.commands[:1]).startswith("/open")
+        if (state is None or asides) and first is not None and not names_its_case:
             asides.append(self._renderer.render("fresh_start", id=first))
         return asides, turn, conversation
 
@@ -55,7 +57,9 @@ class _AnswerAction(Action):
             self._notify(f"whyrisk: {error}")
             dispatcher.utter_message(text=self._renderer.render("asides", aside="withheld"))
             return []
-        dispatcher.utter_message(text="\n".join([*asides, turn.answer]))
+        spans_calls = any(part.changes_the_call for part in turn.replies[1:])
+        answer = as_text(turn.replies) if spans_calls else turn.answer
+        dispatcher.utter_message(text="\n".join([*asides, answer]), parts=turn.parts)
         return [SlotSet(SLOT, after.state)]
 
 

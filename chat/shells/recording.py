@@ -26,6 +26,7 @@ def _assertions(turn: Turn) -> list[dict[str, Any]]:
         "decision": turn.decision,
         "risk": turn.risk is not None and {"value": round(turn.risk, 6), "tolerance": TOLERANCE},
         "reasons": [reason["node"] for reason in turn.reasons],
+        "parts": [{"case": part.case, "hypothetical": part.hypothetical} for part in turn.replies],
         "bot_uttered": {"text": turn.answer},
     }
     return [{name: value} for name, value in found.items() if value]

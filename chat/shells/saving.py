@@ -4,34 +4,20 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from ...models.columns.dictionary import as_spreadsheet_text
 from ...templates.describing import plain
 from ...templates.grids import Grid, blocks
-from ...templates.renderer import Renderer
 from ..dialogue.resources import Resources
-from ..replying.turn import Letter, Turn
+from ..replying.turn import Part, Turn
 
 
-def heading_of(turn: Turn, renderer: Renderer) -> str:
-    """The line that names a turn's case, or nothing if no case was open."""
-    is_typed = turn.case is None and (turn.risk is not None or turn.values is not None)
-    return renderer.render("heading", id=turn.case, is_typed=is_typed, is_hypothetical=turn.hypothetical)
-
-
-def as_text(turn: Turn, renderer: Renderer) -> str:
-    return "\n".join(filter(None, [heading_of(turn, renderer), turn.answer]))
-
-
-def notice_of_the_open_case(turns: Sequence[Turn]) -> Letter | None:
-    """The latest notice, unless a case has been opened since."""
-    for turn in reversed(turns):
-        intents = [name for command in turn.commands if (name := command.split()[0]) in ("/open", "/notice")]
-        if intents:
-            is_current = intents[-1] == "/notice" and turn.notices and turn.notices[-1].case == turn.case
-            return turn.notices[-1] if is_current else None
-    return None
+def as_text(parts: Sequence[Part]) -> str:
+    """Each part under its case's heading. An empty line ends what a heading covers."""
+    runs = groupby(parts, lambda part: part.heading)
+    return "\n\n".join("\n".join(filter(None, [heading, *(part.answer for part in run)])) for heading, run in runs)
 
 
 def _escaped(line: str) -> str:
@@ -51,7 +37,7 @@ def _in_markdown(text: str) -> str:
 def as_markdown(resources: Resources, turns: Sequence[Turn]) -> str:
     parts = [f"# whyrisk: {_escaped(resources.name)}"]
     for turn in turns:
-        parts += [f"**> {_escaped(turn.text)}**", _in_markdown(as_text(turn, resources.renderer))]
+        parts += [f"**> {_escaped(turn.text)}**", _in_markdown(as_text(turn.replies))]
     return "\n\n".join(parts) + "\n"
 
 

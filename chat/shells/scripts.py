@@ -30,6 +30,11 @@ class Risk(Record, frozen=True):
     tolerance: float = TOLERANCE
 
 
+class PartLabel(Record, frozen=True):
+    case: str | int | None
+    hypothetical: bool = False
+
+
 class Assertion(Record, frozen=True):
     bot_uttered: Uttered | None = None
     bot_did_not_utter: Uttered | None = None
@@ -38,6 +43,7 @@ class Assertion(Record, frozen=True):
     risk: float | Risk | None = None
     reasons: list[str] | None = None
     factors: list[str] | None = None
+    parts: list[PartLabel] | None = None
 
 
 class Step(Record, frozen=True):
@@ -123,6 +129,10 @@ def _unmet(assertion: Assertion, turn: Turn) -> Iterator[tuple[str, Any, Any]]:
         "decision": (assertion.decision, turn.decision),
         "reasons": (assertion.reasons, [reason["node"] for reason in turn.reasons]),
         "factors": (assertion.factors, [factor["node"] for factor in turn.factors]),
+        "parts": (
+            assertion.parts and [(None if p.case is None else str(p.case), p.hypothetical) for p in assertion.parts],
+            [(part.case, part.hypothetical) for part in turn.replies],
+        ),
     }
     yield from ((name, expected, came) for name, (expected, came) in exact.items() if expected not in (None, came))
     if assertion.risk is not None:

@@ -43,6 +43,7 @@ class View:
     is_hypothetical: bool = False
     id: str | None = None
     reasons: BarChart | None = None
+    is_caller_in_doubt: bool = False
 
 
 def _argument(context: Context, node: str, is_on_path: bool) -> tuple[Branch, ...]:
@@ -126,6 +127,7 @@ def view_of(conversation: Conversation) -> View:
         bool(context.state.what_ifs),
         context.state.case,
         charts.shares(context, factors(context.scorer, context.case)) if model.scoring else None,
+        context.state.is_caller_in_doubt,
     )
 
 

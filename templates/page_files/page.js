@@ -6,7 +6,8 @@ let queue = Promise.resolve();
 function settle() {
   // The address names the conversation, so that a reload keeps it, and no longer holds the token.
   history.replaceState(null, "", `?c=${document.body.dataset.key}`);
-  scroller.scrollTop = turns.lastElementChild ? turns.lastElementChild.offsetTop - 8 : 0;
+  const last = turns.querySelector(`[data-turn="${form.elements.count.value - 1}"]`);
+  scroller.scrollTop = last ? last.offsetTop - 8 : 0;
 }
 
 function show(page) {
@@ -14,8 +15,13 @@ function show(page) {
   document.body.dataset.key = page.body.dataset.key;
   document.title = page.title;
   form.setAttribute("action", page.getElementById("ask").getAttribute("action"));
-  for (const part of page.querySelectorAll("[data-fresh]")) byId(part.id).replaceWith(part);
-  turns.append(...[...page.querySelectorAll("#turns > *")].filter((turn) => !byId(turn.id)));
+  // Only what has changed is touched, since a screen reader says all that is added.
+  const wanted = [...page.getElementById("turns").children], ids = new Set(wanted.map((entry) => entry.id));
+  for (const entry of [...turns.children]) if (!ids.has(entry.id)) entry.remove();
+  for (const part of page.querySelectorAll("[data-fresh]")) {
+    if (byId(part.id)?.isEqualNode(part) === false) byId(part.id).replaceWith(part);
+  }
+  wanted.forEach((entry, at) => byId(entry.id) ?? turns.insertBefore(entry, turns.children[at] ?? null));
   settle();
 }
 
@@ -54,6 +60,12 @@ input.addEventListener("keydown", (event) => {
   }
 });
 
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "F4" || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  if (!event.repeat) byId("next-caller").click();
+});
+
 // Typing or pasting anywhere goes to the input.
 document.addEventListener("keydown", (event) => {
   const isCommand = event.ctrlKey || event.metaKey || event.altKey;
@@ -66,7 +78,7 @@ document.addEventListener("click", async (event) => {
   if (text === undefined) return;
   const label = (event.target.dataset.label ??= event.target.textContent);
   const isCopied = await (navigator.clipboard?.writeText(text).then(() => true, () => false) ?? false);
-  if (!isCopied) getSelection().selectAllChildren(event.target.parentElement);
+  if (!isCopied) getSelection().selectAllChildren(event.target.closest("blockquote, .answer"));
   byId("status").textContent = event.target.textContent = isCopied ? "Copied" : "Selected: press Ctrl+C";
   setTimeout(() => { event.target.textContent = label; byId("status").textContent = ""; }, 2000);
 });

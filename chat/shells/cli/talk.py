@@ -43,9 +43,9 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
         print(f"> {plain(turn.text[:2000])}\n{turn.answer}\n" if with_question else turn.answer, flush=True)
     for notice in turn.notices if options.notices else ():
         notify(f"A printable copy is in {Folder(options.notices, 'notice-').save(notice.case, notice.html)}.")
-    if options.tables and turn.table:
-        path = unused_name(Path(options.tables) / f"{turn.understood['intents'][-1]}.csv")
-        write_text(path, as_csv(turn.table), is_private=True)
+    for part in (part for part in turn.replies if options.tables and part.table):
+        path = unused_name(Path(options.tables) / f"{part.intent}.csv")
+        write_text(path, as_csv(part.table or ()), is_private=True)
         notify(f"The table is in {path}.")
 
 

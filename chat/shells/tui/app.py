@@ -16,7 +16,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer, OptionList
+from textual.widgets import Button, Footer, OptionList
 
 from ....models.base.errors import InputError, Notify
 from ....models.base.files import unused_name, write_text
@@ -25,8 +25,9 @@ from ...commands.kinds import SLASH_COMMANDS
 from ...conversation import Conversation, context_of, warm_up
 from ...dialogue.resources import Resources
 from ...replying.turn import Turn
+from ..calls import Calls
 from ..recording import recorded_script
-from ..saving import as_csv, as_markdown, as_text, notice_of_the_open_case
+from ..saving import as_csv, as_markdown, as_text
 from ..view import View, matching_cases, view_of
 from .panels import ArgumentTree, CaseBar, CaseValues
 from .prompt import Prompt
@@ -34,6 +35,8 @@ from .screens import CasePicker, Help
 from .transcript import Transcript
 
 _SUGGESTIONS_SHOWN = 3
+_NEXT_CALLER = "End this call: close its case, and fold its answers away"
+_NO_ANSWER = "There is no answer to copy yet."
 _NOTHING_TO_SAVE = {"html": "The open case has no notice. Ask for one.", "csv": "No answer has had a table yet."}
 
 
@@ -73,8 +76,9 @@ class ChatApp(App[str]):
     HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (110, "-wide")]  # pyright: ignore[reportIncompatibleVariableOverride]
     BINDINGS: ClassVar = [
         Binding("f1", "help", "Help", id="help", tooltip="What to ask, and all the keys"),
-        Binding("f2", "suggestions", "Next", id="suggestions", tooltip="Choose a suggested question"),
+        Binding("f2", "suggestions", "Suggest", id="suggestions", tooltip="Choose a suggested question"),
         Binding("f3", "panel", "Tree", id="panel", tooltip="Go to the argument tree and the values, and back"),
+        Binding("f4", "next_caller", "Next caller", id="next_caller", show=False, tooltip=_NEXT_CALLER),
         Binding("ctrl+o", "pick", "Open", id="pick", priority=True, tooltip="Search the cases"),
         Binding("ctrl+y", "copy", "Copy", id="copy", priority=True, tooltip="Copy the last answer"),
         Binding("ctrl+s", "save('md')", "Save", id="save", priority=True, tooltip="Save the conversation as Markdown"),
@@ -93,6 +97,7 @@ class ChatApp(App[str]):
         self._waiting: deque[str] = deque()
         self._turns: list[Turn] = []
         self._suggested: list[str] = []
+        self._is_caller_in_doubt = False
         self.is_busy = True
         self._prompt, self._transcript, self._bar = Prompt(), Transcript(), CaseBar("Loading…")
         self._tree, self._values, self._suggestions = (
@@ -102,7 +107,11 @@ class ChatApp(App[str]):
         )
 
     def compose(self) -> ComposeResult:
-        yield self._bar
+        with Horizontal(id="header"):
+            yield self._bar
+            yield Button(
+                "F4 Next caller", id="next-caller", action="app.next_caller", tooltip=_NEXT_CALLER, compact=True
+            )
         with Horizontal(id="body"):
             with Vertical(id="talk"):
                 yield from (self._transcript, self._suggestions, self._prompt)
@@ -137,7 +146,7 @@ class ChatApp(App[str]):
     def _next(self) -> None:
         if self._waiting and self._conversation and not self.is_busy:
             self.is_busy = True
-            self._transcript.add(question := self._waiting.popleft(), "question")
+            self._transcript.add_question(question := self._waiting.popleft())
             self._answer(self._conversation, question)
         self._prompt.border_title = f"{len(self._waiting)} waiting" if self._waiting else None
 
@@ -145,7 +154,7 @@ class ChatApp(App[str]):
         for panel in (self._bar, self._tree, self._values):
             panel.show(view)
         self.query_one("#body").set_class(view.tree is None and not view.values, "-no-case")
-        self._suggested = view.suggestions
+        self._suggested, self._is_caller_in_doubt = view.suggestions, view.is_caller_in_doubt
         self._suggestions.set_options(Content(f"↳ {text}") for text in view.suggestions[:_SUGGESTIONS_SHOWN])
 
     @on(_Loaded)
@@ -162,11 +171,7 @@ class ChatApp(App[str]):
     def _answered(self, message: _Answered) -> None:
         if message.turn and message.view:
             self._turns.append(message.turn)
-            self._transcript.add(message.turn.answer, "answer -hypothetical" if message.turn.hypothetical else "answer")
-            for chart in message.turn.pictures[:1]:
-                self._transcript.add_chart(chart)
-            if message.turn.html:
-                self._transcript.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
+            self._transcript.add_turn(message.turn)
             self._show(message.view)
         self.is_busy = False
         self._next()
@@ -201,12 +206,16 @@ class ChatApp(App[str]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Under a dialog, the chat's keys are off."""
         chat_actions = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
-        return action not in chat_actions or len(self.screen_stack) == 1
+        return action not in (*chat_actions, "next_caller") or len(self.screen_stack) == 1
 
     def action_to_prompt(self) -> None:
         self.query_one("#body").remove_class("-panel")
         self._suggestions.highlighted = None
         self._prompt.focus()
+
+    def action_next_caller(self) -> None:
+        self._ask("/close")
+        self.action_to_prompt()
 
     def action_suggestions(self) -> None:
         self.query_one("#body").remove_class("-panel")
@@ -255,14 +264,20 @@ class ChatApp(App[str]):
         """The screenshot as SVG, without the web font that it would fetch from another host."""
         return re.sub(r"@font-face \{[^}]*\}", "", super().export_screenshot(title=title, simplify=simplify))
 
+    def _calls(self) -> Calls:
+        """A message that is still being answered may end the call, so until then the caller is in doubt."""
+        return Calls(self._turns, self._is_caller_in_doubt or self.is_busy)
+
     def action_copy(self) -> None:
-        if self._turns and self._conversation:
-            self.copy_to_clipboard(as_text(self._turns[-1], context_of(self._conversation).resources.renderer))
-        self.notify("Copied the last answer." if self._turns else "There is no answer to copy yet.")
+        if parts := self._calls().last_answer:
+            self.copy_to_clipboard(as_text(parts))
+            self.notify("Copied the last answer.")
+        else:
+            self.notify("Nothing is copied until it is clear who is on the line." if self._turns else _NO_ANSWER)
 
     def _to_save(self, suffix: str, resources: Resources) -> str | None:
         if suffix == "html":
-            return notice.html if (notice := notice_of_the_open_case(self._turns)) else None
+            return notice.html if (notice := self._calls().notice) else None
         if suffix == "csv":
             return next((as_csv(turn.table) for turn in self._turns[::-1] if turn.table), None)
         if not self._turns:
@@ -281,6 +296,7 @@ class ChatApp(App[str]):
             self._transcript.add(str(error), "failure")
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
+        yield SystemCommand("Next caller", _NEXT_CALLER, self.action_next_caller)
         yield SystemCommand("Open a case", "Search the cases by id, name or side", self.action_pick)
         yield SystemCommand("Copy the last answer", "To the clipboard", self.action_copy)
         yield SystemCommand("Save as Markdown", "The conversation, to read", partial(self.action_save, "md"))

@@ -1,11 +1,14 @@
 """The questions and answers, with their pictures."""
 
+from typing import ClassVar
+
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderResult
 from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
+from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
@@ -14,6 +17,7 @@ from textual.widgets import Static
 from ....templates.describing import plain
 from ....templates.grids import Grid, blocks
 from ...answers.answer import BarChart
+from ...replying.turn import Turn
 
 _MOST_ENTRIES = 300
 _LONGEST_SHOWN, _LONGEST_WORD = 2_000, 20
@@ -82,8 +86,37 @@ def _drawn(block: str | Grid) -> Text | _Tabled:
     return Text(block) if isinstance(block, str) else _Tabled(block)
 
 
+class EndedCall(Static, can_focus=True):
+    """The heading of a call that has ended. It folds and unfolds the call's entries, which follow it."""
+
+    BINDINGS: ClassVar = [Binding("enter,space", "fold", "Fold or unfold", show=False)]
+
+    def __init__(self, heading: str, entries: list[Widget]) -> None:
+        super().__init__()
+        self._heading, self._entries, self._is_folded = heading, entries, False
+        for entry in entries:
+            entry.add_class("-ended")
+
+    def fold(self, is_folded: bool) -> None:
+        self._is_folded = is_folded
+        self.update(Content(f"{'▶' if is_folded else '▼'} {self._heading}: call ended"))
+        for entry in self._entries:
+            entry.display = not is_folded
+
+    def action_fold(self) -> None:
+        self.fold(not self._is_folded)
+
+    def on_click(self) -> None:
+        self.action_fold()
+
+
 class Transcript(VerticalScroll):
-    _width = 0
+    def __init__(self) -> None:
+        super().__init__()
+        self._width, self._call_heading = 0, ""
+        self._call: list[Widget] = []
+        self._question: Widget | None = None
+        self._left_unfolded: list[EndedCall] = []
 
     def on_resize(self) -> None:
         """A new width wraps all the text again, so the old scroll offset would point at an earlier answer."""
@@ -91,25 +124,53 @@ class Transcript(VerticalScroll):
             self._width = self.outer_size.width
             self.call_after_refresh(self._follow)
 
-    def add(self, text: str, kind: str) -> None:
-        """`kind` is a class of the style sheet: question, answer, notice or failure."""
+    def add_question(self, text: str) -> None:
+        self._question = self.add(text, "question")
+
+    def add_turn(self, turn: Turn) -> None:
+        """Add the answer to the last question. A call that it ends is folded away, once it holds no part of it."""
+        while self._left_unfolded:
+            self._left_unfolded.pop().fold(True)
+        for place, part in enumerate(turn.replies):
+            if part.changes_the_call:
+                self._end_call(holds_the_answer=place > 0)
+                if place > 0:
+                    self.add(turn.text, "question")
+            self._call_heading = part.call_heading
+            if part.heading and (len(turn.replies) > 1 or part.heading != part.call_heading):
+                self.add(part.heading, "whose")
+            self.add(part.answer, "answer -hypothetical" if part.hypothetical else "answer")
+            for chart in (chart for chart in part.pictures[:1] if chart.bars):
+                self._append(Bars(chart))
+            if part.notices and not any(later.changes_the_call for later in turn.replies[place + 1 :]):
+                self.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
+
+    def _end_call(self, holds_the_answer: bool) -> None:
+        """A question whose first part opens or closes a case belongs to what follows."""
+        entries = [entry for entry in self._call if entry in self.children]
+        end = entries.index(self._question) if self._question in entries and not holds_the_answer else len(entries)
+        ended, self._call = entries[:end], entries[end:]
+        if ended and self._call_heading:
+            self.mount(heading := EndedCall(self._call_heading, ended), before=ended[0])
+            heading.fold(not holds_the_answer)
+            self._left_unfolded += [heading] * holds_the_answer
+
+    def add(self, text: str, kind: str) -> Widget:
+        """`kind` is a class of the style sheet: question, whose, answer, notice or failure."""
         shown = "\n".join(map(plain, (text[:_LONGEST_SHOWN] if kind == "question" else text).splitlines()))
         if kind != "question" and any(isinstance(block, Grid) for block in blocks(shown)):
-            self._append(Static(Group(*map(_drawn, blocks(shown))), classes=kind))
-        else:
-            self._append(Static(Content(f"> {shown}" if kind == "question" else shown), classes=kind))
+            return self._append(Static(Group(*map(_drawn, blocks(shown))), classes=kind))
+        return self._append(Static(Content(f"> {shown}" if kind == "question" else shown), classes=kind))
 
-    def add_chart(self, chart: BarChart) -> None:
-        if chart.bars:
-            self._append(Bars(chart))
-
-    def _append(self, entry: Widget) -> None:
+    def _append(self, entry: Widget) -> Widget:
         self.mount(entry)
+        if self._question or entry.has_class("question"):  # The greeting is no part of a call.
+            self._call = [*self._call[-_MOST_ENTRIES:], entry]
         self.remove_children(self.children[:-_MOST_ENTRIES])
         self.call_after_refresh(self._follow)
+        return entry
 
     def _follow(self) -> None:
         """Show the newest reply from its question down, even if it is taller than the screen."""
-        questions = self.query(".question")
-        top = questions.last().virtual_region.y if questions else 0
+        top = self._question.virtual_region.y if self._question else 0
         self.scroll_to(y=min(top, self.max_scroll_y), animate=False, immediate=True)

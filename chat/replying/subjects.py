@@ -1,0 +1,62 @@
+"""Whom the reply to a request speaks of, and from which values."""
+
+from typing import Literal
+
+from ..answers.answer import Answer
+from ..answers.applying import Step
+from ..dialogue.context import Context
+from .turn import Evaluation
+
+Subject = Literal["recorded", "hypothetical"] | None
+"""The open case as recorded, or under its what-ifs. None for anything else."""
+
+_OF_THE_MODEL = ("concept_tree", "concept_edges", "no_policy")
+"""The templates that answer a question about the open case without using it."""
+
+
+def subject_of(step: Step) -> Subject:
+    if step.has_failed or not step.after.has_case:
+        return None
+    command, templates = step.done[-1], {answer.template for answer in step.answers}
+    if "status" in templates or any(answer.is_about_case for answer in step.answers):
+        return "hypothetical" if step.after.state.what_ifs else "recorded"
+    if "not_scored" in templates:  # An agent gets it with words to read aloud, which name the case.
+        return "recorded" if step.after.resources.options.agent else None
+    is_asked_of_the_case = command.is_about_the_open_case or command.arguments.with_case
+    return "recorded" if is_asked_of_the_case and not templates.issubset(_OF_THE_MODEL) else None
+
+
+def changes_the_call(step: Step) -> bool:
+    """A database's case that is opened again with other values is a new call too, as its earlier words may be false."""
+    before, after = step.before.state, step.after.state
+    return (before.case, before.typed, before.as_opened) != (after.case, after.typed, after.as_opened)
+
+
+def _named_by(answer: Answer) -> list[str | None]:
+    match answer.template, answer.facts:
+        case ("compare" | "causal_compare", {"second_id": case}) | ("close" | "fault", {"id": case}):
+            return [case]
+        case ("cohort_rows", {"rows": rows}) | ("namesakes", {"matches": rows}):
+            return [case for case, *_ in rows]
+        case ("cutoff", {"nearest": cases}) | ("mistakes", {"examples": cases}):
+            return list(cases)
+    return []
+
+
+def other_cases(step: Step) -> list[str]:
+    return [case for answer in step.answers for case in _named_by(answer) if case is not None]
+
+
+def _evaluation(context: Context) -> Evaluation:
+    state, model = context.state, context.model
+    outcome = {model.outcome: context.case[model.outcome]} if model.causal else None
+    return Evaluation(state.case, context.recorded, state.changes, context.risk, context.is_risky, outcome)
+
+
+def evaluations(step: Step, subject: Subject) -> list[Evaluation]:
+    """That of the reply's case, and that of a case which it is compared with."""
+    if subject is None:
+        return []
+    context, other = step.after, step.done[-1].arguments.other
+    used = context.after(what_ifs=()) if subject == "recorded" and context.state.what_ifs else context
+    return [_evaluation(used), *([_evaluation(context.opening(other))] if other else [])]

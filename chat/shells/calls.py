@@ -1,0 +1,65 @@
+"""A conversation as the app and the page show it: one call after another, of which only the last is live."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..replying.turn import Letter, Part, Turn
+
+
+@dataclass
+class Exchange:
+    """A message, with those parts of its reply that fell in one call."""
+
+    number: int
+    text: str
+    first_part: int
+    """The place of the first of `parts` among all those of the turn."""
+    parts: list[Part] = field(default_factory=list)
+
+
+@dataclass
+class Call:
+    """The exchanges while one case was open or, if `heading` is empty, while none was."""
+
+    heading: str
+    exchanges: list[Exchange] = field(default_factory=list)
+
+
+class Calls:
+    """The turns by call, and what of them may still be passed on to a customer."""
+
+    def __init__(self, turns: Sequence[Turn], is_caller_in_doubt: bool = False) -> None:
+        self.all: list[Call] = []
+        self._turns, self._is_caller_in_doubt = turns, is_caller_in_doubt
+        for number, turn in enumerate(turns):
+            for place, part in enumerate(turn.replies):
+                if part.changes_the_call or not self.all:
+                    self.all.append(Call(part.call_heading))
+                exchanges = self.all[-1].exchanges
+                if not exchanges or exchanges[-1].number != number:
+                    exchanges.append(Exchange(number, turn.text, place))
+                exchanges[-1].parts.append(part)
+
+    def may_copy(self, call: Call, exchange: Exchange, part: Part) -> bool:
+        """What was asked for in the very message that ended a call can be copied until the next message."""
+        is_live = call is self.all[-1] or not call.heading or exchange.number == len(self._turns) - 1
+        return is_live and not (self._is_caller_in_doubt and part.heading)
+
+    @property
+    def last_answer(self) -> list[Part]:
+        """The parts of the last turn that may be copied."""
+        return [
+            part
+            for call in self.all
+            if (exchange := call.exchanges[-1]).number == len(self._turns) - 1
+            for part in exchange.parts
+            if self.may_copy(call, exchange, part)
+        ]
+
+    @property
+    def notice(self) -> Letter | None:
+        """The latest notice of the call that is live."""
+        if not self.all or self._is_caller_in_doubt:
+            return None
+        parts = (part for exchange in self.all[-1].exchanges[::-1] for part in exchange.parts[::-1])
+        return next((part.notices[-1] for part in parts if part.notices), None)
