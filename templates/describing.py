@@ -142,6 +142,8 @@ class Describer:
             found, truths = predicate_of(column), profile.truths(column)
         else:
             return None
+        if found and found.is_guessed and node == self._model.outcome:  # Such as `target`, `y` or `churn`.
+            return None
         return (found, {value: truth for truth, value in truths.items()}) if found and truths else None
 
     def is_flag(self, node: str, value: Value = "") -> bool:

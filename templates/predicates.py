@@ -1,7 +1,7 @@
 """A yes-or-no column as something that is said or denied of someone: "he has no credit history"."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from ..models.columns.column import Column
@@ -19,7 +19,8 @@ _ADVERBS = _words("ever currently already also still previously")
 _VERBS = _words("own smoke drink work live rent use hold pay exercise")
 _STATES = _words(
     "married unmarried divorced widowed separated single employed unemployed retired insured disabled educated "
-    "verified secured registered pregnant male female active foreign obese diabetic bankrupt"
+    "verified secured registered pregnant male female active foreign obese diabetic bankrupt "
+    "delinquent eligible creditworthy solvent insolvent late overdue alive dead sick healthy"
 )
 _ROLES = _words(
     "smoker drinker owner homeowner graduate student veteran citizen resident member customer worker buyer employee "
@@ -29,9 +30,12 @@ _UNCOUNTED = _words(
     "insurance hypertension disease angina anaemia anemia asthma cancer overtime collateral credit debt income "
     "experience support security protection pain pressure cholesterol sugar children internet"
 )
+_EVENTS = _words("default delinquency bankruptcy arrears claim stroke attack diabetes complication relapse")
 _PARTICIPLES = _words("been had gone taken paid made lost held seen done left got kept")
 # Of a column of 0 and 1, these name two kinds of something, and not a yes and a no.
 _NO_FLAGS = _words("sex gender class type status code level group region category grade kind number count")
+# These judge something that the name leaves unsaid, so nobody has them or is them.
+_VERDICTS = _words("good bad ok okay risky safe high low positive negative valid fraudulent")
 _MARKERS = _words("flag flg ind indicator yn")
 _LEAD_IN = re.compile(
     r"(?:(?:indicates|shows|flag for|true|1|yes) )?(?:whether(?: or not)?|if) (.+?)(?: or not)?", re.I
@@ -48,6 +52,8 @@ class Predicate:
     is_ever: bool = False
     is_negated: bool = False
     """The words themselves are a denial, as in "has no phone"."""
+    is_guessed: bool = field(default=False, compare=False)
+    """A name with no verb and no known noun was taken for something that one has."""
 
     @property
     def is_of_the_person(self) -> bool:
@@ -129,6 +135,8 @@ def _from_a_name(label: str) -> Predicate | None:
     words = [word for word in label.replace("self ", "self-").split() if word.lower() not in _MARKERS | PEOPLE - _ROLES]
     if not words or not all(re.fullmatch(r"[\w'-]+", word) for word in words) or words[-1].lower() in _NO_FLAGS:
         return None
+    if words[-1].lower() in _VERDICTS:
+        return None
     verb, *rest = words if len(words) > 1 and words[0] in ("is", "was", "has", "had") else ["", *words]
     if rest[0] in ("no", "not", "non", "never") and len(rest) > 1:
         found = _from_a_name(" ".join([verb, *(["ever"] if rest[0] == "never" else []), *rest[1:]]))
@@ -146,7 +154,8 @@ def _from_a_name(label: str) -> Predicate | None:
         return Predicate("", rest[0].removesuffix("s") + "s", tuple(rest[1:] and _with_article(rest[1:])))
     if last.endswith("ed"):
         return None if is_qualified else _predicate("", "has", rest)
-    return Predicate("", verb or "has", tuple(_with_article(rest)))
+    is_guessed = not verb and last not in _UNCOUNTED | _EVENTS
+    return Predicate("", verb or "has", tuple(_with_article(rest)), is_guessed=is_guessed)
 
 
 def predicate_of(column: Column, yes: str = "") -> Predicate | None:

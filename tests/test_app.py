@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.conversation import at_a_desk
-from whyrisk.chat.shells.saving import notice_of_the_open_case
+from whyrisk.chat.shells.calls import Calls
 from whyrisk.chat.shells.tui.app import ChatApp
 from whyrisk.chat.shells.tui.panels import CaseBar
 from whyrisk.chat.shells.tui.prompt import Prompt
@@ -127,9 +127,73 @@ async def test_typing_after_a_click_on_the_transcript_lands_in_the_input():
 
 def test_the_notice_to_save_is_the_open_cases_or_none(loans):
     turns = [loans.ask("/notice")]
-    assert notice_of_the_open_case(turns).case == "2"
-    assert notice_of_the_open_case([*turns, loans.ask("/open 9")]) is None
-    assert notice_of_the_open_case([loans.resumed().ask("/notice\n/open 9")]) is None
+    assert Calls(turns).notice.case == "2" and Calls(turns, is_caller_in_doubt=True).notice is None
+    assert Calls([*turns, loans.ask("/open 9")]).notice is None
+    assert Calls([loans.resumed().ask("/notice\n/open 9")]).notice is None
+
+
+def at_the_desk():
+    return ChatApp(lambda _: at_a_desk(Conversation("loans", agent="desk-1")), "loans")
+
+
+def on_screen(app):
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def copied(pilot):
+    pilot.app.copy_to_clipboard("")
+    await pilot.press("ctrl+y")
+    return pilot.app.clipboard
+
+
+async def next_caller_by(pilot, way):
+    if way == "palette":
+        await pilot.press("ctrl+p", *"next caller")
+        commands = pilot.app.screen.query_one(CommandList)
+        while commands.option_count != 1 or commands.highlighted is None:
+            await pilot.pause()
+    await (pilot.click("#next-caller") if way == "click" else pilot.press("f4" if way == "key" else "enter"))
+    await settled(pilot)
+
+
+@pytest.mark.parametrize("way", ["key", "click", "palette"])
+async def test_next_caller_folds_the_call_away_and_leaves_nothing_of_the_applicant(way):
+    async with at_the_desk().run_test(size=(140, 50)) as pilot:
+        for text in ("/open 2", "/notice", "/what_if duration=12", "/say"):
+            await ask(pilot, text)
+        assert (await copied(pilot)).startswith("Case 2, hypothetical\n") and "WHAT-IF" in on_screen(pilot.app)
+        await next_caller_by(pilot, way)
+        screen = on_screen(pilot.app)
+        assert "▶ Case 2: call ended" in screen and "No case open" in screen and pilot.app.query_one(Prompt).has_focus
+        assert not re.search("Read aloud|WHAT-IF|5,951|open 2", screen) and "Read aloud" not in await copied(pilot)
+        pilot.app.action_save("html")
+        assert not list(Path().glob("*.html"))
+        await pilot.press("shift+tab", "shift+tab", "enter")
+        assert "▼ Case 2: call ended" in on_screen(pilot.app) and "5,951" in on_screen(pilot.app)
+
+
+async def test_words_asked_for_before_another_case_are_the_first_cases():
+    async with at_the_desk().run_test(size=(100, 40)) as pilot:
+        await ask(pilot, "/open 30")
+        await pilot.press(*"/say", "ctrl+j")
+        await ask(pilot, "/open 12")
+        assert re.fullmatch(
+            r"Case 30\n.*Application 30[^\n]*\n\nCase 12\nOpened case 12[^\n]*", await copied(pilot), re.S
+        )
+        assert shown(pilot.app, "whose") == ["Case 30", "Case 12"] and "Application 30" in on_screen(pilot.app)
+        await ask(pilot, "/decision")
+        assert "▶ Case 30: call ended" in on_screen(pilot.app) and "Application 30" not in on_screen(pilot.app)
+        await next_caller_by(pilot, "key")
+        await ask(pilot, "/reopen")
+        await ask(pilot, "/say")
+        assert (await copied(pilot)).startswith("Case 12\n")
+
+
+async def test_no_script_is_copied_while_the_caller_is_in_doubt():
+    async with app_on().run_test() as pilot:
+        await pilot.press(*"/say", "ctrl+j")
+        await ask(pilot, "/open 99999")
+        assert "Read aloud" in shown(pilot.app)[-2] and (await copied(pilot)).startswith("There is no case")
 
 
 def test_an_agent_starts_with_no_case_unless_one_is_named():

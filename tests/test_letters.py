@@ -120,6 +120,25 @@ def test_notices_writes_and_logs_one_for_each_high_risk_case(desk, table, cli):
     assert cli("log", "verify", "log.db", "--model", desk / "model.json").status == 0
 
 
+def test_a_notice_that_cannot_be_posted_is_withheld_until_its_row_is_whole(desk, table, cli):
+    call = letters(desk, table)
+    whole = table[[call.ask(f"/open {ref}").risky for ref in table.ref[:60]] + [False] * (len(table) - 60)].head(4)
+    holed = whole.copy()
+    for row, column in zip(holed.index, ("ref", "applicant", "street"), strict=False):
+        holed.loc[row, column] = " "
+    for cases, folder in ((holed, "out"), (whole.drop(columns="street"), "no_column")):
+        cases.to_csv("cases.csv", index=False)
+        cli("notices", desk / "model.json", "cases.csv", "-o", folder, "--log", f"{folder}.db")
+    statuses = pd.read_csv("out/index.csv").status
+    assert all(f"no {kind} on file" in statuses[at] for at, kind in enumerate(("id", "name", "address")))
+    assert len(list(Path("out").glob("*.html"))) == len(cli("log", "export", "out.db").turns) == 1
+    assert pd.read_csv("no_column/index.csv").note.str.contains("no address on file").all()
+    turn = Conversation(desk / "model.json", cases=holed, case="row-1").ask("/notice")
+    assert "Warning: this case has no id" in turn.answer and "row-" not in turn.html
+    whole.to_csv("cases.csv", index=False)
+    assert "3 notices are written" in cli("notices", desk / "model.json", "cases.csv", "-o", "out").err
+
+
 def test_a_later_different_notice_never_replaces_the_first(desk, table, cli):
     table.head(30).to_csv("cases.csv", index=False)
     for flags in ([], [], ["--letterhead", desk / "letterhead.yml"]):

@@ -73,14 +73,48 @@ def test_tampering_is_found(cli, logged, statements, fault):
     assert result.status == 1 and fault in result.out
 
 
-def test_a_rebuilt_chain_with_false_reasons_fails_against_the_model(cli, logged):
+def rebuild_the_chain(falsify):
     previous = FIRST_LINK
     for number, record, _ in list(rows_of("log.db")):
         entry = json.loads(record)
         if number == 1:
-            entry["claims"][0]["factors"]["duration"] += 1
+            falsify(entry)
         previous = link(previous, number, record := json.dumps(entry))
         edit(("UPDATE turns SET record = ?, hash = ? WHERE number = ?", (record, previous, number)))
+
+
+@pytest.mark.parametrize(
+    "falsify",
+    [
+        lambda entry: entry["parts"][0]["evaluations"][0].update(risk=0.1),
+        lambda entry: entry["parts"][0].update(case="12"),
+        lambda entry: entry["parts"][0].update(hypothetical=True),
+        lambda entry: entry["parts"][0].update(case=None, evaluations=[]),
+        lambda entry: entry["parts"][1]["evaluations"][1]["inputs"].update(duration=4),
+    ],
+)
+def test_every_part_is_verified_even_if_the_turn_left_no_case_open(cli, falsify):
+    cli("ask", "loans", "/say\n/open 5\n/compare 9\n/close", "--log", "log.db")
+    assert "1 decisions were computed again" in cli("log", "verify", "log.db", "--model", "loans").out
+    rebuild_the_chain(lambda entry: entry["parts"].pop(1) and falsify(entry))
+    assert "Turn 1: the model does not give" in cli("log", "verify", "log.db", "--model", "loans").out
+
+
+@pytest.mark.parametrize("has_parts", [True, False])
+def test_every_turn_that_spoke_of_a_case_is_found(cli, has_parts):
+    questions = ["/open 30", "/say\n/open 12", "/compare 30", "/show riskiest top 2", "/mistakes", "/close", "/about"]
+    turns = cli("ask", "loans", *questions, "--log", "log.db", "--json").turns
+    if not has_parts:
+        edit("UPDATE turns SET record = json_remove(record, '$.parts')")
+    mistaken = turns[4]["answer"].split()[-1].rstrip(".")
+    for case, numbers in {"30": [1, 2, 3], "12": [2, 3, 4, 5, 6], "539": [4], mistaken: [5], "3": []}.items():
+        assert [turn["number"] for turn in cli("log", "export", "log.db", "--case", case).turns] == numbers
+    shown = cli("log", "show", "log.db", "--case", 30).out
+    assert ("[case 30]\nRead aloud: “Application 30" in shown) == has_parts
+
+
+def test_a_rebuilt_chain_with_false_reasons_fails_against_the_model(cli, logged):
+    rebuild_the_chain(lambda entry: entry["claims"][0]["factors"].update(duration=9))
     assert cli("log", "verify", "log.db").status == 0
     assert "Turn 1: the model does not give its reasons" in cli("log", "verify", "log.db", "--model", "loans").out
 

@@ -100,7 +100,6 @@ def test_copied_and_saved_text_names_its_case_and_typing_lands_in_the_input(brow
     with opened(browser, url) as page:
         ask(page, f"open {high[0]}")
         words = ask(page, "what do I tell her?").locator("blockquote p").inner_text()
-        ask(page, f"open {high[1]}")
         page.get_by_role("button", name="Copy the words").click()
         expect(page.get_by_role("status")).to_have_text("Copied")
         page.locator(".question").first.click()
@@ -108,6 +107,8 @@ def test_copied_and_saved_text_names_its_case_and_typing_lands_in_the_input(brow
         page.keyboard.type("!")
         pasted = page.get_by_label("Your question").input_value()
         assert high[0] in pasted and high[1] not in pasted and pasted.endswith(f"{words}!")
+        page.get_by_label("Your question").fill("")
+        ask(page, f"open {high[1]}")
         with page.expect_download() as saved:
             page.get_by_role("link", name="Save the conversation").click()
         assert all(case in saved.value.path().read_text() for case in high[:2])
@@ -125,6 +126,49 @@ def test_the_notice_is_the_open_cases_or_none(browser, url, high):
         assert not link.count() and page.request.get(address).status == 404
         ask(page, "/notice")
         assert page.request.get(address).status == 404
+
+
+@pytest.mark.parametrize(("has_scripts", "key"), [(True, "F4"), (False, "Alt+n")])
+@in_the_browser
+def test_next_caller_folds_the_call_away_and_nothing_of_it_stays_live(browser, url, high, has_scripts, key):
+    with opened(browser, url, java_script_enabled=has_scripts) as page:
+
+        def send(text):
+            page.get_by_label("Your question").fill(text)
+            page.get_by_role("button", name="Ask", exact=True).click()
+            expect(page.locator(".question").last).to_contain_text(text)
+
+        send(f"/open {high[0]}\n/what_if income=99000\n/say\n/notice")
+        labels = [high[0], *[f"{high[0]}, hypothetical"] * 2, f"{high[0]}, as recorded"]
+        expect(page.locator(".whose")).to_have_text([f"Case {label}" for label in labels])
+        address = f"{url}/{page.get_by_role('link', name='notice').get_attribute('href')}"
+        assert page.request.get(address).status == 200
+        page.keyboard.press(key)
+        expect(page.get_by_role("heading", level=1)).to_have_text("No case open")
+        expect(page.locator("summary")).to_have_text(f"Case {high[0]}: call ended")
+        expect(page.locator("blockquote")).to_be_hidden()
+        around = " ".join(page.locator("#case, #side, #next").all_inner_texts()) + page.title()
+        assert not re.search(f"{high[0]}|Vex|Hypothetical|99,000|notice", around)
+        page.locator("summary").press("Enter")
+        expect(page.locator("blockquote")).to_be_visible()
+        assert not page.locator("details button").count() and page.request.get(address).status == 404
+        send("/reopen\n/notice")
+        expect(page.get_by_role("banner")).to_contain_text("Hypothetical")
+        assert page.get_by_role("link", name="notice").count() == 1 and page.request.get(address).status == 404
+
+
+@in_the_browser
+def test_a_script_is_copied_as_its_own_cases_and_not_while_the_caller_is_in_doubt(browser, url, high):
+    with opened(browser, url) as page:
+        ask(page, f"/open {high[0]}")
+        page.get_by_label("Your question").fill(f"/say\n/open {high[1]}")
+        page.keyboard.press("Enter")
+        words = page.get_by_role("button", name="Copy the words")
+        assert words.get_attribute("data-copy").startswith(f"Case {high[0]}\nRead aloud: “Application {high[0]}")
+        ask(page, "/say")
+        assert words.get_attribute("data-copy").startswith(f"Case {high[1]}\n")
+        ask(page, "got okafr on the line why declined")
+        assert not words.count()
 
 
 @in_the_browser

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -200,6 +201,25 @@ def test_a_false_premise_about_a_factor_is_corrected():
 def test_a_yes_or_no_column_is_a_statement(label, yes, no):
     found = predicate_of(Column("x", label=label))
     assert (found.statement(True, "he"), found.statement(False, "he")) == (yes, no)
+
+
+@pytest.mark.parametrize(
+    ("name", "risky", "words"),
+    [
+        ("good", 0, "the outcome is a risky one (good 0)"),
+        ("is_bad", 1, "the outcome is a risky one (is bad 1)"),
+        ("target", 1, "the outcome is a risky one (target 1)"),
+        ("churn", "yes", "the outcome is a risky one (churn: yes)"),
+        ("eligible", 0, "the applicant is not eligible"),
+        ("defaulted", 1, "the applicant has defaulted"),
+    ],
+)
+def test_an_outcome_is_only_a_statement_where_its_name_makes_one(cli, name, risky, words):
+    no, yes = ("no", "yes") if risky == "yes" else (0, 1)
+    rows = (f"{row % 37},{yes if row % 37 + row % 11 > 22 else no}\n" for row in range(200))
+    Path("table.csv").write_text(f"debt,{name}\n" + "".join(rows))
+    assert cli("fit", "table.csv", "--target", name, "--risky", risky, "-o", "model.json").status == 0
+    assert f"the chance that {words}," in Conversation("model.json").ask("/about model").answer
 
 
 def test_two_kinds_of_something_are_no_yes_and_no():
