@@ -128,9 +128,9 @@ def test_the_notice_is_the_open_cases_or_none(browser, url, high):
         assert page.request.get(address).status == 404
 
 
-@pytest.mark.parametrize(("has_scripts", "key"), [(True, "F4"), (False, "Alt+n")])
+@pytest.mark.parametrize("has_scripts", [True, False])
 @in_the_browser
-def test_next_caller_folds_the_call_away_and_nothing_of_it_stays_live(browser, url, high, has_scripts, key):
+def test_next_caller_folds_the_call_away_and_nothing_of_it_stays_live(browser, url, high, has_scripts):
     with opened(browser, url, java_script_enabled=has_scripts) as page:
 
         def send(text):
@@ -143,7 +143,11 @@ def test_next_caller_folds_the_call_away_and_nothing_of_it_stays_live(browser, u
         expect(page.locator(".whose")).to_have_text([f"Case {label}" for label in labels])
         address = f"{url}/{page.get_by_role('link', name='notice').get_attribute('href')}"
         assert page.request.get(address).status == 200
-        page.keyboard.press(key)
+        if has_scripts:
+            page.keyboard.press("F4")
+        else:  # Alt+N. Playwright's own would lack the character that an access key goes by.
+            alt_n = {"type": "keyDown", "modifiers": 1, "key": "n", "text": "n", "unmodifiedText": "n"}
+            page.context.new_cdp_session(page).send("Input.dispatchKeyEvent", alt_n)
         expect(page.get_by_role("heading", level=1)).to_have_text("No case open")
         expect(page.locator("summary")).to_have_text(f"Case {high[0]}: call ended")
         expect(page.locator("blockquote")).to_be_hidden()

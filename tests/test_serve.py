@@ -73,6 +73,12 @@ def test_two_servers_in_turn_give_the_answers_of_replay(servers, cli):
         state = reply["events"][0]["value"]
 
 
+def test_an_answer_that_goes_on_to_another_case_labels_each_part(servers):
+    [reply] = json.loads(call(f"{servers[0]}/webhook?token={TOKEN}", webhook("/say\n/open 12"))[1])["responses"]
+    assert "Case 2\n" in reply["text"].split("Read aloud")[0] and "\n\nCase 12\nOpened" in reply["text"]
+    assert [part["case"] for part in reply["parts"]] == ["2", "12"]
+
+
 def test_all_but_health_needs_the_token_and_no_origin_is_allowed(servers):
     url = servers[0]
     assert call(f"{url}/health")[0] == 200
