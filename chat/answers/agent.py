@@ -88,7 +88,7 @@ def lacking_for_a_letter(context: Context) -> list[str]:
     """Which of the id, the name and the address a recorded case lacks, of those that its model has columns for."""
     if context.state.case is None:
         return []
-    kinds, record = {column.kind for column in context.model.columns}, context.record
+    kinds, record = {column.kind for column in context.model.column.values()}, context.record
     is_made_up = re.fullmatch(r"row-\d+", context.state.case)  # It stands in for an empty cell.
     blank = [kind for kind, held in (("name", record.name), ("address", record.address)) if kind in kinds and not held]
     return ["id", *blank] if is_made_up else blank
