@@ -1,6 +1,7 @@
 """The checks that every table of cases passes, whether it is a file, a DataFrame or a database's query."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..base.spelling import number_text
 from ..protocol import RiskModel
 from ..tables.reader import Table
 from .recorded import Recorded
-from .scales import OffScale, off_scale, unknown_columns
+from .scales import OffScale, lone_factors, off_scale, unknown_columns
 
 _VALUES_KEPT_OF_A_CHUNK = 2_000
 
@@ -23,6 +24,7 @@ class TableChecks:
         self._model, self._recorded = model, recorded if recorded and recorded.is_decision else None
         self._unfamiliar: dict[tuple[str, str], tuple[str, int]] = {}
         self._decisions: set[str] = set()
+        self._off_scale_rows: dict[str, OffScale] = {}
         self._samples: list[dict[str, np.ndarray]] = []
         self._last: Table | None = None
 
@@ -41,6 +43,18 @@ class TableChecks:
                         (name, consequence), (f"{table.at(row, name)}: {quoted(text)}", 0)
                     )
                     self._unfamiliar[name, consequence] = first, count + int(rows.sum())
+        self._look_at_scales(table, cells)
+
+    def _look_at_scales(self, table: Table, cells: Mapping[str, Any]) -> None:
+        """Note the rows that a conversation would find to be on another scale, each by itself."""
+        for name in (name for name in self._model.inputs if self._model.column[name].holds == "number"):
+            profile = self._model.profiles[name]
+            factors = lone_factors(self._model.column[name], profile, cells[name])
+            if len(rows := np.flatnonzero(factors)):
+                first = f"{table.at(rows[0], name)}: {number_text(cells[name][rows[0]])}"
+                found = OffScale(name, factors[rows[0]], profile.percentiles[3], profile.percentiles[97], first)
+                found = self._off_scale_rows.get(name, found)
+                self._off_scale_rows[name] = replace(found, rows=found.rows + len(rows))
 
     def _masks(self, name: str, cells: Any) -> dict[str, np.ndarray]:
         """For each way in which a value can be new to the model, its description and the rows that it applies to."""
@@ -81,4 +95,4 @@ class TableChecks:
         found = unknown_columns(self._model, whole) | off_scale(self._model, whole)
         for part in self._samples if len(self._samples) > 1 else ():  # The unit may change partway through.
             found = off_scale(self._model, part, is_part=True) | found
-        return found
+        return self._off_scale_rows | found

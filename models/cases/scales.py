@@ -32,6 +32,9 @@ class OffScale:
     """Multiplying the values by this would put them in their usual range. None if the model knows none of them."""
     low: float = 0
     high: float = 0
+    first_row: str = ""
+    """If only some rows are so, the place and the value of the first."""
+    rows: int = 0
 
     def __str__(self) -> str:
         if self.factor is None:
@@ -40,14 +43,46 @@ class OffScale:
                 "or hold categories that the model never met."
             )
         way = f"multiplied by {self.factor:,.0f}" if self.factor > 1 else f"divided by {1 / self.factor:,.0f}"
+        if self.first_row:
+            return (
+                f"{self.first_row} looks to be on another scale: it lies far outside the usual {self.low:,.6g} to "
+                f"{self.high:,.6g}, and would fit if {way}"
+                + (f" ({self.rows:,} rows are so)." if self.rows > 1 else ".")
+            )
         return (
             f"{quoted(self.column)} looks to be on another scale: nearly all its values lie outside the usual "
             f"{self.low:,.6g} to {self.high:,.6g}, and would fit if {way}."
         )
 
 
+def _is_a_share(column: Column, profile: Profile, sizes: np.ndarray) -> np.ndarray:
+    """A share in place of a percentage shows in its decimals."""
+    return (
+        (sizes <= 1) & (np.round(sizes / profile.step, 6) % 1 > 0) if column.unit == "%" else np.zeros_like(sizes, bool)
+    )
+
+
+def lone_factors(column: Column, profile: Profile, cells: np.ndarray) -> np.ndarray:
+    """For each value by itself, the factor that would put it in the training range; 0 if it needs none or none does."""
+    found, sizes, known = np.zeros(len(cells)), np.abs(cells), np.abs(profile.percentiles)
+    if not len(known := known[known > 0]):
+        return found
+    low, middle, high = np.quantile(known, [0.03, 0.5, 0.97])
+    is_impossible = (sizes * _MARGIN_OF_ONE_VALUE < profile.low) | (sizes > _MARGIN_OF_ONE_VALUE * known.max())
+    rows = np.flatnonzero(is_impossible | (_is_a_share(column, profile, sizes) & (sizes < low)))
+    rows = rows[column.quantities(cells[rows]) & (sizes[rows] > 0)]
+    sizes, is_impossible = sizes[rows], is_impossible[rows]
+    factors = np.array(_FACTORS, float)[:, None] ** np.sign(middle - sizes)
+    best = np.choose(np.abs(np.log(factors * sizes / middle)).argmin(axis=0), factors)
+    near, far = np.where(is_impossible, known.min(), low), np.where(is_impossible, known.max(), high)
+    found[rows] = best * ((best * sizes >= 0.99 * near) & (best * sizes <= 1.01 * far))
+    return found
+
+
 def _factor(column: Column, profile: Profile, cells: np.ndarray, is_part: bool) -> float | None:
     """The factor that would put the values in their usual range, or None if they need none or none does."""
+    if len(cells) == 1:
+        return float(lone_factors(column, profile, cells)[0]) or None
     sizes, known = np.abs(cells[column.quantities(cells)]), np.abs(profile.percentiles)
     sizes, known = sizes[sizes > 0], known[known > 0]  # Zeros are the same on every scale.
     if not len(sizes) or not len(known):
@@ -58,8 +93,7 @@ def _factor(column: Column, profile: Profile, cells: np.ndarray, is_part: bool) 
     # A few rows, or one end of a sorted table, may well be unusual. They count only if they are impossible too.
     is_few, margin = len(sizes) < _ENOUGH_VALUES, _MARGIN_OF_ONE_VALUE ** (1 / len(sizes))
     is_impossible = max(np.mean(sizes * margin < profile.low), np.mean(sizes > margin * known.max())) >= _NEARLY_ALL
-    # A share in place of a percentage shows in its decimals.
-    is_a_share = column.unit == "%" and sizes.max() <= 1 and (np.round(sizes / profile.step, 6) % 1).any()
+    is_a_share = sizes.max() <= 1 and _is_a_share(column, profile, sizes).any()
     if (is_few or is_part) and not (is_impossible or is_a_share):
         return None
     is_beyond_all = not is_few and max(np.mean(sizes < known.min()), np.mean(sizes > known.max())) >= _NEARLY_ALL
@@ -110,4 +144,5 @@ def accepted_columns(model: Model, given: str | Iterable[str]) -> frozenset[str]
 
 
 def remedy(columns: Iterable[str]) -> str:
-    return f"Convert it or, if it is right, pass --accept {quoted(','.join(columns), 1000)}."
+    names = quoted(",".join(columns), 1000)
+    return f"Convert it or, if it is right, pass --accept {names} (in Python, accept={names})."

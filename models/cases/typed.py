@@ -206,17 +206,18 @@ class CaseReader:
         return {name: found for name, found in checks.finish(self.notify).items() if name not in self.accepted}
 
     def chunks(self, tables: Iterable[Table]) -> Iterator[Cases]:
-        """The cases, a chunk at a time. After the last, a column on another scale is an error."""
+        """The cases, a chunk at a time. After the last, any value on another scale is an error."""
         yield from self._checked(tables, checks := TableChecks(self.model, self.recorded))
         refuse_off_scale(self._finish(checks))
 
     def whole(self, tables: Iterable[Table], is_live: bool = False) -> Cases:
         """All the cases, with any columns on another scale noted. Live rows need not hold every decision."""
         checks = TableChecks(self.model, None if is_live else self.recorded)
-        cases = replace(joined(list(self._checked(tables, checks))), off_scale=self._finish(checks))
-        for found in cases.off_scale.values():
+        cases, off_scale = joined(list(self._checked(tables, checks))), self._finish(checks)
+        for found in off_scale.values():
             self.notify(f"Warning: {found} {remedy([found.column])}")
-        return cases
+        # Where only some rows are so, the others keep their scripts and notices.
+        return replace(cases, off_scale={name: found for name, found in off_scale.items() if not found.first_row})
 
 
 def refuse_off_scale(columns: Mapping[str, OffScale]) -> None:
