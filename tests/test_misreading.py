@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,9 @@ import pytest
 from tables import DICTIONARY, applicants
 from test_tables import CLEAN, score, spelt, text_of, with_cell, write  # noqa: F401
 
+from whyrisk import explainers
 from whyrisk.chat import Conversation
+from whyrisk.explainers import Scorer
 from whyrisk.models import InputError, load
 from whyrisk.models.embedding import hub
 from whyrisk.models.tables.reader import ReadOptions, read_table
@@ -342,3 +346,63 @@ def test_a_damaged_row_is_neither_left_out_nor_read_into_other_columns(score, da
 def test_rows_may_leave_out_their_last_empty_cells(score, clean):
     text = text_of(CLEAN[[*CLEAN.columns.drop("MonthsSinceLate"), "MonthsSinceLate"]])
     assert ",\n" in text and score(write("trimmed.csv", text.replace(",\n", "\n")))[0] == clean
+
+
+def test_a_few_rows_on_another_scale_stop_score_and_lose_only_their_scripts(fitted, score):
+    table, scorer = CLEAN.astype({"income": float}), Scorer.of(load(fitted / "model.json"))
+    table.loc[50:, "income"] /= 1000
+    scores, message = score(write("mixed.csv", text_of(table)))
+    assert scores is None and "row 52, column income" in message and "(10 rows are so)" in message
+    assert score("mixed.csv", "--accept", "income")[0]
+    for rows in (table, table.tail(10)):
+        with pytest.raises(InputError, match="another scale"):
+            explainers.score(scorer, rows)
+        assert len(explainers.score(scorer, rows, accept=["income"])) == len(rows)
+    for case, is_withheld in ((table.ref[0], False), (table.ref[55], True)):
+        answer = Conversation(fitted / "model.json", cases="mixed.csv", case=case).ask("/say").answer
+        assert ("nothing for you to read aloud" in answer) == is_withheld
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_score_stops_for_just_the_rows_whose_scripts_are_withheld(fitted):
+    model, seen = load(fitted / "model.json"), set()
+    for column, factor in product(("income", "usage"), (1e-3, 1e-2, 0.3, 3, 100, 1e4)):
+        table = CLEAN.astype({column: float})
+        table.loc[7, column] *= factor
+        answer = Conversation(model, cases=table, case=table.ref[7]).ask("/say").answer
+        seen.add(is_withheld := "nothing for you to read aloud" in answer)
+        with pytest.raises(InputError, match="row 8") if is_withheld else nullcontext():
+            explainers.score(Scorer.of(model), table)
+    assert seen == {True, False}
+
+
+def with_subtotals(table, sizes, label, summed=("income", "LoanAmount")):
+    groups = [table.iloc[rows] for rows in np.split(np.arange(len(table)), np.cumsum(sizes))]
+    rows = [{"ref": label, **group[list(summed)].sum()} for group in (*groups, table)]
+    parts = [part for group, row in zip(groups, rows, strict=False) for part in (group, pd.DataFrame([row]))]
+    return pd.concat([*parts, pd.DataFrame([rows[-1] | {"ref": "Grand Total"}])])
+
+
+@pytest.mark.parametrize("label", ["Subtotal Leeds", "Sub-total", "Leeds Total", "TOTAL:"])
+def test_subtotals_are_left_out(cli, label):
+    for sizes, summed in (([30], ["income"]), ([1, 2, 20], list(TOTALS))):
+        table = with_subtotals(CLEAN, sizes, label, summed)
+        assert rows_read(table) == rows_read(table.iloc[:, ::-1]) == rows_read(table[["ref", *summed]]) == 60
+
+
+def test_subtotals_of_a_long_file_and_of_a_workbook(cli, monkeypatch):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    sheet_of(book, with_subtotals(CLEAN, [20, 20], "Subtotal"))
+    assert len(read_table(saved(book), CLEAN.columns, ReadOptions()).frame) == 60
+    monkeypatch.setattr("whyrisk.models.tables.delimited._BLOCK_BYTES", 2**14)
+    assert rows_read(with_subtotals(applicants(700), [70] * 9, "Subtotal")) == 700
+
+
+def test_a_row_with_only_one_sign_of_a_subtotal_is_never_dropped(cli):
+    with pytest.raises(InputError, match="row 32: its numbers are the sums"):
+        rows_read(with_subtotals(CLEAN, [30], "Leeds"))
+    with pytest.raises(InputError, match="row 31: it is labelled as totals, but it does not sum"):
+        rows_read(with_subtotals(CLEAN, [30], "Subtotal").iloc[1:])
+    firms = CLEAN.assign(ref="Total Cleaning Ltd", home=["rent", "total loss", None] * 20)
+    assert rows_read(firms) == rows_read(firms.iloc[[0, 1, 2, 2, 2, 3]]) * 10 == 60

@@ -17,6 +17,7 @@ from .delimited import Delimited
 from .header import column_names
 from .numbers import Decimal, choose_decimal
 from .parquet import Parquet
+from .subtotals import Subtotals
 from .totals import summary_rows
 from .workbook import Workbook
 
@@ -144,7 +145,7 @@ def read_chunks(
 ) -> Iterator[Table]:
     """The rows of a file or a query in order, a chunk at a time.
 
-    The header is the row that holds the `known` names. With `totals`, a file's last rows of totals are left out.
+    The header is the row that holds the `known` names. With `totals`, a file's totals and subtotals are left out.
     """
     if is_a_database(path):
         from .database import Query
@@ -153,12 +154,16 @@ def read_chunks(
         name, totals = source.name, False
     else:
         source, name = _file(existing(path), list(known), options, notify), str(Path(path))
-    first, rows_before = None, 0
+    first, rows_before, subtotals = None, 0, Subtotals(name)
     for frame, is_last in _marking_the_last(source.chunks()):
-        if totals and is_last and (summaries := summary_rows(frame, rows_before, name)):
-            for row in frame.index[-summaries:]:
+        if totals:
+            left_out = subtotals.rows_in(frame)
+            frame = frame.drop(index=left_out) if left_out else frame
+            if is_last and (summaries := summary_rows(frame, rows_before, name)):
+                frame, left_out = frame.iloc[:-summaries], [*left_out, *frame.index[-summaries:]]
+            subtotals.check(frame)
+            for row in sorted(left_out):
                 notify(f"{name}, row {row}: this row of totals was left out.")
-            frame = frame.iloc[:-summaries]
         table = Table(name, frame, options, source.separator, notify, first)
         first, rows_before = first or table, rows_before + len(frame)
         yield table

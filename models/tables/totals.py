@@ -1,4 +1,4 @@
-"""Rows at the foot of a file that sum it up.
+"""Rows that sum up a file: totals at its foot, and subtotals below its groups.
 
 A real applicant's value can equal the sum of those above, and a real category can be "average". So neither arithmetic
 nor a label drops a row alone.
@@ -13,9 +13,9 @@ import pandas as pd
 from ..base.errors import InputError
 from .numbers import Decimal, parse_numbers
 
-LABEL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
+LABEL = re.compile(r"(?:grand |sub[- ]?|zwischen)?(?:totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
 _MOST_SUMMARIES, _FEWEST_ADDED, _SUMS_BEYOND_CHANCE, _ROWS_COMPARED = 3, 4, 3, 40
-_ROUNDING, _ESTIMATE = 0.002, 0.3
+ROUNDING, _ESTIMATE = 0.002, 0.3
 """How closely a sum must match: where all rows are at hand, and where earlier chunks' are estimated."""
 
 
@@ -33,7 +33,7 @@ def _matches(body: pd.DataFrame, row: np.ndarray, rows_before: int, decimal: Dec
     """How many of the row's non-zero numbers are their column's sum, how many its mean, and how many are neither."""
     numbers = np.nan_to_num(_numbers(row, decimal))
     above, numbers = _numbers(_texts(body.loc[:, numbers != 0]), decimal), numbers[numbers != 0]
-    totals, tolerance = np.nansum(above, axis=0), _ESTIMATE if rows_before else _ROUNDING
+    totals, tolerance = np.nansum(above, axis=0), _ESTIMATE if rows_before else ROUNDING
     means, totals = totals / np.maximum((~np.isnan(above)).sum(axis=0), 1), totals * (1 + rows_before / len(body))
     is_sum = np.isclose(numbers, totals, tolerance) & (np.count_nonzero(np.nan_to_num(above), axis=0) >= _FEWEST_ADDED)
     is_mean = np.isclose(numbers, means, tolerance) & ~is_sum
