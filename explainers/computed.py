@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..models.base.errors import InputError
 from ..models.base.expressions import rounded
 from ..models.cases.typed import cells_holding
 from ..models.learning.steps import is_multiple, rounding_step
@@ -32,6 +33,30 @@ def _unstated_step(model: Model, name: str) -> float | None:
         samples[parent] = cells_holding(model.column[parent], [seen[at] for at in random.integers(len(seen), size=99)])
     results = model.formulas.computed(name, samples)
     return None if is_multiple(results[~np.isnan(results)], step).all() else step
+
+
+def uncomputable(model: Model, case: Mapping[str, Any], changed: Collection[str]) -> dict[str, str]:
+    """The scored columns that should follow a change but cannot, each with a parent whose value the case lacks.
+
+    A table may hold a ratio without its parts. To compute it again would turn its value into a gap.
+    """
+    formulas, lacking = model.formulas, {}
+    for name in formulas.dependents(changed):
+        for parent in formulas.parents[name] if name not in changed else ():
+            if parent in lacking:
+                lacking[name] = lacking[parent]
+            elif parent not in changed and case.get(parent) is None and parent not in formulas.dependents(changed):
+                lacking[name] = parent
+    return {name: parent for name, parent in lacking.items() if name in model.inputs and case.get(name) is not None}
+
+
+def require_computable(model: Model, case: Mapping[str, Any], changed: Collection[str]) -> None:
+    for name, parent in uncomputable(model, case, changed).items():
+        computed, part = model.column[name].label, model.column[parent].label
+        raise InputError(
+            f"the {computed} would change too, but it also follows from the {part}, which is not on file. "
+            f"Give the {part} as well, or change the {computed} itself."
+        )
 
 
 class ComputedColumns:

@@ -13,7 +13,7 @@ from ..models.columns.column import Value
 from ..models.protocol import bears_on_the_risk
 from ..models.traits import change_limit
 from .cohorts import Filter, alternatives, is_met_by, meets
-from .computed import ComputedColumns
+from .computed import ComputedColumns, uncomputable
 from .moves import UNROUND_PENALTY, allowed_waits, is_the_amount, movement_of_wait, moves
 from .plans import Plan
 from .scoring import Case, Scorer
@@ -92,6 +92,8 @@ class SearchSpace:
             matters = bears_on_the_risk(model, name) or not self._bounded.isdisjoint([name, *moved])
             is_barred = limit == "fixed" or (limit == "wait" and self._keeps_directions) or name in model.formulas
             if name not in allowed or name not in self.case or is_barred or not matters or name == model.outcome:
+                continue
+            if uncomputable(model, self.case, [name]):
                 continue
             column, bounds = model.column[name], [bound for bound in self.goal.bounds if bound.feature == name]
             wanted = [bound.value for bound in bounds if isinstance(bound.value, float)]

@@ -11,7 +11,7 @@ import numpy as np
 from ..models.cases.typed import cells_holding
 from ..models.columns.column import Value
 from ..models.protocol import RiskModel, bears_on_the_risk
-from .computed import ComputedColumns
+from .computed import ComputedColumns, uncomputable
 from .scoring import Case, Scorer
 
 Relation = Literal["support", "attack", "none", "mixed", "unordered"]
@@ -56,7 +56,7 @@ def turning_points(model: RiskModel, case: Case, name: str) -> Sequence[float]:
     They include the values at which a column computed from this one passes a turning point, or is rounded otherwise.
     """
     direct = model.turning_points(name) if name in model.inputs else ()
-    computed, profile = ComputedColumns(model, [name]), model.profiles[name]
+    computed, profile = ComputedColumns(model, [name], uncomputable(model, case, [name])), model.profiles[name]
     if name in model.inputs and not computed.names:
         return direct
     marks = {other: _marks(model, other) for other in computed.names if other in model.inputs}
@@ -109,7 +109,7 @@ class Sweep:
         self.scorer, self.model, self.case = scorer, scorer.model, case
         self._varying, self.is_risky = self.model.varying(case), scorer.verdict(case).risky
         self.turning_points = cache(partial(thorough_points if is_thorough else turning_points, self.model, case))
-        self._computed = cache(lambda name: ComputedColumns(self.model, [name]))
+        self._computed = cache(lambda name: ComputedColumns(self.model, [name], uncomputable(self.model, case, [name])))
 
     def logits(self, name: str, values: Sequence[Value], is_cautious: bool = False) -> np.ndarray:
         """Computed columns move too. If cautious, any open rounding goes the way least likely to flip the decision."""

@@ -10,7 +10,7 @@ from ..models.base.errors import InputError
 from ..models.base.spelling import is_quantity
 from ..models.columns.column import Column, Record, Value
 from ..models.protocol import Model
-from .computed import ComputedColumns
+from .computed import ComputedColumns, require_computable
 
 
 class Change(Record, frozen=True):
@@ -78,9 +78,16 @@ def read_with(model: Model, names: Iterable[str]) -> set[str]:
 
 def apply_to_rows(model: Model, cells: Mapping[str, Any], changes: Iterable[Change]) -> dict[str, Any]:
     """The columns of many cases after the changes. Adding and scaling skip special codes and missing values."""
-    changed, given = dict(cells), {}
-    for change in (change for change in changes if change.feature in cells):
-        column, old = model.column[change.feature], changed[change.feature]
+    changed, given, changes = dict(cells), {}, list(changes)
+    require_computable(model, cells, [change.feature for change in changes])
+    for change in changes:
+        column, moved = model.column[change.feature], model.formulas.dependents([change.feature])
+        if change.feature not in changed and (held := [name for name in moved if name in cells]):
+            if change.op != "set":
+                raise InputError(f"the cases do not hold the {column.label}, so it can only be set to a value.")
+            changed[change.feature] = np.full(len(cells[held[0]]), np.nan)
+        if (old := changed.get(change.feature)) is None:
+            continue
         if change.op == "set" and column.is_numeric:
             new = np.full(len(old), change.value, dtype=float)
         elif change.op == "set":
@@ -93,5 +100,5 @@ def apply_to_rows(model: Model, cells: Mapping[str, Any], changes: Iterable[Chan
             raise InputError(f"the {column.label} is not a quantity, so it can only be set to a value.")
         given[change.feature] = new
         moved = ComputedColumns(model, given, held=given).after(cells, given)
-        changed |= {name: values for name, values in moved.items() if name in cells}
+        changed |= {name: values for name, values in moved.items() if name in changed}
     return changed

@@ -149,3 +149,61 @@ def test_a_computed_amount_is_not_raised_through_its_parents():
     chat.ask("/reset")
     plans = chat.ask("/recourse only deposit").plans
     assert all(plan["changes"][0]["value"] > 2000 for plan in plans) and "to 0" not in chat.ask("/options").answer
+
+
+@cache
+def on_the_ratio_alone():
+    card = [("basepoints", "", 500), ("burden", "[-inf,0.3)", 40), ("burden", "[0.3,inf)", -40)]
+    card += [("age", "[-inf,30)", -5), ("age", "[30,inf)", 5)]
+    rows = table().assign(age=np.arange(3000) % 50 + 20, owed=table().amount // 3)
+    model = wrap(pd.DataFrame(card, columns=["variable", "bin", "points"]), rows, scale="600,19,50", cutoff=500)
+    return model, rows, int(np.flatnonzero(rows.burden > 0.4)[0])
+
+
+def test_a_ratio_is_traced_to_parts_that_the_model_does_not_take(tmp_path):
+    model, rows, row = on_the_ratio_alone()
+    assert model.column["burden"].computed_as == NEAREST and "owed" not in model.profiles
+    model.save(tmp_path / "card.json")
+    chat = Conversation(tmp_path / "card.json", cases=rows, case=row + 1)
+    most = AMOUNTS[np.round(AMOUNTS / rows.income[row], 2) < 0.3].max()
+    said = re.search(r"The most that passes is ([\d,]+)", chat.ask("/recourse amount").answer)
+    assert most - 100 <= float(said[1].replace(",", "")) <= most
+    assert "Counter-offer: change the amount" in chat.ask("/recourse").answer
+    assert "now low risk" in chat.ask("/what_if amount=1000").answer
+
+
+def test_a_fitted_ratio_is_traced_to_parts_that_are_ignored():
+    dictionary = pd.DataFrame({"name": ["amount", "income"], "kind": "ignore"})
+    model = CAMClassifier(dictionary=dictionary, encoder="none").fit(table()[INPUTS], table().bad).model_
+    assert list(model.inputs) == ["burden"] and model.column["burden"].computed_as == NEAREST
+
+
+def test_a_ratio_whose_part_the_cases_lack_is_not_turned_into_a_gap():
+    model, rows, row = on_the_ratio_alone()
+    chat = Conversation(model, cases=rows.drop(columns="income"), case=row + 1)
+    for question in ("/what_if amount=1000", "/recourse amount", "/what_if amount=1000 where age>0"):
+        assert "the income, which is not on file" in chat.ask(question).answer
+    assert "amount" not in chat.ask("/recourse").answer
+    risky = (np.round(rows.amount / 50_000, 2) >= 0.3).sum()
+    assert f"set to 50,000, {risky:,} " in chat.ask("/what_if income=50000 where age>0").answer
+    assert "now low risk" in chat.ask("/what_if amount=1000 income=50000").answer
+
+
+def test_the_count_of_changes_is_true_of_every_plan():
+    card = [("basepoints", "", 500), ("amount", "[-inf,5000)", 30), ("amount", "[5000,inf)", 0)]
+    card += [("term", "[-inf,30)", 30), ("term", "[30,inf)", 0), ("usage", "[-inf,50)", 60), ("usage", "[50,inf)", 0)]
+    rows = table()[["amount"]].assign(term=np.arange(3000) % 5 * 12 + 12, usage=np.arange(3000) % 99)
+    model = wrap(pd.DataFrame(card, columns=["variable", "bin", "points"]), rows, scale="600,19,50", cutoff=550)
+    chat = Conversation(model)
+    chat.ask("/open amount=8000 term=48 usage=60")
+    assert "it takes 1 or 2 changes." in chat.ask("/recourse").answer
+    assert "it takes 2 changes:" in chat.ask("/recourse not usage").answer
+
+
+@pytest.mark.parametrize(
+    ("period", "yearly"), [("a fortnight", 52_000), ("per fortnight", 52_000), ("a month", 24_000)]
+)
+def test_an_income_for_another_period_is_converted(period, yearly):
+    dictionary = pd.DataFrame([{"name": "income", "description": "The annual income"}])
+    model = wrap(lambda frame: 1 / (1 + frame.income / 1e4), table()[["income"]], dictionary=dictionary)
+    assert f"{yearly:,})" in Conversation(model, cases=table(), case=1).ask(f'/what_if income="2000 {period}"').answer

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ...explainers.advice import advice_toward, allowed_columns, furthest_by_term, furthest_passing, lowering
 from ...explainers.cohorts import Filter, is_met_by, replaces
+from ...explainers.computed import require_computable
 from ...explainers.moves import is_the_amount
 from ...explainers.plans import Advice
 from ...explainers.search_space import Goal
@@ -147,6 +148,7 @@ def limit(context: Context, name: str) -> Answer:
     model, scorer, case = context.scoring, context.scorer, context.case
     if not bears_on_the_risk(model, name):
         return unscored(context, name)
+    require_computable(model, case, [name])
     verdict, found, column = (
         scorer.verdict(case),
         reach(Sweep(scorer, case, is_thorough=True), name),

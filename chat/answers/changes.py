@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ...explainers.computed import require_computable
 from ...explainers.sweep import nearest_valid, ordinary_categories
 from ...explainers.what_if import other_roundings
 from ...models.base import limits
@@ -31,6 +32,7 @@ def what_if(context: Context, command: WhatIf) -> Answer:
         return _range_of_results(context, command)
     after = supposing(context, command)
     changed = list(dict.fromkeys(change.feature for change in command.changes))
+    require_computable(model, context.recorded, [change.feature for change in after.state.changes])
     moved = model.formulas.dependents(changed)
     was, now = scorer.verdict(context.case), scorer.verdict(after.case)
     others = [(case, scorer.verdict(case)) for case in other_roundings(model, context.recorded, after.state.changes)]
@@ -62,6 +64,7 @@ def _range_of_results(context: Context, command: WhatIf) -> Answer:
         raise Unanswerable("which_change", WhatIf())
     if not bears_on_the_risk(model, name):
         return unscored(context, name)
+    require_computable(model, context.case, [name])
     if model.column[name].is_numeric:
         percentiles = model.profiles[name].percentiles
         options = sorted(

@@ -5,7 +5,9 @@ import re
 from ..base.currencies import CURRENCY, SYMBOL
 from ..tables.numbers import unit_key
 
-_IN_MONTHS = {"day": 12 / 365, "week": 12 / 52, "month": 1.0, "year": 12.0, "decade": 120.0}
+_IN_MONTHS = {"day": 12 / 365, "week": 12 / 52, "fortnight": 12 / 26, "month": 1.0, "year": 12.0, "decade": 120.0}
+_PERIODS = _IN_MONTHS | {"quarter": 3.0}
+"""A quarter is a period only in a rate. Elsewhere it is a fraction, or a part of the calendar."""
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "000": 1e3, "m": 1e6, "million": 1e6}
 
 
@@ -20,7 +22,8 @@ def is_a_multiple(unit: str) -> bool:
 
 def conversion(spoken: str, stored: str) -> float | None:
     """How many of the column's unit make one of the spoken unit; None unless both measure time."""
-    return _IN_MONTHS[unit_key(spoken)] / _IN_MONTHS[unit_key(stored)] if is_time(spoken) and is_time(stored) else None
+    months = _PERIODS.get(unit_key(spoken)), _PERIODS.get(unit_key(stored))
+    return months[0] / months[1] if months[0] and months[1] else None
 
 
 def scaled_unit(unit: str) -> tuple[str, float]:

@@ -1,7 +1,8 @@
 """A training table with its columns decided, its cells typed and its outcomes marked."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from ..base import limits
-from ..base.errors import InputError, nearest, quoted, unknown
+from ..base.errors import InputError, ignore, nearest, quoted, unknown
 from ..base.spelling import name_key, value_key
 from ..columns.cells import Cells
 from ..columns.column import SCORED_KINDS, SET_ASIDE_KINDS, Column, Profile, percentiles_of
@@ -21,7 +22,7 @@ from .column_kinds import decide
 from .relations import related
 from .steps import step_of
 
-_MOST_OUTCOMES = 50
+_MOST_OUTCOMES, _MOST_SPARE_COLUMNS = 50, 80
 _MOST_REPEATED_ROWS = 1_000_000
 
 
@@ -88,7 +89,7 @@ def prepare(table: Table, target_name: str, risky: Sequence[str], dictionary: Se
             columns.append(column)
             cells |= {} if typed is None else {column.name: typed}
     *columns, target = labelled([*columns, target])
-    columns, cells = related(columns, cells, table.notify)
+    columns, cells = related(columns, cells, spare_numbers(columns, cells, table, ~unlabelled), table.notify)
     dataset = Dataset(tuple(columns), target, chosen, cells, cells[target_name].isin(chosen))
     if not dataset.features:
         raise InputError(f"{table.name} has no column to learn from: each is the target, an id, constant or set aside.")
@@ -103,6 +104,21 @@ def as_an_operand(column: Column, source: Cells, kept: np.ndarray) -> tuple[Colu
     """A column that is set aside is still read, if a formula uses it."""
     found, cells = typed_column(replace(column, kind="protected"), source, kept)
     return replace(found, kind="ignore", note="only a formula uses it"), cells
+
+
+def spare_numbers(
+    columns: Sequence[Column], held: Collection[str], table: Table, kept: np.ndarray
+) -> dict[str, tuple[Column, Any]]:
+    """The columns of numbers that are set aside, read as operands, since a scored column may be computed from them."""
+    found, table = {}, dataclasses.replace(table, notify=ignore)
+    for column in columns:
+        if column.kind == "ignore" and column.name in table.frame and column.name not in held:
+            with suppress(InputError):  # No fault in a column that is set aside may stop the run.
+                operand, cells = as_an_operand(column, Cells(table, column.name), kept)
+                found |= {column.name: (operand, cells)} if operand.holds == "number" and cells is not None else {}
+        if len(found) == _MOST_SPARE_COLUMNS:
+            break
+    return found
 
 
 def labelled(columns: Sequence[Column]) -> list[Column]:

@@ -39,6 +39,10 @@ def sounds_negotiable(column: Column) -> bool:
     return False
 
 
+def _sounds_computed(column: Column) -> bool:
+    return any(word.lower() in _SOUNDS_COMPUTED for word in name_words(f"{column.name} {column.label}"))
+
+
 def _screened(rows: np.ndarray, steps: np.ndarray) -> Iterator[tuple[int, str, float, int, int]]:
     """Each target column, operation, scale and pair of columns that fits a few rows, to within a step."""
     for operation, scales in _SCALES.items():
@@ -90,7 +94,8 @@ def _quantities(column: Column, numbers: np.ndarray) -> np.ndarray:
 
 def likely_formulas(columns: Sequence[Column], cells: Mapping[str, Any]) -> dict[str, str]:
     """Ratios, sums, differences and products of two other columns, to within rounding."""
-    numeric = [c for c in columns if c.holds == "number" and c.kind in SCORED_KINDS][:_MOST_COLUMNS]
+    numeric = [c for c in columns if c.holds == "number" and c.kind in (*SCORED_KINDS, "ignore") and c.name in cells]
+    numeric = sorted(numeric, key=lambda column: column.kind == "ignore")[:_MOST_COLUMNS]
     if len(numeric) < 3:
         return {}
     sample = np.random.default_rng(0).permutation(len(cells[numeric[0].name]))[:_ROWS_CHECKED]
@@ -102,8 +107,7 @@ def likely_formulas(columns: Sequence[Column], cells: Mapping[str, Any]) -> dict
     def unlikeliness(found: tuple[int, str, float, int, int]) -> tuple:
         """Of three columns that fit together, the computed one has a name like it, or the most different values."""
         column = numeric[found[0]]
-        words = {word.lower() for word in name_words(f"{column.name} {column.label}")}
-        return sounds_negotiable(column), words.isdisjoint(_SOUNDS_COMPUTED), -len(values[found[0]]), -found[0]
+        return sounds_negotiable(column), not _sounds_computed(column), -len(values[found[0]]), -found[0]
 
     formulas: dict[str, str] = {}
     with np.errstate(all="ignore"):
@@ -116,6 +120,10 @@ def likely_formulas(columns: Sequence[Column], cells: Mapping[str, Any]) -> dict
                 or column.change == "wait"
             ):
                 continue
+            # A column that is not scored may well follow from the scored one, as what is still owed does from the loan.
+            has_unscored_parts = column.kind != "ignore" and any(numeric[at].kind == "ignore" for at in pair)
+            if has_unscored_parts and operation != "/" and not _sounds_computed(column):
+                continue
             if not _is_met(
                 table[:, target], scale * _OPERATIONS[operation](*table[:, pair].T), table[:, pair], steps[target]
             ):
@@ -126,8 +134,33 @@ def likely_formulas(columns: Sequence[Column], cells: Mapping[str, Any]) -> dict
     return formulas
 
 
-def related(columns: Sequence[Column], cells: dict[str, Any], notify: Notify) -> tuple[list[Column], dict[str, Any]]:
-    """Decide the formulas and negotiable columns that the dictionary left open, and compute what the table lacks."""
+def _feeds_the_score(name: str, columns: Mapping[str, Column], formulas: Formulas) -> bool:
+    return any(columns[other].kind in SCORED_KINDS for other in (name, *formulas.dependents([name])))
+
+
+def _with_found_formulas(
+    columns: Sequence[Column], cells: Mapping[str, Any], spare: Mapping[str, tuple[Column, Any]]
+) -> tuple[dict[str, Column], dict[str, Any]]:
+    """The columns with the formulas that lead to a scored one, and the cells with those of the spare ones they use."""
+    pool = {column.name: spare[column.name][0] if column.name in spare else column for column in columns}
+    pooled = {**cells, **{name: numbers for name, (_, numbers) in spare.items()}}
+    for name, formula in likely_formulas(list(pool.values()), pooled).items():
+        kind = "computed" if pool[name].kind == "ignore" else pool[name].kind
+        note = "; ".join(filter(None, [pool[name].note, "its formula was found in the data"]))
+        pool[name] = replace(pool[name], kind=kind, computed_as=formula, note=note)
+    formulas = Formulas(pool)
+    used = {name for name in pool if _feeds_the_score(name, pool, formulas)}
+    chosen = {column.name: pool[column.name] if column.name in used else column for column in columns}
+    return chosen, {name: held for name, held in pooled.items() if name in used or name in cells}
+
+
+def related(
+    columns: Sequence[Column], cells: dict[str, Any], spare: Mapping[str, tuple[Column, Any]], notify: Notify
+) -> tuple[list[Column], dict[str, Any]]:
+    """Decide the formulas and negotiable columns that the dictionary left open, and compute what the table lacks.
+
+    `spare` holds the columns of numbers that are set aside. One is kept only if a scored column is computed from it.
+    """
     by_name = {column.name: column for column in columns}
     formulas, cells = Formulas(by_name), dict(cells)
     for name, parents in formulas.parents.items():
@@ -149,17 +182,17 @@ def related(columns: Sequence[Column], cells: dict[str, Any], notify: Notify) ->
             )
         elif share > 1 - _SHARE_MET:
             notify(f"`computed_as` of {quoted(name)} differs from the table in {share:.0%} of the rows. Check it.")
-    found = likely_formulas(columns, cells)
-    formulas = Formulas({c.name: replace(c, computed_as=found.get(c.name, c.computed_as)) for c in columns})
-    decided = []
-    for column in columns:
-        formula, is_free = found.get(column.name, column.computed_as or ""), column.change != "fixed"
+    by_name, cells = _with_found_formulas(columns, cells, spare)
+    formulas, decided = Formulas(by_name), []
+    for column in by_name.values():
+        formula, is_free = column.computed_as or "", column.change != "fixed"
         if formula and column.kind != "computed":
             stored = _quantities(column, cells[column.name])
             formula = _with_rounding(formula, stored, formulas.computed(column.name, cells))
-        guess = column.kind in SCORED_KINDS and is_free and not formula and sounds_negotiable(column)
-        notes = [column.note, *["its formula was found in the data"] * (column.name in found)]
-        notes += ["negotiable, by its name"] * (guess and column.negotiable is None)
+        guess = (
+            _feeds_the_score(column.name, by_name, formulas) and is_free and not formula and sounds_negotiable(column)
+        )
+        notes = [column.note, *["negotiable, by its name"] * (guess and column.negotiable is None)]
         negotiable = guess if column.negotiable is None else column.negotiable
         decided.append(replace(column, computed_as=formula, negotiable=negotiable, note="; ".join(filter(None, notes))))
     return decided, cells

@@ -23,6 +23,7 @@ from ..learning.dataset import (
     labelled,
     operands_in,
     risky_values,
+    spare_numbers,
     typed_column,
 )
 from ..learning.naming import unique_name
@@ -172,7 +173,9 @@ def sample_of(typed: TypedInputs, predictor: Predictor, outcome: Column, outcome
         columns[name], cells[name] = _unscored(described[name], table, name in operands)
 
     *ordered, outcome = labelled([*(columns[name] for name in described), outcome])
-    ordered, cells = related(ordered, {name: held for name, held in cells.items() if held is not None}, table.notify)
+    cells = {name: held for name, held in cells.items() if held is not None}
+    spare = spare_numbers(ordered, {*cells, *unused}, table, np.ones(len(table.frame), bool))
+    ordered, cells = related(ordered, cells, spare, table.notify)
     return Sample(tuple(ordered), outcome, cells, tuple(inputs), unused)
 
 
