@@ -89,7 +89,9 @@ clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALU
 
 def test_every_placeholder_of_the_phrases_has_a_filler():
     built_in = {"COLUMN", "QUANTITY", "LABEL", "ID", "VALUE", "NUMBER", "STEP"}
-    assert {found for phrase in PHRASES for found in PLACEHOLDER.findall(phrase)} <= built_in | set(FILLERS)
+    assert {found for phrase in PHRASES for found in PLACEHOLDER.findall(message_of(phrase).text)} <= built_in | set(
+        FILLERS
+    )
 
 
 @st.composite
