@@ -15,6 +15,8 @@ from ..base.spelling import name_key
 from ..columns.column import Column, Profile
 from ..protocol import Model, RiskModel
 
+UNLISTED = "(other)"
+"""What a wrapped model's profile counts ids and names as, where its file must not hold them."""
 _ENOUGH_VALUES = 20
 _FEW_CATEGORIES = 30
 """With more than these, such as postcodes, a batch may well hold only new ones."""
@@ -111,7 +113,7 @@ def _factor(column: Column, profile: Profile, cells: np.ndarray, is_part: bool) 
 def _is_unknown(column: Column, profile: Profile, cells: Any) -> bool:
     """Whether nearly all cells are gaps or categories that training never met, and that have no place in an order."""
     is_unknown = pd.isna(cells) & (not profile.missing)
-    if not column.is_numeric and len(profile.counts) <= _FEW_CATEGORIES:
+    if not column.is_numeric and len(profile.counts) <= _FEW_CATEGORIES and UNLISTED not in profile.counts:
         is_unknown |= pd.notna(cells) & ~pd.Index(cells).isin([*profile.counts, *column.values])
     return len(cells) >= _ENOUGH_VALUES and is_unknown.mean() >= _NEARLY_ALL
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ..base import limits
 from ..base.errors import InputError, quoted
 from ..base.spelling import value_key
+from ..cases.scales import UNLISTED
 from ..cases.typed import cells_holding, values_in
 from ..columns.cells import Cells
 from ..columns.column import SCORED_KINDS, Column, Value
@@ -138,7 +139,7 @@ def _placeholder(predictor: Predictor, at: int, column: Column, cells: list[Any]
 def _only_known(cells: pd.Categorical, taken: ModelInput) -> pd.Categorical:
     """Scored ids or names, with those that the model does not list as one value, so that they stay out of its file."""
     is_kept = pd.Series(cells).isin([stored_text(category) for category in taken.categories]) | cells.isna()
-    return pd.Categorical(pd.array(np.where(is_kept, cells.astype(object), "(other)"), dtype="str"))
+    return pd.Categorical(pd.array(np.where(is_kept, cells.astype(object), UNLISTED), dtype="str"))
 
 
 def sample_of(typed: TypedInputs, predictor: Predictor, outcome: Column, outcomes: Any) -> Sample:

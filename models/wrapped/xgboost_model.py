@@ -57,6 +57,7 @@ class XGBoost(Predictor):
         best = self._booster.attr("best_iteration") if "trees" in self._forest else None
         self._best_rounds = None if best is None else int(best) + 1
         self.usual_iterations = "best" if self._booster.attr("scikit_learn") else None
+        self._categorical = {at for at, kind in enumerate(self._booster.feature_types or ()) if kind == "c"}
         self.names_its_inputs = bool(self._booster.feature_names)
 
     def _categories(self, at: int, cells: Cells) -> Sequence[Category]:
@@ -87,11 +88,10 @@ class XGBoost(Predictor):
 
     def _input_choices(self, columns: Sequence[Cells], evidence: Evidence) -> list[tuple[list[ModelInput], str]]:
         """The inputs, with their `--categorical`. Unlisted categories went in as they are, or as pandas' codes."""
-        kinds = self._booster.feature_types or ["float"] * len(columns)
         inputs, unlisted = [], {}
         for at, cells in enumerate(columns):
-            categories = self._categories(at, cells) if kinds[at] == "c" else ()
-            if kinds[at] == "c" and not categories:
+            categories = self._categories(at, cells) if at in self._categorical else ()
+            if at in self._categorical and not categories:
                 unlisted[cells.name] = tuple(sorted({int(float(text)) for text in value_counts(cells)}))
             inputs.append(
                 ModelInput(cells.name, "text") if cells.name in unlisted else booster_input(cells, categories)
@@ -122,8 +122,8 @@ class XGBoost(Predictor):
         """Each number that may stand for a missing value, and whether it is plausible."""
         if (known := self.usual_missing if evidence.missing is None else evidence.missing) is not None:
             return {None if math.isnan(known) else known: True}
-        kinds, splits = self._booster.feature_types or ["float"] * len(columns), self._splits(len(columns))
-        numeric = [(numbers_in(cells), splits[at]) for at, cells in enumerate(columns) if kinds[at] != "c"]
+        splits = self._splits(len(columns))
+        numeric = [(numbers_in(cells), splits[at]) for at, cells in enumerate(columns) if at not in self._categorical]
         return {None: True, **missing_value_candidates(numeric)}
 
     def readings(self, evidence: Evidence) -> list[Reading]:
