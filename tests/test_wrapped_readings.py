@@ -175,7 +175,7 @@ def test_an_integer_matrix_takes_no_fraction_and_no_gap():
     assert_gives(model := wrap(graph, X), X, fitted.predict_proba(X.to_numpy())[:, 1], 1e-4)
     for value in (1.9, np.nan):
         with pytest.raises(InputError, match="only whole numbers, and no gap, for 'late payments'"):
-            risks(model, X.assign(**{"late payments": value}))
+            risks(model, X.head().assign(**{"late payments": value}))
 
 
 @pytest.mark.parametrize("batch", [1, 8])

@@ -51,8 +51,9 @@ class TableChecks:
             profile = self._model.profiles[name]
             factors = lone_factors(self._model.column[name], profile, cells[name])
             if len(rows := np.flatnonzero(factors)):
-                first = f"{table.at(rows[0], name)}: {number_text(cells[name][rows[0]])}"
-                found = OffScale(name, factors[rows[0]], profile.percentiles[3], profile.percentiles[97], first)
+                row = int(rows[0])
+                first = f"{table.at(row, name)}: {number_text(cells[name][row])}"
+                found = OffScale(name, float(factors[row]), profile.percentiles[3], profile.percentiles[97], first)
                 found = self._off_scale_rows.get(name, found)
                 self._off_scale_rows[name] = replace(found, rows=found.rows + len(rows))
 
