@@ -56,7 +56,7 @@ PARAMETERS = {
     explainers.influences: "situation variables",
     explainers.recourse: "scorer case only exclude most margin",
     explainers.rx: "situation variables",
-    explainers.score: "scorer table reasons",
+    explainers.score: "scorer table reasons accept",
     explainers.to_dot: "graph",
     explainers.to_json: "graph",
     explainers.why: "scorer case node form",
