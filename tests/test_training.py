@@ -23,7 +23,7 @@ from whyrisk.chat.training.tagger import Tagger
 RETRAIN = "Run `python -m whyrisk.chat.training`."
 
 
-@pytest.mark.parametrize("name", ["full", "spelling", "caller"])
+@pytest.mark.parametrize("name", ["full", "spelling", "caller", "caller_spelling"])
 def test_the_weights_were_trained_on_this_material(name):
     assert stored_arrays(name)["material"].astype(str) == digest_of_the_material(), RETRAIN
 

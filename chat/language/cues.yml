@@ -141,7 +141,8 @@ synonyms:
   - graduate, degree
   - rate, ratio
   - purpose, intent, reason
-  - delinquency, delinquent, late, arrears, overdue
+  - delinquency, delinquent, late, arrears, overdue, delay, behind
+  - pay, paid, payment
 # Words for a whole, with its parts: "sex" matches a column that is named "female".
 broader:
   sex: man, woman

@@ -1,6 +1,6 @@
 """The trained networks, run in NumPy. The tagger marks where each request starts, its act, and each word's role.
 
-The tagger's body is the language model with a small trained difference to its weights or, where that model cannot be
+A network's body is the language model with a small trained difference to its weights or, where that model cannot be
 had, a few convolutions over spelling. Each network is a file of plain arrays in `weights/`, which also holds the names
 of its inputs and outputs.
 """
@@ -41,12 +41,20 @@ def matrix_of(features: Features, names: Sequence[str], rows: int) -> np.ndarray
 
 
 class Layers:
-    """The arrays of one file. The layer `x` is `x.weight`, perhaps `x.bias`, and perhaps `x.names`."""
+    """A network's body and layers, from one file. The layer `x` is `x.weight`, perhaps `x.bias` and `x.names`."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
         self.names = cache(lambda layer: arrays[f"{layer}.names"].astype(str).tolist())
         """The names of a layer's inputs or, for a layer that classifies, of its outputs."""
+        self.has_language_model = "body.grams.weight" not in arrays
+        layers = [key.removeprefix("body.").removesuffix(".down") for key in arrays if key.endswith(".down")]
+        differences = {name: (arrays[f"body.{name}.down"], arrays[f"body.{name}.up"]) for name in layers}
+        self._body = adapted_encoder(differences) if self.has_language_model else partial(_convolutions, self)
+
+    def vectors(self, words: Sequence[str], signals: Features) -> np.ndarray:
+        """Each word's vector in its context."""
+        return self._body(words, self.apply("signals", matrix_of(signals, self.names("signals"), len(words))))
 
     def apply(self, layer: str, inputs: np.ndarray) -> np.ndarray:
         return inputs @ self.arrays[f"{layer}.weight"].T + self.arrays.get(f"{layer}.bias", 0)
@@ -71,18 +79,13 @@ class Network(Layers):
         super().__init__(arrays)
         self.acts, self.roles = self.names("act"), self.names("role")
         self.habits = dict(zip(self.names("habits"), arrays["habits.count"].tolist(), strict=True))
-        self.has_language_model = "body.grams.weight" not in arrays
-        if self.has_language_model:
-            layers = [key.removeprefix("body.").removesuffix(".down") for key in arrays if key.endswith(".down")]
-            differences = {name: (arrays[f"body.{name}.down"], arrays[f"body.{name}.up"]) for name in layers}
-            self._body, encode, self.meanings_of_names = adapted_encoder(differences), onnx_encoder(), kept_vectors
-        else:
-            self._body, encode, self.meanings_of_names = partial(convolutions, self), spelling_vectors, spelling_vectors
+        encode = onnx_encoder() if self.has_language_model else spelling_vectors
+        self.meanings_of_names = kept_vectors if self.has_language_model else spelling_vectors
         self.meaning = lru_cache(maxsize=50_000)(lambda text: encode([text])[0])
         """A text's vector, from an encoder that was not trained on questions."""
 
     def tags(self, words: Sequence[str], signals: Features) -> Tags:
-        vectors = self._body(words, self.apply("signals", matrix_of(signals, self.names("signals"), len(words))))
+        vectors = self.vectors(words, signals)
         starts, acts, scopes, roles = (self.apply(layer, vectors) for layer in ("starts", "act", "scope", "role"))
         return Tags(vectors, starts[:, 0], starts[:, 1], acts, scopes, roles)
 
@@ -122,7 +125,7 @@ def spelling_vectors(texts: Sequence[str]) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def convolutions(layers: Layers, words: Sequence[str], added: np.ndarray) -> np.ndarray:
+def _convolutions(layers: Layers, words: Sequence[str], added: np.ndarray) -> np.ndarray:
     """Each word's vector in its context, from its spelling and the vector that is added to it."""
 
     def normalise(rows: np.ndarray) -> np.ndarray:
@@ -147,20 +150,29 @@ def stored_arrays(name: str) -> Arrays:
 
 
 def trained_network() -> Network:
-    """The best network to be had. It is settled once, so that a text always gets the same reading."""
-    with _LOADING:
-        return _loaded_network()
+    """The best tagger to be had. It is settled once, so that a text always gets the same reading."""
+    return _networks()[0]
+
+
+def caller_networks() -> list[Layers]:
+    return _networks()[1]
 
 
 def load_meanwhile() -> None:
-    """Load the network beside the imports, since most of that work leaves Python free. A download is left until due."""
+    """Load the networks beside the imports, since most of that work leaves Python free. A download waits until due."""
     if is_on_this_machine():
-        threading.Thread(target=trained_network).start()
+        threading.Thread(target=_networks).start()
+
+
+def _networks() -> tuple[Network, list[Layers]]:
+    with _LOADING:
+        return _loaded()
 
 
 @cache
-def _loaded_network() -> Network:
+def _loaded() -> tuple[Network, list[Layers]]:
+    by_spelling = Layers(stored_arrays("caller_spelling"))
     try:
-        return Network(stored_arrays("full"))
+        return Network(stored_arrays("full")), [by_spelling, Layers(stored_arrays("caller"))]
     except InputError:
-        return Network(stored_arrays("spelling"))
+        return Network(stored_arrays("spelling")), [by_spelling]

@@ -7,7 +7,7 @@ import time
 
 from .jobs import JOBS
 
-_ON_EACH_CORE = (("full",), ("spelling", "caller"))
+_ON_EACH_CORE = (("full",), ("spelling", "caller", "caller_spelling"))
 
 
 def main() -> int:

@@ -121,6 +121,9 @@ class Convolutions(nn.Module):
         return rows
 
 
+Body = AdaptedEncoder | Convolutions
+
+
 def batches_by_length(
     items: Sequence[Item], length: Callable[[Item], int], chance: random.Random
 ) -> Iterator[tuple[float, list[Item]]]:
@@ -133,7 +136,7 @@ def batches_by_length(
     return ((at / len(batches), batch) for at, batch in enumerate(batches, 1))
 
 
-def optimiser_for(network: nn.Module, body: AdaptedEncoder | Convolutions, pace: float = 1) -> torch.optim.Optimizer:
+def optimiser_for(network: nn.Module, body: Body, pace: float = 1) -> torch.optim.Optimizer:
     """`pace` scales the learning rates."""
     heads = [parameter for name, parameter in network.named_parameters() if not name.startswith("body.")]
     groups = [

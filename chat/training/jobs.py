@@ -44,8 +44,8 @@ def _train_reader(name: str, passes: int, is_afresh: bool, report: Report) -> No
 
 
 def _train_caller(name: str, passes: int, is_afresh: bool, report: Report) -> None:
-    """It is small, so it always starts from nothing."""
-    _write(name, trained_caller_network(_corpus()[0], report))
+    body, stored = AdaptedEncoder() if name == "caller" else Convolutions(), None if is_afresh else stored_arrays(name)
+    _write(name, trained_caller_network(body, _corpus()[0], passes, stored, report))
 
 
-JOBS = {"full": _train_reader, "spelling": _train_reader, "caller": _train_caller}
+JOBS = {"full": _train_reader, "spelling": _train_reader, "caller": _train_caller, "caller_spelling": _train_caller}

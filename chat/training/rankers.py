@@ -90,8 +90,9 @@ def _readings(example: Example, tagged: TaggedMessage) -> Iterator[_Choice]:
         return
     context = _with_the_stated_values(Context(example.resources, example.thread.state), meant)
     if readings := readings_of(tagged, labelled.span, context):
-        rows, wanted = features_of(readings, tagged.linker, context), gist(resolve(meant, context), context)
-        is_right = [gist(reading.resolved, context) == wanted for reading in readings]
+        rows, resolved = features_of(readings, tagged.linker, context), resolve(meant, context)
+        wanted, may_leave_out = gist(resolved, context), len(resolved.unused)  # What is left out is asked about.
+        is_right = [gist(r.resolved, context) == wanted and len(r.resolved.unused) <= may_leave_out for r in readings]
         features = {name: [*(row[name] for row in rows), 0] for name in rows[0]}
         yield _Choice(features, np.array([*is_right, not any(is_right)]))
 

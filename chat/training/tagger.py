@@ -18,7 +18,7 @@ from ..readers.builtin.meanings import Meanings
 from ..readers.builtin.roles import ROLES, SCOPES, VALUING
 from ..readers.builtin.signals import signals_of
 from ..readers.networks import MEANING_SIZE, Arrays, Features, matrix_of
-from .bodies import AdaptedEncoder, Convolutions, batches_by_length, optimiser_for, padded, take_step
+from .bodies import AdaptedEncoder, Body, batches_by_length, optimiser_for, padded, take_step
 from .corpus import Corpus, Example, Sample
 from .gold import Marked
 from .material import ANY
@@ -41,9 +41,7 @@ def _seldom_marked(examples: Sequence[Example]) -> set[str]:
 
 
 class Tagger(nn.Module):
-    def __init__(
-        self, body: AdaptedEncoder | Convolutions, acts: list[str], signals: list[str], sample: Sequence[Example]
-    ) -> None:
+    def __init__(self, body: Body, acts: list[str], signals: list[str], sample: Sequence[Example]) -> None:
         super().__init__()
         self.body, self.acts, self._plain, size = body, acts, _seldom_marked(sample), body.size
         self.names = {"signals": signals, "act": acts, "role": list(ROLES)}
@@ -186,7 +184,7 @@ def _word_pieces(pair: tuple[Example, Features]) -> int:
 
 
 def trained_tagger(
-    body: AdaptedEncoder | Convolutions,
+    body: Body,
     corpus: Corpus,
     passes: int,
     stored: Arrays | None,

@@ -57,14 +57,9 @@ def _hidden(session: Any, pieces: Sequence[int], **others: np.ndarray) -> np.nda
 
 
 @cache
-def _default_session() -> Any:
-    return hub.loaded(_MODEL_FILE, onnx_session)
-
-
-@cache
 def onnx_encoder() -> Encoder:
     """The default encoder without torch: the same vectors, and a start in half a second."""
-    tokenizer, session = word_pieces(), _default_session()
+    tokenizer, session = word_pieces(), hub.loaded(_MODEL_FILE, onnx_session)
 
     def vector(text: str) -> np.ndarray:
         mean = _hidden(session, tokenizer.encode(text.encode(errors="replace").decode()).ids).mean(axis=0)
@@ -98,12 +93,6 @@ def pieces_of(words: Sequence[str]) -> tuple[list[int], np.ndarray]:
     limits.check("the number of word pieces in that question", sum(map(len, each)), limits.QUESTION_PIECES)
     owners = [-1, *(at for at, pieces in enumerate(each) for _ in pieces), -1]
     return [start, *chain(*each), end], np.equal.outer(owners, range(len(words))).astype(np.float32)
-
-
-def word_vectors(words: Sequence[str]) -> np.ndarray:
-    """Each word's vector in its context, from the default encoder."""
-    pieces, owners = pieces_of(words)
-    return (owners / owners.sum(axis=0)).T @ _hidden(_default_session(), pieces)
 
 
 def _adapted(differences: Differences) -> bytes:

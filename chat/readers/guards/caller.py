@@ -1,7 +1,6 @@
 """The guard that keeps one applicant's answers from another. It asks whether a message may be about someone else."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from ...commands.base import Commands
@@ -12,12 +11,14 @@ from ...dialogue.requests import CASE_REFERENCES, Request, Resolved
 from ...language.lexicon import ID
 from ...language.tokens import Token
 from ..protocol import Message
-from .someone_else import chance_of_someone_else
+from .someone_else import Chances, chances_of
 
-TO_ASK, _TO_CLOSE = 0.1, 0.97
-"""A needless question costs a second, and a missed one discloses a stranger's record. So the first is low."""
+_TO_ASK_AN_AGENT, _TO_ASK = 0.06, 0.4
+"""A needless question costs a second, and a missed one at a desk discloses a stranger's record."""
+_TO_CLOSE = 0.95
 _DIGITS_OF_A_LIKELY_ID = 3
 _LOOK_UPS = 6
+_REPLIES = ("yes", "no", "pick", "reopen")
 
 
 class CallerGuard:
@@ -28,28 +29,33 @@ class CallerGuard:
 
     def checked(self, resolved: Resolved, tokens: Sequence[Token], context: Context) -> Resolved:
         """The request that has these tokens or, in its place, a question about who is meant."""
-        state, earlier, is_agent = context.state, self._context.state, context.resources.options.agent
-        if resolved.commands == (Reopen(),) and resolved.request.act == "reopen" and self._chance >= TO_ASK:
-            return Resolved(Request("clarify"), failure=Unsure((resolved.commands,)))
+        state, earlier, is_agent = context.state, self._context.state, bool(context.resources.options.agent)
+        if resolved.commands == (Reopen(),) and resolved.request.act == "reopen":
+            return resolved if self._chances.someone_else < _TO_ASK else _asking(Unsure((resolved.commands,)))
         is_a_callers = state.case is not None or (state.has_case and is_agent)
-        if not is_a_callers or (state.case, state.typed) != (earlier.case, earlier.typed):
-            return resolved  # Nobody's case is open, or this message itself opened it.
-        if _settles_the_case(resolved, context) or not _may_touch_the_case(resolved):
+        if not is_a_callers or (state.case, state.typed) != (earlier.case, earlier.typed) or _names_its_case(resolved):
+            return resolved  # Nobody's case is open, or this message says which case it is about.
+        is_held = state.is_caller_in_doubt and resolved.request.act not in _REPLIES and not resolved.asks_nothing
+        if not (is_held and _touches_the_case(resolved)) and not self._is_in_doubt(resolved, tokens, is_agent):
             return resolved
-        is_confirming = resolved.request.act in ("yes", "no", "pick", "reopen")
-        is_still_in_doubt = context.state.is_caller_in_doubt and not is_confirming and not resolved.asks_nothing
-        chance = 0.0 if resolved.request.act in ("yes", "no") and len(self.message.tokens) < 3 else self._chance
-        if chance < TO_ASK and not is_still_in_doubt and not self._leaves_out_an_id(resolved, tokens):
-            return resolved
+        if openings := tuple(filter(_moves_on, _choices_of(resolved))):
+            return _asking(Unsure(openings))
         commands = () if resolved.asks_nothing else resolved.commands
-        if chance >= _TO_CLOSE and is_agent:
+        if is_agent and self._chances.new_call >= _TO_CLOSE:
             question = commands[-1] if commands and commands[-1].is_question else Open()
             return Resolved(Request("close"), failure=Unanswerable("which_to_open", question))
-        return replace(resolved, request=Request("clarify"), commands=(), failure=CallerInDoubt(commands))
+        return _asking(CallerInDoubt(commands))
 
     @cached_property
-    def _chance(self) -> float:
-        return chance_of_someone_else(self.message.tokens, self.message.lexicon())
+    def _chances(self) -> Chances:
+        return chances_of(self.message.tokens, self.message.lexicon())
+
+    def _is_in_doubt(self, resolved: Resolved, tokens: Sequence[Token], is_agent: bool) -> bool:
+        if not _touches_the_case(resolved) or resolved.intent == "compare":
+            # Such questions name other people as a matter of course.
+            return is_agent and self._chances.new_call >= _TO_ASK
+        threshold = _TO_ASK_AN_AGENT if is_agent else _TO_ASK
+        return self._chances.someone_else >= threshold or self._leaves_out_an_id(resolved, tokens)
 
     def _leaves_out_an_id(self, resolved: Resolved, tokens: Sequence[Token]) -> bool:
         """Whether the request makes no use of another case's id, or of a name that is on file."""
@@ -70,19 +76,23 @@ def _moves_on(commands: Commands) -> bool:
     return bool(commands) and isinstance(commands[0], Open | Close | Reopen)
 
 
-def _settles_the_case(resolved: Resolved, context: Context) -> bool:
-    """Whether the request says which case it is about, or the bot is about to ask."""
-    failure = resolved.failure
-    if isinstance(failure, Unsure):
-        return all(map(_moves_on, failure.choices))
+def _asking(question: Unsure) -> Resolved:
+    return Resolved(Request("clarify"), failure=question)
+
+
+def _choices_of(resolved: Resolved) -> tuple[Commands, ...]:
+    return resolved.failure.choices if isinstance(resolved.failure, Unsure) else (resolved.commands,)
+
+
+def _names_its_case(resolved: Resolved) -> bool:
+    """Whether the request says which case it is about, or every choice that the bot is about to offer does."""
     is_named = bool(resolved.request.having(*CASE_REFERENCES)) and resolved.request.act != "compare"
-    return _moves_on(resolved.commands) or (is_named and not resolved.asks_nothing)
+    return all(map(_moves_on, _choices_of(resolved))) or (is_named and not resolved.asks_nothing)
 
 
-def _may_touch_the_case(resolved: Resolved) -> bool:
-    """All but a question about many cases, the model or a word."""
-    choices = resolved.failure.choices if isinstance(resolved.failure, Unsure) else (resolved.commands,)
+def _touches_the_case(resolved: Resolved) -> bool:
+    """True of all but a question about many cases, the model or a word."""
     return any(
         not commands or commands[-1].is_idle or commands[-1].arguments.with_case or commands[-1].is_about_the_open_case
-        for commands in choices
+        for commands in _choices_of(resolved)
     )

@@ -1,23 +1,31 @@
-"""The network behind the caller guard. It gives each word a logit of pointing at someone else, and the highest counts.
+"""The networks behind the caller guard. Each gives every word a logit of pointing at someone else; the highest counts.
 
-It reads the spelling of the words, some signals, and their vectors from the language model if that is at hand.
+One reads spelling alone. The other is the language model with a trained difference to its weights. Where both are at
+hand, their logits are averaged.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ....models.base.logistic import sigmoid
-from ....models.embedding.encoder import word_vectors
 from ...language.lexicon import ID, Lexicon
 from ...language.masking import masked
 from ...language.tokens import Token
-from ..networks import Features, Layers, convolutions, matrix_of, stored_arrays, trained_network
+from ...language.vocabulary import english
+from ..networks import Features, caller_networks
+
+
+class Chances(NamedTuple):
+    someone_else: float
+    """That the message is about someone else, for whatever reason: a name or an id may be all that says so."""
+    new_call: float
+    """That it says in words that the call has changed."""
 
 
 def words_of(tokens: Sequence[Token]) -> list[str]:
-    """A word is read as it was typed, since what looks like a slip may be a name."""
+    """Each word as it was typed, since what looks like a slip may be a name."""
     return [token.raw.lower()[:30] if _was_respelt(token) else masked(token) for token in tokens]
 
 
@@ -32,27 +40,22 @@ def signals_of(tokens: Sequence[Token], lexicon: Lexicon) -> Features:
     return {
         "could be an id": [token.could_be_an_id and token.raw.isdecimal() for token in tokens],
         "is a round number": [token.number is not None and token.number % 10 == 0 for token in tokens],
+        "is in hundreds": [token.number is not None and token.number % 50 == 0 for token in tokens],
+        "is a usual term": [token.number in range(6, 85, 6) for token in tokens],
         "is an id with letters, or a name on file": [token.text == ID for token in tokens],
         "is capitalised within a sentence": np.array([t.raw.istitle() for t in tokens]) > starts_a_sentence,
         "is in capitals": [token.raw.isupper() and len(token.raw) > 1 for token in tokens],
         "is not English": np.array(is_word) > [vocabulary.is_english(word) for word in typed],
         "is rare in questions": np.array(is_word) & [vocabulary.is_strange(word) for word in typed],
+        "is never in questions": np.array(is_word) & [not english().get(token.text) for token in tokens],
         "is a word of the table": [vocabulary.knows(token.text) for token in tokens],
         "is a slip away from a common word": list(map(_was_respelt, tokens)),
     }
 
 
-@cache
-def _layers() -> Layers:
-    return Layers(stored_arrays("caller"))
-
-
-def chance_of_someone_else(tokens: Sequence[Token], lexicon: Lexicon) -> float:
+def chances_of(tokens: Sequence[Token], lexicon: Lexicon) -> Chances:
     if not tokens:
-        return 0.0
-    layers, words = _layers(), words_of(tokens)
-    signals = matrix_of(signals_of(tokens, lexicon), layers.names("signals"), len(tokens))
-    added = layers.apply("signals", signals)
-    if trained_network().has_language_model:
-        added = added + layers.apply("meanings", word_vectors(words))
-    return float(sigmoid(layers.apply("out", convolutions(layers, words, added)).max()))
+        return Chances(0, 0)
+    words, signals = words_of(tokens), signals_of(tokens, lexicon)
+    logits = [network.apply("out", network.vectors(words, signals)).max(axis=0) for network in caller_networks()]
+    return Chances(*sigmoid(np.mean(logits, axis=0)).tolist())
