@@ -60,7 +60,7 @@ def of_a_share(side: Side | None, size: str, deciding: Side) -> Truths:
         "for": on("safe"),
         "good": on("safe"),
         "matters": matters,
-        "flips": matters,
+        **({} if size != "none" else {"flips": matters}),  # A share alone does not show that it could flip it.
         "idle": truth(size != "real"),
     }
 

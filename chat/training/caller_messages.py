@@ -17,13 +17,18 @@ _FILLINGS_OF_A_LINE, _LINES_OF_A_TABLE, _SHARE_OF_PHRASES = 4, 80, 0.6
 _ASKED_OF_A_CASE = ("why", "say", "notice", "decision", "recourse", "options", "what_if", "effect", "show", "dispute")
 _OF_ANOTHER_CASE = ("open", "new", "close", "reopen")
 _IN_ORDER = (" then ", ", then ", " and then ", ". after that ", ", and then ", ". Then ", " then please ")
-_MAY_BE_A_NEW_CALLER = re.compile(r"\b(?:(?i:caller|on the line|mrs?|ms|miss)\b|(?<=[a-z,] )[A-Z][a-z]+)")
-"""The calls do not say whether the caller changed, so lines in which that may be so are left out."""
+_OF_A_PERSON = re.compile(r"\b(?:(?i:caller|on the line|mrs?|ms|miss)\b|(?<=[a-z,] )[A-Z][a-z]+)")
 Labelled = tuple[Table, str, Chances]
 
 
 def _names_a_case(message: Message, before: float = math.inf) -> bool:
     return any(mark.role in CASE_REFERENCES and mark.start < before for mark in message.marks)
+
+
+def _may_be_a_new_caller(message: Message) -> bool:
+    """The calls do not say whether the caller changed, so a line is left out if its unmarked words may name someone."""
+    people = _OF_A_PERSON.finditer(message.text)
+    return any(not any(mark.start <= person.start() < mark.end for mark in message.marks) for person in people)
 
 
 def _acts(message: Message) -> list[str]:
@@ -47,7 +52,7 @@ class _Placeholders:
     @staticmethod
     def _is_plain(message: Message) -> bool:
         is_of_the_case = _acts(message)[0] in _ASKED_OF_A_CASE and not _names_a_case(message)
-        return is_of_the_case and len(message.text) < 70 and not _MAY_BE_A_NEW_CALLER.search(message.text)
+        return is_of_the_case and len(message.text) < 70 and not _may_be_a_new_caller(message)
 
     def question(self, table: Table) -> str:
         questions = (self._chance.random() < 0.6 and self._questions[table]) or self._short_questions
@@ -90,7 +95,7 @@ def _of_the_calls(table: Table, placeholders: _Placeholders, chance: random.Rand
             yield table, text, Chances(math.nan, 0.0)
         elif act in _ASKED_OF_A_CASE and is_of_a_named_case:
             yield table, text, _NAMED if len(text) > 30 else _ONLY_NAMED
-        elif act not in _OF_ANOTHER_CASE and not is_of_a_named_case and not _MAY_BE_A_NEW_CALLER.search(text):
+        elif act not in _OF_ANOTHER_CASE and not is_of_a_named_case and not _may_be_a_new_caller(message):
             yield table, text, _SAME_CALLER
 
 
@@ -104,7 +109,7 @@ def _of_the_phrases(corpus: Corpus, chance: random.Random) -> Iterator[Labelled]
         if _acts(message)[0] == "reopen" or _acts(message)[1:] == ["close"]:
             yield from [(table, message.text, _SAME_CALLER)] * _FILLINGS_OF_A_LINE
         elif set(_acts(message)).isdisjoint(_OF_ANOTHER_CASE) and chance.random() < _SHARE_OF_PHRASES:
-            yield from [(table, message.text, _SAME_CALLER)] * (not _MAY_BE_A_NEW_CALLER.search(line))
+            yield from [(table, message.text, _SAME_CALLER)] * (not _may_be_a_new_caller(message))
 
 
 def _as_typed(text: str, chance: random.Random) -> str:

@@ -129,7 +129,7 @@ class Corpus:
                     text = varied(line, following, table.asides, chance)
                     examples.append(table.example(text, any_state(table) if is_moved else state, chance))
         for phrase, act in self.phrases:
-            for _ in repeats(_SHARE_REHEARSED * (1 + phrase.startswith("{")), phrase, act):
+            for _ in repeats(_SHARE_REHEARSED * (1 + (phrase.startswith("{") or act == "unknown")), phrase, act):
                 table = chance.choice(self.fillable)
                 first = table.filler.filled(phrase, act, chance)
                 following = table.filler.filled(*chance.choice(self.phrases), chance)
@@ -139,8 +139,8 @@ class Corpus:
         return [example for example in examples if example.requests]
 
 
-def as_written(sample: Sample) -> list[Example]:
+def as_written(sample: Sample, seed: int = 0) -> list[Example]:
     """The messages without variation, each under one naming of its table."""
-    chance = random.Random(0)
+    chance = random.Random(seed)
     examples = (table.example(turn.line, turn.state, chance) for table, turns in sample.items() for turn in turns)
     return [example for example in examples if example.requests]

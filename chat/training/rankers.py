@@ -142,7 +142,8 @@ def _habits(corpus: Corpus) -> Arrays:
 def fitted_rankers(tagger: Arrays, sample: Sample, corpus: Corpus, report: Callable[[str], None]) -> Arrays:
     """The rankers that weigh the tagger's chances are fitted on the held-out tables, which it has not seen."""
     torch.manual_seed(0)
-    seen, unseen = as_written(sample), as_written({table: table.turns(table.calls) for table in corpus.held_out})
+    held_out = {table: table.turns(table.calls) for table in corpus.held_out}
+    seen, unseen = as_written(sample), [*as_written(held_out), *as_written(held_out, seed=1)[::2]]
     network = Network(widened(tagger) | _habits(corpus))
     linker = cache(lambda lexicon: Linker(lexicon, network))
     network.arrays |= _link_ranker(

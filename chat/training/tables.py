@@ -29,7 +29,9 @@ def _column(cells: list[str], random: np.random.Generator) -> tuple[Column, np.n
     """A column and random cells for it, from its line in the header of a file of calls."""
     name, label, description, unit, held, concept = [*cells, ""][:6]
     column = Column(name, description, label, unit=unit, concept=(concept,) * bool(concept))
-    if found := _RANGE.fullmatch(held):
+    span, *codes = held.split("; ")
+    if found := _RANGE.fullmatch(span):
+        column = replace(column, codes=dict(code.split("=") for code in codes))
         low, high, decimals = float(found[1]), float(found[2]), len(found[2].partition(".")[2])
         return replace(column, kind="number"), np.round([low, high, *random.uniform(low, high, _ROWS - 2)], decimals)
     if days := _DAYS.fullmatch(held):

@@ -127,7 +127,7 @@ class Linker:
         overlaps = lexicon.overlaps([token.text for token in tokens if token.number is None])
         said = np.column_stack([overlaps.words_in_name, overlaps.words_in_description])[lexicon.heads]
         is_numbered = [not digits.isdisjoint(re.findall(r"\d+", " ".join(lexicon.names_of(n)))) for n in lexicon.nodes]
-        is_singled_out = np.array([*self._in_the_thread(thread).values(), is_numbered]).any(axis=0)
+        is_singled_out = np.sum([*self._in_the_thread(thread).values(), np.array(is_numbered)], axis=0)
         return [t for t in self._twins if not is_singled_out[t].any() and not np.ptp(said[t], axis=0).any()]
 
     def evidence(self, tokens: Sequence[Token], span: Span, role: str, thread: Thread) -> tuple[np.ndarray, Features]:

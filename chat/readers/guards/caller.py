@@ -13,10 +13,11 @@ from ...language.tokens import Token
 from ..protocol import Message
 from .someone_else import Chances, chances_of
 
-_TO_ASK_AN_AGENT, _TO_ASK = 0.06, 0.4
+_TO_ASK_AN_AGENT, _TO_ASK = 0.04, 0.4
 """A needless question costs a second, and a missed one at a desk discloses a stranger's record."""
-_TO_CLOSE = 0.95
-_DIGITS_OF_A_LIKELY_ID = 3
+_TO_ASK_OF_ANYTHING, _TO_CLOSE = 0.8, 0.9
+"""These are chances that the call has changed."""
+_DIGITS_OF_A_LIKELY_ID, _LETTERS_OF_A_NAME = 3, 4
 _LOOK_UPS = 6
 _REPLIES = ("yes", "no", "pick", "reopen")
 
@@ -53,17 +54,25 @@ class CallerGuard:
     def _is_in_doubt(self, resolved: Resolved, tokens: Sequence[Token], is_agent: bool) -> bool:
         if not _touches_the_case(resolved) or resolved.intent == "compare":
             # Such questions name other people as a matter of course.
-            return is_agent and self._chances.new_call >= _TO_ASK
+            return is_agent and self._chances.new_call >= _TO_ASK_OF_ANYTHING
         threshold = _TO_ASK_AN_AGENT if is_agent else _TO_ASK
-        return self._chances.someone_else >= threshold or self._leaves_out_an_id(resolved, tokens)
+        slots = (slot for slot in resolved.request.slots if slot.role != "absent" and not resolved.asks_nothing)
+        used = [token for slot in slots if slot.span for token in slot.span.of(tokens)]
+        unused = [token for token in tokens if token not in used]
+        is_named = self._has_another_id(unused) or (is_agent and any(map(self._may_be_a_name, unused)))
+        return is_named or self._chances.someone_else >= threshold
 
-    def _leaves_out_an_id(self, resolved: Resolved, tokens: Sequence[Token]) -> bool:
-        """Whether the request makes no use of another case's id, or of a name that is on file."""
-        slots = (slot for slot in resolved.request.slots if slot.role not in ("absent", "topic"))
-        used = [token for slot in slots if slot.span and not resolved.asks_nothing for token in slot.span.of(tokens)]
-        left_out = [token for token in tokens if _is_like_an_id(token) and token not in used]
+    def _has_another_id(self, tokens: Sequence[Token]) -> bool:
+        """Whether any of the tokens is another case's id, or a name that is on file."""
         case, ids_like = self._context.state.case, self._context.ids_like
-        return any(ids_like(t.raw) != [case] and (t.text == ID or ids_like(t.raw)) for t in left_out[:_LOOK_UPS])
+        candidates = list(filter(_is_like_an_id, tokens))[:_LOOK_UPS]
+        return any(ids_like(t.raw) != [case] and (t.text == ID or ids_like(t.raw)) for t in candidates)
+
+    def _may_be_a_name(self, token: Token) -> bool:
+        """True of a word that is not English, no slip of a known word, and like nothing in the table."""
+        vocabulary, word = self.message.lexicon().vocabulary, token.text
+        is_a_word = token.number is None and word.isalpha() and len(word) >= _LETTERS_OF_A_NAME
+        return is_a_word and not vocabulary.is_english(word) and not vocabulary.likeness(word)
 
 
 def _is_like_an_id(token: Token) -> bool:
