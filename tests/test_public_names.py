@@ -67,7 +67,7 @@ def arguments_of(parser):
     found = {parser.prog: []}
     for action in parser._actions[1:]:
         if isinstance(action, argparse._SubParsersAction):
-            found |= {name: own for child in action.choices.values() for name, own in arguments_of(child).items()}
+            found |= {name: flags for child in action.choices.values() for name, flags in arguments_of(child).items()}
         else:
             found[parser.prog] += action.option_strings or [action.dest]
     return found
@@ -93,10 +93,10 @@ def test_intents_and_the_keys_of_a_turn(loans):
     intents = (
         "open show decision why path effect edges what_if recourse compare importance count statistic labels "
         "performance mistakes interactions define about say notice dispute more undo reset social clarify "
-        "unknown status options rates reasons cutoff fairness drift"
+        "unknown status options rates reasons cutoff fairness drift close reopen rules version"
     )
     assert set(INTENTS) == set(intents.split())
     turn = loans.ask("/why").to_json()
-    keys = "text understood answer case risk risky hypothetical reasons factors edges plans seconds commands"
+    keys = "text understood answer case risk risky hypothetical reasons factors edges plans seconds commands parts"
     assert list(turn) == keys.split()
     assert list(turn["understood"]) == "intents nodes case top where join changes".split()

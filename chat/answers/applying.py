@@ -70,6 +70,7 @@ def _failed(before: Context, resolved: Resolved, failure: Exception) -> Step:
     is_failed_opening = _wants_another_case(resolved, failure, before.state)
     if before.has_case and is_failed_opening and before.resources.options.agent:
         (context, answers), done = _applied(before, Close()), (Close(),)
+        answers = [dataclasses.replace(answer, facts=answer.facts | {"asks_next": False}) for answer in answers]
     elif before.has_case and (is_failed_opening or isinstance(failure, CallerInDoubt) or _offers_a_case(choices)):
         context = before.after(is_caller_in_doubt=True)
     context = context.after(choices=choices, awaiting=_awaited_after(failure, before.state.awaiting))

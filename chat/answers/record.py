@@ -33,7 +33,7 @@ def open_case(context: Context, command: Open) -> Answer:
 
 
 def close(context: Context, _: Close) -> Answer:
-    facts = {"had_case": context.has_case, "id": context.state.case}
+    facts = {"had_case": context.has_case, "id": context.state.case, "asks_next": context.resources.source is not None}
     return Answer("close", facts, context.closing().state if context.has_case else None, is_about_case=False)
 
 

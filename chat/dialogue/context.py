@@ -169,7 +169,9 @@ class Context:
             given = {value.feature: value.value for value in self.state.typed}
             return CaseRecord(completed(self.model, {**self.model.defaults, **given}, given))
         if self.state.case is None or self.resources.source is None:
-            raise Unanswerable("no_case", example=self.resources.example_case)
+            has_table = self.resources.source is not None
+            example = None if self.state.closed or self.resources.options.agent else self.resources.example_case
+            raise Unanswerable("no_case", example=example, has_table=has_table)
         return self.state.as_opened or self._fetched(self.state.case).record(0)
 
     @property

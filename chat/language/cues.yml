@@ -51,6 +51,7 @@ replies:
   "yes": yes, y, yeah, yep, yup, yes please, correct, use it
   "no": no, n, nope, no thanks, neither, none, none of those
 # Before a range, these mean the cases that are not in it.
+afterwards: then, and, afterwards, after
 outside: not, outside, except
 gaps: missing, blank, empty, unrecorded, unknown, "null", nan, absent
 # Evidence that another case is wanted: a word for opening it, for its id, for the next row, or for an earlier case.

@@ -1,5 +1,6 @@
 """From a message to its requests: each reader in turn, and the guards after those that can be mistaken."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,7 +14,7 @@ from ..language.vocabulary import english
 from .builtin.reader import BuiltInReader
 from .exact.reader import ExactReader
 from .exact.slash import CommandError
-from .guards.caller import CallerGuard
+from .guards.caller import CallerGuard, words_to_judge
 from .guards.choice import chosen
 from .protocol import Candidate, Message, Part, Reader
 
@@ -23,15 +24,17 @@ class Pending:
     """A request that has been read, and waits for the context that those before it leave."""
 
     part: Part
-    guard: CallerGuard | None
+    message: Message
+    guard: CallerGuard | None = None
+    """None if its reader cannot be mistaken."""
 
     def resolved(self, context: Context) -> Resolved:
         try:
             candidates = self.part.candidates(context)
             if self.guard is None:
                 return candidates[0].resolved
-            resolved = chosen(candidates, self.part.tokens, self.guard.message, context)
-            return self.guard.checked(resolved, self.part.tokens, context)
+            resolved = chosen(candidates, self.part.tokens, self.message, context)
+            return self.guard.checked(resolved, context)
         except InputError as error:
             return _unread(error, context)
 
@@ -56,11 +59,17 @@ class Readers:
             for reader in self._readers:
                 message = Message(text.strip(), self._lexicon)
                 parts, text = reader.read(message, context)
-                guard = CallerGuard(message, context) if reader.is_guarded else None
-                requests += [Pending(part, guard) for part in parts]
+                for at, part in enumerate(parts):
+                    requests.append(
+                        Pending(part, message, self._guard(parts, at, context) if reader.is_guarded else None)
+                    )
                 if not text:
                     break
         except InputError as error:
             failed = Candidate(_unread(error, context))
-            return [Pending(Part(lambda _: [failed]), None)]
+            return [Pending(Part(lambda _: [failed]), Message(text, self._lexicon))]
         return requests
+
+    def _guard(self, parts: Sequence[Part], at: int, context: Context) -> CallerGuard:
+        judged = words_to_judge([part.tokens for part in parts], at)
+        return CallerGuard(parts[at].tokens, judged, self._lexicon(), context.state)

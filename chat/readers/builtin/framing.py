@@ -112,5 +112,7 @@ def framing_of(tokens: Sequence[Token], request: Request, resources: Resources, 
 
 
 def is_a_bare_why(texts: Sequence[str]) -> bool:
-    said = " ".join(text for text in texts if text.isalpha() and text not in ("and", "but", "so", "ok", "okay", "yes"))
+    said = " ".join(
+        text for text in texts if any(map(str.isalnum, text)) and text not in ("and", "but", "so", "ok", "okay", "yes")
+    )
     return said in cues.words("bare_why")

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain, islice
 
 from ...commands.base import Commands
 from ...commands.call import Close, Open, Reopen
 from ...dialogue.context import Context
 from ...dialogue.refusals import CallerInDoubt, Unanswerable, Unsure
 from ...dialogue.requests import CASE_REFERENCES, Request, Resolved
-from ...language.lexicon import ID
+from ...dialogue.state import State
+from ...dialogue.thread import Thread
+from ...language import cues
+from ...language.lexicon import ID, Lexicon
 from ...language.tokens import Token
-from ..protocol import Message
 from .someone_else import Chances, chances_of
 
 _TO_ASK_AN_AGENT, _TO_ASK = 0.04, 0.4
@@ -23,21 +26,22 @@ _REPLIES = ("yes", "no", "pick", "reopen")
 
 
 class CallerGuard:
-    """For one message, in the context that it met."""
+    """For one request. `tokens` are its words, and `judged` those of the message that may bear on who is meant."""
 
-    def __init__(self, message: Message, context: Context) -> None:
-        self.message, self._context = message, context
+    def __init__(self, tokens: Sequence[Token], judged: Sequence[Token], lexicon: Lexicon, earlier: State) -> None:
+        """`earlier` is the state before the message."""
+        self._tokens, self._judged, self._lexicon, self._earlier = tokens, judged, lexicon, earlier
 
-    def checked(self, resolved: Resolved, tokens: Sequence[Token], context: Context) -> Resolved:
-        """The request that has these tokens or, in its place, a question about who is meant."""
-        state, earlier, is_agent = context.state, self._context.state, bool(context.resources.options.agent)
+    def checked(self, resolved: Resolved, context: Context) -> Resolved:
+        """The request or, in its place, a question about who is meant."""
+        state, earlier, is_agent = context.state, self._earlier, bool(context.resources.options.agent)
         if resolved.commands == (Reopen(),) and resolved.request.act == "reopen":
             return resolved if self._chances.someone_else < _TO_ASK else _asking(Unsure((resolved.commands,)))
         is_a_callers = state.case is not None or (state.has_case and is_agent)
         if not is_a_callers or (state.case, state.typed) != (earlier.case, earlier.typed) or _names_its_case(resolved):
             return resolved  # Nobody's case is open, or this message says which case it is about.
         is_held = state.is_caller_in_doubt and resolved.request.act not in _REPLIES and not resolved.asks_nothing
-        if not (is_held and _touches_the_case(resolved)) and not self._is_in_doubt(resolved, tokens, is_agent):
+        if not (is_held and _touches_the_case(resolved)) and not self._is_in_doubt(resolved, context):
             return resolved
         if openings := tuple(filter(_moves_on, _choices_of(resolved))):
             return _asking(Unsure(openings))
@@ -49,30 +53,40 @@ class CallerGuard:
 
     @cached_property
     def _chances(self) -> Chances:
-        return chances_of(self.message.tokens, self.message.lexicon())
+        return chances_of(self._judged, self._lexicon)
 
-    def _is_in_doubt(self, resolved: Resolved, tokens: Sequence[Token], is_agent: bool) -> bool:
+    def _is_in_doubt(self, resolved: Resolved, context: Context) -> bool:
+        is_agent = bool(context.resources.options.agent)
+        if Thread(context.state).goes_on_with(self._judged, self._lexicon.values):
+            return False
         if not _touches_the_case(resolved) or resolved.intent == "compare":
             # Such questions name other people as a matter of course.
             return is_agent and self._chances.new_call >= _TO_ASK_OF_ANYTHING
-        threshold = _TO_ASK_AN_AGENT if is_agent else _TO_ASK
         slots = (slot for slot in resolved.request.slots if slot.role != "absent" and not resolved.asks_nothing)
-        used = [token for slot in slots if slot.span for token in slot.span.of(tokens)]
-        unused = [token for token in tokens if token not in used]
-        is_named = self._has_another_id(unused) or (is_agent and any(map(self._may_be_a_name, unused)))
-        return is_named or self._chances.someone_else >= threshold
-
-    def _has_another_id(self, tokens: Sequence[Token]) -> bool:
-        """Whether any of the tokens is another case's id, or a name that is on file."""
-        case, ids_like = self._context.state.case, self._context.ids_like
-        candidates = list(filter(_is_like_an_id, tokens))[:_LOOK_UPS]
-        return any(ids_like(t.raw) != [case] and (t.text == ID or ids_like(t.raw)) for t in candidates)
+        used = [token for slot in slots if slot.span for token in slot.span.of(self._tokens)]
+        unused = [token for token in self._tokens if token not in used]
+        is_named = _has_another_id(unused, context) or (is_agent and any(map(self._may_be_a_name, unused)))
+        return is_named or self._chances.someone_else >= (_TO_ASK_AN_AGENT if is_agent else _TO_ASK)
 
     def _may_be_a_name(self, token: Token) -> bool:
         """True of a word that is not English, no slip of a known word, and like nothing in the table."""
-        vocabulary, word = self.message.lexicon().vocabulary, token.text
+        vocabulary, word = self._lexicon.vocabulary, token.text
         is_a_word = token.number is None and word.isalpha() and len(word) >= _LETTERS_OF_A_NAME
         return is_a_word and not vocabulary.is_english(word) and not vocabulary.likeness(word)
+
+
+def words_to_judge(requests: Sequence[Sequence[Token]], at: int) -> list[Token]:
+    """The words of a message's requests, but for those that come after this one in time, as in "then pull up 12"."""
+    for end in range(at + 1, len(requests)):
+        if any(token.text in cues.words("afterwards") for token in (*requests[end - 1][-3:], *requests[end][:2])):
+            return list(chain(*requests[:end]))
+    return list(chain(*requests))
+
+
+def _has_another_id(tokens: Sequence[Token], context: Context) -> bool:
+    """Whether any of the tokens is another case's id, or a name that is on file."""
+    found = ((token, context.ids_like(token.raw)) for token in islice(filter(_is_like_an_id, tokens), _LOOK_UPS))
+    return any(ids != [context.state.case] and (token.text == ID or ids) for token, ids in found)
 
 
 def _is_like_an_id(token: Token) -> bool:

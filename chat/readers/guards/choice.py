@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ....explainers.what_if import Change
-from ...commands.base import Unknown
+from ...commands.base import Command, Unknown
 from ...commands.call import Close, Dispute, Notice, Open, Reopen
 from ...commands.changes import Reset, Undo, WhatIf
 from ...dialogue.context import Context
@@ -34,6 +34,9 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
         return Resolved(Request("stay", is_in_words=True), (Unknown("stay"),))
     offers = [c.resolved for c in candidates if c.chance > _TO_OFFER and _can_be_offered(c.resolved)]
     rivals = [c.resolved for c in candidates[1:] if c.chance >= _TO_OFFER_AS_A_RIVAL and _can_be_offered(c.resolved)]
+    openings = [c.resolved for c in candidates if c.resolved.request.having("case") and _can_be_offered(c.resolved)]
+    if openings and not context.has_case and best.commands and _needs_a_case(best.commands[0]):
+        return _asking(openings[:1])
     if best.asks_nothing and not rivals:
         return best
     if far := far_value(best, values):
@@ -57,6 +60,10 @@ def far_value(resolved: Resolved, values: Values) -> Change | None:
 
 def _can_be_offered(resolved: Resolved) -> bool:
     return bool(resolved.commands) and not resolved.asks_nothing and not isinstance(resolved.commands[-1], Unknown)
+
+
+def _needs_a_case(command: Command) -> bool:
+    return command.is_question and command.is_about_the_open_case
 
 
 def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: Context) -> bool:
