@@ -95,6 +95,8 @@ rates:
   year: annual, annually, yearly, per year, per annum, pa
   month: monthly, per month, pm, pcm
   week: weekly, per week, pw
+  fortnight: fortnightly
+  quarter: quarterly, per quarter, each quarter, every quarter
   day: daily, per day
 # The entries of the glossary, for "what does ... mean?".
 terms:

@@ -142,6 +142,9 @@ def _step(number: Token, rest: Sequence[Token]) -> Joined:
         return becoming(1, unit=_time_unit(word))
     if word in ("a", "per", "/", "each", "every") and texts[1:] and _time_unit(texts[1]) and not is_time(number.unit):
         return becoming(2, per=_time_unit(texts[1]))
+    is_a_fraction = texts[2:3] in (["of"], ["less"], ["more"], ["higher"], ["lower"])
+    if is_bare and texts[:2] == ["a", "quarter"] and value >= 100 and not is_a_fraction:
+        return becoming(2, per="quarter")
     if is_bare and (rate := cues.phrase_at(texts, 0, cues.meanings("rates"))):
         return becoming(len(rate.split()), per=cues.meanings("rates")[rate])
     return None

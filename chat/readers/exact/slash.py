@@ -290,6 +290,8 @@ class Slash:
                 return value
         if column.is_numeric:
             raise InputError(f"{quoted(text)} is not a {column.holds} that {quoted(name)} can hold.")
+        if column.kind == "ignore" and name not in self._values.model.profiles:
+            raise InputError(f"the model does not score {quoted(name)}, and the column is not read.")
         raise unknown("value", text, self._values.categories(name), f"in {quoted(name)}")
 
 
