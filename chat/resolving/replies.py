@@ -29,8 +29,10 @@ def to_the_bot(act: str, request: Request, arguments: Arguments, context: Contex
             return (_deeper(context),)
     is_only_a_place = place is not None and len(request.slots) == 1
     if act == "pick" or (is_only_a_place and _is_a_choice(act, state)):
+        if place is None and len(state.choices) > 1:
+            raise Unanswerable("not_listed", listed=len(state.choices))
         if place is None:
-            return _chosen(int(len(state.choices) < 2), state)
+            return _chosen(1, state)
         return _chosen(int(place), state) if state.choices or state.plans else ()
     if act in FOLLOW_UPS and arguments.is_only_nodes:
         # "The term" answers "Which do you mean?" if just one of the readings is about that column.
@@ -46,6 +48,7 @@ def _agreed(state: State) -> Commands:
 
 
 def _refused(state: State) -> Commands:
+    """After "no" to "is this still case 30?", the held-back question waits for the right id."""
     if state.is_caller_in_doubt and state.choices and not any(isinstance(c[0], Open) for c in state.choices):
         raise Unanswerable("which_to_open", state.awaiting or Open())
     if state.choices and isinstance(state.awaiting, Open):

@@ -68,6 +68,7 @@ class Outcome:
     id: str
     file: str
     status: str
+    """`written`, or the sentence that says why the notice is withheld."""
     note: str = ""
     """What an agent would have been warned of."""
     is_new: bool = False

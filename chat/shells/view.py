@@ -26,6 +26,7 @@ class Branch:
     label: str
     sign: str = "·"
     is_on_path: bool = False
+    """It is highlighted: a reason that SSC gives or, in a causal model, an attack or a support."""
     branches: tuple["Branch", ...] = ()
 
 

@@ -57,8 +57,8 @@ class OffScale:
         )
 
 
-def _is_a_share(column: Column, profile: Profile, sizes: np.ndarray) -> np.ndarray:
-    """A share in place of a percentage shows in its decimals."""
+def _is_a_fraction(column: Column, profile: Profile, sizes: np.ndarray) -> np.ndarray:
+    """Whether a value such as 0.315 stands for 31.5%: it has more decimals than the training values had."""
     return (
         (sizes <= 1) & (np.round(sizes / profile.step, 6) % 1 > 0) if column.unit == "%" else np.zeros_like(sizes, bool)
     )
@@ -70,8 +70,9 @@ def lone_factors(column: Column, profile: Profile, cells: np.ndarray) -> np.ndar
     if not len(known := known[known > 0]):
         return found
     low, middle, high = np.quantile(known, [0.03, 0.5, 0.97])
+    # A column that held zero or less in training has no value that is too small.
     is_impossible = (sizes * _MARGIN_OF_ONE_VALUE < profile.low) | (sizes > _MARGIN_OF_ONE_VALUE * known.max())
-    rows = np.flatnonzero(is_impossible | (_is_a_share(column, profile, sizes) & (sizes < low)))
+    rows = np.flatnonzero(is_impossible | (_is_a_fraction(column, profile, sizes) & (sizes < low)))
     rows = rows[column.quantities(cells[rows]) & (sizes[rows] > 0)]
     sizes, is_impossible = sizes[rows], is_impossible[rows]
     factors = np.array(_FACTORS, float)[:, None] ** np.sign(middle - sizes)
@@ -95,13 +96,15 @@ def _factor(column: Column, profile: Profile, cells: np.ndarray, is_part: bool) 
     # A few rows, or one end of a sorted table, may well be unusual. They count only if they are impossible too.
     is_few, margin = len(sizes) < _ENOUGH_VALUES, _MARGIN_OF_ONE_VALUE ** (1 / len(sizes))
     is_impossible = max(np.mean(sizes * margin < profile.low), np.mean(sizes > margin * known.max())) >= _NEARLY_ALL
-    is_a_share = sizes.max() <= 1 and _is_a_share(column, profile, sizes).any()
-    if (is_few or is_part) and not (is_impossible or is_a_share):
+    is_a_fraction = sizes.max() <= 1 and _is_a_fraction(column, profile, sizes).any()
+    if (is_few or is_part) and not (is_impossible or is_a_fraction):
         return None
     is_beyond_all = not is_few and max(np.mean(sizes < known.min()), np.mean(sizes > known.max())) >= _NEARLY_ALL
     median = np.median(sizes)
     factors = np.array([*_FACTORS, *(_SMALL_FACTORS if is_beyond_all else ())], float) ** np.sign(middle - median)
     best = min(factors, key=lambda factor: abs(np.log(factor * median / middle)))
+    # Rescaled, most values must lie from `low` to `high`, and their median from `near` to `far`. More rows can be
+    # held to narrower bounds.
     if is_few and is_impossible:
         (low, high) = (near, far) = known.min(), known.max()
     else:

@@ -105,7 +105,10 @@ def _from_table(
 
 
 def mechanism_of(entry: Any, domains: Mapping[str, Domain], result_domain: Domain) -> Mechanism | None:
-    """The mechanism that a variable's entry describes, or None for an exogenous variable."""
+    """The mechanism that a variable's entry in the model describes, or None for an exogenous variable.
+
+    The entry has an `equation`, a `table`, or as its `mechanism` the user's callable or fitted estimator.
+    """
     given = [key for key in ("equation", "table", "mechanism") if getattr(entry, key) is not None]
     if len(given) > 1:
         raise InputError(f"it has both `{given[0]}` and `{given[1]}`")

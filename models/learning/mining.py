@@ -65,6 +65,7 @@ def _as_words(descriptions: list[str], features: Sequence[Column]) -> list[str]:
 
 
 def _embedded(texts: list[str], encoder: str | None) -> np.ndarray:
+    """With no encoder named, the default one runs as ONNX. A named one needs torch."""
     try:
         encode = onnx_encoder() if encoder is None else sentence_transformer(encoder or DEFAULT)
     except InputError as error:

@@ -47,7 +47,10 @@ def ranks_well(is_risky: np.ndarray, risks: np.ndarray) -> bool:
 
 
 def check_ranking(is_risky: np.ndarray, logits: np.ndarray, is_reversed: bool, is_proved: bool) -> None:
-    """Refuse a model that ranks the outcomes backwards or, unless it is proved, no better than chance."""
+    """Refuse a model that ranks the outcomes backwards or, unless it is proved, no better than chance.
+
+    The logits are those of the risky outcome, after any reversal. A proved model gave production's recorded risks.
+    """
     found = auc(is_risky, logits)
     if ranks_well(is_risky, -logits):
         given, other = ("safe", "risky") if is_reversed else ("risky", "safe")

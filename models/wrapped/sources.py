@@ -82,6 +82,11 @@ def predictor_of(
     notify: Notify,
     keeps_all_trees: bool,
 ) -> Predictor:
+    """The predictor of whatever the user gave, where `predictor_for` takes only a library's stored bytes.
+
+    `sample` is the user's DataFrame with the names that its columns were given. `keeps_all_trees` matters for a
+    LightGBM object, which otherwise saves itself only up to its best iteration.
+    """
     if isinstance(model, str | Path):
         return _from_file(existing(model), scale, reading, notify)
     if isinstance(model, pd.DataFrame | dict):

@@ -32,6 +32,7 @@ from .roles import NAMING
 
 _ALIKE = 0.6
 """The likeness from which words may well name a column."""
+_SOMEWHAT_ALIKE, _CLEARLY_BETTER = 0.3, 0.1
 Likenesses = Sequence[np.ndarray | None]
 """For each mention, how like each node its words are. None for a bare number."""
 
@@ -48,7 +49,7 @@ def ranked(readings: Sequence[Reading], linker: Linker, context: Context) -> lis
 
     What the chances leave of 1 is the chance that none is right.
     """
-    scores = [linker.network.weighed("readings", row, 1)[0] for row in features_of(readings, linker, context)]
+    scores = [linker.network.weighed("readings", row, rows=1)[0] for row in features_of(readings, linker, context)]
     chances = np.exp(log_softmax(np.array([*scores, 0.0])))[:-1]
     alike: dict[Hashable, list[int]] = {}
     for at in np.argsort(-chances, kind="stable"):
@@ -86,7 +87,7 @@ def _of_the_parse(parse: Parse) -> dict[str, float]:
 
 
 def _of_the_words(reading: Reading, likenesses: Likenesses, linker: Linker, context: Context) -> dict[str, float]:
-    """How well the parse accounts for the words."""
+    """How well the parse accounts for the words. A factor of 4 only brings a feature to the size of the others."""
     mentions, nodes, texts = reading.parse.mentions, linker.lexicon.nodes, [token.text for token in reading.tokens]
     numbers = [m for m in mentions if any(token.number is not None for token in m.span.of(reading.tokens))]
     valued = [nodes.index(m.option.node) for m in mentions if m.option and m.role not in NAMING]
@@ -94,12 +95,12 @@ def _of_the_words(reading: Reading, likenesses: Likenesses, linker: Linker, cont
     for mention, likeness in zip(mentions, likenesses, strict=True):
         if likeness is None:
             continue
-        if mention.is_attached and valued:
-            better_fits.append(max(likeness.max() - likeness[valued].max() - _ALIKE / 6, 0))
+        if mention.is_attached and valued:  # It names the column of a value.
+            better_fits.append(max(likeness.max() - likeness[valued].max() - _CLEARLY_BETTER, 0))
         elif mention.option and mention.option.node:
             misfits_of_linked.append(max(_ALIKE - likeness[nodes.index(mention.option.node)], 0))
         elif mention.role == "" or mention.option:
-            fits_of_unlinked.append(max(likeness.max() - _ALIKE / 2, 0))
+            fits_of_unlinked.append(max(likeness.max() - _SOMEWHAT_ALIKE, 0))
     is_about_a_gap = any(mention.option and mention.option.kind == "missing" for mention in mentions)
     return {
         "linked words are unlike their columns": 4 * sum(misfits_of_linked),
@@ -160,8 +161,8 @@ def _of_the_commands(reading: Reading, context: Context) -> dict[str, float]:
     opened = [command.case for command in resolved.commands if isinstance(command, Open) and command.case]
     evidence = evidence_for_opening(resolved, reading.tokens, context)
     filtered = {condition.feature for condition in (held.group or Group()).filters}
-    is_a_claim = resolved.commands == (last,) and isinstance(last, WhatIf | Dispute) and held.group is None
-    case = context.case if is_a_claim and context.has_case else {}
+    sets_values = resolved.commands == (last,) and isinstance(last, WhatIf | Dispute) and held.group is None
+    case = context.case if sets_values and context.has_case else {}
     return {
         "a what-if with no change": isinstance(last, WhatIf) and not last.changes,
         "sets the value that the case has": any(

@@ -1,6 +1,6 @@
 """The roles that the tagger gives to words, and the scopes that it gives to requests.
 
-chat/training/README.md says what each means.
+chat/training/README.md says what each means. A role with `@` is about the model's results or a period, not a column.
 """
 
 from typing import get_args

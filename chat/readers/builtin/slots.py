@@ -104,7 +104,7 @@ class SlotFiller:
         if option is None:
             return self._unlinked(act, role, span)
         if option.kind == "absent":
-            return [Slot("absent")]
+            return [Slot("absent")]  # The table has no such column.
         if role in NAMING:
             return [self._named(act, role, option, tokens)]
         if role in DIFFERENCES and self._is_a_negative_value(span):
@@ -137,7 +137,7 @@ class SlotFiller:
             case "next" | "back" | "first" | "earlier":
                 return [Slot(role)]
             case "@period":
-                return [Slot("unusable")]
+                return [Slot("unusable")]  # The reading stands, and the bot asks about these words.
             case "@by_risk" | "@by_reason":
                 return [Slot("by", RISK if role == "@by_risk" else REASON)]
             case "@risk<" | "@risk>":
@@ -214,7 +214,7 @@ class SlotFiller:
         name, value, tokens = option.node, option.value, span.of(self._tokens)
         numbers = [token.number for token in tokens]
         if name in self._values.units and None not in numbers and value not in numbers:
-            raise Unreadable  # A bare number is no other code of a column of numbers.
+            raise Unreadable  # A typed number such as 5 cannot mean a code such as -9.
         if option.kind == "zero" and any(re.search("[1-9]", token.text) for token in tokens if token.number is None):
             raise Unreadable  # Digits that were not read as a number are no zero.
         if option.kind == "missing" and any(numbers):
@@ -250,7 +250,7 @@ class SlotFiller:
         low, width = values.quantity(name, number), values.width_of(name, number)
         if role in ("set", "is"):
             is_converted = is_time(number.unit) and number.unit != values.units[name] != "date"
-            is_a_decade = number.unit != "date" and width == 10
+            is_a_decade = number.unit != "date" and width == 10  # "In her forties" is taken as 45.
             value = Slot(role, name, low + 5 * is_a_decade, number.unit * is_converted)
             return [value, *(Slot("unusable", span=Span(at, at + 1)) for at in rivals)]
         if len(numbers) > 1:
