@@ -149,6 +149,10 @@ class RiskModel(Model, Protocol):
         """If shares are slow to compute, the most rows to compute them for. A larger cohort is sampled."""
         ...
 
+    def with_columns(self, columns: tuple[Column, ...], profiles: dict[str, Profile]) -> "RiskModel":
+        """The same model, with these columns in place of its own. They must describe its inputs as it does."""
+        ...
+
     def features_under(self, node: str) -> list[str]: ...
 
     def encoded(self, cells: Cells) -> dict[str, Any]:

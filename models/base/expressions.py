@@ -73,10 +73,10 @@ class Expression:
         self.text = " ".join(text.split())
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._tree = ast.parse(self.text, mode="eval").body
+                self.tree = ast.parse(self.text, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise InputError(f"its equation {quoted(text)} does not parse: {getattr(error, 'msg', error)}") from None
-        self.names = tuple(dict.fromkeys(self._checked_names(self._tree, 0)))
+        self.names = tuple(dict.fromkeys(self._checked_names(self.tree, 0)))
 
     def _checked_names(self, node: ast.expr, depth: int) -> list[str]:
         """The names under a node, in the order written. Raises on any syntax that is not allowed."""
@@ -113,7 +113,7 @@ class Expression:
     def of_case(self, values: Mapping[str, float | str]) -> float | str:
         """The result for one case. Where there is none, an `InputError` says why."""
         with np.errstate(all="ignore"):
-            return np.asarray(_Evaluator(values, is_strict=True).value(self._tree)).item()
+            return np.asarray(_Evaluator(values, is_strict=True).value(self.tree)).item()
 
     def of_cases(self, columns: Mapping[str, Any], tie_break: int = 0) -> np.ndarray:
         """A result for each row, or NaN where it is undefined or depends on a missing value.
@@ -121,7 +121,30 @@ class Expression:
         A column is an array of numbers, or an object array with words. NaN marks a missing value in both.
         """
         with np.errstate(all="ignore"):
-            return np.atleast_1d(_Evaluator(columns, tie_break=tie_break).value(self._tree))
+            return np.atleast_1d(_Evaluator(columns, tie_break=tie_break).value(self.tree))
+
+
+class Criterion(Expression):
+    """An expression in three-valued logic, which may also ask whether a value is `missing`.
+
+    A gap leaves it undecided only where the gap's value could change the result.
+
+    >>> gaps = np.array([np.nan, np.nan])
+    >>> Criterion("debt > 9 and age < 21").of_cases({"debt": gaps, "age": np.array([18, 40])}).tolist()
+    [nan, 0.0]
+    """
+
+    def _checked_names(self, node: ast.expr, depth: int) -> list[str]:
+        match node:
+            case ast.Call(func=ast.Name(id="missing"), args=[ast.Name(id=name)], keywords=[]):
+                return [name]
+            case ast.Call(func=ast.Name(id="missing")):
+                raise InputError("its equation must give `missing` one column, as in missing(income)")
+        return super()._checked_names(node, depth)
+
+    def of_cases(self, columns: Mapping[str, Any], tie_break: int = 0) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return np.atleast_1d(_ThreeValued(columns, tie_break=tie_break).value(self.tree))
 
 
 class _Evaluator:
@@ -185,6 +208,31 @@ class _Evaluator:
         if np.isnan(results) or numbers[0] == 0:
             raise InputError("its equation takes a logarithm or a power that is not defined")
         raise InputError("its equation gives a number too large to hold")
+
+
+class _ThreeValued(_Evaluator):
+    """Kleene's logic, with NaN for unknown: false decides an `and`, and true an `or`."""
+
+    def value(self, node: Any) -> np.ndarray:
+        match node:
+            case ast.Call(func=ast.Name(id="missing")):
+                return np.isnan(self.value(node.args[0])).astype(float)
+            case ast.BoolOp(op=ast.And()):
+                return reduce(lambda a, b: np.where(b == 0, 0, self._chosen(a, b, a)), map(self.value, node.values))
+            case ast.BoolOp():
+                return reduce(lambda a, b: np.where(np.isnan(a) & (b != 0), b, self._chosen(a, a, b)), map(self.value, node.values))
+            case ast.IfExp():
+                body, orelse = self.value(node.body), self.value(node.orelse)
+                return np.where(body == orelse, body, self._chosen(self.value(node.test), body, orelse))
+            case ast.Compare(ops=[_, _, *_]):
+                return self.value(ast.BoolOp(ast.And(), list(links_of(node))))
+        return super().value(node)
+
+
+def links_of(chain: ast.Compare) -> list[ast.Compare]:
+    """`a < b < c` as `a < b` and `b < c`."""
+    pairs = zip(chain.ops, pairwise([chain.left, *chain.comparators]), strict=True)
+    return [ast.Compare(left, [op], [right]) for op, (left, right) in pairs]
 
 
 def _as_array(values: Any) -> np.ndarray:

@@ -120,6 +120,9 @@ class CAM(Record, frozen=True):
         every = dict.fromkeys(clause for condition in self.conditions.values() for clause in condition)
         return {clause.column: tuple(other for other in every if other.column == clause.column) for clause in every}
 
+    def with_columns(self, columns: tuple[Column, ...], profiles: dict[str, Profile]) -> "CAM":
+        return replace(self, columns=columns, profiles=profiles)
+
     def features_under(self, node: str) -> list[str]:
         if node in self.conditions:
             return [clause.column for clause in self.conditions[node]]

@@ -1,5 +1,6 @@
 """A model that was made elsewhere, as a `RiskModel`. Its library computes every risk."""
 
+import copy
 import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +16,7 @@ from .. import references
 from ..base.errors import InputError, warn
 from ..base.logistic import logit, sigmoid
 from ..cases.typed import cells_holding
-from ..columns.column import Record, Value
+from ..columns.column import Column, Profile, Record, Value
 from ..columns.formulas import Formulas
 from ..origin import DECIMALS
 from ..protocol import (
@@ -120,6 +121,12 @@ class Wrapped:
     @cached_property
     def background(self) -> dict[str, Any]:
         return {name: cells_holding(self.column[name], self.description.background[name]) for name in self.inputs}
+
+    def with_columns(self, columns: tuple[Column, ...], profiles: dict[str, Profile]) -> "Wrapped":
+        other, by_name = copy.copy(self), {column.name: column for column in columns}
+        other.columns, other.profiles, other.formulas = columns, profiles, Formulas(by_name)
+        other.column = by_name | {self.outcome: self.target}
+        return other
 
     def features_under(self, node: str) -> list[str]:
         return features_in(self.children, node)

@@ -1,0 +1,1 @@
+"""A lender's policy: dated versions, each a model with bands on its risk and rules above it."""
