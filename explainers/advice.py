@@ -1,24 +1,28 @@
 """What would flip a decision or lower a risk: exactly where the model is a tree of arguments, and else by search."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..models.base.errors import InputError, unknown
+from ..models.policy.rules import Rule
 from .cohorts import Filter
 from .exact_plans import exact_search
 from .moves import has_few_values, is_a_term, is_drastic, may_be_proposed
+from .outcome_sweep import rule_turns
 from .plans import Advice, Plan
 from .scoring import Case, Scorer
 from .search_space import Goal, SearchSpace
 from .searched_plans import heuristic_search
 from .sweep import bisected, thorough_points
+from .what_if import Change, apply_changes, other_roundings
 
 LOWER_BY = (0.25, 0.1)
 """Advice to lower a risk aims to cut it by the first of these shares or, failing that, by the next."""
+_ANY_RISK = 1 - 1e-12
 _TERMS_TRIED = 6
 _LOOSENED_BY = (0.05, 0.1, 0.25, 0.5)
 
@@ -65,7 +69,36 @@ def allowed_columns(scorer: Scorer, only: tuple[str, ...], exclude: tuple[str, .
 
 
 def _searched(goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], most: int) -> Advice:
-    space, tree = SearchSpace(scorer, case, allowed, goal), scorer.model.argument_tree
+    """A rule slows the search, so each is enforced only once it fires, on the case or on a plan that was found.
+
+    Plans that are best under some of the rules, and that break none of the rest, are best under all.
+    """
+    enforced = fired_after(goal.rules, scorer, case)
+    while True:
+        found = _searched_under(enforced, goal, scorer, case, allowed, most)
+        others, plans = [rule for rule in goal.rules if rule not in enforced], filter(None, (*found.plans, found.closest))
+        if not (broken := [rule for plan in plans for rule in fired_after(others, scorer, case, plan.changes)]):
+            return found
+        enforced += dict.fromkeys(broken)
+
+
+def fired_after(rules: Sequence[Rule], scorer: Scorer, case: Case, changes: Sequence[Change] = ()) -> list[Rule]:
+    """The rules that fire after the changes, under any rounding of the computed columns that is open."""
+    if not rules:
+        return []
+    possible = [apply_changes(scorer.model, case, changes), *other_roundings(scorer.model, case, changes)]
+    return [rule for rule in rules if any(rule.levels(rule.truths(after))[0] for after in possible)]
+
+
+def out_of_reach(rules: Sequence[Rule], scorer: Scorer, case: Case, allowed: Collection[str]) -> list[Rule]:
+    """Those of the rules that no allowed change meets, whatever the risk would then be."""
+    return [rule for rule in rules if not _searched(Goal(_ANY_RISK, True, (), (rule,)), scorer, case, allowed, 1).plans]
+
+
+def _searched_under(
+    rules: Sequence[Rule], goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], most: int
+) -> Advice:
+    space, tree = SearchSpace(scorer, case, allowed, goal, enforced=rules), scorer.model.argument_tree
     found = exact_search(tree, space, most) if tree else heuristic_search(space, most)
     if tree and tree.conditions and not len(found.trials) and not found.is_exhaustive:
         found = replace(heuristic_search(space, most), is_exhaustive=False)
@@ -117,11 +150,11 @@ def _loosenings(bounds: tuple[Filter, ...]) -> Iterator[tuple[tuple[Filter, ...]
     yield from [(bounds[::-1], ())] * (len(bounds) > 1)
 
 
-def lowering(scorer: Scorer, case: Case, allowed: Collection[str], bounds: tuple[Filter, ...] = ()) -> Advice:
+def lowering(scorer: Scorer, case: Case, allowed: Collection[str], bounds: tuple[Filter, ...] = (), rules: tuple[Rule, ...] = ()) -> Advice:
     """Ways to a clearly lower risk, on whichever side of the cut-off that is."""
     risk, found = scorer.verdict(case).risk, Advice(scorer.verdict(case), ())
     for share in LOWER_BY if risk else ():
-        if (found := advice_toward(Goal(risk * (1 - share), True, bounds), scorer, case, allowed)).plans:
+        if (found := advice_toward(Goal(risk * (1 - share), True, bounds, rules), scorer, case, allowed)).plans:
             break
     return found
 
@@ -142,7 +175,9 @@ def furthest_passing(
     values, step = space.settings[name], column.advice_step or profile.step
     is_continuous = bool(column.advice_step) or not has_few_values(profile)
     if is_continuous:
-        steps = np.append(thorough_points(model, {**case, **given}, name), values) / step
+        supposed = apply_changes(model, case, [Change(other, "set", value) for other, value in given.items()])
+        turns = [*thorough_points(model, supposed, name), *rule_turns(model, supposed, name, goal.rules)]
+        steps = np.append(turns, values) / step
         near = (np.concatenate([np.floor(steps.round(6)), np.ceil(steps.round(6))]) * step).round(12)
         values = np.append(values, near[(near >= profile.low) & (near <= profile.high)])
     values = np.unique(values[may_be_proposed(column, values)])[:: 1 if is_highest else -1]

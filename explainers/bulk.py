@@ -1,19 +1,15 @@
 """Risks and the leading factors of many cases at once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from ..models.base import limits
-from ..models.base.errors import warn
-from ..models.cases.scales import accepted_columns
-from ..models.cases.typed import CaseReader, Cases
+from ..models.cases.typed import Cases
 from ..models.protocol import RiskModel
-from ..models.tables.reader import table_of
 from . import reason_codes
 from .scoring import NEGLIGIBLE, Scorer
 
@@ -79,13 +75,3 @@ def scores(scorer: Scorer, cases: Cases, reasons: int) -> pa.Table:
         "decision": pa.array(["low", "high"]).take((logits > scorer.cutoff_logit).astype(np.int8)),
     }
     return pa.table(columns | {f"reason_{n}": names.take(pa.array(row, mask=row < 0)) for n, row in enumerate(top, 1)})
-
-
-def score(scorer: Scorer, table: pd.DataFrame, reasons: int = 4, accept: str | Iterable[str] = ()) -> pd.DataFrame:
-    """The columns that `whyrisk score` writes, with the table's index.
-
-    Values that look to be on another scale are an error, unless `accept` names their column.
-    """
-    reader = CaseReader(scorer.model, warn, accepted=accepted_columns(scorer.model, accept), scored_only=True)
-    [cases] = reader.chunks([table_of(table, scorer.model.column)])
-    return scores(scorer, cases, reasons).to_pandas().set_axis(table.index)

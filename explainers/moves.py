@@ -159,10 +159,10 @@ def _category_percentiles(column: Column, counts: dict[str, int], categories: li
     return dict(zip(ranked, (100 * (rows.cumsum() - rows / 2) / max(rows.sum(), 1)).tolist(), strict=True))
 
 
-def after_waiting(model: RiskModel, case: Case, months: int) -> dict[str, float]:
+def after_waiting(model: RiskModel, case: Case, months: int, unscored: Sequence[str] = ()) -> dict[str, float]:
     """The new value of each quantity that grows with time, up to the largest in the data."""
     grown = {}
-    for name in model.inputs:
+    for name in dict.fromkeys([*model.inputs, *unscored]):
         column, value = model.column[name], case.get(name)
         if column.change == "wait" and column.is_quantity(value):
             elapsed = months * (conversion("months", "days" if column.holds == "date" else column.unit) or 1)
@@ -172,11 +172,11 @@ def after_waiting(model: RiskModel, case: Case, months: int) -> dict[str, float]
     return grown
 
 
-def allowed_waits(model: RiskModel, case: Case, is_risky: bool, allowed: set[str]) -> dict[int, dict[str, float]]:
+def allowed_waits(model: RiskModel, case: Case, is_risky: bool, allowed: set[str], unscored: Sequence[str] = ()) -> dict[int, dict[str, float]]:
     """For each number of months to wait, from 0, the columns that it changes. A wait that adds nothing is left out."""
     waited: dict[int, dict[str, float]] = {0: {}}
     for months in WAITS if is_risky else ():
-        grown = after_waiting(model, case, months)
+        grown = after_waiting(model, case, months, unscored)
         if set(grown) <= allowed and grown not in waited.values():
             waited[months] = grown
     return waited

@@ -9,6 +9,7 @@ import pandas as pd
 from ..models.base.errors import InputError, unknown, warn
 from ..models.cases.typed import Cases, cases_in_memory
 from ..models.origin import as_risk
+from ..models.policy.file import PolicyFile, refuse_under_a_policy
 from ..models.protocol import Case, Reference, ReferenceName, RiskModel
 
 Side = Literal["risky", "safe"]
@@ -39,12 +40,15 @@ class Scorer:
     @classmethod
     def of(
         cls,
-        model: RiskModel,
+        model: RiskModel | PolicyFile,
         cutoff: float | None = None,
         reference: ReferenceName | None = None,
         cases: Cases | None = None,
     ) -> "Scorer":
         """Under a cut-off other than the model's, the borderline reference is computed again from `cases`."""
+        if isinstance(model, PolicyFile):
+            refuse_under_a_policy(cutoff=cutoff)
+            return PolicyScorer(**vars(cls.of(model.today.model, None, reference)), policy=model, chosen_reference=reference)
         cutoff = model.cutoff if cutoff is None else as_risk(cutoff, model.origin and model.origin.scale)
         reference = model.default_reference if reference is None else reference
         if reference not in get_args(ReferenceName):
@@ -79,6 +83,19 @@ class Scorer:
     @property
     def reference_verdict(self) -> Verdict:
         return self.verdict_at(self.model.reference_logit(self.reference))
+
+
+@dataclass(frozen=True)
+class PolicyScorer(Scorer):
+    """It serves `score`. The explainers of one case know no rules or versions, so they are refused."""
+
+    policy: PolicyFile
+    chosen_reference: ReferenceName | None
+
+    def verdict_at(self, case_logit: float) -> Verdict:
+        raise InputError(
+            "this explains a model alone. Under a policy, use `Conversation` for a case, and `score` for a table."
+        )
 
 
 @dataclass(frozen=True)

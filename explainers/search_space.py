@@ -10,11 +10,13 @@ import numpy as np
 
 from ..models.cases.typed import cells_holding
 from ..models.columns.column import Value
+from ..models.policy.rules import Rule
 from ..models.protocol import bears_on_the_risk
 from ..models.traits import change_limit
 from .cohorts import Filter, alternatives, is_met_by, meets
 from .computed import ComputedColumns, uncomputable
 from .moves import UNROUND_PENALTY, allowed_waits, is_the_amount, movement_of_wait, moves
+from .outcome_sweep import rule_turns
 from .plans import Plan
 from .scoring import Case, Scorer
 from .sweep import is_stepwise, turning_points
@@ -34,6 +36,8 @@ class Goal:
     """True if the risk must end at or below that, and False if above it."""
     bounds: tuple[Filter, ...] = ()
     """What the changed case must meet."""
+    rules: tuple[Rule, ...] = ()
+    """Those of a policy. None of them may fire on the changed case."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,25 @@ class SearchSpace:
     """The allowed actions on a case, with the means to score many candidate plans at once."""
 
     def __init__(
-        self, scorer: Scorer, case: Case, allowed: Collection[str], goal: Goal, is_either_way: bool = False
+        self,
+        scorer: Scorer,
+        case: Case,
+        allowed: Collection[str],
+        goal: Goal,
+        is_either_way: bool = False,
+        enforced: Sequence[Rule] | None = None,
     ) -> None:
-        """Directions such as `up` bind only advice toward safety, and not if `is_either_way`. `fixed` always does."""
+        """Directions such as `up` bind only advice toward safety, and not if `is_either_way`. `fixed` always does.
+
+        If only some of the goal's rules are `enforced`, the caller must check the others.
+        """
+        self._rules = goal.rules if enforced is None else enforced
         self._keeps_directions = goal.is_safer and not is_either_way
         self.scorer, self.model, self.case, self.goal = scorer, scorer.model, case, goal
         self.sign, self.target = -1 if goal.is_safer else 1, scorer.model.cutoff_logit(goal.risk)
         self._bounds, self._logits = (*goal.bounds, *self._caps_on_computed_amounts()), scorer.model.beside(case)
         self._bounded = {bound.feature for bound in self._bounds}
+        self._ruled = {name for rule in self._rules for name in rule.columns}
         actions = (*self._column_actions(allowed), *self._waiting_actions(allowed))
         self.actions = [action for action in actions if len(action.distances) > 1]
         self.start = np.zeros(len(self.actions), int)
@@ -89,7 +104,8 @@ class SearchSpace:
         model = self.model
         for name in dict.fromkeys([*model.inputs, *model.profiles]):
             moved, limit = model.formulas.dependents([name]), change_limit(model, name)
-            matters = bears_on_the_risk(model, name) or not self._bounded.isdisjoint([name, *moved])
+            is_ruled = not self._ruled.isdisjoint([name, *moved])
+            matters = is_ruled or bears_on_the_risk(model, name) or not self._bounded.isdisjoint([name, *moved])
             is_barred = limit == "fixed" or (limit == "wait" and self._keeps_directions) or name in model.formulas
             if name not in allowed or name not in self.case or is_barred or not matters or name == model.outcome:
                 continue
@@ -100,6 +116,7 @@ class SearchSpace:
             is_coupled = any(other in model.inputs or other in self._bounded for other in moved)
             has_hidden_steps = is_coupled and is_stepwise(model) and column.is_numeric
             turns = turning_points(model, self.case, name) if has_hidden_steps else ()
+            turns = [*turns, *rule_turns(model, self.case, name, self._rules)] if is_ruled else turns
             found = moves(model, name, self.case[name], limit if self._keeps_directions else "any", wanted, turns)
             values, distances = [self.case[name], *found.values], np.append(0, found.distances)
             cells = cells_holding(column, values)
@@ -107,11 +124,12 @@ class SearchSpace:
             if self._keeps_directions and is_the_amount(column) and column.is_quantity(values[0]):
                 # Nobody is advised to borrow more than they asked for, in the application or in a bound.
                 kept &= cells <= max(values[0], cells[kept].min(initial=np.inf))
-            is_coupled, kept[0] = is_coupled or not kept[0], True
+            is_coupled, kept[0] = is_coupled or is_ruled or not kept[0], True
             yield Action({name: list(compress(values, kept))}, distances[kept], is_coupled=is_coupled)
 
     def _waiting_actions(self, allowed: Collection[str]) -> Iterator[Action]:
-        waited = allowed_waits(self.model, self.case, self._keeps_directions, set(allowed))
+        ruled = [name for rule in self.goal.rules for column in rule.columns for name in self.model.formulas.roots(column)]
+        waited = allowed_waits(self.model, self.case, self._keeps_directions, set(allowed), ruled)
         if names := dict.fromkeys(name for grown in waited.values() for name in grown):
             values = {name: [grown.get(name, self.case[name]) for grown in waited.values()] for name in names}
             distances = np.array([movement_of_wait(self.model, self.case, grown) for grown in waited.values()])
@@ -149,9 +167,10 @@ class SearchSpace:
         return total
 
     def _total_violation(self, cells: dict[str, Any]) -> Any:
-        """A formula that no longer has a result counts as a broken bound."""
+        """A formula that no longer has a result counts as a broken bound, and so does a rule that fires."""
         computed = (name for name in cells if name in self.model.formulas and self.case.get(name) is not None)
-        return self._violation(self._bounds, cells) + sum(np.isnan(cells[name]) for name in computed)
+        fired = sum(rule.levels(rule.truths({**self.case, **cells})) > 0 for rule in self._rules)
+        return self._violation(self._bounds, cells) + sum(np.isnan(cells[name]) for name in computed) + fired
 
     def within_bounds(self, trials: Trials) -> np.ndarray:
         """Whether each trial meets the bounds, however its computed columns are rounded."""

@@ -2,22 +2,26 @@
 
 from pathlib import Path
 
+from .base import limits
 from .base.documents import parse_json
 from .base.errors import InputError, nearest, quoted
 from .base.files import existing, read_text, refuse_pickle
+from .base.yaml_loader import load_yaml
 from .cam import file as cam_file
-from .causal.model import load_causal
+from .causal.model import parse_causal
+from .policy.file import PolicyFile, is_a_policy, policy_in
 from .protocol import Model, RiskModel
 
 DEMO_FOLDER = Path(__file__).parent / "demos"
-DEMOS = {"loans": "loans.json", "cards": "cards.json", "pizzeria": "pizzeria.yml", "mortgage": "mortgage.yml"}
+DEMOS = {"loans": "loans.json", "cards": "cards.json", "lender": "lender.yml", "pizzeria": "pizzeria.yml", "mortgage": "mortgage.yml"}
+_YAML = (".yml", ".yaml")
 _NOT_OURS = (
     "is not a whyrisk model file. `whyrisk fit` writes one from a table, and `whyrisk wrap` from your own model."
 )
 
 
-def load(model: str | Path) -> Model:
-    """A demo by its name, a fitted or wrapped model from its `.json` file, or a causal model from its `.yml` file."""
+def load(model: str | Path) -> Model | PolicyFile:
+    """A demo by its name, a fitted or wrapped model from its `.json` file, or a causal model or a policy from YAML."""
     path = DEMO_FOLDER / DEMOS[model] if isinstance(model, str) and model in DEMOS else Path(model)
     if not path.suffix and not path.exists():
         raise InputError(
@@ -29,7 +33,17 @@ def load(model: str | Path) -> Model:
     refuse_pickle(existing(path))
     if path.suffix.lower() in (".onnx", ".ubj", ".txt"):
         raise InputError(f"{model} {_NOT_OURS}")
-    return load_causal(path) if path.suffix.lower() in (".yml", ".yaml") else parse_model(read_text(path), str(path))
+    if path.suffix.lower() not in _YAML:
+        return parse_model(read_text(path), str(path))
+    document = load_yaml(text := read_text(path, limits.YAML_BYTES), str(path))
+    return policy_in(document, path, _model_of_a_version) if is_a_policy(document) else parse_causal(text, str(path))
+
+
+def _model_of_a_version(path: Path) -> RiskModel:
+    model = None if existing(path).suffix.lower() in _YAML else load(path)
+    if model is None or isinstance(model, PolicyFile) or model.scoring is None:
+        raise InputError(f"its model {path} must be a file from `whyrisk fit` or `whyrisk wrap`.")
+    return model.scoring
 
 
 def parse_model(text: str, name: str) -> RiskModel:
@@ -43,8 +57,10 @@ def parse_model(text: str, name: str) -> RiskModel:
     return cam_file.cam_in(document, name) if kind == cam_file.FORMAT else Wrapped.from_document(document, name)
 
 
-def load_scoring(model: str | Path) -> RiskModel:
-    if (scoring := load(model).scoring) is None:
+def load_scoring(model: str | Path) -> RiskModel | PolicyFile:
+    if isinstance(loaded := load(model), PolicyFile):
+        return loaded
+    if (scoring := loaded.scoring) is None:
         raise InputError(
             f"{model} is a causal model, and this needs a model from `whyrisk fit` or `wrap`. Use `ask` or `replay`."
         )

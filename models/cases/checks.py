@@ -28,15 +28,16 @@ class TableChecks:
         self._samples: list[dict[str, np.ndarray]] = []
         self._last: Table | None = None
 
-    def look_at(self, table: Table, cells: Mapping[str, Any]) -> None:
-        self._last, stride = table, max(-(-len(table.frame) // _VALUES_KEPT_OF_A_CHUNK), 1)
+    def look_at(self, table: Table, cells: Mapping[str, Any], positions: np.ndarray | None = None) -> None:
+        """If the cells are those of only some of the table's rows, `positions` says which."""
+        self._last, stride = table, max(-(-len(cells[self._model.inputs[0]]) // _VALUES_KEPT_OF_A_CHUNK), 1)
         self._samples.append({name: np.array(cells[name][::stride]) for name in self._model.inputs})
         if self._recorded:
             self._decisions.update(self._recorded.decisions_in(table).categories)
         for name in filter(cells.__contains__, [*self._model.inputs, self._model.target.name]):
             for consequence, rows in self._masks(name, cells[name]).items():
                 if rows.any():
-                    row = int(rows.argmax())
+                    row = int(rows.argmax() if positions is None else positions[rows.argmax()])
                     value = table.frame[name].iloc[row]
                     text = number_text(value) if isinstance(value, float) else str(value).strip()
                     first, count = self._unfamiliar.get(

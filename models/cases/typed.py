@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -151,9 +151,30 @@ def table_hash(cells: Mapping[str, Any], names: Iterable[str]) -> str:
 
 
 def typed_cases(
-    model: RiskModel, table: Table, first_row: int = 1, scored_only: bool = False, recorded: Recorded | None = None
+    model: RiskModel,
+    table: Table,
+    names: Collection[str],
+    first_row: int = 1,
+    has_people: bool = True,
+    recorded: Recorded | None = None,
 ) -> Cases:
-    """The table's rows as cases. With `scored_only`, only the ids and the model's inputs are read."""
+    """The table's rows as cases, with those of the named columns that it holds or that follow from a formula."""
+    cells = {}
+    for name in filter(table.frame.__contains__, names):
+        column, profile, source = model.column[name], model.profiles[name], Cells(table, name)
+        cells[name] = source.numbers(column, profile) if column.is_numeric else source.categories(column, [*profile.counts])
+    for name in filter(names.__contains__, model.formulas.parents):
+        if name not in cells and all(parent in cells for parent in model.formulas.parents[name]):
+            cells[name] = model.formulas.computed(name, cells)
+    ids = id_column(model.columns, table)
+    named = ids_in(table, ids, first_row) if ids else None
+    people = _texts_of(model, table, "name", " ") if has_people else None
+    addresses = _texts_of(model, table, "address", "\n") if has_people else None
+    results = recorded.in_table(table, model) if recorded else None
+    return Cases(cells, len(table.frame), named, first_row, results, people, addresses)
+
+
+def _require_inputs(model: RiskModel, table: Table) -> None:
     if absent := [name for name in model.inputs if name not in table.frame]:
         spare = [str(name) for name in table.frame if name not in model.column]
         close = nearest(absent[0], spare)
@@ -162,22 +183,6 @@ def typed_cases(
             f"{', '.join(map(quoted, absent[:8]))}."
             + (f" The nearest that it has is {quoted(close)}." if close else "")
         )
-    cells = {}
-    for name in model.inputs if scored_only else filter(table.frame.__contains__, model.profiles):
-        column, source = model.column[name], Cells(table, name)
-        known = list(model.profiles[name].counts)
-        cells[name] = (
-            source.numbers(column, model.profiles[name]) if column.is_numeric else source.categories(column, known)
-        )
-    for name in () if scored_only else model.formulas.parents:
-        if name not in cells and all(parent in cells for parent in model.formulas.parents[name]):
-            cells[name] = model.formulas.computed(name, cells)
-    ids = id_column(model.columns, table)
-    named = ids_in(table, ids, first_row) if ids else None
-    names = None if scored_only else _texts_of(model, table, "name", " ")
-    addresses = None if scored_only else _texts_of(model, table, "address", "\n")
-    results = recorded.in_table(table, model) if recorded else None
-    return Cases(cells, len(table.frame), named, first_row, results, names, addresses)
 
 
 @dataclass(frozen=True)
@@ -193,7 +198,13 @@ class CaseReader:
 
     def typed(self, table: Table, first_row: int = 1) -> Cases:
         """A few rows, without the checks that need the whole table."""
-        return typed_cases(self.model, table, first_row, self.scored_only, self.recorded)
+        _require_inputs(model := self.model, table)
+        names = model.inputs if self.scored_only else dict.fromkeys([*model.profiles, *model.formulas.parents])
+        return typed_cases(model, table, names, first_row, not self.scored_only, self.recorded)
+
+    def checks(self, is_live: bool = False) -> TableChecks:
+        """Live rows need not hold every decision."""
+        return TableChecks(self.model, None if is_live else self.recorded)
 
     def _checked(self, tables: Iterable[Table], checks: TableChecks) -> Iterator[Cases]:
         first_row = 1
@@ -207,12 +218,12 @@ class CaseReader:
 
     def chunks(self, tables: Iterable[Table]) -> Iterator[Cases]:
         """The cases, a chunk at a time. After the last, any value on another scale is an error."""
-        yield from self._checked(tables, checks := TableChecks(self.model, self.recorded))
+        yield from self._checked(tables, checks := self.checks())
         refuse_off_scale(self._finish(checks))
 
     def whole(self, tables: Iterable[Table], is_live: bool = False) -> Cases:
-        """All the cases, with any columns on another scale noted. Live rows need not hold every decision."""
-        checks = TableChecks(self.model, None if is_live else self.recorded)
+        """All the cases, with any columns on another scale noted."""
+        checks = self.checks(is_live)
         cases, off_scale = joined(list(self._checked(tables, checks))), self._finish(checks)
         for found in off_scale.values():
             self.notify(f"Warning: {found} {remedy([found.column])}")

@@ -64,7 +64,7 @@ class _Checks(TableChecks):
         self._of_versions: dict[Version, TableChecks] = {}
         self._categories = defaultdict[str, set[str]](set)
 
-    def look_at(self, table: Table, cells: Mapping[str, Any]) -> None:
+    def look_at(self, table: Table, cells: Mapping[str, Any], positions: np.ndarray | None = None) -> None:
         self._rows += len(table.frame)
         for name in {name for v in self._policy.versions for rule in v.rules for name in rule.words if name in cells}:
             self._categories[name].update(getattr(cells[name], "categories", ()))
@@ -92,15 +92,15 @@ class PolicyReader(CaseReader):
     def typed(self, table: Table, first_row: int = 1) -> Cases:
         policy = self.policy
         about = [name for name in (policy.date_column, policy.outcome_column, policy.reason_column) if name]
-        if policy.date_column and policy.date_column not in table.frame:
-            raise unknown("column", policy.date_column, map(str, table.frame), f"{table.name}, for `decided_on`")
+        for name in (name for name in about if name not in table.frame):
+            where = f"{table.name}, for {policy.file.name}"
+            raise InputError(f"{unknown('column', name, map(str, table.frame), where)} For new applications, it may be empty.")
         deciding = dict.fromkeys([*about, *(name for version in policy.dated for name in version.needed)])
-        cases = typed_cases(self.model, table, first_row, names=deciding if self.scored_only else policy.profiles)
+        names = deciding if self.scored_only else policy.profiles
+        cases = typed_cases(self.model, table, names, first_row, not self.scored_only)
         versions = rows_by_version(policy, cases.cells, cases.rows)
         for version in versions if self.scored_only else (policy.today, *versions):  # Advice is by today's.
             _require_columns(version, cases, table, policy)
-        if policy.recorded and policy.outcome_column not in cases.cells and not self.scored_only:
-            raise unknown("column", policy.outcome_column, map(str, table.frame), f"{table.name}, for `recorded`")
         _refuse_unlisted_outcomes(policy, cases, table)
         return cases
 

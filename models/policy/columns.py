@@ -10,7 +10,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from ..base import limits
-from ..base.errors import InputError, ignore, quoted, unknown
+from ..base.errors import InputError, ignore, quoted
 from ..base.expressions import Criterion
 from ..base.spelling import name_key, plain_number
 from ..columns.cells import Cells
@@ -67,11 +67,9 @@ def known_names(file: PolicyFile) -> list[str]:
     return list(names.values())[::-1]
 
 
-def _about_the_decision(file: PolicyFile) -> dict[str, str]:
-    """The columns that the file names for the date, the recorded outcome and its reason, each with its key there."""
-    named = {file.decided_on: "`decided_on`"}
-    named |= {file.recorded.column: "`recorded`", file.recorded.reason: "`reason`"} if file.recorded else {}
-    return {name: key for name, key in named.items() if name}
+def _about_the_decision(file: PolicyFile) -> list[str]:
+    """The columns that the file names for the date, the recorded outcome and its reason."""
+    return list(filter(None, [file.decided_on, *((file.recorded.column, file.recorded.reason) if file.recorded else ())]))
 
 
 def _inferred(column: Column, cells: Cells, tests: list[tuple[Op, Any]] | None) -> Column:
@@ -129,11 +127,9 @@ def all_columns(
     if has_cases and (ids := id_column(columns.values(), sample)) and ids not in profiles:
         columns = {ids: Column(ids, kind="id")} | {name: c for name, c in columns.items() if name != ids}
     fixed = set()
-    for name, key in _about_the_decision(file).items():
-        if has_cases and name_key(name) not in headers and key == "`decided_on`":
-            raise unknown("column", name, headers.values(), f"{sample.name}, for {key} of {file.name}")
+    for name in _about_the_decision(file):
         name = next((known for known in (*columns, *headers.values()) if name_key(known) == name_key(name)), name)
-        kind, holds = ("date", "date") if key == "`decided_on`" else ("category", "text")
+        kind, holds = ("date", "date") if name_key(name) == name_key(file.decided_on) else ("category", "text")
         if (column := columns.get(name, Column(name))).holds != holds or name not in profiles:
             columns[name] = replace(column, kind=kind, holds=holds)
             profiles.pop(name, None)

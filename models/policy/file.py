@@ -262,6 +262,14 @@ def _recorded(given: Any, where: str) -> RecordedEntry:
     return recorded
 
 
+def refuse_under_a_policy(cutoff: float | None = None, recorded: str | None = None) -> None:
+    """Refuse the options that a policy settles itself."""
+    if cutoff is not None:
+        raise InputError("--cutoff does not go with a policy, whose versions have their own bands.")
+    if recorded is not None:
+        raise InputError("--recorded does not go with a policy. Name the column under `recorded` in its file.")
+
+
 def is_a_policy(document: Any) -> bool:
     return isinstance(document, dict) and not {"policy", "versions"}.isdisjoint(name_key(str(key)) for key in document)
 

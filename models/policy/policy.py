@@ -161,7 +161,8 @@ class Policy:
         named = file.decided_on, *((file.recorded.column, file.recorded.reason) if file.recorded else ("", ""))
         self.date_column, self.outcome_column, self.reason_column = (spelt[name_key(n)] if n else "" for n in named)
         self._refuse_barred_columns()
-        shared = self.today.model.with_columns(tuple(c for c in self.column.values()), self.profiles)
+        self.shared = shared = self.today.model.with_columns(tuple(self.column.values()), self.profiles)
+        """Today's model with the columns as the cases hold them. It serves to read cases, and not to score them."""
         self.formulas, self.inputs, self.outcome = shared.formulas, shared.inputs, shared.outcome
         self.defaults = dict.fromkeys(name for name in self.today.needed if self.column[name].kind != "computed")
         models = [version.model for version in self.dated]
