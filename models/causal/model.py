@@ -267,7 +267,3 @@ def parse_causal(text: str, name: str) -> CausalModel:
         return CausalModel(file.variables, file.outcome, file.cutoff, file.description)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-
-
-def load_causal(path: str | Path) -> CausalModel:
-    return parse_causal(read_text(path, limits.YAML_BYTES), str(path))

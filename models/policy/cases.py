@@ -92,12 +92,13 @@ class PolicyReader(CaseReader):
     def typed(self, table: Table, first_row: int = 1) -> Cases:
         policy = self.policy
         about = [name for name in (policy.date_column, policy.outcome_column, policy.reason_column) if name]
-        for name in (name for name in about if name not in table.frame):
-            where = f"{table.name}, for {policy.file.name}"
-            raise InputError(f"{unknown('column', name, map(str, table.frame), where)} For new applications, it may be empty.")
         deciding = dict.fromkeys([*about, *(name for version in policy.dated for name in version.needed)])
         names = deciding if self.scored_only else policy.profiles
         cases = typed_cases(self.model, table, names, first_row, not self.scored_only)
+        is_new = policy.date_column in cases.cells and np.isnan(cases.cells[policy.date_column]).all()
+        for name in (name for name in about if name not in table.frame and not is_new):
+            absent = unknown("column", name, map(str, table.frame), f"{table.name}, for {policy.file.name}")
+            raise InputError(f"{absent} New applications need only the column of dates, left empty.")
         versions = rows_by_version(policy, cases.cells, cases.rows)
         for version in versions if self.scored_only else (policy.today, *versions):  # Advice is by today's.
             _require_columns(version, cases, table, policy)
