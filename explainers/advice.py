@@ -76,7 +76,10 @@ def _searched(goal: Goal, scorer: Scorer, case: Case, allowed: Collection[str], 
     enforced = fired_after(goal.rules, scorer, case)
     while True:
         found = _searched_under(enforced, goal, scorer, case, allowed, most)
-        others, plans = [rule for rule in goal.rules if rule not in enforced], filter(None, (*found.plans, found.closest))
+        others, plans = (
+            [rule for rule in goal.rules if rule not in enforced],
+            filter(None, (*found.plans, found.closest)),
+        )
         if not (broken := [rule for plan in plans for rule in fired_after(others, scorer, case, plan.changes)]):
             return found
         enforced += dict.fromkeys(broken)
@@ -150,7 +153,9 @@ def _loosenings(bounds: tuple[Filter, ...]) -> Iterator[tuple[tuple[Filter, ...]
     yield from [(bounds[::-1], ())] * (len(bounds) > 1)
 
 
-def lowering(scorer: Scorer, case: Case, allowed: Collection[str], bounds: tuple[Filter, ...] = (), rules: tuple[Rule, ...] = ()) -> Advice:
+def lowering(
+    scorer: Scorer, case: Case, allowed: Collection[str], bounds: tuple[Filter, ...] = (), rules: tuple[Rule, ...] = ()
+) -> Advice:
     """Ways to a clearly lower risk, on whichever side of the cut-off that is."""
     risk, found = scorer.verdict(case).risk, Advice(scorer.verdict(case), ())
     for share in LOWER_BY if risk else ():

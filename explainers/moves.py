@@ -172,7 +172,9 @@ def after_waiting(model: RiskModel, case: Case, months: int, unscored: Sequence[
     return grown
 
 
-def allowed_waits(model: RiskModel, case: Case, is_risky: bool, allowed: set[str], unscored: Sequence[str] = ()) -> dict[int, dict[str, float]]:
+def allowed_waits(
+    model: RiskModel, case: Case, is_risky: bool, allowed: set[str], unscored: Sequence[str] = ()
+) -> dict[int, dict[str, float]]:
     """For each number of months to wait, from 0, the columns that it changes. A wait that adds nothing is left out."""
     waited: dict[int, dict[str, float]] = {0: {}}
     for months in WAITS if is_risky else ():

@@ -21,7 +21,9 @@ _STATES = 4
 """What a rule gives, as its place in `OUTCOMES`, or 3 where it gives an outcome while it is undecided."""
 
 
-def scorer_of(policy: Policy, version: Version, reference: ReferenceName | None, cases: Callable[[], Cases | None]) -> Scorer:
+def scorer_of(
+    policy: Policy, version: Version, reference: ReferenceName | None, cases: Callable[[], Cases | None]
+) -> Scorer:
     """The version's model with `approve_up_to` as its cut-off. A borderline reference is among the version's cases."""
     among = cases() if reference == "borderline" and version.approve_up_to != version.model.cutoff else None
     if among is not None:
@@ -47,7 +49,9 @@ class Rulings:
     named: list[RuleResult | str]
 
 
-def _patterns(version: Version, cells: Mapping[str, Any], count: int) -> tuple[np.ndarray, list[tuple[RuleResult, ...]]]:
+def _patterns(
+    version: Version, cells: Mapping[str, Any], count: int
+) -> tuple[np.ndarray, list[tuple[RuleResult, ...]]]:
     states, patterns = [], np.zeros(count, np.int64)
     for number, rule in enumerate(version.rules, 1):
         levels = rule.levels(truths := rule.truths(cells))
@@ -59,7 +63,10 @@ def _patterns(version: Version, cells: Mapping[str, Any], count: int) -> tuple[n
     examples = np.zeros(len(distinct), int)
     examples[patterns] = np.arange(count)
     results = [
-        [RuleResult(rule, OUTCOMES[rule.levels(np.array([np.nan]))[0] if state == 3 else state], state == 3) for state in range(_STATES)]
+        [
+            RuleResult(rule, OUTCOMES[rule.levels(np.array([np.nan]))[0] if state == 3 else state], state == 3)
+            for state in range(_STATES)
+        ]
         for rule in version.rules
     ]
     by_rule = [state[examples].tolist() for state in states]
@@ -106,7 +113,9 @@ def gathered(found: list[Rulings], count: int, part: Callable[[Rulings], Any], a
     return whole
 
 
-def _texts(found: list[Rulings], count: int, texts: Callable[[Rulings], list[str]], places: Callable[[Rulings], Any]) -> pa.Array:
+def _texts(
+    found: list[Rulings], count: int, texts: Callable[[Rulings], list[str]], places: Callable[[Rulings], Any]
+) -> pa.Array:
     """A column of texts, from each version's few distinct ones and each row's place among them, or -1."""
     every, whole = list[str](), np.empty(count, np.int32)
     for some in found:
@@ -138,7 +147,10 @@ def policy_scores(policy: Policy, found: list[Rulings], cases: Cases) -> pa.Tabl
     for rank in range(len(found[0].reasons)):
         columns[f"reason_{rank + 1}"] = _texts(found, count, names, lambda some, rank=rank: some.reasons[rank])
     if policy.outcome_column in cases.cells:
-        recorded, reasons = recorded_outcomes(policy, cases.cells[policy.outcome_column]), cases.cells.get(policy.reason_column)
+        recorded, reasons = (
+            recorded_outcomes(policy, cases.cells[policy.outcome_column]),
+            cases.cells.get(policy.reason_column),
+        )
         is_unknown = recorded == NOT_RECORDED
         is_personal = is_by_a_person(outcomes, recorded, reasons is not None and reasons.codes >= 0)
         columns["by_person"] = pa.array(is_personal, mask=is_unknown)

@@ -48,7 +48,9 @@ class Scorer:
         """Under a cut-off other than the model's, the borderline reference is computed again from `cases`."""
         if isinstance(model, PolicyFile):
             refuse_under_a_policy(cutoff=cutoff)
-            return PolicyScorer(**vars(cls.of(model.today.model, None, reference)), policy=model, chosen_reference=reference)
+            return PolicyScorer(
+                **vars(cls.of(model.today.model, None, reference)), policy=model, chosen_reference=reference
+            )
         cutoff = model.cutoff if cutoff is None else as_risk(cutoff, model.origin and model.origin.scale)
         reference = model.default_reference if reference is None else reference
         if reference not in get_args(ReferenceName):

@@ -128,7 +128,9 @@ class SearchSpace:
             yield Action({name: list(compress(values, kept))}, distances[kept], is_coupled=is_coupled)
 
     def _waiting_actions(self, allowed: Collection[str]) -> Iterator[Action]:
-        ruled = [name for rule in self.goal.rules for column in rule.columns for name in self.model.formulas.roots(column)]
+        ruled = [
+            name for rule in self.goal.rules for column in rule.columns for name in self.model.formulas.roots(column)
+        ]
         waited = allowed_waits(self.model, self.case, self._keeps_directions, set(allowed), ruled)
         if names := dict.fromkeys(name for grown in waited.values() for name in grown):
             values = {name: [grown.get(name, self.case[name]) for grown in waited.values()] for name in names}

@@ -13,7 +13,13 @@ from .policy.file import PolicyFile, is_a_policy, policy_in
 from .protocol import Model, RiskModel
 
 DEMO_FOLDER = Path(__file__).parent / "demos"
-DEMOS = {"loans": "loans.json", "cards": "cards.json", "lender": "lender.yml", "pizzeria": "pizzeria.yml", "mortgage": "mortgage.yml"}
+DEMOS = {
+    "loans": "loans.json",
+    "cards": "cards.json",
+    "lender": "lender.yml",
+    "pizzeria": "pizzeria.yml",
+    "mortgage": "mortgage.yml",
+}
 _YAML = (".yml", ".yaml")
 _NOT_OURS = (
     "is not a whyrisk model file. `whyrisk fit` writes one from a table, and `whyrisk wrap` from your own model."

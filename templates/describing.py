@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import cache
 from itertools import permutations
 from typing import Any
@@ -75,6 +76,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def ordinal(number: int) -> str:
     return f"{number}{'th' if 10 < number % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+def day(when: date | float) -> str:
+    """As in "3 July 2025". A number counts days from 1970."""
+    when = when if isinstance(when, date) else date(1970, 1, 1) + timedelta(when)
+    return f"{when.day} {when:%B %Y}"
 
 
 def quantity(column: Column, number: float, digits: int = 6) -> str:

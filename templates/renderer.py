@@ -97,7 +97,7 @@ def _on_one_line(function: Callable[..., object]) -> Callable[..., str]:
 def _functions(describer: describing.Describer, model: Model) -> dict[str, Callable[..., Any]]:
     """What templates may call, by name."""
     with_users_text = "label the fact wording reason_code together value exact amount clause risk share score"
-    general = "listing capital percent signed plain figure count ordinal voice"
+    general = "listing capital percent signed plain figure count ordinal day voice"
     return {
         **{name: _on_one_line(getattr(describer, name)) for name in with_users_text.split()},
         **{name: getattr(describing, name) for name in general.split()},
@@ -124,6 +124,7 @@ class Renderer:
         functions = _functions(self.describer, model)
         functions |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._macros = {name: _Macros(name, cache(self._module)) for name in MACRO_FILES}
+        facts = {"policy": None, "version": None} | facts
         facts |= {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff}
         self._environment.filters |= functions
         self._environment.globals |= functions | self._macros | facts | {"wrapped": self.describer.origin}  # pyright: ignore

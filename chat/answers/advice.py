@@ -6,7 +6,14 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ...explainers.advice import advice_toward, allowed_columns, furthest_by_term, furthest_passing, lowering
+from ...explainers.advice import (
+    advice_toward,
+    allowed_columns,
+    fired_after,
+    furthest_by_term,
+    furthest_passing,
+    lowering,
+)
 from ...explainers.cohorts import Filter, is_met_by, replaces
 from ...explainers.computed import require_computable
 from ...explainers.moves import is_the_amount
@@ -62,7 +69,7 @@ def _freed(context: Context, command: Recourse) -> Context:
 def _with_plans_to_try(answer: Answer, context: Context) -> Answer:
     """Keep the answer's plans in the state, so that a later message can try one."""
     plans = tuple(plan.changes for plan in answer.plans)
-    claims = {} if answer.template == "limit" else {"any": truths.truth(plans)}
+    claims = {} if answer.template in ("limit", "stretches", "no_change_needed") else {"any": truths.truth(plans)}
     return dataclasses.replace(answer, state=replace(answer.state or context.state, plans=plans), truths=claims)
 
 
@@ -74,7 +81,7 @@ def offered(advise: Advise, context: Context, command: Recourse) -> list[Answer]
     after = _freed(context, command)
     facts = {name: getattr(after.state, name) for name in ("only", "exclude", "bounds")}
     lifted = Answer("lifted", facts | {"is_any": after.state != context.state}, after.state, covers_what_ifs=True)
-    return [lifted] if after.is_risky is False else [lifted, _with_plans_to_try(advise(after, Recourse()), after)]
+    return [lifted] if after.passes else [lifted, _with_plans_to_try(advise(after, Recourse()), after)]
 
 
 def options(advise: Advise, context: Context, _: Options) -> Answer:
@@ -91,8 +98,8 @@ def options(advise: Advise, context: Context, _: Options) -> Answer:
 def _aim_and_advice(context: Context, command: Recourse) -> tuple[str, Advice]:
     """The aim (`flip`, `lower`, `meet` the bounds, or `met` already) and the plans that reach it."""
     scorer, case, bounds = context.scorer, context.case, context.state.bounds
-    allowed, to_pass = allowed_columns(scorer, context.state.only, context.state.exclude), _passing(context)
-    if context.is_risky:
+    allowed, to_pass = allowed_columns(scorer, context.state.only, context.state.exclude), passing_goal(context)
+    if not context.passes:
         found = advice_toward(to_pass, scorer, case, allowed)
         if found.plans or command.form != "lower":
             return "flip", found
@@ -102,11 +109,20 @@ def _aim_and_advice(context: Context, command: Recourse) -> tuple[str, Advice]:
         return "meet", advice_toward(to_pass, scorer, case, allowed)
     elif command.form != "lower" and command.premise != "safe":
         return "flip", advice_toward(Goal(context.resources.past_the_cutoff(False), False), scorer, case, allowed)
-    return "lower", lowering(scorer, case, allowed, bounds)
+    met = tuple(rule for rule in context.rules if rule not in fired_after(context.rules, scorer, case))
+    return "lower", lowering(scorer, case, allowed, bounds, met)
 
 
-def _passing(context: Context) -> Goal:
-    return Goal(context.resources.past_the_cutoff(True), True, context.state.bounds)
+def passing_goal(context: Context) -> Goal:
+    return Goal(context.resources.past_the_cutoff(True), True, context.state.bounds, context.rules)
+
+
+def _can_matter(context: Context, name: str) -> bool:
+    return (
+        context.version.bears_on_the_outcome(name)
+        if context.is_under_a_policy
+        else bears_on_the_risk(context.model, name)
+    )
 
 
 def advice(context: Context, command: Recourse) -> Answer:
@@ -115,10 +131,12 @@ def advice(context: Context, command: Recourse) -> Answer:
         return limit(context, node)
     context = _limited(context, Recourse(only=command.only or command.nodes))
     state, (aim, found) = context.state, _aim_and_advice(context, command)
-    bounds = () if aim == "flip" and not context.is_risky else state.bounds
+    bounds = () if aim == "flip" and context.passes else state.bounds
     facts = {
         "advice": found,
         "aim": aim,
+        "passes": context.passes,
+        "out_of_reach": (),
         "case": context.case,
         "only": state.only,
         "exclude": state.exclude,
@@ -126,13 +144,13 @@ def advice(context: Context, command: Recourse) -> Answer:
         "supposed": [change.feature for change in state.changes],
         "margin": context.resources.margin,
         "premise": command.premise,
-        "fixed": [n for n in state.only if not bears_on_the_risk(model, n) or change_limit(model, n) == "fixed"],
+        "fixed": [n for n in state.only if not _can_matter(context, n) or change_limit(model, n) == "fixed"],
         "is_unlimited": any(model.column[c.feature].change is None for plan in found.plans for c in plan.changes),
     }
     applies: dict[Caveat, object] = {
         "independent": True,
         "unlimited": facts["is_unlimited"] and not all(plan.is_offer for plan in found.plans),
-        "no_promise": aim != "flip" or context.is_risky,
+        "no_promise": aim != "flip" or not context.passes,
     }
     return Answer(
         "recourse",
@@ -154,7 +172,7 @@ def limit(context: Context, name: str) -> Answer:
         reach(Sweep(scorer, case, is_thorough=True), name),
         model.column[name],
     )
-    goal = _passing(context) if verdict.risky else Goal(context.resources.past_the_cutoff(False), False)
+    goal = passing_goal(context) if verdict.risky else Goal(context.resources.past_the_cutoff(False), False)
     plans = advice_toward(goal, scorer, case, {name}, most=1).plans
     is_amount = is_the_amount(column)
     is_highest = is_amount or found.relation == "support" or (found.relation != "attack" and bool(column.negotiable))
@@ -173,8 +191,8 @@ def limit(context: Context, name: str) -> Answer:
         and not _is_too_close(context, found.best_risk),
         "is_highest": is_highest,
         "bounds": context.state.bounds,
-        "furthest": furthest_passing(_passing(context), scorer, case, name, is_highest) if has_an_end else None,
-        "by_term": furthest_by_term(_passing(context), scorer, case, name, is_highest, context.state.exclude),
+        "furthest": furthest_passing(passing_goal(context), scorer, case, name, is_highest) if has_an_end else None,
+        "by_term": furthest_by_term(passing_goal(context), scorer, case, name, is_highest, context.state.exclude),
     }
     return Answer(
         "limit",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
 from ...explainers.population import PRINCIPAL_REASONS
 from ...explainers.scoring import Reason
@@ -19,13 +20,13 @@ from .advice import advice
 from .answer import Answer, Route
 
 
-def _principal(context: Context) -> tuple[Reason, ...]:
+def principal_factors(context: Context) -> tuple[Reason, ...]:
     if context.resources.options.ssc == "paper":
         raise Unanswerable("needs_centred")
     return principal(context.scorer, context.recorded)[:PRINCIPAL_REASONS]
 
 
-def _withheld(context: Context, what: str) -> Answer | None:
+def withheld(context: Context, what: str) -> Answer | None:
     """Why the customer must be told nothing: the values may be misread, or the model did not make the decision."""
     if found := context.off_scale(check_again=True):
         return Answer("off_scale", {"found": found, "withheld": what}, is_about_case=False)
@@ -40,7 +41,7 @@ def on_traits(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
     return [Answer("traits", {"traits": traits}, is_about_case=False)] if traits else []
 
 
-def _warnings(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
+def warnings_for(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
     """What the agent must know before the customer hears or reads anything."""
     odd = unfamiliar_values(context.scoring, context.recorded)
     on_values = [Answer("oddities", {"oddities": odd, "is_of_many": False}, is_about_case=False)] if odd else []
@@ -49,10 +50,10 @@ def _warnings(context: Context, reasons: Sequence[Reason]) -> list[Answer]:
 
 def say(context: Context, _: Say) -> Answer | list[Answer]:
     """The last what-if or advice in plain words; otherwise the reasons for the case as recorded."""
-    if withheld := _withheld(context, "say"):
-        return withheld
+    if refusal := withheld(context, "say"):
+        return refusal
     state, scorer = context.state, context.scorer
-    found = _principal(context)
+    found = principal_factors(context)
     facts = {"id": state.case, "name": context.record.name, "what_if": (), "plan": None, "factors": ()}
     if isinstance(state.last, WhatIf | Decision) and state.what_ifs:
         facts |= {"what_if": context.net_changes, "verdict": scorer.verdict(context.case)}
@@ -72,16 +73,18 @@ def say(context: Context, _: Say) -> Answer | list[Answer]:
         context=context.after(what_ifs=()),
     )
     was_just_told = context.resources.options.agent and isinstance(state.last, Why) and not state.last.nodes
-    return [*_warnings(context, () if was_just_told else words.factors), words]
+    return [*warnings_for(context, () if was_just_told else words.factors), words]
 
 
-def _gaps_of_a_typed_case(context: Context) -> list[str]:
+def gaps_of_a_typed_case(context: Context) -> list[str]:
     """The inputs that a typed case lacks. One typed as "missing" is not lacking, if training had such gaps."""
     if context.state.typed is None:
         return []
     given, profiles = {value.feature for value in context.state.typed}, context.model.profiles
     gaps = (name for name in context.model.inputs if context.recorded[name] is None)
-    return [name for name in gaps if name not in given or not profiles[name].missing]
+    ruled = (root for rule in context.rules for name in rule.columns for root in context.model.formulas.roots(name))
+    lacking = [name for name in gaps if name not in given or not profiles[name].missing]
+    return list(dict.fromkeys([*lacking, *(name for name in ruled if name not in given)]))
 
 
 def lacking_for_a_letter(context: Context) -> list[str]:
@@ -99,14 +102,19 @@ def notices_of_many(*_: object) -> Answer:
 
 
 def notice(context: Context, _: Notice) -> Answer | list[Answer]:
-    if withheld := _withheld(context, "notice"):
-        return withheld
-    found, gaps = _principal(context), _gaps_of_a_typed_case(context)
+    if refusal := withheld(context, "notice"):
+        return refusal
+    found, gaps = principal_factors(context), gaps_of_a_typed_case(context)
     if not gaps and not context.scorer.verdict(context.recorded).risky:
         return Answer("no_notice", is_about_case=False)
     if gaps or not found:
         return Answer("notice_withheld", {"gaps": gaps}, is_about_case=False)
-    facts = {
+    return [*warnings_for(context, found), *letter(context, found)]
+
+
+def letter(context: Context, found: Sequence[Reason], **facts: Any) -> list[Answer]:
+    """The notice with these factors, after any warning about the reference that chose them."""
+    facts |= {
         "id": context.state.case,
         "factors": found,
         "case": context.recorded,
@@ -116,7 +124,7 @@ def notice(context: Context, _: Notice) -> Answer | list[Answer]:
     facts["lacking"] = lacking = lacking_for_a_letter(context)
     with speaking(Voice("you", context.recorded)):
         page = context.resources.renderer.page("notice.html", **facts)
-    letter = Answer(
+    written = Answer(
         "notice",
         facts,
         context.listing(found),
@@ -130,7 +138,7 @@ def notice(context: Context, _: Notice) -> Answer | list[Answer]:
     on_posting = [Answer("unaddressed", {"lacking": lacking, "is_withheld": False}, is_about_case=False)] * bool(
         lacking
     )
-    return [*_warnings(context, found), *on_the_reference, *on_posting, letter]
+    return [*(on_the_reference if found else ()), *on_posting, written]
 
 
 def dispute(context: Context, command: Dispute) -> Answer:

@@ -47,6 +47,8 @@ class Answer:
     """Each is stated once in a conversation."""
     items_given: int = 0
     """How many items of a longer list it gave, so that "more" can go on from there."""
+    rules: Sequence[str] = ()
+    """Those of a policy that are among the reasons."""
     reasons: Sequence[Reason] = ()
     """The arguments that SSC gives, which may be concepts."""
     factors: Sequence[Reason] = ()
@@ -68,10 +70,11 @@ class Answer:
 
 
 Kind = TypeVar("Kind", bound=Command)
-Setting = Literal["breakdown", "group", "open case", "causal model", "any"]
+Setting = Literal["breakdown", "policy", "group", "open case", "causal model", "any"]
 """When a route applies. Of those that hold for a command, the first in this order is taken.
 
 `breakdown`: the command splits its cases by a column, as in "accuracy by region".
+`policy`: there is a policy, and the command is not about many cases.
 `group` or `open case`: it is about many cases, or it is not.
 `causal model`: the model is causal.
 `any`: always.

@@ -31,10 +31,11 @@ def define(context: Context, command: Define) -> list[Answer]:
 def _column(context: Context, command: Define, name: str) -> Answer:
     model, column = context.model, context.model.column[name]
     codes = [given.value for given in command.values if given.feature == name and column.code_of(given.value)]
+    described_by = context.version.file.model if context.is_under_a_policy else model
     facts = {
         "name": name,
         "code": (column.code_of(codes[0]), codes[0]) if codes else None,
-        "profile": model.scoring and model.profiles.get(name),
+        "profile": model.scoring and described_by.profiles.get(name),
         "domain": model.causal and str(model.causal.domain(name)),
     }
     return Answer("define", facts, context.focused(name), is_about_case=False)
@@ -55,10 +56,12 @@ def examples(context: Context) -> list[str]:
     """Questions worth asking next, of this model and this case."""
     state, model = context.state, context.model
     upcoming = [item for item in state.listed if state.focus is None and state.last and state.last.intent == "why"]
+    upcoming = [item for item in upcoming if not context.is_under_a_policy or item.node in context.scoring.parent]
     facts = {
         "has_case": context.has_case,
         "case_id": None if context.has_case or state.closed else context.resources.example_case,
         "side": None if not context.has_case or context.is_risky is None else "risky" if context.is_risky else "safe",
+        "ruling": context.ruling if context.is_under_a_policy and context.has_case else None,
         "last": state.last and state.last.intent,
         "next_node": upcoming[0] if upcoming else None,
         "change": _example_change(context) if context.has_case else None,

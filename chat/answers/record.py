@@ -27,7 +27,11 @@ def open_case(context: Context, command: Open) -> Answer:
     else:
         context = context.opening(command.case)
     worked_out = [name for name in context.model.formulas.parents if context.case.get(name) is not None]
-    absent = [name for name in context.model.inputs if given and name not in (*given, *worked_out)]
+    absent = [
+        name
+        for name in (context.version.needed if context.is_under_a_policy else context.model.inputs)
+        if given and name not in (*given, *worked_out)
+    ]
     facts = {"id": context.state.case, "case": context.case, "chance": context.risk, "given": given, "absent": absent}
     return Answer("open", facts | {"name": context.record.name}, context.state, names_its_case=True)
 

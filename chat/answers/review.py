@@ -213,7 +213,8 @@ def drift(context: Context, command: Drift) -> Answer:
     if context.model.causal:
         raise Unanswerable("needs_cam")
     cohort, model, table = as_recorded(context, command), context.scoring, []
-    at_hand = [name for name in model.profiles if name in cohort.population.cases.cells and name != model.outcome]
+    known = context.version.file.model.profiles if context.is_under_a_policy else model.profiles  # From training.
+    at_hand = [name for name in known if name in cohort.population.cases.cells and name != model.outcome]
     names = list(context.columns_under(command.nodes)) or [RISK, *at_hand]
     if unknown := [name for name in names if name not in (RISK, *at_hand)]:
         raise Unanswerable("no_profile", name=unknown[0])

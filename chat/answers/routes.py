@@ -18,21 +18,29 @@ from . import (
     cohort,
     factor,
     meta,
-    policy,
     reasons,
     record,
     review,
 )
 from .answer import Answer, Route, Setting
 from .joint import explained_conditions
+from .policy import rules, customer, offers, outcomes, versions
 
-_HANDLERS = accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, policy, reasons, record, review
+_HANDLERS = accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
+_UNDER_A_POLICY = rules, customer, offers, outcomes, versions
 _ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
-    (route.kind, route.setting): route for module in _HANDLERS for route in module.ROUTES
+    (route.kind, route.setting): route for module in (*_HANDLERS, *_UNDER_A_POLICY) for route in module.ROUTES
 }
 
 
 def answers_to(context: Context, command: Command) -> list[Answer]:
+    if not context.is_under_a_policy:
+        return _routed(context, command)
+    context, command = versions.settled(context, command)
+    return versions.completed(context, command, _routed(context, command))
+
+
+def _routed(context: Context, command: Command) -> list[Answer]:
     """Answer with the handler for the most particular setting that has one."""
     arguments, on_conditions = command.arguments, []
     if isinstance(command, Why) and command.form == "recorded":
@@ -44,6 +52,7 @@ def answers_to(context: Context, command: Command) -> list[Answer]:
         command = command.of(replace(arguments, nodes=nodes))
     settings: list[tuple[Setting, object]] = [
         ("breakdown", arguments.by),
+        ("policy", context.is_under_a_policy and arguments.group is None),
         ("open case" if arguments.group is None else "group", True),
         ("causal model", context.model.causal),
         ("any", True),

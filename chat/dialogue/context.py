@@ -11,12 +11,17 @@ from msgspec.structs import replace
 
 from ...explainers.causal_arguments import Situation
 from ...explainers.causal_summaries import situation_after
+from ...explainers.rule_standing import Standing
 from ...explainers.scoring import Reason, Scorer, Verdict
 from ...explainers.what_if import Change, apply_changes, completed
 from ...models.cases.scales import OffScale, off_scale
 from ...models.cases.typed import CaseRecord, Cases
 from ...models.columns.column import Value
-from ...models.protocol import ArgumentTree, RiskModel
+from ...models.policy.policy import Policy, Ruling, Version
+from ...models.policy.recorded import Decided, decided
+from ...models.policy.rules import Rule
+from ...templates.describing import Describer
+from ...models.protocol import ArgumentTree, Model, RiskModel
 from ..commands.base import History
 from .refusals import Unanswerable
 from .resources import Resources
@@ -38,11 +43,70 @@ class Disagreement:
 
 
 class Context:
-    def __init__(self, resources: Resources, state: State) -> None:
-        self.resources, self.state = resources, state
-        self.model, self.describer = resources.model, resources.renderer.describer
+    """Under a policy, the model, the cut-off and the templates are those of one version: see `version`."""
+
+    def __init__(self, resources: Resources, state: State, version: Version | None = None) -> None:
+        self._shared, self.state, self._fixed_version = resources, state, version
+        self.is_under_a_policy = resources.policy is not None
         self._ids_like: dict[str, list[str]] = {}
         self._ids_numbered: dict[str, list[str]] = {}
+
+    @cached_property
+    def resources(self) -> Resources:
+        return self._shared.under(self.version) if self.is_under_a_policy else self._shared
+
+    @property
+    def model(self) -> Model:
+        return self.resources.model
+
+    @property
+    def describer(self) -> Describer:
+        return self.resources.renderer.describer
+
+    @property
+    def policy(self) -> Policy:
+        assert self._shared.policy
+        return self._shared.policy
+
+    @cached_property
+    def version(self) -> Version:
+        """The one that decided the open case. Under a what-if, or with no case, it is today's. `under` overrules both."""
+        if self._fixed_version:
+            return self._fixed_version
+        deciding = self.policy.version_of(self.record.values, self.state.case) if self.has_case else None
+        return deciding if deciding and not self.state.what_ifs else self.policy.today
+
+    def under(self, version: Version | None) -> "Context":
+        """The same moment under this version, which later contexts keep. None lets each choose its own again."""
+        other = Context(self._shared, self.state, version)
+        vars(other).update({name: found for name, found in vars(self).items() if name == "record"})
+        return other
+
+    def as_decided(self) -> "Context":
+        """The open case as it is on record, under the version that decided it."""
+        return self.after(what_ifs=()).under(None)
+
+    @cached_property
+    def ruling(self) -> Ruling:
+        return self.version.ruling(self.case)
+
+    @cached_property
+    def decided(self) -> Decided:
+        """The ruling beside the recorded outcome. It means something only in a context that is `as_decided`."""
+        return decided(self.policy, self.ruling, self.recorded)
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        return [Standing(self.version, self.case, result) for result in self.ruling.results]
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.version.rules if self.is_under_a_policy else ()
+
+    @property
+    def passes(self) -> bool:
+        """Whether the open case is low risk and, under a policy, meets every rule too."""
+        return self.ruling.outcome == "approved" if self.is_under_a_policy else self.is_risky is False
 
     @cached_property
     def history(self) -> History:
@@ -55,12 +119,12 @@ class Context:
             state.focus,
             has_table=resources.source is not None,
             is_on_calls=self.has_case or bool(resources.options.agent or state.closed),
-            passes=self.has_case and self.is_risky is False,
+            passes=self.has_case and self.passes,
         )
 
     def after(self, **changes: Any) -> "Context":
         """The context with these fields of the state replaced."""
-        after = Context(self.resources, replace(self.state, **changes))
+        after = Context(self._shared, replace(self.state, **changes), self._fixed_version)
         if "record" in vars(self) and changes.keys().isdisjoint(("case", "typed", "as_opened")):
             after.record = self.record
         return after
@@ -110,10 +174,10 @@ class Context:
             caveats=state.caveats,
             closed=state.closed,
         )
-        return Context(self.resources, opened)
+        return Context(self._shared, opened, self._fixed_version)
 
     def _fetched(self, case_id: str) -> Cases:
-        if (source := self.resources.source) is None:
+        if (source := self._shared.source) is None:
             raise Unanswerable("no_cases")
         if (found := source.having_id(case_id)).rows > 1:
             raise Unanswerable("repeated_case", id=case_id, rows=found.rows)
@@ -167,16 +231,17 @@ class Context:
     def record(self) -> CaseRecord:
         if self.state.typed is not None:
             given = {value.feature: value.value for value in self.state.typed}
-            return CaseRecord(completed(self.model, {**self.model.defaults, **given}, given))
-        if self.state.case is None or self.resources.source is None:
-            has_table = self.resources.source is not None
-            example = None if self.state.closed or self.resources.options.agent else self.resources.example_case
+            model = self._shared.policy or self._shared.model
+            return CaseRecord(completed(model, {**model.defaults, **given}, given))
+        if self.state.case is None or self._shared.source is None:
+            has_table = self._shared.source is not None
+            example = None if self.state.closed or self._shared.options.agent else self._shared.example_case
             raise Unanswerable("no_case", example=example, has_table=has_table)
         return self.state.as_opened or self._fetched(self.state.case).record(0)
 
-    @property
+    @cached_property
     def recorded(self) -> dict[str, Value]:
-        return self.record.values
+        return self.version.case(self.record.values) if self.is_under_a_policy else self.record.values
 
     @cached_property
     def situation(self) -> Situation:
@@ -221,7 +286,11 @@ class Context:
         source, cells = self.resources.source, {name: [value] for name, value in self.recorded.items()}
         found = off_scale(self.scoring, cells)
         found |= source.off_scale(check_again) if source and self.state.typed is None else {}
-        return [column for name, column in found.items() if name not in self.resources.accepted]
+        return [
+            column
+            for name, column in found.items()
+            if name in self.model.inputs and name not in self.resources.accepted
+        ]
 
     @cached_property
     def disagreement(self) -> Disagreement | None:

@@ -1,7 +1,8 @@
 """What stays the same through a conversation, and is shared between conversations."""
 
+import copy
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
@@ -12,6 +13,7 @@ import pandas as pd
 from ...explainers.advice import check_margin, past_the_cutoff
 from ...explainers.causal_summaries import CausalPopulation
 from ...explainers.cohorts import alternatives
+from ...explainers.policy_scores import gathered, rulings, scorer_of
 from ...explainers.population import Population
 from ...explainers.scoring import Scorer
 from ...explainers.ssc import Form
@@ -24,6 +26,10 @@ from ...models.cases.typed import CaseReader, Cases
 from ...models.causal.case_reader import CausalCaseReader
 from ...models.letterhead import read_letterhead
 from ...models.loading import demo_cases, load
+from ...models.policy.cases import PolicyReader, opened
+from ...models.policy.file import OUTCOMES, PolicyFile, refuse_under_a_policy
+from ...models.policy.policy import Policy, Version
+from ...models.policy.recorded import NOT_RECORDED, recorded_outcomes
 from ...models.protocol import Model, ReferenceName
 from ...models.tables.reader import ReadOptions, is_a_database, tables_in
 from ...templates.renderer import Renderer
@@ -48,9 +54,9 @@ class Options:
     accept: str | Iterable[str] = ()
 
 
-def _model_from(given: Any, options: Options, notify: Notify) -> Model:
-    if isinstance(given, str | Path):
-        return load(given)
+def _model_from(given: Any, options: Options, notify: Notify) -> Model | PolicyFile:
+    if isinstance(given, str | Path | PolicyFile):
+        return given if isinstance(given, PolicyFile) else load(given)
     for loaded in (given, getattr(given, "model_", None)):
         if isinstance(loaded, Model):
             return loaded
@@ -69,12 +75,12 @@ def _source_of(given: Any, model: Model, reading: ReadOptions, reader: Reader, n
         from ...models.tables.database import Query
 
         return LiveCases(Query(given, reading.query, list(model.column)), model.column.values(), reading, reader)
-    if isinstance(given, pd.DataFrame) and given.empty:
-        raise InputError("the table of cases has no rows.")
     return InMemory(reader.whole(tables_in(given, model.column, reading, notify)))
 
 
 class Resources:
+    """Under a policy, `under` gives those of each version: its own model, cut-off and templates, on the same cases."""
+
     def __init__(self, model: Any, options: Options, notify: Notify = ignore) -> None:
         for name, given, kind in (
             ("ssc", options.ssc, Form),
@@ -88,34 +94,79 @@ class Resources:
             raise InputError("--ssc paper is refused for agents, as its reasons can mislead. Use --ssc centred.")
         self.options = options
         self.name = str(model) if isinstance(model, str | Path) else "model"
-        self.model = loaded = _model_from(model, options, notify)
-        if options.ssc == "paper" and loaded.scoring and not loaded.argument_tree:
-            raise InputError("--ssc paper needs a CAM's weights, which a wrapped model lacks. Use --ssc centred.")
-        source = demo_cases(model) if options.cases is None else options.cases
-        self.recorded = None if options.recorded is None else Recorded(options.recorded)
-        if self.recorded and (source is None or not loaded.scoring):
-            raise InputError("--recorded needs --cases, and a model from `whyrisk fit` or `whyrisk wrap`.")
+        loaded, source = (
+            _model_from(model, options, notify),
+            demo_cases(model) if options.cases is None else options.cases,
+        )
         if options.reading.query is not None and not is_a_database(source):
             raise InputError("--query needs a database's URL in place of the table of cases.")
+        if isinstance(source, pd.DataFrame) and source.empty:
+            raise InputError("the table of cases has no rows.")
         self.letterhead = None if options.letterhead is None else read_letterhead(options.letterhead)
-        self.accepted = accepted_columns(loaded, options.accept)
+        self.recorded = None if options.recorded is None else Recorded(options.recorded)
+        self.policy: Policy | None = None
+        self.version: Version | None = None
+        self._of_versions: dict[Version, Resources] = {}
+        self._population: tuple[Cases, Population | CausalPopulation] | None = None
+        if isinstance(loaded, PolicyFile):
+            self._open_policy(loaded, source, notify)
+        else:
+            self._open_model(loaded, source, notify)
+        self.opening = self._opening(is_demo=demo_cases(model) is not None)
+        for resources in self._of_versions.values():
+            resources.opening = self.opening
+
+    def _open_model(self, model: Model, source: Any, notify: Notify) -> None:
+        options, self.model = self.options, model
+        if self.recorded and (source is None or not model.scoring):
+            raise InputError("--recorded needs --cases, and a model from `whyrisk fit` or `whyrisk wrap`.")
+        self.accepted = accepted_columns(model.inputs, options.accept)
         self.source = (
-            None if source is None else _source_of(source, loaded, options.reading, self._reader(notify), notify)
+            None if source is None else _source_of(source, model, options.reading, self._reader(notify), notify)
         )
-        self._population: Population | CausalPopulation | None = None
         needs_cases = self.source and options.reference == "borderline" and options.cutoff is not None
         cases = self.source.whole() if self.source and needs_cases else None
-        self.scorer = Scorer.of(loaded.scoring, options.cutoff, options.reference, cases) if loaded.scoring else None
-        self.reference: ReferenceName = self.scorer.reference_name if self.scorer else options.reference or "typical"
-        self.cutoff = self.scorer.cutoff if self.scorer else loaded.cutoff if options.cutoff is None else options.cutoff
-        if loaded.causal:
-            loaded.causal.check_cutoff(self.cutoff)
+        self._decide_by(Scorer.of(model.scoring, options.cutoff, options.reference, cases) if model.scoring else None)
+
+    def _open_policy(self, file: PolicyFile, source: Any, notify: Notify) -> None:
+        refuse_under_a_policy(self.options.cutoff, self.options.recorded)
+        policy, read = opened(file, source, self.options.reading, notify)
+        self.model = self.policy = policy
+        self.accepted = accepted_columns(policy.scored, self.options.accept)
+        self.source = cases = read(PolicyReader.of(policy, notify, self.accepted))
+        _ = self.nodes, self.values  # The names and values of all versions, which each then shares.
+        for version in policy.dated:
+            self._of_versions[version] = resources = copy.copy(self)
+            resources.model, resources.version = version.model, version
+            resources._decide_by(scorer_of(policy, version, self.options.reference, lambda: cases and cases.whole()))
+        vars(self).update(vars(self.under(policy.today)), model=policy)
+
+    def _decide_by(self, scorer: Scorer | None) -> None:
+        """Settle the cut-off, the reference and the margin, and with them the templates."""
+        model, options, self.scorer = self.model, self.options, scorer
+        if options.ssc == "paper" and model.scoring and not model.argument_tree:
+            raise InputError("--ssc paper needs a CAM's weights, which a wrapped model lacks. Use --ssc centred.")
+        self.reference: ReferenceName = scorer.reference_name if scorer else options.reference or "typical"
+        self.cutoff = scorer.cutoff if scorer else model.cutoff if options.cutoff is None else options.cutoff
+        if model.causal:
+            model.causal.check_cutoff(self.cutoff)
         self.margin = options.margin or 0.0
-        if loaded.scoring and self.cutoff and options.margin is None:
-            self.margin = loaded.scoring.margin * self.cutoff / loaded.scoring.cutoff
+        if model.scoring and self.cutoff and options.margin is None:
+            self.margin = model.scoring.margin * self.cutoff / model.scoring.cutoff
         check_margin(self.margin, self.cutoff or 1)
-        self.renderer = Renderer(loaded, self.cutoff, options.templates, **self.template_facts())
-        self.opening = self._opening(is_demo=demo_cases(model) is not None)
+        self.renderer = Renderer(model, self.cutoff, options.templates, **self.template_facts())
+
+    def under(self, version: Version) -> "Resources":
+        return self._of_versions[version]
+
+    def outcomes_of(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+        """Each case's outcome by the policy, and as recorded. Both are places in `OUTCOMES`, or -1 for none."""
+        policy = self.policy
+        assert policy
+        found = rulings(policy, lambda version: Scorer.of(version.model, version.approve_up_to), cases, 0)
+        stored = cases.cells.get(policy.outcome_column)
+        recorded = np.full(cases.rows, NOT_RECORDED) if stored is None else recorded_outcomes(policy, stored)
+        return gathered(found, cases.rows, lambda some: some.outcomes), recorded
 
     def _reader(self, notify: Notify) -> Reader:
         if self.model.causal:
@@ -139,16 +190,16 @@ class Resources:
     def population(self) -> Population | CausalPopulation | None:
         if self.source is None:
             return None
-        cases, population = self.source.whole(), self._population
-        if population is None or population.cases is not cases:
-            self._population = population = self.population_of(cases)
-        return population
+        cases, known = self.source.whole(), self._population
+        if known is None or known[0] is not cases:
+            self._population = known = cases, self.population_of(cases)
+        return known[1]
 
     def population_of(self, cases: Cases) -> Population | CausalPopulation:
         if self.model.causal:
             return CausalPopulation(self.model.causal, cases, self.cutoff)
         assert self.scorer
-        return Population(self.scorer, cases)
+        return Population(self.scorer, replace(cases, cells=self.version.cells(cases.cells)) if self.version else cases)
 
     @cached_property
     def example_case(self) -> str | None:
@@ -156,6 +207,12 @@ class Resources:
         if self.source is None or self.source.is_live:
             return None
         first = self.source.first(2_000)
+        if self.policy:
+            outcomes, recorded = self.outcomes_of(first)
+            is_explained = (outcomes == (declined := OUTCOMES.index("declined"))) & np.isin(
+                recorded, (NOT_RECORDED, declined)
+            )
+            return first.id_at(int(np.argmax(1 * (outcomes >= 0) + is_explained)))
         if self.scorer is None:
             return first.id_at(0)
         model = self.scorer.model
@@ -174,6 +231,7 @@ class Resources:
         """The facts that every template sees. A `{% needs %}` tag may be conditional on any of them."""
         model = self.model
         inputs = [model.column[name] for name in model.inputs]
+        deciding = self.version.needed if self.version else model.inputs
         facts = {
             "agent": self.options.agent,
             "form": self.options.ssc,
@@ -189,7 +247,9 @@ class Resources:
             "joined": {clause.column for condition in model.conditions.values() for clause in condition},
             "formulas": model.formulas.parents,
             "search_limit": limits.JOINT_EVALUATIONS,
-            "waiting": [name for name in model.inputs if model.column[name].change == "wait"],
+            "waiting": [name for name in deciding if model.column[name].change == "wait"],
+            "policy": self.policy,
+            "version": self.version,
         }
         if (scoring := model.scoring) is None:
             return facts | {"outcome": model.outcome, "risky_outcome": None, "training": None}

@@ -220,7 +220,10 @@ class _ThreeValued(_Evaluator):
             case ast.BoolOp(op=ast.And()):
                 return reduce(lambda a, b: np.where(b == 0, 0, self._chosen(a, b, a)), map(self.value, node.values))
             case ast.BoolOp():
-                return reduce(lambda a, b: np.where(np.isnan(a) & (b != 0), b, self._chosen(a, a, b)), map(self.value, node.values))
+                return reduce(
+                    lambda a, b: np.where(np.isnan(a) & (b != 0), b, self._chosen(a, a, b)),
+                    map(self.value, node.values),
+                )
             case ast.IfExp():
                 body, orelse = self.value(node.body), self.value(node.orelse)
                 return np.where(body == orelse, body, self._chosen(self.value(node.test), body, orelse))

@@ -3,7 +3,7 @@
 A column whose categories are coded differently, or that has lost its values, is misread in the same way.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -139,12 +139,12 @@ def off_scale(model: RiskModel, cells: Mapping[str, Any], is_part: bool = False)
     }
 
 
-def accepted_columns(model: Model, given: str | Iterable[str]) -> frozenset[str]:
+def accepted_columns(inputs: Collection[str], given: str | Iterable[str]) -> frozenset[str]:
     """The inputs that `--accept` names, spelt as the model has them."""
-    names = {name_key(name): name for name in model.inputs}
+    names = {name_key(name): name for name in inputs}
     given = list(given) if not isinstance(given, str) else [given] if name_key(given) in names else given.split(",")
     if strange := [name for name in given if name_key(name) not in names]:
-        raise unknown("scored column", strange[0], model.inputs, "--accept")
+        raise unknown("scored column", strange[0], inputs, "--accept")
     return frozenset(names[name_key(name)] for name in given)
 
 

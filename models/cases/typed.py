@@ -162,7 +162,9 @@ def typed_cases(
     cells = {}
     for name in filter(table.frame.__contains__, names):
         column, profile, source = model.column[name], model.profiles[name], Cells(table, name)
-        cells[name] = source.numbers(column, profile) if column.is_numeric else source.categories(column, [*profile.counts])
+        cells[name] = (
+            source.numbers(column, profile) if column.is_numeric else source.categories(column, [*profile.counts])
+        )
     for name in filter(names.__contains__, model.formulas.parents):
         if name not in cells and all(parent in cells for parent in model.formulas.parents[name]):
             cells[name] = model.formulas.computed(name, cells)

@@ -69,7 +69,9 @@ def known_names(file: PolicyFile) -> list[str]:
 
 def _about_the_decision(file: PolicyFile) -> list[str]:
     """The columns that the file names for the date, the recorded outcome and its reason."""
-    return list(filter(None, [file.decided_on, *((file.recorded.column, file.recorded.reason) if file.recorded else ())]))
+    return list(
+        filter(None, [file.decided_on, *((file.recorded.column, file.recorded.reason) if file.recorded else ())])
+    )
 
 
 def _inferred(column: Column, cells: Cells, tests: list[tuple[Op, Any]] | None) -> Column:

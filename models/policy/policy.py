@@ -37,6 +37,10 @@ class RuleResult:
         """It refers the case only because it could not be worked out, so its text may be untrue of the case."""
         return self.is_undecided and self.rule.entry.if_missing == "refer"
 
+    @property
+    def code(self) -> str:
+        return "" if self.is_unchecked else self.rule.code
+
 
 @dataclass(frozen=True)
 class Ruling:
@@ -101,7 +105,9 @@ class Version:
             source = Cells(table_of(pd.DataFrame({name: pd.array(stored, dtype="str")})), name)
             column, known = self.model.column[name], list(self.model.profiles[name].counts)
             with located(f"version {quoted(self.name)} cannot read the cases"):
-                retyped[name] = (source.numbers(column) if column.is_numeric else source.categories(column, known))[positions]
+                retyped[name] = (source.numbers(column) if column.is_numeric else source.categories(column, known))[
+                    positions
+                ]
         return retyped
 
     def case(self, values: Case) -> dict[str, Value]:
@@ -115,7 +121,9 @@ class Version:
         names = list(self._deciding)
         for name in names:
             is_computed = name not in self.model.inputs and name in self.model.formulas
-            names += [parent for parent in self.model.formulas.parents[name] if parent not in names] if is_computed else []
+            names += (
+                [parent for parent in self.model.formulas.parents[name] if parent not in names] if is_computed else []
+            )
         return tuple(names)
 
     def rules_on(self, name: str) -> tuple[Rule, ...]:
@@ -166,16 +174,23 @@ class Policy:
         self.formulas, self.inputs, self.outcome = shared.formulas, shared.inputs, shared.outcome
         self.defaults = dict.fromkeys(name for name in self.today.needed if self.column[name].kind != "computed")
         models = [version.model for version in self.dated]
+        self.scored = tuple(dict.fromkeys(name for model in models for name in model.inputs))
         self.conditions = {name: condition for model in models for name, condition in model.conditions.items()}
         self.rules = {rule.name: rule for version in (*self.dated, self.today) for rule in version.rules}
         concepts = {name: concept for model in models for name, concept in model.concepts.items()}
         self.concepts: dict[str, Any] = {n: c for n, c in (self.rules | concepts).items() if n not in self.column}
         """With the rules, since a question names those as it does concepts."""
         self.scoring: RiskModel = self.today.model
-        self.argument_tree, self.cutoff, self.hash = self.scoring.argument_tree, self.today.approve_up_to, file.today.hash
+        self.argument_tree, self.cutoff, self.hash = (
+            self.scoring.argument_tree,
+            self.today.approve_up_to,
+            file.today.hash,
+        )
 
     def _refuse_barred_columns(self) -> None:
-        barred = {name: f"a case's {column.kind}" for name, column in self.column.items() if column.kind in WITHOUT_VALUES}
+        barred = {
+            name: f"a case's {column.kind}" for name, column in self.column.items() if column.kind in WITHOUT_VALUES
+        }
         barred |= {version.model.outcome: "the outcome that a model predicts" for version in self.versions}
         barred |= {self.outcome_column: "the recorded outcome", self.reason_column: "the recorded outcome's reason"}
         for version in self.versions:
@@ -187,6 +202,7 @@ class Policy:
 
     @property
     def today(self) -> Version:
+        """It changes at midnight, so that a desk that keeps running takes up a version when its day comes."""
         return next(version for version in reversed(self.dated) if version.starts and version.starts <= date.today())
 
     def positions(self, days: np.ndarray) -> np.ndarray:

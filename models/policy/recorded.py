@@ -50,7 +50,9 @@ class Decided:
 
 def decided(policy: Policy, ruling: Ruling, case: Case) -> Decided:
     day: Any = case.get(policy.date_column)
-    stored, reason = (None if case.get(n) is None else str(case[n]) for n in (policy.outcome_column, policy.reason_column))
+    stored, reason = (
+        None if case.get(n) is None else str(case[n]) for n in (policy.outcome_column, policy.reason_column)
+    )
     if policy.recorded is None or stored is None:
         return Decided(ruling, day)
     place, given = policy.recorded.place_of(stored), OUTCOMES.index(ruling.outcome)

@@ -87,6 +87,11 @@ class Term:
     column: str | None
     """The column, if the term is nothing else."""
 
+    @property
+    def constant(self) -> float | None:
+        """Its value, if it uses no column."""
+        return None if self.columns or self.formula.names else float(self.formula.of_cases({})[0])
+
 
 @dataclass(frozen=True)
 class Comparison:
