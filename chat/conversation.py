@@ -165,7 +165,11 @@ def at_a_desk(conversation: Conversation) -> Conversation:
     """An agent starts with no case open, unless one was named."""
     resources = conversation._resources
     is_bare = resources.options.agent and resources.options.case is None and resources.source
-    return _starting_from(conversation, State(VERSION)) if is_bare else conversation
+    return without_a_case(conversation) if is_bare else conversation
+
+
+def without_a_case(conversation: Conversation) -> Conversation:
+    return _starting_from(conversation, State(VERSION))
 
 
 def warm_up(conversation: Conversation) -> None:

@@ -99,7 +99,7 @@ def rulings(policy: Policy, scorer: Callable[[Version], Scorer], cases: Cases, r
     """Those of each version that decides any of the cases. A case from before the first version is in none."""
     found = []
     for version, rows in rows_by_version(policy, cases.cells, cases.rows).items():
-        taken = {name: cases.cells[name] for name in (*version.model.inputs, *version.ruled)}
+        taken = {name: cases.cells[name] for name in version.needed if name in cases.cells}
         taken = taken if len(rows) == cases.rows else {name: cells[rows] for name, cells in taken.items()}
         found.append(_rulings(version, scorer(version), rows, version.cells(taken), reasons))
     return found

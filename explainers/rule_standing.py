@@ -50,7 +50,7 @@ class Standing:
 
     def _lacking(self, name: str) -> Sequence[str]:
         """A computed column lacks its value because one that it follows from does."""
-        roots = [root for root in self.version.model.formulas.roots(name) if self.case.get(root) is None]
+        roots = [root for root in self.version.model.formulas.roots(name) if self.case.get(root, 0) is None]
         return roots if roots and self.case.get(name) is None else [name]
 
     @property

@@ -9,18 +9,17 @@ from ..explainers.population import Population
 from ..explainers.scoring import Scorer
 from ..models.cases.typed import Cases
 from ..models.learning.auc import curves
-from ..models.protocol import RiskModel
 from . import plots
 from .grids import blocks
 from .page import drawn
 from .renderer import Renderer
 
 
-def report_page(model: RiskModel, cases: Cases | None, name: str, answers: Sequence[tuple[str, str, Any]]) -> str:
+def report_page(scorer: Scorer, cases: Cases | None, name: str, answers: Sequence[tuple[str, str, Any]]) -> str:
     """`answers` hold the intent, the text and the pictures of an analyst's questions."""
-    renderer = Renderer(model, model.cutoff)
+    model, renderer = scorer.model, Renderer(scorer.model, scorer.cutoff)
     measured, source = model.training.validation, "validation"
-    if cases and (population := Population(Scorer.of(model), cases)).outcomes is not None:
+    if cases and (population := Population(scorer, cases)).outcomes is not None:
         labelled = ~np.isnan(population.outcomes)
         if len(set(population.outcomes[labelled])) == 2:
             measured = curves(population.outcomes[labelled] == 1, population.logits[labelled])

@@ -24,7 +24,7 @@ from . import (
 )
 from .answer import Answer, Route, Setting
 from .joint import explained_conditions
-from .policy import rules, customer, offers, outcomes, versions
+from .policy import customer, offers, outcomes, rules, versions
 
 _HANDLERS = accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
 _UNDER_A_POLICY = rules, customer, offers, outcomes, versions

@@ -20,8 +20,8 @@ from ...models.columns.column import Value
 from ...models.policy.policy import Policy, Ruling, Version
 from ...models.policy.recorded import Decided, decided
 from ...models.policy.rules import Rule
-from ...templates.describing import Describer
 from ...models.protocol import ArgumentTree, Model, RiskModel
+from ...templates.describing import Describer
 from ..commands.base import History
 from .refusals import Unanswerable
 from .resources import Resources

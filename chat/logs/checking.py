@@ -13,8 +13,11 @@ from ...explainers.scoring import Scorer
 from ...explainers.ssc import Form, why
 from ...explainers.what_if import Change, apply_changes
 from ...models.base.documents import convert, parse_json
-from ...models.base.errors import InputError
+from ...models.base.errors import InputError, quoted
+from ...models.columns.column import Column
 from ...models.columns.domains import are_close
+from ...models.policy.file import PolicyFile, VersionFile
+from ...models.policy.policy import Version
 from ...models.protocol import Causal, Model, ReferenceName, RiskModel
 from .writing import FIRST_LINK, link, rows_of
 
@@ -33,6 +36,20 @@ class _Claim(msgspec.Struct):
     values: dict[str, float | str | None]
     reasons: dict[str, float]
     factors: dict[str, float]
+    version: str = ""
+    reference: ReferenceName | dict[str, float] = "average"
+    """Under a policy, the hash of the version that gave them, and its reference."""
+
+
+class _RuledBy(msgspec.Struct):
+    """What a policy's version made of a case, as `logged_ruling` writes it."""
+
+    hash: str
+    version: str
+    outcome: str
+    rules: list[str]
+    columns: list[Column]
+    supposed: dict[str, float | str | None] | None
 
 
 class _Evaluation(msgspec.Struct):
@@ -44,6 +61,7 @@ class _Evaluation(msgspec.Struct):
     risk: float | None
     risky: bool | None
     values: dict[str, float | str] | None = None
+    policy: _RuledBy | None = None
 
 
 class LoggedPart(msgspec.Struct):
@@ -75,6 +93,8 @@ class Entry(_Evaluation, kw_only=True):
     """Release 0.1 logged none."""
     parts: list[LoggedPart] = []
     """Releases 0.1 and 0.2 logged none."""
+    outcome: str | None = None
+    rules: list[str] | None = None
 
     @property
     def evaluations(self) -> list[_Evaluation]:
@@ -120,30 +140,67 @@ def _disagreement(entry: Entry, model: RiskModel) -> str | None:
             return "its decision"
     if entry.parts and any(claim.values not in cases for claim in entry.claims):
         return "its reasons from its cases' values"
+    return None if all(_holds(claim, scorer, entry.options.ssc) for claim in entry.claims) else "its reasons"
+
+
+def _holds(claim: _Claim, scorer: Scorer, form: Form) -> bool:
+    shares = scorer.model.shares_of(claim.values, scorer.reference)
+    found = [why(scorer, claim.values, scorer.model.parent[node], form) for node in list(claim.reasons)[:1]]
+    reasons = {reason.node: reason.contribution for one in found for reason in (*one.reasons, *one.left_out)}
+    pairs = (claim.reasons, reasons), (claim.factors, shares)
+    return all(_close(size, computed.get(node)) for given, computed in pairs for node, size in given.items())
+
+
+def _policy_disagreement(entry: Entry, versions: dict[str, VersionFile]) -> str | None:
+    """The same for a turn under a policy. Each case's own version decides, whichever have been added since."""
+    cases = []
+    for logged in entry.evaluations:
+        if (ruled := logged.policy) is None or ruled.hash not in versions:
+            return f"what version {quoted(ruled and ruled.version)} gave then, as that version has been changed"
+        file = versions[ruled.hash]
+        version = Version(file, file.model.column | {column.name: column for column in ruled.columns}, {}, "the log")
+        cases.append(case := (ruled.supposed if logged.what_ifs else logged.inputs) or {})
+        ruling = version.ruling(case)
+        given = ruling.band != "approved", ruling.outcome, {result.rule.name for result in ruling.fired}
+        if not _close(ruling.risk, logged.risk) or given != (logged.risky, ruled.outcome, set(ruled.rules)):
+            return "its decision"
+    if entry.policy and (entry.outcome, entry.rules) != (entry.policy.outcome, entry.policy.rules):
+        return "its decision"
+    if any(claim.values not in cases for claim in entry.claims):
+        return "its reasons from its cases' values"
     for claim in entry.claims:
-        shares = model.shares_of(claim.values, reference)
-        found = [why(scorer, claim.values, model.parent[node], entry.options.ssc) for node in list(claim.reasons)[:1]]
-        reasons = {reason.node: reason.contribution for one in found for reason in (*one.reasons, *one.left_out)}
-        for given, computed in ((claim.reasons, reasons), (claim.factors, shares)):
-            if not all(_close(size, computed.get(node)) for node, size in given.items()):
-                return "its reasons"
+        model, reference = (file := versions[claim.version]).model, claim.reference
+        reference = model.references[reference] if isinstance(reference, str) else reference
+        if not _holds(claim, Scorer(model, file.approve_up_to, entry.options.reference, reference), entry.options.ssc):
+            return "its reasons"
     return None
 
 
-def _fault_in(entry: Entry, model: Model) -> str | None:
+def _answered_by(entry: Entry, model: Model | PolicyFile) -> Model | PolicyFile | None:
+    """The given model or policy, if it answered the turn, or else the policy's model that answered it alone."""
+    if not isinstance(model, PolicyFile):
+        return model if model.hash == entry.model else None
+    known = {key for version in model.versions for key in (version.hash, version.name)}
+    if any(logged.policy and {logged.policy.hash, logged.policy.version} & known for logged in entry.evaluations):
+        return model
+    return next((version.model for version in model.versions if version.model.hash == entry.model), None)
+
+
+def _fault_in(entry: Entry, model: Model | PolicyFile) -> str | None:
     for part in entry.parts:
         used = [(logged.case, bool(logged.what_ifs)) for logged in part.evaluations] or [(None, False)]
         if used[0] != (part.case, part.hypothetical):
             return "a part from the case that it is labelled with"
+    if isinstance(model, PolicyFile):
+        return _policy_disagreement(entry, {version.hash: version for version in model.versions})
     if model.causal:
         is_same = all(_causal_model_gives(logged, model.causal, entry.options.cutoff) for logged in entry.evaluations)
         return None if is_same else "its decision"
     return _disagreement(entry, model.scoring) if model.scoring else None
 
 
-def verify(path: str | Path, model: Model | None = None) -> Verification:
+def verify(path: str | Path, model: Model | PolicyFile | None = None) -> Verification:
     found, expected = Verification(), 1
-    model_hash = model and model.hash
     for number, record, stored_hash in rows_of(path):
         fault = None
         if number != expected:
@@ -151,10 +208,11 @@ def verify(path: str | Path, model: Model | None = None) -> Verification:
         elif link(found.last_hash, number, record) != stored_hash:
             fault = f"Turn {number} does not match its hash: it was edited or moved."
         elif model and (entry := entry_of(number, record)).evaluations:
-            found.of_other_models += entry.model != model_hash
-            found.recomputed += entry.model == model_hash
+            answering = _answered_by(entry, model)
+            found.of_other_models += answering is None
+            found.recomputed += answering is not None
             try:
-                differing = _fault_in(entry, model) if entry.model == model_hash else None
+                differing = _fault_in(entry, answering) if answering else None
             except (InputError, LookupError, TypeError):
                 differing = "the values that it holds"
             fault = differing and f"Turn {number}: the model does not give {differing}."

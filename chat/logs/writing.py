@@ -16,6 +16,7 @@ import msgspec
 from ...models.base.documents import check_version
 from ...models.base.errors import InputError
 from ...models.base.files import existing
+from ..replying.subjects import logged_ruling
 
 if TYPE_CHECKING:
     from ..answers.answer import Answer
@@ -38,6 +39,18 @@ def _check_format(database: sqlite3.Connection, path: Path) -> None:
     if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
         raise InputError(f"{path} is not a whyrisk log.")
     check_version(database.execute("PRAGMA user_version").fetchone()[0], VERSION, str(path))
+
+
+def _hash_of(context: "Context") -> str:
+    """Under a policy it is the version's, so that adding another version leaves earlier turns as they are."""
+    return context.version.file.hash if context.is_under_a_policy else context.model.hash
+
+
+def _version_of_a_claim(context: "Context") -> dict[str, Any]:
+    """One message may ask about cases of several versions."""
+    is_borderline = context.resources.reference == "borderline"
+    known_by = context.scorer.reference if is_borderline else context.resources.reference
+    return {"version": _hash_of(context), "reference": known_by}
 
 
 class Log:
@@ -81,7 +94,7 @@ class Log:
         columns = context.model.column
         entry = {
             "agent": options.agent,
-            "model": resources.model.hash,
+            "model": _hash_of(context),
             "options": {
                 "cutoff": resources.cutoff,
                 "ssc": options.ssc,
@@ -94,6 +107,7 @@ class Log:
             "claims": [
                 {
                     "values": answer.context.case,
+                    **(_version_of_a_claim(answer.context) if context.is_under_a_policy else {}),
                     "reasons": {reason.node: reason.contribution for reason in answer.reasons},
                     "factors": {factor.node: factor.contribution for factor in answer.factors},
                 }
@@ -105,6 +119,7 @@ class Log:
             if resources.scorer and resources.reference == "borderline"
             else None,
             **({"disagreement": dataclasses.asdict(context.disagreement)} if context.disagreement else {}),
+            **({"policy": logged_ruling(context)} if context.is_under_a_policy else {}),
             **turn.to_json(),
             "parts": [
                 part.to_json() | msgspec.to_builtins({"other_cases": part.other_cases, "evaluations": part.evaluations})

@@ -1,6 +1,6 @@
 """Whom the reply to a request speaks of, and from which values."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from ..answers.answer import Answer
 from ..answers.applying import Step
@@ -10,7 +10,7 @@ from .turn import Evaluation
 Subject = Literal["recorded", "hypothetical"] | None
 """The open case as recorded, or under its what-ifs. None for anything else."""
 
-_OF_THE_MODEL = ("concept_tree", "concept_edges", "no_policy")
+_OF_THE_MODEL = ("concept_tree", "concept_edges", "no_policy", "rule_book")
 """The templates that answer a question about the open case without using it."""
 
 
@@ -47,10 +47,28 @@ def other_cases(step: Step) -> list[str]:
     return [case for answer in step.answers for case in _named_by(answer) if case is not None]
 
 
+def logged_ruling(context: Context) -> dict[str, Any] | None:
+    """A policy's outcome, and what it takes to work that out again without the cases."""
+    if not context.is_under_a_policy or not context.has_case:
+        return None
+    version, ruling = context.version, context.ruling
+    columns = (version.model.column[name] for name in version.ruled)
+    return {
+        "hash": version.file.hash,
+        "version": version.name,
+        "outcome": ruling.outcome,
+        "rules": [result.rule.name for result in ruling.fired],
+        "columns": [{"name": c.name, "holds": c.holds, "values": c.values, "codes": c.codes} for c in columns],
+        "supposed": context.case if context.state.what_ifs else None,
+    }
+
+
 def _evaluation(context: Context) -> Evaluation:
     state, model = context.state, context.model
     outcome = {model.outcome: context.case[model.outcome]} if model.causal else None
-    return Evaluation(state.case, context.recorded, state.changes, context.risk, context.is_risky, outcome)
+    return Evaluation(
+        state.case, context.recorded, state.changes, context.risk, context.is_risky, outcome, logged_ruling(context)
+    )
 
 
 def evaluations(step: Step, subject: Subject) -> list[Evaluation]:

@@ -8,14 +8,16 @@ from typing import Any
 from ...explainers.segments import Segment
 from ...explainers.what_if import Change
 from ...models.columns.column import Value
+from ...models.policy.file import Outcome
 from ...models.protocol import Model
 from ..answers.answer import Answer, BarChart
 from ..answers.applying import Step
 from ..commands.base import Unknown
+from ..dialogue.context import Context
 from ..dialogue.requests import stored, understood
 from ..readers.exact.slash_forms import slash_form
 
-_OPTIONAL = ("values", "html", "table")
+_OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Evaluation:
     risky: bool | None
     values: dict[str, Value] | None
     """The outcome of a causal model."""
+    policy: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,11 @@ class Turn:
     """Each with its own case, which a later request of the message may have left."""
     table: list[dict[str, Any]] | None = None
     """The rows of a tabular answer."""
+    outcome: Outcome | None = None
+    version: str | None = None
+    rules: list[str] | None = None
+    """These three are what a policy gives for the open case: its outcome, the version and the rules that fired."""
+    recorded_outcome: Outcome | None = None
     replies: Sequence[Part] = ()
     """`parts`, with what the shells need to know of each."""
 
@@ -124,7 +132,11 @@ def turn_of(text: str, steps: Sequence[Step], replies: Sequence[Part]) -> Turn:
         values={name: columns[name].stored(value) for name, value in context.case.items()} if is_causal else None,
         commands=[slash_form(command, context.resources.values) for command in done],
         replies=replies,
-        **_findings([answer for step in steps for answer in step.answers], context.model),
+        **_findings(
+            [answer for step in steps for answer in step.answers],
+            context.policy if context.is_under_a_policy else context.model,
+        ),
+        **_ruling_of(context),
     )
 
 
@@ -134,6 +146,15 @@ def table_of(answers: Sequence[Answer]) -> list[dict[str, Any]] | None:
     if table is None:
         return None
     return [{key: cell for key, cell in row.items() if not isinstance(cell, Segment)} for row in table]
+
+
+def _ruling_of(context: Context) -> dict[str, Any]:
+    """The fields of a turn that a policy adds."""
+    if not context.is_under_a_policy or not context.has_case:
+        return {}
+    ruling, recorded = context.ruling, context.as_decided.decided.recorded
+    rules = [result.rule.name for result in ruling.fired]
+    return {"outcome": ruling.outcome, "version": ruling.version.name, "rules": rules, "recorded_outcome": recorded}
 
 
 def _findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
@@ -146,7 +167,10 @@ def _findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
 
     return {
         "table": table_of(answers),
-        "reasons": [asdict(reason) | joint.get(reason.node, {}) for answer in answers for reason in answer.reasons],
+        "reasons": [
+            *({"node": name, "side": "risky", "contribution": None, "rule": True} for a in answers for name in a.rules),
+            *(asdict(reason) | joint.get(reason.node, {}) for answer in answers for reason in answer.reasons),
+        ],
         "factors": [asdict(factor) for answer in answers for factor in answer.factors],
         "edges": [
             {"from": source, "to": target, "relation": relation}

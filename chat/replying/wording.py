@@ -23,7 +23,8 @@ def _lead(answer: Answer, framing: Framing, context: Context) -> str:
 
 
 def _said(answer: Answer, framing: Framing, context: Context) -> str:
-    renderer, subject = context.resources.renderer, answer.context or context
+    subject = answer.context or context
+    renderer = subject.resources.renderer
     person = "you" if answer.is_for_the_customer else framing.person if answer.is_personal else ""
     facts: dict[str, Any] = answer.facts if answer.table is None else answer.facts | {"table": answer.table}
     with speaking(Voice(person, subject.case if subject.has_case else {}, framing.mood, framing.claims)):
@@ -98,7 +99,11 @@ def _remarks(step: Step, subject: Subject) -> Iterator[str]:
     context, answers, render = step.after, step.answers, step.after.resources.renderer.render
     is_about_the_case = any(answer.is_about_case for answer in answers)
     is_scored = context.model.scoring is not None and context.has_case
-    if is_scored and (is_about_the_case or answers[0].template == "options") and (columns := context.off_scale()):
+    if (
+        is_scored
+        and (is_about_the_case or answers[-1].template in ("options", "outcome_options"))
+        and (columns := context.off_scale())
+    ):
         yield render("off_scale", found=columns, withheld="")
     if context.state.what_ifs and not subject and not any(answer.covers_what_ifs for answer in answers):
         yield render("hypothetical", is_about_case=False)

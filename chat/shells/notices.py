@@ -12,6 +12,9 @@ import numpy as np
 
 from ...models.base.files import folder_for, write_text
 from ...models.cases.typed import Cases
+from ...models.policy.file import OUTCOMES
+from ...models.policy.policy import TOO_EARLY, Policy
+from ...models.policy.recorded import NOT_RECORDED
 from ..answers.agent import lacking_for_a_letter
 from ..conversation import Conversation, at_row, context_of, log_of
 from ..replying.turn import Turn
@@ -76,8 +79,17 @@ class Outcome:
 
 
 def rows_to_notify(conversation: Conversation) -> np.ndarray:
-    """The rows that are high risk, by the model or by the result that production recorded."""
+    """The rows that are high risk, by the model or by the result that production recorded.
+
+    Under a policy, they are the declined, and any row from before the first version that is not recorded otherwise.
+    """
     resources = context_of(conversation).resources
+    if resources.policy and resources.source:
+        given, recorded = resources.outcomes_of(resources.source.whole())
+        declined = OUTCOMES.index("declined")
+        return np.flatnonzero(
+            (recorded == declined) | ((recorded == NOT_RECORDED) & np.isin(given, (declined, TOO_EARLY)))
+        )
     assert resources.population and resources.cutoff
     recorded = resources.population.cases.recorded
     is_declined = False if recorded is None else recorded > resources.cutoff
@@ -87,13 +99,15 @@ def rows_to_notify(conversation: Conversation) -> np.ndarray:
 def write_notices(conversation: Conversation, rows: np.ndarray, folder: Folder) -> Iterator[Outcome]:
     """Write each row's notice, after logging it. One that an earlier run wrote is neither logged nor written again."""
     resources, log = context_of(conversation).resources, log_of(conversation)
-    assert resources.population and log
-    cases = resources.population.cases
+    assert resources.source and log
+    cases = resources.source.whole()
     is_repeated, repeated = cases.ids.duplicated(keep=False), resources.renderer.render("notice_repeated_id")
     for first in range(0, len(rows), _LOGGED_AT_ONCE):
         block = rows[first : first + _LOGGED_AT_ONCE].tolist()
         settled = {row: Outcome(cases.id_at(row), "", repeated) for row in block if is_repeated[row]}
         for row in block:
+            if refusal := _too_early(resources.policy, cases, row):
+                settled[row] = Outcome(cases.id_at(row), "", refusal)
             if row not in settled and (
                 found := _unaddressed(conversation, cases, row) or _written_earlier(conversation, cases, row, folder)
             ):
@@ -111,6 +125,12 @@ def _unaddressed(conversation: Conversation, cases: Cases, row: int) -> Outcome 
         return None
     cause = context.resources.renderer.render("unaddressed", lacking=lacking, is_withheld=True)
     return Outcome(cases.id_at(row), "", cause)
+
+
+def _too_early(policy: Policy | None, cases: Cases, row: int) -> str:
+    day = cases.cells[policy.date_column][row] if policy and policy.date_column else np.nan
+    is_early = policy and policy.positions(np.array(day)) == TOO_EARLY
+    return f"No notice is written: {policy.too_early(cases.id_at(row), day)}" if policy and is_early else ""
 
 
 def _written_earlier(conversation: Conversation, cases: Cases, row: int, folder: Folder) -> Outcome | None:

@@ -12,6 +12,7 @@ from ...models.base.errors import InputError, quoted, unknown
 from ...models.base.files import read_text
 from ...models.base.yaml_loader import load_yaml
 from ...models.columns.column import Record
+from ...models.policy.file import Outcome
 from ..commands.kinds import INTENTS
 from ..replying.turn import Turn
 
@@ -41,6 +42,9 @@ class Assertion(Record, frozen=True):
     intent: str | list[str] | None = None
     decision: Literal["high", "low"] | None = None
     risk: float | Risk | None = None
+    outcome: Outcome | None = None
+    version: str | None = None
+    rules: list[str] | None = None
     reasons: list[str] | None = None
     factors: list[str] | None = None
     parts: list[PartLabel] | None = None
@@ -127,6 +131,9 @@ def _unmet(assertion: Assertion, turn: Turn) -> Iterator[tuple[str, Any, Any]]:
     exact = {
         "intent": (assertion.intent and _listed(assertion.intent), turn.understood["intents"]),
         "decision": (assertion.decision, turn.decision),
+        "outcome": (assertion.outcome, turn.outcome),
+        "version": (assertion.version, turn.version),
+        "rules": (assertion.rules, turn.rules),
         "reasons": (assertion.reasons, [reason["node"] for reason in turn.reasons]),
         "factors": (assertion.factors, [factor["node"] for factor in turn.factors]),
         "parts": (

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ...explainers import ssc
 from ...explainers.reinforcement import influence
 from ...explainers.shares import factors
 from ...models.base.errors import InputError
 from ...models.cases.typed import Cases, words_of_a_name
+from ...models.policy.file import OUTCOMES
+from ...models.policy.recorded import NOT_RECORDED
 from ...models.protocol import DECISION
 from ...templates.describing import capital, plain
 from ..answers import charts
@@ -45,6 +49,15 @@ class View:
     id: str | None = None
     reasons: BarChart | None = None
     is_caller_in_doubt: bool = False
+    outcome: str | None = None
+    """Under a policy: as recorded or, under a what-if, as today's version gives it. Empty for any other result."""
+
+    @property
+    def tone(self) -> str:
+        """`up` for a decline or a high risk, `down` for the opposite, and `level` for anything between."""
+        if self.outcome is not None:
+            return {"declined": "up", "approved": "down"}.get(self.outcome, "level")
+        return "up" if (self.risk or 0) > (self.cutoff or 0) else "down"
 
 
 def _argument(context: Context, node: str, is_on_path: bool) -> tuple[Branch, ...]:
@@ -64,6 +77,25 @@ def _argument(context: Context, node: str, is_on_path: bool) -> tuple[Branch, ..
         )
         for child in list(dict.fromkeys([*sides, *children]))[:_MOST_CHILDREN]
     )
+
+
+def _with_rules(context: Context) -> Branch:
+    """The rules, those that fire first, beside the model's argument."""
+    ruling, is_the_bands = context.ruling, context.ruling.band == context.ruling.outcome
+    results = sorted(ruling.results, key=lambda result: result not in ruling.fired)[:_MOST_CHILDREN]
+    rules = (
+        Branch(r.rule.name, f"rule {plain(r.rule.name)}", "+" if r in ruling.fired else "·", r in ruling.deciding)
+        for r in results
+    )
+    risk = Branch(
+        DECISION,
+        "risk",
+        "−" if ruling.band == "approved" else "+",
+        is_the_bands,
+        _argument(context, DECISION, is_the_bands),
+    )
+    branches = sorted((*rules, risk), key=lambda branch: (not branch.is_on_path, branch.sign == "·"))
+    return Branch(DECISION, "outcome", "", True, tuple(branches))
 
 
 def _influences(context: Context, node: str, drawn: set[str]) -> tuple[Branch, ...]:
@@ -90,10 +122,15 @@ def view_of(conversation: Conversation) -> View:
     noun, describer = capital(context.resources.renderer.term("case")), context.describer
     if not context.has_case:
         return View(f"No {noun.lower()} open", suggestions)
+    context, outcome = context.under(context.version) if context.is_under_a_policy else context, None
     recorded, model = context.after(what_ifs=()).case, context.model
     if model.scoring:
         names = [name for name in context.case if name != model.outcome]
-        tree = Branch(DECISION, "decision", "", True, _argument(context, DECISION, True))
+        tree = (
+            _with_rules(context)
+            if context.is_under_a_policy
+            else Branch(DECISION, "decision", "", True, _argument(context, DECISION, True))
+        )
     else:
         names = list(context.case)
         tree = Branch(
@@ -101,6 +138,10 @@ def view_of(conversation: Conversation) -> View:
         )
     if context.risk is None:
         verdict = describer.clause(tree.node, context.case[tree.node])
+    elif context.is_under_a_policy:
+        decided = None if context.state.what_ifs else context.decided
+        outcome = decided.outcome or "" if decided else context.ruling.outcome
+        verdict = context.resources.renderer.render("header", ruling=context.ruling, decided=decided)
     else:
         verdict = f"{context.resources.renderer.level(bool(context.is_risky))} {describer.risk(context.risk)}"
     scored = context.model.inputs if model.scoring else context.model.column
@@ -129,12 +170,22 @@ def view_of(conversation: Conversation) -> View:
         context.state.case,
         charts.shares(context, factors(context.scorer, context.case)) if model.scoring else None,
         context.state.is_caller_in_doubt,
+        outcome,
     )
+
+
+def _outcomes(resources: Resources, cases: Cases) -> np.ndarray:
+    """Each case's real outcome: as recorded, or else the policy's."""
+    given, recorded = resources.outcomes_of(cases)
+    return np.array([*OUTCOMES, "other", ""])[np.where(recorded == NOT_RECORDED, given, recorded)]
 
 
 def _found_by(resources: Resources, search: str) -> Cases | None:
     if resources.source is None:
         return None
+    if resources.policy and search.lower() in OUTCOMES:
+        rows = (_outcomes(resources, cases := resources.source.whole()) == search.lower()).nonzero()[0]
+        return cases.subset(rows[:_MOST_CASES])
     if search.lower() in ("high", "low") and resources.population:
         rows = (resources.population.is_risky == (search.lower() == "high")).nonzero()[0]
         return resources.source.whole().subset(rows[:_MOST_CASES])
@@ -144,15 +195,17 @@ def _found_by(resources: Resources, search: str) -> Cases | None:
 
 def matching_cases(conversation: Conversation, search: str) -> list[tuple[str, str]]:
     """The id and a summary of the first cases whose id or name holds the search, or that are on the side it names."""
-    resources = context_of(conversation).resources
+    context = context_of(conversation)
+    resources = context.under(context.policy.today if context.is_under_a_policy else None).resources
     cases, describer, found = _found_by(resources, search.strip()), resources.renderer.describer, []
     if cases is None or not cases.rows:
         return []
-    population = resources.population_of(cases)
+    population, outcomes = resources.population_of(cases), _outcomes(resources, cases) if resources.policy else None
     for row in range(cases.rows):
         record, risks = cases.record(row), population.risks
         level = "high" if population.is_risky[row] else "low "
         side = [] if risks is None else [f"{level} {describer.risk(float(risks[row])):>5}"]
+        side = side if outcomes is None else [str(outcomes[row])]
         values = [f"{describer.label(n)} {describer.value(n, record.values[n], 4)}" for n in resources.model.inputs[:3]]
         found.append((cases.id_at(row), plain("  ".join(filter(None, [*side, record.name, ", ".join(values)])))))
     return found

@@ -13,7 +13,7 @@ import pandas as pd
 from ..base.errors import quoted, unknown
 from ..base.spelling import name_key
 from ..columns.column import Column, Profile
-from ..protocol import Model, RiskModel
+from ..protocol import RiskModel
 
 UNLISTED = "(other)"
 """What a wrapped model's profile counts ids and names as, where its file must not hold them."""

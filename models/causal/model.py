@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,7 +13,6 @@ from msgspec.structs import asdict
 from ..base import limits
 from ..base.documents import check_version, convert
 from ..base.errors import InputError, quoted, unknown
-from ..base.files import read_text
 from ..base.yaml_loader import load_yaml
 from ..columns.column import Column, Profile, Record
 from ..columns.domains import CausalValue, Domain, Listed, as_causal_value, causal_text, domain_of

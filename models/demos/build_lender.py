@@ -18,7 +18,7 @@ from ..columns.dictionary import read_dictionary
 from ..learning.mining import NO_ENCODER
 from ..loading import DEMO_FOLDER, load
 from ..origin import Scale
-from ..policy.cases import opened, PolicyReader
+from ..policy.cases import PolicyReader, opened
 from ..policy.file import PolicyFile
 from ..tables.reader import ReadOptions, table_of
 from ..wrapped.wrap import Wrapping, wrapped

@@ -12,9 +12,9 @@ from ...commands.one_case import Decision
 from ...dialogue.context import Context
 from .. import agent
 from ..answer import Answer, Route
-from .rules import on_protected_columns
 from .offers import advice
 from .outcomes import outcome
+from .rules import on_protected_columns
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Grounds:
 
 def _grounds(context: Context) -> Grounds:
     ruling, decided = context.ruling, None if context.state.what_ifs else context.decided
-    recorded = [(decided.reason_text, str(decided.reason))] if decided and decided.reason_text else []
+    recorded = [(decided.reason_text, "")] if decided and decided.reason_text else []
     if decided and (decided.by == "person" or decided.outcome == "approved"):
         return Grounds(recorded * (decided.outcome != "approved"))
     rules = [(standing.result, standing.gaps) for standing in context.standings if standing.result in ruling.deciding]

@@ -1,7 +1,6 @@
 """Advice that leads to approval under today's whole policy."""
 
 from dataclasses import replace
-from functools import partial
 
 from msgspec import structs
 
@@ -14,8 +13,8 @@ from .. import advice as by_the_model
 from ..advice import offered, passing_goal
 from ..answer import Answer, Route
 from ..cohort import unscored
-from .rules import rules
 from .outcomes import by_today, outcome, stretches
+from .rules import rules
 
 
 def _limit(context: Context, name: str) -> Answer:

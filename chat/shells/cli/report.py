@@ -11,7 +11,8 @@ from ....templates.report import report_page
 from ...answers.review import traits_of
 from ...commands.base import Command
 from ...commands.many_cases import Cutoff, Drift, Fairness, Performance, Rates, Reasons
-from ...conversation import Conversation, context_of
+from ...commands.policy import Rules, Version
+from ...conversation import Conversation, context_of, without_a_case
 from ...dialogue.context import Context
 from ...readers.exact.slash_forms import slash_form
 from .output import notify, read_options
@@ -39,9 +40,12 @@ def report(options: Namespace) -> None:
     check_writable(options.output, options.cases, options.model)
     model, source = load_scoring(options.model), options.cases or demo_cases(options.model)
     conversation = Conversation(model, cases=source, **vars(read_options(options)), notify=notify)
+    if context_of(conversation).is_under_a_policy:  # The report is about today's version, and no case.
+        check_writable(options.output, *context_of(conversation).policy.file.paths)
+        conversation = without_a_case(conversation)
     context, answers = context_of(conversation), []
-    for command in _questions(context) if source else ():
+    for command in (*[Version(), Rules()] * context.is_under_a_policy, *(_questions(context) if source else ())):
         turn = conversation.ask(slash_form(command, context.resources.values))
         answers.append((command.intent, turn.answer, turn.pictures))
-    cases = context.resources.source.whole() if options.cases and context.resources.source else None
-    write_text(options.output, report_page(model, cases, Path(options.model).name, answers))
+    cases = population.cases if options.cases and (population := context.resources.population) else None
+    write_text(options.output, report_page(context.scorer, cases, Path(options.model).name, answers))

@@ -6,40 +6,29 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 from tqdm import tqdm
 
-from ....explainers.bulk import scores
-from ....explainers.scoring import Scorer
 from ....models.base.errors import InputError, Notify
 from ....models.base.files import check_writable, replacing
-from ....models.cases.recorded import Recorded
-from ....models.cases.scales import accepted_columns
-from ....models.cases.typed import CaseReader, Cases, joined, values_in
-from ....models.columns.column import Value
 from ....models.columns.dictionary import FORMULA_START
 from ....models.loading import load_scoring
+from ....models.policy.file import PolicyFile
 from ....models.tables.numbers import pc
-from ....models.tables.reader import read_chunks
-from ....templates.describing import Voice, speaking
-from .output import notify, read_options
-
-if TYPE_CHECKING:
-    from ....templates.renderer import Renderer
+from .output import notify
+from .scored import by_a_model, by_a_policy
 
 _DECIMALS = 12
 
 
 def _of_users_text(table: pa.Table) -> list[str]:
-    names = (name for name in table.column_names if name not in ("risk", "decision", "agrees"))
+    names = (name for name in table.column_names if name not in ("risk", "decision", "outcome", "by_person", "agrees"))
     return [name for name in names if not pa.types.is_integer(table[name].type)]
 
 
@@ -81,27 +70,6 @@ def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
             writer.write_table(table)
 
 
-def _with_details(table: pa.Table, cases: Cases, renderer: "Renderer") -> pa.Table:
-    """After each reason come its value as stored, the customer's wording and the lender's code."""
-    columns = renderer.model.column
-
-    @cache
-    def details(name: str, value: Value) -> tuple[str | None, str, str | None]:
-        with speaking(Voice("you", {name: value})):
-            text, code = renderer.render("reason", node=name), renderer.describer.reason_code(name)
-        return None if value is None else str(columns[name].stored(value)), text, code or None
-
-    for reason in [name for name in table.column_names if name.startswith("reason_")]:
-        found = np.full((cases.rows, 3), None, dtype=object)
-        for name in table[reason].drop_null().unique().to_pylist():
-            rows = np.flatnonzero(pc.equal(table[reason], name).fill_null(False).to_numpy())
-            found[rows] = [details(name, value) for value in values_in(cases.cells[name][rows])]
-        for at, kind in enumerate(("value", "text", "code")):
-            place = table.column_names.index(reason) + 1 + at
-            table = table.add_column(place, reason.replace("reason", kind), pa.array(found[:, at], pa.string()))
-    return table
-
-
 def score(options: Namespace) -> None:
     """The streams go through files, so that a fault in the input leaves no half of an output."""
     with TemporaryDirectory() as folder:
@@ -127,19 +95,12 @@ def _score(options: Namespace, notify: Notify) -> None:
     suffix = Path(options.output).suffix.lower()
     if suffix in (".xlsx", ".xls", ".json"):
         raise InputError(f"cannot write {options.output}: scores are written as .csv, .tsv or .parquet.")
-    model, reading = load_scoring(options.model), read_options(options)
-    recorded = None if options.recorded is None else Recorded(options.recorded)
-    reader = CaseReader(model, notify, recorded, accepted_columns(model, options.accept), scored_only=True)
-    chunks, whole = reader.chunks(read_chunks(options.table, model.column, reading, notify)), None
-    if options.reference == "borderline" and options.cutoff not in (None, model.cutoff):
-        chunks = [whole := joined(list(chunks))]
-    scorer = Scorer.of(model, options.cutoff, options.reference, whole)
-    renderer = None
-    if options.details:
-        from ....templates.renderer import Renderer
-
-        renderer = Renderer(model, scorer.cutoff)
-    agreeing: Counter[bool | None] = Counter()
+    loaded, agreeing = load_scoring(options.model), Counter[bool | None]()
+    if isinstance(loaded, PolicyFile):
+        check_writable(options.output, *loaded.paths)
+    scored = (
+        by_a_policy(loaded, options, notify) if isinstance(loaded, PolicyFile) else by_a_model(loaded, options, notify)
+    )
 
     with (
         tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar,
@@ -147,23 +108,17 @@ def _score(options: Namespace, notify: Notify) -> None:
     ):
 
         def tables() -> Iterator[pa.Table]:
-            for cases in chunks:
-                table = scores(scorer, cases, options.reasons)
-                table = _with_details(table, cases, renderer) if renderer else table
-                if recorded and cases.recorded is not None:
-                    disagrees = recorded.disagrees(cases.recorded, table["risk"].to_numpy(), scorer.cutoff)
-                    table = table.append_column("agrees", pa.array(~disagrees, mask=np.isnan(cases.recorded)))
-                    agreeing.update(
-                        {found["values"]: found["counts"] for found in table["agrees"].value_counts().to_pylist()}
-                    )
+            for table in scored:
+                if "agrees" in table.column_names:
+                    agreeing.update({n["values"]: n["counts"] for n in table["agrees"].value_counts().to_pylist()})
                 yield table
-                bar.update(cases.rows)
+                bar.update(table.num_rows)
 
         if suffix in (".parquet", ".pq"):
             _write_parquet(tables(), path)
         else:
             _write_text(tables(), path, "\t" if suffix == ".tsv" else ",")
-    if recorded:
+    if agreeing:
         gaps = f" {agreeing[None]:,} more have no recorded result." if agreeing[None] else ""
-        compared = agreeing[False] + agreeing[True]
-        notify(f"{agreeing[False]:,} of {compared:,} recorded results disagree with the model.{gaps}")
+        compared, what = agreeing[False] + agreeing[True], "policy" if isinstance(loaded, PolicyFile) else "model"
+        notify(f"{agreeing[False]:,} of {compared:,} recorded results disagree with the {what}.{gaps}")

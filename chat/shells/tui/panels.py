@@ -12,13 +12,14 @@ from textual.widgets.tree import TreeNode
 
 from ..view import Branch, View
 
+_COLOURS = {"up": "$text-error", "level": "$text-warning", "down": "$text-success"}
 _GAUGE_CELLS = 20
 
 
 class CaseBar(Static):
     def show(self, view: View) -> None:
         is_risky = view.risk is not None and view.cutoff is not None and view.risk > view.cutoff
-        colour = "$text-primary" if view.risk is None else "$text-error" if is_risky else "$text-success"
+        colour = "$text-primary" if view.risk is None else _COLOURS[view.tone]
         parts: list[str | tuple[str, str]] = [(view.title, "bold"), "  ", (view.verdict, f"bold {colour}")]
         if view.risk is not None and view.cutoff is not None:
             mark = round(view.cutoff * _GAUGE_CELLS)
