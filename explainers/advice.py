@@ -93,9 +93,16 @@ def fired_after(rules: Sequence[Rule], scorer: Scorer, case: Case, changes: Sequ
     return [rule for rule in rules if any(rule.levels(rule.truths(after))[0] for after in possible)]
 
 
-def out_of_reach(rules: Sequence[Rule], scorer: Scorer, case: Case, allowed: Collection[str]) -> list[Rule]:
-    """Those of the rules that no allowed change meets, whatever the risk would then be."""
-    return [rule for rule in rules if not _searched(Goal(_ANY_RISK, True, (), (rule,)), scorer, case, allowed, 1).plans]
+def out_of_reach(rules: Sequence[Rule], scorer: Scorer, case: Case, allowed: Collection[str]) -> dict[Rule, bool]:
+    """The rules that no allowed change was found to meet, at any risk, each with whether that is certain."""
+    model, found = scorer.model, {}
+    for rule in rules:
+        roots = {root for name in rule.columns for root in model.formulas.roots(name)}
+        waiting = {name for name, column in model.column.items() if column.change == "wait"}
+        movable = (roots if roots.isdisjoint(waiting) else roots | waiting) & set(allowed)
+        if not (advice := _searched(Goal(_ANY_RISK, True, (), (rule,)), scorer, case, movable, 1)).plans:
+            found[rule] = advice.is_exhaustive
+    return found
 
 
 def _searched_under(

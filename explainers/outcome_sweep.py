@@ -45,7 +45,8 @@ def rule_turns(model: RiskModel, case: Case, name: str, rules: Sequence[Rule]) -
         return []
 
     def truths(points: np.ndarray) -> np.ndarray:
-        possible = computed.possible(case, {name: points})
+        ways = (-1, 1) if computed.names else (0,)
+        possible = (computed.after(case, {name: points}, dict.fromkeys(computed.names, way)) for way in ways)
         operands = [(rule.operands({**case, **cells}), leaves) for cells in possible for rule, leaves in parts]
         each = (leaf.formula.of_cases(values) + 0 * points for values, leaves in operands for leaf in leaves)
         return np.nan_to_num(np.array(list(each)), nan=-1)

@@ -97,3 +97,24 @@ def loans(_openings):
 @pytest.fixture
 def fitted_chat(_openings):
     return _openings["fitted"].resumed()
+
+
+@pytest.fixture(scope="session")
+def policy_file(tmp_path_factory):
+    """The policy of `policies.py`, in a folder with its models and `cases.csv`."""
+    import policies
+
+    return policies.write(tmp_path_factory.mktemp("policy"))
+
+
+@pytest.fixture(scope="session")
+def under_policy(policy_file):
+    """Opens one of its cases in a new conversation."""
+    opening = Conversation(policy_file, cases=policy_file.with_name("cases.csv"))
+
+    def opened(case):
+        chat = opening.resumed()
+        assert chat.ask(f"/open {case}").case == case
+        return chat
+
+    return opened

@@ -55,7 +55,7 @@ def advice(context: Context, command: Recourse) -> Answer:
     stuck = out_of_reach(
         fired, context.scorer, context.case, allowed_columns(context.scorer, state.only, state.exclude)
     )
-    standings = [standing for standing in context.standings if standing.result.rule in stuck]
+    standings = [(found, stuck[found.result.rule]) for found in context.standings if found.result.rule in stuck]
     return replace(answer, facts=answer.facts | {"out_of_reach": standings})
 
 

@@ -23,7 +23,9 @@ def settled(context: Context, command: Command) -> tuple[Context, Command]:
     Where a question is not about a rule itself, the rule stands for its columns.
     """
     held = command.arguments
-    is_about_changes = isinstance(command, WhatIf | Recourse | Options) or (isinstance(command, Effect) and held.values)
+    stated = held.values if isinstance(command, Effect) and context.has_case else ()
+    is_supposing = any(given.value != context.record.values.get(given.feature) for given in stated)
+    is_about_changes = is_supposing or isinstance(command, WhatIf | Recourse | Options)
     context = context.under(context.policy.today if held.group is not None or is_about_changes else context.version)
     model, rules = context.model, {rule.name: rule.columns for rule in context.rules}
     known = {*model.column, *model.concepts, *model.conditions}
