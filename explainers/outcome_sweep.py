@@ -92,14 +92,17 @@ class OutcomeSweep:
         self._of_other_rules = max(results.values(), default=0)
 
     def _levels(self, values: Any) -> np.ndarray:
-        """A row for each rule on the column and one for the band. Open rounding goes the way that changes least."""
+        """A row for each rule on the column and one for the band: at best and, below them, at worst.
+
+        The two differ where the rounding of a computed column is open.
+        """
         model, each = self._model, []
         for cells in self._computed.possible(self._case, {self.name: cells_holding(model.column[self.name], values)}):
             rules = (rule.levels(rule.truths({**self._case, **cells})) for rule in self._rules)
             is_scored = bears_on_the_risk(model, self.name) and len(values)
             band = self._version.bands(model.beside(self._case)(cells)) if is_scored else self._now[-1]
             each.append([np.broadcast_to(levels, len(values)) for levels in (*rules, band)])
-        return np.min(each, axis=0) if self._ruling.outcome == "approved" else np.max(each, axis=0)
+        return np.vstack([np.min(each, axis=0), np.max(each, axis=0)])
 
     @cached_property
     def _tried(self) -> tuple[list[Any], np.ndarray]:
@@ -113,22 +116,28 @@ class OutcomeSweep:
         points, levels = _refined(model, name, [*seeds, *[value] * model.column[name].is_quantity(value)], self._levels)
         return points.tolist(), levels
 
+    def _outcomes_of(self, levels: np.ndarray) -> np.ndarray:
+        return np.maximum(levels.max(axis=0), self._of_other_rules)
+
     @cached_property
-    def _outcomes(self) -> np.ndarray:
-        return np.maximum(self._tried[1].max(axis=0), self._of_other_rules)
+    def _certain(self) -> np.ndarray:
+        """The levels, changed only as far as they change under every rounding."""
+        return np.clip(self._now[:, None], *np.split(self._tried[1], 2))
 
     def stretches(self) -> list[Stretch]:
-        (values, levels), is_numeric = self._tried, self._model.column[self.name].is_numeric
+        """Where rounding is open, a value counts with its worse outcome."""
+        values, levels = self._tried[0], self._tried[1][len(self._now) :]
+        outcomes, is_numeric = self._outcomes_of(levels), self._model.column[self.name].is_numeric
         others = [result for result in self._ruling.fired if result.rule not in self._rules]
 
         def reasons(at: int) -> tuple[Outcome, tuple[str, ...], bool]:
-            outcome, gives = OUTCOMES[self._outcomes[at]], (levels[:, at] == self._outcomes[at]) & (levels[:, at] > 0)
+            outcome, gives = OUTCOMES[outcomes[at]], (levels[:, at] == outcomes[at]) & (levels[:, at] > 0)
             rules = [result.rule.name for result in others if result.outcome == outcome]
             rules += [rule.name for rule, is_given in zip(self._rules, gives, strict=False) if is_given]
             return outcome, tuple(rules), bool(gives[-1])
 
         places = range(len(values))
-        places = places if is_numeric else sorted(places, key=lambda at: (self._outcomes[at], reasons(at)))
+        places = places if is_numeric else sorted(places, key=lambda at: (outcomes[at], reasons(at)))
         runs = ((why, [values[at] for at in run]) for why, run in groupby(places, reasons))
         return [Stretch((run[0], run[-1]) if is_numeric else tuple(run), *why) for why, run in runs]
 
@@ -145,14 +154,14 @@ class OutcomeSweep:
         ways = set((sides * np.sign(results[changing].astype(int) - now)).tolist())
         names: dict[tuple[float, ...], Relation] = {(): "none", (1,): "support", (-1,): "attack", (0,): "unordered"}
         nearest = [*changing[sides < 0][-1:], *changing[sides >= 0][:1]]
-        outcomes: Any = tuple(OUTCOMES[self._outcomes[at]] for at in nearest)
+        outcomes: Any = tuple(OUTCOMES[level] for level in self._outcomes_of(self._certain[:, nearest]))
         return Edge(self.name, target, names.get(tuple(ways), "mixed"), tuple(values[at] for at in nearest), outcomes)
 
     def edges(self) -> list[Edge]:
         """To the outcome, checked end to end as edges do not chain; then to each rule on it, and to the model."""
-        levels, now = self._tried[1], self._now
+        levels, now = self._certain, self._now
         return [
-            self._edge(OUTCOME, self._outcomes, OUTCOMES.index(self._ruling.outcome)),
+            self._edge(OUTCOME, self._outcomes_of(levels), OUTCOMES.index(self._ruling.outcome)),
             *(self._edge(rule.name, levels[at], now[at]) for at, rule in enumerate(self._rules)),
             self._edge(DECISION, levels[-1] > 0, int(now[-1] > 0)),
         ]

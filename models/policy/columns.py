@@ -106,7 +106,7 @@ def _profile(column: Column, cells: Any, tests: Iterable[tuple[Op, Any]]) -> Pro
     profile = profile_of(column, cells if len(seen) else edges)
     step = min(profile.step, step_of(edges)) if len(edges) else profile.step
     reach = [profile.low, profile.high, *(edges + step), *np.where(edges == 0, 0, edges - step)]
-    return replace(profile, percentiles=(min(reach), *profile.percentiles[1:-1], max(reach)), step=step)
+    return replace(profile, percentiles=(float(min(reach)), *profile.percentiles[1:-1], float(max(reach))), step=step)
 
 
 def all_columns(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ....explainers.population import PRINCIPAL_REASONS
 from ....explainers.scoring import Reason
@@ -64,37 +65,36 @@ def _warnings(context: Context, grounds: Grounds) -> list[Answer]:
     return [*agent.warnings_for(context, grounds.factors), *on_protected_columns(context, grounds.results)]
 
 
+def _script(context: Context, grounds: Grounds, **facts: Any) -> Answer:
+    common = {"id": context.state.case, "name": context.record.name, "case": context.case, "ruling": context.ruling}
+    common |= {"decided": context.as_decided().decided, "verdict": context.scorer.verdict(context.case)}
+    common |= {"grounds": grounds, "factors": grounds.factors, "what_if": (), "plan": None, "passes_today": False}
+    found = {"rules": grounds.names, "factors": grounds.factors, "context": context}
+    return Answer("say", common | facts, is_about_case="what_if" in facts, is_for_the_customer=True, **found)
+
+
 def say(context: Context, _: Say) -> list[Answer]:
     """The last what-if or advice in plain words; otherwise the recorded outcome and its reasons."""
     state, recorded, today = context.state, context.as_decided(), context.under(context.policy.today)
-    is_a_what_if = isinstance(state.last, WhatIf | Decision) and bool(state.what_ifs)
-    is_advice = (
-        isinstance(state.last, Recourse | Options) and not state.what_ifs and recorded.decided.outcome != "approved"
-    )
-    if withheld := _unexplained(recorded, "say") or (
-        (is_a_what_if or is_advice) and [*filter(None, [agent.withheld(today, "say")])]
-    ):
+    decided, last = recorded.decided, state.last
+    is_a_what_if = isinstance(last, WhatIf | Decision) and bool(state.what_ifs)
+    is_advice = isinstance(last, Recourse | Options) and not state.what_ifs and decided.outcome != "approved"
+    if withheld := _unexplained(recorded, "say"):
         return withheld
-    facts = {"id": state.case, "decided": recorded.decided, "what_if": (), "plan": None, "passes_today": False}
+    if (is_a_what_if or is_advice) and (off_scale := agent.withheld(today, "say")):
+        return [off_scale]
     if is_a_what_if:
-        grounds = _grounds(context)
-        facts |= {"what_if": context.net_changes, "ruling": context.ruling, "grounds": grounds, "case": context.case}
-        warnings = on_protected_columns(context, context.ruling.deciding)
-        return [*warnings, Answer("say", facts, is_for_the_customer=True)]
-    if is_advice:
-        asked = state.last if isinstance(state.last, Recourse) and state.last.form != "free" else Recourse()
-        plans = () if today.passes else advice(today, asked).plans
-        if plans or (today.passes and recorded.decided.by == "policy"):
-            facts |= {"plan": next(iter(plans), None), "passes_today": today.passes, "case": today.case}
-            return [Answer("say", facts, is_about_case=False, is_for_the_customer=True, context=today)]
+        script = _script(context, _grounds(context), what_if=context.net_changes)
+        return [*on_protected_columns(context, context.ruling.deciding), script]
+    if is_advice and today.passes and decided.by == "policy":
+        return [_script(today, Grounds(), passes_today=True)]
+    asked = last if isinstance(last, Recourse) and last.form != "free" else Recourse()
+    if is_advice and not today.passes and (found := advice(today, asked)).plans and found.facts.get("aim") != "lower":
+        return [_script(today, Grounds(), plan=found.plans[0])]
     grounds = _grounds(recorded)
-    if recorded.decided.by == "person" and recorded.decided.outcome == "declined" and not grounds.stated:
+    if decided.by == "person" and decided.outcome == "declined" and not grounds.stated:
         return _withheld(recorded, "say", "no_text")
-    facts |= {"grounds": grounds, "case": recorded.case}
-    words = Answer(
-        "say", facts, is_about_case=False, is_for_the_customer=True, rules=grounds.names, factors=grounds.factors
-    )
-    return _about(recorded, [*_warnings(recorded, grounds), words])
+    return _about(recorded, [*_warnings(recorded, grounds), _script(recorded, grounds)])
 
 
 def _about(context: Context, answers: list[Answer]) -> list[Answer]:
