@@ -27,7 +27,17 @@ RULES = [
     "channel in ('broker', 'agent') and LIMIT_BAL > 400000",
     "PAY_AMT1 + PAY_AMT2 + PAY_AMT3 == 0 and BILL_AMT1 > 50000",
 ]
-CALL = ["/decision", "/why", "/why top 4", "/effect PAY_0", "/what_if PAY_AMT1+=5000", "/undo", "/recourse", "/say", "/notice"]
+CALL = [
+    "/decision",
+    "/why",
+    "/why top 4",
+    "/effect PAY_0",
+    "/what_if PAY_AMT1+=5000",
+    "/undo",
+    "/recourse",
+    "/say",
+    "/notice",
+]
 
 
 def write_policy(folder: Path) -> Path:
@@ -66,7 +76,9 @@ def milliseconds_by_turn(models: list[Path], cases: pd.DataFrame) -> pd.DataFram
             for question in (f"/open {case}", *CALL):
                 started = time.process_time()
                 chat.ask(question)
-                times += [(name, question.removesuffix(f" {case}"), 1000 * (time.process_time() - started))] * bool(number)
+                times += [(name, question.removesuffix(f" {case}"), 1000 * (time.process_time() - started))] * bool(
+                    number
+                )
     return pd.DataFrame(times, columns=["by", "turn", "ms"]).pivot_table("ms", "turn", "by", sort=False)
 
 

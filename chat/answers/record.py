@@ -33,7 +33,7 @@ def open_case(context: Context, command: Open) -> Answer:
         if given and name not in (*given, *worked_out)
     ]
     facts = {"id": context.state.case, "case": context.case, "chance": context.risk, "given": given, "absent": absent}
-    return Answer("open", facts | {"name": context.record.name}, context.state, names_its_case=True)
+    return Answer("open", facts | {"name": context.record.name}, context.state, names_its_case=True, context=context)
 
 
 def close(context: Context, _: Close) -> Answer:

@@ -82,6 +82,7 @@ class Context:
         vars(other).update({name: found for name, found in vars(self).items() if name == "record"})
         return other
 
+    @cached_property
     def as_decided(self) -> "Context":
         """The open case as it is on record, under the version that decided it."""
         return self.after(what_ifs=()).under(None)

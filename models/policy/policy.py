@@ -7,17 +7,15 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..base.errors import InputError, quoted
-from ..base.spelling import name_key, value_key
-from ..cases.typed import cells_holding, values_in
-from ..columns.cells import MISSING, Cells
+from ..base.spelling import name_key
 from ..columns.column import Column, Profile, Value
 from ..protocol import Case, RiskModel, bears_on_the_risk
-from ..tables.reader import Table, table_of
+from ..tables.reader import Table
 from .columns import WITHOUT_VALUES, all_columns
 from .file import OUTCOMES, Outcome, PolicyFile, VersionFile, located
+from .retyping import Retyping
 from .rules import Rule, day_in
 
 _CASES_REMEMBERED = 256
@@ -71,12 +69,13 @@ class Version:
 
     def __init__(self, file: VersionFile, columns: dict[str, Column], profiles: dict[str, Profile], at: str) -> None:
         self.file, self.name, self.starts, fitted = file, file.name, file.starts, file.model
-        self.approve_up_to, self.refer_up_to, self._shared = file.approve_up_to, file.refer_up_to, columns
+        self.approve_up_to, self.refer_up_to = file.approve_up_to, file.refer_up_to
         kept = [name for name in (*fitted.inputs, fitted.outcome) if name in fitted.profiles]
+        ways = {n: Retyping(columns[n], fitted.column[n], fitted.profiles[n]) for n in kept if n in profiles}
+        self.retyped = {name: way for name, way in ways.items() if way.is_needed(profiles[name])}
         columns = columns | {name: fitted.column[name] for name in kept}
         others = tuple(column for name, column in columns.items() if name != fitted.outcome)
         self.model = fitted.with_columns(others, profiles | {name: fitted.profiles[name] for name in kept})
-        self._retyped = [name for name in kept if name in profiles and self._reads_otherwise(name, profiles[name])]
         categories = {name: [*columns[name].values, *profile.counts] for name, profile in self.model.profiles.items()}
         self.rules: tuple[Rule, ...] = ()
         for entry in file.rules:
@@ -87,33 +86,15 @@ class Version:
         self._deciding = tuple(dict.fromkeys([*fitted.inputs, *self.ruled]))
         self._ruling_of = lru_cache(_CASES_REMEMBERED)(self._worked_out)
 
-    def _reads_otherwise(self, name: str, shared: Profile) -> bool:
-        """Whether this model takes a column otherwise than the cases hold it: as words, say, and not as numbers."""
-        column, other = self.model.column[name], self._shared[name]
-        if column.holds != other.holds or column.is_numeric:
-            return column.holds != other.holds or any(number < -1e100 and number not in column.code_numbers for number in other.code_numbers)  # fmt: skip
-        spellings = column.spellings(list(self.model.profiles[name].counts))
-        read = {c: spellings.get(value_key(c), None if c.lower() in MISSING else c) for c in shared.counts}
-        return any(category != as_read for category, as_read in read.items())
-
     def cells(self, cells: Mapping[str, Any]) -> dict[str, Any]:
         """The cases' cells, as this version takes them."""
-        retyped = dict(cells)
-        for name in filter(cells.__contains__, self._retyped):
-            positions, distinct = pd.factorize(cells[name], use_na_sentinel=False)
-            stored = [None if value is None else str(self._shared[name].stored(value)) for value in values_in(distinct)]
-            source = Cells(table_of(pd.DataFrame({name: pd.array(stored, dtype="str")})), name)
-            column, known = self.model.column[name], list(self.model.profiles[name].counts)
-            with located(f"version {quoted(self.name)} cannot read the cases"):
-                retyped[name] = (source.numbers(column) if column.is_numeric else source.categories(column, known))[
-                    positions
-                ]
-        return retyped
+        with located(f"version {quoted(self.name)} cannot read a value"):
+            return {**cells, **{name: way.cells(cells[name]) for name, way in self.retyped.items() if name in cells}}
 
     def case(self, values: Case) -> dict[str, Value]:
         """The same for one case."""
-        held = {name: cells_holding(self._shared[name], [values[name]]) for name in self._retyped if name in values}
-        return {**values, **{name: values_in(cells)[0] for name, cells in self.cells(held).items()}}
+        with located(f"version {quoted(self.name)} cannot read a value"):
+            return {**values, **{name: way.value(values[name]) for name, way in self.retyped.items() if name in values}}
 
     @cached_property
     def needed(self) -> tuple[str, ...]:
@@ -203,7 +184,16 @@ class Policy:
     @property
     def today(self) -> Version:
         """It changes at midnight, so that a desk that keeps running takes up a version when its day comes."""
-        return next(version for version in reversed(self.dated) if version.starts and version.starts <= date.today())
+        version = next(v for v in reversed(self.dated) if v.starts and v.starts <= date.today())
+        if any(
+            version.model.column[name].holds != self.column[name].holds
+            for name in version.retyped
+            if name in version.model.inputs
+        ):
+            raise InputError(
+                f"version {quoted(version.name)} is now in force, and reads the cases otherwise. Start again."
+            )
+        return version
 
     def positions(self, days: np.ndarray) -> np.ndarray:
         """For each date, the position in `dated` of the version that decides. With no date, that is today's."""

@@ -67,7 +67,7 @@ def _warnings(context: Context, grounds: Grounds) -> list[Answer]:
 
 def _script(context: Context, grounds: Grounds, **facts: Any) -> Answer:
     common = {"id": context.state.case, "name": context.record.name, "case": context.case, "ruling": context.ruling}
-    common |= {"decided": context.as_decided().decided, "verdict": context.scorer.verdict(context.case)}
+    common |= {"decided": context.as_decided.decided, "verdict": context.scorer.verdict(context.case)}
     common |= {"grounds": grounds, "factors": grounds.factors, "what_if": (), "plan": None, "passes_today": False}
     found = {"rules": grounds.names, "factors": grounds.factors, "context": context}
     return Answer("say", common | facts, is_about_case="what_if" in facts, is_for_the_customer=True, **found)
@@ -75,7 +75,7 @@ def _script(context: Context, grounds: Grounds, **facts: Any) -> Answer:
 
 def say(context: Context, _: Say) -> list[Answer]:
     """The last what-if or advice in plain words; otherwise the recorded outcome and its reasons."""
-    state, recorded, today = context.state, context.as_decided(), context.under(context.policy.today)
+    state, recorded, today = context.state, context.as_decided, context.under(context.policy.today)
     decided, last = recorded.decided, state.last
     is_a_what_if = isinstance(last, WhatIf | Decision) and bool(state.what_ifs)
     is_advice = isinstance(last, Recourse | Options) and not state.what_ifs and decided.outcome != "approved"
@@ -102,7 +102,7 @@ def _about(context: Context, answers: list[Answer]) -> list[Answer]:
 
 
 def notice(context: Context, _: Notice) -> list[Answer]:
-    recorded = context.as_decided()
+    recorded = context.as_decided
     if withheld := _unexplained(recorded, "notice"):
         return withheld
     grounds, gaps = _grounds(recorded), agent.gaps_of_a_typed_case(recorded)

@@ -39,7 +39,7 @@ def _limit(context: Context, name: str) -> Answer:
 
 
 def _is_approved_only_today(context: Context) -> bool:
-    return context.passes and not context.state.what_ifs and context.as_decided().decided.outcome != "approved"
+    return context.passes and not context.state.what_ifs and context.as_decided.decided.outcome != "approved"
 
 
 def advice(context: Context, command: Recourse) -> Answer:
@@ -68,7 +68,7 @@ def recourse(context: Context, command: Recourse) -> list[Answer]:
 
 def options(context: Context, _: Options) -> list[Answer]:
     """What the applicant can do now, about the case as recorded."""
-    today, state, recorded = context.after(what_ifs=()), context.state, context.as_decided()
+    today, state, recorded = context.after(what_ifs=()), context.state, context.as_decided
     is_settled = today.passes or recorded.decided.outcome == "approved"
     found = None if is_settled else advice(today, Recourse())
     plans = found.plans[:1] if found else ()

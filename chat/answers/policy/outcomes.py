@@ -28,7 +28,7 @@ def claims_of(outcome: Outcome | None) -> truths.Truths:
 
 def outcome(context: Context, with_risk: bool = False, is_named: bool = False, **fields: Any) -> Answer:
     """The outcome and what gave it. Unless it is the recorded one, it is said as what today's version would give."""
-    recorded = context.as_decided()
+    recorded = context.as_decided
     is_supposed = bool(context.state.what_ifs) or recorded.version is not context.version
     facts = {"ruling": context.ruling, "decided": recorded.decided, "is_supposed": is_supposed, "with_risk": with_risk}
     facts |= {"id": context.state.case if is_named else None, "is_hypothetical": bool(context.state.what_ifs)}
@@ -37,7 +37,7 @@ def outcome(context: Context, with_risk: bool = False, is_named: bool = False, *
 
 def by_today(context: Context) -> list[Answer]:
     """Before advice or a what-if: the real outcome, if it was by another version or is not the policy's."""
-    recorded = context.as_decided()
+    recorded = context.as_decided
     is_alike = recorded.version is context.version and recorded.decided.by == "policy"
     return [] if is_alike else [outcome(context)]
 
@@ -57,7 +57,7 @@ def _change(before: Context, after: Context) -> Answer:
     otherwise = {
         version.ruling(case).outcome for case in other_roundings(version.model, after.recorded, after.state.changes)
     }
-    otherwise, decided = sorted(otherwise - {now.outcome}), after.as_decided().decided
+    otherwise, decided = sorted(otherwise - {now.outcome}), after.as_decided.decided
     facts = {"was": was, "now": now, "decided": decided, "otherwise": otherwise, "standings": after.standings}
     real = was.outcome if before.state.what_ifs else decided.outcome
     claims = {} if otherwise else _claims_of_a_change(was, now, real)
@@ -92,19 +92,15 @@ def what_if(context: Context, command: WhatIf) -> list[Answer]:
     return [_change(context, changes.supposing(context, command)), replace(by_the_model, truths={}, caveats=())]
 
 
-def _and_the_outcome(context: Context, answer: Answer, with_risk: bool = False) -> list[Answer]:
-    """An answer that changes the case, worded under the version that then holds."""
-    after = Context(context.resources, answer.state or context.state)
-    return [replace(answer, context=after), outcome(after, with_risk)]
-
-
 def open_case(context: Context, command: Open) -> list[Answer]:
-    return _and_the_outcome(context, record.open_case(context.under(None), command), with_risk=True)
+    answer = record.open_case(context.under(None), command)
+    return [answer, outcome(answer.context or context, with_risk=True)]
 
 
 def taking_back(context: Context, command: Undo | Reset) -> list[Answer]:
-    answer = changes.taking_back(context.under(None), command)
-    return _and_the_outcome(context, answer)
+    """Once the last what-if has gone, the version that decided speaks again."""
+    after = changes.edited(context.under(None), command)
+    return [replace(changes.taking_back(context.under(None), command), context=after), outcome(after)]
 
 
 def status(context: Context, command: Status) -> list[Answer]:
@@ -124,7 +120,7 @@ def comparison(context: Context, command: Compare) -> list[Answer]:
 
 def true_outcome(context: Context, command: OfOutcomes) -> list[Answer]:
     """Whether the loan was repaid says nothing of whether it was approved, so "did she pass?" gets no yes or no."""
-    recorded = context.as_decided()
+    recorded = context.as_decided
     answer = replace(record.outcome(recorded, command), context=recorded)
     is_the_models = recorded.decided.outcome == recorded.ruling.band != "referred"
     return [answer if is_the_models else replace(answer, truths={}), outcome(recorded, is_about_case=False)]

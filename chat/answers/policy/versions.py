@@ -49,7 +49,7 @@ def completed(context: Context, command: Command, answers: list[Answer]) -> list
         answers = [Answer("model_alone", is_about_case=False), *(replace(answer, truths={}) for answer in answers)]
     elif isinstance(command, Show | Dispute | Rules | Recourse) and command.is_about_the_open_case and context.has_case:
         is_said = any(answer.template == "outcome" for answer in answers)
-        recorded = context.as_decided()
+        recorded = context.as_decided
         answers += [outcome(recorded, is_about_case=False)] if recorded.decided.by == "unknown" and not is_said else []
     return [replace(answer, context=answer.context or context) for answer in answers]
 
@@ -61,7 +61,7 @@ def _counts_decisions(command: Command) -> bool:
 
 
 def version(context: Context, _: Version) -> Answer:
-    recorded = context.as_decided() if context.has_case else None
+    recorded = context.as_decided if context.has_case else None
     facts = {"decided": recorded and recorded.decided, "is_hypothetical": bool(context.state.what_ifs)}
     return Answer("version", facts, is_about_case=False, covers_what_ifs=True, context=recorded)
 
