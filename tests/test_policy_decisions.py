@@ -277,7 +277,7 @@ def test_replay_and_report_take_a_policy(policy_file, cli, tmp_path):
 def test_an_override_that_knows_no_policy_stops_the_start_only_under_one(policy_file, tmp_path):
     (tmp_path / "say.j2").write_text("{{ what_if }} {{ wording }} {{ id }} It is {{ parts.level(verdict.risky) }}.")
     Conversation("loans", templates=tmp_path)
-    with pytest.raises(InputError, match=r"say\.j2.*policy"):
+    with pytest.raises(InputError, match=r"say\.j2 leaves out .*decided"):
         Conversation(policy_file, cases=cases(), templates=tmp_path)
 
 
