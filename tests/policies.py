@@ -86,7 +86,7 @@ def models():
 
 def bands(table, version):
     """0 for approved, 1 for referred and 2 for declined, from the model's own library."""
-    booster, tree = models()
+    booster, _ = models()
     if version == "card":
         return 1 * (theirs.points(table) < 437) + (theirs.points(table) < 382)
     if version == "booster":

@@ -31,7 +31,7 @@ def plainly(outcome, version="tree"):
 
 
 def with_record(policy_file, case, agent=None, **values):
-    return Conversation(policy_file, cases=cases().query("ref == @case").assign(**values), agent=agent)
+    return Conversation(policy_file, cases=cases()[cases().ref == case].assign(**values), agent=agent)
 
 
 def test_score_gives_each_cases_outcome_by_its_own_version(policy_file, cli):
@@ -125,7 +125,7 @@ def test_which_rule_failed_how_nearly_and_which_version_decided(under_policy):
     turn = chat.ask("/why")
     assert [reason["node"] for reason in turn.reasons] == ["stretched"] and not turn.factors
     assert "Rule “stretched”" in chat.ask("/why 1").answer
-    assert [(branch.node, branch.is_on_path) for branch in view_of(chat).tree.branches][0] == ("stretched", True)
+    assert [branch.node for branch in view_of(chat).tree.branches if branch.is_on_path] == ["stretched"]
 
 
 def test_a_yes_or_no_about_a_factor_follows_what_gave_the_outcome(under_policy):

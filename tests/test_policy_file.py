@@ -155,5 +155,5 @@ def test_codes_words_and_dates_in_a_rule(text, case, truth):
 def test_a_gap_gives_what_the_rule_says(policy_file, choice, outcome):
     path = edited(policy_file, lambda document: document["versions"][2]["rules"][2].update(if_missing=choice))
     case = policies.first(lambda row: (row.version, row.outcome) == ("tree", "approved"))
-    table = policies.cases().query("ref == @case").assign(fraud=None, result=None)
+    table = policies.cases()[policies.cases().ref == case].assign(fraud=None, result=None)
     assert score(load(path), table).outcome.item() == Conversation(path, cases=table).ask("/why").outcome == outcome

@@ -64,7 +64,7 @@ def _routed(context: Context, command: Command) -> list[Answer]:
 
 def _as_recorded(context: Context, command: Command) -> list[Answer]:
     """Answer without the what-ifs, and leave them in force."""
-    what_ifs, recorded = context.state.what_ifs, context.after(what_ifs=())
+    what_ifs, recorded = context.state.what_ifs, context.as_decided
     return [
         replace(
             answer,

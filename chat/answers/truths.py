@@ -19,9 +19,18 @@ def truth(holds: object) -> Truth:
     return "yes" if holds else "no"
 
 
+def of_a_risk(is_risky: bool) -> Truths:
+    """Under a policy, these differ from passing and failing."""
+    return {"high_risk": truth(is_risky), "low_risk": truth(not is_risky)}
+
+
 def of_a_decision(is_risky: bool) -> Truths:
     """Replies to "does she fail?", "does she pass?" and "is her income enough?"."""
-    return {"fails": truth(is_risky), "passes": truth(not is_risky), "enough": truth(not is_risky)}
+    return of_a_risk(is_risky) | {
+        "fails": truth(is_risky),
+        "passes": truth(not is_risky),
+        "enough": truth(not is_risky),
+    }
 
 
 def of_a_change(before: float, after: float, was_risky: bool, is_risky: bool) -> Truths:

@@ -70,7 +70,7 @@ class Context:
 
     @cached_property
     def version(self) -> Version:
-        """The one that decided the open case. Under a what-if, or with no case, it is today's. `under` overrules both."""
+        """The one that decided the open case. Under a what-if or with no case, today's. `under` overrules both."""
         if self._fixed_version:
             return self._fixed_version
         deciding = self.policy.version_of(self.record.values, self.state.case) if self.has_case else None

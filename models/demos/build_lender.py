@@ -84,7 +84,7 @@ def _applications(loans: pd.DataFrame, random: np.random.Generator) -> pd.DataFr
 
 
 def _with_results(cases: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    """The policy's outcomes. Underwriters settle all but the latest referrals, and a few records differ without cause."""
+    """The policy's outcomes. Underwriters settle all but the latest referrals. A few records differ without cause."""
     file = load("lender")
     assert isinstance(file, PolicyFile)
     policy, source = opened(file, cases, ReadOptions())

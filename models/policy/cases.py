@@ -19,7 +19,7 @@ from ..cases.sources import CaseSource, InMemory
 from ..cases.typed import CaseReader, Cases, typed_cases
 from ..tables.reader import ReadOptions, Table, is_a_database, joined_tables, plain_types, tables_in
 from .columns import known_names
-from .file import OUTCOMES, PolicyFile
+from .file import PolicyFile
 from .policy import Policy, Version
 
 _ROWS_OF_A_SAMPLE = _MOST_CATEGORIES = 1_000
@@ -39,23 +39,29 @@ def check_categories(policy: Policy, held: Callable[[str], Iterable[str]], rows:
 
     `held` gives a column's categories among the cases. A few cases prove nothing, unless one is nearly that word.
     """
-    listed = {column.name: column.values for column in policy.file.dictionary}
     for version in policy.versions:
-        for rule, name, words in ((rule, *item) for rule in version.rules for item in rule.words.items()):
-            column, profiles = version.model.column[name], (v.file.model.profiles.get(name) for v in policy.versions)
-            described = [*column.values, *listed.get(name, ()), *(c for p in profiles if p for c in p.counts)]
-            known = list(dict.fromkeys([*described, *column.codes, *policy.profiles[name].counts]))
-            for word in (word for word in words if word not in known):
-                known = list(dict.fromkeys([*known, *held(name)]))
-                keys = set(map(value_key, known))
+        for rule in version.rules:
+            for name, word in ((name, word) for name, words in rule.words.items() for word in words):
+                described = _described_categories(policy, name)
+                known = [*described, *policy.column[name].codes, *policy.profiles[name].counts]
+                keys = set(map(value_key, known := known if word in known else [*known, *held(name)]))
                 if value_key(word) in keys or {value_key(word), *keys} <= set(TRUTHS):
                     continue
                 where = f"{policy.file.place(version.name, rule.name)}, column {name}"
-                message = f"{unknown('category', word, known, where)} If it is right, list it under `values` in the policy's dictionary."  # fmt: skip
+                absent = unknown("category", word, dict.fromkeys(known), where)
+                message = f"{absent} If it is right, list it under `values` in the policy's dictionary."
                 is_misspelt = any(fuzz.ratio(value_key(word), key) >= _A_MISSPELLING for key in keys)
                 if described or is_misspelt or (known and rows >= _ROWS_THAT_SHOW_ALL_CATEGORIES):
                     raise InputError(message)
                 notify(message)
+
+
+def _described_categories(policy: Policy, name: str) -> list[str]:
+    """Those that the dictionary lists, or that any model has met."""
+    models = [version.file.model for version in policy.versions if name in version.file.model.column]
+    columns = [*(model.column[name] for model in models), *(c for c in policy.file.dictionary if c.name == name)]
+    met = (category for model in models if name in model.profiles for category in model.profiles[name].counts)
+    return [*(category for column in columns for category in column.values), *met]
 
 
 class _Checks(TableChecks):
@@ -70,7 +76,8 @@ class _Checks(TableChecks):
             self._categories[name].update(getattr(cells[name], "categories", ()))
         for version, rows in rows_by_version(self._policy, cells, len(table.frame)).items():
             checked = (name for name in (*version.model.inputs, version.model.outcome) if name in cells)
-            taken = version.cells({name: cells[name][rows] if len(rows) < len(table.frame) else cells[name] for name in checked})  # fmt: skip
+            chosen = rows if len(rows) < len(table.frame) else slice(None)
+            taken = version.cells({name: cells[name][chosen] for name in checked})
             self._of_versions.setdefault(version, TableChecks(version.model, None)).look_at(table, taken, rows)
 
     def finish(self, notify: Notify) -> dict[str, OffScale]:
@@ -120,9 +127,10 @@ def _require_columns(version: Version, cases: Cases, table: Table, policy: Polic
 def _refuse_unlisted_outcomes(policy: Policy, cases: Cases, table: Table) -> None:
     if policy.recorded and (cells := cases.cells.get(policy.outcome_column)) is not None:
         for value in (value for value in cells.categories if policy.recorded.place_of(value) is None):
+            where = table.at(int((cells == value).argmax()), policy.outcome_column)
             raise InputError(
-                f"{table.at(int((cells == value).argmax()), policy.outcome_column)}: {quoted(value)} is no outcome that "
-                f"{policy.file.name} lists. Add it to {', '.join(f'`{key}`' for key in OUTCOMES)} or `other` under `recorded`."
+                f"{where}: {quoted(value)} is no outcome that {policy.file.name} lists. "
+                "Add it to `approved`, `referred`, `declined` or `other`, under `recorded`."
             )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace as replace_field
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ WITHOUT_VALUES = ("id", "name", "address")
 
 def described_columns(file: PolicyFile) -> tuple[dict[str, Column], dict[str, Profile]]:
     """What the models and the dictionary know. Today's model comes first, and then the newest."""
-    versions = [file.today, *sorted(reversed(file.versions), key=lambda version: not version.starts)]
+    versions = [file.today, *sorted(file.versions, key=lambda version: version.starts or date.min, reverse=True)]
     models = [version.model for version in versions]
     taken = [(model.column[name], model.profiles[name]) for model in models for name in model.inputs]
     others = [(column, model.profiles.get(column.name)) for model in models for column in model.column.values()]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -178,9 +178,8 @@ def _entry(given: Any, kind: type[Entry], where: str) -> Entry:
             value = {_text(code): _text(text) for code, text in value.items() if text is not None}
         elif field.type == float | None and isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)? ?%", value):
             value = round(float(value.rstrip("% ")) / 100, 12)
-        elif choices := [choice for choice in get_args(field.type) if isinstance(choice, str)]:
-            if (value := str(value).strip().lower()) not in choices:
-                raise unknown(f"`{field.encode_name}` called", value, choices, where)
+        elif get_origin(field.type) is Literal and (value := str(value).strip().lower()) not in get_args(field.type):
+            raise unknown(f"`{field.encode_name}` called", value, get_args(field.type), where)
         tidied[field.encode_name] = value
     return convert(tidied, kind, where)
 

@@ -162,11 +162,11 @@ class Policy:
         self.concepts: dict[str, Any] = {n: c for n, c in (self.rules | concepts).items() if n not in self.column}
         """With the rules, since a question names those as it does concepts."""
         self.scoring: RiskModel = self.today.model
-        self.argument_tree, self.cutoff, self.hash = (
-            self.scoring.argument_tree,
-            self.today.approve_up_to,
-            file.today.hash,
-        )
+        self.argument_tree, self.cutoff = self.scoring.argument_tree, self.today.approve_up_to
+
+    @property
+    def hash(self) -> str:
+        return self.today.file.hash
 
     def _refuse_barred_columns(self) -> None:
         barred = {
@@ -185,14 +185,9 @@ class Policy:
     def today(self) -> Version:
         """It changes at midnight, so that a desk that keeps running takes up a version when its day comes."""
         version = next(v for v in reversed(self.dated) if v.starts and v.starts <= date.today())
-        if any(
-            version.model.column[name].holds != self.column[name].holds
-            for name in version.retyped
-            if name in version.model.inputs
-        ):
-            raise InputError(
-                f"version {quoted(version.name)} is now in force, and reads the cases otherwise. Start again."
-            )
+        for name in version.retyped.keys() & set(version.model.inputs):  # Questions were typed for the one before.
+            if version.model.column[name].holds != self.column[name].holds:
+                raise InputError(f"version {quoted(version.name)} is now in force. Restart whyrisk to take it up.")
         return version
 
     def positions(self, days: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from ....explainers.outcome_sweep import OutcomeSweep
 from ....explainers.what_if import other_roundings
 from ....models.policy.file import OUTCOMES, Outcome
 from ....models.policy.policy import Ruling
-from ...commands.call import Open, Status
+from ...commands.call import Open, Reopen, Status
 from ...commands.changes import Reset, Undo, WhatIf
 from ...commands.many_cases import Labels, Mistakes, OfOutcomes, Performance
 from ...commands.one_case import Compare, Decision
@@ -48,7 +48,7 @@ def _claims_of_a_change(before: Ruling, after: Ruling, real: Outcome | None) -> 
     was, now = ((OUTCOMES.index(ruling.outcome), len(ruling.fired)) for ruling in (before, after))
     if was != now:
         claims |= {"for": truth(now < was), "against": truth(now > was), "matters": "yes"}
-    claims = claims_of(after.outcome) | claims | claims_of(after.outcome) | {"flips": truth(was[0] != now[0])}
+    claims = claims | claims_of(after.outcome) | {"flips": truth(was[0] != now[0])}
     return {claim: held for claim, held in claims.items() if claim != "flips" or real == before.outcome}
 
 
@@ -70,7 +70,9 @@ def decision(context: Context, _: Decision) -> Answer:
     if context.state.what_ifs:
         answer = _change(context.after(what_ifs=()), context)
         return replace(answer, facts=answer.facts | {"with_risk": True})
-    return outcome(context, with_risk=True, truths=claims_of(context.decided.outcome))
+    return outcome(
+        context, with_risk=True, truths=truths.of_a_risk(bool(context.is_risky)) | claims_of(context.decided.outcome)
+    )
 
 
 def stretches(context: Context, name: str, is_thorough: bool = False, **fields: Any) -> Answer:
@@ -95,6 +97,11 @@ def what_if(context: Context, command: WhatIf) -> list[Answer]:
 def open_case(context: Context, command: Open) -> list[Answer]:
     answer = record.open_case(context.under(None), command)
     return [answer, outcome(answer.context or context, with_risk=True)]
+
+
+def reopen(context: Context, command: Reopen) -> list[Answer]:
+    answer = record.reopen(context.under(None), command)
+    return [answer, outcome(answer.context or context, with_risk=True, is_about_case=False)]
 
 
 def taking_back(context: Context, command: Undo | Reset) -> list[Answer]:
@@ -132,6 +139,7 @@ ROUTES = tuple(
         Decision: decision,
         WhatIf: what_if,
         Open: open_case,
+        Reopen: reopen,
         Undo: taking_back,
         Reset: taking_back,
         Status: status,

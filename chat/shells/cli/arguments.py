@@ -12,7 +12,7 @@ from ....models.base import limits
 from ....models.base.errors import unknown
 
 _WEB_ADDRESS = re.compile(r"https?://[^/?#@\s]+(/[^?#\s]*)?")
-_MODEL = "a demo (loans, cards, lender, pizzeria, mortgage), a fitted or wrapped model (.json), a policy or a causal model (.yml)"
+_MODEL = "a demo (loans, cards, lender, pizzeria, mortgage), a model (.json), or a policy or causal model (.yml)"
 
 
 def _one_of(*choices: str) -> dict[str, Any]:
