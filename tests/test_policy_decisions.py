@@ -91,6 +91,9 @@ def test_a_what_if_does_not_approve_a_knocked_out_case(under_policy):
     assert chat.ask("/what_if age=30").outcome == "approved"
     assert "Yes. It would be approved" in chat.ask("so he'd be approved?").answer
     assert TEXTS["young"] in chat.ask("/notice").answer
+    assert "This case was declined by the rule “young”" in chat.ask("/why recorded").answer
+    chat.ask("/close")
+    assert "With the what-if, today's version, “tree”, would approve it" in chat.ask("/reopen").answer
 
 
 def test_an_old_case_gets_the_reasons_of_the_model_that_decided_it(policy_file, under_policy):
@@ -121,6 +124,8 @@ def test_which_rule_failed_how_nearly_and_which_version_decided(under_policy):
     assert re.findall(r"Rule “(\w+)”", chat.ask("/rules passed").answer) == ["young", "flagged"]
     assert f"{burden - 7:.2f}".rstrip("0").rstrip(".") + " above the limit" in chat.ask("/rules near").answer
     assert f"decided on {day.day} {day:%B %Y}, under version “booster”" in chat.ask("/version").answer
+    assert chat.ask("which rule did she fail").commands == ["/rules failed"]
+    assert chat.ask("which model decided this").commands == ["/version"]
     assert "belongs to another version" in chat.ask("/rules thin").answer
     turn = chat.ask("/why")
     assert [reason["node"] for reason in turn.reasons] == ["stretched"] and not turn.factors

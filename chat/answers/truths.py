@@ -26,7 +26,8 @@ def of_a_risk(is_risky: bool) -> Truths:
 
 def of_a_decision(is_risky: bool) -> Truths:
     """Replies to "does she fail?", "does she pass?" and "is her income enough?"."""
-    return of_a_risk(is_risky) | {
+    return {
+        **of_a_risk(is_risky),
         "fails": truth(is_risky),
         "passes": truth(not is_risky),
         "enough": truth(not is_risky),

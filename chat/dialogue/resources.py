@@ -138,7 +138,9 @@ class Resources:
         for version in policy.dated:
             self._of_versions[version] = resources = copy.copy(self)
             resources.model, resources.version = version.model, version
-            resources._decide_by(scorer_of(policy, version, self.options.reference, lambda: cases and cases.whole()))
+            resources._decide_by(
+                scorer_of(policy, version, self.options.reference, cases.whole if cases else lambda: None)
+            )
         vars(self).update(vars(self.under(policy.today)), model=policy)
 
     def _decide_by(self, scorer: Scorer | None) -> None:

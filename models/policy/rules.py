@@ -163,7 +163,8 @@ class Rule:
                     item.value = _within_reach(numbers[-1])
             codes = column.code_numbers if column.is_numeric else list(map(_number_of, column.codes))
             tested[name] = "quantity" if op in _MIRRORED else "value" if set(codes).isdisjoint(numbers) else "code"
-        tested = dict.fromkeys(_taken_as_they_are(node), "value") | tested
+        for name in _taken_as_they_are(node):
+            tested.setdefault(name, "value")
         self._check_words(node, {*tested, *_functions_in(node)})
         for name in (n for n in ast.walk(node) if isinstance(n, ast.Name) and n not in _functions_in(node)):
             operand = self._names[name.id], tested.get(name, "quantity")

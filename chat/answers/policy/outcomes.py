@@ -22,8 +22,8 @@ def claims_of(outcome: Outcome | None) -> truths.Truths:
     if outcome is None:
         return {}
     is_approved = truth(outcome == "approved")
-    claims = {"referred": truth(outcome == "referred"), "fails": truth(outcome == "declined")}
-    return claims | {"passes": is_approved, "enough": is_approved}
+    is_referred, is_declined = truth(outcome == "referred"), truth(outcome == "declined")
+    return {"referred": is_referred, "fails": is_declined, "passes": is_approved, "enough": is_approved}
 
 
 def outcome(context: Context, with_risk: bool = False, is_named: bool = False, **fields: Any) -> Answer:
@@ -48,8 +48,11 @@ def _claims_of_a_change(before: Ruling, after: Ruling, real: Outcome | None) -> 
     was, now = ((OUTCOMES.index(ruling.outcome), len(ruling.fired)) for ruling in (before, after))
     if was != now:
         claims |= {"for": truth(now < was), "against": truth(now > was), "matters": "yes"}
-    claims = claims | claims_of(after.outcome) | {"flips": truth(was[0] != now[0])}
-    return {claim: held for claim, held in claims.items() if claim != "flips" or real == before.outcome}
+    claims |= claims_of(after.outcome)
+    claims["flips"] = truth(before.outcome != after.outcome)
+    if real != before.outcome:  # It is not clear which of the two the change would be from.
+        del claims["flips"]
+    return claims
 
 
 def _change(before: Context, after: Context) -> Answer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ....explainers.outcome_sweep import DECISION, OUTCOME, OutcomeSweep, edges_into_the_outcome
 from ....explainers.rule_standing import Standing
@@ -24,7 +25,7 @@ _EDGES_LISTED = 8
 
 def _rules_of(context: Context, nodes: Sequence[str]) -> list[Rule]:
     """The rules that the nodes name, or that use their columns."""
-    model, version = context.model, context.version
+    model, version = context.scoring, context.version
     names = context.columns_under([node for node in nodes if node in model.column or node in model.children])
     using = {rule for name in names for rule in version.rules_on(name)}
     return [rule for rule in version.rules if rule.name in nodes or rule in using]
@@ -39,10 +40,10 @@ def on_protected_columns(context: Context, results: Sequence[RuleResult]) -> lis
 
 
 def _standings(
-    context: Context, standings: Sequence[Standing], form: str, is_named: bool = False, **fields: object
+    context: Context, standings: Sequence[Standing], form: str, is_named: bool = False, **fields: Any
 ) -> Answer:
     facts = {"standings": standings, "form": form, "case": context.case, "ruling": context.ruling, "is_named": is_named}
-    return replace(Answer("rules", facts), **fields)
+    return Answer("rules", facts, **fields)
 
 
 def _gives_the_outcome(context: Context) -> bool:
@@ -100,7 +101,7 @@ def why(context: Context, command: Why) -> list[Answer]:
         return reasons.why(context, by_the_model) if has_factors else [Answer("more_reasons", {"reasons": ()})]
     answers = [outcome(context, truths={"any": "yes"} if fired and command.form == "risky" else {})]
     names = tuple(result.rule.name for result in ruling.deciding)
-    answers.append(_standings(context, fired, "why", rules=names, said=int(not has_factors)))
+    answers.append(_standings(context, fired, "why", rules=names, items_given=int(not has_factors)))
     answers += on_protected_columns(context, ruling.deciding) if context.resources.options.agent else []
     explained = reasons.why(context, by_the_model) if has_factors else []
     answers += [replace(answer, truths={}) if fired else answer for answer in explained]
@@ -123,7 +124,7 @@ def _about_nodes(context: Context, command: Why | Effect, nodes: Sequence[str]) 
             found = reasons.why(context, single) if isinstance(single, Why) else factor.effects(context, single)
             by_the_model = [answer for answer in found if answer.template != "main_reason"]
         if chosen and not (command.arguments.skip and by_the_model):
-            on_rules = replace(rules(context, Rules(nodes=(node,)))[0], state=context.focused(node), said=1)
+            on_rules = replace(rules(context, Rules(nodes=(node,)))[0], state=context.focused(node), items_given=1)
             found = [on_rules, *by_the_model]
         else:
             found = by_the_model
