@@ -104,6 +104,8 @@ class Cells:
         return values[self.positions]
 
     def _dates(self, column: Column, trained: Profile | None) -> np.ndarray:
+        if (self.texts.str.fullmatch(dates.ISO) | (self.texts == "")).all():  # No other column need be looked at.
+            return dates.days(pd.to_datetime(self.texts, format="%Y-%m-%d", errors="coerce"))
         where = f"{self.table.name}, column {self.name}"
         if self.table.date_order is None:
             dates.refuse_if_order_matters(self.texts, where)

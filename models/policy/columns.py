@@ -18,7 +18,7 @@ from ..columns.cells import Cells
 from ..columns.column import Column, Profile
 from ..columns.formulas import Formulas
 from ..columns.ids import id_column
-from ..columns.words import labels_for
+from ..columns.words import labels_for, spoken_name
 from ..learning.column_kinds import decide
 from ..learning.dataset import as_computed, profile_of
 from ..learning.steps import step_of
@@ -167,7 +167,9 @@ def all_columns(
             typed[parent] = cells.numbers(column) if column.is_numeric else cells.categories(column, [])
         typed[name] = formulas.computed(name, {parent: typed.get(parent) for parent in formulas.parents[name]})
         profiles[name] = _profile(columns[name], typed[name], tests.get(name_key(name), ()))
-    labels = labels_for(list(columns.values()))
+    # Splitting words that were run together would load a word list, at every start.
+    named = (c if c.label or c.description else replace(c, label=spoken_name(c.name)) for c in columns.values())
+    labels = labels_for(list(named))
     return {
         name: replace(column, label=column.label or labels[name], description=column.description or name)
         for name, column in columns.items()

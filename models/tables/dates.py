@@ -11,6 +11,7 @@ from ..base.errors import InputError, quoted
 
 DateOrder = Literal["dmy", "mdy"]
 
+ISO = r"\d{4}-\d\d-\d\d"
 _CLOCK = r"(?:[T ]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AaPp][Mm]|Z|[-+]\d\d:?\d\d)?)$"
 _LOOKS_LIKE_DATE = r"(?:\d{1,4}|[A-Za-z]{3,9})(?:-(?:\d{1,4}|[A-Za-z]{3,9})){1,2}"
 _CLEAR_FORMATS = [
