@@ -207,6 +207,12 @@ def test_every_column_is_shown_and_filtered_on_from_a_file_a_frame_or_a_database
     assert answers[0] == answers[1] == answers[2] and "Branch: " in answers[0][1]
 
 
+def test_a_column_that_the_policy_ignores_is_not_read(policy_file):
+    policy_file.with_name("less.csv").write_text(policies.DICTIONARY + "branch,The branch,ignore,,,\n")
+    path = policies.write(policy_file.parent, policies.document() | {"dictionary": "less.csv"}, "less.yml")
+    assert "Fraud: " in (answer := with_record(path, "R0001").ask("/show").answer) and "Branch" not in answer
+
+
 def test_a_typed_case_needs_the_rules_columns_for_a_letter(policy_file):
     chat = Conversation(policy_file, cases=cases())
     typed = '/open "monthly income"=1000 "loan amount"=9000 "card usage"=50 job=clerk grade=2'

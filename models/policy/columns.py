@@ -142,10 +142,20 @@ def all_columns(
             columns[name] = Column(name)
             fixed.add(name)  # Nothing says that it can change.
 
+    hidden = {name_key(column.name) for column in file.dictionary if column.kind == "ignore"} - set(tests)
+    profiles = {
+        n: p
+        for n, p in profiles.items()
+        if name_key(n) not in hidden or any(n in v.model.inputs for v in file.versions)
+    }
     typed, blank = {}, replace_field(sample, frame=pd.DataFrame({"": pd.array([""], dtype="str")}), notify=ignore)
     for name, column in columns.items():
         used = tests.get(name_key(name))
-        is_wanted = used is not None or name in fixed or (name in sample.frame and not only_deciding)
+        is_wanted = (
+            used is not None
+            or name in fixed
+            or (name in sample.frame and not only_deciding and name_key(name) not in hidden)
+        )
         if name in profiles or column.kind in WITHOUT_VALUES or not (is_wanted or column.computed_as):
             continue
         if column.computed_as and name not in sample.frame:

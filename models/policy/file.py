@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
+import pandas as pd
 
 from ..base import limits
 from ..base.documents import check_version, convert
@@ -20,6 +21,7 @@ from ..base.spelling import TRUTHS, name_key, value_key
 from ..columns.column import Column, Record
 from ..columns.dictionary import read_dictionary
 from ..protocol import RiskModel
+from ..tables.dates import parse_dates
 
 VERSION = 1
 Outcome = Literal["approved", "referred", "declined"]
@@ -82,7 +84,7 @@ class _VersionEntry(Record, frozen=True):
 
 
 class _Document(Record, frozen=True):
-    policy: int
+    policy: int | str
     versions: tuple[Any, ...]
     decided_on: str = ""
     dictionary: str = ""
@@ -176,8 +178,8 @@ def _entry(given: Any, kind: type[Entry], where: str) -> Entry:
             value = list(map(_text, value if isinstance(value, list) else [value]))
         elif field.type == dict[str, str] and isinstance(value, dict):
             value = {_text(code): _text(text) for code, text in value.items() if text is not None}
-        elif field.type == float | None and isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)? ?%", value):
-            value = round(float(value.rstrip("% ")) / 100, 12)
+        elif field.type == float | None and isinstance(value, str) and re.fullmatch(r"\d*\.?\d+ ?%?", value):
+            value = round(float(value.rstrip("% ")) / (100 if value.endswith("%") else 1), 12)
         elif get_origin(field.type) is Literal and (value := str(value).strip().lower()) not in get_args(field.type):
             raise unknown(f"`{field.encode_name}` called", value, get_args(field.type), where)
         tidied[field.encode_name] = value
@@ -235,10 +237,11 @@ def _bands(entry: _VersionEntry, model: RiskModel) -> tuple[float, float]:
 
 
 def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(re.sub(r"\b(\d)\b", r"0\1", re.sub("[/.]", "-", text)))
-    except ValueError:
-        raise InputError(f"`from` must be a day, written as 2026-07-01, and not {quoted(text)}") from None
+    """Any spelling of a date that a table may have, if its year is in full and it can be read in only one way."""
+    readings = {parse_dates(pd.Index([text]), order)[0] for order in ("dmy", "mdy")}
+    if len(days := [day for day in readings if day == day]) != 1 or not re.search(r"\d{4}", text):
+        raise InputError(f"`from` must be one clear day, as 2026-07-01 is, and not {quoted(text)}")
+    return date(1970, 1, 1) + timedelta(days[0])
 
 
 def _version(entry: _VersionEntry, model: RiskModel, name: str) -> VersionFile:
@@ -276,7 +279,8 @@ def is_a_policy(document: Any) -> bool:
 def policy_in(document: dict[Any, Any], path: Path, load: Callable[[Path], RiskModel]) -> PolicyFile:
     """Check a policy file's YAML, and `load` its models."""
     name, versions, models = str(path), list[VersionFile](), dict[Path, RiskModel]()
-    check_version(next((value for key, value in document.items() if name_key(str(key)) == "policy"), 1), VERSION, name)
+    number = next((value for key, value in document.items() if name_key(str(key)) == "policy"), VERSION)
+    check_version(int(number) if str(number).isdecimal() else number, VERSION, name)
     top = _entry(document, _Document, name)
     limits.check(f"the number of versions in {name}", len(top.versions), limits.VERSIONS)
     for number, given in enumerate(top.versions, 1):
