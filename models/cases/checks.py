@@ -44,16 +44,17 @@ class TableChecks:
                         (name, consequence), (f"{table.at(row, name)}: {quoted(text)}", 0)
                     )
                     self._unfamiliar[name, consequence] = first, count + int(rows.sum())
-        self._look_at_scales(table, cells)
+        self._look_at_scales(table, cells, positions)
 
-    def _look_at_scales(self, table: Table, cells: Mapping[str, Any]) -> None:
+    def _look_at_scales(self, table: Table, cells: Mapping[str, Any], positions: np.ndarray | None) -> None:
         """Note the rows that a conversation would find to be on another scale, each by itself."""
         for name in (name for name in self._model.inputs if self._model.column[name].holds == "number"):
             profile = self._model.profiles[name]
             factors = lone_factors(self._model.column[name], profile, cells[name])
             if len(rows := np.flatnonzero(factors)):
                 row = int(rows[0])
-                first = f"{table.at(row, name)}: {number_text(cells[name][row])}"
+                place = table.at(row if positions is None else int(positions[row]), name)
+                first = f"{place}: {number_text(cells[name][row])}"
                 found = OffScale(name, float(factors[row]), profile.percentiles[3], profile.percentiles[97], first)
                 found = self._off_scale_rows.get(name, found)
                 self._off_scale_rows[name] = replace(found, rows=found.rows + len(rows))
