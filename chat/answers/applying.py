@@ -71,14 +71,14 @@ def _failed(before: Context, resolved: Resolved, failure: Exception) -> Step:
     if before.has_case and is_failed_opening and before.resources.options.agent:
         (context, answers), done = _applied(before, Close()), (Close(),)
         answers = [dataclasses.replace(answer, facts=answer.facts | {"asks_next": False}) for answer in answers]
-    elif before.has_case and (is_failed_opening or isinstance(failure, CallerInDoubt) or _offers_a_case(choices)):
+    elif before.has_case and (is_failed_opening or isinstance(failure, CallerInDoubt) or _offers_to_leave(choices)):
         context = before.after(is_caller_in_doubt=True)
     context = context.after(choices=choices, awaiting=_awaited_after(failure, before.state.awaiting))
     return Step(resolved, before, context, [*answers, in_place_of_an_answer(failure, context)], done, has_failed=True)
 
 
-def _offers_a_case(choices: tuple[Commands, ...]) -> bool:
-    return any(isinstance(choice[0], Open) for choice in choices)
+def _offers_to_leave(choices: tuple[Commands, ...]) -> bool:
+    return any(isinstance(choice[0], Open | Close) for choice in choices)
 
 
 def _wants_another_case(resolved: Resolved, failure: Exception, state: State) -> bool:

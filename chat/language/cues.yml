@@ -170,12 +170,15 @@ bare_why: why, why though, why is that, why s that, why was that, why so, how co
 claims:
   passes: >-
     approve, approved, approval, accept, accepted, pass, passes, passed, qualify, qualifies, qualified, eligible, creditworthy, worthy,
-    low risk, safe, successful, succeed, granted, given, lend, get the loan, get a loan, get it, gets it, get through, go through,
+    safe, successful, succeed, granted, given, lend, get the loan, get a loan, get it, gets it, get through, go through,
     goes through, get her through, get him through, do it, does it work, that work, it work, do the trick, good risk, good credit risk,
     receive, repay, over the line, a yes
   fails: >-
-    decline, declined, reject, rejected, refuse, refused, deny, denied, fail, fails, failed, turned down, high risk, risky,
+    decline, declined, reject, rejected, refuse, refused, deny, denied, fail, fails, failed, turned down,
     ineligible, unsuccessful, default, defaulting, bad risk, bad credit risk, knocked back, a no
+  high_risk: high risk, risky
+  low_risk: low risk
+  referred: referred, referral, refer, sent to review, sent for review, under review, manual review
   enough: enough, sufficient, suffice, adequate
   too_high: too high, too big, too large, too much, too great, too long, too many, too old
   too_low: too low, too small, too little, too short, too few, too young

@@ -4,8 +4,10 @@ import math
 import random
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from ..dialogue.requests import CASE_REFERENCES
+from ..language.vocabulary import english
 from ..readers.guards.someone_else import Chances
 from .corpus import Corpus, Table
 from .material import Message, message_of, read_lines
@@ -14,6 +16,7 @@ from .variation import with_a_slip
 _SAME_CALLER, _NEW_CALL = Chances(0.0, 0.0), Chances(1.0, 1.0)
 _ONLY_NAMED, _NAMED = Chances(1.0, 0.0), Chances(1.0, math.nan)
 _FILLINGS_OF_A_LINE, _LINES_OF_A_TABLE, _SHARE_OF_PHRASES = 4, 80, 0.6
+_USES_OF_A_WORD = 15
 _ASKED_OF_A_CASE = ("why", "say", "notice", "decision", "recourse", "options", "what_if", "effect", "show", "dispute")
 _OF_ANOTHER_CASE = ("open", "new", "close", "reopen")
 _IN_ORDER = (" then ", ", then ", " and then ", ". after that ", ", and then ", ". Then ", " then please ")
@@ -25,9 +28,16 @@ def _names_a_case(message: Message, before: float = math.inf) -> bool:
     return any(mark.role in CASE_REFERENCES and mark.start < before for mark in message.marks)
 
 
+@cache
+def _listed_names() -> re.Pattern[str]:
+    """They count in any letter case, unless they are everyday words too."""
+    names = (name for name in read_lines("callers/names.txt") if english().get(name.lower(), 0) < _USES_OF_A_WORD)
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b", re.IGNORECASE)
+
+
 def _may_be_a_new_caller(message: Message) -> bool:
     """The calls do not say whether the caller changed, so a line is left out if its unmarked words may name someone."""
-    people = _OF_A_PERSON.finditer(message.text)
+    people = [*_OF_A_PERSON.finditer(message.text), *_listed_names().finditer(message.text)]
     return any(not any(mark.start <= person.start() < mark.end for mark in message.marks) for person in people)
 
 

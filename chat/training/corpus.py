@@ -76,14 +76,15 @@ Sample = dict[Table, list[Turn]]
 
 
 def known_english(files: Sequence[Calls], phrases: Sequence[tuple[str, str]]) -> dict[str, int]:
-    """Words that are no slips of the fingers, with their uses in requests. A new word must recur in several files."""
+    """Words that are no slips of the fingers, with their uses in requests. A new word must recur, and be no name."""
     texts = [[line for call in file.calls for line in call] for file in files]
     texts += [[phrase for phrase, act in phrases if act != "unknown"]]
-    counts = [
-        Counter(t.text for line in lines for t in pieces(MARKUP.sub(r" \g<words> ", line)) if t.text.isalpha())
-        for lines in texts
+    tokens = [
+        [t for line in lines for t in pieces(MARKUP.sub(r" \g<words> ", line)) if t.text.isalpha()] for lines in texts
     ]
-    uses, spread, known = Counter[str](), Counter(word for count in counts for word in count), set(known_words())
+    counts = [Counter(token.text for token in file) for file in tokens]
+    uncapitalised = [{token.text for token in file if not token.raw.istitle()} for file in tokens]
+    uses, spread, known = Counter[str](), Counter(word for words in uncapitalised for word in words), set(known_words())
     for count in counts:
         uses.update(count)
     english = dict.fromkeys(sorted(known), 0) | {w: n for w, n in uses.items() if w in known or spread[w] > 2}

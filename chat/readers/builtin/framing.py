@@ -13,7 +13,7 @@ from ...language.lexicon import content_words
 from ...language.tokens import Token, stem
 
 _SENTENCE_ENDS, _CLAUSE_ENDS = {".", "?", "!"}, {",", ";", ":", "-", "and", "but", "so", "then"}
-_OPPOSITE = {"passes": "fails", "fails": "passes", "matters": "idle"}
+_OPPOSITE = {"passes": "fails", "fails": "passes", "high_risk": "low_risk", "low_risk": "high_risk", "matters": "idle"}
 
 
 def person_in(tokens: Sequence[Token]) -> str:
@@ -105,7 +105,7 @@ def framing_of(tokens: Sequence[Token], request: Request, resources: Resources, 
     claims = {*_claims(question, resources), *_about_the_record(texts, request, resources)}
     if "comparing" in claims:
         claims -= {"for", "against", "good", "bad"}
-    for pair in ({"passes", "fails"}, {"good", "bad"}, {"for", "against"}):
+    for pair in ({"passes", "fails"}, {"high_risk", "low_risk"}, {"good", "bad"}, {"for", "against"}):
         claims -= pair if pair <= claims else set()
     mood = "polar" if _is_polar(question) else "presuming" if cues.phrase_in(question, "presuming") else ""
     return Framing(mood, frozenset(claims), person)

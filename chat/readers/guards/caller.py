@@ -8,7 +8,7 @@ from ...commands.base import Commands
 from ...commands.call import Close, Open, Reopen
 from ...dialogue.context import Context
 from ...dialogue.refusals import CallerInDoubt, Unanswerable, Unsure
-from ...dialogue.requests import CASE_REFERENCES, Request, Resolved
+from ...dialogue.requests import Request, Resolved
 from ...dialogue.state import State
 from ...dialogue.thread import Thread
 from ...language import cues
@@ -16,7 +16,7 @@ from ...language.lexicon import ID, Lexicon
 from ...language.tokens import Token
 from .someone_else import Chances, chances_of
 
-_TO_ASK_AN_AGENT, _TO_ASK = 0.04, 0.4
+_TO_ASK_AN_AGENT, _TO_ASK = 0.08, 0.4
 """A needless question costs a second, and a missed one at a desk discloses a stranger's record."""
 _TO_ASK_OF_ANYTHING, _TO_CLOSE = 0.8, 0.9
 """These are chances that the call has changed."""
@@ -37,13 +37,17 @@ class CallerGuard:
         state, earlier, is_agent = context.state, self._earlier, bool(context.resources.options.agent)
         if resolved.commands == (Reopen(),) and resolved.request.act == "reopen":
             return resolved if self._chances.someone_else < _TO_ASK else _asking(Unsure((resolved.commands,)))
+        is_an_earlier_caller = bool(resolved.commands and resolved.request.having("earlier", "back", "first"))
+        if is_an_earlier_caller and is_agent and self._chances.new_call >= _TO_CLOSE:
+            return _asking(Unsure((resolved.commands,)))  # "The lady who has just rung" may never have called before.
         is_a_callers = state.case is not None or (state.has_case and is_agent)
-        if not is_a_callers or (state.case, state.typed) != (earlier.case, earlier.typed) or _names_its_case(resolved):
+        is_the_same = (state.case, state.typed) == (earlier.case, earlier.typed)
+        if not is_a_callers or not is_the_same or _names_its_case(resolved, state):
             return resolved  # Nobody's case is open, or this message says which case it is about.
         is_held = state.is_caller_in_doubt and resolved.request.act not in _REPLIES and not resolved.asks_nothing
         if not (is_held and _touches_the_case(resolved)) and not self._is_in_doubt(resolved, context):
             return resolved
-        if openings := tuple(filter(_moves_on, _choices_of(resolved))):
+        if openings := tuple(choice for choice in _choices_of(resolved) if _opens_another(choice, state)):
             return _asking(Unsure(openings))
         commands = () if resolved.asks_nothing else resolved.commands
         if is_agent and self._chances.new_call >= _TO_CLOSE:
@@ -95,8 +99,9 @@ def _is_like_an_id(token: Token) -> bool:
     return token.text == ID or (is_odd_number and len(token.raw) >= _DIGITS_OF_A_LIKELY_ID)
 
 
-def _moves_on(commands: Commands) -> bool:
-    return bool(commands) and isinstance(commands[0], Open | Close | Reopen)
+def _opens_another(commands: Commands, state: State) -> bool:
+    first = commands[0] if commands else None
+    return isinstance(first, Open) and (bool(first.values) or first.case not in (None, state.case))
 
 
 def _asking(question: Unsure) -> Resolved:
@@ -107,15 +112,22 @@ def _choices_of(resolved: Resolved) -> tuple[Commands, ...]:
     return resolved.failure.choices if isinstance(resolved.failure, Unsure) else (resolved.commands,)
 
 
-def _names_its_case(resolved: Resolved) -> bool:
-    """Whether the request says which case it is about, or every choice that the bot is about to offer does."""
-    is_named = bool(resolved.request.having(*CASE_REFERENCES)) and resolved.request.act != "compare"
-    return all(map(_moves_on, _choices_of(resolved))) or (is_named and not resolved.asks_nothing)
+def _names_its_case(resolved: Resolved, state: State) -> bool:
+    """Whether the request gives an id or leaves the open case, or every choice to be offered opens another."""
+    has_an_id = (
+        bool(resolved.request.having("case")) and resolved.request.act != "compare" and not resolved.asks_nothing
+    )
+    is_leaving = resolved.commands[:1] in ((Close(),), (Open(),), (Open(form="new"),))
+    return has_an_id or is_leaving or all(_opens_another(choice, state) for choice in _choices_of(resolved))
 
 
 def _touches_the_case(resolved: Resolved) -> bool:
     """True of all but a question about many cases, the model or a word."""
     return any(
-        not commands or commands[-1].is_idle or commands[-1].arguments.with_case or commands[-1].is_about_the_open_case
+        not commands
+        or commands[-1].is_idle
+        or commands[-1] == Close()
+        or commands[-1].arguments.with_case
+        or commands[-1].is_about_the_open_case
         for commands in _choices_of(resolved)
     )

@@ -27,6 +27,7 @@ _NOT_UNDERSTOOD = Resolved(Request("unknown"), (Unknown(),))
 
 def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Message, context: Context) -> Resolved:
     """The candidate to carry out for the request that has these tokens, or a question back in its place."""
+    candidates = [c for c in candidates if not _takes_a_value_for_an_id(c.resolved, tokens, context)]
     if not candidates:
         return _NOT_UNDERSTOOD
     best, values = candidates[0].resolved, context.resources.values
@@ -60,6 +61,13 @@ def far_value(resolved: Resolved, values: Values) -> Change | None:
 
 def _can_be_offered(resolved: Resolved) -> bool:
     return bool(resolved.commands) and not resolved.asks_nothing and not isinstance(resolved.commands[-1], Unknown)
+
+
+def _takes_a_value_for_an_id(resolved: Resolved, tokens: Sequence[Token], context: Context) -> bool:
+    """Whether it opens a round number that is not on file, with no word for opening, as in "would 6000 do?"."""
+    case = resolved.request.text("case") or ""
+    is_round = case.isdecimal() and case.endswith("00") and not context.ids_like(case)
+    return is_round and context.has_case and evidence_for_opening(resolved, tokens, context) in ("weak", "none")
 
 
 def _needs_a_case(command: Command) -> bool:

@@ -31,7 +31,8 @@ def evidence_for_opening(resolved: Resolved, tokens: Sequence[Token], context: C
         return "ordered" if is_awaited or stated >= _VALUES_OF_A_CASE else "weak" if stated > 1 else "none"
     role, span = next(((slot.role, slot.span) for slot in request.having(*CASE_REFERENCES)), ("", None))
     around = texts[max(span.start - _REACH_OF_A_VERB, 0) : span.end + _NEAR] if span else texts
-    is_asked_for = is_awaited or not cues.words("opening").isdisjoint(around)
+    has_a_verb = not cues.words("opening").isdisjoint(around)
+    is_asked_for = is_awaited or has_a_verb
     if role == "next":
         places = range(span.start, span.end) if span else range(len(texts))
         at = next((at for at in places if texts[at] in cues.words("next")), None)
@@ -39,8 +40,8 @@ def evidence_for_opening(resolved: Resolved, tokens: Sequence[Token], context: C
     if span is None:
         return "plain" if is_asked_for or request.having("nth") else "none"
     if role != "case":
-        is_plain = not cues.words("earlier").isdisjoint(span.of(texts)) or is_asked_for
-        return "plain" if is_plain else "none" if context.state.what_ifs else "weak"
+        is_plain = not cues.words("earlier").isdisjoint(span.of(texts)) or has_a_verb
+        return "plain" if is_plain else "none" if context.state.what_ifs or is_awaited else "weak"
     is_gone_to = cues.phrase_before(texts, span.start, cues.words("going_to")) is not None
     if is_gone_to or (is_asked_for and cues.words("before_values").isdisjoint(texts[: span.start][-2:])):
         return "ordered" if request.act == "open" else "plain"
