@@ -54,7 +54,11 @@ def verdict(chat, text, readings):
         is_only_edits = intents(meant) <= EDITS and not subject(wanted)[3] and not subject(spoken)[3]
         if is_alike and (is_only_edits or subject(spoken) == subject(wanted)):
             return "right", spoken if wanted is mended else mended
-    return "wrong" if turn.case in (chat.state.get("case"), *(meant.case for _, meant in exact)) else "strayed", mended
+    return "wrong" if turn.case in (
+        None,
+        chat.state.get("case"),
+        *(meant.case for _, meant in exact),
+    ) else "strayed", mended
 
 
 def followed(opening, path, report=lambda *_: None):

@@ -127,7 +127,8 @@ class Linker:
         overlaps = lexicon.overlaps([token.text for token in tokens if token.number is None])
         said = np.column_stack([overlaps.words_in_name, overlaps.words_in_description])[lexicon.heads]
         is_numbered = [not digits.isdisjoint(re.findall(r"\d+", " ".join(lexicon.names_of(n)))) for n in lexicon.nodes]
-        is_singled_out = np.sum([*self._in_the_thread(thread).values(), np.array(is_numbered)], axis=0)
+        marks = (marks for name, marks in self._in_the_thread(thread).items() if "series" not in name)
+        is_singled_out = np.sum([*marks, np.array(is_numbered)], axis=0)
         return [t for t in self._twins if not is_singled_out[t].any() and not np.ptp(said[t], axis=0).any()]
 
     def evidence(self, tokens: Sequence[Token], span: Span, role: str, thread: Thread) -> tuple[np.ndarray, Features]:
@@ -201,9 +202,21 @@ class Linker:
             "was just filtered on": {condition.feature for condition in thread.filters},
             "was just spoken of": {*thread.nodes, state.focus},
             "is under a what-if": {change.feature for change in state.changes},
+            "is of the series just spoken of": self._series_of(thread.varied or state.focus),
             "was listed first": {item.node for item in state.listed[:1] if state.focus is None},
         }
         return {name: np.array([node in group for node in self.lexicon.nodes]) for name, group in groups.items()}
+
+    def _series_of(self, name: str | None) -> set[str]:
+        """The columns whose labels differ from this one's in a single word, such as a month's name."""
+        labels = self._label_words
+        words = labels.get(name or "", ())
+        others = (node for node, label in labels.items() if len(label) == len(words) > 2)
+        return {node for node in others if sum(map(str.__ne__, labels[node], words)) == 1}
+
+    @cached_property
+    def _label_words(self) -> dict[str, list[str]]:
+        return {name: column.label.split() for name, column in self.lexicon.columns.items()}
 
     def _fit_of_a_number(self, number: Token | None, role: str, thread: Thread) -> np.ndarray:
         """A row for each node, with the features of `_OF_A_NUMBER`."""
