@@ -12,7 +12,7 @@ from ..models.cases.typed import Cases
 from ..models.policy.cases import rows_by_version
 from ..models.policy.file import OUTCOMES
 from ..models.policy.policy import Policy, RuleResult, Version
-from ..models.policy.recorded import NOT_RECORDED, is_by_a_person, recorded_outcomes
+from ..models.policy.recorded import NO_DECISION, NOT_RECORDED, is_by_a_person, recorded_outcomes
 from ..models.protocol import ReferenceName
 from .bulk import top_factors
 from .scoring import Scorer
@@ -151,7 +151,7 @@ def policy_scores(policy: Policy, found: list[Rulings], cases: Cases) -> pa.Tabl
             recorded_outcomes(policy, cases.cells[policy.outcome_column]),
             cases.cells.get(policy.reason_column),
         )
-        is_unknown = recorded == NOT_RECORDED
+        is_unknown = (recorded == NOT_RECORDED) | (recorded == NO_DECISION)
         is_personal = is_by_a_person(outcomes, recorded, reasons is not None and reasons.codes >= 0)
         columns["by_person"] = pa.array(is_personal, mask=is_unknown)
         columns["agrees"] = pa.array((recorded == outcomes) | is_personal, mask=is_unknown)

@@ -30,6 +30,10 @@ def plainly(outcome, version="tree"):
     return first(lambda row: (row.version, row.outcome, row.rules) == (version, outcome, []))
 
 
+def band_of(case):
+    return policies.bands(cases()[cases().ref == case], "tree").item()
+
+
 def with_record(policy_file, case, agent=None, **values):
     return Conversation(policy_file, cases=cases()[cases().ref == case].assign(**values), agent=agent)
 
@@ -149,7 +153,7 @@ def test_a_yes_or_no_about_a_factor_follows_what_gave_the_outcome(under_policy):
         ("referred", {"result": "D"}, "declined by a person", None),
         ("approved", {"result": "D"}, "disagrees with the policy", None),
         ("declined", {"result": "approved"}, "disagrees with the policy", None),
-        ("declined", {"result": "withdrawn"}, "disagrees with the policy", None),
+        ("declined", {"result": "withdrawn"}, "No decision was made", None),
         ("declined", {"decided": None}, "can't tell which version", None),
         ("declined", {"decided": None, "result": None}, "is a new application", "The principal reason"),
     ],
@@ -161,6 +165,76 @@ def test_a_record_that_is_not_simply_the_policys(policy_file, given, record, sai
     assert (written in notice.html) if written else notice.html is None
     assert ("Read aloud" in chat.ask("/say").answer) == bool(written) and "U7" not in (notice.html or "")
     assert "person" not in said or "code R" not in notice.answer
+
+
+@pytest.mark.parametrize(("then", "now"), [("declined", "approved"), ("approved", "declined")])
+def test_an_old_decision_that_todays_version_would_change_gets_both_and_no_yes_or_no(under_policy, then, now):
+    today = policies.decide(cases().set_index("ref", drop=False)).outcome
+    chat = under_policy(first(lambda row: (row.outcome, today[row.Index]) == (then, now)))
+    for question in ("would he be approved today?", "is he declined?", "is he not approved?"):
+        turn = chat.ask(question)
+        assert turn.answer.startswith(f"This case was {then}") and turn.outcome == then
+        assert f"today's version, “tree”, would {now[:-1]} it" in turn.answer
+    assert "already approved" not in chat.ask("/recourse lower").answer
+    same = first(lambda row: row.version != "tree" and row.outcome == today[row.Index] == "approved")
+    assert under_policy(same).ask("would he be approved today?").answer.startswith("Yes.")
+
+
+def test_a_withdrawal_is_no_decision_and_no_disagreement(policy_file, cli):
+    chat = with_record(policy_file, plainly("approved"), result="withdrawn")
+    assert chat.ask("is she approved?").answer.startswith("No decision was made on this case")
+    for question in ("/say", "/notice", "/version", "/options", "/rules", "/what_if age=30", "/decision"):
+        answer = chat.ask(question).answer
+        assert "No decision was made" in answer and not re.search("disagree|was decided|Read aloud", answer)
+    cases()[:30].assign(result=lambda t: t.result.mask(t.index < 4, "withdrawn")).to_csv("some.csv", index=False)
+    said = cli("score", policy_file, "some.csv", "-o", "scores.csv").err
+    assert "0 of 26 recorded results disagree with the policy. 4 more have no recorded decision." in said
+
+
+def test_advice_under_a_what_if_does_not_call_a_declined_case_approved(under_policy):
+    chat = under_policy(knocked_out("young"))
+    assert chat.ask('/what_if age=30 "loan amount"=1000').outcome == "approved"
+    for question in ("what can she do to get approved?", "/recourse", "/recourse lower"):
+        answer = chat.ask(question).answer
+        assert "With the what-if, this case would be approved" in answer and " is already" not in answer
+
+
+def test_a_rule_is_plainly_passed_or_failed_even_at_its_limit(policy_file, under_policy):
+    said = under_policy(plainly("declined", "card")).ask("/why").answer
+    assert "No rule counts against it: it passes the rule “young”." in said
+    policy = policies.document()
+    policy["versions"][2]["rules"] = [
+        {"name": name, "when": when, "outcome": "declined"}
+        for name, when in {"old": "age >= 30", "young": "age < 30", "ratio": "age / 7 > 4"}.items()
+    ]
+    path = policies.write(policy_file.parent, policy, "limits.yml")
+    said = with_record(path, plainly("approved"), age=30, result=None).ask("/rules near").answer
+    assert re.search("“old” declines it: .* is 30, and the rule applies at or above 30", said)
+    assert re.search("“young” is passed: .* is 30, and the rule applies only below 30", said)
+    assert "is 4.29, which is 0.286 above the limit of 4." in said
+
+
+def test_a_gap_is_not_called_good_or_bad(policy_file):
+    gaps = dict.fromkeys(["monthly income", "card usage", "job", "grade"], float("nan"))
+    chat = with_record(policy_file, plainly("declined"), result=None, **gaps)
+    said = chat.ask("/why risky").answer + chat.ask("/why safe").answer
+    assert "missing" in said and not re.search(r"(good|bad) \(missing", said)
+
+
+def test_risk_and_outcome_each_get_their_own_yes_or_no(under_policy):
+    low = first(lambda row: row.version == "tree" and row.outcome == "declined" and band_of(row.Index) == 0)
+    for case, replies in {
+        low: {
+            "is he high risk?": "No.",
+            "is he low risk?": "Yes.",
+            "was she referred?": "No.",
+            "was she not referred?": "Yes.",
+            "he is low risk, so is he approved?": "This case was declined",
+        },
+        plainly("referred"): {"was she referred?": "Yes.", "is she not approved?": "Yes.", "is she declined?": "No."},
+    }.items():
+        for question, reply in replies.items():
+            assert under_policy(case).ask(question).answer.startswith(reply), question
 
 
 def test_a_person_may_approve_a_referred_case(policy_file):

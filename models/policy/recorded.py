@@ -9,13 +9,13 @@ from ..protocol import Case
 from .file import OUTCOMES, Outcome
 from .policy import Policy, Ruling
 
-NOT_RECORDED, _OTHER = -1, len(OUTCOMES)
+NOT_RECORDED, NO_DECISION = -1, len(OUTCOMES)
 _REFERRED = OUTCOMES.index("referred")
 
 
 def is_by_a_person(outcomes: Any, recorded: Any, has_reason: Any) -> Any:
     """A person is known to have decided only after a referral, or where a reason is recorded."""
-    differs = (recorded != NOT_RECORDED) & (recorded != _OTHER) & (recorded != outcomes)
+    differs = (recorded != NOT_RECORDED) & (recorded != NO_DECISION) & (recorded != outcomes)
     return differs & ((outcomes == _REFERRED) | has_reason)
 
 
@@ -35,8 +35,11 @@ class Decided:
     """The recorded outcome, as the cases spell it."""
     recorded: Outcome | None = None
     """None if nothing is recorded, or something that is no decision."""
-    by: Literal["policy", "person", "unknown"] = "policy"
-    """`unknown` is a disagreement: the record differs from the policy, and nothing says why."""
+    by: Literal["policy", "person", "unknown", "nobody"] = "policy"
+    """`unknown` is a disagreement: the record differs from the policy, and nothing says why.
+
+    `nobody` goes with a record that is no decision, such as a withdrawal.
+    """
     reason: str | None = None
     reason_text: str = ""
     is_undated: bool = False
@@ -56,8 +59,10 @@ def decided(policy: Policy, ruling: Ruling, case: Case) -> Decided:
     if policy.recorded is None or stored is None:
         return Decided(ruling, day)
     place, given = policy.recorded.place_of(stored), OUTCOMES.index(ruling.outcome)
-    place, is_undated = _OTHER if place is None else place, bool(policy.date_column) and day is None
+    if place is None or place == NO_DECISION:
+        return Decided(ruling, day, stored, by="nobody")
+    is_undated = bool(policy.date_column) and day is None
     is_personal = is_by_a_person(given, place, reason is not None) and (reason is not None or not is_undated)
     by = "policy" if place == given else "person" if is_personal else "unknown"
     text = policy.recorded.text_of(reason) if reason else ""
-    return Decided(ruling, day, stored, None if place == _OTHER else OUTCOMES[place], by, reason, text, is_undated)
+    return Decided(ruling, day, stored, OUTCOMES[place], by, reason, text, is_undated)

@@ -53,9 +53,11 @@ def _withheld(context: Context, what: str, cause: str) -> list[Answer]:
 
 
 def _unexplained(context: Context, what: str) -> list[Answer]:
-    """Why the customer must be told nothing: the values may be misread, or it is not known what decided."""
+    """Why the customer is told nothing: the values may be misread, or there is no decision with a known cause."""
     if answer := agent.withheld(context, what):
         return [answer]
+    if context.decided.by == "nobody":
+        return _withheld(context, what, "no_decision")
     if context.decided.is_undated or context.decided.by == "unknown":
         return _withheld(context, what, "undated" if context.decided.is_undated else "disagreement")
     return []

@@ -21,9 +21,10 @@ def claims_of(outcome: Outcome | None) -> truths.Truths:
     """A referred case has neither passed nor failed."""
     if outcome is None:
         return {}
-    is_approved = truth(outcome == "approved")
-    is_referred, is_declined = truth(outcome == "referred"), truth(outcome == "declined")
-    return {"referred": is_referred, "fails": is_declined, "passes": is_approved, "enough": is_approved}
+    meant = {"referred": "referred", "fails": "declined", "passes": "approved", "enough": "approved"}
+    denials: truths.Truths = {f"not {claim}": truth(outcome != named) for claim, named in meant.items()}
+    claims: truths.Truths = {claim: truth(outcome == named) for claim, named in meant.items()}
+    return denials | claims
 
 
 def outcome(context: Context, with_risk: bool = False, is_named: bool = False, **fields: Any) -> Answer:
@@ -42,13 +43,30 @@ def by_today(context: Context) -> list[Answer]:
     return [] if is_alike else [outcome(context)]
 
 
+def beside_today(context: Context, answer: Answer) -> list[Answer]:
+    """Add today's outcome where it would change a yes or no, and drop those: the question may be about either."""
+    today = context.under(context.policy.today)
+    if context.version is today.version:
+        return [answer]
+    now = truths.of_a_risk(bool(today.is_risky)) | claims_of(today.ruling.outcome)
+    agreed = {claim: held for claim, held in answer.truths.items() if now.get(claim) == held}
+    if agreed == answer.truths and today.ruling.outcome == (context.decided.outcome or context.ruling.outcome):
+        return [answer]
+    # A claim and its denial go together, or the denial would be answered as its nearest opposite.
+    if any(claim.startswith("not ") for claim in answer.truths.keys() - agreed.keys()):
+        agreed.pop("passes", None)
+        agreed.pop("fails", None)
+    added = outcome(today, with_risk=True, is_about_case=False)
+    return [replace(answer, truths=agreed), replace(added, facts=added.facts | {"is_record_said": True})]
+
+
 def _claims_of_a_change(before: Ruling, after: Ruling, real: Outcome | None) -> truths.Truths:
     """A change helps if the outcome is better or, failing that, if fewer rules fire or the risk falls."""
     claims = truths.of_a_change(before.risk, after.risk, before.band != "approved", after.band != "approved")
     was, now = ((OUTCOMES.index(ruling.outcome), len(ruling.fired)) for ruling in (before, after))
     if was != now:
         claims |= {"for": truth(now < was), "against": truth(now > was), "matters": "yes"}
-    claims |= claims_of(after.outcome)
+    claims = claims_of(after.outcome) | claims | claims_of(after.outcome)  # Denials come first.
     claims["flips"] = truth(before.outcome != after.outcome)
     if real != before.outcome:  # It is not clear which of the two the change would be from.
         del claims["flips"]
@@ -69,13 +87,12 @@ def _change(before: Context, after: Context) -> Answer:
     )
 
 
-def decision(context: Context, _: Decision) -> Answer:
+def decision(context: Context, _: Decision) -> list[Answer]:
     if context.state.what_ifs:
         answer = _change(context.after(what_ifs=()), context)
-        return replace(answer, facts=answer.facts | {"with_risk": True})
-    return outcome(
-        context, with_risk=True, truths=truths.of_a_risk(bool(context.is_risky)) | claims_of(context.decided.outcome)
-    )
+        return [replace(answer, facts=answer.facts | {"with_risk": True})]
+    claims = truths.of_a_risk(bool(context.is_risky)) | claims_of(context.decided.outcome)
+    return beside_today(context, outcome(context, with_risk=True, truths=claims))
 
 
 def stretches(context: Context, name: str, is_thorough: bool = False, **fields: Any) -> Answer:

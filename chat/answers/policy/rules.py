@@ -18,7 +18,7 @@ from .. import factor, meta, reasons
 from ..answer import Answer, Route
 from ..cohort import unscored
 from ..truths import Truths, truth
-from .outcomes import by_today, claims_of, outcome, stretches
+from .outcomes import beside_today, by_today, claims_of, outcome, stretches
 
 _EDGES_LISTED = 8
 
@@ -184,7 +184,7 @@ def effects(context: Context, command: Effect) -> list[Answer]:
         if command.nodes[1:]
         else by_today(context)
     )
-    return [answer, *rest]
+    return [*beside_today(context, answer), *rest]
 
 
 def define(context: Context, command: Define) -> list[Answer]:

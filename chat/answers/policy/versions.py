@@ -44,13 +44,14 @@ def settled(context: Context, command: Command) -> tuple[Context, Command]:
 
 
 def completed(context: Context, command: Command, answers: list[Answer]) -> list[Answer]:
-    """Say what figures about many cases count, and that a record disagrees, where the answers have not."""
+    """Say what figures about many cases count, and that a record disagrees or is no decision, if no answer has."""
     if command.arguments.group is not None and _counts_decisions(command):
         answers = [Answer("model_alone", is_about_case=False), *(replace(answer, truths={}) for answer in answers)]
     elif isinstance(command, Show | Dispute | Rules | Recourse) and command.is_about_the_open_case and context.has_case:
         is_said = any(answer.template == "outcome" for answer in answers)
         recorded = context.as_decided
-        answers += [outcome(recorded, is_about_case=False)] if recorded.decided.by == "unknown" and not is_said else []
+        if recorded.decided.by in ("unknown", "nobody") and not is_said:
+            answers += [outcome(recorded, is_about_case=False)]
     return [replace(answer, context=answer.context or context) for answer in answers]
 
 

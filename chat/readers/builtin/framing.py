@@ -14,6 +14,7 @@ from ...language.tokens import Token, stem
 
 _SENTENCE_ENDS, _CLAUSE_ENDS = {".", "?", "!"}, {",", ";", ":", "-", "and", "but", "so", "then"}
 _OPPOSITE = {"passes": "fails", "fails": "passes", "high_risk": "low_risk", "low_risk": "high_risk", "matters": "idle"}
+_RESULTS = {"passes", "fails"}, {"high_risk", "low_risk"}, {"referred"}
 
 
 def person_in(tokens: Sequence[Token]) -> str:
@@ -74,7 +75,8 @@ def _claims(texts: list[str], resources: Resources) -> Iterator[str]:
         if phrase:
             claim = outcomes.get(name_key(phrase)) or phrases[phrase]
             is_denied = "not" in texts[:at] and "why" in texts if claim == "matters" else _is_denied(texts, at)
-            yield _OPPOSITE.get(claim, claim) if is_denied else claim
+            # Under a policy, "not approved" is wider than "declined", so the denial is a claim too.
+            yield from (_OPPOSITE.get(claim, claim), f"not {claim}") if is_denied else (claim,)
         at += len(phrase.split()) if phrase else 1
 
 
@@ -105,8 +107,11 @@ def framing_of(tokens: Sequence[Token], request: Request, resources: Resources, 
     claims = {*_claims(question, resources), *_about_the_record(texts, request, resources)}
     if "comparing" in claims:
         claims -= {"for", "against", "good", "bad"}
+    # Under a policy these can differ, and in "he is low risk, so was he approved?" only one is asked.
+    if resources.policy and sum(not claims.isdisjoint(kind) for kind in _RESULTS) > 1:
+        claims = {claim for claim in claims if not any(claim.removeprefix("not ") in kind for kind in _RESULTS)}
     for pair in ({"passes", "fails"}, {"high_risk", "low_risk"}, {"good", "bad"}, {"for", "against"}):
-        claims -= pair if pair <= claims else set()
+        claims -= {*pair, *(f"not {claim}" for claim in pair)} if pair <= claims else set()
     mood = "polar" if _is_polar(question) else "presuming" if cues.phrase_in(question, "presuming") else ""
     return Framing(mood, frozenset(claims), person)
 

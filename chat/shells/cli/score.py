@@ -119,6 +119,7 @@ def _score(options: Namespace, notify: Notify) -> None:
         else:
             _write_text(tables(), path, "\t" if suffix == ".tsv" else ",")
     if agreeing:
-        gaps = f" {agreeing[None]:,} more have no recorded result." if agreeing[None] else ""
         compared, what = agreeing[False] + agreeing[True], "policy" if isinstance(loaded, PolicyFile) else "model"
+        lacking = "decision" if what == "policy" else "result"
+        gaps = f" {agreeing[None]:,} more have no recorded {lacking}." if agreeing[None] else ""
         notify(f"{agreeing[False]:,} of {compared:,} recorded results disagree with the {what}.{gaps}")
