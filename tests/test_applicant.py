@@ -85,6 +85,7 @@ def test_those_messages_are_apart_from_the_training_material():
         "mr schmidt asks why",
         "open 99999",
         "new caller",
+        "LN-10005 why",
     ],
 )
 @pytest.mark.parametrize("who", ["agent", "analyst"])
@@ -108,6 +109,11 @@ def test_a_call_ends_and_can_be_brought_back(agent, text):
 
 def test_next_opens_the_next_row_if_that_is_said_or_there_is_no_agent(agent, analyst):
     assert agent.ask("the next case").case == analyst.ask("next").case == "31"
+
+
+def test_after_a_goodbye_an_agent_is_asked_who_is_meant(agent):
+    agent.ask("thanks, bye")
+    assert not tells_of(agent.ask("why was she declined"), "30") and not tells_of(agent.ask("script"), "30")
 
 
 def test_with_nothing_closed_there_is_nothing_to_reopen(agent):

@@ -9,6 +9,7 @@ from ...models.base.errors import InputError
 from ..commands.base import Command, Commands, Unknown
 from ..commands.call import Close, Open, Reopen, Say
 from ..commands.changes import WhatIf
+from ..commands.meta import Social
 from ..dialogue.context import Context
 from ..dialogue.refusals import CallerInDoubt, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Resolved
@@ -52,6 +53,8 @@ def _applied(before: Context, command: Command) -> tuple[Context, list[Answer]]:
     context = before if command.is_idle and not is_a_reply else before.after(choices=(), awaiting=None)
     if command == Unknown("confirmed") or (command.is_about_the_open_case and not command.is_idle):
         context = context.after(is_caller_in_doubt=False)
+    if command == Social("bye") and context.has_case and context.resources.options.agent:
+        context = context.after(is_caller_in_doubt=True)  # After a goodbye, the next question may be a new caller's.
     answers = answers_to(context, command)
     after = context
     if not command.is_idle:
