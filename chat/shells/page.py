@@ -169,7 +169,7 @@ class _Desk:
         calls = tab.calls if tab else Calls([])
         live = {"case": (calls.notice and calls.notice.case) or "", "call": str(len(calls.all))}
         if not (notice := calls.notice) or any(request.query.get(name, live[name]) != live[name] for name in live):
-            raise web.HTTPNotFound(text="The open case has no notice. Ask for one.")
+            raise web.HTTPNotFound(text="There is no notice for this call. Open a case, and ask for one.")
         return web.Response(text=notice.html, content_type="text/html", headers=_NOTICE_HEADERS)
 
     async def table(self, request: web.Request) -> web.Response:

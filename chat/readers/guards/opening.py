@@ -13,7 +13,7 @@ from ...language.periods import is_year
 from ...language.tokens import Span, Token
 
 Evidence = Literal["many values", "ordered", "plain", "weak", "none"]
-_NEAR, _REACH_OF_A_VERB = 3, 6
+_NEAR, _REACH_OF_A_VERB, _DIGITS_OF_A_LONG_ID = 3, 6, 4
 _VALUES_OF_A_CASE, _MANY_VALUES = 4, 6
 
 
@@ -61,11 +61,15 @@ def _for_a_lone_id(span: Span, is_the_request: bool, tokens: Sequence[Token], co
     if bare_number(tokens):
         may_be_a_value = Thread(state).is_on_values and any(values.could_hold(name, number) for name in values.units)
         return "none" if may_be_a_value and not is_known else "plain"
+    is_after_a_verb_of_value = not cues.words("before_values").isdisjoint(before[-2:])
+    is_no_amount = len(number.raw) >= _DIGITS_OF_A_LONG_ID and not number.raw.endswith("0") and not is_year(number)
+    if is_the_request and is_no_amount and not is_after_a_verb_of_value and context.ids_like(number.raw):
+        return "ordered"  # A long, odd number is seldom on file by chance.
     if (
         (context.has_case and number.number in context.case.values())
         or cues.phrase_before(before, len(before), cues.words("describing"))
         or (is_year(number) and not is_known)
-        or not cues.words("before_values").isdisjoint(before[-2:])
+        or is_after_a_verb_of_value
     ):
         return "none"
     is_mending_an_id = isinstance(state.last, Open) or state.case in texts

@@ -37,7 +37,10 @@ from .transcript import Transcript
 _SUGGESTIONS_SHOWN = 3
 _NEXT_CALLER = "End this call: close its case, and fold its answers away"
 _NO_ANSWER = "There is no answer to copy yet."
-_NOTHING_TO_SAVE = {"html": "The open case has no notice. Ask for one.", "csv": "No answer has had a table yet."}
+_NOTHING_TO_SAVE = {
+    "html": "There is no notice for this call. Open a case, and ask for one.",
+    "csv": "No answer has had a table yet.",
+}
 
 
 @dataclass
