@@ -109,6 +109,13 @@ def fit_of(model: RiskModel, name: str, value: Value) -> Fit:
     return Fit(fits(model, name, cells_holding(model.column[name], [value]))[0])
 
 
+def harmful_side(model: RiskModel, name: str, number: float) -> int:
+    """1 if a quantity is clearly high and riskier than the median for that, -1 if it is so for being low, else 0."""
+    curve = _curve(model, name)
+    side = int(number > curve.values[60]) - int(number < curve.values[40])
+    return side * bool(np.interp(number, curve.values, curve.heights) > curve.heights[50] + _ROUNDING)
+
+
 def groups(model: RiskModel, name: str) -> dict[Fit, tuple[Fit, str]]:
     """For each fit, the key under which this column's harm joins other columns' in one reason.
 

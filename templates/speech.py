@@ -1,15 +1,15 @@
-"""A column's value as a statement that an agent can read out to the customer."""
+"""Words that an agent can read out to the customer."""
 
 import re
+from typing import Any
 
-from ..models.base.spelling import value_key
 from ..models.columns.column import Value
 from ..models.columns.conditions import Clause
 from ..models.protocol import Model
 from .clauses import way_to_live
-from .describing import Describer, voice
+from .describing import Describer
+from .spoken_reasons import found_none, is_lacked, reasons_aloud, subject_of
 
-_A_DURATION = re.compile(r"the (?P<average>average )?(?P<unit>days|weeks|months|years) (?=(?:since|at|in|on|with) )")
 _SYMBOLS = {
     r"^(?:<=|≤) ?": "at most ",
     r"^(?:>=|≥) ?": "at least ",
@@ -19,23 +19,27 @@ _SYMBOLS = {
 }
 
 
-def aloud(describer: Describer, model: Model, node: str, value: Value, is_exact: bool = False) -> str:
+def aloud(describer: Describer, model: Model, about: str | dict[str, str], *details: Any) -> str:
+    """A column and its value as a statement, or several factors as the reasons against the case."""
+    if isinstance(about, str):
+        return _statement(describer, model, about, *details)
+    assert model.scoring
+    return reasons_aloud(describer, model.scoring, about, *details)
+
+
+def _statement(describer: Describer, model: Model, node: str, value: Value, is_exact: bool = False) -> str:
     """Such as "you have no checking account". Unless `is_exact`, a long decimal becomes "about 175"."""
-    column, subject, unit = model.column[node], describer.the(node, "you"), ""
+    column, (subject, unit) = model.column[node], subject_of(describer, node)
     if describer.is_flag(node, value):
         return describer.fact(node, value, "you")
-    if duration := _A_DURATION.match(subject):  # "The months since" would need a plural verb.
-        subject, unit = f"the {duration['average'] or ''}time {subject[duration.end() :]}", duration["unit"]
-    if not re.search(r" (?:of|for|on whether) ", subject):
-        subject = re.sub("^the ", "your ", subject)
     if value is None:
-        return f"{subject} is missing from our records"
+        return f"we have no record of {subject}"
     if (code := column.code_of(value)) is not None:
         if (meaning := column.codes[code]) == code:
             return f"our records give no ordinary value for {subject}"
         if not meaning.startswith("no "):
             return f"{subject} is recorded as {meaning}"
-        return f"we found {meaning}" + ("" if _fills_the_case(model, value, meaning) else f" for {subject}")
+        return found_none(model, value, meaning, subject)
     if isinstance(value, str):
         return _category(describer, node, value, subject)
     is_rounded = not is_exact and column.holds == "number" and abs(round(value, 2) - value) > 1e-9
@@ -45,19 +49,13 @@ def aloud(describer: Describer, model: Model, node: str, value: Value, is_exact:
     return f"{subject} is {'about ' * is_rounded}{text}"
 
 
-def _fills_the_case(model: Model, value: Value, meaning: str) -> bool:
-    """Whether several columns have this code, and the case holds it in all of them, as with "no bureau record"."""
-    names = [name for name in model.inputs if meaning in model.column[name].codes.values()]
-    return len(names) > 1 and all(voice().case.get(name) == value for name in names)
-
-
 def _category(describer: Describer, node: str, value: str, subject: str) -> str:
     text, label = describer.value(node, value), describer.label(node)
-    if value_key(text) == "none" and subject.endswith(f" {label}") and not re.search(r"\bof\b", label):
+    if is_lacked(describer, node, value):
         return f"you have no {label}"
     if housing := way_to_live(describer, Clause(node, "in", (value,)), "you"):
         return housing
     for symbol, words in _SYMBOLS.items():
         text = re.sub(symbol, words, text)
-    is_an_amount_or_grade = re.search(r"\d", text) or len(text) == 1
-    return f"{subject} is {text}" if is_an_amount_or_grade else f"{subject} is recorded as {text}"
+    follows_is = re.search(r"\d|^(?:with|in|at|on|by|for|an?) ", text) or len(text) == 1
+    return f"{subject} is {text}" if follows_is else f"{subject} is recorded as {text}"

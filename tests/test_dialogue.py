@@ -143,7 +143,7 @@ def test_an_agents_words_notice_and_dispute_come_from_the_record(tmp_path):
     ranked = chat.ask("/why")
     assert ranked.answer.startswith("For you:") and 1 <= len(ranked.factors) <= 4
     spoken = chat.ask("/say").answer
-    assert spoken.startswith("Read aloud:") and spoken.count(".") <= 3 and "+" not in spoken and "_" not in spoken
+    assert spoken.startswith("Read aloud:") and spoken.count(".") <= 4 and "+" not in spoken and "_" not in spoken
     assert "record is unchanged" in chat.ask("/dispute savings=1000+").answer
     assert not chat.ask("/what_if amount=500 duration=6").risky
     notice = chat.ask("/notice")

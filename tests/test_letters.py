@@ -232,6 +232,13 @@ def two_sided(request):
     return wrap(booster, cases, predicts="risky", dictionary=dictionary), cases
 
 
+IN_SPEECH = {
+    "The loan term is shorter than usual": "the term of the loan is on the short side",
+    "No value is on file for the inquiry count": "we have no record of your inquiry count",
+    "is on file as “no bureau record”": "we found no bureau record",
+}
+
+
 def true_reason(name, value):
     if name == "term":
         return (TOO_LONG, "T1") if value > 24 else ("The loan term is shorter than usual", "") if value == 6 else None
@@ -253,7 +260,7 @@ def test_the_lenders_words_are_only_used_where_they_are_true(two_sided):
         expected = set(filter(None, (true_reason(name, cases[name][row]) for name in names)))
         for text, code in expected:
             assert all(text in answer for answer in (why.answer, notice.answer, notice.html))
-            assert text.replace("“", "").replace("”", "") in script.answer
+            assert (text if code else IN_SPEECH[text]) in script.answer
             assert (f"{text} (code {code})" if code else f"{text}\n") in notice.answer
         for false in {TOO_LONG, "T1", TOO_MANY, "Q1", NO_REPORT, "Q9"}.difference(*expected):
             assert false not in script.answer + notice.answer + notice.html

@@ -7,6 +7,7 @@ import pytest
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.conversation import context_of
+from whyrisk.models.loading import DEMO_FOLDER
 from whyrisk.templates.speech import aloud
 
 
@@ -53,7 +54,7 @@ def test_a_plan_is_read_with_its_exact_values(loans):
     [
         ("income", 20_000.0, "your yearly income is $20,000"),
         ("income", 175.075058, "your yearly income is about $175"),
-        ("income", None, "your yearly income is missing from our records"),
+        ("income", None, "we have no record of your yearly income"),
         ("home", "rented", "you rent"),
         ("NumInqLast6M", -9.0, "we found no bureau record for "),
     ],
@@ -65,3 +66,30 @@ def test_a_value_as_a_statement(fitted_chat, node, value, statement):
 
 def test_a_category_of_none_is_something_that_the_customer_lacks(loans):
     assert "The main reason is that you have no checking account." in script(loans, "/open 30\n/say")
+
+
+def test_a_series_of_months_is_one_reason_and_no_delay_is_implied_where_there_was_none():
+    chat = Conversation("cards")
+    words = script(chat, "/open 27853\n/say")
+    assert "is your repayment delay in May and September." in words and "no payment in June" in words
+    assert "what our records show about repayment delay in April" in script(chat, "/open 2141\n/say")
+
+
+def test_a_direction_is_true_of_the_value_and_no_figure_is_read_out(loans):
+    cases, checked = pd.read_csv(DEMO_FOLDER / "loans.csv"), 0
+    for row in range(40):
+        words = script(loans, f"/open {row + 1}\n/say")
+        assert not re.search(r"\d", words.removeprefix(f"Application {row + 1}"))
+        assert ("reason" in words) == ("high risk" in words)
+        for name, said in (("duration", "term of the loan is on the long"), ("amount", "loan is on the high")):
+            assert said not in words or cases[name][row] > cases[name].median()
+            checked += said in words
+    assert checked
+
+
+def test_a_rule_and_a_factor_on_one_column_are_one_reason():
+    chat, cases = Conversation("lender"), pd.read_csv(DEMO_FOLDER / "lender.csv")
+    young = cases.application[(cases.age < 21) & (cases.decision_date < "2025-10-01")]
+    turns = [chat.ask(f"/open {case}\n/say") for case in young]
+    both = [turn.answer for turn in turns if "age" in [factor["node"] for factor in turn.factors]]
+    assert both and all("minimum age" in answer and "Your age" not in answer for answer in both)

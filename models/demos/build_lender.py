@@ -27,17 +27,17 @@ _SCALE = Scale(500, 3, 50)
 _BINS = {"duration": [12, 24, 36], "amount": [4000, 8000], "age": [26, 35]}
 _ON_THE_SCORECARD = ["status", "credit_history", "savings", "housing", *_BINS]
 _REASONS = {
-    "status": ("R1", "You have too little in a checking account"),
-    "savings": ("R2", "You have too little in savings"),
+    "status": ("R1", "You do not have a checking account with enough money in it"),
+    "savings": ("R2", "Our records do not show enough savings"),
     "credit_history": ("R3", "Your record of repaying credit is not strong enough"),
     "amount": ("R4", "The amount that you asked for is too high"),
     "duration": ("R5", "The repayment period that you asked for is too long"),
-    "employment_duration": ("R6", "Your time in your current job is too short"),
+    "employment_duration": ("R6", "We look for a longer time in current employment"),
     "other_installment_plans": ("R7", "You are repaying credit with other lenders"),
     "other_debtors": ("R8", "You have no guarantor for the loan"),
     "purpose": ("R9", "The purpose of the loan carries a higher risk"),
     "housing": ("R10", "Your type of housing carries a higher risk"),
-    "age": ("R11", "Applicants of your age have repaid less often"),
+    "age": ("R11", "Your age was one factor in the score"),
 }
 _IN_THE_CAM = [name for name in _REASONS if name not in ("housing", "age")]
 

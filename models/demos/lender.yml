@@ -56,7 +56,7 @@ versions:
         when: amount > 8000 and other_debtors == "none"
         outcome: referred
         code: P5
-        text: The loan is large, and nobody else answers for it
+        text: The loan is a large one, with no guarantor or co-applicant
   - name: challenger
     model: loans.json
     approve_up_to: 0.4
