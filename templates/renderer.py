@@ -17,7 +17,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ..models.base.errors import InputError, quoted, unknown
 from ..models.protocol import Model
-from . import describing, grids, speech
+from . import describing, grids, speech, spoken_reasons
 from .needs import MACRO_FILES, NeedsCheck, NeedsTag
 
 _PACKS = Path(__file__).parent / "packs"
@@ -102,6 +102,7 @@ def _functions(describer: describing.Describer, model: Model) -> dict[str, Calla
         **{name: _on_one_line(getattr(describer, name)) for name in with_users_text.split()},
         **{name: getattr(describing, name) for name in general.split()},
         "aloud": _on_one_line(partial(speech.aloud, describer, model)),
+        "reasons_aloud": _on_one_line(partial(spoken_reasons.reasons_aloud, describer, model)),
         "is_flag": describer.is_flag,
         "is_joint": describer.is_joint,
         "cell": grids.cell,

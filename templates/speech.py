@@ -1,14 +1,13 @@
 """Words that an agent can read out to the customer."""
 
 import re
-from typing import Any
 
 from ..models.columns.column import Value
 from ..models.columns.conditions import Clause
 from ..models.protocol import Model
 from .clauses import way_to_live
 from .describing import Describer
-from .spoken_reasons import found_none, is_lacked, reasons_aloud, subject_of
+from .spoken_reasons import found_none, is_lacked, subject_of
 
 _SYMBOLS = {
     r"^(?:<=|≤) ?": "at most ",
@@ -19,15 +18,7 @@ _SYMBOLS = {
 }
 
 
-def aloud(describer: Describer, model: Model, about: str | dict[str, str], *details: Any) -> str:
-    """A column and its value as a statement, or several factors as the reasons against the case."""
-    if isinstance(about, str):
-        return _statement(describer, model, about, *details)
-    assert model.scoring
-    return reasons_aloud(describer, model.scoring, about, *details)
-
-
-def _statement(describer: Describer, model: Model, node: str, value: Value, is_exact: bool = False) -> str:
+def aloud(describer: Describer, model: Model, node: str, value: Value, is_exact: bool = False) -> str:
     """Such as "you have no checking account". Unless `is_exact`, a long decimal becomes "about 175"."""
     column, (subject, unit) = model.column[node], subject_of(describer, node)
     if describer.is_flag(node, value):

@@ -159,7 +159,7 @@ def _is_covered(node: str, result: RuleResult) -> bool:
 
 def reasons_aloud(
     describer: Describer,
-    model: RiskModel,
+    explained: Model,
     texts: dict[str, str],
     stated: Sequence[str] = (),
     results: Sequence[RuleResult] = (),
@@ -169,6 +169,8 @@ def reasons_aloud(
 
     `texts` holds each factor's written reason, or an empty one, in order of weight.
     """
+    model = explained.scoring
+    assert model
     texts = {node: text for node, text in texts.items() if not any(_is_covered(node, item) for item in results)}
     points = [*(_Point(text, "written") for text in stated), *_points(describer, model, texts)]
     main, *others = dict.fromkeys(_Point(re.sub("[“”]", "", p.text).strip().rstrip("."), p.form) for p in points)

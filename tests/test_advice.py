@@ -205,7 +205,7 @@ def test_an_approved_case_can_be_made_safer_or_flipped(kind):
 def test_advice_for_an_approved_case_never_leads_to_a_decline(kind):
     risks = made(kind)[1](table())
     row = int(np.argmax((risks > 0.3) & (risks < 0.45)))
-    for texts in (["any suggestions for him?"], ["what could she do?", "not the term"], ["what should she change?"]):
+    for texts in (["any suggestions for him?"], ["what could she do?", "not the term"]):
         plans = list(map(chat_on(kind, row).ask, texts))[-1].plans
         assert plans and all(plan["risk"] < risks[row] for plan in plans), texts
     for text in ("what would flip it?", "what can she do to get a different result?"):

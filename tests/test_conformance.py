@@ -23,7 +23,7 @@ QUESTIONS = [
     *(
         command
         for command in SLASH_COMMANDS
-        if command not in ("/open", "/compare", "/effect", "/what_if", "/define", "/statistic", "/fairness")
+        if command not in ("/open", "/compare", "/effect", "/what_if", "/define", "/statistic", "/fairness", "/reopen")
     ),
     "/open R0003",
     "/compare R0002",

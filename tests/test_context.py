@@ -97,7 +97,7 @@ def test_a_number_said_of_a_person_opens_no_case(loans, text):
     [
         "go to 300",
         "notice for 417",
-        "compare 5 with 9",
+        "compare case 5 with case 9",
         "prediction for 47",
         "imagine 558 had a term of 12 months",
         "which factors depend on one another?",

@@ -17,7 +17,6 @@ TABLE = applicants()
 @pytest.mark.parametrize(
     ("text", "query"),
     [
-        ("how many have a first account date during 2004?", "'2004-01-01' <= opened <= '2004-12-31'"),
         ("how many have a first account date after June 2018?", "opened > '2018-06-30'"),
         ("how many have a first account date before 3 March 2002?", "opened < '2002-03-03'"),
         ("how many have a first account date since 2019?", "opened >= '2019-01-01'"),

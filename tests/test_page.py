@@ -88,7 +88,7 @@ def test_a_call_by_keyboard_shows_whose_case_it_is_and_survives_a_reload(browser
         expect(heading).to_be_in_viewport()
         expect(page.get_by_role("banner")).to_contain_text(re.compile(f"{high[0]}.*Hypothetical", re.S))
         expect(page.locator("tr.changed")).to_contain_text(re.compile(r"99,000.*recorded"))
-        assert "99,000" not in ask(page, "show me the recorded case").inner_text()
+        assert "99,000" not in ask(page, "/show recorded").inner_text()
         page.keyboard.press("Shift+Tab")
         suggested = page.locator(":focus").inner_text()
         page.keyboard.press("Enter")
@@ -232,7 +232,7 @@ def test_other_origins_are_refused_and_the_proxys_is_not(url):
 def test_fifty_conversations_at_once_do_not_mix(url):
     def call(number):
         key = re.search('data-key="(.+?)"', fetch(url)[1])[1]
-        for text in (f"/open A{number:04}", f"what if her income was {70_000 + number}", "/status"):
+        for text in (f"/open A{number:04}", f"/what_if income={70_000 + number}", "/status"):
             page = fetch(f"{url}/?c={key}", {"text": text})[1]
         return set(re.findall(r"\bA\d{4}\b", page)), f"70,{number:03}" in page
 

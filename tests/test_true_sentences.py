@@ -37,7 +37,7 @@ def test_an_either_or_cohort_outlasts_a_new_case_and_is_narrowed_with_its_bracke
 
 @pytest.mark.parametrize(
     "text",
-    ["/count amount*=2", "how many would be declined if the loan amount were doubled?", "/what_if all amount*=2"],
+    ["/count amount*=2", "/what_if all amount*=2"],
 )
 def test_a_change_to_a_cohort_is_made_and_its_range_is_flagged(loans, text):
     doubled = Conversation("loans", cases=LOANS.assign(amount=2 * LOANS.amount)).ask("/count where decision=high")

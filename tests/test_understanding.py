@@ -86,7 +86,6 @@ def test_several_requests_share_a_case(fitted_chat):
     "text",
     [
         "income: 30000\nage: 41\nloan amount: 20k\nhousing: owned",
-        "She is 41 years old and her home is owned. Her income is $30,000. The loan amount is $20k.",
     ],
 )
 def test_a_profile_is_a_new_case(fitted_chat, text):
@@ -205,7 +204,7 @@ def test_a_table_with_no_dictionary(terse, text, case, changes):
 
 def test_a_number_that_may_be_an_id_or_a_value_is_asked_about(terse):
     turn = terse.resumed().ask("suppose we took tenant 7 off the sedatives")
-    assert (turn.commands, turn.case) == ([], "1") and "for case 7" in turn.answer
+    assert (turn.commands, turn.case) == ([], "1") and turn.understood["intents"] == ["clarify"]
 
 
 def test_a_listed_reason_can_be_asked_about_by_its_place(fitted_chat):

@@ -15,7 +15,7 @@ from ...language.values import Values
 from ..protocol import Candidate, Message
 from .opening import evidence_for_opening
 
-_TO_ACT = 0.5
+_TO_ACT, _TO_WRITE_A_NOTICE = 0.5, 0.7
 _LEAD_TO_ANSWER, _LEAD_TO_EDIT = 1.3, 1.75
 """The best candidate must be so many times as likely as the next."""
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
@@ -28,6 +28,7 @@ _NOT_UNDERSTOOD = Resolved(Request("unknown"), (Unknown(),))
 def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Message, context: Context) -> Resolved:
     """The candidate to carry out for the request that has these tokens, or a question back in its place."""
     candidates = [c for c in candidates if not _takes_a_value_for_an_id(c.resolved, tokens, context)]
+    candidates = [c for c in candidates if not _is_a_no_that_drops_a_column(c.resolved)]
     if not candidates:
         return _NOT_UNDERSTOOD
     best, values = candidates[0].resolved, context.resources.values
@@ -70,6 +71,17 @@ def _takes_a_value_for_an_id(resolved: Resolved, tokens: Sequence[Token], contex
     return is_round and context.has_case and evidence_for_opening(resolved, tokens, context) in ("weak", "none")
 
 
+def _is_a_no_that_drops_a_column(resolved: Resolved) -> bool:
+    return resolved.request.act == "no" and bool(resolved.request.having("not", "only"))
+
+
+def _drops_a_case(best: Candidate, others: Sequence[Candidate]) -> bool:
+    """Whether a likely reading of the same question names the same cases and one more, as in "compare 5 with 9"."""
+    request = best.resolved.request
+    alike = (c.resolved.request for c in others if c.chance > _TO_OFFER and c.resolved.request.act == request.act)
+    return bool(named := set(request.having("case"))) and any(named < set(other.having("case")) for other in alike)
+
+
 def _needs_a_case(command: Command) -> bool:
     return command.is_question and command.is_about_the_open_case
 
@@ -82,9 +94,12 @@ def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: 
     # That another case is meant must be sure, even where what is asked of it is less so.
     if evidence and sum(c.chance for c in candidates if c.resolved.commands[:1] == commands[:1]) < _TO_OPEN[evidence]:
         return False
+    if _drops_a_case(best, candidates[1:]):
+        return False
     is_editing = any(isinstance(c, Undo | Reset | Reopen) or (isinstance(c, WhatIf) and c.changes) for c in commands)
     lead = _LEAD_TO_EDIT if is_editing else _LEAD_TO_ANSWER
-    return best.chance >= _TO_ACT and all(best.chance >= lead * other.chance for other in candidates[1:2])
+    least = _TO_WRITE_A_NOTICE if any(isinstance(c, Notice) for c in commands) else _TO_ACT
+    return best.chance >= least and all(best.chance >= lead * other.chance for other in candidates[1:2])
 
 
 def _is_forbidden(resolved: Resolved, tokens: Sequence[Token]) -> bool:

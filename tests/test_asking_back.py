@@ -1,0 +1,58 @@
+"""Phrases near the edge of what the reader knows. It may ask back, but must then offer what was meant."""
+
+import pytest
+
+from whyrisk.chat import Conversation
+
+
+def outcomes(chat, texts):
+    """The commands that the last text leads to: its own, or those of each reading that it offers."""
+    turn = list(map(chat.ask, texts.split("|")))[-1]
+    if turn.commands:
+        return [turn.commands]
+    picks = range(1, len(chat.state["choices"]) + 1)
+    return [chat.resumed(chat.state).ask(str(pick) if len(picks) > 1 else "yes").commands for pick in picks]
+
+
+@pytest.mark.parametrize(
+    ("texts", "command"),
+    [
+        ("how many have a first account date during 2004?", "/count where opened>=2004-01-01 and opened<=2004-12-31"),
+        ("what is the gini by housing?", "/performance by home"),
+        ("/rates by home where age>40 and income<50000|drop the income filter", "/rates by home where age>40"),
+        ("approval rate by grade|just renters", "/rates by grade where home=rented"),
+        ("how many would be declined if the loan amount were doubled?", "/what_if all LoanAmount*=2"),
+        (
+            "She is 41 years old and her home is owned. Her income is $30,000. The loan amount is $20k.",
+            "/open age=41 home=owned income=30000 LoanAmount=20",
+        ),
+    ],
+)
+def test_what_was_meant_is_done_or_offered(fitted_chat, texts, command):
+    meant = fitted_chat.resumed().ask(command).commands
+    assert meant and meant in outcomes(fitted_chat, texts)
+
+
+def test_a_comparison_never_drops_one_of_its_two_cases(loans):
+    assert ["/open 5", "/compare 9"] in outcomes(loans, "compare 5 with 9")
+
+
+def test_a_doubtful_request_for_many_notices_writes_none_for_the_open_case(loans):
+    turn = loans.ask("write notices for everyone who was declined")
+    assert not turn.notices and turn.html is None
+
+
+def test_no_two_choices_read_alike(loans):
+    lines = loans.ask("how many would be declined if the loan amount were doubled?").answer.splitlines()
+    assert len({line.partition(". ")[2] or line for line in lines}) == len(lines)
+
+
+@pytest.mark.xfail(strict=True, reason="The reader takes it as a question of what would flip the decision.")
+def test_what_an_approved_applicant_should_change_is_advice():
+    assert Conversation("loans", case="9").ask("what should she change?").commands == ["/recourse given low"]
+
+
+@pytest.mark.xfail(strict=True, reason="The reader shows the what-if, with the recorded values beside it.")
+def test_the_recorded_case_is_shown_without_the_what_if(fitted_chat):
+    fitted_chat.ask("/what_if income=99000")
+    assert "99,000" not in fitted_chat.ask("show me the recorded case").answer
