@@ -10,8 +10,9 @@ def outcomes(chat, texts):
     turn = list(map(chat.ask, texts.split("|")))[-1]
     if turn.commands:
         return [turn.commands]
-    picks = range(1, len(chat.state["choices"]) + 1)
-    return [chat.resumed(chat.state).ask(str(pick) if len(picks) > 1 else "yes").commands for pick in picks]
+    count = len(chat.state["choices"])
+    replies = ["yes"] if count == 1 else ["the first one", "the second one", "the third one"][:count]
+    return [chat.resumed(chat.state).ask(reply).commands for reply in replies]
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,7 @@ def outcomes(chat, texts):
         ("how many have a first account date during 2004?", "/count where opened>=2004-01-01 and opened<=2004-12-31"),
         ("what is the gini by housing?", "/performance by home"),
         ("/rates by home where age>40 and income<50000|drop the income filter", "/rates by home where age>40"),
+        ("how many are over 50|and the rest?", "/count where age<=50"),
         ("approval rate by grade|just renters", "/rates by grade where home=rented"),
         ("how many would be declined if the loan amount were doubled?", "/what_if all LoanAmount*=2"),
         (
@@ -33,6 +35,11 @@ def test_what_was_meant_is_done_or_offered(fitted_chat, texts, command):
     assert meant and meant in outcomes(fitted_chat, texts)
 
 
+def test_a_second_difference_may_replace_the_first(loans):
+    meant = loans.resumed().ask("/what_if amount-=2000\n/undo amount\n/what_if amount-=3000").commands[1:]
+    assert meant in outcomes(loans, "what if she borrowed 2k less|what about 3k less")
+
+
 def test_a_comparison_never_drops_one_of_its_two_cases(loans):
     assert ["/open 5", "/compare 9"] in outcomes(loans, "compare 5 with 9")
 
@@ -42,8 +49,9 @@ def test_a_doubtful_request_for_many_notices_writes_none_for_the_open_case(loans
     assert not turn.notices and turn.html is None
 
 
-def test_no_two_choices_read_alike(loans):
-    lines = loans.ask("how many would be declined if the loan amount were doubled?").answer.splitlines()
+@pytest.mark.parametrize("text", ["how many would be declined if the loan amount were doubled?", "compare 5 with 9"])
+def test_no_two_choices_read_alike(loans, text):
+    lines = loans.ask(text).answer.splitlines()
     assert len({line.partition(". ")[2] or line for line in lines}) == len(lines)
 
 

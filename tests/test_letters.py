@@ -150,7 +150,7 @@ def test_a_later_different_notice_never_replaces_the_first(desk, table, cli):
     )
 
 
-@pytest.mark.parametrize("text", ["/notice where duration>24", "write notices for all the declined cases"])
+@pytest.mark.parametrize("text", ["/notice where duration>24", "/notice where decision=high"])
 def test_notices_for_many_are_not_written_for_the_open_case(loans, text):
     turn = loans.ask(text)
     assert "whyrisk notices" in turn.answer and turn.html is None

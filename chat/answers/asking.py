@@ -24,7 +24,9 @@ class Choice(Described):
     changes: tuple[Change, ...]
     is_of_many: bool
     case: str | None
-    """Another case, which it opens or compares with."""
+    """Another case, which it opens."""
+    other: str | None
+    """The case that it compares with."""
     only: tuple[str, ...]
     exclude: tuple[str, ...]
     is_instead: bool
@@ -43,7 +45,8 @@ def _choice(commands: Commands) -> Choice:
         last.nodes,
         tuple(change for held in every for change in held.changes),
         last.group is not None,
-        next((case for held in every[::-1] if (case := held.case or held.other)), None),
+        next((held.case for held in every[::-1] if held.case), None),
+        last.other,
         last.only,
         last.exclude,
         len(commands) > 1 and isinstance(commands[0], Undo),

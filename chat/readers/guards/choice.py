@@ -19,7 +19,7 @@ _TO_ACT, _TO_WRITE_A_NOTICE = 0.5, 0.7
 _LEAD_TO_ANSWER, _LEAD_TO_EDIT = 1.3, 1.75
 """The best candidate must be so many times as likely as the next."""
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
-_TO_OFFER, _TO_OFFER_AS_A_RIVAL = 0.08, 0.3
+_TO_OFFER, _TO_HEED, _TO_OFFER_AS_A_RIVAL = 0.08, 0.2, 0.3
 _MOST_CHOICES = 3
 _CLAUSE_ENDS = {",", ".", ";", ":", "?", "!", "-", "but", "so", "just"}
 _NOT_UNDERSTOOD = Resolved(Request("unknown"), (Unknown(),))
@@ -44,7 +44,7 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
     if far := far_value(best, values):
         return _asking([best, *(rival for rival in rivals if not far_value(rival, values))], far=far)
     if not best.asks_nothing and _is_sure(candidates, tokens, context):
-        unused = _unused_words(best, tokens, message)
+        unused = _unused_words(best, tokens, message) or _unusable_words(candidates, tokens, message)
         return _asking([best], unused=unused) if unused else best
     if len(offers) == 1:
         return _asking(offers, unused=_unused_words(offers[0], tokens, message))
@@ -124,6 +124,16 @@ def _asking(offers: Sequence[Resolved], words: str = "", unused: str = "", far: 
 def _unused_words(resolved: Resolved, tokens: Sequence[Token], message: Message) -> str:
     """The first words that name something which the commands leave out."""
     return next((message.quoted(slot.span.of(tokens)) for slot in resolved.unused if slot.span), "")
+
+
+def _unusable_words(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Message) -> str:
+    """The first words that the best candidate passes over, and a likely other one takes for a period, say."""
+    used = {
+        at for slot in candidates[0].resolved.request.slots if slot.span for at in range(slot.span.start, slot.span.end)
+    }
+    likely = (c.resolved.request for c in candidates[1:] if c.chance >= _TO_HEED)
+    spans = (slot.span for request in likely for slot in request.having("unusable") if slot.span)
+    return next((message.quoted(span.of(tokens)) for span in spans if span.start not in used), "")
 
 
 def _words_in_doubt(first: Resolved, second: Resolved, tokens: Sequence[Token], message: Message) -> str:
