@@ -28,6 +28,7 @@ _IN_SPEECH = {
     r"^your loan (?:duration|term|length)$": "the term of the loan",
     r"^your loan (purpose|type|amount)$": r"the \1 of the loan",
 }
+_NO_RECORD = "we have no record of "
 
 _Kind = Literal["name", "neutral", "gap", "lacking", "zero", "low", "high"]
 
@@ -94,7 +95,7 @@ def _point(subject: str, kinds: set[_Kind], is_a_duration: bool, is_past: bool) 
     """One column, or the members of a series, of which `kinds` are true."""
     bare = re.sub("^(?:the|your) ", "", subject)
     if kinds == {"gap"}:
-        return _Point(f"we have no record of {subject}", "statement")
+        return _Point(_NO_RECORD + subject, "statement")
     if kinds == {"lacking"}:
         return _Point(f"you have no {bare}", "statement")
     if kinds == {"zero"}:
@@ -188,7 +189,9 @@ def reasons_aloud(
 
 
 def _joined(statements: list[str]) -> str:
-    """Statements as one. Subjects on the same side share their verb, as in "A and B are on the low side"."""
+    """Statements as one. Gaps are said together, and so are subjects on one side: "A and B are on the low side"."""
+    gaps = [statement.removeprefix(_NO_RECORD) for statement in statements if statement.startswith(_NO_RECORD)]
+    statements = [_NO_RECORD + listing(gaps, "or") if s.startswith(_NO_RECORD) else s for s in statements]
     sides = [re.fullmatch(r"(.+) (is|was) (on the \w+ side)", statement) for statement in statements]
     clauses = []
     for statement, side in zip(statements, sides, strict=True):

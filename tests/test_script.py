@@ -9,6 +9,7 @@ from whyrisk.chat import Conversation
 from whyrisk.chat.conversation import context_of
 from whyrisk.models.loading import DEMO_FOLDER
 from whyrisk.templates.speech import aloud
+from whyrisk.templates.spoken_reasons import _joined
 
 
 def script(chat, text):
@@ -93,3 +94,8 @@ def test_a_rule_and_a_factor_on_one_column_are_one_reason():
     turns = [chat.ask(f"/open {case}\n/say") for case in young]
     both = [turn.answer for turn in turns if "age" in [factor["node"] for factor in turn.factors]]
     assert both and all("minimum age" in answer and "Your age" not in answer for answer in both)
+
+
+def test_gaps_after_the_main_reason_are_said_together():
+    statements = ["we have no record of your age", "you rent", "we have no record of your income"]
+    assert _joined(statements) == "we have no record of your age or your income, and you rent"
