@@ -22,6 +22,7 @@ def outcomes(chat, texts):
         ("what is the gini by housing?", "/performance by home"),
         ("/rates by home where age>40 and income<50000|drop the income filter", "/rates by home where age>40"),
         ("how many are over 50|and the rest?", "/count where age<=50"),
+        ("what if he were ten years older and had a good grade", "/what_if age+=10 grade=A"),
         ("approval rate by grade|just renters", "/rates by grade where home=rented"),
         ("how many would be declined if the loan amount were doubled?", "/what_if all LoanAmount*=2"),
         (
@@ -40,6 +41,15 @@ def test_a_second_difference_may_replace_the_first(loans):
     assert meant in outcomes(loans, "what if she borrowed 2k less|what about 3k less")
 
 
+def test_a_bare_number_after_a_difference_may_be_a_difference(fitted_chat):
+    offered = outcomes(fitted_chat, "what if her income were 2,000 higher?|and 5,000?")
+    assert ["/undo income", "/what_if income+=5000"] in offered
+
+
+def test_a_bare_number_after_thousands_may_be_in_thousands(loans):
+    assert ["/what_if amount=4000"] in outcomes(loans, "/open 30|what if he borrowed 5k|and 4?")
+
+
 def test_a_comparison_never_drops_one_of_its_two_cases(loans):
     assert ["/open 5", "/compare 9"] in outcomes(loans, "compare 5 with 9")
 
@@ -49,7 +59,14 @@ def test_a_doubtful_request_for_many_notices_writes_none_for_the_open_case(loans
     assert not turn.notices and turn.html is None
 
 
-@pytest.mark.parametrize("text", ["how many would be declined if the loan amount were doubled?", "compare 5 with 9"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "how many would be declined if the loan amount were doubled?",
+        "compare 5 with 9",
+        "What would a threshold of 25% do to approvals?",
+    ],
+)
 def test_no_two_choices_read_alike(loans, text):
     lines = loans.ask(text).answer.splitlines()
     assert len({line.partition(". ")[2] or line for line in lines}) == len(lines)

@@ -33,6 +33,7 @@ class Choice(Described):
     """It first takes back a what-if."""
     bounds: tuple[Filter, ...]
     by: str | None
+    figure: float | None
 
 
 def _choice(commands: Commands) -> Choice:
@@ -52,6 +53,7 @@ def _choice(commands: Commands) -> Choice:
         len(commands) > 1 and isinstance(commands[0], Undo),
         last.bounds,
         last.by,
+        last.figure,
     )
 
 
