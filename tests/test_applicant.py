@@ -143,7 +143,7 @@ def test_go_back_takes_back_a_what_if_and_opens_no_earlier_case(agent):
 
 
 def test_each_part_of_a_turn_has_its_case(agent):
-    turn = agent.ask("what do I tell her? then pull up 12")
+    turn = agent.ask("what do I tell her, then pull up 12")
     assert cases_in(turn) == ["30", "12"] and "Read aloud" in turn.parts[0]["answer"]
     assert turn.answer == "\n".join(part["answer"] for part in turn.to_json()["parts"])
 

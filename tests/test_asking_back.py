@@ -81,8 +81,3 @@ def test_what_an_approved_applicant_should_change_is_advice():
 def test_the_recorded_case_is_shown_without_the_what_if(fitted_chat):
     fitted_chat.ask("/what_if income=99000")
     assert "99,000" not in fitted_chat.ask("show me the recorded case").answer
-
-
-@pytest.mark.xfail(strict=True, reason="The reader takes the two requests for one, and drops the first.")
-def test_two_requests_are_told_apart_at_a_comma(loans):
-    assert loans.ask("what do I tell her, then pull up 12").commands == ["/say", "/open 12"]

@@ -32,8 +32,19 @@ class TaggedMessage:
     @cached_property
     def requests(self) -> list[Span]:
         starts = [at for at, logit in enumerate(self.tags.starts_request) if logit > 0 or not at]
+        starts = sorted({*starts, *(at for at in self._later_openings() if not {at - 1, at + 1} & {*starts})})
         starts = [at for at, after in pairwise([*starts, len(self.tokens)]) if not at or self._has_words(at, after)]
         return [Span(*ends) for ends in pairwise([*starts, len(self.tokens)])]
+
+    def _later_openings(self) -> list[int]:
+        """Where an opening is put after what came before, as in "then pull up 12". The two are for different cases."""
+        texts = [token.text for token in self.tokens]
+        is_a_case = self.tags.roles.argmax(axis=1) == self._roles.index("case")
+        return [
+            at
+            for at in range(3, len(texts) - 1)
+            if texts[at] == "then" and texts[at + 1] in cues.words("opening") and is_a_case[at:].any()
+        ]
 
     def _has_words(self, start: int, end: int) -> bool:
         return any(token.text[0].isalnum() and token.text not in ("and", "then") for token in self.tokens[start:end])
