@@ -65,6 +65,7 @@ def commands(draw, intent):
         "skip": draw(st.integers(0, 9)),
         "with_case": draw(st.booleans()),
         "other": "7",
+        "versions": draw(st.sampled_from([(), ("top",), ("2",), ("own", "v 1=2")])),
         "figure": draw(st.sampled_from([0.125, 0.7])),
     }
     is_of_many = not kind.is_about_a_case or fields["form"] in ("riskiest", "safest") or draw(st.booleans())

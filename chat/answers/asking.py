@@ -34,6 +34,7 @@ class Choice(Described):
     bounds: tuple[Filter, ...]
     by: str | None
     figure: float | None
+    versions: tuple[str, ...]
 
 
 def _choice(commands: Commands) -> Choice:
@@ -54,6 +55,7 @@ def _choice(commands: Commands) -> Choice:
         last.bounds,
         last.by,
         last.figure,
+        last.versions,
     )
 
 

@@ -24,10 +24,10 @@ from . import (
 )
 from .answer import Answer, Route, Setting
 from .joint import explained_conditions
-from .policy import customer, offers, outcomes, rules, versions
+from .policy import customer, offers, outcomes, rules, versions, versus
 
 _HANDLERS = accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
-_UNDER_A_POLICY = rules, customer, offers, outcomes, versions
+_UNDER_A_POLICY = rules, customer, offers, outcomes, versions, versus
 _ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
     (route.kind, route.setting): route for module in (*_HANDLERS, *_UNDER_A_POLICY) for route in module.ROUTES
 }

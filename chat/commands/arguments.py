@@ -24,6 +24,8 @@ class Arguments:
     case: str | None = None
     other: str | None = None
     """The case to compare with."""
+    versions: tuple[str, ...] = ()
+    """Versions of a policy, to compare."""
     nodes: tuple[str, ...] = ()
     """Columns, concepts or joint conditions."""
     changes: tuple[Change, ...] = ()

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Literal, Self
 
+from ...explainers.cohorts import Group
+from ...explainers.what_if import Change
 from .arguments import Arguments
 from .base import Command, History
 
@@ -26,3 +28,23 @@ class Version(Command, frozen=True, tag="version"):
     summary = "which version decided, and when"
     bare_number = "case"
     more_gives_reasons = True
+
+
+class Versus(Command, frozen=True, tag="versus"):
+    """Today's version against the one that is named, or two named ones against each other.
+
+    It is about many cases, unless the request is plainly about one.
+    """
+
+    summary = "a comparison of the policy's versions"
+    equals_is_a_filter = True
+    bare_number = "case"
+    versions: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
+    group: Group | None = None
+    by: str | None = None
+
+    @classmethod
+    def is_about_many(cls, arguments: Arguments, history: History) -> bool:
+        is_supposing = bool(arguments.changes) and history.is_on_calls and arguments.scope not in ("all", "them")
+        return arguments.scope != "case" and not is_supposing and (history.has_table or not history.is_on_calls)

@@ -26,7 +26,7 @@ class Slot:
     """One thing that a request names.
 
     Its role is one of `CHANGES`, `COMPARISONS` or `CASE_REFERENCES`; `topic`, `is`, `not`, `only` or `by`, with a
-    column; `side`; `form`; `top`, `nth`, `step`, `skip`, `figure` or `shift`, with a number;
+    column; `side`; `form`; `version`; `top`, `nth`, `step`, `skip`, `figure` or `shift`, with a number;
     `absent`, for an unknown column; or `unusable`, for words that must be asked about.
     """
 
@@ -83,6 +83,7 @@ class Request:
         others = Group(tuple(condition for condition in filters if condition not in formula))
         return Arguments(
             form=self.text("form") or "",
+            versions=tuple(dict.fromkeys(str(slot.value) for slot in self.having("version"))),
             nodes=columns("topic"),
             changes=tuple(dict.fromkeys(slot.change for slot in changes)),
             unit=changes[-1].unit if changes else "",

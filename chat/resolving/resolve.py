@@ -16,6 +16,7 @@ from ..dialogue.requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request, 
 from . import follow_ups, replies
 from .cases import cases_named, is_open
 from .pointing import with_pointed_nodes
+from .versions import with_versions_named
 
 _SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
 """Acts that stand for another intent, with its form after the dot."""
@@ -27,7 +28,7 @@ def resolve(request: Request, context: Context) -> Resolved:
     if request.act == "close.next" and not context.resources.options.agent:
         request = replace(request, act="open", slots=(Slot("next"),))  # Only an agent's "next" is a new caller.
     try:
-        commands = _commands(request, context)
+        commands = with_versions_named(_commands(request, context), context)
     except (Unanswerable, Unsure, InputError) as failure:
         return Resolved(request, failure=failure)
     return Resolved(request, commands, tuple(s for s in request.slots if _is_left_out(s, request, commands)))
@@ -107,6 +108,8 @@ def _is_left_out(slot: Slot, request: Request, commands: Commands) -> bool:
             return not is_taken_back and all(slot.column not in arguments.columns for arguments in held)
         case "by":
             return slot.column != last.arguments.by and slot.column not in nodes
+        case "version":
+            return not last.takes("versions")
         case "only" | "not":
             return slot.column not in (*last.arguments.only, *last.arguments.exclude)
         case role if role in (*CHANGES, *COMPARISONS):

@@ -9,7 +9,7 @@ from ...commands.changes import Options, Recourse, WhatIf
 from ...commands.many_cases import Count, Labels, Statistic
 from ...commands.meta import About, Define
 from ...commands.one_case import Effect, Show, Why
-from ...commands.policy import Rules, Version
+from ...commands.policy import Rules, Version, Versus
 from ...dialogue.context import Context
 from ...dialogue.refusals import Unanswerable
 from .. import meta
@@ -58,10 +58,10 @@ def completed(context: Context, command: Command, answers: list[Answer]) -> list
 def _counts_decisions(command: Command) -> bool:
     held = command.arguments
     is_of_values = isinstance(command, Count | Statistic | Labels) and not (held.changes or held.by)
-    return not isinstance(command, Notice) and not (is_of_values and held.columns.isdisjoint(GROUPINGS))
+    return not isinstance(command, Notice | Versus) and not (is_of_values and held.columns.isdisjoint(GROUPINGS))
 
 
-def version(context: Context, _: Version) -> Answer:
+def version(context: Context, _: Version | Versus) -> Answer:
     recorded = context.as_decided if context.has_case else None
     facts = {"decided": recorded and recorded.decided, "is_hypothetical": bool(context.state.what_ifs)}
     return Answer("version", facts, is_about_case=False, covers_what_ifs=True, context=recorded)
@@ -71,7 +71,7 @@ def about(context: Context, command: About) -> list[Answer]:
     return [*[Answer("about_version", is_about_case=False)] * (command.form == "model"), meta.about(context, command)]
 
 
-def no_policy(_: Context, command: Rules | Version) -> Answer:
+def no_policy(_: Context, command: Rules | Version | Versus) -> Answer:
     return Answer("no_policy", {"intent": command.intent}, is_about_case=False)
 
 

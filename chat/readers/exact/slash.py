@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from ....explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK
 from ....models.base import limits
@@ -106,6 +106,15 @@ def _cases(intent: str, words: list[str]) -> Request:
     return Request(intent, (Slot(ids[0] if ids else "next"), *sides))
 
 
+def _versions(words: list[str]) -> tuple[tuple[Slot, ...], list[str]]:
+    """The versions that the words start with, as in `/versus spring vs challenger by job`, and the other words."""
+    ends = ("where", "if", "by", "case", "all", "own")
+    end = next((at for at, word in enumerate(words) if word.lower() in ends or _OPERATOR.fullmatch(word)), len(words))
+    end -= bool(end and words[end:] and _OPERATOR.fullmatch(words[end]))
+    names = groupby(words[:end], lambda word: word.lower() in ("and", "vs", "with", "to"))
+    return tuple(Slot("version", value=_joined(list(name))) for is_link, name in names if not is_link), words[end:]
+
+
 class Slash:
     def __init__(self, values: Values, nodes: list[str]) -> None:
         self._values, self._nodes = values, nodes
@@ -127,8 +136,9 @@ class Slash:
             raise CommandError(str(error), Request(intent, tuple(named))) from error
 
     def _request(self, intent: str, words: list[str]) -> Request:
-        request, section, maybe_changes = Request(intent), "topic", []
         kind, previous, formula = _kind(intent), "", []
+        versions, words = _versions(words) if kind.takes("versions") else ((), words)
+        request, section, maybe_changes = Request(intent, versions), "topic", []
         while words:
             word, (size, node) = words[0].lower(), self._name_at(words)
             is_result = word in RESULTS and (intent == "open" or kind.takes("group"))

@@ -10,11 +10,12 @@ from ....models.columns.units import conversion
 from ...commands.base import Command
 from ...commands.call import Open
 from ...commands.many_cases import OfOutcomes
+from ...commands.policy import Versus
 from ...language.values import Values
 from .slash import KEYWORDS
 
 _PLAIN = re.compile(r"[\w.][\w.+/-]*(?<![-+])")
-_TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except"}
+_TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except", "own"}
 
 
 def _word(text: str) -> str:
@@ -56,17 +57,20 @@ def _form(command: Command) -> str:
 def slash_form(command: Command, values: Values) -> str:
     held = command.arguments
     where = _conditions(held.group or Group(held.bounds), values)
-    is_of_all = held.group == Group() and command.is_about_a_case and held.form not in ("riskiest", "safest")
+    is_mostly_of_many = not command.is_about_a_case or isinstance(command, Versus)
+    needs_all = command.is_about_a_case and bool(held.changes or not is_mostly_of_many)
+    is_of_all = held.group == Group() and needs_all and held.form not in ("riskiest", "safest")
     is_named_by_values = held.nodes == tuple(dict.fromkeys(value.feature for value in held.values))
     counts = {"top": held.top, "after": held.skip, "step": held.step}
     words = [
         f"/{command.intent}",
         _form(command),
+        " vs ".join(map(_word, held.versions)),
         *(_word(case) for case in (held.case, held.other) if case is not None),
         *(f"{word} {count}" for word, count in counts.items() if count),
         held.premise and ("given high" if held.premise == "risky" else "given low"),
         "all" * is_of_all,
-        "own" * (held.with_case or (command.is_about_the_open_case and not command.is_about_a_case)),
+        "own" * (held.with_case or (command.is_about_the_open_case and is_mostly_of_many)),
         *map(_word, () if is_named_by_values else held.nodes),
         held.by and f"by {_word(held.by)}",
         held.only and " ".join(["only", *map(_word, held.only)]),
