@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache
 from itertools import permutations
 from typing import Any
@@ -82,6 +82,11 @@ def day(when: date | float) -> str:
     """As in "3 July 2025". A number counts days from 1970."""
     when = when if isinstance(when, date) else date(1970, 1, 1) + timedelta(when)
     return f"{when.day} {when:%B %Y}"
+
+
+def moment(when: datetime) -> str:
+    """As in "3 July 2025 at 14:05 UTC", in this machine's zone."""
+    return f"{day(local := when.astimezone())} at {local:%H:%M %Z}"
 
 
 def quantity(column: Column, number: float, digits: int = 6) -> str:

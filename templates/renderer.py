@@ -4,6 +4,7 @@ A template is laid out like Markdown: a line break is a space, and a new line of
 empty line, at a list item or at a row of a table.
 """
 
+import copy
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -97,7 +98,7 @@ def _on_one_line(function: Callable[..., object]) -> Callable[..., str]:
 def _functions(describer: describing.Describer, model: Model) -> dict[str, Callable[..., Any]]:
     """What templates may call, by name."""
     with_users_text = "label the fact wording reason_code together value exact amount clause risk share score"
-    general = "listing capital percent signed plain figure count ordinal day voice"
+    general = "listing capital percent signed plain figure count ordinal day moment voice"
     return {
         **{name: _on_one_line(getattr(describer, name)) for name in with_users_text.split()},
         **{name: getattr(describing, name) for name in general.split()},
@@ -114,6 +115,7 @@ class Renderer:
         """`facts` are given to every template."""
         folders = _folders(pack)
         self.model, self.describer = model, describing.Describer(model, cutoff)
+        self._overriding: dict[str, Any] = {}
         self._environment = ImmutableSandboxedEnvironment(
             loader=jinja2.FileSystemLoader([*folders, _PACKS], encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
@@ -125,7 +127,7 @@ class Renderer:
         functions = _functions(self.describer, model)
         functions |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._macros = {name: _Macros(name, cache(self._module)) for name in MACRO_FILES}
-        facts = {"policy": None, "version": None} | facts
+        facts = {"policy": None, "version": None, "user": None} | facts
         facts |= {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff}
         self._environment.filters |= functions
         self._environment.globals |= functions | self._macros | facts | {"wrapped": self.describer.origin}  # pyright: ignore
@@ -148,6 +150,12 @@ class Renderer:
             advice = f"Add what is left out, as the file of that name in {_PACKS / 'default'} does, or remove the file."
             raise InputError("\n".join([*faults, advice]))
 
+    def with_facts(self, **facts: Any) -> "Renderer":
+        """The same compiled templates, with other values for these facts."""
+        other = copy.copy(self)
+        other._overriding = self._overriding | facts
+        return other
+
     def _module(self, name: str) -> Any:
         with _failures_named(name):
             return self._environment.get_template(f"{name}.j2").module
@@ -159,7 +167,7 @@ class Renderer:
     def page(self, template: str, /, **facts: Any) -> str:
         """The template's output as it is, for HTML."""
         with _failures_named(template):
-            return self._environment.get_template(f"{template}.j2").render(**facts)
+            return self._environment.get_template(f"{template}.j2").render(self._overriding | facts)
 
     def phrase(self, name: str, *facts: Any) -> str:
         """The output of a macro in `tables.j2`."""

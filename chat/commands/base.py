@@ -57,6 +57,8 @@ class Command(Record, frozen=True, tag_field="intent"):
     """It is about the open case, unless it is given a group."""
     is_idle: ClassVar[bool] = False
     """It leaves the state as it is, even a question that the bot has asked."""
+    is_for_a_customer: ClassVar[bool] = False
+    """It gives words or a letter to the customer, or takes theirs down."""
     side_is_a_filter: ClassVar[bool] = True
     """In a question about many cases, "the declined" picks cases, and is not what is asked about."""
     equals_is_a_filter: ClassVar[bool] = False

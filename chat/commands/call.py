@@ -55,10 +55,12 @@ class Status(Command, frozen=True, tag="status"):
 
 class Say(Command, frozen=True, tag="say"):
     summary = "words to read aloud"
+    is_for_a_customer = True
 
 
 class Notice(Command, frozen=True, tag="notice"):
     summary = "the reasons in writing"
+    is_for_a_customer = True
     bare_number = "case"
     more_gives_reasons = True
     group: Group | None = None
@@ -82,6 +84,7 @@ class AboutValues(Command, frozen=True):
 
 class Dispute(AboutValues, frozen=True, tag="dispute"):
     summary = "to contest something"
+    is_for_a_customer = True
     is_question = False
     nodes: tuple[str, ...] = ()
     values: tuple[Change, ...] = ()
