@@ -1,12 +1,15 @@
 import json
 import os
 import shutil
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
+from postgres import Server
 from tables import DICTIONARY, LETTERHEAD, applicants, desk_dictionary, with_names
 
 from whyrisk.chat import Conversation
@@ -118,3 +121,25 @@ def under_policy(policy_file):
         return chat
 
     return opened
+
+
+@pytest.fixture(scope="session")
+def server():
+    with tempfile.TemporaryDirectory() as folder:
+        (server := Server(Path(folder))).start()
+        yield server
+        server.stop()
+
+
+@pytest.fixture
+def postgres(server):
+    """The URL of a new, empty PostgreSQL database."""
+    return server.new_database()
+
+
+@pytest.fixture(params=["file", "folder", "postgresql"])
+def log_place(request, tmp_path):
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres")
+    (tmp_path / "logs").mkdir()
+    return str(tmp_path / ("logs" if request.param == "folder" else "logs/log.db"))

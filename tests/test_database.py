@@ -1,16 +1,11 @@
 """Cases from SQLite, and from a PostgreSQL server that these tests start."""
 
-import os
 import re
-import shutil
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pandas as pd
 import pytest
 import sqlalchemy as sql
+from postgres import PASSWORD
 from sqlalchemy.dialects import mssql
 
 from whyrisk.chat import Conversation
@@ -19,39 +14,7 @@ from whyrisk.models import InputError
 from whyrisk.models.tables.database import Query
 from whyrisk.models.tables.statement import statements
 
-PASSWORD = "s3cret-word"
 QUERY = "SELECT * FROM applications -- the day's"
-
-
-class Server:
-    def __init__(self, folder):
-        self._programs = next(Path("/usr/lib/postgresql").glob("*/bin"), None) or Path(shutil.which("initdb")).parent
-        self._folder, self._user = folder, "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
-        self.url = f"postgresql://desk:{PASSWORD}@127.0.0.1:{self._port}/postgres"
-        (folder / "password").write_text(PASSWORD)
-        if self._user:
-            shutil.chown(folder, self._user)
-        self._run("initdb", "--username=desk", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "-E", "UTF8")
-
-    def _run(self, program, *arguments):
-        command = [self._programs / program, "-D", "data", *arguments]
-        subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
-
-    def start(self):
-        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", f"-p {self._port} -h 127.0.0.1 -k '' -F")
-
-    def stop(self):
-        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
-
-
-@pytest.fixture(scope="module")
-def server():
-    with tempfile.TemporaryDirectory() as folder:
-        (server := Server(Path(folder))).start()
-        yield server
-        server.stop()
 
 
 def loaded(url, desk):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from whyrisk.chat.logs.writing import FIRST_LINK, link, rows_of
+from whyrisk.chat.logs.chains import FIRST_LINK, Chain, link
 
 ASK = [sys.executable, "-m", "whyrisk.chat", "ask", "loans", "--json", "--log", "log.db"]
 QUESTIONS = (
@@ -75,7 +75,7 @@ def test_tampering_is_found(cli, logged, statements, fault):
 
 def rebuild_the_chain(falsify):
     previous = FIRST_LINK
-    for number, record, _ in list(rows_of("log.db")):
+    for number, record, _ in list(Chain("log.db").rows()):
         entry = json.loads(record)
         if number == 1:
             falsify(entry)
@@ -105,7 +105,7 @@ def test_every_turn_that_spoke_of_a_case_is_found(cli, has_parts):
     questions = ["/open 30", "/say\n/open 12", "/compare 30", "/show riskiest top 2", "/mistakes", "/close", "/about"]
     turns = cli("ask", "loans", *questions, "--log", "log.db", "--json").turns
     if not has_parts:
-        edit("UPDATE turns SET record = json_remove(record, '$.parts')")
+        edit("UPDATE turns SET record = json_remove(record, '$.parts')", "DROP TABLE terms")
     mistaken = turns[4]["answer"].split()[-1].rstrip(".")
     for case, numbers in {"30": [1, 2, 3], "12": [2, 3, 4, 5, 6], "539": [4], mistaken: [5], "3": []}.items():
         assert [turn["number"] for turn in cli("log", "export", "log.db", "--case", case).turns] == numbers

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -19,7 +18,7 @@ from ...models.columns.domains import are_close
 from ...models.policy.file import PolicyFile, VersionFile
 from ...models.policy.policy import Version
 from ...models.protocol import Causal, Model, ReferenceName, RiskModel
-from .writing import FIRST_LINK, link, rows_of
+from .chains import FIRST_LINK, Chain, link
 
 _MOST_FAULTS = 20
 
@@ -97,6 +96,10 @@ class Entry(_Evaluation, kw_only=True):
     rules: list[str] | None = None
 
     @property
+    def moment(self) -> datetime:
+        return datetime.fromisoformat(self.time).astimezone()
+
+    @property
     def evaluations(self) -> list[_Evaluation]:
         of_parts = [evaluation for part in self.parts for evaluation in part.evaluations]
         return [evaluation for evaluation in (self, *of_parts) if evaluation.inputs is not None]
@@ -105,7 +108,7 @@ class Entry(_Evaluation, kw_only=True):
 def entry_of(number: int, record: str) -> Entry:
     entry = convert(parse_json(record, f"turn {number}"), Entry, f"turn {number}")
     try:
-        datetime.fromisoformat(entry.time).astimezone()
+        _ = entry.moment
     except ValueError:
         raise InputError(f"turn {number} is not valid: its time cannot be read.") from None
     return entry
@@ -199,9 +202,9 @@ def _fault_in(entry: Entry, model: Model | PolicyFile) -> str | None:
     return _disagreement(entry, model.scoring) if model.scoring else None
 
 
-def verify(path: str | Path, model: Model | PolicyFile | None = None) -> Verification:
+def verify(chain: Chain, model: Model | PolicyFile | None = None) -> Verification:
     found, expected = Verification(), 1
-    for number, record, stored_hash in rows_of(path):
+    for number, record, stored_hash in chain.rows():
         fault = None
         if number != expected:
             fault = f"Turn {expected} is missing: the next is turn {number}."
@@ -218,6 +221,4 @@ def verify(path: str | Path, model: Model | PolicyFile | None = None) -> Verific
             fault = differing and f"Turn {number}: the model does not give {differing}."
         found.faults += [fault] if fault and len(found.faults) < _MOST_FAULTS else []
         found.turns, found.last_hash, expected = found.turns + 1, stored_hash, number + 1
-    if found.of_other_models and not found.recomputed:
-        found.faults.append("No turn in this log was answered by that model: their model hashes differ.")
     return found

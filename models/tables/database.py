@@ -1,47 +1,25 @@
 """The rows of one SQL query, through SQLAlchemy. It only reads, and no password gets into a message."""
 
-import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sql
 from sqlalchemy import event
-from sqlalchemy.exc import SQLAlchemyError
 
+from ..base.databases import LIBPQ_WAITS, failing_as, url_of, without_password
 from ..base.errors import InputError
 from .header import column_names
 from .statement import statements
 
 _CHUNK_ROWS = 65_536
 _EXACT_IN_A_FLOAT, _BIGINT = 2**53, 2**63
-_SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
-
-
-def _url_of(text: str) -> sql.URL:
-    try:
-        url = sql.make_url(re.sub("^postgres:", "postgresql:", text))
-    except (SQLAlchemyError, ValueError):
-        raise InputError("the database's URL cannot be read. Write it as postgresql://user@host/name.") from None
-    if "@" in (url.host or ""):
-        raise InputError("the database's URL holds a second @. Put the password in WHYRISK_DB_PASSWORD.")
-    if url.drivername == "postgresql" and find_spec("psycopg"):
-        url = url.set(drivername="postgresql+psycopg")
-    password = os.environ.get("WHYRISK_DB_PASSWORD")
-    return url.set(password=password) if password and url.username and not url.password else url
-
-
-def without_password(text: str) -> str:
-    url = _url_of(text)
-    bare = sql.URL.create(url.get_backend_name(), url.username, None, url.host, url.port, url.database)
-    return bare.render_as_string()
 
 
 def _exact_text(number: float | Decimal | None) -> str | None:
@@ -56,7 +34,8 @@ class Query:
     separator = None
 
     def __init__(self, url: str, query: str | None, known: Sequence[str]) -> None:
-        self._url, self._known, self.name = _url_of(url), known, without_password(url)
+        self._url, self._known = url_of(url), known
+        self.name = without_password(self._url)
         if not query or not query.strip():
             raise InputError(f"{self.name} is a database, so it needs --query, such as 'SELECT * FROM applications'.")
         self._as_written, self._rows = statements(query, self._url.get_backend_name())
@@ -66,9 +45,8 @@ class Query:
     def _engine(self) -> sql.Engine:
         backend, options = self._url.get_backend_name(), {}
         if backend == "postgresql":
-            waits = {"connect_timeout": _SECONDS_TO_CONNECT, "tcp_user_timeout": 1000 * _SECONDS_TO_ANSWER}
-            is_libpq = "psycopg" in self._url.get_driver_name()
-            options = {"connect_args": waits if is_libpq else {}, "execution_options": {"postgresql_readonly": True}}
+            waits = LIBPQ_WAITS if "psycopg" in self._url.get_driver_name() else {}
+            options = {"connect_args": waits, "execution_options": {"postgresql_readonly": True}}
         engine = sql.create_engine(self._url, pool_pre_ping=True, hide_parameters=True, **options)
         if backend == "sqlite":
             event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA query_only = ON"))
@@ -80,17 +58,8 @@ class Query:
         is_a_file = self._url.get_backend_name() == "sqlite" and "uri" not in self._url.query
         if is_a_file and not Path(self._url.database or "").is_file():
             raise InputError(f"there is no database file {self._url.database}.")
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except ImportError as error:
-            advice = ' In whyrisk\'s folder, run: pip install ".[postgres]"' * ("psycopg" in str(error))
-            raise InputError(f"{self.name} needs the driver '{error.name}', which is not installed.{advice}") from None
-        except SQLAlchemyError as error:
-            cause = " ".join(str(getattr(error, "orig", error)).strip().splitlines()[:1])
-            for secret in filter(None, (self._url.password, *self._url.normalized_query.get("password", ()))):
-                cause = cause.replace(secret, "***")
-            raise InputError(f"the database {self.name} could not be read: {cause.rstrip('.')}.") from None
+        with failing_as(f"the database {self.name} could not be read", self._url), self._engine.connect() as opened:
+            yield opened
 
     def _frame(self, rows: Sequence[Any], first: int = 1) -> pd.DataFrame:
         frame = pd.DataFrame.from_records(list(map(tuple, rows)), columns=list(self.columns), coerce_float=True)

@@ -2,13 +2,12 @@
 
 import json
 from argparse import Namespace
-from datetime import datetime
 
 from ....models.loading import load
 from ....templates.describing import plain
-from ...logs.checking import Entry, entry_of, verify
-from ...logs.finding import speaks_of
-from ...logs.writing import rows_of
+from ...logs.chains import Place
+from ...logs.checking import Entry, verify
+from ...logs.finding import turns_in
 from .output import notify
 
 
@@ -22,30 +21,32 @@ def _lines(number: int, entry: Entry) -> list[str]:
     return [heading, f"> {entry.text}", *(labelled if len(set(labels)) > 1 else entry.answer).splitlines(), ""]
 
 
+def _verify(options: Namespace) -> int:
+    model, checked = load(options.model) if options.model else None, []
+    for chain in Place(options.file).chains():
+        checked.append(found := verify(chain, model))
+        again = f" {found.recomputed:,} decisions were computed again, and agree." if model else ""
+        intact = f"The chain of {found.turns:,} turns is intact.{again} Its last hash is {found.last_hash}"
+        for line in found.faults or [intact]:
+            print(plain(f"{chain.month}: {line}" if chain.month else line))
+    if of_other_models := sum(found.of_other_models for found in checked):
+        notify(f"{of_other_models:,} turns were answered by another model, and were not computed again.")
+    if of_other_models and not any(found.recomputed for found in checked):
+        print("No turn in this log was answered by that model: their model hashes differ.")
+        return 1
+    return int(any(found.faults for found in checked))
+
+
 def log(options: Namespace) -> int:
     if options.action == "verify":
-        found = verify(options.file, load(options.model) if options.model else None)
-        for fault in found.faults:
-            print(plain(fault))
-        if not found.faults:
-            again = f" {found.recomputed:,} decisions were computed again, and agree." if options.model else ""
-            print(f"The chain of {found.turns:,} turns is intact.{again} Its last hash is {found.last_hash}")
-        if found.of_other_models:
-            notify(f"{found.of_other_models:,} turns were answered by another model, and were not computed again.")
-        return int(bool(found.faults))
-    is_any, last_cases = False, dict[str | None, str | None]()
-    for number, record, link in rows_of(options.file):
-        entry = entry_of(number, record)
-        is_wanted = options.case is None or speaks_of(entry, options.case, last_cases.get(entry.agent))
-        is_wanted &= options.agent in (None, entry.agent)
-        last_cases[entry.agent] = entry.case
-        if not is_wanted or (options.since and datetime.fromisoformat(entry.time) < options.since):
-            continue
-        is_any = True
+        return _verify(options)
+    turn = None
+    for turn in turns_in(Place(options.file), options.case, options.agent, options.since):
         if options.action == "export":
-            print(json.dumps({"number": number, **json.loads(record), "hash": link}))
+            month = {"month": turn.month} if turn.month else {}
+            print(json.dumps({**month, "number": turn.number, **json.loads(turn.record), "hash": turn.hash}))
         else:
-            print(*map(plain, _lines(number, entry)), sep="\n")
-    if not is_any:
+            print(*map(plain, _lines(turn.number, turn.entry)), sep="\n")
+    if turn is None:
         notify("No logged turn matches.")
     return 0
