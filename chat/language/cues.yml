@@ -98,6 +98,24 @@ rates:
   fortnight: fortnightly
   quarter: quarterly, per quarter, each quarter, every quarter
   day: daily, per day
+# How finely a breakdown by period splits. With none of these words, as in "over time", it is by month.
+grains:
+  quarter: quarter, quarters, quarterly, qtr, qoq, q
+  year: year, years, yearly, annual, annually, yoy, yr
+  other: day, days, daily, week, weeks, weekly, weekday, hour, hourly, season, seasons
+# Beside "declined" or "approved", these say that the model's side is meant, and not the real decision.
+of_the_model: risk, risky, predict, predicts, predicted, prediction, predictions, model would, model says, model alone, scored
+excluding: excluding, except, exclude, minus, besides, other than, ignoring
+meeting_a_rule: pass, passed, passes, passing, met, meet, meets, cleared, satisfied
+# Words for a version of a policy, by its place.
+versions:
+  previous: previous, prev, old, older, last, earlier, prior, former, legacy, retired, outgoing, before, predecessor, original
+  challenger: challenger, candidate, shadow, proposed, trial, test
+  today: today, current, present, live, champion, production, incumbent, now, existing, latest, this
+  next: next, upcoming, coming, future
+  new: new, newer, newest
+# Categories that name nothing by themselves.
+vague: other, others, none, unknown, "yes", "no", missing, own, good, bad, high, low, new, all, any, case, loan, credit, true, false
 # The entries of the glossary, for "what does ... mean?".
 terms:
   cutoff: cutoff, cut off, threshold, line, pass mark
