@@ -1,6 +1,7 @@
 """Filters on rows, and statistics of the rows that meet them."""
 
 import operator
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -10,19 +11,29 @@ import numpy as np
 import pandas as pd
 
 from ..models.base.errors import InputError
+from ..models.base.spelling import plain_number
 from ..models.cases.typed import cells_holding
 from ..models.columns.column import Column, Record, Value
+from .periods import MONTH, PERIODS, QUARTER, YEAR, days_of
 
 PREDICTION = "decision"
 """The name under which a filter tests the prediction. Its values are `high` and `low`."""
 
 RISK, REASON = "@risk", "@reason"
-RESULTS = {RISK: Column(RISK, label="risk", holds="number"), REASON: Column(REASON, label="main reason")}
-"""What the model makes of each case, as columns to filter and to group by."""
+OUTCOME, OVERRIDE, RULE, VERSION = "@outcome", "@override", "@rule", "@version"
+RESULTS = {
+    RISK: Column(RISK, label="risk", holds="number"),
+    REASON: Column(REASON, label="main reason"),
+    OUTCOME: Column(OUTCOME, label="outcome", values={name: name for name in ("approved", "referred", "declined")}),
+    OVERRIDE: Column(OVERRIDE, label="override", values={"yes": "yes", "no": "no"}),
+    **{name: Column(name, label=name[1:]) for name in (RULE, VERSION, MONTH, QUARTER, YEAR)},
+}
+"""How and when each case was decided, as columns to filter and to group by."""
 GROUPINGS = RESULTS | {PREDICTION: Column(PREDICTION, label="decision")}
 Op = Literal["<", "<=", "=", "!=", ">=", ">"]
 Join = Literal["and", "or"]
 _TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt}
+_GRADE = re.compile(r"(?:(?:grade|band|class|tier|rating)[ _]?)?([a-z]) ?(\d{0,3})([+-]?)", re.IGNORECASE)
 
 
 class Filter(Record, frozen=True):
@@ -48,6 +59,10 @@ class Group(Record, frozen=True):
         """The operands of its `and` or `or`, each as a group."""
         return [*(Group(tuple(alike)) for alike in alternatives(self.where)), *self.parts]
 
+    def only(self, name: str) -> "Group":
+        """The group without its filters on other columns."""
+        return self.without({condition.feature for condition in self.filters} - {name})
+
     def without(self, names: Collection[str]) -> "Group":
         """The group without its filters on these columns."""
         kept = Group(tuple(condition for condition in self.where if condition.feature not in names), self.join)
@@ -64,27 +79,83 @@ def joined(join: Join, groups: Iterable[Group]) -> Group:
     return whole if len(whole.terms) > 1 else next(iter(whole.terms), Group())
 
 
+@dataclass(frozen=True)
+class Tagged:
+    """Cells that each hold any number of names, such as the rules that fired. A filter asks for one among them."""
+
+    codes: np.ndarray
+    """Each row's place in `tags`, or -1 for a gap."""
+    tags: Sequence[tuple[str, ...]]
+
+    def __getitem__(self, rows: np.ndarray) -> "Tagged":
+        return Tagged(self.codes[rows], self.tags)
+
+    def having(self, name: Value) -> np.ndarray:
+        """A mask of the rows that hold this name or, for None, no name at all."""
+        held = (not tags if name is None else name in tags for tags in self.tags)
+        return np.array([*held, name is None])[self.codes]
+
+
+def order_of(column: Column, categories: Iterable[str]) -> list[str]:
+    """A column's categories from low to high, or none if they have no order.
+
+    Without a dictionary, numbers have one, and so do grades that run on from A, such as A to G, A1 to G5 or A+ to C-.
+    """
+    if column.kind == "ordered":
+        return list(column.values)
+    plain = [category for category in dict.fromkeys([*column.values, *categories]) if category not in column.codes]
+    if all(plain_number(category) is not None for category in plain):
+        return sorted(plain, key=lambda category: plain_number(category) or 0)
+    grades = {
+        category: (found[1].upper(), int(found[2] or 0), {"+": -1, "": 0, "-": 1}[found[3]])
+        for category in plain
+        if (found := _GRADE.fullmatch(category))
+    }
+    letters = sorted({letter for letter, *_ in grades.values()})
+    is_a_run = len(letters) > 1 and letters[0] == "A" and ord(letters[-1]) - ord("A") <= len(letters)
+    return sorted(grades, key=grades.__getitem__) if is_a_run and len(grades) == len(plain) else []
+
+
+def _in_period(days: np.ndarray, condition: Filter) -> np.ndarray:
+    start, end = days_of(condition.feature, condition.value)
+    return _TESTS[condition.op]((days >= end).astype(np.int8) - (days < start), 0) & ~np.isnan(days)
+
+
 def meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
     """A mask of the cells that meet a filter. Special codes and missing values are neither above nor below anything."""
     test, value = _TESTS[condition.op], condition.value
     is_equality = condition.op in ("=", "!=")
+    if isinstance(cells, Tagged):
+        return cells.having(value) if condition.op == "=" else ~cells.having(value) & (cells.codes >= 0)
     if value is None:
         return pd.isna(cells) == (condition.op == "=")
+    if column.name in PERIODS:
+        return _in_period(cells, condition)
     if column.is_numeric:
         return test(cells, value) & (~np.isnan(cells) if is_equality else column.quantities(cells))
     if is_equality:
         return np.array([*(test(category, value) for category in cells.categories), False])[cells.codes]
-    ranks = {category: rank for rank, category in enumerate(column.values)} if column.kind == "ordered" else {}
+    ranks = {category: rank for rank, category in enumerate(order_of(column, [*cells.categories, str(value)]))}
     if value not in ranks:
         raise InputError(f"the values of the {column.label} have no order, so ask for one of them by name.")
     return np.array([*(c in ranks and test(ranks[c], ranks[str(value)]) for c in cells.categories), False])[cells.codes]
 
 
+def _as_a_day(bound: Filter) -> Filter:
+    """A bound on a period, as a bound on the date."""
+    start, end = days_of(bound.feature, bound.value)
+    return Filter(MONTH, ">" if bound.op[0] == ">" else "<", start if bound.op in ("<", ">=") else end)
+
+
 def replaces(new: Filter, old: Filter) -> bool:
     """Whether a new filter supersedes an old one: it bounds the same side of a column, or contradicts it.
 
-    For example, "under 25" replaces both "under 30" and "over 55".
+    For example, "under 25" replaces both "under 30" and "over 55". All periods count as one column.
     """
+    if new.feature in PERIODS and old.feature in PERIODS:
+        if "!=" in (new.op, old.op) or "=" in (new.op, old.op):
+            return new.op != "!="
+        new, old = _as_a_day(new), _as_a_day(old)
     bounds = {condition.op[0]: condition.value for condition in (new, old)}
     low, high = bounds.get(">"), bounds.get("<")
     leaves_nothing = isinstance(low, float) and isinstance(high, float) and low >= high
@@ -93,10 +164,14 @@ def replaces(new: Filter, old: Filter) -> bool:
 
 
 def alternatives(where: Sequence[Filter]) -> list[list[Filter]]:
-    """Group the filters that are joined by `or`: several `=` on one column, since no row holds two values."""
+    """Group the filters that are joined by `or`: several `=` on one column, since no row holds two values.
+
+    Two rules can both fire, so filters on those stay apart.
+    """
     groups: dict[object, list[Filter]] = {}
     for condition in where:
-        groups.setdefault(condition.feature if condition.op == "=" else condition, []).append(condition)
+        is_one_of_several = condition.op == "=" and condition.feature != RULE
+        groups.setdefault(condition.feature if is_one_of_several else condition, []).append(condition)
     return list(groups.values())
 
 

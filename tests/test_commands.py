@@ -32,7 +32,26 @@ def clauses(kind, numeric_ops, other_ops):
 
 CHANGES, VALUES = clauses(Change, ["set", "add", "scale"], ["set"]), clauses(Change, ["set"], ["set"])
 FILTERS = clauses(Filter, ["<", "<=", "=", "!=", ">=", ">"], ["=", "!="])
-RESULTS = st.sampled_from([Filter("@risk", ">=", 0.25), Filter("@reason", "=", "net pay")]).map(lambda one: (one,))
+RESULTS = st.sampled_from(
+    [
+        Filter("@risk", ">=", 0.25),
+        Filter("@reason", "=", "net pay"),
+        Filter("@month", "=", "2026-01"),
+        Filter("@quarter", "<", "2025-Q4"),
+        Filter("@year", "!=", "2024"),
+        Filter("@outcome", "=", "referred"),
+        Filter("@override", "=", "yes"),
+    ]
+).map(lambda one: (one,))
+EDGES = tuple(Filter("top", ">=", edge) for edge in (-2.5, 25.0, 1000.0))
+BREAKDOWNS = st.sampled_from(
+    [
+        {},
+        {"by": "not"},
+        {"by": "@risk", "edges": (Filter("@risk", ">=", 0.1),)},
+        {"by": "@month", "by_2": "top", "edges": EDGES},
+    ]
+)
 GROUPS = st.just(Group()) | st.recursive(
     (FILTERS | RESULTS).map(Group),
     lambda parts: st.builds(joined, st.sampled_from(["and", "or"]), st.lists(parts, min_size=2, max_size=3)),
@@ -75,7 +94,7 @@ def commands(draw, intent):
         changes = draw(CHANGES) if group.filters or intent != "effect" else ()
         fields |= {
             "group": group,
-            "by": None if intent == "fairness" else draw(st.sampled_from([None, "not", "@risk"])),
+            **draw(BREAKDOWNS),
             "changes": changes,
             "nodes": fields["nodes"] if is_named and intent != "what_if" else (),
         }

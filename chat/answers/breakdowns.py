@@ -10,7 +10,7 @@ from ...explainers.interactions import joint_effects
 from ...explainers.segments import Segment
 from ...models.columns.column import Value
 from ..commands.changes import WhatIf
-from ..commands.many_cases import Count, Importance, Interactions, Statistic
+from ..commands.many_cases import Count, Importance, Interactions, Statistic, Total
 from ..commands.one_case import Effect, Show, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
@@ -79,6 +79,26 @@ def statistics(context: Context, command: Statistic) -> Answer:
     return cohort_answer(context, cohort, "breakdown", facts, table=table)
 
 
+def total(context: Context, command: Total) -> Answer:
+    cohort, names = as_recorded(context, command), context.columns_under(command.nodes)
+    if len(names) != 1 or context.model.column[names[0]].holds != "number":
+        raise Unanswerable("which_column", command)
+    column, cells = context.model.column[names[0]], cohort.population.cases.cells[names[0]]
+    table = [
+        row_of(
+            context, command.by, part, column=column.name, total=cohorts.statistic(column, cells[part.rows]).total or 0
+        )
+        for part in segments_of(context, cohort, command.by)
+    ]
+    facts = {
+        "by": command.by,
+        "changes": (),
+        "whole": cohorts.statistic(column, cells[cohort.rows]),
+        "has_shares": False,
+    }
+    return cohort_answer(context, cohort, "total", facts, table=table)
+
+
 def _largest(found: list[Segment]) -> list[Segment]:
     """The largest segments, in their given order."""
     least = sorted((segment.size for segment in found), reverse=True)[:_SEGMENTS_WORKED_OUT][-1]
@@ -123,6 +143,7 @@ def interactions(context: Context, command: Interactions) -> Answer:
 
 
 ROUTES = (
+    Route(Total, total),
     Route(Show, counts, "breakdown"),
     Route(Count, counts, "breakdown"),
     Route(WhatIf, what_if, "breakdown"),

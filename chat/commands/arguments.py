@@ -37,7 +37,10 @@ class Arguments:
     group: Group | None = None
     """In a request, its filters. In a command, the cases that it is about, or None for the open case."""
     by: str | None = None
-    """The column of a breakdown."""
+    by_2: str | None = None
+    """The columns of a breakdown."""
+    edges: tuple[Filter, ...] = ()
+    """Where the chosen bands of a breakdown start, each as a `>=` on its column."""
     only: tuple[str, ...] = ()
     """The only columns that advice may change."""
     exclude: tuple[str, ...] = ()
@@ -64,14 +67,23 @@ class Arguments:
         return self.group.filters if self.group else self.bounds
 
     @property
+    def splits(self) -> tuple[str, ...]:
+        """The none, one or two columns of the breakdown."""
+        return tuple(name for name in (self.by, self.by_2) if name is not None)
+
+    def split_by(self, *names: str) -> "Arguments":
+        """The same with another breakdown. Columns beyond two are left out."""
+        by, by_2, *_ = *names, None, None
+        return replace(self, by=by, by_2=by_2)
+
+    @property
     def clauses(self) -> tuple[Change | Filter, ...]:
         return *self.changes, *self.values, *self.filters
 
     @property
     def columns(self) -> set[str]:
         """All the nodes and columns that are named."""
-        by = () if self.by is None else (self.by,)
-        return {*self.nodes, *self.only, *self.exclude, *by, *(clause.feature for clause in self.clauses)}
+        return {*self.nodes, *self.only, *self.exclude, *self.splits, *(clause.feature for clause in self.clauses)}
 
     @property
     def is_only_nodes(self) -> bool:

@@ -92,7 +92,9 @@ class Command(Record, frozen=True, tag_field="intent"):
     @classmethod
     def build(cls, arguments: Arguments, history: History) -> Self:
         """Make the command for a request, and settle which cases it is about."""
-        arguments = arguments.naming(arguments.values)
+        banded = cls.banded(arguments)
+        edges = tuple(edge for edge in arguments.edges if edge.feature in banded)
+        arguments = replace(arguments.naming(arguments.values), edges=edges)
         if arguments.scope == "them" and not history.group.filters and history.last_group is None:
             arguments = replace(arguments, scope="")
         if not cls.takes("group") or not (arguments.by or arguments.group or cls.is_about_many(arguments, history)):
@@ -102,6 +104,11 @@ class Command(Record, frozen=True, tag_field="intent"):
         group = filters_of(arguments, side_is_a_filter)
         group = narrowed(history.group, group) if arguments.scope == "them" else group
         return cls.of(replace(arguments, group=group, premise=None if side_is_a_filter else arguments.premise))
+
+    @classmethod
+    def banded(cls, arguments: Arguments) -> tuple[str, ...]:
+        """The columns that may be cut into chosen bands."""
+        return arguments.splits
 
     @classmethod
     def is_about_many(cls, arguments: Arguments, history: History) -> bool:
@@ -125,7 +132,12 @@ class Command(Record, frozen=True, tag_field="intent"):
 
     def updated(self, new: Arguments) -> Self:
         """Replace arguments by the new ones, and drop those that held only for the earlier answer."""
-        return self.of(new.over(replace(self.arguments, skip=0, premise=None, values=(), only=(), exclude=())))
+        earlier = replace(self.arguments, skip=0, premise=None, values=(), only=(), exclude=())
+        if new.edges and set(new.splits) <= set(self.banded(earlier)):  # Only the bands are new.
+            kept = (edge for edge in earlier.edges if edge.feature not in {edge.feature for edge in new.edges})
+            new = replace(new, edges=(*kept, *new.edges)).split_by()
+        merged = new.over(replace(earlier, by_2=None) if new.by else earlier)
+        return self.of(replace(merged, edges=tuple(e for e in merged.edges if e.feature in self.banded(merged))))
 
     def for_another_group(self, new: Arguments) -> Self:
         """The command with a follow-up's filters or breakdown, as in "and the over 60s?" or "and by job?"."""
@@ -151,6 +163,19 @@ class Command(Record, frozen=True, tag_field="intent"):
     def more(self, history: History) -> "Command":
         """The command that answers "what else?" after this one."""
         return Unknown("all_said")
+
+
+class Divisible(Command, frozen=True, kw_only=True):
+    """A command whose cases can be broken down by one column or two."""
+
+    by: str | None = None
+    by_2: str | None = None
+    edges: tuple[Filter, ...] = ()
+
+    @property
+    def breakdown(self) -> str | tuple[str, ...] | None:
+        """Its column, or its two, as the macros of `tables.j2` take them."""
+        return self.arguments.splits if self.by_2 else self.by
 
 
 class Unknown(Command, frozen=True, tag="unknown"):

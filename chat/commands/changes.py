@@ -8,7 +8,7 @@ from ...explainers.cohorts import Filter, Group
 from ...explainers.scoring import Side
 from ...explainers.what_if import Change
 from .arguments import Arguments
-from .base import Command, Commands, History, overriding
+from .base import Command, Commands, Divisible, History, overriding
 from .call import Dispute
 from .one_case import Decision
 
@@ -33,7 +33,7 @@ class Reset(Command, frozen=True, tag="reset"):
     more_gives_reasons = True
 
 
-class WhatIf(Command, frozen=True, tag="what_if"):
+class WhatIf(Divisible, frozen=True, tag="what_if"):
     summary = "the result under a change"
     more_gives_reasons = True
     nodes: tuple[str, ...] = ()
@@ -41,7 +41,6 @@ class WhatIf(Command, frozen=True, tag="what_if"):
     changes: tuple[Change, ...] = ()
     unit: str = ""
     group: Group | None = None
-    by: str | None = None
 
     @classmethod
     def build(cls, arguments: Arguments, history: History) -> Self:

@@ -3,18 +3,17 @@
 from dataclasses import replace
 from typing import Literal, Self
 
-from ...explainers.cohorts import GROUPINGS, Group
+from ...explainers.cohorts import GROUPINGS, RESULTS, Group
 from ...explainers.what_if import Change
 from .arguments import Arguments
-from .base import Command, Commands, History
+from .base import Command, Commands, Divisible, History
 from .one_case import Show
 
 
-class OfAGroup(Command, frozen=True):
+class OfAGroup(Divisible, frozen=True):
     is_about_a_case = False
     group: Group = Group()
     changes: tuple[Change, ...] = ()
-    by: str | None = None
 
     @classmethod
     def is_about_many(cls, arguments: Arguments, history: History) -> bool:
@@ -51,6 +50,12 @@ class Statistic(OfAGroup, frozen=True, tag="statistic"):
         return super().build(replace(arguments, with_case=arguments.scope == "case"), history)
 
 
+class Total(OfAGroup, frozen=True, tag="total"):
+    summary = "a column's total"
+    equals_is_a_filter = True
+    nodes: tuple[str, ...] = ()
+
+
 class Interactions(OfAGroup, frozen=True, tag="interactions"):
     summary = "which features interact"
     nodes: tuple[str, ...] = ()
@@ -72,8 +77,9 @@ class Reasons(OfAGroup, frozen=True, tag="reasons"):
 class Cutoff(OfAGroup, frozen=True, tag="cutoff"):
     summary = "what another cut-off would do"
     equals_is_a_filter = True
-    form: Literal["", "approve", "cost", "bad"] = ""
-    """The aim: a share to `approve`, the `cost` of a bad loan against a good one's gain, or a `bad` rate."""
+    form: Literal["", "approve", "cost", "bad", "recall"] = ""
+    """The aim: a share to `approve`, the `cost` of a bad loan against a good one's gain, a `bad` rate, or the
+    share of bad outcomes to catch, which is the `recall`."""
     figure: float | None = None
     """A cut-off or, with a form, the aim that one is sought for."""
 
@@ -94,10 +100,14 @@ class Fairness(OfAGroup, frozen=True, tag="fairness"):
     def build(cls, arguments: Arguments, history: History) -> Self:
         """It compares the groups of the column that is named, or broken down by, or else filtered on."""
         filtered = tuple(c.feature for c in arguments.filters if c.feature not in GROUPINGS)
-        nodes = arguments.nodes or ((arguments.by,) if arguments.by else filtered[:1])
-        return super().build(
-            replace(arguments, nodes=nodes, by=None if arguments.by in nodes else arguments.by), history
-        )
+        compared = [name for name in arguments.splits if name not in RESULTS]
+        nodes = arguments.nodes or tuple(compared[:1]) or filtered[:1]
+        others = (name for name in arguments.splits if name not in nodes)
+        return super().build(replace(arguments, nodes=nodes).split_by(*others), history)
+
+    @classmethod
+    def banded(cls, arguments: Arguments) -> tuple[str, ...]:
+        return *arguments.nodes, *arguments.splits
 
     def again(self, new: Arguments, history: History) -> Commands:
         """Another column, or one group of a protected column, is compared in place of the earlier one."""
@@ -105,8 +115,8 @@ class Fairness(OfAGroup, frozen=True, tag="fairness"):
         is_another_trait = column is not None and column.kind == "protected" and column.name not in self.nodes
         if column and is_another_trait and new.scope != "them" and not new.nodes:
             new = replace(new, nodes=(column.name,), group=None)
-        if new.by:
-            new = replace(new, nodes=(new.by,), by=None)
+        if new.by and new.by not in RESULTS and not (new.edges and new.by in self.banded(self.arguments)):
+            new = replace(new, nodes=(new.by,)).split_by(*new.splits[1:])
         command = self.for_another_group(new)
         return (self.of(replace(command.arguments, group=command.group.without(self.nodes))) if new.nodes else command,)
 
@@ -118,13 +128,12 @@ class Drift(OfAGroup, frozen=True, tag="drift"):
     top: int | None = None
 
 
-class OfOutcomes(Command, frozen=True):
+class OfOutcomes(Divisible, frozen=True):
     """About the true outcomes of a group or, with no group, of the open case."""
 
     is_about_a_case = False
     group: Group | None = Group()
     changes: tuple[Change, ...] = ()
-    by: str | None = None
 
     @property
     def is_about_the_open_case(self) -> bool:

@@ -7,10 +7,10 @@ from ...explainers.cohorts import Group
 from ...explainers.scoring import Side
 from ...explainers.what_if import Change
 from .arguments import Arguments
-from .base import Command, Commands, History, Unknown
+from .base import Command, Commands, Divisible, History, Unknown
 
 
-class Show(Command, frozen=True, tag="show"):
+class Show(Divisible, frozen=True, tag="show"):
     summary = "the recorded values"
     bare_number = "case"
     form: Literal["", "riskiest", "safest", "recorded"] = ""
@@ -18,7 +18,6 @@ class Show(Command, frozen=True, tag="show"):
     top: int | None = None
     skip: int = 0
     group: Group | None = None
-    by: str | None = None
 
     @classmethod
     def is_about_many(cls, arguments: Arguments, history: History) -> bool:
@@ -28,17 +27,16 @@ class Show(Command, frozen=True, tag="show"):
         return super().more(history) if self.by else self
 
 
-class Decision(Command, frozen=True, tag="decision"):
+class Decision(Divisible, frozen=True, tag="decision"):
     summary = "the decision and its risk"
     side_is_a_filter = False
     bare_number = "case"
     more_gives_reasons = True
     changes: tuple[Change, ...] = ()
     group: Group | None = None
-    by: str | None = None
 
 
-class AboutReasons(Command, frozen=True):
+class AboutReasons(Divisible, frozen=True):
     bare_number = "nth"
 
     @classmethod
@@ -70,7 +68,6 @@ class Why(AboutReasons, frozen=True, tag="why"):
     premise: Side | None = None
     changes: tuple[Change, ...] = ()
     group: Group | None = None
-    by: str | None = None
 
     @classmethod
     def takes_side_as_a_filter(cls, arguments: Arguments) -> bool:
@@ -93,7 +90,6 @@ class Effect(AboutReasons, frozen=True, tag="effect"):
     values: tuple[Change, ...] = ()
     changes: tuple[Change, ...] = ()
     group: Group | None = None
-    by: str | None = None
 
     @classmethod
     def build(cls, arguments: Arguments, history: History) -> Self:

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from ...explainers.cohorts import Group
 from ...explainers.what_if import Change
 from .arguments import Arguments
-from .base import Command, History
+from .base import Command, Divisible, History
 
 
 class Rules(Command, frozen=True, tag="rules"):
@@ -30,7 +30,7 @@ class Version(Command, frozen=True, tag="version"):
     more_gives_reasons = True
 
 
-class Versus(Command, frozen=True, tag="versus"):
+class Versus(Divisible, frozen=True, tag="versus"):
     """Today's version against the one that is named, or two named ones against each other.
 
     It is about many cases, unless the request is plainly about one.
@@ -42,7 +42,6 @@ class Versus(Command, frozen=True, tag="versus"):
     versions: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
     group: Group | None = None
-    by: str | None = None
 
     @classmethod
     def is_about_many(cls, arguments: Arguments, history: History) -> bool:

@@ -26,7 +26,8 @@ class Slot:
     """One thing that a request names.
 
     Its role is one of `CHANGES`, `COMPARISONS` or `CASE_REFERENCES`; `topic`, `is`, `not`, `only` or `by`, with a
-    column; `side`; `form`; `version`; `top`, `nth`, `step`, `skip`, `figure` or `shift`, with a number;
+    column; `at`, with a column and the number at which one of its bands starts;
+    `side`; `form`; `version`; `top`, `nth`, `step`, `skip`, `figure` or `shift`, with a number;
     `absent`, for an unknown column; or `unusable`, for words that must be asked about.
     """
 
@@ -80,6 +81,8 @@ class Request:
         filters = tuple(slot.filter for slot in self.having(*COMPARISONS))
         formula = [item if isinstance(item, str) else item.filter for item in self.formula]
         formula = [item for item in formula if isinstance(item, str) or item in filters]
+        edges = tuple(dict.fromkeys(Filter(slot.column, ">=", slot.value) for slot in self.having("at")))
+        splits = dict.fromkeys([*columns("by"), *(name for name in columns("at") if name not in columns("topic"))])
         others = Group(tuple(condition for condition in filters if condition not in formula))
         return Arguments(
             form=self.text("form") or "",
@@ -89,7 +92,7 @@ class Request:
             unit=changes[-1].unit if changes else "",
             values=tuple(dict.fromkeys(slot.change for slot in self.having("is"))),
             group=joined("and", [_parsed(formula), others]) if filters else None,
-            by=next(iter(columns("by")), None),
+            edges=edges,
             only=columns("only"),
             exclude=columns("not"),
             premise=None if side is None else "risky" if side == "risky" else "safe",
@@ -99,7 +102,7 @@ class Request:
             figure=self.number("figure") if shift is None else round(cutoff + shift, 12),
             scope=self.scope,
             is_in_words=self.is_in_words,
-        )
+        ).split_by(*splits)
 
 
 def _parsed(formula: list[Filter | str]) -> Group:
@@ -168,7 +171,7 @@ def understood(parts: Sequence[Resolved], columns: dict[str, Column]) -> dict[st
         for held in (command.arguments for command in part.commands):
             named |= held.columns if request.act in ("pick", "yes") else set()
             named |= set(held.nodes if request.having("by") else ())  # It is a breakdown of those.
-            nodes += [node for node in (*held.nodes, *held.only, *held.exclude, held.by) if node and node in named]
+            nodes += [node for node in (*held.nodes, *held.only, *held.exclude, *held.splits) if node in named]
             where += [condition for condition in held.filters if condition.feature in named]
             changes += [change for change in held.changes if change.feature in named]
             values += [value for value in held.values if value.feature in named]

@@ -105,15 +105,22 @@ def _is_left_out(slot: Slot, request: Request, commands: Commands) -> bool:
     match slot.role:
         case "topic":
             is_taken_back = request.act in ("undo", "instead", "recourse.free") or bool(last.arguments.values)
-            return not is_taken_back and all(slot.column not in arguments.columns for arguments in held)
+            is_a_reason = isinstance(last, Open) and request.scope == "them"
+            return not (is_taken_back or is_a_reason) and all(
+                slot.column not in arguments.columns for arguments in held
+            )
         case "by":
-            return slot.column != last.arguments.by and slot.column not in nodes
+            return slot.column not in (*last.arguments.splits, *nodes)
+        case "at":
+            return all((edge.feature, edge.value) != (slot.column, slot.value) for edge in last.arguments.edges)
         case "version":
             return not last.takes("versions")
         case "only" | "not":
             return slot.column not in (*last.arguments.only, *last.arguments.exclude)
         case role if role in (*CHANGES, *COMPARISONS):
-            picks_a_case = role in COMPARISONS and (request.act == "open" or request.having("next", "previous"))
+            picks_a_case = role in COMPARISONS and (
+                request.act in ("open", "pick") or request.having("next", "previous")
+            )
             is_a_node = slot.column in nodes and Slot("topic", slot.column) not in request.slots
             is_a_clause = any((c.feature, c.value) == (slot.column, slot.value) for a in held for c in a.clauses)
             return not (picks_a_case or is_a_node or is_a_clause)

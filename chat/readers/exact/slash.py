@@ -1,13 +1,16 @@
 """Reading slash commands: the exact form of each request. `slash_forms.py` writes them."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import groupby, pairwise
 
 from ....explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK
+from ....explainers.periods import PERIODS, first_month, period_of
+from ....explainers.results import values_of
 from ....models.base import limits
 from ....models.base.errors import InputError, nearest, quoted, unknown
-from ....models.base.spelling import is_quantity, name_key, plain_number
+from ....models.base.spelling import is_quantity, name_key, plain_number, value_key
 from ....models.columns.column import Value
 from ....models.columns.units import is_time
 from ...commands.arguments import Scope
@@ -23,8 +26,9 @@ _OPERATOR = re.compile(r"([-+*<>!=]=|[<>=])")
 KEYWORDS = ("where", "and", "or", "only", "not", "top", "all", "case", "by")
 """These come before a column of the same name."""
 _SECTIONS = {"where": "where", "if": "if", "only": "only", "not": "not", "without": "not", "except": "not"}
-_SCOPES: dict[str, Scope] = {"all": "all", "that": "it", "own": "case"}
-_COUNTS = {"top": "top", "after": "skip", "step": "step"}
+_SCOPES: dict[str, Scope] = {"all": "all", "that": "it", "own": "case", "them": "them"}
+_COUNTS = {"top": "top", "after": "skip", "step": "step", "row": "nth"}
+_NAMING, _A_NUMBER = ("by", "topic"), re.compile(r"[-+]?\W?\d")
 _SIDES = {"high": "risky", "low": "safe"}
 
 
@@ -100,6 +104,10 @@ def _cases(intent: str, words: list[str]) -> Request:
         return Request(
             intent, tuple(Slot("case", value=_joined([word])) for word in dict.fromkeys([*ids[:1], *ids[-1:]]))
         )
+    if len(ids) == 2 and ids[0].lower() == "row" and _is_count(ids[1]):
+        return Request(intent, (Slot("nth", value=int(ids[1])),))
+    if ids == ["them"]:
+        return Request(intent, scope="them")
     if ids and ids[0] not in ("next", "previous"):
         return Request(intent, (Slot("case", value=_joined(ids)),))
     sides = (Slot("side", value=_SIDES[word]) for word in ids[1:] if word in _SIDES)
@@ -116,8 +124,9 @@ def _versions(words: list[str]) -> tuple[tuple[Slot, ...], list[str]]:
 
 
 class Slash:
-    def __init__(self, values: Values, nodes: list[str]) -> None:
-        self._values, self._nodes = values, nodes
+    def __init__(self, values: Values, nodes: list[str], held: Callable[[str], Iterable[str]] = lambda _: ()) -> None:
+        """`held` gives a column's categories among the cases, which may be more than the model has met."""
+        self._values, self._nodes, self._held = values, nodes, held
         columns = values.columns.values()
         self._names = {name_key(alias): c.name for c in columns for alias in (*c.aliases, c.label) if alias}
         self._names |= {name_key(node): node for node in nodes} | {node: node for node in nodes}
@@ -161,13 +170,12 @@ class Slash:
                     slot = replace(slot, role="=")
                 request = _with(request, slot)
                 formula += [slot] * (slot.role in COMPARISONS)
-            elif word == "by" and kind.takes("by") and words[1:]:
-                size, node = (1, words[1].lower()) if words[1].lower() in RESULTS else self._name_at(words[1:])
-                if node not in self._values.columns and words[1].lower() == PREDICTION:
-                    size, node = 1, PREDICTION
-                if node not in (*self._values.columns, *GROUPINGS):
-                    raise unknown("column", _joined(words[1:]), [*self._values.columns, *RESULTS])
-                request, size = _with(request, Slot("by", str(node))), size + 1
+            elif words[1:] and (word == "by" or self._is_another_split(request, words)):
+                size, node = self._split_at(words[1:])
+                request, size = _with(request, Slot("by", node)), size + 1
+            elif word == "at" and size == 1 and words[1:] and request.slots and request.slots[-1].role in _NAMING:
+                edges, size = self._edges(request.slots[-1].column, words)
+                request = replace(request, slots=(*request.slots, *edges))
             elif word == RISK and intent == "drift":
                 request, size = _with(request, Slot("topic", RISK)), 1
             elif word in ("and", "or") and size == 1:
@@ -180,6 +188,7 @@ class Slash:
                 request, size = self._keyword(request, words)
             previous, words = word, words[size:]
         request = replace(request, formula=tuple(formula))
+        _check_breakdown(request)
         if intent == "what_if" and not request.having(*CHANGES):
             # In `where age<25 duration=12`, what no "and" or "or" joins to the filters is the change.
             changes = {condition: change for change, condition in maybe_changes}
@@ -187,6 +196,36 @@ class Slash:
         if kind.takes("values") and request.having("add", "scale") and not request.having(*COMPARISONS):
             raise InputError(f"/{intent} takes values, as in NAME = VALUE. To add or scale, use /what_if.")
         return request
+
+    def _is_another_split(self, request: Request, words: list[str]) -> bool:
+        """Whether the words go on from a breakdown, as in `by job and housing`."""
+        if words[0].lower() != "and" or not request.slots or request.slots[-1].role not in ("by", "at"):
+            return False
+        size, node = self._name_at(words[1:])
+        is_a_filter = any(map(_OPERATOR.fullmatch, words[size + 1 : size + 2]))
+        return (node in self._values.columns or words[1].lower() in GROUPINGS) and not is_a_filter
+
+    def _split_at(self, words: list[str]) -> tuple[int, str]:
+        """The column of a breakdown that the words start with. `month` is `@month`, unless a column has that name."""
+        size, node = self._name_at(words)
+        if node in self._values.columns and words[0].lower() not in RESULTS:
+            return size, str(node)
+        if name := next((name for name in GROUPINGS if words[0].lower() in (name, name.lstrip("@"))), None):
+            return 1, name
+        raise unknown("column", _joined(words), [*self._values.columns, *RESULTS])
+
+    def _edges(self, name: str, words: list[str]) -> tuple[list[Slot], int]:
+        """The slots of `at 25,62`, and how many words that took. Every comma parts two numbers."""
+        column = self._values.columns.get(name) or GROUPINGS.get(name)
+        if column is None or not column.is_numeric:
+            raise InputError(f"{quoted(name)} holds no numbers or dates, so it cannot be cut into bands.")
+        size = next((at for at, word in enumerate(words) if at > 1 and not _A_NUMBER.match(word)), len(words))
+        texts = _joined(words[1:size]).replace(",", " ").split()
+        limits.check("the number of bands", len(texts) + 1, limits.GROUPS)
+        edges = [self.clause(name, ">=", text).value for text in texts]
+        if not all(map(column.is_quantity, edges)) or any(re.match(r"0\d", text) for text in texts):
+            raise InputError("bands start at plain numbers with commas between, as in “at 1000,5000”.")
+        return [Slot("at", name, edge) for edge in edges], size
 
     def _keyword(self, request: Request, words: list[str]) -> tuple[Request, int]:
         """The request with what this word says, and how many words that took."""
@@ -264,14 +303,25 @@ class Slash:
         return Slot("set", name, value, spoken if is_time(spoken) and is_time(stored) and spoken != stored else "")
 
     def _of_a_result(self, name: str, op: str, text: str) -> Slot:
-        """A filter on what the model gives: the risk or the main reason."""
-        if op not in (COMPARISONS if name == RISK else ("=", "!=")):
-            raise InputError(f"{name} takes {'a comparison' if name == RISK else 'only = or !='}.")
-        if name == RISK and not 0 <= _share(text, RISK) <= 1:
-            raise InputError(f"a risk lies between 0 and 1, as in {RISK}>0.3 or {RISK}>30%.")
-        if name == REASON and self._node(text) not in (inputs := self._values.model.inputs):
-            raise unknown("scored column", text, inputs)
-        return Slot(op, name, _share(text, RISK) if name == RISK else self._node(text))
+        """A filter on how or when a case was decided."""
+        is_ordered, model = name in (RISK, *PERIODS), self._values.model
+        if op not in (COMPARISONS if is_ordered else ("=", "!=")):
+            raise InputError(f"{name} takes {'a comparison' if is_ordered else 'only = or !='}.")
+        if name == RISK:
+            if not 0 <= _share(text, RISK) <= 1:
+                raise InputError(f"a risk lies between 0 and 1, as in {RISK}>0.3 or {RISK}>30%.")
+            return Slot(op, name, _share(text, RISK))
+        known = values_of(name, model, self._held)
+        if text.lower() in ("missing", "none") and text not in known and op in ("=", "!="):
+            return Slot(op, name, None)
+        if name in PERIODS:
+            if (month := first_month(name, text)) is None:
+                raise InputError(f"{quoted(text)} is no {name[1:]}. Write it as in {name}={period_of(name, 681)}.")
+            return Slot(op, name, period_of(name, month))
+        if not known:
+            raise InputError(f"{name} needs a policy with {name[1:]}s, and none is loaded.")
+        named = self._node(text) if name == REASON and text not in known else None
+        return Slot(op, name, _one_of(known, named or text, "reason" if name == REASON else name[1:]))
 
     def _difference(self, name: str, op: str, text: str) -> Slot:
         tokens = tokenise(text)
@@ -302,7 +352,24 @@ class Slash:
             raise InputError(f"{quoted(text)} is not a {column.holds} that {quoted(name)} can hold.")
         if column.kind == "ignore" and name not in self._values.model.profiles:
             raise InputError(f"the model does not score {quoted(name)}, and the column is not read.")
-        raise unknown("value", text, self._values.categories(name), f"in {quoted(name)}")
+        return _one_of([*self._values.categories(name), *self._held(name)], text, "value", f"in {quoted(name)}")
+
+
+def _one_of(choices: list[str], text: str, what: str, place: str = "") -> str:
+    spellings = {value_key(choice): choice for choice in reversed(choices)} | {choice: choice for choice in choices}
+    if (found := spellings.get(text) or spellings.get(value_key(text))) is None:
+        raise unknown(what, text, dict.fromkeys(choices), place)
+    return found
+
+
+def _check_breakdown(request: Request) -> None:
+    kind, arguments = _kind(request.act), request.arguments(0)
+    if arguments.splits and not kind.takes("by"):
+        raise InputError(f"/{request.act} cannot be broken down by a column.")
+    if len({slot.column for slot in request.having("by")}) > 2:
+        raise InputError("cases are broken down by at most two columns. Filter on the others with `where`.")
+    if any(edge.feature not in kind.banded(arguments) for edge in arguments.edges):
+        raise InputError("bands go with a breakdown, as in “by age at 25,62”.")
 
 
 def _with(request: Request, slot: Slot) -> Request:

@@ -7,6 +7,7 @@ import numpy as np
 from ....explainers.cohorts import RESULTS, Filter, Group
 from ....explainers.what_if import Change
 from ....models.columns.units import conversion
+from ...commands.arguments import Arguments
 from ...commands.base import Command
 from ...commands.call import Open
 from ...commands.many_cases import OfOutcomes
@@ -15,7 +16,7 @@ from ...language.values import Values
 from .slash import KEYWORDS
 
 _PLAIN = re.compile(r"[\w.][\w.+/-]*(?<![-+])")
-_TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except", "own"}
+_TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except", "own", "at", "them", "row"}
 
 
 def _word(text: str) -> str:
@@ -47,6 +48,13 @@ def _conditions(group: Group, values: Values) -> str:
     return f" {group.join} ".join([*plain, *(f"({_conditions(part, values)})" for part in group.parts)])
 
 
+def _with_bands(name: str, held: Arguments, values: Values) -> str:
+    edges = (edge.value for edge in held.edges if edge.feature == name)
+    stored = map(values.columns[name].stored, edges) if name in values.columns else edges
+    at = ",".join(edge if isinstance(edge, str) else _number(edge or 0) for edge in stored)
+    return _word(name) + f" at {at}" * bool(at)
+
+
 def _form(command: Command) -> str:
     held = command.arguments
     if held.figure is not None:
@@ -71,8 +79,8 @@ def slash_form(command: Command, values: Values) -> str:
         held.premise and ("given high" if held.premise == "risky" else "given low"),
         "all" * is_of_all,
         "own" * (held.with_case or (command.is_about_the_open_case and is_mostly_of_many)),
-        *map(_word, () if is_named_by_values else held.nodes),
-        held.by and f"by {_word(held.by)}",
+        *(_with_bands(node, held, values) for node in (() if is_named_by_values else held.nodes)),
+        *(f"by {_with_bands(name, held, values)}" for name in held.splits),
         held.only and " ".join(["only", *map(_word, held.only)]),
         held.exclude and " ".join(["not", *map(_word, held.exclude)]),
         "if" * (bool(held.changes) and (command.equals_is_a_filter or isinstance(command, OfOutcomes))),
