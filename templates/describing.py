@@ -262,6 +262,13 @@ class Describer:
             return f"the {'figure' if self._model.column[node].is_numeric else 'entry'} for {label}"
         return label if _NEEDS_NO_ARTICLE.match(label) or self._is_causal_flag(node) else f"the {label}"
 
+    def whether(self, node: str, person: str | None = None) -> str:
+        """As `the`, where the node is said to count for a case: "being married" would be untrue of one who is not."""
+        flag, person = self._flag(node), voice().person if person is None else person
+        if flag and (flag[0].topic or "").startswith("being "):
+            return "whether " + flag[0].statement(True, person or self.person)
+        return self.the(node, person)
+
     def _is_causal_flag(self, node: str) -> bool:
         return bool(self._model.causal and node and self._model.causal.domain(node).points(3) == (0, 1))
 

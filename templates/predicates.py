@@ -17,6 +17,7 @@ _AUXILIARIES = _TO_BE | _words("has have had does do did can could will would ma
 _FOR_YOU = {"is": "are", "was": "were", "has": "have", "does": "do"}
 _ADVERBS = _words("ever currently already also still previously")
 _VERBS = _words("own smoke drink work live rent use hold pay exercise")
+_RELATIONS = _words("meets exceeds matches contains includes")
 _STATES = _words(
     "married unmarried divorced widowed separated single employed unemployed retired insured disabled educated "
     "verified secured registered pregnant male female active foreign obese diabetic bankrupt "
@@ -40,6 +41,7 @@ _MARKERS = _words("flag flg ind indicator yn")
 _LEAD_IN = re.compile(
     r"(?:(?:indicates|shows|flag for|true|1|yes) )?(?:whether(?: or not)?|if) (.+?)(?: or not)?", re.I
 )
+_QUALIFIER = re.compile(r"(?:, | \()((?:with|without|that|which|and|or|but|of|in|for|over|under)\b[^()=]*)(?:\)|$)")
 _A_PERSON = re.compile(rf"(?:(?:the|this|an?) )?(?:{'|'.join(PEOPLE)})|he|she|they")
 
 
@@ -73,7 +75,7 @@ class Predicate:
         if not self.is_of_the_person or self.is_negated:
             return None
         if self._is_possession:
-            return " ".join(self.rest[self.rest[0] in ("a", "an") :])
+            return re.split(" (?:that|which) ", " ".join(self.rest[self.rest[0] in ("a", "an") :]))[0]
         return " ".join(["being", *self.rest]) if self.verb in _TO_BE else None
 
     def statement(self, truth: bool, subject: str) -> str:
@@ -119,7 +121,7 @@ def _from_a_clause(text: str) -> Predicate | None:
     for at in range(1, len(words)):
         subject, (verb, *rest) = " ".join(words[:at]), words[at + (words[at] in _ADVERBS) :] or [""]
         is_a_verb = _A_PERSON.fullmatch(subject) and re.fullmatch(r"[a-z]+(s|ed)", verb)
-        if (verb in _AUXILIARIES and rest) or is_a_verb:
+        if (verb in _AUXILIARIES | _RELATIONS and rest) or is_a_verb:
             return _predicate(f"the {subject}" if subject in PEOPLE else subject, verb, rest)
     return None
 
@@ -159,7 +161,20 @@ def _from_a_name(label: str) -> Predicate | None:
 
 
 def predicate_of(column: Column, yes: str = "") -> Predicate | None:
-    """Parse the label, else the description. `yes` is the category that means yes, where that is not a plain yes."""
-    described = re.split(r"[.;:,](?:\s|$)", without_asides(column.description))[0]
-    found = _from_a_clause(column.label) or _from_a_clause(described)
-    return found or (None if _LEAD_IN.fullmatch(column.label) else _from_a_name(yes.lower() or column.label))
+    """Parse the label, else the description. `yes` is the category that means yes, where that is not a plain yes.
+
+    A description that goes on from the label comes first: to deny "a history that meets the guidelines" is not to
+    deny a history.
+    """
+    label = column.label
+    described = re.split(r"[.;:,](?:\s|$)", without_asides(_QUALIFIER.sub(r" \1", column.description)))[0]
+    goes_on = re.match(rf"(?:(?:the|an?) )?{re.escape(label)} ", described, re.IGNORECASE)
+    found = (goes_on and _from_a_clause(described)) or _from_a_clause(label) or _from_a_clause(described)
+    if found or _LEAD_IN.fullmatch(label) or (_LEAD_IN.fullmatch(described) and not yes):
+        return found
+    first, *rest = (label + described[goes_on.end() - 1 :] if goes_on else label).split() or [""]
+    if yes or first in PEOPLE | _ADVERBS | _AUXILIARIES | {"never"} or (_AUXILIARIES | _RELATIONS).isdisjoint(rest):
+        return _from_a_name(yes.lower() or label)
+    # "History meets guidelines" is a statement, but "smoker is 1 for yes" only explains the label.
+    is_a_statement = (not goes_on or _AUXILIARIES.isdisjoint(rest)) and {"that", "which", "who"}.isdisjoint(rest)
+    return _from_a_clause(" ".join(["whether the", first, *rest])) if is_a_statement else None

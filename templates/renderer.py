@@ -97,7 +97,7 @@ def _on_one_line(function: Callable[..., object]) -> Callable[..., str]:
 
 def _functions(describer: describing.Describer, model: Model) -> dict[str, Callable[..., Any]]:
     """What templates may call, by name."""
-    with_users_text = "label the fact wording reason_code together value exact amount clause risk share score"
+    with_users_text = "label the whether fact wording reason_code together value exact amount clause risk share score"
     general = "listing capital percent signed plain figure count ordinal day moment voice"
     return {
         **{name: _on_one_line(getattr(describer, name)) for name in with_users_text.split()},

@@ -222,6 +222,31 @@ def test_an_outcome_is_only_a_statement_where_its_name_makes_one(cli, name, risk
     assert f"the chance that {words}," in Conversation("model.json").ask("/about model").answer
 
 
+@pytest.mark.parametrize(
+    ("label", "description", "no"),
+    [
+        ("whether he has a history", "Whether he has a history that is clean", "you have no history that is clean"),
+        ("whether he has a history", "Whether he has a history (of 2 years)", "you have no history of 2 years"),
+        ("whether he has a history", "Whether he has a history (1 = yes, 0 = no)", "you have no history"),
+        ("history", "Whether the history meets the rules", "the history does not meet the rules"),
+        ("history meets rules", "History meets rules", "the history does not meet rules"),
+        ("history", "History is 1 where it is clean", None),
+        ("history", "Whether the history looks clean", None),
+    ],
+)
+def test_a_denial_denies_no_more_than_the_description_says(label, description, no):
+    found = predicate_of(Column("x", label=label, description=description))
+    assert (found and found.statement(False, "you")) == no
+
+
+def test_a_state_is_not_said_of_someone_who_is_not_in_it(tmp_path):
+    table = pd.DataFrame({"married": ["yes", "no"] * 100, "debt": np.arange(200) % 17})
+    model = CAMClassifier(encoder="none").fit(table, (table.married == "no") & (table.debt > 2))
+    chat = Conversation(model, cases=table, case=10, agent="desk", log=tmp_path / "log.sqlite")
+    assert "Warning: whether the applicant is married is among the principal reasons" in chat.ask("/why").answer
+    assert "takes whether you are married into account" in chat.ask("/effect married").answer
+
+
 def test_two_kinds_of_something_are_no_yes_and_no():
     assert predicate_of(Column("sex", label="sex")) is None
 
