@@ -366,6 +366,13 @@ def test_an_override_that_knows_no_policy_stops_the_start_only_under_one(policy_
         Conversation(policy_file, cases=cases(), templates=tmp_path)
 
 
+def test_an_override_is_no_answer_to_what_would_happen_today(policy_file):
+    chat = with_record(policy_file, knocked_out("young"), result="approved", why="U1")
+    today, then = (chat.ask(text).answer for text in ("would he be approved today?", "was he approved?"))
+    assert today.startswith("As it stands, today's version, “tree”, would decline it") and "by a person" in today
+    assert then.startswith("Yes. This case was approved by a person")
+
+
 def test_the_explainers_of_a_model_alone_refuse_a_policy(policy_file):
     with pytest.raises(InputError, match="Conversation"):
         why(Scorer.of(load(policy_file)), {})

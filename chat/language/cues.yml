@@ -194,6 +194,7 @@ claims:
   fails: >-
     decline, declined, reject, rejected, refuse, refused, deny, denied, fail, fails, failed, turned down,
     ineligible, unsuccessful, default, defaulting, bad risk, bad credit risk, knocked back, a no
+  today: today, todays, nowadays, would
   high_risk: high risk, risky
   low_risk: low risk
   referred: referred, referral, refer, sent to review, sent for review, under review, manual review

@@ -16,7 +16,7 @@ from .turn import Letter, Part, table_of
 def _lead(answer: Answer, framing: Framing, context: Context) -> str:
     """The yes or no that was asked for, or the correction of what a "why" took for granted."""
     claim = next((claim for claim in answer.truths if claim in framing.claims), None)
-    if claim is None or not framing.mood:
+    if claim is None or not answer.truths[claim] or not framing.mood:
         return ""
     facts = {"claim": claim, "truth": answer.truths[claim], "passes": answer.truths.get("passes")}
     return context.resources.renderer.render("lead", mood=framing.mood, **facts)

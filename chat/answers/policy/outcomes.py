@@ -47,7 +47,9 @@ def beside_today(context: Context, answer: Answer) -> list[Answer]:
     """Add today's outcome where it would change a yes or no, and drop those: the question may be about either."""
     today = context.under(context.policy.today)
     if context.version is today.version:
-        return [answer]
+        # Where the record is not the policy's, a question that speaks of today may be about either.
+        is_overruled = context.decided.outcome not in (None, context.ruling.outcome)
+        return [replace(answer, truths={"today": "", **answer.truths}) if is_overruled else answer]
     now = truths.of_a_risk(bool(today.is_risky)) | claims_of(today.ruling.outcome)
     agreed = {claim: held for claim, held in answer.truths.items() if now.get(claim) == held}
     if agreed == answer.truths and today.ruling.outcome == (context.decided.outcome or context.ruling.outcome):
