@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections import Counter
 from pathlib import Path
 
 from whyrisk.chat import Conversation
@@ -24,6 +25,9 @@ def report(verdict: str, text: str, readings: list[str], turn: Turn) -> None:
 
 
 for path in options.calls:
-    verdicts = followed(Conversation(options.model or path.stem, cases=options.cases, agent="desk"), path, report)
+    opening, offered = Conversation(options.model or path.stem, cases=options.cases, agent="desk"), Counter[str]()
+    verdicts = followed(opening, path, report, offered)
+    near = (verdicts["right"] + offered.total()) / verdicts.total()
     shares = (f"{verdicts[key] / verdicts.total():.1%} {key}" for key in ("right", "asked", "wrong"))
-    print(f"{path.stem:12} {', '.join(shares)}, of {verdicts.total()}; strayed {verdicts['strayed']} times", flush=True)
+    print(f"{path.stem:12} {', '.join(shares)}, of {verdicts.total()}; strayed {verdicts['strayed']} times", end="; ")
+    print(f"{near:.1%} right or among the alternatives", flush=True)

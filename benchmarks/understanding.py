@@ -41,18 +41,21 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--misses", nargs="*", default=[], metavar="TABLE", help="print the misses on these tables")
 options, seconds = parser.parse_args(), []
 for name, make in (tables.TABLES | unseen_tables.TABLES).items():
-    table, verdicts = make(), Counter()
+    table, verdicts, near = make(), Counter(), 0
     classifier = CAMClassifier(encoder="none").fit(table.drop(columns="y"), table.y)
     opening = Conversation(classifier, cases=table, case=1)
     opening.resumed().ask("hello")  # Loads the encoder.
     for label in map(json.loads, Path(__file__).with_name("questions").joinpath(f"{name}.jsonl").open()):
         conversation = opening.resumed()
         conversation.ask("/why")
-        turn = conversation.ask(label["text"])
+        before, turn = conversation.state, conversation.ask(label["text"])
         verdicts[found := verdict(label, turn.understood)] += 1
+        others = (opening.resumed(before).ask("\n".join(other["commands"])) for other in turn.alternatives)
+        near += found == "right" or any(verdict(label, other.understood) == "right" for other in others)
         seconds.append(turn.seconds)
         if found != "right" and name in options.misses:
             print(found, json.dumps(label), json.dumps(turn.understood), sep="\n  ")
     shares = (f"{verdicts[key] / verdicts.total():.1%} {key}" for key in ("right", "asked back", "wrong"))
-    print(f"{name:10} {', '.join(shares)}, of {verdicts.total()}", flush=True)
+    print(f"{name:10} {', '.join(shares)}, of {verdicts.total()}", end="; ")
+    print(f"{near / verdicts.total():.1%} right or among the alternatives", flush=True)
 print(f"a turn: median {1000 * np.median(seconds):.0f} ms, 95th percentile {1000 * np.percentile(seconds, 95):.0f} ms")

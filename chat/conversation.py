@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain
@@ -19,13 +19,14 @@ from ..models.cases.typed import Cases
 from ..models.protocol import ReferenceName
 from ..models.tables.reader import ReadOptions
 from .answers import meta
-from .answers.applying import Step, carried_out
 from .dialogue.context import Context
 from .dialogue.resources import Options, Resources
 from .dialogue.state import VERSION, State
 from .dialogue.state_check import checked_state
+from .handling import handled
 from .logs.writing import Log
 from .readers.reading import Readers
+from .replying.readings import with_readings
 from .replying.turn import Part, Turn, turn_of
 from .replying.wording import letters, reply_to
 
@@ -107,34 +108,20 @@ class Conversation:
     def ask(self, text: str) -> Turn:
         """Answer one message. A fault inside it is the answer; only a broken log or template raises."""
         started, asked_at = time.perf_counter(), datetime.now().astimezone()
-        steps, replies = list[Step](), list[Part]()
+        replies = list[Part]()
         with one_copy() as copies:
-            for step in self._steps(text):
-                steps.append(step)
+            message = handled(text, self._readers, self._context.after())  # A new context asks a database afresh.
+            for step in (steps := message.steps):
                 replies.append(reply_to(step, replies))
         for read_at in (cases.read_at for cases in copies if cases.read_at and cases.read_at < asked_at):
             remark = self._resources.renderer.render("older_copy", time=read_at)
             replies[-1] = replace(replies[-1], answer=f"{replies[-1].answer}\n{remark}")
-        turn = replace(
-            turn_of(text, steps, replies), notices=[*chain(*map(letters, steps))], seconds=time.perf_counter() - started
-        )
+        turn = with_readings(turn_of(text, steps, replies), message.readings, message.after)
+        turn = replace(turn, notices=[*chain(*map(letters, steps))], seconds=time.perf_counter() - started)
         if self._log:
             self._log.append(turn, steps[-1].after, [answer for step in steps for answer in step.answers])
-        self._context = steps[-1].after
+        self._context = message.after
         return turn
-
-    def _steps(self, text: str) -> Iterator[Step]:
-        """Read the message, and carry out its requests in order, up to the first that fails."""
-        context, is_answered = self._context.after(), False  # A new context asks a database afresh.
-        requests = self._readers.requests(text, context)
-        for number, request in enumerate(requests, 1):
-            resolved = request.resolved(context)
-            if resolved.is_chatter and (is_answered or number < len(requests)):
-                continue
-            yield (step := carried_out(context, resolved))
-            if step.has_failed:
-                return
-            context, is_answered = step.after, True
 
 
 def context_of(conversation: Conversation) -> Context:

@@ -61,7 +61,12 @@ def verdict(chat, text, readings):
     ) else "strayed", mended
 
 
-def followed(opening, path, report=lambda *_: None):
+def is_among_alternatives(chat, turn, readings):
+    return any(verdict(chat, "\n".join(other["commands"]), readings)[0] == "right" for other in turn.alternatives)
+
+
+def followed(opening, path, report=lambda *_: None, offered=None):
+    """The count of each verdict. With `offered`, that counts the misses whose right reading was an alternative."""
     verdicts = Counter()
     for call in calls_in(path):
         chat = opening.resumed()
@@ -69,5 +74,8 @@ def followed(opening, path, report=lambda *_: None):
             before, (found, chat) = chat, verdict(chat, text, readings)
             verdicts[found] += 1
             if found != "right":
-                report(found, text, readings, fork(before, text)[1])
+                turn = fork(before, text)[1]
+                if offered is not None:
+                    offered[found] += is_among_alternatives(before, turn, readings)
+                report(found, text, readings, turn)
     return verdicts

@@ -193,4 +193,4 @@ def test_the_commands_of_a_turn_lead_to_its_state(path):
             turn = chat.ask(text)
             again = [command for given in turn.commands for command in exact.ask(given).commands]
             if turn.commands and not {"choices", "awaiting"} & set(chat.state):
-                assert (again, exact.state) == (turn.commands, chat.state), text
+                assert (again, exact.state | {"offer": 0}) == (turn.commands, chat.state | {"offer": 0}), text

@@ -9,8 +9,9 @@ from ...models.base.errors import InputError
 from ..commands.base import Command, Commands, Unknown
 from ..commands.call import Close, Open, Reopen, Say
 from ..commands.changes import WhatIf
-from ..commands.meta import Social
+from ..commands.meta import Other, Social
 from ..dialogue.context import Context
+from ..dialogue.offers import before_the_offer
 from ..dialogue.refusals import CallerInDoubt, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Resolved
 from ..dialogue.state import State
@@ -49,8 +50,10 @@ def carried_out(before: Context, resolved: Resolved) -> Step:
 
 def _applied(before: Context, command: Command) -> tuple[Context, list[Answer]]:
     """The context after the command, and its answers."""
+    if isinstance(command, Other):
+        return _taken_back(before)
     is_a_reply = command in (Unknown("refused"), Unknown("confirmed"))
-    context = before if command.is_idle and not is_a_reply else before.after(choices=(), awaiting=None)
+    context = before if command.is_idle and not is_a_reply else before.after(choices=(), awaiting=None, offer=None)
     if command == Unknown("confirmed") or (command.is_about_the_open_case and not command.is_idle):
         context = context.after(is_caller_in_doubt=False)
     if command == Social("bye") and context.has_case and context.resources.options.agent:
@@ -64,6 +67,14 @@ def _applied(before: Context, command: Command) -> tuple[Context, list[Answer]]:
         after = Context(before.resources, _remembering(replace(state, caveats=caveats), command, items_given))
         after.check()
     return after, [dataclasses.replace(answer, context=answer.context or context) for answer in answers]
+
+
+def _taken_back(before: Context) -> tuple[Context, list[Answer]]:
+    """The context as it was before the last turn."""
+    after = before.having(before_the_offer(before.state))
+    after.check()
+    facts = {"id": after.state.case, "has_case": after.has_case, "changes": after.net_changes}
+    return after, [Answer("taken_back", facts, is_about_case=False, covers_what_ifs=True, names_its_case=True)]
 
 
 def _failed(before: Context, resolved: Resolved, failure: Exception) -> Step:

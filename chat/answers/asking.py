@@ -15,7 +15,7 @@ from .members import Described
 
 @dataclass(frozen=True)
 class Choice(Described):
-    """One reading, as `clarify.j2` words it."""
+    """One reading, as `reading.j2` words it."""
 
     intent: str
     summary: str
@@ -37,7 +37,7 @@ class Choice(Described):
     versions: tuple[str, ...]
 
 
-def _choice(commands: Commands) -> Choice:
+def choice_of(commands: Commands) -> Choice:
     last, every = commands[-1].arguments, [command.arguments for command in commands]
     return Choice(
         last.group or Group(),
@@ -72,7 +72,7 @@ def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     if isinstance(failure, CallerInDoubt):
         facts = {"id": context.state.case, "name": context.record.name}
         return Answer("stranger", facts, is_about_case=False, covers_what_ifs=True)
-    choices = list(map(_choice, failure.choices))
+    choices = list(map(choice_of, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and context.resources.values.span(failure.far_value.feature)
     return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True)

@@ -27,6 +27,16 @@ class About(Command, frozen=True, tag="about"):
     form: Literal["", "bot", "model", "data"] = ""
 
 
+class Other(Command, frozen=True, tag="other"):
+    """Take back the last turn, and carry out its alternative number `step`. With the form `none`, carry out none."""
+
+    summary = "to take back the last turn"
+    is_question = is_about_a_case = False
+    bare_number = "nth"
+    form: Literal["", "none"] = ""
+    step: int | None = None
+
+
 class Social(Command, frozen=True, tag="social"):
     summary = "nothing for now"
     is_question = is_about_a_case = False

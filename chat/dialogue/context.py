@@ -130,6 +130,15 @@ class Context:
             after.record = self.record
         return after
 
+    def having(self, state: State) -> "Context":
+        return Context(self._shared, state)
+
+    def on_a_sample(self) -> "Context":
+        """The same moment, with only the table's first rows as its cases."""
+        sample = self._shared.sample
+        is_kept = self.state.case is not None and sample is not self._shared
+        return Context(sample, replace(self.state, as_opened=self.record) if is_kept else self.state)
+
     def listing(self, items: Sequence[Reason | Listed]) -> State:
         """The state after an answer that lists these items, so that "the second one" can point at one."""
         return replace(self.state, listed=tuple(Listed(item.node, item.side) for item in items), focus=None)

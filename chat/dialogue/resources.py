@@ -36,6 +36,8 @@ from ...templates.renderer import Renderer
 from ..language.values import Values
 from .state import VERSION, State
 
+_SAMPLE_ROWS = 2_000
+
 
 @dataclass(frozen=True)
 class Options:
@@ -202,6 +204,21 @@ class Resources:
             return CausalPopulation(self.model.causal, cases, self.cutoff)
         assert self.scorer
         return Population(self.scorer, replace(cases, cells=self.version.cells(cases.cells)) if self.version else cases)
+
+    @cached_property
+    def sample(self) -> "Resources":
+        """These resources with only the table's first rows, on which a question about many cases is quickly tried."""
+        if self.source is None or (not self.is_live and self.source.whole().rows <= _SAMPLE_ROWS):
+            return self
+        source, of_versions = InMemory(self.source.first(_SAMPLE_ROWS)), dict[Version, Resources]()
+
+        def sampled(resources: Resources) -> Resources:
+            other = copy.copy(resources)
+            other.source, other._population, other._of_versions = source, None, of_versions
+            return other
+
+        of_versions |= {version: sampled(resources) for version, resources in self._of_versions.items()}
+        return sampled(self)
 
     @cached_property
     def example_case(self) -> str | None:

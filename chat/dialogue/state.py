@@ -32,6 +32,22 @@ class Call(Record, frozen=True):
     bounds: tuple[Filter, ...] = ()
 
 
+Reading = tuple[tuple[AnyCommand, ...], ...]
+"""One way to take a whole message: the commands of each of its requests."""
+
+
+class Offer(Record, frozen=True):
+    """The last message, if it was free text: how it was read, how else it could be, and the way back."""
+
+    text: str
+    done: Reading = ()
+    alternatives: tuple[Reading, ...] = ()
+    changed: tuple[str, ...] = ()
+    """The fields of the state that its turn changed."""
+    before: "State | None" = None
+    """Their earlier values."""
+
+
 class State(Record, frozen=True):
     version: Literal[3]
     case: str | None = None
@@ -69,6 +85,7 @@ class State(Record, frozen=True):
     """The last call to be closed."""
     is_caller_in_doubt: bool = False
     """Another caller may be on the line. Free text gets no answer about the open case until it is confirmed."""
+    offer: Offer | None = None
 
     @property
     def has_case(self) -> bool:

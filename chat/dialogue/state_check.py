@@ -9,7 +9,9 @@ from ...models.base import limits
 from ...models.base.documents import check_version, convert
 from ...models.base.errors import InputError
 from ...models.base.spelling import is_quantity
+from ..commands.base import Commands
 from .context import Context
+from .offers import before_the_offer
 from .refusals import Unanswerable
 from .resources import Resources
 from .state import VERSION, Call, State
@@ -44,12 +46,31 @@ def checked_state(document: Any, resources: Resources) -> State:
     version = document.get("version") if isinstance(document, dict) else VERSION
     check_version(version, VERSION, "the state")
     state = migrated(document) if version != VERSION else convert(document, State, "the state")
-    closed = state.closed or Call()
+    if not _is_sound(state, resources) or not _has_a_sound_offer(state, resources):
+        raise InputError("the state does not fit this model and its cases.")
+    return state
+
+
+def _has_a_sound_offer(state: State, resources: Resources) -> bool:
+    if (offer := state.offer) is None:
+        return True
+    readings = (offer.done, *offer.alternatives)
+    return (
+        offer.before is not None
+        and set(offer.changed) <= set(State.__struct_fields__)
+        and all(offer.alternatives)
+        and _is_sound(before_the_offer(state), resources, tuple(chain(*readings)), is_opened=False)
+    )
+
+
+def _is_sound(state: State, resources: Resources, offered: tuple[Commands, ...] = (), is_opened: bool = True) -> bool:
+    """Unless it `is_opened`, its case is not looked up: a case that has gone then fails only the turn that needs it."""
+    closed, choices = state.closed or Call(), (*state.choices, *offered)
     remembered = (
         state.last,
         state.question,
         state.awaiting,
-        *(command for choice in state.choices for command in choice),
+        *(command for choice in choices for command in choice),
     )
     commands = [command.arguments for command in remembered if command]
     stated = [*(state.typed or ()), *(closed.typed or ()), *(value for held in commands for value in held.values)]
@@ -83,16 +104,14 @@ def checked_state(document: Any, resources: Resources) -> State:
         and all(_fits(clause, resources) for clause in (*changes, *filters))
         and all(count > 0 for count in counts)
         and all(held.skip >= 0 for held in commands)
-        and all(state.choices)
+        and all(choices)
         and (state.as_opened is None or set(state.as_opened.values) >= set(resources.model.inputs))
         and all(state.plans)
         and all(value.op == "set" for value in stated)
     )
     try:
-        if is_sound:
+        if is_sound and is_opened:
             Context(resources, state).check()
     except Unanswerable:
-        is_sound = False
-    if not is_sound:
-        raise InputError("the state does not fit this model and its cases.")
-    return state
+        return False
+    return is_sound

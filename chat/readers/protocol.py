@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Literal, Protocol
 
 from ...models.base import limits
 from ..dialogue.context import Context
@@ -11,6 +11,8 @@ from ..dialogue.requests import Request, Resolved
 from ..language.lexicon import Lexicon
 from ..language.tokens import Token, normalised
 from ..resolving.resolve import resolve
+
+ReaderName = Literal["exact", "built-in", "reader"]
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,6 @@ class Part:
 
 
 class Reader(Protocol):
-    is_guarded: bool
-    """It can be mistaken, so its candidates pass the guards."""
-
     def read(self, message: Message, context: Context) -> tuple[list[Part], str]:
         """The requests that it finds, and any text that it leaves to the next reader."""
         ...

@@ -1,12 +1,16 @@
 """From a message to its requests: each reader in turn, and the guards after those that can be mistaken."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from ...models.base import limits
 from ...models.base.errors import InputError, Notify
+from ..commands.base import Commands, Unknown
+from ..commands.call import Open, Reopen
+from ..commands.meta import Other
 from ..dialogue.context import Context
+from ..dialogue.refusals import CallerInDoubt, Unsure
 from ..dialogue.requests import Request, Resolved, Slot
 from ..dialogue.resources import Resources
 from ..language.lexicon import Lexicon
@@ -16,7 +20,10 @@ from .exact.reader import ExactReader
 from .exact.slash import CommandError
 from .guards.caller import CallerGuard, words_to_judge
 from .guards.choice import chosen
-from .protocol import Candidate, Message, Part, Reader
+from .protocol import Candidate, Message, Part, Reader, ReaderName
+
+_LEAST_CHANCE, _LEAST_CHANCE_TO_POINT = 0.0005, 0.05
+"""Of an alternative, and of one that opens or compares with a case whose id the message does not give."""
 
 
 @dataclass(frozen=True)
@@ -25,18 +32,64 @@ class Pending:
 
     part: Part
     message: Message
+    read_by: ReaderName = "exact"
     guard: CallerGuard | None = None
     """None if its reader cannot be mistaken."""
 
     def resolved(self, context: Context) -> Resolved:
+        return self.read(context).resolved
+
+    def read(self, context: Context) -> "ReadRequest":
         try:
             candidates = self.part.candidates(context)
             if self.guard is None:
-                return candidates[0].resolved
-            resolved = chosen(candidates, self.part.tokens, self.message, context)
-            return self.guard.checked(resolved, context)
+                return ReadRequest(self, context, candidates[0].resolved)
+            best = chosen(candidates, self.part.tokens, self.message, context)
+            resolved = self.guard.checked(best, context)
+            return ReadRequest(self, context, resolved, candidates, is_held_back=resolved is not best)
         except InputError as error:
-            return _unread(error, context)
+            return ReadRequest(self, context, _unread(error, context))
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    """What the guards made of a request in one context, and the candidates that they had."""
+
+    pending: Pending
+    context: Context
+    resolved: Resolved
+    candidates: Sequence[Candidate] = ()
+    is_held_back: bool = False
+    """The caller guard stopped it."""
+
+    @property
+    def choices(self) -> tuple[Commands, ...]:
+        """Those of its question back. Whether the caller is still the same is no choice of readings."""
+        failure = self.resolved.failure
+        return failure.choices if isinstance(failure, Unsure) and not isinstance(failure, CallerInDoubt) else ()
+
+    def others(self) -> Iterator[tuple[float, Commands]]:
+        """The other candidates that the guards would let through, each with its odds against the best."""
+        for candidate in self.candidates:
+            resolved = candidate.resolved
+            if resolved is not self.resolved and candidate.chance >= _LEAST_CHANCE and self._may_be_offered(candidate):
+                yield candidate.chance / self.candidates[0].chance, resolved.commands
+
+    def _may_be_offered(self, candidate: Candidate) -> bool:
+        resolved, pending, context = candidate.resolved, self.pending, self.context
+        commands = resolved.commands
+        if not commands or resolved.asks_nothing or isinstance(commands[-1], Unknown | Other) or not pending.guard:
+            return False
+        brings_a_case = any(isinstance(command, Open | Reopen) or command.arguments.other for command in commands)
+        if brings_a_case and not resolved.request.having("case") and candidate.chance < _LEAST_CHANCE_TO_POINT:
+            return False
+        if self.is_held_back and not isinstance(commands[0], Open):
+            return False
+        try:
+            if_sure = chosen([Candidate(resolved)], pending.part.tokens, pending.message, context)
+            return pending.guard.checked(if_sure, context).commands == commands
+        except InputError:
+            return False
 
 
 def _unread(error: InputError, context: Context) -> Resolved:
@@ -49,20 +102,22 @@ def _unread(error: InputError, context: Context) -> Resolved:
 class Readers:
     def __init__(self, resources: Resources, notify: Notify) -> None:
         self._lexicon = cache(lambda: Lexicon(resources.model, resources.source, english()))
-        self._readers: list[Reader] = [ExactReader(resources), BuiltInReader(resources, self._lexicon, notify)]
+        self._readers: dict[ReaderName, Reader] = {
+            "exact": ExactReader(resources),
+            "built-in": BuiltInReader(resources, self._lexicon, notify),
+        }
 
     def requests(self, text: str, context: Context) -> list[Pending]:
         """At least one. If the message cannot be read, it is one request that fails with the cause."""
         requests = []
         try:
             limits.check("the length of that question", len(text), limits.QUESTION_CHARACTERS)
-            for reader in self._readers:
+            for name, reader in self._readers.items():
                 message = Message(text.strip(), self._lexicon)
                 parts, text = reader.read(message, context)
                 for at, part in enumerate(parts):
-                    requests.append(
-                        Pending(part, message, self._guard(parts, at, context) if reader.is_guarded else None)
-                    )
+                    guard = None if name == "exact" else self._guard(parts, at, context)
+                    requests.append(Pending(part, message, name, guard))
                 if not text:
                     break
         except InputError as error:

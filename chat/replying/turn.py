@@ -16,8 +16,10 @@ from ..commands.base import Unknown
 from ..dialogue.context import Context
 from ..dialogue.requests import stored, understood
 from ..readers.exact.slash_forms import slash_form
+from ..readers.protocol import ReaderName
 
-_OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome")
+_FOR_SHELLS = ("pictures", "notices", "replies", "how_read", "footnote")
+_OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome", "taken")
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,16 @@ class Turn:
     rules: list[str] | None = None
     """These three are what a policy gives for the open case: its outcome, the version and the rules that fired."""
     recorded_outcome: Outcome | None = None
+    read_by: ReaderName = "exact"
+    read_as: str = ""
+    """How free text was read, in a few words."""
+    alternatives: list[dict[str, Any]] = field(default_factory=list)
+    """Other readings, each a `label` and the `commands` that give it from the state before this turn."""
+    taken: dict[str, Any] | None = None
+    """If the turn took an alternative: the message, and how it was read at first."""
+    how_read: str = ""
+    footnote: str = ""
+    """Lines to show beside the answer. `footnote` adds the alternatives to `how_read`, for a shell without buttons."""
     replies: Sequence[Part] = ()
     """`parts`, with what the shells need to know of each."""
 
@@ -112,7 +124,7 @@ class Turn:
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        left_out = ("pictures", "notices", "replies", *(name for name in _OPTIONAL if getattr(self, name) is None))
+        left_out = (*_FOR_SHELLS, *(name for name in _OPTIONAL if getattr(self, name) is None))
         return {name: value for name, value in vars(self).items() if name not in left_out} | {"parts": self.parts}
 
 

@@ -2,10 +2,10 @@
 
 from ..commands.arguments import Arguments
 from ..commands.base import Command, Commands, Unknown
-from ..commands.call import Open, Reopen
+from ..commands.call import Dispute, Notice, Open, Reopen
 from ..commands.changes import Recourse, Undo, WhatIf
 from ..commands.many_cases import Importance
-from ..commands.meta import Social
+from ..commands.meta import Other, Social
 from ..commands.one_case import AboutReasons, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
@@ -21,6 +21,8 @@ def to_the_bot(act: str, request: Request, arguments: Arguments, context: Contex
             return _agreed(state)
         case "no":
             return _refused(state)
+        case "other":
+            return _other(request, state)
         case "reopen" if request.is_in_words and context.has_case:
             return _same_caller(state)
         case "more":
@@ -54,6 +56,29 @@ def _refused(state: State) -> Commands:
     if state.choices and isinstance(state.awaiting, Open):
         raise Unanswerable("which_to_open", Open())
     return (Unknown("refused" if state.choices or state.awaiting else "stay"),)
+
+
+def _other(request: Request, state: State) -> Commands:
+    """`/other 2` takes that alternative. "No, the other" takes the first that has not just been put as a question."""
+    place, choices = int(request.number("nth") or request.number("step") or 0), state.choices
+    offered = state.offer.alternatives if state.offer else ()
+    if request.text("form") == "none" and state.offer:
+        return (Other("none"),)
+    if len(choices) > 1 and (request.is_in_words or not place):
+        if len(choices) > 2 and not place:
+            raise Unsure(choices[1:])
+        choice = _chosen(place or 2, state)
+        return next(((Other(step=at),) for at, reading in enumerate(offered, 1) if choice in reading), choice)
+    if not place:
+        place = next((at for at, reading in enumerate(offered, 1) if set(choices).isdisjoint(reading)), 0)
+        if choices and (not place or state.is_caller_in_doubt):
+            return _refused(state)
+        if not place and state.offer:
+            return (Other("none"),)
+    if not 0 < abs(place) <= len(offered):
+        is_final = isinstance(state.last, Dispute | Notice) and not state.offer
+        raise Unanswerable("no_alternative", offered=len(offered), is_final=is_final)
+    return (Other(step=place if place > 0 else len(offered) + 1 + place),)
 
 
 def _same_caller(state: State) -> Commands:

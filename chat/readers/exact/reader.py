@@ -19,12 +19,11 @@ _FIELD_ENDS = re.compile(r"\s*(?:\n|;|,(?!\d)|[.?](?= |$))\s*")
 _FIELD = re.compile(r"(?:[-*•] )?([^:=]{1,80}?)\s*[:=]\s*(.+)")
 _STRAY_SIGNS = re.compile(rf"\s+[^\w%{SYMBOLS}+]+$")
 _OPENING = re.compile(r"open (?:case )?#?(\S*\d\S*)", re.IGNORECASE)
+_THE_OTHER = re.compile(r"no\W+the other(?: one)?\W*", re.IGNORECASE)
 _CHOICE = re.compile(r"#?(\d)[.)]?")
 
 
 class ExactReader:
-    is_guarded = False
-
     def __init__(self, resources: Resources) -> None:
         self._slash = Slash(resources.values, resources.nodes)
 
@@ -67,6 +66,8 @@ def _short_form(text: str, context: Context) -> Request | None:
         return Request("unknown")
     if (choice := _CHOICE.fullmatch(text)) and 0 < int(choice[1]) <= len(offered) and not state.is_caller_in_doubt:
         return Request("pick", (Slot("nth", value=int(choice[1])),))
+    if _THE_OTHER.fullmatch(text):
+        return Request("other", is_in_words=True)
     if (opening := _OPENING.fullmatch(text)) and context.ids_like(opening[1]):
         return Request("open", (Slot("case", value=opening[1]),))
     if state.choices and (reply := cues.meanings("replies").get(text.lower().rstrip(".!"))):

@@ -1,0 +1,99 @@
+"""Handling one message: its requests are read and carried out in order, and its other readings are kept on offer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from .answers.applying import Step, carried_out
+from .commands.call import Dispute, Notice
+from .commands.meta import Other
+from .dialogue.context import Context
+from .dialogue.offers import before_the_offer, changed_the_call, offering
+from .dialogue.requests import Request, Resolved
+from .dialogue.state import Offer, Reading
+from .readers.alternatives import MOST, alternatives_to
+from .readers.reading import Readers, ReadRequest
+from .replying.readings import Readings
+
+
+@dataclass(frozen=True)
+class Handled:
+    steps: list[Step]
+    after: Context
+    readings: Readings
+
+
+def handled(text: str, readers: Readers, before: Context) -> Handled:
+    """Read the message, and carry out its requests in order, up to the first that fails."""
+    requests, context, read, steps = readers.requests(text, before), before, list[ReadRequest](), list[Step]()
+    for number, request in enumerate(requests, 1):
+        read.append(request.read(context))
+        if not read[-1].resolved.is_chatter or not (steps or number < len(requests)):
+            steps += _carried_out(context, read[-1].resolved)
+            context = steps[-1].after
+            if steps[-1].has_failed:
+                break
+    readings = Readings(requests[-1].read_by)
+    done = tuple(step.done for step in steps if not step.has_failed and not step.resolved.asks_nothing)
+    on_offer = next((request.resolved for request in read if request.resolved.request.act == "other"), None)
+    if on_offer and before.state.offer:
+        return _after_other(on_offer, steps, before, readings)
+    if requests[-1].guard is None:
+        is_unchanged = context.after(offer=before.state.offer).state == before.state
+        return Handled(steps, context if is_unchanged else context.after(offer=None), readings)
+    alternatives = () if _is_final(steps) else alternatives_to(read, requests[len(read) :])
+    if read[-1].is_held_back and not alternatives:
+        return Handled(steps, context.after(offer=None), replace(readings, done=done))
+    after = _offering(before, steps, Offer(text, done, alternatives))
+    return Handled(steps, after, replace(readings, done=done, alternatives=alternatives, choices=read[-1].choices))
+
+
+def _taken(resolved: Resolved, offer: Offer | None) -> Reading:
+    """The alternative that the request takes. Empty if it takes none."""
+    match resolved.commands:
+        case (Other(step=int(number)),) if offer:
+            return offer.alternatives[number - 1]
+    return ()
+
+
+def _carried_out(context: Context, resolved: Resolved) -> Iterator[Step]:
+    """The step of a request or, if it takes an alternative, one for each request of that."""
+    offer = context.state.offer
+    if offer is None or not (taken := _taken(resolved, offer)):
+        yield carried_out(context, resolved)
+        return
+    for commands in ((Other("none"), *taken[0]), *taken[1:]):
+        step = carried_out(context, Resolved(Request("pick"), commands))
+        yield replace(step, done=tuple(c for c in step.done if changed_the_call(offer) or not isinstance(c, Other)))
+        if step.has_failed:
+            return
+        context = step.after
+
+
+def _after_other(resolved: Resolved, steps: list[Step], before: Context, readings: Readings) -> Handled:
+    """The readings that were not taken stay on offer, and the one that was taken back comes last among them."""
+    offer, earlier = before.state.offer, before.having(before_the_offer(before.state))
+    assert offer
+    if steps[0].has_failed and steps[0].after.state.offer:
+        return Handled(steps, _offering(earlier, steps, offer), readings)
+    taken = _taken(resolved, offer)
+    readings = replace(readings, done=taken, taken_from=(offer, earlier) if taken else None)
+    if len(steps) != len(taken) or _is_final(steps):
+        return Handled(steps, steps[-1].after.after(offer=None), readings)
+    rest = tuple(reading for reading in (*offer.alternatives, offer.done) if reading and reading != taken)[:MOST]
+    after = _offering(earlier, steps, Offer(offer.text, taken, rest))
+    back = ((Other("none"),),) if after.state.offer and changed_the_call(after.state.offer) else ()
+    return Handled(steps, after, replace(readings, alternatives=rest, first=back))
+
+
+def _is_final(steps: list[Step]) -> bool:
+    """A dispute is on record, and a notice may be on its way, so a turn that gave either is never taken back."""
+    return any(isinstance(command, Dispute | Notice) for command in chain(*(step.done for step in steps)))
+
+
+def _offering(before: Context, steps: list[Step], offer: Offer) -> Context:
+    after, is_closed = steps[-1].after, steps[-1].has_failed and bool(steps[-1].done)
+    if before.has_case and (is_closed or after.state.is_caller_in_doubt):
+        before = before.after(is_caller_in_doubt=True)  # To go back does not settle who is on the line.
+    kept = None if _is_final(steps) else offering(before.state, after.state, offer)
+    return after.after(offer=kept if kept and (kept.alternatives or changed_the_call(kept)) else None)

@@ -1,0 +1,81 @@
+"""Saying how a message was read, and how else it could be."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+from ..answers.asking import choice_of
+from ..commands.base import Command, Commands
+from ..commands.call import Close, Open
+from ..commands.changes import Recourse, WhatIf
+from ..dialogue.context import Context
+from ..dialogue.state import Offer, Reading, State
+from ..readers.exact.slash_forms import slash_form
+from ..readers.protocol import ReaderName
+from .turn import Turn
+
+
+@dataclass(frozen=True)
+class Readings:
+    read_by: ReaderName
+    done: Reading = ()
+    """What was made of free text. Empty for a slash command, which needs no saying back."""
+    alternatives: tuple[Reading, ...] = ()
+    first: Reading = ()
+    """What must be carried out before any of the alternatives."""
+    choices: tuple[Commands, ...] = ()
+    """Those that a question back has listed already."""
+    taken_from: tuple[Offer, Context] | None = None
+    """If `done` is an alternative that was taken: its offer, and the context that the message met."""
+
+
+def with_readings(turn: Turn, readings: Readings, context: Context) -> Turn:
+    render = context.resources.renderer.render
+
+    def label(reading: Reading) -> str:
+        return render("read_as", requests=list(map(choice_of, reading)))
+
+    alternatives = [
+        {"label": label(reading), "commands": _slash_forms((*readings.first, *reading), context)}
+        for reading in readings.alternatives
+    ]
+    listed = sum(not set(readings.choices).isdisjoint(reading) for reading in readings.alternatives)
+    read_as = label(readings.done) if readings.done else ""
+    facts = {"read_as": read_as, "is_taken": readings.taken_from is not None}
+    unlisted = [(number, found["label"]) for number, found in enumerate(alternatives, 1)][listed:]
+    return replace(
+        turn,
+        read_by=readings.read_by,
+        read_as=read_as,
+        alternatives=alternatives,
+        taken=readings.taken_from and _record_of(*readings.taken_from, readings.done),
+        how_read=render("how_read", **facts, others=[]),
+        footnote=render("how_read", **facts, others=unlisted),
+    )
+
+
+def _slash_forms(reading: Reading, context: Context) -> list[str]:
+    return [slash_form(command, context.resources.values) for command in chain(*reading)]
+
+
+def _record_of(offer: Offer, earlier: Context, taken: Reading) -> dict[str, Any]:
+    return {
+        "text": offer.text,
+        "after": _slash_forms((_leading_to(earlier.state),), earlier),
+        "read_as": _slash_forms(offer.done, earlier),
+        "commands": _slash_forms(taken, earlier),
+    }
+
+
+def _leading_to(state: State) -> Commands:
+    """Commands that bring a new conversation to this case, its what-ifs and limits, and its last question."""
+    commands: list[Command] = [] if state.has_case else [Close()]
+    commands += [Open(state.case, state.typed or ())] if state.case or state.typed else []
+    commands += [WhatIf(changes=changes) for changes in state.what_ifs]
+    if state.only or state.exclude or state.bounds:
+        commands.append(Recourse(only=state.only, exclude=state.exclude, bounds=state.bounds))
+    last = state.last
+    is_made = isinstance(last, WhatIf) and last.changes and last.group is None
+    if last and last.is_question and not is_made:
+        commands.append(last.of(replace(last.arguments, skip=0)))
+    return tuple(commands)
