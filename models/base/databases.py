@@ -65,6 +65,7 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
     connection.text_factory = lambda data: data.decode(errors="replace")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA foreign_keys = ON")
 
 
 class Database:
