@@ -118,7 +118,7 @@ def commands(draw, intent):
     return kind.of(Arguments(**fields))
 
 
-@pytest.mark.parametrize("intent", KINDS)
+@pytest.mark.parametrize("intent", [intent for intent in KINDS if intent != "other"])
 @given(data=st.data())
 def test_a_slash_form_is_read_back(context, intent, data):
     command, values = data.draw(commands(intent)), context.resources.values

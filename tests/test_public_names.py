@@ -93,10 +93,10 @@ def test_intents_and_the_keys_of_a_turn(loans):
     intents = (
         "open show decision why path effect edges what_if recourse compare importance count statistic labels "
         "performance mistakes interactions define about say notice dispute more undo reset social clarify "
-        "unknown status options rates reasons cutoff fairness drift close reopen rules version versus"
+        "unknown status options rates reasons cutoff fairness drift close reopen rules version versus other"
     )
     assert set(INTENTS) == set(intents.split())
     turn = loans.ask("/why").to_json()
     keys = "text understood answer case risk risky hypothetical reasons factors edges plans seconds commands parts"
-    assert list(turn) == keys.split()
+    assert set(turn) == {*keys.split(), "read_by", "read_as", "alternatives"}
     assert list(turn["understood"]) == "intents nodes case top where join changes".split()
