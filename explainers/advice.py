@@ -39,25 +39,6 @@ def past_the_cutoff(cutoff: float, margin: float, is_safer: bool) -> float:
     return cutoff - margin if is_safer else min(cutoff + margin, (1 + cutoff) / 2)
 
 
-def recourse(
-    scorer: Scorer,
-    case: Case,
-    only: tuple[str, ...] = (),
-    exclude: tuple[str, ...] = (),
-    most: int = 3,
-    margin: float = 0.0,
-) -> Advice:
-    """Up to `most` plans that take the risk `margin` past the cut-off, within the dictionary's limits.
-
-    The first is a counter-offer, if the model has negotiable columns and there is one. The rest have the fewest
-    changes.
-    """
-    check_margin(margin, scorer.cutoff)
-    is_risky = scorer.verdict(case).risky
-    goal = Goal(past_the_cutoff(scorer.cutoff, margin, is_risky), is_risky)
-    return advice_toward(goal, scorer, case, allowed_columns(scorer, only, exclude), most)
-
-
 def allowed_columns(scorer: Scorer, only: tuple[str, ...], exclude: tuple[str, ...]) -> set[str]:
     """The columns that advice may change. Naming a computed column stands for naming its parents."""
     model = scorer.model

@@ -6,11 +6,15 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
-from ..models.base.errors import InputError, unknown, warn
+from ..models.base.errors import InputError, quoted, unknown, warn
 from ..models.cases.typed import Cases, cases_in_memory
 from ..models.origin import as_risk
+from ..models.policy.cases import PolicyReader
+from ..models.policy.columns import known_names
 from ..models.policy.file import PolicyFile, refuse_under_a_policy
+from ..models.policy.policy import Policy, Version
 from ..models.protocol import Case, Reference, ReferenceName, RiskModel
+from ..models.tables.reader import table_of
 
 Side = Literal["risky", "safe"]
 
@@ -89,15 +93,34 @@ class Scorer:
 
 @dataclass(frozen=True)
 class PolicyScorer(Scorer):
-    """It serves `score`. The explainers of one case know no rules or versions, so they are refused."""
+    """A case is a row as the table holds it, since each version may type it in its own way."""
 
     policy: PolicyFile
     chosen_reference: ReferenceName | None
 
-    def verdict_at(self, case_logit: float) -> Verdict:
-        raise InputError(
-            "this explains a model alone. Under a policy, use `Conversation` for a case, and `score` for a table."
-        )
+    def read(self, row: Mapping[str, Any] | pd.Series) -> tuple[Policy, Version, Case]:
+        """The policy on this row's columns, the version that decides the row, and its values."""
+        table = table_of(pd.DataFrame([dict(row)]), known_names(self.policy))
+        policy = Policy(self.policy, table, only_deciding=True)
+        values = PolicyReader.of(policy, warn, frozenset(), scored_only=True).typed(table).case(0)
+        return policy, policy.version_of(values, None), values
+
+    def under(self, version: Version, values: Case) -> tuple[Scorer, Case]:
+        """A version's scorer, and the values as it takes them."""
+        if absent := version.lacking(values):
+            raise InputError(
+                f"version {quoted(version.name)} needs the column {quoted(absent[0])}, which the case lacks."
+            )
+        return Scorer.of(version.model, version.approve_up_to, self.chosen_reference), version.case(values)
+
+    def case(self, row: Mapping[str, Any] | pd.Series) -> Case:
+        self.read(row)
+        return dict(row)
+
+    def verdict(self, case: Case) -> Verdict:
+        """That of the model of the version that decides the case."""
+        scorer, typed = self.under(*self.read(case)[1:])
+        return scorer.verdict(typed)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from test_conformance import QUESTIONS
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.shells.view import matching_cases, view_of
-from whyrisk.explainers import Scorer, score, why
+from whyrisk.explainers import Scorer, compare, factors, recourse, score, why
 from whyrisk.models import InputError, load
 
 TEXTS = {rule["name"]: rule["text"] for rule in policies.RULES}
@@ -373,9 +373,25 @@ def test_an_override_is_no_answer_to_what_would_happen_today(policy_file):
     assert then.startswith("Yes. This case was approved by a person")
 
 
-def test_the_explainers_of_a_model_alone_refuse_a_policy(policy_file):
-    with pytest.raises(InputError, match="Conversation"):
-        why(Scorer.of(load(policy_file)), {})
+def test_pythons_explainers_follow_the_policy(policy_file):
+    scorer, rows = Scorer.of(load(policy_file)), cases().set_index("ref", drop=False)
+    examples = expected().assign(kind=expected().deciding.str.len())
+    for truth in examples.drop_duplicates(["version", "outcome", "is_by_the_band"]).itertuples():
+        found, ranked = why(scorer, case := scorer.case(rows.loc[truth.Index])), factors(scorer, case)
+        assert (found.outcome, found.version, list(found.rules)) == (truth.outcome, truth.version, truth.rules)
+        assert [r.node for r in found.because[: truth.kind]] == [r.node for r in ranked[: truth.kind]] == truth.deciding
+        assert bool(ranked[truth.kind :]) == truth.is_by_the_band
+    stretched, old = rows.loc[knocked_out("stretched")], rows.loc[plainly("approved", "card")]
+    plans = recourse(scorer, stretched).plans
+    assert plans and not recourse(scorer, rows.loc[plainly("approved")]).plans
+    for plan in plans:
+        changed = rows.loc[[stretched.ref]].assign(**{change.feature: change.value for change in plan.changes})
+        assert policies.decide(changed).outcome.item() == "approved"
+    both = compare(scorer, stretched, old)
+    assert both.outcomes == ("declined", "approved") and scorer.verdict(stretched) == both.first
+    assert [both.first.risk, both.second.risk] == pytest.approx(policies.risks(rows.loc[[stretched.ref, old.ref]]))
+    with pytest.raises(InputError, match="'tree' needs the column 'job'"):
+        recourse(scorer, old.drop("job"))
 
 
 def test_the_demo_agrees_with_its_records_but_for_a_few():

@@ -118,10 +118,9 @@ class PolicyReader(CaseReader):
 
 def _require_columns(version: Version, cases: Cases, table: Table, policy: Policy) -> None:
     model, spare = version.model, [str(name) for name in table.frame if name not in version.needed]
-    for name in version.needed:
-        if name not in table.frame and (name in model.inputs or name not in model.formulas):
-            rule = None if name in model.inputs else next(rule.name for rule in version.rules_on(name))
-            raise unknown("column", name, spare, f"{table.name}, for {policy.file.place(version.name, rule)}")
+    for name in version.lacking(table.frame):
+        rule = None if name in model.inputs else next(rule.name for rule in version.rules_on(name))
+        raise unknown("column", name, spare, f"{table.name}, for {policy.file.place(version.name, rule)}")
 
 
 def _refuse_unlisted_outcomes(policy: Policy, cases: Cases, table: Table) -> None:

@@ -1,6 +1,6 @@
 """A policy on a table of cases: which version decides a case, and what it decides."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
@@ -106,6 +106,13 @@ class Version:
                 [parent for parent in self.model.formulas.parents[name] if parent not in names] if is_computed else []
             )
         return tuple(names)
+
+    def lacking(self, held: Container[str]) -> list[str]:
+        """The columns that it needs and that are not held, but for those that follow from others."""
+        model = self.model
+        return [
+            name for name in self.needed if name not in held and (name in model.inputs or name not in model.formulas)
+        ]
 
     def rules_on(self, name: str) -> tuple[Rule, ...]:
         """The rules that use a column, or one that is computed from it."""
