@@ -17,6 +17,10 @@ class Unanswerable(Exception):
         self.cause, self.awaiting, self.facts = cause, awaiting, facts
 
 
+class Lacking(Unanswerable):
+    """The model or the cases lack what a question needs, such as dates. `lacking.j2` words each cause."""
+
+
 class Unsure(Exception):
     """The bot asks back which of the `choices` was meant, or whether a `far_value`, far out of range, was."""
 

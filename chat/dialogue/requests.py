@@ -28,7 +28,8 @@ class Slot:
     Its role is one of `CHANGES`, `COMPARISONS` or `CASE_REFERENCES`; `topic`, `is`, `not`, `only` or `by`, with a
     column; `at`, with a column and the number at which one of its bands starts;
     `side`; `form`; `version`; `top`, `nth`, `step`, `skip`, `figure` or `shift`, with a number;
-    `absent`, for an unknown column; or `unusable`, for words that must be asked about.
+    `absent`, for an unknown column; or `unusable`, for words that must be asked about. `resolving/grounding.py` turns
+    `period`, `wait`, `worse`, `better` and `rule` into filters and changes.
     """
 
     role: str
@@ -138,6 +139,8 @@ class Resolved:
     failure: Exception | None = None
     """An `Unanswerable`, an `Unsure` or an `InputError`, in place of commands."""
     framing: Framing = Framing()
+    passed_over: tuple[str, ...] = ()
+    """Words that name a column, a value or a period, and that no slot holds. The answer says so."""
 
     @property
     def asks_nothing(self) -> bool:

@@ -1,6 +1,7 @@
 """The options that words can mean in one model: its columns, concepts and values, and their spellings."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,9 +18,9 @@ from ...models.columns.words import spoken_name, without_asides
 from ...models.protocol import Model
 from . import cues
 from .abbreviations import written_out
+from .dates import with_dates
 from .names import with_names
 from .numbers import tokenise
-from .periods import with_dates
 from .tokens import Span, Token, pieces, stem
 from .values import Values
 from .vocabulary import Vocabulary
@@ -189,6 +190,29 @@ class Lexicon:
             if end:
                 yield Span(start, end)
             start = end or start + 1
+
+    def spelt_out_in(self, tokens: Sequence[Token]) -> Iterator[tuple[Span, list[Option]]]:
+        """Each run of tokens that is a column's label or all the words of a category, with what it may mean."""
+        stems, start = [stem(token.text) for token in tokens], 0
+        while start < len(stems):
+            ends = range(min(start + _LONGEST_NAME, len(stems)), start, -1)
+            end = next((end for end in ends if tuple(stems[start:end]) in self._spellings), 0)
+            if end:
+                yield Span(start, end), self._spellings[tuple(stems[start:end])]
+            start = end or start + 1
+
+    @cached_property
+    def _spellings(self) -> dict[tuple[str, ...], list[Option]]:
+        """Words such as "other", "none" and "no" are categories of many a column, and name none."""
+        found = defaultdict(list)
+        for option in self.options:
+            column = self.columns.get(option.node)
+            if column and option.node != self.values.target and option.truth is None:
+                text = {"column": column.label, "category": self.words_for(option)}.get(option.kind, "")
+                words = [token.text for token in pieces(re.sub("^an? ", "", text))]
+                if any(len(w) > 2 and w.isalpha() and w not in cues.STOP_WORDS | cues.words("vague") for w in words):
+                    found[tuple(map(stem, words))].append(option)
+        return dict(found)
 
     @cached_property
     def _initials(self) -> dict[str, int]:

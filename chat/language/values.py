@@ -14,8 +14,8 @@ from ...models.columns.words import name_words, readable_values
 from ...models.protocol import Model
 from ...models.tables.numbers import unit_key
 from . import cues
+from .dates import is_year, period
 from .numbers import tokenise
-from .periods import is_year, period
 from .tokens import Token
 
 _LARGEST_SHARE = 10

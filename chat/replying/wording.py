@@ -97,6 +97,8 @@ def _disagreements(step: Step) -> list[str]:
 def _remarks(step: Step, subject: Subject) -> Iterator[str]:
     """On what-ifs that the answers did not use, and on values that the model has not met."""
     context, answers, render = step.after, step.answers, step.after.resources.renderer.render
+    if step.resolved.passed_over and not step.has_failed:
+        yield render("passed_over", words=step.resolved.passed_over)
     is_about_the_case = any(answer.is_about_case for answer in answers)
     is_scored = context.model.scoring is not None and context.has_case
     if (

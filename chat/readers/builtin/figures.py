@@ -6,7 +6,7 @@ from ...dialogue.requests import Slot
 from ...language import cues
 from ...language.tokens import Token
 
-_FORMS = {"@approve": "approve", "@decline": "approve", "@bad": "bad", "@cost": "cost"}
+_FORMS = {"@approve": "approve", "@decline": "approve", "@bad": "bad", "@recall": "recall", "@cost": "cost"}
 
 
 class Unreadable(Exception):

@@ -15,7 +15,7 @@ from ...dialogue.refusals import Unanswerable
 from ...dialogue.requests import Resolved
 
 _ANSWERED_ALIKE: dict[type[Command], type[Command]] = {Path: Why, Effect: Why, Mistakes: Performance}
-_FORMS_APART = ("safe", "least", "riskiest", "safest", "free", "approve", "bad", "cost")
+_FORMS_APART = ("safe", "least", "riskiest", "safest", "free", "approve", "bad", "recall", "cost")
 """Forms that change what is answered, and not only how."""
 
 
@@ -45,7 +45,19 @@ def _gist_of(command: Command) -> Hashable:
         kind = Rates
     form = held.form if held.form in _FORMS_APART else ""
     lists = map(frozenset, (held.nodes, held.changes, held.only, held.exclude, held.filters))
-    return kind, form, *lists, held.group and held.group.join, held.by, held.other, held.skip, held.step, held.figure
+    split = held.splits, held.edges
+    return (
+        kind,
+        form,
+        *lists,
+        held.group and held.group.join,
+        split,
+        held.versions,
+        held.other,
+        held.skip,
+        held.step,
+        held.figure,
+    )
 
 
 def _effect_of(edits: Sequence[Command], context: Context) -> Hashable:

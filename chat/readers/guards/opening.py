@@ -8,8 +8,8 @@ from ...dialogue.context import Context
 from ...dialogue.requests import CASE_REFERENCES, Resolved
 from ...dialogue.thread import Thread, bare_number
 from ...language import cues
+from ...language.dates import is_year
 from ...language.lexicon import ID
-from ...language.periods import is_year
 from ...language.tokens import Span, Token
 
 Evidence = Literal["many values", "ordered", "plain", "weak", "none"]
