@@ -3,11 +3,11 @@
 import copy
 import time
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import msgspec
 import pandas as pd
@@ -19,8 +19,10 @@ from ..models.cases.typed import Cases
 from ..models.protocol import ReferenceName
 from ..models.tables.reader import ReadOptions
 from .answers import meta
+from .answers.applying import Step
 from .dialogue.context import Context
 from .dialogue.resources import Options, Resources
+from .dialogue.roles import Role, User
 from .dialogue.state import VERSION, State
 from .dialogue.state_check import checked_state
 from .handling import handled
@@ -29,6 +31,12 @@ from .readers.reading import Readers
 from .replying.readings import with_readings
 from .replying.turn import Part, Turn, turn_of
 from .replying.wording import letters, reply_to
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from ..models.base.databases import Database
+    from .store.cases import CaseNotes
 
 
 class Conversation:
@@ -63,6 +71,8 @@ class Conversation:
         letterhead: str | Path | None = None,
         sheet: str | None = None,
         accept: str | Iterable[str] = (),
+        role: Role | None = None,
+        store: str | Path | None = None,
     ) -> None:
         reading = ReadOptions(encoding, decimal, dates, query, sheet)
         self._resources = Resources(
@@ -81,13 +91,33 @@ class Conversation:
                 margin,
                 letterhead,
                 accept,
+                store,
             ),
             notify,
         )
-        self._readers = Readers(self._resources, notify)
+        self._notify, self._readers_of_roles = notify, dict[Role | None, Readers]()
         self._log = None if log is None else Log(log)
-        self._context = Context(self._resources, self._resources.opening)
+        self._notes: CaseNotes | None = None
+        if store is not None:
+            from .store import cases as stored  # Only a conversation with a store pays for importing SQLAlchemy.
+
+            self._notes = stored.CaseNotes(store)
+        self._start(self._resources.for_user(User(agent or role, role)) if role else self._resources)
         self._context.check()
+
+    def _start(self, resources: Resources) -> None:
+        """Readers look up ids and names, so each role has its own."""
+        role = resources.user and resources.user.role
+        if role not in self._readers_of_roles:
+            self._readers_of_roles[role] = Readers(resources, self._notify)
+        self._resources, self._readers = resources, self._readers_of_roles[role]
+        self._context = Context(resources, resources.opening)
+
+    def for_user(self, name: str, role: Role) -> Self:
+        """A new conversation on the same model and cases, held to this role, and logged under this name."""
+        other = copy.copy(self)
+        other._start(self._resources.for_user(User(name, role)))
+        return other
 
     @property
     def state(self) -> dict[str, Any]:
@@ -105,23 +135,61 @@ class Conversation:
         """Questions worth asking next."""
         return meta.examples(self._context)
 
-    def ask(self, text: str) -> Turn:
-        """Answer one message. A fault inside it is the answer; only a broken log or template raises."""
-        started, asked_at = time.perf_counter(), datetime.now().astimezone()
-        replies = list[Part]()
-        with one_copy() as copies:
-            message = handled(text, self._readers, self._context.after())  # A new context asks a database afresh.
-            for step in (steps := message.steps):
-                replies.append(reply_to(step, replies))
-        for read_at in (cases.read_at for cases in copies if cases.read_at and cases.read_at < asked_at):
-            remark = self._resources.renderer.render("older_copy", time=read_at)
-            replies[-1] = replace(replies[-1], answer=f"{replies[-1].answer}\n{remark}")
-        turn = with_readings(turn_of(text, steps, replies), message.readings, message.after)
-        turn = replace(turn, notices=[*chain(*map(letters, steps))], seconds=time.perf_counter() - started)
-        if self._log:
-            self._log.append(turn, steps[-1].after, [answer for step in steps for answer in step.answers])
-        self._context = message.after
-        return turn
+    def ask(self, text: str, case: str | int | None = None) -> Turn:
+        """Answer one message, after opening `case` by its id.
+
+        A fault inside it is the answer; only a broken log, store or template raises.
+        """
+        (draft := drafted(self, text, None if case is None else str(case))).record()
+        self._context = draft.after._context
+        return draft.turn
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A turn that has been worked out. It must not be shown until it is recorded."""
+
+    turn: Turn
+    steps: list[Step]
+    after: Conversation
+
+    def record(self, database: "Connection | None" = None, key: str | None = None) -> None:
+        """Write it to the store, in a transaction that may be under way, and to the log, at most once for a `key`."""
+        log, notes = self.after._log, self.after._notes
+        if notes and database is None:
+            with notes.store.writing() as database:
+                return self.record(database, key)
+        if notes and database:
+            notes.add(database, self.steps, self.turn)
+        if log:
+            log.append(self.turn, self.steps[-1].after, [a for step in self.steps for a in step.answers], key)
+        return None
+
+
+def drafted(conversation: Conversation, text: str, case: str | None = None) -> Draft:
+    """Work a turn out, and change nothing."""
+    started, asked_at = time.perf_counter(), datetime.now().astimezone()
+    replies, notes, before = list[Part](), conversation._notes, conversation._context
+    with one_copy() as copies:
+        message = handled(text, conversation._readers, before.after(), case)  # A new context asks a database afresh.
+        for step in (steps := message.steps):
+            replies.append(_adding(reply_to(step, replies), notes and notes.on_opening(step)))
+    if (opening := message.opening) and opening is not steps[0]:
+        replies[0] = _adding(replies[0], notes and notes.on_opening(opening))
+        every_step = [replace(opening, answers=[]), *steps]
+    else:
+        every_step = steps
+    for read_at in (cases.read_at for cases in copies if cases.read_at and cases.read_at < asked_at):
+        replies[-1] = _adding(replies[-1], before.resources.renderer.render("older_copy", time=read_at))
+    said = text if text.strip() or case is None else f"/open {case}"
+    turn = with_readings(turn_of(said, steps, replies), message.readings, message.after)
+    turn = replace(turn, notices=[*chain(*map(letters, steps))], seconds=time.perf_counter() - started)
+    (after := copy.copy(conversation))._context = message.after
+    return Draft(turn, every_step, after)
+
+
+def _adding(part: Part, remark: str | None) -> Part:
+    return replace(part, answer=f"{part.answer}\n{remark}") if remark else part
 
 
 def context_of(conversation: Conversation) -> Context:
@@ -131,6 +199,10 @@ def context_of(conversation: Conversation) -> Context:
 
 def log_of(conversation: Conversation) -> Log | None:
     return conversation._log
+
+
+def store_of(conversation: Conversation) -> "Database | None":
+    return conversation._notes and conversation._notes.store
 
 
 AnyConversation = TypeVar("AnyConversation", bound=Conversation)

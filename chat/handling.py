@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from .answers.applying import Step, carried_out
-from .commands.call import Dispute, Notice
+from .commands.call import Dispute, Notice, Open
 from .commands.meta import Other
 from .dialogue.context import Context
 from .dialogue.offers import before_the_offer, changed_the_call, offering
-from .dialogue.requests import Request, Resolved
+from .dialogue.requests import Request, Resolved, Slot
+from .dialogue.roles import NotAllowed
 from .dialogue.state import Offer, Reading
 from .readers.alternatives import MOST, alternatives_to
 from .readers.reading import Readers, ReadRequest
 from .replying.readings import Readings
+from .resolving.cases import is_open
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,36 @@ class Handled:
     steps: list[Step]
     after: Context
     readings: Readings
+    opening: Step | None = None
+    """That of a case which was given beside the message."""
 
 
-def handled(text: str, readers: Readers, before: Context) -> Handled:
+def handled(text: str, readers: Readers, before: Context, case: str | None = None) -> Handled:
+    """The message's steps, after opening `case`. That opening has a step only if there is more to say of it."""
+    if case is None or (is_open(case, before) and text.strip()):
+        return _one_case_at_a_time(_read_and_carried_out(text, readers, before))
+    request = Request("open", (Slot("case", value=case),))
+    opening = carried_out(before, Resolved(request, (Open(case),)))
+    if opening.has_failed or not text.strip():
+        return Handled([opening], opening.after.after(offer=None), Readings("exact"), opening)
+    message = _read_and_carried_out(text, readers, opening.after)
+    steps = [opening, *message.steps] if before.has_case else message.steps
+    return _one_case_at_a_time(replace(message, steps=steps, opening=opening))
+
+
+def _one_case_at_a_time(message: Handled) -> Handled:
+    """An agent's message stops where it would open a second case, so that a list of ids gives no list of cases."""
+    steps = message.steps
+    openings = [at for at, step in enumerate(steps) if step.after.state.case not in (None, step.before.state.case)]
+    if len(openings) < 2 or message.after.resources.may_ask_about_many:
+        return message
+    second = steps[openings[1]]
+    refused = carried_out(second.before, replace(second.resolved, failure=NotAllowed("two_cases")))
+    after, readings = refused.after.after(offer=None), Readings(message.readings.read_by)
+    return Handled([*steps[: openings[1]], refused], after, readings, message.opening)
+
+
+def _read_and_carried_out(text: str, readers: Readers, before: Context) -> Handled:
     """Read the message, and carry out its requests in order, up to the first that fails."""
     requests, context, read, steps = readers.requests(text, before), before, list[ReadRequest](), list[Step]()
     for number, request in enumerate(requests, 1):

@@ -40,7 +40,7 @@ PARAMETERS = {
     models.CausalModel: "variables outcome cutoff description",
     models.CausalModel.evaluate: "self inputs do",
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
-    "recorded margin query letterhead sheet accept",
+    "recorded margin query letterhead sheet accept role store",
     chat.Conversation.run: "self",
     chat.Conversation.ask: "self text",
     chat.Conversation.resumed: "self state",

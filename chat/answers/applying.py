@@ -14,6 +14,7 @@ from ..dialogue.context import Context
 from ..dialogue.offers import before_the_offer
 from ..dialogue.refusals import CallerInDoubt, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Resolved
+from ..dialogue.roles import check_allowed
 from ..dialogue.state import State
 from .answer import Answer
 from .asking import in_place_of_an_answer
@@ -50,6 +51,7 @@ def carried_out(before: Context, resolved: Resolved) -> Step:
 
 def _applied(before: Context, command: Command) -> tuple[Context, list[Answer]]:
     """The context after the command, and its answers."""
+    check_allowed(before.resources.user, command, before.model.column)
     if isinstance(command, Other):
         return _taken_back(before)
     is_a_reply = command in (Unknown("refused"), Unknown("confirmed"))

@@ -98,7 +98,7 @@ def _bands(context: Context, name: str) -> tuple[Band, ...]:
     """The rate of bad outcomes by band of the column: as the model file stores it, else from the cases at hand."""
     if stored := context.scoring.training.observed.get(name):
         return stored
-    population = context.resources.population
+    population = context.resources.population if context.resources.may_ask_about_many else None
     if population is None or population.outcomes is None:
         return ()
     known = ~np.isnan(population.outcomes)

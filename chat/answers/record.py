@@ -7,12 +7,12 @@ from ..commands.many_cases import Labels, Mistakes, OfOutcomes, Performance
 from ..commands.one_case import Decision, Show
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
+from ..dialogue.roles import IDENTIFYING_KINDS
 from . import truths
 from .answer import Answer, Route
 from .meta import status
 
 _VALUES_SHOWN = 30
-_IDENTIFYING_KINDS = ("name", "address")
 
 
 def open_case(context: Context, command: Open) -> Answer:
@@ -52,7 +52,7 @@ def show(context: Context, command: Show) -> Answer:
     recorded, model = context.after(what_ifs=()).case, context.model
     case = recorded if command.form == "recorded" else context.case
     kinds = (model.column[node].kind for node in command.nodes if node in model.column)
-    if kind := next((kind for kind in kinds if kind in _IDENTIFYING_KINDS), None):
+    if kind := next((kind for kind in kinds if kind in IDENTIFYING_KINDS), None):
         return Answer(
             "whose", {"kind": kind, "name": context.record.name, "address": context.record.address}, is_about_case=False
         )

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from ...explainers.advice import check_margin, past_the_cutoff
 from ...explainers.causal_summaries import CausalPopulation
@@ -34,9 +35,11 @@ from ...models.protocol import Model, ReferenceName
 from ...models.tables.reader import ReadOptions, is_a_database, tables_in
 from ...templates.renderer import Renderer
 from ..language.values import Values
+from .roles import CasesOfARole, Role, User, seen_by
 from .state import VERSION, State
 
 _SAMPLE_ROWS = 2_000
+_NO_PAPER_FOR_AGENTS = "--ssc paper is refused for agents, as its reasons can mislead. Use --ssc centred."
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Options:
     margin: float | None = None
     letterhead: str | Path | None = None
     accept: str | Iterable[str] = ()
+    store: str | Path | None = None
 
 
 def _model_from(given: Any, options: Options, notify: Notify) -> Model | PolicyFile:
@@ -93,7 +97,7 @@ class Resources:
         if options.agent is not None and not options.agent.strip():
             raise InputError("--agent needs a name.")
         if options.agent and options.ssc == "paper":
-            raise InputError("--ssc paper is refused for agents, as its reasons can mislead. Use --ssc centred.")
+            raise InputError(_NO_PAPER_FOR_AGENTS)
         self.options = options
         self.name = str(model) if isinstance(model, str | Path) else "model"
         loaded, source = (
@@ -109,7 +113,11 @@ class Resources:
         self.policy: Policy | None = None
         self.version: Version | None = None
         self._of_versions: dict[Version, Resources] = {}
-        self._population: tuple[Cases, Population | CausalPopulation] | None = None
+        self.user: User | None = None
+        self._everyones = self
+        self._of_users: dict[User, Resources] = {}
+        self._of_roles: dict[Role, CaseSource] = {}
+        self._populations: dict[tuple[Version | None, CaseSource], tuple[Cases, Population | CausalPopulation]] = {}
         if isinstance(loaded, PolicyFile):
             self._open_policy(loaded, source, notify)
         else:
@@ -163,6 +171,43 @@ class Resources:
     def under(self, version: Version) -> "Resources":
         return self._of_versions[version]
 
+    def for_user(self, user: User) -> "Resources":
+        """The same model and templates, with only as much of the cases as the user's role may see."""
+        shared = self._everyones
+        if user.takes_calls and shared.options.ssc == "paper":
+            raise InputError(_NO_PAPER_FOR_AGENTS)
+        if user not in self._of_users:
+            source, of_versions = shared.source, dict[Version, Resources]()
+            if source and not (user.asks_about_many and user.takes_calls):
+                source = self._of_roles.setdefault(user.role, CasesOfARole(source, user))
+            for version, resources in shared._of_versions.items():
+                of_versions[version] = resources._seen_by(user, source, of_versions)
+            self._of_users[user] = shared._seen_by(user, source, of_versions)
+        return self._of_users[user]
+
+    def _seen_by(self, user: User, source: CaseSource | None, of_versions: "dict[Version, Resources]") -> "Resources":
+        other = copy.copy(self)
+        for name, member in vars(Resources).items():  # What was worked out from all the cases must not pass on.
+            if isinstance(member, cached_property) and name not in ("nodes", "values"):
+                vars(other).pop(name, None)
+        other.user, other.source, other._of_versions = user, source, of_versions
+        other.options = replace(self.options, agent=user.name if user.takes_calls else None)
+        other.renderer = self.renderer.with_facts(agent=other.options.agent, user=user, has_names=other.has_names)
+        if self.opening.case is not None and self.options.case is None and not user.asks_about_many:
+            other.opening = State(VERSION)  # An agent is handed no case as an example.
+        elif self.opening.as_opened and source:
+            other.opening = structs.replace(self.opening, as_opened=seen_by(user, self.opening.as_opened))
+        return other
+
+    @property
+    def asker(self) -> str | None:
+        """Whom the log names."""
+        return self.user.name if self.user else self.options.agent
+
+    @property
+    def may_ask_about_many(self) -> bool:
+        return self.user is None or self.user.asks_about_many
+
     def outcomes_of(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         """Each case's outcome by the policy, and as recorded. Both are places in `OUTCOMES`, or -1 for none."""
         policy = self.policy
@@ -194,9 +239,9 @@ class Resources:
     def population(self) -> Population | CausalPopulation | None:
         if self.source is None:
             return None
-        cases, known = self.source.whole(), self._population
+        cases, known = self.source.whole(), self._populations.get((self.version, self.source))
         if known is None or known[0] is not cases:
-            self._population = known = cases, self.population_of(cases)
+            self._populations[self.version, self.source] = known = cases, self.population_of(cases)
         return known[1]
 
     def population_of(self, cases: Cases) -> Population | CausalPopulation:
@@ -208,13 +253,15 @@ class Resources:
     @cached_property
     def sample(self) -> "Resources":
         """These resources with only the table's first rows, on which a question about many cases is quickly tried."""
-        if self.source is None or (not self.is_live and self.source.whole().rows <= _SAMPLE_ROWS):
+        if not (self.source and self.may_ask_about_many) or (
+            not self.is_live and self.source.whole().rows <= _SAMPLE_ROWS
+        ):
             return self
         source, of_versions = InMemory(self.source.first(_SAMPLE_ROWS)), dict[Version, Resources]()
 
         def sampled(resources: Resources) -> Resources:
             other = copy.copy(resources)
-            other.source, other._population, other._of_versions = source, None, of_versions
+            other.source, other._of_versions = source, of_versions
             return other
 
         of_versions |= {version: sampled(resources) for version, resources in self._of_versions.items()}
@@ -223,7 +270,7 @@ class Resources:
     @cached_property
     def example_case(self) -> str | None:
         """The first clearly high-risk case, else the first high-risk one, else the first. None for a live database."""
-        if self.source is None or self.source.is_live:
+        if self.source is None or self.source.is_live or not self.may_ask_about_many:
             return None
         first = self.source.first(2_000)
         if self.policy:
@@ -244,7 +291,8 @@ class Resources:
 
     @cached_property
     def has_names(self) -> bool:
-        return any(column.kind == "name" for column in self.model.column.values())
+        may_see_names = self.user is None or self.user.takes_calls
+        return may_see_names and any(column.kind == "name" for column in self.model.column.values())
 
     def template_facts(self) -> dict[str, Any]:
         """The facts that every template sees. A `{% needs %}` tag may be conditional on any of them."""
@@ -260,6 +308,7 @@ class Resources:
             "alternatives": alternatives,
             "letterhead": self.letterhead,
             "is_live": self.is_live,
+            "has_store": self.options.store is not None,
             "has_names": self.has_names,
             "has_reason_codes": any(column.reason_code or column.reason_code_missing for column in inputs),
             "has_reason_texts": any(column.reason_text or column.reason_text_missing for column in inputs),

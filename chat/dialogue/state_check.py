@@ -1,7 +1,11 @@
 """Checking a state that comes from outside, such as from Rasa's slots, against the model."""
 
+from collections.abc import Callable
+from functools import cache
 from itertools import chain
 from typing import Any
+
+from msgspec.structs import replace
 
 from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, Filter
 from ...explainers.what_if import Change
@@ -11,11 +15,14 @@ from ...models.base.errors import InputError
 from ...models.base.spelling import is_quantity
 from ..commands.base import Commands
 from .context import Context
-from .offers import before_the_offer
+from .offers import before_the_offer, offering
 from .refusals import Unanswerable
 from .resources import Resources
+from .roles import seen_by
 from .state import VERSION, Call, State
 from .state_migration import migrated
+
+_NO_FIT = "the state does not fit this model and its cases."
 
 
 def _size(value: Any, depth: int = 0) -> int:
@@ -41,14 +48,50 @@ def _fits(clause: Change | Filter, resources: Resources) -> bool:
     return clause.op not in ("add", "scale") and not column.is_numeric
 
 
-def checked_state(document: Any, resources: Resources) -> State:
+def parsed_state(document: Any) -> State:
+    """The state with its form checked, but not yet its fit to a model."""
     limits.check("the size of the state", _size(document), limits.STATE_ITEMS)
     version = document.get("version") if isinstance(document, dict) else VERSION
     check_version(version, VERSION, "the state")
     state = migrated(document) if version != VERSION else convert(document, State, "the state")
-    if not _is_sound(state, resources) or not _has_a_sound_offer(state, resources):
-        raise InputError("the state does not fit this model and its cases.")
+    if (offer := state.offer) and not (offer.before and set(offer.changed) <= set(State.__struct_fields__)):
+        raise InputError(_NO_FIT)
     return state
+
+
+def checked_state(document: Any, resources: Resources) -> State:
+    def as_seen(state: State) -> State:
+        """Only a database's case keeps the values that it was opened with."""
+        kept = state.as_opened if state.case is not None and resources.is_live else None
+        return replace(state, as_opened=kept and seen_by(resources.user, kept))
+
+    state = _now_and_before(parsed_state(document), as_seen)
+    if not _is_sound(state, resources) or not _has_a_sound_offer(state, resources):
+        raise InputError(_NO_FIT)
+    return state
+
+
+def without_values_on_record(state: State) -> State:
+    """The state to hand to a client."""
+    return _now_and_before(state, lambda held: replace(held, as_opened=None))
+
+
+def with_values_on_record(state: State, resources: Resources) -> State:
+    """A client's state, with its case's id and values as they are on file, whatever the client says that they are."""
+    having_id = cache(resources.source.having_id) if resources.source else None
+
+    def on_record(held: State) -> State:
+        if held.case is None or having_id is None or (found := having_id(held.case)).rows != 1:
+            return replace(held, as_opened=None)
+        return replace(held, case=found.id_at(0), as_opened=found.record(0) if resources.is_live else None)
+
+    return _now_and_before(state, on_record)
+
+
+def _now_and_before(state: State, changed: Callable[[State], State]) -> State:
+    """Change the state, and also the one that taking its last turn back would give."""
+    now = changed(state)
+    return replace(now, offer=state.offer and offering(changed(before_the_offer(state)), now, state.offer))
 
 
 def _has_a_sound_offer(state: State, resources: Resources) -> bool:
@@ -56,9 +99,8 @@ def _has_a_sound_offer(state: State, resources: Resources) -> bool:
         return True
     readings = (offer.done, *offer.alternatives)
     return (
-        offer.before is not None
-        and set(offer.changed) <= set(State.__struct_fields__)
-        and all(offer.alternatives)
+        all(offer.alternatives)
+        and all(len(reading) <= limits.COMMANDS_IN_A_TURN for reading in readings)
         and _is_sound(before_the_offer(state), resources, tuple(chain(*readings)), is_opened=False)
     )
 
@@ -104,7 +146,8 @@ def _is_sound(state: State, resources: Resources, offered: tuple[Commands, ...] 
         and all(_fits(clause, resources) for clause in (*changes, *filters))
         and all(count > 0 for count in counts)
         and all(held.skip >= 0 for held in commands)
-        and all(choices)
+        and all(0 < len(choice) <= limits.COMMANDS_IN_A_TURN for choice in choices)
+        and all(held.case is None or held.typed is None for held in (state, closed))
         and (state.as_opened is None or set(state.as_opened.values) >= set(resources.model.inputs))
         and all(state.plans)
         and all(value.op == "set" for value in stated)

@@ -18,6 +18,7 @@ from ..answers.answer import BarChart
 from ..conversation import Conversation, context_of
 from ..dialogue.context import Context
 from ..dialogue.resources import Resources
+from ..dialogue.roles import NotAllowed
 
 _MOST_CHILDREN = 40
 _MOST_CASES = 100
@@ -197,7 +198,10 @@ def matching_cases(conversation: Conversation, search: str) -> list[tuple[str, s
     """The id and a summary of the first cases whose id or name holds the search, or that are on the side it names."""
     context = context_of(conversation)
     resources = context.under(context.policy.today if context.is_under_a_policy else None).resources
-    cases, describer, found = _found_by(resources, search.strip()), resources.renderer.describer, []
+    try:
+        cases, describer, found = _found_by(resources, search.strip()), resources.renderer.describer, []
+    except NotAllowed:
+        return []
     if cases is None or not cases.rows:
         return []
     population, outcomes = resources.population_of(cases), _outcomes(resources, cases) if resources.policy else None

@@ -10,7 +10,15 @@ WHAT_IFS = 100
 STATE_ITEMS = 20_000
 REQUEST_BYTES = 32 * 2**20
 PAGE_REQUEST_BYTES = 2**20
+REQUESTS_A_MINUTE = 300
+"""From one user to one server."""
+REQUESTS_A_MINUTE_WITHOUT_USERS = 3_000
 CONVERSATIONS = 2_000
+"""Of one user; and as many of the API's replies, kept for a retry."""
+IDLE_HOURS = 24
+NAME_CHARACTERS = 200
+"""Of a user's name, and of a request's `case` or `request_id`."""
+NOTE_CHARACTERS = 2_000
 DOCUMENT_BYTES = 32 * 2**20
 THEIR_MODEL_BYTES = 256 * 2**20
 """A model from another library, as given to `wrap`."""

@@ -21,7 +21,7 @@ from .output import notify
 
 _OPTIONS = (
     "cases case cutoff ssc reference templates agent log recorded margin letterhead accept "
-    "encoding decimal dates query sheet"
+    "encoding decimal dates query sheet store"
 ).split()
 
 
@@ -29,7 +29,7 @@ def conversation_for(options: Namespace, notify: Notify = notify) -> Conversatio
     for folder in filter(None, (vars(options).get(name) for name in ("notices", "tables"))):
         folder_for(folder)
     chosen: dict[str, Any] = {name: value for name, value in vars(options).items() if name in _OPTIONS}
-    if options.log is None and (options.agent or options.command in ("serve", "notices")):
+    if options.log is None and (options.agent or chosen.get("store") or options.command in ("serve", "notices")):
         chosen["log"] = platformdirs.user_data_path("whyrisk") / "logs"
         chosen["log"].mkdir(mode=0o700, parents=True, exist_ok=True)
         notify(f"Each turn is logged in {chosen['log']}.")
