@@ -51,6 +51,8 @@ class Command(Record, frozen=True, tag_field="intent"):
 
     summary: ClassVar[str]
     """What it gives, said back as in "Do you want …?". `{case}`, `{cases}` and `{factor}` are the pack's nouns."""
+    usage: ClassVar[dict[str, str]]
+    """From the arguments of each of its slash forms to what that form is for. Capitals stand for a name or a value."""
     is_question: ClassVar[bool] = True
     """It can be asked again, of another case or column."""
     is_about_a_case: ClassVar[bool] = True
@@ -182,6 +184,7 @@ class Unknown(Command, frozen=True, tag="unknown"):
     """Nothing is carried out. The form says why."""
 
     summary = "to leave things as they are"
+    usage = {"column": "it asks about a column that the table lacks", "aside": "it is a remark that asks nothing"}
     is_question = is_about_a_case = False
     is_idle = True
     form: Literal["", "aside", "stay", "refused", "column", "bound", "all_said", "confirmed"] = ""

@@ -13,6 +13,15 @@ class Open(Command, frozen=True, tag="open"):
     """With no case and no values, the bot asks for them."""
 
     summary = "another {case}"
+    usage = {
+        "ID": "open the case with that id, or that person's name",
+        "next": "the next row; `next high` and `next low` are the next on that side",
+        "previous": "the case that was open before",
+        "row N": "the Nth of the cases just listed",
+        "COLUMN=VALUE": "a new case that is in no table, from all the values that were typed",
+        "new": "a new case whose values are still to come",
+        "": "ask for the id",
+    }
     is_question = False
     more_gives_reasons = True
     case: str | None = None
@@ -38,28 +47,33 @@ class Open(Command, frozen=True, tag="open"):
 
 class Close(Command, frozen=True, tag="close"):
     summary = "to end this call"
+    usage = {"": "end the call: the caller has gone, or someone else is on the line"}
     is_question = is_about_a_case = False
 
 
 class Reopen(Command, frozen=True, tag="reopen"):
     summary = "to go back to the call that was closed last"
+    usage = {"": "it is the same caller after all"}
     is_question = False
     more_gives_reasons = True
 
 
 class Status(Command, frozen=True, tag="status"):
     summary = "where we are"
+    usage = {"": "which case is open, and which what-ifs and limits are in force"}
     is_question = False
     is_idle = True
 
 
 class Say(Command, frozen=True, tag="say"):
     summary = "words to read aloud"
+    usage = {"": "the last answer as words to read to the customer"}
     is_for_a_customer = True
 
 
 class Notice(Command, frozen=True, tag="notice"):
     summary = "the reasons in writing"
+    usage = {"": "the reasons in writing, as a letter"}
     is_for_a_customer = True
     bare_number = "case"
     more_gives_reasons = True
@@ -84,6 +98,11 @@ class AboutValues(Command, frozen=True):
 
 class Dispute(AboutValues, frozen=True, tag="dispute"):
     summary = "to contest something"
+    usage = {
+        "COLUMN": "the customer says that the recorded value is wrong",
+        "COLUMN=VALUE": "the same, with the value that they claim",
+        "": "they contest the decision, or want a person to review it",
+    }
     is_for_a_customer = True
     is_question = False
     nodes: tuple[str, ...] = ()

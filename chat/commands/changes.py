@@ -17,6 +17,7 @@ class Undo(Command, frozen=True, tag="undo"):
     """Take back the what-ifs on the nodes, or the one at `step`, or else the latest."""
 
     summary = "to take back a what-if"
+    usage = {"": "take back the latest what-if", "COLUMN": "take back those on a column", "step N": "take back the Nth"}
     is_question = False
     more_gives_reasons = True
     nodes: tuple[str, ...] = ()
@@ -29,12 +30,20 @@ class Undo(Command, frozen=True, tag="undo"):
 
 class Reset(Command, frozen=True, tag="reset"):
     summary = "to go back to the recorded {case}"
+    usage = {"": "drop all what-ifs and limits, and go back to the record"}
     is_question = False
     more_gives_reasons = True
 
 
 class WhatIf(Divisible, frozen=True, tag="what_if"):
     summary = "the result under a change"
+    usage = {
+        "COLUMN=VALUE": "suppose a change, or several; it gives the new decision",
+        "COLUMN-=N": "so much less; `+=` is more, and `*=` is a factor",
+        "COLUMN": "it should change, but no value was given",
+        "row N": "try plan N of the last advice",
+        "COLUMN=VALUE where FILTERS": "suppose it for many cases",
+    }
     more_gives_reasons = True
     nodes: tuple[str, ...] = ()
     """Columns whose new value is still to come."""
@@ -91,6 +100,15 @@ class WhatIf(Divisible, frozen=True, tag="what_if"):
 
 class Recourse(Command, frozen=True, tag="recourse"):
     summary = "what would flip the decision"
+    usage = {
+        "": "what would change the decision, or get an approval",
+        "COLUMN": "how far that column may or must go, such as the most that can be lent",
+        "not COLUMN": "advice that leaves it alone",
+        "only COLUMN": "advice that changes nothing else",
+        "COLUMN>=N": "advice within a bound: what is needed at least, or can be afforded at most",
+        "lower": "ways to lower the risk, whatever the decision",
+        "free COLUMN": "lift the limits on that column or, with none, all",
+    }
     form: Literal["", "lower", "free"] = ""
     """Empty to flip the decision, `lower` to lower the risk whatever the decision, `free` to lift limits on advice."""
     nodes: tuple[str, ...] = ()
@@ -116,6 +134,7 @@ class Recourse(Command, frozen=True, tag="recourse"):
 
 class Options(Command, frozen=True, tag="options"):
     summary = "what can be done now"
+    usage = {"": "what the applicant can do now: apply again, appeal, next steps"}
 
     def more(self, history: History) -> Command:
         return Recourse("lower") if history.passes else Recourse()

@@ -22,6 +22,7 @@ class OfAGroup(Divisible, frozen=True):
 
 class Importance(OfAGroup, frozen=True, tag="importance"):
     summary = "what matters most over many {cases}"
+    usage = {"": "what matters most overall", "top N": "the first N", "least": "what matters least"}
     form: Literal["", "least"] = ""
     nodes: tuple[str, ...] = ()
     top: int | None = None
@@ -33,6 +34,7 @@ class Importance(OfAGroup, frozen=True, tag="importance"):
 
 class Count(OfAGroup, frozen=True, tag="count"):
     summary = "how many {cases} there are"
+    usage = {"where FILTERS": "how many cases, and what share"}
     equals_is_a_filter = True
 
     def more(self, history: History) -> Command:
@@ -41,6 +43,10 @@ class Count(OfAGroup, frozen=True, tag="count"):
 
 class Statistic(OfAGroup, frozen=True, tag="statistic"):
     summary = "a column's mean and range"
+    usage = {
+        "COLUMN": "its mean, median and range, or how often each category occurs",
+        "COLUMN own": "the same beside the open case's value",
+    }
     nodes: tuple[str, ...] = ()
     with_case: bool = False
     """The open case's value is given beside it."""
@@ -52,22 +58,26 @@ class Statistic(OfAGroup, frozen=True, tag="statistic"):
 
 class Total(OfAGroup, frozen=True, tag="total"):
     summary = "a column's total"
+    usage = {"COLUMN": "its sum"}
     equals_is_a_filter = True
     nodes: tuple[str, ...] = ()
 
 
 class Interactions(OfAGroup, frozen=True, tag="interactions"):
     summary = "which features interact"
+    usage = {"": "which features act together"}
     nodes: tuple[str, ...] = ()
 
 
 class Rates(OfAGroup, frozen=True, tag="rates"):
     summary = "approval rates"
+    usage = {"": "approval and decline rates, mean risk and bad rate"}
     side_is_a_filter = False
 
 
 class Reasons(OfAGroup, frozen=True, tag="reasons"):
     summary = "the most common reasons over many {cases}"
+    usage = {"": "the most common reasons for declines"}
     side_is_a_filter = False
     equals_is_a_filter = True
     nodes: tuple[str, ...] = ()
@@ -76,6 +86,14 @@ class Reasons(OfAGroup, frozen=True, tag="reasons"):
 
 class Cutoff(OfAGroup, frozen=True, tag="cutoff"):
     summary = "what another cut-off would do"
+    usage = {
+        "": "what other cut-offs would do",
+        "SHARE": "what that one would do",
+        "approve=SHARE": "the one that approves so many",
+        "bad=SHARE": "the one for that bad rate",
+        "recall=SHARE": "the one that catches so many bad outcomes",
+        "cost=N": "the best one, if a bad outcome costs N times a good one's gain",
+    }
     equals_is_a_filter = True
     form: Literal["", "approve", "cost", "bad", "recall"] = ""
     """The aim: a share to `approve`, the `cost` of a bad loan against a good one's gain, a `bad` rate, or the
@@ -93,6 +111,7 @@ class Fairness(OfAGroup, frozen=True, tag="fairness"):
     """A filter on the compared column sets those who meet it beside the others."""
 
     summary = "how groups fare beside each other"
+    usage = {"COLUMN": "is it biased, and how do that column's groups fare beside each other?"}
     equals_is_a_filter = True
     nodes: tuple[str, ...] = ()
 
@@ -123,6 +142,7 @@ class Fairness(OfAGroup, frozen=True, tag="fairness"):
 
 class Drift(OfAGroup, frozen=True, tag="drift"):
     summary = "how the {cases} have shifted"
+    usage = {"": "has the population shifted since training?", "COLUMN": "has that column?"}
     equals_is_a_filter = True
     nodes: tuple[str, ...] = ()
     top: int | None = None
@@ -146,12 +166,15 @@ class OfOutcomes(Divisible, frozen=True):
 
 class Labels(OfOutcomes, frozen=True, tag="labels"):
     summary = "the true outcomes"
+    usage = {"": "the true outcomes: how many really went bad", "own": "that of the open case"}
     equals_is_a_filter = True
 
 
 class Performance(OfOutcomes, frozen=True, tag="performance"):
     summary = "how accurate the model is"
+    usage = {"": "how accurate the model is: AUC, Gini, KS, calibration, error rates"}
 
 
 class Mistakes(OfOutcomes, frozen=True, tag="mistakes"):
     summary = "where the model is wrong"
+    usage = {"": "where the model is wrong"}

@@ -12,6 +12,14 @@ from .base import Command, Commands, Divisible, History, Unknown
 
 class Show(Divisible, frozen=True, tag="show"):
     summary = "the recorded values"
+    usage = {
+        "": "all the recorded values",
+        "COLUMN": "what is on file for it",
+        "recorded": "the values without the what-ifs",
+        "where FILTERS": "a list of the cases that meet the filters",
+        "riskiest N": "the riskiest cases",
+        "safest N": "the safest cases",
+    }
     bare_number = "case"
     form: Literal["", "riskiest", "safest", "recorded"] = ""
     nodes: tuple[str, ...] = ()
@@ -29,6 +37,10 @@ class Show(Divisible, frozen=True, tag="show"):
 
 class Decision(Divisible, frozen=True, tag="decision"):
     summary = "the decision and its risk"
+    usage = {
+        "": "the decision and its risk, under any what-ifs: was it approved, how close, is that enough?",
+        "all": "the decisions on many cases",
+    }
     side_is_a_filter = False
     bare_number = "case"
     more_gives_reasons = True
@@ -60,6 +72,14 @@ class AboutReasons(Divisible, frozen=True):
 
 class Why(AboutReasons, frozen=True, tag="why"):
     summary = "the reasons for the decision"
+    usage = {
+        "": "the reasons for the decision",
+        "top N": "the N main reasons",
+        "safe": "what counted in favour",
+        "risky": "everything that counted against",
+        "recorded": "the reasons without the what-ifs",
+        "NAME": "more about one reason, a column or a concept",
+    }
     form: Literal["", "top", "safe", "risky", "recorded"] = ""
     """`top` ranks the factors, `safe` and `risky` list those on one side, and `recorded` ignores the what-ifs."""
     nodes: tuple[str, ...] = ()
@@ -84,6 +104,12 @@ class Why(AboutReasons, frozen=True, tag="why"):
 
 class Effect(AboutReasons, frozen=True, tag="effect"):
     summary = "how a {factor} bears on the decision"
+    usage = {
+        "COLUMN": "did it count, does it help or hurt, is it because of that?",
+        "why COLUMN": "why it matters at all",
+        "enough COLUMN": "is its value good enough?",
+        "COLUMN all": "how it bears on the risk over many cases",
+    }
     form: Literal["", "why", "enough"] = ""
     """Empty for "does it count?", `why` for "why does it matter at all?", and `enough` for "is it enough?"."""
     nodes: tuple[str, ...] = ()
@@ -106,6 +132,7 @@ class Effect(AboutReasons, frozen=True, tag="effect"):
 
 class Path(Command, frozen=True, tag="path"):
     summary = "the whole argument"
+    usage = {"": "the whole argument, step by step", "tree": "the model's concepts", "sum": "how the reasons add up"}
     bare_number = "case"
     more_gives_reasons = True
     form: Literal["", "tree", "sum"] = ""
@@ -115,6 +142,11 @@ class Path(Command, frozen=True, tag="path"):
 
 class Edges(Command, frozen=True, tag="edges"):
     summary = "what could change this alone"
+    usage = {
+        "": "what could flip the decision by itself",
+        "NAME": "what supports or attacks it",
+        "from NAME": "what it supports or attacks",
+    }
     form: Literal["", "from"] = ""
     """`from` asks for the edges that leave the node, and not those that enter it."""
     nodes: tuple[str, ...] = ()
@@ -122,4 +154,5 @@ class Edges(Command, frozen=True, tag="edges"):
 
 class Compare(Command, frozen=True, tag="compare"):
     summary = "why two {cases} differ"
+    usage = {"ID": "why the open case differs from that one", "ID ID": "the same for two named cases"}
     other: str | None = None

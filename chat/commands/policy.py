@@ -13,6 +13,13 @@ class Rules(Command, frozen=True, tag="rules"):
     """How the case stands against each rule, or against those that the nodes name: a rule, or a column that it uses."""
 
     summary = "the rules of the policy"
+    usage = {
+        "": "the policy's rules, and how the case stands",
+        "failed": "those not met",
+        "passed": "those met",
+        "near": "how near it came to their limits",
+        "COLUMN": "the rules on that column",
+    }
     bare_number = "case"
     more_gives_reasons = True
     form: Literal["", "failed", "passed", "near"] = ""
@@ -26,6 +33,7 @@ class Rules(Command, frozen=True, tag="rules"):
 
 class Version(Command, frozen=True, tag="version"):
     summary = "which version decided, and when"
+    usage = {"": "which version of the policy decided, and when"}
     bare_number = "case"
     more_gives_reasons = True
 
@@ -37,6 +45,10 @@ class Versus(Divisible, frozen=True, tag="versus"):
     """
 
     summary = "a comparison of the policy's versions"
+    usage = {
+        "VERSION": "today's version against that one, on many cases",
+        "VERSION own": "what that version would decide for the open case",
+    }
     equals_is_a_filter = True
     bare_number = "case"
     versions: tuple[str, ...] = ()
