@@ -42,7 +42,8 @@ PARAMETERS = {
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
     "recorded margin query letterhead sheet accept role store",
     chat.Conversation.run: "self",
-    chat.Conversation.ask: "self text",
+    chat.Conversation.ask: "self text case",
+    chat.Conversation.for_user: "self name role",
     chat.Conversation.resumed: "self state",
     chat.Conversation.suggestions: "self",
     explainers.Scorer.of: "model cutoff reference cases",
