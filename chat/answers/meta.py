@@ -9,6 +9,7 @@ from ..commands.base import Unknown
 from ..commands.call import Status
 from ..commands.kinds import SLASH_COMMANDS
 from ..commands.meta import About, Define, Social
+from ..commands.terms import GLOSSARY
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from .answer import Answer, Route
@@ -21,7 +22,8 @@ def define(context: Context, command: Define) -> list[Answer]:
     if not command.nodes:
         if not command.form:
             raise Unanswerable("which_column", command)
-        return [Answer("glossary", {"term": command.form}, is_about_case=False)]
+        facts = {"term": command.form, "margin": context.resources.margin}
+        return [Answer(GLOSSARY[command.form], facts, is_about_case=False)]
     return [
         _column(context, command, n) if n in model.column else _concept(context, context.scoring, (n,))
         for n in command.nodes[:3]

@@ -5,11 +5,7 @@ from typing import Literal
 from ...explainers.what_if import Change
 from .base import Command
 from .call import AboutValues
-
-Term = Literal[
-    "cutoff", "risk", "reference", "logit", "share", "auc", "accuracy", "precision", "recall", "edge", "concept",
-    "gini", "ks", "brier", "calibration", "psi", "impact", "",
-]  # fmt: skip
+from .terms import Term
 
 
 class Define(AboutValues, frozen=True, tag="define"):

@@ -118,23 +118,81 @@ versions:
 vague: other, others, none, unknown, "yes", "no", missing, own, good, bad, high, low, new, all, any, case, loan, credit, true, false
 # The entries of the glossary, for "what does ... mean?".
 terms:
-  cutoff: cutoff, cut off, threshold, line, pass mark
-  reference: reference, baseline, typical case, typical
+  cutoff: cutoff, cutoffs, cut off, cut offs, threshold, line, pass mark
+  reference: reference, baseline, typical case, typical, average case, just passing, borderline
   logit: logit, logits, log odds
   share: share, shares, contribution, contributions
   concept: concept, concepts
-  auc: auc, roc
+  auc: auc, area under the curve, roc auc
   accuracy: accuracy
   precision: precision
-  recall: recall, sensitivity
-  edge: edge, edges, support, supports, attack, attacks
+  recall: recall, sensitivity, true positive, true positives
+  edge: edge, edges, support, supports, supporter, attack, attacks, attacker
   gini: gini
   ks: ks, k s, kolmogorov
   brier: brier
   calibration: calibration, calibrated
-  psi: psi, stability, drift
-  impact: impact ratio, fifths, adverse impact, disparate impact
+  psi: psi, stability, drift, shift, shifted
+  impact: impact ratio, fifths, four fifths, four fifths rule, adverse impact, disparate impact, rule of thumb
   risk: risk, score, probability
+  true_outcome: outcome, outcomes, true outcome, bad outcome, bad outcomes, turned out badly, turn out badly
+  bad_rate: bad rate, bad rates, default rate, bad among approved, rate of bad outcomes
+  held_out: held out, holdout, hold out, validation
+  approval_rate: approval rate, approval rates, decline rate, decline rates, acceptance rate, rejection rate
+  specificity: specificity, true negative, true negatives
+  f1: f1, f 1, f score
+  false_positive: false positive, false positives, good declined, false alarm, false alarms, fpr
+  false_negative: false negative, false negatives, bad approved, fnr
+  roc: roc
+  cost: cost ratio, cheapest cut off, cheapest cutoff
+  lift: lift
+  vintage: vintage, vintages
+  importance: importance
+  interaction: interaction, interactions, interact
+  interval: interval, intervals, confidence interval, wilson, katz
+  too_small: too small, too few, dagger
+  protected: protected
+  proxy: proxy, proxies, stand in, stand ins
+  cramers_v: cramer, cramers, cramér, cramérs, cramer v, cramers v, cramérs v
+  mean: the mean, a mean, mean risk, arithmetic mean, mean mean, average
+  median: median
+  percentile: percentile, percentiles, decile, deciles, quantile, quantiles
+  deviation: deviation, standard deviation, std
+  percentage_point: percentage point, percentage points
+  cam: cam, cams, qaf
+  scorecard: scorecard, scorecards, score card, points
+  wrapped: wrapped, proved, wrap
+  margin: margin
+  ssc: ssc
+  rx: rx, reinforcement
+  argument: argument, arguments, strength, strengths, weight, weights, node
+  factor: factor, factors, feature, features
+  joint: joint, joint condition, joint conditions
+  shape: shape, shapes, monotone, monotonic, bend, bends
+  shapley: shapley, shap
+  causal: causal
+  witness: witness, witnesses
+  what_if: what if, what ifs, whatif, hypothetical, hypothetically, counterfactual
+  recourse: recourse, advice
+  counter_offer: counter offer, counter offers, counteroffer, negotiable
+  code: a code, codes, special code, special value, special values
+  gap: gap, gaps, missing
+  computed: computed, formula, formulas
+  dictionary: dictionary
+  policy: policy
+  version: version, versions
+  challenger: challenger, challengers, champion
+  rule: rule, rules, knock out, knockout, fire, fires, fired
+  band: band, bands
+  referral: referral, referrals, referred
+  reason_code: reason code, reason codes, decline code, decline codes, adverse action code, adverse action codes
+  override: override, overrides, overridden, overrode, overruled, by a person
+  disagreement: disagreement, disagreements, disagrees
+  swap_set: swap set, swap sets, swap in, swap ins, swap out, swap outs, change sides, changes sides, changing sides
+  principal_reason: principal reason, principal reasons, main reason, top four, top 4
+  adverse_action: adverse action, notice
+  regulation_b: regulation b, reg b, ecoa, equal credit opportunity
+  dispute: dispute, disputes
 # Each line holds words that people use for one thing.
 synonyms:
   - age, old, older, young, younger, aged, elderly

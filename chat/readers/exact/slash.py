@@ -18,6 +18,7 @@ from ...commands.base import Command, Unknown, forms_of
 from ...commands.kinds import INTENTS, KINDS
 from ...commands.many_cases import Cutoff
 from ...dialogue.requests import CHANGES, COMPARISONS, Request, Slot
+from ...language import cues
 from ...language.numbers import tokenise
 from ...language.values import Values
 
@@ -123,6 +124,11 @@ def _versions(words: list[str]) -> tuple[tuple[Slot, ...], list[str]]:
     return tuple(Slot("version", value=_joined(list(name))) for is_link, name in names if not is_link), words[end:]
 
 
+def _term(text: str) -> str | None:
+    """The glossary's term for these words, as in `/define bad rate`."""
+    return next((term for phrase, term in cues.meanings("terms").items() if name_key(phrase) == name_key(text)), None)
+
+
 class Slash:
     def __init__(self, values: Values, nodes: list[str], held: Callable[[str], Iterable[str]] = lambda _: ()) -> None:
         """`held` gives a column's categories among the cases, which may be more than the model has met."""
@@ -137,6 +143,8 @@ class Slash:
         if intent not in INTENTS:
             error = unknown("command", f"/{command}", [f"/{name}" for name in INTENTS])
             raise CommandError(str(error), Request("unknown", (Slot("case"),) * (nearest(intent, INTENTS) == "open")))
+        if intent == "define" and words and not self._node(_joined(words)) and (term := _term(_joined(words))):
+            return Request(intent, (Slot("form", value=term),))
         try:
             is_of_ids = intent in ("open", "compare") and not any(map(_OPERATOR.fullmatch, words))
             return _cases(intent, words) if is_of_ids else self._request(intent, _with_brackets(words))
