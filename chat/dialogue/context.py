@@ -263,6 +263,8 @@ class Context:
         """The open case under the what-ifs."""
         if self.model.causal:
             return dict(self.situation.values)
+        if self.is_under_a_policy and any(change.feature in self.version.retyped for change in self.state.changes):
+            return self.version.case(apply_changes(self.policy.shared, self.record.values, self.state.changes))
         return apply_changes(self.model, self.recorded, self.state.changes)
 
     def with_value(self, name: str, value: Value) -> dict[str, Value]:

@@ -145,12 +145,12 @@ class Resources:
         self.accepted = accepted_columns(policy.scored, self.options.accept)
         self.source = cases = read(PolicyReader.of(policy, notify, self.accepted))
         _ = self.nodes, self.values  # The names and values of all versions, which each then shares.
-        for version in policy.dated:
+        for version in policy.versions:
             self._of_versions[version] = resources = copy.copy(self)
-            resources.model, resources.version = version.model, version
-            resources._decide_by(
-                scorer_of(policy, version, self.options.reference, cases.whole if cases else lambda: None)
-            )
+            resources.model, resources.version, reference = version.model, version, self.options.reference
+            if reference == "borderline" and cases and version.lacking(cases.whole().cells):
+                reference = None  # It can score none of these cases.
+            resources._decide_by(scorer_of(policy, version, reference, cases.whole if cases else lambda: None))
         vars(self).update(vars(self.under(policy.today)), model=policy)
 
     def _decide_by(self, scorer: Scorer | None) -> None:

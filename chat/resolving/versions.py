@@ -1,6 +1,7 @@
 """Which versions of a policy a comparison is between."""
 
 from dataclasses import replace
+from itertools import product
 
 from ...models.base.errors import unknown
 from ...models.base.spelling import name_key
@@ -9,6 +10,9 @@ from ..commands.base import Commands
 from ..commands.policy import Versus
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
+
+_MOST_NAMED = 3
+"""Two to compare, and today's."""
 
 
 def versions_meant(policy: Policy, word: str) -> list[Version]:
@@ -29,19 +33,27 @@ def versions_meant(policy: Policy, word: str) -> list[Version]:
 
 
 def with_versions_named(commands: Commands, context: Context) -> Commands:
-    """The commands with exact names in a `Versus`, and without today's. Where several would fit, the bot asks."""
+    """The commands with exact names in a `Versus`. Where several versions would fit, the bot asks.
+
+    Many cases are always set against today's version, unless two others are named, so its name is then left out.
+    """
     *before, last = commands
-    if not isinstance(last, Versus) or not context.is_under_a_policy or len(context.policy.versions) == 1:
+    if not isinstance(last, Versus) or not context.is_under_a_policy:
         return commands
-    policy, pairs = context.policy, [()]
-    for word in last.versions:
-        pairs = [(*pair, version.name) for pair in pairs for version in versions_meant(policy, word)]
-    others = dict.fromkeys(tuple(name for name in dict.fromkeys(pair) if name != policy.today.name) for pair in pairs)
-    if any(len(names) > 2 for names in others):
+    if len(last.versions) > _MOST_NAMED:
         raise Unanswerable("too_many_versions")
-    if not any(others):
-        others = [(version.name,) for version in policy.versions if version is not policy.today]
-    choices = tuple((*before, last.of(replace(last.arguments, versions=names))) for names in others)
+    policy, today = context.policy, context.policy.today.name
+    others = [version.name for version in policy.versions if version.name != today]
+    meant = ([version.name for version in versions_meant(policy, word)] for word in last.versions)
+    left_out = () if last.group is None else (today,)
+    named = dict.fromkeys(tuple(n for n in dict.fromkeys(names) if n not in left_out) for names in product(*meant))
+    if any(len({*names} - {today}) > 2 for names in named):
+        raise Unanswerable("too_many_versions")
+    if not any(named) and len(others) == 1 and last.group is None:
+        named = [(*others, today)]  # For one case, "the other version" is whichever did not decide it.
+    elif not any(named) and others:
+        named = [(name,) for name in others]
+    choices = tuple((*before, last.of(replace(last.arguments, versions=names))) for names in named)
     if len(choices) > 1:
         raise Unsure(choices)
     return choices[0]
