@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import sqlalchemy as sql
 from ...models.base.databases import Database
 from ...models.base.documents import check_version
 from ...models.base.errors import InputError
+from .terms import ERASURE, UNFILED, Filed, Term
 
 VERSION = 1
 FIRST_LINK = "0" * 64
@@ -20,14 +22,8 @@ _APPLICATION_ID = 0x57485952  # "WHYR". It is also the number of PostgreSQL's lo
 _ROWS_AT_ONCE = 200
 _MONTHLY_FILES = "[0-9][0-9][0-9][0-9]-[0-9][0-9].sqlite"
 
-Term = tuple[str, str | None]
-"""What a record is found by, such as `("case", "30")`."""
-Filed = tuple[str, list[Term]]
-"""A record, with its terms."""
 Row = tuple[int, str, str]
 """A record's number, its text and its hash."""
-_UNFILED: Term = ("unfiled", None)
-"""Marks the records that a release without an index wrote. Every search reads them."""
 
 
 def link(previous: str, number: int, record: str) -> str:
@@ -56,6 +52,11 @@ def _tables(prefix: str) -> tuple[sql.Table, sql.Table]:
         sqlite_with_rowid=False,
     )
     return turns, terms
+
+
+@cache
+def _highest(table: sql.Table) -> sql.ScalarSelect[int]:
+    return sql.select(sql.func.coalesce(sql.func.max(table.c.number), 0)).scalar_subquery()
 
 
 _IN_SQLITE, _IN_POSTGRESQL = _tables(""), _tables("whyrisk_log_")
@@ -100,11 +101,23 @@ class Chain:
         self._check_format(connection)
         self.terms.create(connection, checkfirst=True)
 
+    def _mend_the_index(self, connection: sql.Connection) -> None:
+        """An earlier release may have added rows, or a backup of the turns may have been restored."""
+        ends = connection.execute(sql.select(_highest(self.turns), _highest(self.terms))).one()
+        if ends[0] > ends[1]:
+            unfiled = sql.select(sql.literal(_indexed(UNFILED)), self.turns.c.number).where(
+                self.turns.c.number > ends[1]
+            )
+            connection.execute(self.terms.insert().from_select(["term", "number"], unfiled))
+        elif ends[0] < ends[1]:
+            connection.execute(self.terms.delete().where(self.terms.c.number > ends[0]))
+
     @contextmanager
     def writing(self) -> Iterator[sql.Connection]:
         """A transaction during which nobody else adds to the chain."""
         with self.database.writing(_APPLICATION_ID) as connection:
             (self._check_format if self._is_set_up else self._set_up)(connection)
+            self._mend_the_index(connection)
             yield connection
         self._is_set_up = not self.database.path  # A file may be replaced at any time.
 
@@ -114,15 +127,9 @@ class Chain:
         found = connection.execute(sql.select(turns.number, turns.hash).order_by(turns.number.desc()).limit(1)).first()
         return (found.number, found.hash) if found else (0, FIRST_LINK)
 
-    def _last_filed(self) -> sql.ScalarSelect[int]:
-        return sql.select(sql.func.coalesce(sql.func.max(self.terms.c.number), 0)).scalar_subquery()
-
     def add(self, connection: sql.Connection, records: Sequence[Filed]) -> None:
         """Add records, each with at least one term, in a transaction from `writing`."""
         last, previous = self.last(connection)
-        unfiled = sql.select(sql.literal(_indexed(_UNFILED)), self.turns.c.number)
-        unfiled = unfiled.where(self.turns.c.number > self._last_filed())
-        connection.execute(self.terms.insert().from_select(["term", "number"], unfiled))
         rows, entries = [], []
         for number, (record, terms) in enumerate(records, last + 1):
             rows.append({"number": number, "record": record, "hash": (previous := link(previous, number, record))})
@@ -130,6 +137,24 @@ class Chain:
         if records:
             connection.execute(self.turns.insert(), rows)
             connection.execute(self.terms.insert(), entries)
+
+    def replace(self, connection: sql.Connection, rows: Sequence[Row], terms: Mapping[int, list[Term]]) -> None:
+        """Overwrite rows, and the terms of some of them. Only an erasure may."""
+        wanted = sql.bindparam("wanted")
+        values = [{"wanted": number, "record": record, "hash": stored_hash} for number, record, stored_hash in rows]
+        connection.execute(self.turns.update().where(self.turns.c.number == wanted), values)
+        if terms:
+            connection.execute(self.terms.delete().where(self.terms.c.number == wanted), [{"wanted": n} for n in terms])
+        if entries := [{"term": _indexed(term), "number": n} for n in terms for term in terms[n]]:
+            connection.execute(self.terms.insert(), entries)
+
+    def erasure_count(self, connection: sql.Connection | None = None) -> int:
+        """If it has changed, then rows that were read meanwhile may not fit together."""
+        if connection is None:
+            with self.database.reading() as connection:
+                return self.erasure_count(connection) if self._has(connection, self.terms) else 0
+        erasures = self.terms.c.term == _indexed(ERASURE), self.terms.c.number == self.turns.c.number
+        return connection.scalar(sql.select(sql.func.count()).where(*erasures)) or 0
 
     def record_under(self, connection: sql.Connection, term: Term) -> str | None:
         numbers = sql.select(self.terms.c.number).where(self.terms.c.term == _indexed(term))
@@ -147,10 +172,10 @@ class Chain:
         turns, terms = self.turns.c, self.terms.c
         rows = sql.select(turns.number, sql.cast(turns.record, sql.Text), sql.cast(turns.hash, sql.Text))
         if term is not None:
-            sources = [(terms.number, terms.term == _indexed(wanted)) for wanted in (term, _UNFILED)]
+            sources = [(terms.number, terms.term == _indexed(wanted)) for wanted in (term, UNFILED)]
             firsts = [
                 following(sql.select(number).where(condition), number).subquery().select()
-                for number, condition in (*sources, (turns.number, turns.number > self._last_filed()))
+                for number, condition in (*sources, (turns.number, turns.number > _highest(self.terms)))
             ]
             rows = rows.where(turns.number.in_(sql.union_all(*firsts)))
         return [(row[0], row[1], row[2]) for row in connection.execute(following(rows, turns.number))]
@@ -170,6 +195,9 @@ class Chain:
     def record_under_key(self, key: str) -> str | None:
         with self.database.reading() as connection:
             return self.record_under(connection, ("key", key)) if self._has(connection, self.terms) else None
+
+    def scrub(self) -> None:
+        self.database.scrub(self.turns, self.terms)
 
 
 class Place:

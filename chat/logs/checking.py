@@ -18,9 +18,8 @@ from ...models.columns.domains import are_close
 from ...models.policy.file import PolicyFile, VersionFile
 from ...models.policy.policy import Version
 from ...models.protocol import Causal, Model, ReferenceName, RiskModel
-from .chains import FIRST_LINK, Chain, link
-
-_MOST_FAULTS = 20
+from .chains import Chain
+from .links import Links, marks_of
 
 
 class _Options(msgspec.Struct):
@@ -119,8 +118,7 @@ class Verification:
     turns: int = 0
     recomputed: int = 0
     of_other_models: int = 0
-    last_hash: str = FIRST_LINK
-    faults: list[str] = field(default_factory=list)
+    links: Links = field(default_factory=Links)
 
 
 def _close(first: Any, second: Any) -> bool:
@@ -202,23 +200,22 @@ def _fault_in(entry: Entry, model: Model | PolicyFile) -> str | None:
     return _disagreement(entry, model.scoring) if model.scoring else None
 
 
+def _recompute(number: int, entry: Entry, model: Model | PolicyFile, found: Verification) -> None:
+    answering = _answered_by(entry, model)
+    found.of_other_models += answering is None
+    found.recomputed += answering is not None
+    try:
+        differing = _fault_in(entry, answering) if answering else None
+    except (InputError, LookupError, TypeError):
+        differing = "the values that it holds"
+    found.links.note(differing and f"Turn {number}: the model does not give {differing}.")
+
+
 def verify(chain: Chain, model: Model | PolicyFile | None = None) -> Verification:
-    found, expected = Verification(), 1
+    found, erasures = Verification(), chain.erasure_count()
     for number, record, stored_hash in chain.rows():
-        fault = None
-        if number != expected:
-            fault = f"Turn {expected} is missing: the next is turn {number}."
-        elif link(found.last_hash, number, record) != stored_hash:
-            fault = f"Turn {number} does not match its hash: it was edited or moved."
-        elif model and (entry := entry_of(number, record)).evaluations:
-            answering = _answered_by(entry, model)
-            found.of_other_models += answering is None
-            found.recomputed += answering is not None
-            try:
-                differing = _fault_in(entry, answering) if answering else None
-            except (InputError, LookupError, TypeError):
-                differing = "the values that it holds"
-            fault = differing and f"Turn {number}: the model does not give {differing}."
-        found.faults += [fault] if fault and len(found.faults) < _MOST_FAULTS else []
-        found.turns, found.last_hash, expected = found.turns + 1, stored_hash, number + 1
-    return found
+        is_linked = found.links.follow((number, record, stored_hash), marks := marks_of(record))
+        found.turns += marks.erasure is None
+        if model and is_linked and marks.is_a_turn and (entry := entry_of(number, record)).evaluations:
+            _recompute(number, entry, model, found)
+    return found if chain.erasure_count() == erasures else verify(chain, model)

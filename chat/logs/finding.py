@@ -9,6 +9,7 @@ from itertools import islice
 from ...models.base.errors import InputError, quoted
 from .chains import Chain, Place
 from .checking import Entry, entry_of
+from .links import marks_of
 
 _LIST_OF_IDS = re.compile(r"(?:confident mistakes: \w+|change sides are|\. It is|^It is) (.+)\.$", re.MULTILINE)
 """As releases 0.1 and 0.2 worded them."""
@@ -53,8 +54,7 @@ def _matching(
 ) -> Iterator[LoggedTurn]:
     term = ("case", case) if case is not None else ("agent", agent) if agent is not None else None
     for number, record, link in chain.rows(term, past, backwards):
-        entry = entry_of(number, record)
-        if agent not in (None, entry.agent):
+        if not marks_of(record).is_a_turn or agent not in (None, (entry := entry_of(number, record)).agent):
             continue
         if (
             case is None
@@ -68,7 +68,7 @@ def speaks_of(entry: Entry, case: str) -> bool:
     """Whether the case was open, or was named in the answer."""
     if entry.parts:
         return case == entry.case or any(case == part.case or case in part.other_cases for part in entry.parts)
-    return case in (entry.case, entry.understood.case) or _names(entry, case)
+    return case in (entry.case, entry.understood.case) or is_in_the_answer(entry.answer, case)
 
 
 def answers_then_opens(entry: Entry) -> bool:
@@ -79,12 +79,14 @@ def answers_then_opens(entry: Entry) -> bool:
 
 def _open(chain: Chain, number: int, entry: Entry) -> str | None:
     """The case that the agent's previous turn left open."""
-    earlier = (entry_of(*row[:2]) for row in chain.rows(("agent", entry.agent), number, backwards=True))
-    return next((other.case for other in earlier if other.agent == entry.agent), None)
+    return next(
+        (turn.entry.case for turn in _matching(chain, None, None, number, True) if turn.entry.agent == entry.agent),
+        None,
+    )
 
 
-def _names(entry: Entry, case: str) -> bool:
+def is_in_the_answer(answer: str, case: str) -> bool:
     """A turn without parts holds the cases that it compared or listed only in its words."""
-    named = rf"(?:^- |\b(?i:case|patient) ){re.escape(case)}(?![\w%-]|[.,]\d)"
-    listed = (other for ids in _LIST_OF_IDS.findall(entry.answer) for other in re.split(", | and ", ids))
-    return bool(re.search(named, entry.answer, re.MULTILINE)) or case in listed
+    named = rf"^- {re.escape(case)}(?=[:;]|$)|\b(?i:case|patient) {re.escape(case)}(?![\w%-]|[.,]\d)"
+    listed = (other for ids in _LIST_OF_IDS.findall(answer) for other in re.split(", | and ", ids))
+    return bool(re.search(named, answer, re.MULTILINE)) or case in listed

@@ -13,12 +13,12 @@ import msgspec
 
 from ...models.base.errors import InputError
 from ..replying.subjects import logged_ruling
+from .terms import Filed, terms_of
 
 if TYPE_CHECKING:
     from ..answers.answer import Answer
     from ..dialogue.context import Context
     from ..replying.turn import Turn
-    from .chains import Filed
 
 
 def _hash_of(context: "Context") -> str:
@@ -31,6 +31,14 @@ def _version_of_a_claim(context: "Context") -> dict[str, Any]:
     is_borderline = context.resources.reference == "borderline"
     known_by = context.scorer.reference if is_borderline else context.resources.reference
     return {"version": _hash_of(context), "reference": known_by}
+
+
+def _identity(turn: "Turn", context: "Context") -> dict[str, Any]:
+    """By these an erasure finds the customer in other turns. An address is kept only where the answer gave it."""
+    if not context.has_case:
+        return {}
+    name, address = context.record.name, [line for line in context.record.address if line in turn.answer]
+    return {key: value for key, value in (("name", name), ("address", address)) if value}
 
 
 def _entry(turn: "Turn", context: "Context", answers: "list[Answer]") -> dict[str, Any]:
@@ -46,6 +54,7 @@ def _entry(turn: "Turn", context: "Context", answers: "list[Answer]") -> dict[st
         },
         "templates": str(options.templates),
         "record": {n: columns[n].stored(v) for n, v in context.recorded.items()} if context.has_case else None,
+        **_identity(turn, context),
         "inputs": context.recorded if context.has_case else None,
         "claims": [
             {
@@ -96,9 +105,8 @@ class Log:
     ) -> dict[str, Any] | None:
         """Log a turn. If one was logged under this `key` before, log nothing, and return that one's entry."""
         agent = context.resources.options.agent
-        record = salted({"time": now(), "agent": agent, **_entry(turn, context, answers)})
-        cases = {turn.case, *(case for part in turn.replies for case in (part.case, *part.other_cases))} - {None}
-        filed = record, [("agent", agent), *(("case", case) for case in cases)]
+        entry = {"time": now(), "agent": agent, **_entry(turn, context, answers)}
+        filed = salted(entry), terms_of(entry)
         if key is None and self._pending is not None:
             return self._pending.append(filed)
         earlier = self._write([filed], key)
@@ -107,14 +115,14 @@ class Log:
     @contextmanager
     def together(self) -> Iterator[None]:
         """Write the turns of this block at its end, in one transaction. Not thread-safe."""
-        self._pending = records = list["Filed"]()
+        self._pending = records = list[Filed]()
         try:
             yield
         finally:
             self._pending = None
         self._write(records)
 
-    def _write(self, records: "list[Filed]", key: str | None = None) -> str | None:
+    def _write(self, records: list[Filed], key: str | None = None) -> str | None:
         try:
             return self.place.append(records, key)
         except InputError as error:

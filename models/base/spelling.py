@@ -17,6 +17,14 @@ def name_key(name: str) -> str:
     return "".join(filter(str.isalnum, folded)) or folded.strip()
 
 
+def words_in(text: str) -> list[str]:
+    """The words and numbers of a text, without letter case or accents."""
+    bare = unicodedata.normalize("NFKD", text.casefold())
+    return re.findall(
+        r"[^\W_]+", re.sub(r"[^\0-\x7f]", lambda char: char[0] * (not unicodedata.combining(char[0])), bare)
+    )
+
+
 def number_text(number: float) -> str:
     return f"{number + 0.0:.15g}"
 

@@ -1,8 +1,6 @@
 """Cases: a table's rows, typed as a model's columns say."""
 
 import hashlib
-import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -15,6 +13,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from ..base.errors import InputError, Notify, ignore, nearest, quoted
+from ..base.spelling import words_in
 from ..columns.cells import Cells
 from ..columns.column import Column, Record, Value
 from ..columns.ids import as_written, id_column, ids_in
@@ -106,8 +105,7 @@ class CaseRecord(Record, frozen=True):
 
 def words_of_a_name(name: str) -> frozenset[str]:
     """The words of a person's name, without letter case or accents."""
-    bare = "".join(char for char in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(char))
-    return frozenset(re.findall(r"[^\W_]+", bare))
+    return frozenset(words_in(name))
 
 
 def _texts_of(model: RiskModel, table: Table, kind: str, separator: str) -> pd.Index | None:

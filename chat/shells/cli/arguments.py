@@ -12,6 +12,7 @@ from ....models.base import limits
 from ....models.base.errors import unknown
 
 _WEB_ADDRESS = re.compile(r"https?://[^/?#@\s]+(/[^?#\s]*)?")
+_LOG = "a file, a folder with a file for each month, or a PostgreSQL URL"
 _MODEL = "a demo (loans, cards, lender, pizzeria, mortgage), a model (.json), or a policy or causal model (.yml)"
 
 
@@ -93,7 +94,7 @@ def _add_conversation(parser: argparse.ArgumentParser, is_of_a_table: bool = Fal
     _add_reference(parser)
     parser.add_argument("--templates", metavar="NAME|FOLDER", default="default", help="a pack (health), or overrides")
     parser.add_argument("--agent", metavar="NAME", help="answer for this customer-service agent, and keep a log")
-    parser.add_argument("--log", metavar="FILE", help="the log file, or a folder for a file a month")
+    parser.add_argument("--log", metavar="FILE|URL", help=_LOG)
     _add_recorded(parser)
     _add_accept(parser)
     margin = _checked(float, lambda number: 0 <= number < 1, "a margin from 0 up to the cut-off, such as 0.01")
@@ -146,16 +147,25 @@ def _add_fit(fit: argparse.ArgumentParser) -> None:
 
 
 def _add_log(log: argparse.ArgumentParser) -> None:
-    actions = log.add_subparsers(dest="action", required=True, metavar="show|export|verify")
+    date = _checked(_moment, bool, "a date such as 2026-01-31")
+    actions = log.add_subparsers(dest="action", required=True, metavar="show|export|verify|erase")
     for name, purpose in (("show", "print the turns"), ("export", "print the turns as JSON Lines")):
         action = actions.add_parser(name, help=purpose, allow_abbrev=False)
-        action.add_argument("file", metavar="FILE")
+        action.add_argument("file", metavar="LOG", help=_LOG)
         action.add_argument("--case", metavar="ID")
         action.add_argument("--agent", metavar="NAME")
-        action.add_argument("--since", type=_checked(_moment, bool, "a date such as 2026-01-31"), metavar="DATE")
+        action.add_argument("--since", type=date, metavar="DATE")
     verify = actions.add_parser("verify", help="check the chain of hashes", allow_abbrev=False)
-    verify.add_argument("file", metavar="FILE")
+    verify.add_argument("file", metavar="LOG", help=_LOG)
     verify.add_argument("--model", metavar="MODEL", help="also compute each decision and its reasons again")
+    erase = actions.add_parser("erase", help="remove one customer's data, or all before a date", allow_abbrev=False)
+    erase.add_argument("file", metavar="LOG", help=_LOG)
+    what = erase.add_mutually_exclusive_group(required=True)
+    what.add_argument("--case", action="append", metavar="ID")
+    what.add_argument("--before", type=date, metavar="DATE", help="in UTC, unless it has a zone")
+    erase.add_argument("--name", action="append", default=[], help="more that the customer goes by: a name, a phone")
+    erase.add_argument("--store", metavar="FILE|URL", help="erase from this store too")
+    erase.add_argument("--yes", action="store_true", help="erase; without it, only say what would go")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -215,7 +225,7 @@ def build_parser() -> argparse.ArgumentParser:
     serve = command("serve", "run a Rasa action server; its token is WHYRISK_TOKEN, or else one is made and printed")
     serve.add_argument("--host", default="127.0.0.1")
     serve.add_argument("--port", type=_whole(1, 65535), default=5055, metavar="N")
-    _add_log(command("log", "read or verify a log", takes_model=False))
+    _add_log(command("log", "read, verify or erase from a log", takes_model=False))
     for reading in (score, report):
         _add_reading(reading)
     for talking in (chat, ask, replay, serve):

@@ -1,13 +1,15 @@
-"""whyrisk log show, export and verify"""
+"""whyrisk log show, export, verify and erase"""
 
 import json
 from argparse import Namespace
+from collections.abc import Iterator
 
 from ....models.loading import load
 from ....templates.describing import plain
 from ...logs.chains import Place
-from ...logs.checking import Entry, verify
+from ...logs.checking import Entry, Verification, verify
 from ...logs.finding import turns_in
+from .erase import erase
 from .output import notify
 
 
@@ -21,25 +23,34 @@ def _lines(number: int, entry: Entry) -> list[str]:
     return [heading, f"> {entry.text}", *(labelled if len(set(labels)) > 1 else entry.answer).splitlines(), ""]
 
 
+def _erasures(found: Verification) -> Iterator[str]:
+    for number, erasure in found.links.erasures.items():
+        what = f"all before {erasure.before}" if erasure.before else "one customer"
+        count = sum(last - first + 1 for first, last in erasure.turns)
+        yield f"#{number}  {erasure.time}  {erasure.by or '-'} erased {what}, which altered {count:,} records."
+
+
 def _verify(options: Namespace) -> int:
     model, checked = load(options.model) if options.model else None, []
     for chain in Place(options.file).chains():
         checked.append(found := verify(chain, model))
         again = f" {found.recomputed:,} decisions were computed again, and agree." if model else ""
-        intact = f"The chain of {found.turns:,} turns is intact.{again} Its last hash is {found.last_hash}"
-        for line in found.faults or [intact]:
+        intact = f"The chain of {found.turns:,} turns is intact.{again} Its last hash is {found.links.last_hash}"
+        for line in found.links.faults or [intact, *_erasures(found)]:
             print(plain(f"{chain.month}: {line}" if chain.month else line))
     if of_other_models := sum(found.of_other_models for found in checked):
         notify(f"{of_other_models:,} turns were answered by another model, and were not computed again.")
     if of_other_models and not any(found.recomputed for found in checked):
         print("No turn in this log was answered by that model: their model hashes differ.")
         return 1
-    return int(any(found.faults for found in checked))
+    return int(any(found.links.faults for found in checked))
 
 
 def log(options: Namespace) -> int:
     if options.action == "verify":
         return _verify(options)
+    if options.action == "erase":
+        return erase(options)
     turn = None
     for turn in turns_in(Place(options.file), options.case, options.agent, options.since):
         if options.action == "export":

@@ -1,0 +1,188 @@
+"""What a log knows of one customer, and so how to recognise them in other turns."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import cached_property
+from itertools import pairwise, permutations
+from typing import Any
+
+from rapidfuzz import fuzz
+
+from ...models.base.errors import InputError, quoted
+from ...models.base.spelling import words_in
+from .terms import cases_in
+
+Json = dict[str, Any]
+
+_BEFORE_AN_ID = (
+    r"(?:\b(?:case|patient|application|applicant|account|customer|caller|ref|reference|id|open|opened|pull up|bring up"
+    r"|look up|compare|(?:nearest|id|ref|reference|number) is)(?: number| no\.?)?\W{0,3}|#)"
+)
+_BEFORE_A_QUANTITY = r"(?<![-+*=<>$£€¥₹.,/])(?<![=<>:] )(?<!\bage )(?<!\btop )"
+_AFTER_A_QUANTITY = r"(?! ?(?:%|k\b|percent|years?\b|yrs?\b|months?\b|weeks?\b|days?\b|points?\b|dm\b))"
+_END_OF_AN_ID = r"(?![\w%]|[-.,/]\d)"
+_BEFORE_A_SURNAME = {"mr", "mrs", "ms", "miss", "mx", "dr", "open", "up", "case", "customer", "applicant", "caller"}
+_AN_OPENING = re.compile(r"\bOpened \w+ ((?:(?!\. )[^,\n])+), (.+?)(?<!\b\w)(?<!\b[MDS][rst])(?<!\bMrs)\.(?!\S)")
+_A_NAMESAKE = re.compile(r"^\d\. \w+ ([^:\n]+): ([^,\n]+)", re.MULTILINE)
+_DIGITS_OF_AN_ID, _LIKENESS_OF_A_MISSPELLING = 4, 88
+_FEWEST_TYPED_VALUES, _TYPED_VALUES_FOR_A_SLIP = 2, 8
+
+
+def evaluations_in(entry: Json) -> list[Json]:
+    of_parts = [evaluation for part in entry.get("parts", ()) for evaluation in part["evaluations"]]
+    return [evaluation for evaluation in (entry, *of_parts) if evaluation["inputs"] is not None]
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every string in a JSON value, but for the keys."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(inner)
+
+
+def _names_in(entry: Json) -> list[tuple[str, str | None]]:
+    """Cases with their names. Releases 0.1 and 0.2 logged a name only within an answer."""
+    answer = entry["answer"]
+    return [*_AN_OPENING.findall(answer), *_A_NAMESAKE.findall(answer), (entry["case"], entry.get("name"))]
+
+
+def _without_initials(words: Iterable[str]) -> list[str]:
+    return [word for word in words if len(word) > 1 or not word.isascii() or word.isdigit()]
+
+
+class Customer:
+    """Give every turn to `learn` before asking anything. `names` are those that the user gave."""
+
+    def __init__(self, case: str, names: Collection[str] = ()) -> None:
+        if not case.strip() or not all(map(words_in, names)):
+            raise InputError("an id or a name to erase cannot be empty.")
+        self.case, self.names = case, set[str]()
+        self.records: list[Json] = []
+        self._phrases = {f" {' '.join(words_in(name))} " for name in names}
+        self._given_names, self._addresses = set(names), set[str]()
+        self._others: dict[str, set[str]] = defaultdict(set)
+        """The words of each other case's name."""
+        self._typed_turns: list[Json] = []
+        """Those that opened a typed-in case, or disputed one."""
+        self._is_known, self._other_spelling = False, None
+
+    def learn(self, entry: Json) -> None:
+        cases = cases_in(entry)
+        self._is_known |= self.case in cases
+        self._other_spelling = next((case for case in cases if self._spells(case)), self._other_spelling)
+        for case, name in _names_in(entry):
+            if name and case == self.case:
+                self.names.add(name)
+            elif name:
+                self._others[case].update(words_in(name))
+        if entry["case"] == self.case:
+            lines = map(words_in, entry.get("address", ()))
+            self._addresses |= {
+                f" {' '.join(line)} " for line in lines if len(line) > 1 and not "".join(line).isalpha()
+            }
+        for evaluation in evaluations_in(entry):
+            if evaluation["case"] == self.case and evaluation["inputs"] not in self.records:
+                self.records.append(evaluation["inputs"])
+        intents = {"open", "dispute"}.intersection(entry["understood"]["intents"])
+        if intents and entry["case"] is None and entry["inputs"]:
+            turn = {key: entry[key] for key in ("time", "text", "case", "inputs")}
+            self._typed_turns.append(turn | {"may_name_them": "open" in intents and self.case not in cases})
+
+    def is_learnt_from(self, entry: Json) -> bool:
+        return self.case in (*cases_in(entry), *dict(_names_in(entry)))
+
+    def _spells(self, case: str) -> bool:
+        return case != self.case and case.casefold().lstrip("0") == self.case.strip().casefold().lstrip("0")
+
+    def check_spelling(self) -> None:
+        if self._other_spelling and not self._is_known and not self._given_names:
+            raise InputError(f"the log has no case {quoted(self.case)}, but it has {quoted(self._other_spelling)}.")
+
+    @cached_property
+    def _typed(self) -> list[Json]:
+        """The values that were typed in under the customer's name or id."""
+        openings = (turn for turn in self._typed_turns if turn["may_name_them"])
+        return [turn["inputs"] for turn in openings if self.is_named_in(turn["text"], is_typed=True)]
+
+    @cached_property
+    def typed_messages(self) -> list[tuple[str, datetime]]:
+        """Each message that typed in their case, or disputed it there, with its time."""
+        theirs = filter(self.is_subject_of, self._typed_turns)
+        return [(turn["text"], datetime.fromisoformat(turn["time"]).astimezone()) for turn in theirs]
+
+    def is_subject_of(self, evaluation: Mapping[str, Any]) -> bool:
+        """Whether it is of their case, or of a typed one with their values."""
+        if evaluation["case"] is not None or not evaluation["inputs"]:
+            return evaluation["case"] == self.case
+        given = {name: value for name, value in evaluation["inputs"].items() if value is not None}
+        slips = (sum(record.get(name) != value for name, value in given.items()) for record in self.records)
+        is_theirs = any(count <= len(given) // _TYPED_VALUES_FOR_A_SLIP for count in slips)
+        return (is_theirs and len(given) >= _FEWEST_TYPED_VALUES) or evaluation["inputs"] in self._typed
+
+    @cached_property
+    def _id_patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:
+        """Where the id is surely meant; and its digits alone, which may be a quantity."""
+        runs = re.findall(r"\d+|[^\W\d_]+", self.case)
+        is_distinctive = len(runs) > 1 and len(self.case) > 3 and not "".join(runs).isalpha()
+        spelt = r"[-_/. ]?".join(map(re.escape, runs)) if is_distinctive else re.escape(self.case)
+        numbered = re.fullmatch(rf"\D+(\d{{{_DIGITS_OF_AN_ID},}})|(\d+)", self.case)
+        digits = numbered and (numbered[1] or numbered[2])
+        surely = [rf"{_BEFORE_AN_ID}(?:{spelt}|{digits or spelt})", rf"^- {spelt}(?=[:;]|$)"]
+        surely += [rf"(?<![^\W_]){form}" for form in (spelt, re.escape(self.case))] * is_distinctive
+        return (
+            re.compile(f"(?:{'|'.join(surely)}){_END_OF_AN_ID}{_AFTER_A_QUANTITY * (not is_distinctive)}", re.I | re.M),
+            re.compile(rf"\b{_BEFORE_A_QUANTITY}{digits}{_END_OF_AN_ID}{_AFTER_A_QUANTITY}", re.I) if digits else None,
+        )
+
+    @cached_property
+    def _name_words(self) -> list[list[str]]:
+        return [words for name in self.names | self._given_names if (words := _without_initials(words_in(name)))]
+
+    def is_named_in(self, text: str, about: Collection[str] = (), is_typed: bool = False) -> bool:
+        """Whether a text has their id or name. It is `about` these other cases, whose ids and names may be alike.
+
+        In what a user typed, a surname, a misspelt name and a line of their address count too.
+        """
+        for case in filter(self._spells, about):
+            text = re.sub(rf"(?<!\w){re.escape(case)}(?!\w)", "", text)
+        if self._id_patterns[0].search(text):
+            return True
+        if not self._name_words and not self._addresses:
+            return False
+        words, shared = words_in(text), {word for case in about for word in self._others.get(case, ())}
+        spaced, pairs = f" {' '.join(words)} ", set(pairwise(_without_initials(words)))
+        if any(line in spaced and not shared.issuperset(line.split()) for line in self._phrases):
+            return True
+        ours = [pair for name in self._name_words for pair in permutations(name, 2) if not shared.issuperset(pair)]
+        if not pairs.isdisjoint(ours):
+            return True
+        surnames = {name[-1] for name in self._name_words} - shared
+        return is_typed and (
+            any(line in spaced for line in self._addresses)
+            or any(cue in _BEFORE_A_SURNAME and word in surnames for cue, word in pairs)
+            or any(
+                fuzz.ratio(" ".join(pair), " ".join(name)) >= _LIKENESS_OF_A_MISSPELLING and not shared.issuperset(pair)
+                for pair in pairs
+                for name in ours
+                if "".join(name).isalpha()
+            )
+        )
+
+    def is_named_by(self, entry: Json, about: Collection[str]) -> bool:
+        """Whether a turn's message names them. A bare number does, unless the bot took it for something else."""
+        text, understood, digits = entry["text"], entry["understood"], self._id_patterns[1]
+        if self.is_named_in(text, about, is_typed=True) or understood["case"] == self.case:
+            return True
+        if not (found := digits and digits.search(text)) or any(
+            re.fullmatch(rf"\D*{found[0]}", case) for case in about
+        ):
+            return False
+        clauses = (*understood["where"], *understood["changes"], *understood.get("values", ()))
+        numbers = {abs(clause["value"]) for clause in clauses if isinstance(clause["value"], int | float)}
+        numbers |= {understood["top"], *(entry["inputs"] or {}).values()}
+        has_failed = not entry.get("commands", set(understood["intents"]) - {"unknown", "clarify"})
+        return int(found[0]) not in numbers and (has_failed or len(found[0]) > 2) and not text.startswith("/cutoff")
