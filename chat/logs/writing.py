@@ -45,6 +45,7 @@ def _entry(turn: "Turn", context: "Context", answers: "list[Answer]") -> dict[st
     resources, options = context.resources, context.resources.options
     columns = context.model.column
     return {
+        **({"role": resources.user.role} if resources.user else {}),
         "model": _hash_of(context),
         "options": {
             "cutoff": resources.cutoff,
@@ -104,7 +105,7 @@ class Log:
         key: str | None = None,
     ) -> dict[str, Any] | None:
         """Log a turn. If one was logged under this `key` before, log nothing, and return that one's entry."""
-        agent = context.resources.options.agent
+        agent = context.resources.asker
         entry = {"time": now(), "agent": agent, **_entry(turn, context, answers)}
         filed = salted(entry), terms_of(entry)
         if key is None and self._pending is not None:
