@@ -1,4 +1,4 @@
-"""The web page around a conversation."""
+"""The web pages: a conversation's, a supervisor's, and signing in."""
 
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,14 @@ _ENVIRONMENT = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    auto_reload=False,
 )
-_ENVIRONMENT.filters |= {"plain": describing.plain, "figure": describing.figure, "blocks": grids.blocks}
+_ENVIRONMENT.filters |= {name: getattr(describing, name) for name in ("plain", "figure", "moment")}
+_ENVIRONMENT.filters["blocks"] = grids.blocks
 
 
-def render_page(**facts: Any) -> str:
-    return _ENVIRONMENT.get_template("page.html.j2").render(**facts)
+def render_page(page: str, /, **facts: Any) -> str:
+    return _ENVIRONMENT.get_template(f"{page}.html.j2").render(**facts)
 
 
 def drawn() -> Any:

@@ -5,19 +5,16 @@ import re
 import socket
 import subprocess
 import sys
-import urllib.error
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import wraps
-from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
+from serving import TOKEN, fetch
 
 from whyrisk.chat import Conversation
 
-TOKEN = "a-test-token"
 PUBLIC = "https://desk.example.org"
 WIDTHS = pytest.mark.parametrize("width", [1280, 375])
 
@@ -205,35 +202,24 @@ def test_it_works_without_scripts(browser, url):
         expect(page.get_by_role("heading", level=1)).to_have_text("Case A0002, Will Okafor")
 
 
-def fetch(address, form=None, token=TOKEN, **headers):
-    headers = {name.replace("_", "-"): value for name, value in headers.items()}
-    request = urllib.request.Request(address, form and urlencode(form).encode(), headers)
-    if token:
-        request.add_header("Authorization", f"Bearer {token}")
-    try:
-        response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
-    except urllib.error.HTTPError as error:
-        response = error
-    with response:
-        return response.status, response.read().decode()
-
-
 @pytest.mark.parametrize("route", ["/", "/notice", "/transcript", "/page.css", "/page.js", "/nowhere"])
 def test_every_route_needs_the_token(url, route):
-    assert [fetch(url + route, token=token)[0] for token in (None, "wrong")] == [401, 401]
+    assert [fetch(url + route, token=token).status for token in (None, "wrong")] == [401, 401]
 
 
 def test_other_origins_are_refused_and_the_proxys_is_not(url):
     form = {"text": "/help"}
-    assert fetch(url, form, Origin="http://example.org")[0] == fetch(url, Host="example.org")[0] == 403
-    assert fetch(url, form, Origin=PUBLIC)[0] == fetch(url, form, Origin=PUBLIC, Host="desk.example.org")[0] == 200
+    assert fetch(url, form, Origin="http://example.org").status == fetch(url, Host="example.org").status == 403
+    assert (
+        fetch(url, form, Origin=PUBLIC).status == fetch(url, form, Origin=PUBLIC, Host="desk.example.org").status == 200
+    )
 
 
 def test_fifty_conversations_at_once_do_not_mix(url):
     def call(number):
-        key = re.search('data-key="(.+?)"', fetch(url)[1])[1]
+        key = fetch(url).key
         for text in (f"/open A{number:04}", f"/what_if income={70_000 + number}", "/status"):
-            page = fetch(f"{url}/?c={key}", {"text": text})[1]
+            page = fetch(f"{url}/?c={key}", {"text": text}).text
         return set(re.findall(r"\bA\d{4}\b", page)), f"70,{number:03}" in page
 
     with ThreadPoolExecutor(50) as threads:

@@ -10,11 +10,11 @@ from whyrisk.chat.commands.kinds import INTENTS
 from whyrisk.chat.shells.cli.arguments import build_parser
 
 READING = "--encoding --decimal --dates --query --sheet"
-TALKING = "--cases --case --cutoff --ssc --reference --templates --agent --log --recorded --accept --margin"
+TALKING = "--cases --case --store --cutoff --ssc --reference --templates --agent --log --recorded --accept --margin"
 TALKING += f" --letterhead {READING}"
 COMMANDS = {
     "whyrisk": "--version",
-    "whyrisk chat": f"model --web --port --host --public-url --no-token {TALKING}",
+    "whyrisk chat": f"model --web --port --host --public-url --no-token --user-header --frame-origin {TALKING}",
     "whyrisk ask": f"model questions --json --notices --tables {TALKING}",
     "whyrisk replay": f"model script --record --json --notices --tables {TALKING}",
     "whyrisk serve": f"model --host --port {TALKING}",
@@ -26,6 +26,10 @@ COMMANDS = {
     "whyrisk notices": "model cases -o --output --cutoff --ssc --reference --templates --agent --log --recorded "
     f"--accept --margin --letterhead {READING}",
     "whyrisk report": f"model --cases -o --output {READING}",
+    "whyrisk users": "",
+    "whyrisk users add": "name --role --store",
+    "whyrisk users list": "--store",
+    "whyrisk users remove": "name --store",
     "whyrisk log": "",
     "whyrisk log show": "file --case --agent --since",
     "whyrisk log export": "file --case --agent --since",

@@ -18,8 +18,8 @@ from ..dialogue.requests import stored, understood
 from ..readers.exact.slash_forms import slash_form
 from ..readers.protocol import ReaderName
 
-_FOR_SHELLS = ("pictures", "notices", "replies", "how_read", "footnote")
-_OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome", "taken")
+FOR_SHELLS = ("pictures", "notices", "replies", "how_read", "footnote")
+OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome", "taken")
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Turn:
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        left_out = (*_FOR_SHELLS, *(name for name in _OPTIONAL if getattr(self, name) is None))
+        left_out = (*FOR_SHELLS, *(name for name in OPTIONAL if getattr(self, name) is None))
         return {name: value for name, value in vars(self).items() if name not in left_out} | {"parts": self.parts}
 
 

@@ -28,10 +28,11 @@ class Call:
 class Calls:
     """The turns by call, and what of them may still be passed on to a customer."""
 
-    def __init__(self, turns: Sequence[Turn], is_caller_in_doubt: bool = False) -> None:
+    def __init__(self, turns: Sequence[Turn], is_caller_in_doubt: bool = False, first: int = 0) -> None:
+        """`first` is the number of the first of the turns, which may be only a conversation's latest."""
         self.all: list[Call] = []
-        self._turns, self._is_caller_in_doubt = turns, is_caller_in_doubt
-        for number, turn in enumerate(turns):
+        self._last, self._is_caller_in_doubt = first + len(turns) - 1, is_caller_in_doubt
+        for number, turn in enumerate(turns, first):
             for place, part in enumerate(turn.replies):
                 if part.changes_the_call or not self.all:
                     self.all.append(Call(part.call_heading))
@@ -42,7 +43,7 @@ class Calls:
 
     def may_copy(self, call: Call, exchange: Exchange, part: Part) -> bool:
         """What was asked for in the very message that ended a call can be copied until the next message."""
-        is_live = call is self.all[-1] or not call.heading or exchange.number == len(self._turns) - 1
+        is_live = call is self.all[-1] or not call.heading or exchange.number == self._last
         return is_live and not (self._is_caller_in_doubt and part.heading)
 
     @property
@@ -51,7 +52,7 @@ class Calls:
         return [
             part
             for call in self.all
-            if (exchange := call.exchanges[-1]).number == len(self._turns) - 1
+            if (exchange := call.exchanges[-1]).number == self._last
             for part in exchange.parts
             if self.may_copy(call, exchange, part)
         ]

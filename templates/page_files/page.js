@@ -15,24 +15,26 @@ function show(page) {
   document.body.dataset.key = page.body.dataset.key;
   document.title = page.title;
   form.setAttribute("action", page.getElementById("ask").getAttribute("action"));
-  // Only what has changed is touched, since a screen reader says all that is added.
+  // Only what has changed is touched, since a screen reader says all that is added. Turns before `renewed` were not sent.
+  const isRenewed = (entry) => Number(entry.dataset.start) >= Number(page.body.dataset.renewed);
   const wanted = [...page.getElementById("turns").children], ids = new Set(wanted.map((entry) => entry.id));
-  for (const entry of [...turns.children]) if (!ids.has(entry.id)) entry.remove();
+  for (const entry of [...turns.children]) if (isRenewed(entry) && !ids.has(entry.id)) entry.remove();
   for (const part of page.querySelectorAll("[data-fresh]")) {
     if (byId(part.id)?.isEqualNode(part) === false) byId(part.id).replaceWith(part);
   }
-  wanted.forEach((entry, at) => byId(entry.id) ?? turns.insertBefore(entry, turns.children[at] ?? null));
+  const shownAfter = (at) => wanted.slice(at + 1).map((entry) => byId(entry.id)).find(Boolean) ?? null;
+  wanted.forEach((entry, at) => byId(entry.id) ?? turns.insertBefore(entry, shownAfter(at)));
   settle();
 }
 
 async function ask(text) {
   form.setAttribute("aria-busy", "true");
-  let problem = "The server did not answer. Reload the page to see where the conversation stands.";
+  let problem = "The server did not answer. Ask again: the question will not be carried out twice.";
   try {
-    const body = new URLSearchParams({ text, count: form.elements.count.value });
+    const body = new URLSearchParams({ text, count: form.elements.count.value, by_script: 1 });
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     const reply = await response.text(), page = new DOMParser().parseFromString(reply, "text/html");
-    problem = page.getElementById("problem")?.textContent ?? reply.slice(0, 300);
+    problem = page.getElementById("problem")?.textContent ?? (response.status < 500 ? reply.slice(0, 300) : problem);
     if (page.body.dataset.key) show(page);
   } catch {}
   byId("problem").textContent = problem;
@@ -63,7 +65,7 @@ input.addEventListener("keydown", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key !== "F4" || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  if (!event.repeat) byId("next-caller").click();
+  if (!event.repeat) byId("next-caller")?.click();
 });
 
 // Typing or pasting anywhere goes to the input.

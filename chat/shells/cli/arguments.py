@@ -13,6 +13,7 @@ from ....models.base.errors import unknown
 
 _WEB_ADDRESS = re.compile(r"https?://[^/?#@\s]+(/[^?#\s]*)?")
 _LOG = "a file, a folder with a file for each month, or a PostgreSQL URL"
+_ORIGIN = re.compile(r"https?://[a-z0-9.-]+(:[0-9]+)?")
 _MODEL = "a demo (loans, cards, lender, pizzeria, mortgage), a model (.json), or a policy or causal model (.yml)"
 
 
@@ -25,7 +26,7 @@ def _one_of(*choices: str) -> dict[str, Any]:
     return {"type": choice, "metavar": "|".join(choices)}
 
 
-def _checked(convert: Callable[[str], Any], holds: Callable[[Any], bool], wanted: str) -> Callable[[str], Any]:
+def _checked(convert: Callable[[str], Any], holds: Callable[[Any], object], wanted: str) -> Callable[[str], Any]:
     def value(text: str) -> Any:
         try:
             if holds(converted := convert(text)):
@@ -89,6 +90,8 @@ def _add_conversation(parser: argparse.ArgumentParser, is_of_a_table: bool = Fal
     if not is_of_a_table:
         parser.add_argument("--cases", metavar="TABLE|URL", help="the cases to ask about: a file, or a database")
         parser.add_argument("--case", metavar="ID", help="the case that is open at the start")
+        purpose = "keeps users, conversations, calls and disputes: an SQLite file, or a PostgreSQL URL"
+        parser.add_argument("--store", metavar="FILE|URL", help=purpose)
     _add_cutoff(parser)
     parser.add_argument("--ssc", **_one_of("centred", "paper"), default="centred", help="the form of the reasons")
     _add_reference(parser)
@@ -168,6 +171,17 @@ def _add_log(log: argparse.ArgumentParser) -> None:
     erase.add_argument("--yes", action="store_true", help="erase; without it, only say what would go")
 
 
+def _add_users(users: argparse.ArgumentParser) -> None:
+    actions = users.add_subparsers(dest="action", required=True, metavar="add|list|remove")
+    add = actions.add_parser("add", help="add a user, and print their token, once", allow_abbrev=False)
+    add.add_argument("--role", **_one_of("agent", "analyst", "supervisor"), required=True)
+    remove = actions.add_parser("remove", help="end a user's token and conversations", allow_abbrev=False)
+    for named in (add, remove):
+        named.add_argument("name", metavar="NAME")
+    for action in (add, remove, actions.add_parser("list", help="print each name and role", allow_abbrev=False)):
+        action.add_argument("--store", required=True, metavar="FILE|URL", help="an SQLite file, or a PostgreSQL URL")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "whyrisk",
@@ -192,6 +206,13 @@ def build_parser() -> argparse.ArgumentParser:
     address = _checked(str, lambda url: bool(_WEB_ADDRESS.fullmatch(url)), "a URL such as https://desk.example.org")
     chat.add_argument("--public-url", type=address, metavar="URL", help="where browsers reach the page, behind a proxy")
     chat.add_argument("--no-token", action="store_true", help="let anyone on this machine open the page")
+    header = _checked(str, lambda name: bool(re.fullmatch(r"[\w-]+", name, re.ASCII)), "a header such as X-Remote-User")
+    chat.add_argument("--user-header", type=header, metavar="NAME", help="where a sign-on proxy names the user")
+    origin = _checked(
+        lambda url: url.lower().rstrip("/"), _ORIGIN.fullmatch, "an origin such as https://crm.example.org"
+    )
+    purpose = "a site that may show the page in a frame; give it once for each"
+    chat.add_argument("--frame-origin", type=origin, action="append", default=[], metavar="URL", help=purpose)
     ask = command("ask", "ask questions in order, as one conversation")
     ask.add_argument("questions", nargs="+", metavar="QUESTION")
     replay = command("replay", "run a script of questions, and check its assertions")
@@ -226,6 +247,7 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", default="127.0.0.1")
     serve.add_argument("--port", type=_whole(1, 65535), default=5055, metavar="N")
     _add_log(command("log", "read, verify or erase from a log", takes_model=False))
+    _add_users(command("users", "add, list or remove the users of a desk", takes_model=False))
     for reading in (score, report):
         _add_reading(reading)
     for talking in (chat, ask, replay, serve):

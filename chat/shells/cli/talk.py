@@ -29,7 +29,8 @@ def conversation_for(options: Namespace, notify: Notify = notify) -> Conversatio
     for folder in filter(None, (vars(options).get(name) for name in ("notices", "tables"))):
         folder_for(folder)
     chosen: dict[str, Any] = {name: value for name, value in vars(options).items() if name in _OPTIONS}
-    if options.log is None and (options.agent or chosen.get("store") or options.command in ("serve", "notices")):
+    has_users = chosen.get("store") or vars(options).get("user_header")
+    if options.log is None and (options.agent or has_users or options.command in ("serve", "notices")):
         chosen["log"] = platformdirs.user_data_path("whyrisk") / "logs"
         chosen["log"].mkdir(mode=0o700, parents=True, exist_ok=True)
         notify(f"Each turn is logged in {chosen['log']}.")
@@ -85,19 +86,25 @@ def replay(options: Namespace) -> int:
 
 
 def _serve_page(options: Namespace) -> None:
-    from ..page import Access, is_loopback, serve_page
+    from ..web.access import Access, is_loopback
+    from ..web.server import serve_page
 
     if options.no_token and (options.public_url or not is_loopback(options.host)):
         raise InputError("--no-token is for loopback alone: anyone who reached the page could read every case.")
+    if options.user_header and (options.no_token or not os.environ.get("WHYRISK_TOKEN")):
+        raise InputError("--user-header needs WHYRISK_TOKEN, for the proxy to send. Else anyone could name a user.")
     token = None if options.no_token else os.environ.get("WHYRISK_TOKEN") or secrets.token_urlsafe(24)
-    access = Access(options.host, options.port, token, options.public_url)
-    serve_page(at_a_desk(conversation_for(options)), access, notify)
+    frames = tuple(options.frame_origin)
+    access = Access(options.host, options.port, token, options.public_url, options.user_header, frames)
+    serve_page(conversation_for(options), access, notify)
 
 
 def chat(options: Namespace) -> None:
     if options.web:
         _serve_page(options)
         return
+    if options.user_header or options.frame_origin:
+        raise InputError("--user-header and --frame-origin are for the page. Add --web.")
     from ..tui.app import ChatApp
 
     load(options.model)  # So that a wrong name is reported before the screen opens.

@@ -1,0 +1,1 @@
+"""`chat --web`: the page, the supervisor's pages and the JSON API, on one server."""
