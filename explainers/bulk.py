@@ -13,7 +13,7 @@ from ..models.protocol import RiskModel
 from . import reason_codes
 from .scoring import NEGLIGIBLE, Scorer
 
-_CELLS_IN_CACHE = 2**19
+_CELLS_IN_CACHE, _CELLS_OF_SLOW_SHARES = 2**19, 2**22
 _POSITION_BITS = (1 << limits.TABLE_COLUMNS.bit_length()) - 1
 
 
@@ -50,12 +50,17 @@ def _by_code(model: RiskModel, shares: dict[str, np.ndarray], cells: Mapping[str
     return [shares[name] for name in model.inputs]
 
 
+def rows_at_once(model: RiskModel) -> int:
+    """Quick shares gain from blocks that fit the cache, and a booster's from tables that serve many rows."""
+    return max((_CELLS_OF_SLOW_SHARES if model.most_rows_shared else _CELLS_IN_CACHE) // len(model.inputs), 1024)
+
+
 def top_factors(scorer: Scorer, cells: Mapping[str, Any], count: int) -> tuple[np.ndarray, np.ndarray]:
     """The logits and the positions of the features that raise the risk most; -1 where none is left."""
     model = scorer.model
     rows = len(cells[model.inputs[0]])
     logits, top = np.empty(rows), np.empty((count, rows), dtype=np.int16)
-    for first in range(0, rows, size := max(_CELLS_IN_CACHE // len(model.inputs), 1024)):
+    for first in range(0, rows, size := rows_at_once(model)):
         block = slice(first, first + size)
         encoded = model.encoded(inputs := {name: cells[name][block] for name in model.inputs})
         if not count:

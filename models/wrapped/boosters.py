@@ -1,11 +1,61 @@
-"""What LightGBM and XGBoost have in common: lists of categories, and a number of boosting rounds."""
+"""What LightGBM and XGBoost have in common: trees, lists of categories, and a number of boosting rounds."""
 
 from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
 
 from ..base.errors import InputError, quoted
 from ..base.spelling import value_key
 from ..columns.cells import Cells
-from .predictor import Category, Iterations, ModelInput, stored_text
+from .leaves import Tree
+from .predictor import Category, Iterations, ModelInput, Predictor, Settings, stored_text
+from .tree_shares import TreeShares
+
+_FEW_ROWS, _LITTLE_WORK = 128, 100_000
+"""Work is rows times leaves. Below either, the library is done before the tables would be."""
+_WORK_OF_A_TURN = 10**9
+"""What the tables do in two or three seconds."""
+_ROWS_CHECKED, _SAME_SHARE = 8, 1e-4
+
+
+class Booster(Predictor):
+    """Contributions come from the library for a few rows, and from `TreeShares` for many."""
+
+    _tree_shares: TreeShares | None = None
+
+    def library_contributions(self, cells: Sequence[Any]) -> np.ndarray:
+        raise NotImplementedError
+
+    def trees(self) -> list[Tree]:
+        """The trees in use."""
+        raise NotImplementedError
+
+    def leaf_count(self) -> int:
+        """How many leaves the file holds. A linear model has none."""
+        raise NotImplementedError
+
+    def as_compared(self, cells: Sequence[Any]) -> np.ndarray:
+        """The rows as the library has them when it tests a split."""
+        raise NotImplementedError
+
+    def configured(self, inputs: Sequence[ModelInput], settings: Settings = Predictor.settings) -> Self:
+        booster = super().configured(inputs, settings)
+        booster._tree_shares = None  # Other settings may mean other trees.
+        return booster
+
+    def most_rows_shared(self) -> int:
+        rows = max(_WORK_OF_A_TURN // max(self.leaf_count(), 1), super().most_rows_shared())
+        return round(rows, 1 - len(str(rows)))
+
+    def contributions(self, cells: Sequence[Any]) -> np.ndarray:
+        """A few rows are checked against the library, which takes over if it reads the trees in another way."""
+        if (rows := len(cells[0])) < _FEW_ROWS or rows * self.leaf_count() < _LITTLE_WORK:
+            return self.library_contributions(cells)
+        self._tree_shares = self._tree_shares or TreeShares(self.trees())
+        shares, checked = self._tree_shares.of(self.as_compared(cells)), slice(0, rows, rows // _ROWS_CHECKED)
+        expected = self.library_contributions([column[checked] for column in cells])
+        return shares if np.abs(shares[checked] - expected).max() <= _SAME_SHARE else self.library_contributions(cells)
 
 
 def value_counts(cells: Cells) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""A LightGBM model, scored and explained by its library."""
+"""A LightGBM model: how to call it on a table, and its trees."""
 
 import math
 import re
@@ -10,14 +10,14 @@ import numpy as np
 
 from ..base.errors import InputError, quoted, require_extra
 from ..columns.cells import Cells
-from .boosters import booster_input, check_iterations, share_unknown
+from .boosters import Booster, booster_input, check_iterations, share_unknown
+from .leaves import Split, Tree
 from .predictor import (
     MANY_CLASSES,
     MARGINS,
     Category,
     Evidence,
     ModelInput,
-    Predictor,
     Reading,
     Settings,
     as_input_error,
@@ -31,6 +31,10 @@ _MOST_ASSIGNMENTS = 32
 _PLAUSIBLE_MISFIT = 0.05
 """An assignment is plausible unless it misfits this share of a column more than the best one does."""
 _TIE_BREAK, _AGAINST_THE_USER = 1e-6, 100
+_IS_CATEGORICAL, _GAPS_GO_LEFT, _KIND_OF_GAP, _ZERO_IS_A_GAP = 1, 2, 12, 4
+"""The bits of a split's `decision_type`."""
+_NEARLY_ZERO = float(np.float32(1e-35))
+"""LightGBM reads numbers up to this size as 0."""
 
 
 class _Feature:
@@ -92,7 +96,28 @@ def _assignments(features: Sequence[_Feature], lists: Sequence[list[Category]]) 
     return list(partial[-1].values())
 
 
-class LightGBM(Predictor):
+def _tree(text: str, scale: float) -> Tree:
+    """A tree of the model's file. Its splits come first, and then its leaves."""
+    fields = {key: values.split() for key, _, values in (line.partition("=") for line in text.splitlines())}
+    values = [float(value) * scale for value in fields["leaf_value"]]
+    if len(values) == 1:
+        return Tree(values, [1])
+    splits = []
+    keys = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
+    for column, threshold, kind, *children in zip(*(fields[key] for key in keys), strict=True):
+        left, right = (child if child >= 0 else len(values) - 1 + ~child for child in map(int, children))
+        if int(kind) & _IS_CATEGORICAL:
+            start, end = map(int, fields["cat_boundaries"][int(threshold) : int(threshold) + 2])
+            bits = np.unpackbits(np.array(fields["cat_threshold"][start:end], "<u4").view(np.uint8), bitorder="little")
+            splits.append(Split(int(column), left, right, np.flatnonzero(bits).tolist(), False))
+        else:
+            gaps = int(kind) & _KIND_OF_GAP  # Where training saw no gap, one counts as 0.
+            gaps_go_left = bool(int(kind) & _GAPS_GO_LEFT) if gaps else float(threshold) >= 0
+            splits.append(Split(int(column), left, right, float(threshold), gaps_go_left, gaps == _ZERO_IS_A_GAP))
+    return Tree([*splits, *values], [float(count) for count in fields["internal_count"] + fields["leaf_count"]])
+
+
+class LightGBM(Booster):
     library, name = "lightgbm", "LightGBM"
 
     def __init__(self, data: bytes) -> None:
@@ -150,9 +175,28 @@ class LightGBM(Predictor):
     def probabilities(self, cells: Sequence[Any]) -> np.ndarray:
         return np.asarray(self._booster.predict(as_matrix(cells, self.inputs), num_iteration=self._rounds))
 
-    def contributions(self, cells: Sequence[Any]) -> np.ndarray:
+    @property
+    def _scale(self) -> float:
+        """From the sum of the trees to the logit. A random forest takes their mean."""
+        return self._sigmoid / (self._rounds if "average_output" in self._header else 1)
+
+    def library_contributions(self, cells: Sequence[Any]) -> np.ndarray:
         raw = self._booster.predict(as_matrix(cells, self.inputs), num_iteration=self._rounds, pred_contrib=True)
-        return np.asarray(raw)[:, :-1] * (self._sigmoid / (self._rounds if "average_output" in self._header else 1))
+        return np.asarray(raw)[:, :-1] * self._scale
+
+    def trees(self) -> list[Tree]:
+        texts = self._text.partition("\nend of trees\n")[0].split("\nTree=")[1:]
+        return [_tree(text, self._scale) for text in texts[: self._rounds]]
+
+    def leaf_count(self) -> int:
+        return sum(map(int, re.findall(r"\nnum_leaves=(\d+)", self._text)))
+
+    def as_compared(self, cells: Sequence[Any]) -> np.ndarray:
+        numbers = as_matrix(cells, self.inputs)
+        numbers[np.abs(numbers) <= _NEARLY_ZERO] = 0
+        categorical = [at for at, info in enumerate(self._header["feature_infos"].split()) if info[0] != "["]
+        numbers[:, categorical] = np.trunc(numbers[:, categorical])
+        return numbers
 
     def splits(self) -> list[Sequence[float]] | None:
         found: list[set[float]] = [set() for _ in self.inputs]

@@ -38,8 +38,10 @@ from .shapley import shapley
 
 _CASES_REMEMBERED = 64
 _ORDERS_OF_A_COMPARISON = 50
-_ROWS_SHARED = {"own": 2_000, "sampled": 60}
+_ROWS_SAMPLED = 60
 _ROUNDING, _SAME_RISK = 1e-7, 1e-4
+_ROUNDING_OF_MANY = 1e-5
+"""A booster's shares of many rows are summed in single precision, whose noise must not become a reason."""
 
 
 class Concept(Record, frozen=True):
@@ -71,7 +73,7 @@ class Wrapped:
         }
         self.parent = parents_in(self.children)
         self.risk_sign = dict.fromkeys([DECISION, *self.parent], 1)
-        self.most_rows_shared = _ROWS_SHARED[self.origin.shares]
+        self.most_rows_shared = _ROWS_SAMPLED if self.origin.shares == "sampled" else self.predictor.most_rows_shared()
         self._placeholders = {name: cells_holding(self.column[name], [value]) for name, value in unused.items()}
         self._logit_of = lru_cache(_CASES_REMEMBERED)(lambda values: float(self.logits(self._cells_of(values))[0]))
         self._contributions_of = lru_cache(_CASES_REMEMBERED)(lambda values: self.contributions(self._cells_of(values)))
@@ -174,17 +176,22 @@ class Wrapped:
         scored = [at for at, taken in enumerate(self.predictor.inputs) if taken.column not in self._placeholders]
         return shares[:, scored] * (-1 if self.description.is_reversed else 1)
 
-    def _shares_against(self, reference: Reference, logits: np.ndarray, contributions: np.ndarray) -> np.ndarray:
+    def _shares_against(
+        self, reference: Reference, logits: np.ndarray, contributions: np.ndarray, rounding: float = _ROUNDING
+    ) -> np.ndarray:
         """Contributions less the reference's. The largest takes up the float32 rounding, so that they add up."""
         shares = contributions - [reference[name] for name in self.inputs]
-        shares[np.abs(shares) < _ROUNDING] = 0
+        shares[np.abs(shares) < rounding] = 0
         shares[np.arange(len(shares)), np.abs(shares).argmax(axis=1)] += (
             logits - reference[DECISION] - shares.sum(axis=1)
         )
         return shares
 
     def shares(self, cells: Cells, reference: Reference) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        shares = self._shares_against(reference, logits := self.logits(cells), self.contributions(cells))
+        shares = self._shares_against(
+            reference, logits := self.logits(cells), self.contributions(cells), _ROUNDING_OF_MANY
+        )
+        shares[np.abs(shares) < _ROUNDING_OF_MANY] = 0
         return logits, dict(zip(self.inputs, np.ascontiguousarray(shares.T), strict=True))
 
     def reference_among(self, cells: Cells) -> Reference:

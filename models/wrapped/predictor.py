@@ -102,6 +102,10 @@ class Predictor:
         """Each input's contribution to each row's logit. A row's add up to its logit, less a constant."""
         raise NotImplementedError
 
+    def most_rows_shared(self) -> int:
+        """The most rows whose contributions are worked out for one answer."""
+        return 2_000
+
     def splits(self) -> list[Sequence[float]] | None:
         """For each input, the values at which the probability can jump. None unless it is constant between them."""
         return None

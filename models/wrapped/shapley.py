@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from ..base.progress import advance
+
 _CELLS_AT_ONCE = 2**21
 
 
@@ -35,4 +37,5 @@ def shapley(
         }
         steps = np.diff(logits(mixed).reshape(len(case_rows), len(ranks), width + 1), axis=2)
         shares[first : first + size] = np.take_along_axis(steps, ranks[None], axis=2).mean(axis=1)
+        advance(len(case_rows))
     return shares

@@ -1,4 +1,4 @@
-"""An XGBoost model, scored and explained by its library."""
+"""An XGBoost model: how to call it on a table, and its trees."""
 
 import json
 import math
@@ -11,7 +11,8 @@ import numpy as np
 from ..base.errors import InputError, quoted, require_extra
 from ..base.spelling import number_text
 from ..columns.cells import Cells
-from .boosters import booster_input, check_iterations, value_counts
+from .boosters import Booster, booster_input, check_iterations, value_counts
+from .leaves import Split, Tree
 from .missing_values import Splits, missing_value_candidates
 from .predictor import (
     MANY_CLASSES,
@@ -20,7 +21,6 @@ from .predictor import (
     Evidence,
     Iterations,
     ModelInput,
-    Predictor,
     Reading,
     Settings,
     as_input_error,
@@ -32,7 +32,24 @@ from .predictor import (
 )
 
 
-class XGBoost(Predictor):
+def _tree(stored: dict[str, Any], weight: float) -> Tree:
+    """A tree of the model's JSON. Numbers below a threshold go left, and a split's categories go right."""
+    spans = zip(stored["categories_nodes"], stored["categories_segments"], stored["categories_sizes"], strict=True)
+    categories = {node: stored["categories"][start : start + size] for node, start, size in spans}
+    highest = np.nextafter(np.array(stored["split_conditions"], np.float32), np.float32(-np.inf)).tolist()
+    keys = ("split_indices", "left_children", "right_children", "default_left", "split_conditions")
+    nodes: list[Split | float] = []
+    for at, (column, left, right, gaps_go_left, value) in enumerate(zip(*(stored[key] for key in keys), strict=True)):
+        if left < 0:
+            nodes.append(float(value) * weight)
+        elif at in categories:
+            nodes.append(Split(column, right, left, categories[at], not gaps_go_left))
+        else:
+            nodes.append(Split(column, left, right, highest[at], bool(gaps_go_left)))
+    return Tree(nodes, stored["sum_hessian"])
+
+
+class XGBoost(Booster):
     library, name, has_contributions = "xgboost", "XGBoost", True
     usual_iterations: Iterations | None = None
     """What the object's `predict` uses after early stopping: a classifier the best round, and a bare booster all."""
@@ -146,19 +163,43 @@ class XGBoost(Predictor):
             )
         ]
 
-    def _predict(self, cells: Sequence[Any], **options: Any) -> np.ndarray:
-        numbers, iterations = as_matrix(cells, self.inputs), self.settings.iterations
+    @property
+    def _rounds(self) -> int:
+        """The number of rounds in use, or 0 for all."""
+        iterations = self.settings.iterations
+        return iterations if isinstance(iterations, int) else (iterations == "best" and self._best_rounds) or 0
+
+    def _numbers(self, cells: Sequence[Any]) -> np.ndarray:
+        numbers = as_matrix(cells, self.inputs)
         if self.settings.missing is not None:
             numbers[numbers.astype(np.float32) == np.float32(self.settings.missing)] = np.nan
-        matrix = self._matrix_of(numbers, feature_types=self._booster.feature_types, enable_categorical=True)
-        rounds = iterations if isinstance(iterations, int) else (iterations == "best" and self._best_rounds) or 0
-        return self._booster.predict(matrix, iteration_range=(0, rounds), validate_features=False, **options)
+        return numbers
+
+    def _predict(self, cells: Sequence[Any], **options: Any) -> np.ndarray:
+        matrix = self._matrix_of(
+            self._numbers(cells), feature_types=self._booster.feature_types, enable_categorical=True
+        )
+        return self._booster.predict(matrix, iteration_range=(0, self._rounds), validate_features=False, **options)
 
     def probabilities(self, cells: Sequence[Any]) -> np.ndarray:
         return self._predict(cells).astype(float)
 
-    def contributions(self, cells: Sequence[Any]) -> np.ndarray:
+    def library_contributions(self, cells: Sequence[Any]) -> np.ndarray:
         return self._predict(cells, pred_contribs=True)[:, :-1].astype(float)
+
+    def trees(self) -> list[Tree]:
+        stored = self._forest["trees"]
+        used = stored[: self._forest["iteration_indptr"][self._rounds]] if self._rounds else stored
+        weights = self._learner["gradient_booster"].get("weight_drop") or [1] * len(used)
+        return [_tree(tree, weight) for tree, weight in zip(used, weights, strict=False)]
+
+    def leaf_count(self) -> int:
+        return sum(tree["left_children"].count(-1) for tree in self._forest.get("trees", ()))
+
+    def as_compared(self, cells: Sequence[Any]) -> np.ndarray:
+        numbers, categorical = self._numbers(cells).astype(np.float32), list(self._categorical)
+        numbers[:, categorical] = np.floor(numbers[:, categorical])
+        return numbers
 
     def _splits(self, count: int) -> list[Splits]:
         found: list[Splits] = [set() for _ in range(count)]

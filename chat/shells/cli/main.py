@@ -48,6 +48,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if sys.argv[1:2] == ["score"]:
+        # LightGBM and XGBoost do without scikit-learn if it is absent, and importing it doubles the start.
+        sys.modules["sklearn"] = None  # pyright: ignore[reportArgumentType]
     status = run(sys.argv[1:])
     gc.freeze()  # What is left need not be searched for cycles on the way out.
     sys.exit(status)

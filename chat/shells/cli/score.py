@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from ....models.base.errors import InputError, Notify
 from ....models.base.files import check_writable, replacing
+from ....models.base.progress import listening
 from ....models.columns.dictionary import FORMULA_START
 from ....models.loading import load_scoring
 from ....models.policy.file import PolicyFile
@@ -104,15 +105,17 @@ def _score(options: Namespace, notify: Notify) -> None:
 
     with (
         tqdm(unit=" rows", unit_scale=True, delay=2, leave=False, mininterval=1) as bar,
+        listening(bar.update),
         replacing(options.output, is_private=True) as path,
     ):
 
         def tables() -> Iterator[pa.Table]:
+            done = 0
             for table in scored:
                 if "agrees" in table.column_names:
                     agreeing.update({n["values"]: n["counts"] for n in table["agrees"].value_counts().to_pylist()})
                 yield table
-                bar.update(table.num_rows)
+                bar.update((done := done + table.num_rows) - bar.n)  # Slow shares have counted their rows already.
 
         if suffix in (".parquet", ".pq"):
             _write_parquet(tables(), path)
