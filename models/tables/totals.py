@@ -26,7 +26,8 @@ def _texts(frame: pd.DataFrame) -> np.ndarray:
 
 
 def _numbers(texts: np.ndarray, decimal: Decimal) -> np.ndarray:
-    return parse_numbers(pd.Index(texts.ravel(), dtype=str), decimal).values.reshape(texts.shape)
+    positions, distinct = pd.factorize(texts.ravel())
+    return parse_numbers(pd.Index(distinct, dtype=str), decimal).values[positions].reshape(texts.shape)
 
 
 def _matches(body: pd.DataFrame, row: np.ndarray, rows_before: int, decimal: Decimal) -> tuple[int, int, int]:
@@ -38,6 +39,11 @@ def _matches(body: pd.DataFrame, row: np.ndarray, rows_before: int, decimal: Dec
     is_sum = np.isclose(numbers, totals, tolerance) & (np.count_nonzero(np.nan_to_num(above), axis=0) >= _FEWEST_ADDED)
     is_mean = np.isclose(numbers, means, tolerance) & ~is_sum
     return int(is_sum.sum()), int(is_mean.sum()), int((~is_sum & ~is_mean).sum())
+
+
+def _has_a_misfit(body: pd.DataFrame, row: np.ndarray, rows_before: int, decimal: Decimal) -> bool:
+    """Whether some number is neither a sum nor a mean. For an ordinary row, adding up one column shows that."""
+    return any(_matches(body.iloc[:, [at]], row[[at]], rows_before, decimal)[2] for at in range(len(row)))
 
 
 def _is_a_summary(body: pd.DataFrame, last: pd.DataFrame, rows_before: int, name: str) -> bool:
@@ -65,6 +71,8 @@ def _is_a_summary(body: pd.DataFrame, last: pd.DataFrame, rows_before: int, name
         for mark in marks
         if (np.nan_to_num(_numbers(row, mark)) > 0.9 * np.nansum(_numbers(above, mark), axis=0).clip(0)).any()
     ]
+    if not (is_misplaced or left_empty) and all(_has_a_misfit(body, row, rows_before, mark) for mark in marks):
+        return False
     sums, _, others = max((_matches(body, row, rows_before, mark) for mark in marks), default=(0, 0, 0))
     if is_misplaced or left_empty:
         return sums > others
