@@ -10,6 +10,9 @@ from .base.logistic import sigmoid
 from .columns.column import Record
 
 Library = Literal["lightgbm", "xgboost", "onnx", "scorecard", "python"]
+BOOSTERS = ("lightgbm", "xgboost")
+SAME_SHARE = 1e-4
+"""How near a booster's shares from tables must be to its library's, in logits."""
 DECIMALS = 12
 """A wrapped model's risks are rounded to this many decimals, so that one which lies on the cut-off stays on it."""
 

@@ -1,6 +1,7 @@
 """What every model offers, and the capabilities that only some have."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
@@ -178,6 +179,10 @@ class RiskModel(Model, Protocol):
     def reference_logit(self, reference: Reference) -> float: ...
 
     def logit_of(self, case: Case) -> float: ...
+
+    def expecting(self, cells: Cells) -> AbstractContextManager[None]:
+        """Meanwhile, these rows will be explained one by one. A model with slow shares may work them out together."""
+        ...
 
     def shares_of(self, case: Case, reference: Reference) -> dict[str, float]:
         """Each input's and concept's share of the distance from the reference's logit to the case's."""

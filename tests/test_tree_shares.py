@@ -1,17 +1,21 @@
 """A booster's shares from tables, against the libraries' own contributions."""
 
+from pathlib import Path
+
 import lightgbm
 import numpy as np
 import pandas as pd
+import policies
 import pytest
+import theirs
 import xgboost
 
-from whyrisk.explainers import Scorer
+from whyrisk.chat import Conversation
+from whyrisk.explainers import Scorer, factors
 from whyrisk.explainers.bulk import top_factors
 from whyrisk.models import wrap
 from whyrisk.models.base.progress import listening
-from whyrisk.models.wrapped import tree_shares
-from whyrisk.models.wrapped.boosters import Booster
+from whyrisk.models.wrapped import boosters, tree_shares
 from whyrisk.models.wrapped.leaves import Bins, Split, Tree, leaves_of
 from whyrisk.models.wrapped.lightgbm_model import LightGBM
 from whyrisk.models.wrapped.predictor import ModelInput, Settings
@@ -183,14 +187,60 @@ def test_a_linear_booster_is_explained_by_its_library():
 
 
 @pytest.mark.parametrize("maker", [lightgbm.LGBMClassifier, xgboost.XGBClassifier])
-def test_rounding_is_no_reason(maker, monkeypatch):
+def test_rounding_is_no_reason(maker):
     """With stumps on flags, most shares are exactly the typical case's, and some cases have no other."""
     chance = np.random.default_rng(0)
     table = pd.DataFrame((chance.random((2000, 4)) < 0.2) * 3 + 1, columns=["a", "b", "c", "d"])
     is_bad = table.sum(axis=1) + 2 * chance.normal(size=len(table)) > 7
     fitted = maker(n_estimators=100, max_depth=1, n_jobs=1, verbosity=-(maker is lightgbm.LGBMClassifier))
-    with monkeypatch.context() as patch:
-        patch.setattr(Booster, "contributions", lambda self, cells: self.library_contributions(cells))
-        scorer = Scorer.of(wrap(fitted.fit(table, is_bad), table), reference="typical")
+    scorer = Scorer.of(wrap(fitted.fit(table, is_bad), table), reference="typical")
     _, top = top_factors(scorer, {name: table[name].to_numpy(float) for name in table}, 4)
     np.testing.assert_array_equal((top >= 0).sum(axis=0), (table > 1).sum(axis=1))
+    for _, row in table.drop_duplicates().query("a + b + c + d > 4").iterrows():
+        assert {factor.node for factor in factors(scorer, scorer.case(row))} == set(row.index[row > 1])
+
+
+def use_tables_from(patch, least_rows):
+    patch.setattr(boosters.Booster, "uses_tables", lambda self, rows: rows >= least_rows)
+
+
+@pytest.mark.parametrize("kind", ["lightgbm", "xgboost"])
+def test_score_and_answers_about_many_are_as_by_the_library(kind, cli, monkeypatch, rows_given_to_the_library):
+    theirs.wrapped(kind).save("model.json")
+    theirs.lending().to_csv("cases.csv", index=False)
+    found = []
+    for least_rows in (np.inf, 128):
+        use_tables_from(monkeypatch, least_rows)
+        rows_given_to_the_library.clear()
+        assert cli("score", "model.json", "cases.csv", "-o", "scores.csv", "--reasons", "4").status == 0
+        chat = Conversation("model.json", cases="cases.csv")
+        found.append([Path("scores.csv").read_text(), chat.ask("/reasons").answer, chat.ask("/importance").answer])
+    assert found[0] == found[1] and max(rows_given_to_the_library) < 20
+
+
+@pytest.mark.parametrize("is_a_policy", [False, True])
+def test_notices_in_bulk_are_as_by_the_library_and_their_log_verifies(
+    is_a_policy, cli, monkeypatch, rows_given_to_the_library
+):
+    if is_a_policy:
+        model, table = policies.write(Path.cwd()), policies.cases()
+        expected = policies.expected()
+        table = table[((expected.version == "booster") & (expected.outcome == "declined")).to_numpy()][:30]
+    else:
+        theirs.wrapped("xgboost").save(model := "model.json")
+        table = theirs.lending()[:70]
+    table.to_csv("some.csv", index=False)
+    assert cli("notices", model, "some.csv", "-o", "library", "--log", "library.db").status == 0
+    use_tables_from(monkeypatch, 17)
+    rows_given_to_the_library.clear()
+    assert cli("notices", model, "some.csv", "-o", "tables", "--log", "tables.db").status == 0
+    assert len(rows_given_to_the_library) == 1
+    first, second = ({p.name: p.read_text() for p in Path(folder).iterdir()} for folder in ("library", "tables"))
+    assert first == second and len(first) > 17
+    assert cli("log", "verify", "tables.db", "--model", model).status == 0
+
+
+def test_a_larger_booster_is_sampled_sooner():
+    X, y = training(np.random.default_rng(0))
+    small, large = (LightGBM(light(X, y, rounds).model_to_string().encode()) for rounds in (1, 100))
+    assert (small.most_rows_shared(), large.most_rows_shared()) == (1_000_000, 300_000)

@@ -15,11 +15,14 @@ from ...models.base.documents import convert, parse_json
 from ...models.base.errors import InputError, quoted
 from ...models.columns.column import Column
 from ...models.columns.domains import are_close
+from ...models.origin import BOOSTERS, SAME_SHARE
 from ...models.policy.file import PolicyFile, VersionFile
 from ...models.policy.policy import Version
 from ...models.protocol import Causal, Model, ReferenceName, RiskModel
 from .chains import Chain
 from .links import Links, marks_of
+
+_ROUNDING = 1e-9
 
 
 class _Options(msgspec.Struct):
@@ -121,8 +124,8 @@ class Verification:
     links: Links = field(default_factory=Links)
 
 
-def _close(first: Any, second: Any) -> bool:
-    return first == second or (None not in (first, second) and math.isclose(first, second, abs_tol=1e-9))
+def _close(first: Any, second: Any, tolerance: float = _ROUNDING) -> bool:
+    return first == second or (None not in (first, second) and math.isclose(first, second, abs_tol=tolerance))
 
 
 def _causal_model_gives(logged: _Evaluation, model: Causal, cutoff: float | None) -> bool:
@@ -148,8 +151,10 @@ def _holds(claim: _Claim, scorer: Scorer, form: Form) -> bool:
     shares = scorer.model.shares_of(claim.values, scorer.reference)
     found = [why(scorer, claim.values, scorer.model.parent[node], form) for node in list(claim.reasons)[:1]]
     reasons = {reason.node: reason.contribution for one in found for reason in (*one.reasons, *one.left_out)}
-    pairs = (claim.reasons, reasons), (claim.factors, shares)
-    return all(_close(size, computed.get(node)) for given, computed in pairs for node, size in given.items())
+    # Notices in bulk take a booster's shares from tables, and here its library gives them.
+    is_a_booster = scorer.model.origin and scorer.model.origin.library in BOOSTERS
+    pairs, tolerance = ((claim.reasons, reasons), (claim.factors, shares)), SAME_SHARE if is_a_booster else _ROUNDING
+    return all(_close(size, computed.get(node), tolerance) for given, computed in pairs for node, size in given.items())
 
 
 def _policy_disagreement(entry: Entry, versions: dict[str, VersionFile]) -> str | None:

@@ -3,24 +3,29 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count, product, takewhile
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 
 from ...models.base.files import folder_for, write_text
 from ...models.cases.typed import Cases
+from ...models.policy.cases import rows_by_version
 from ...models.policy.file import OUTCOMES
 from ...models.policy.policy import TOO_EARLY, Policy
 from ...models.policy.recorded import NOT_RECORDED
+from ...models.protocol import RiskModel
 from ..answers.agent import lacking_for_a_letter
 from ..conversation import Conversation, at_row, context_of, log_of
+from ..dialogue.resources import Resources
 from ..replying.turn import Turn
 
 _LONGEST_NAME = 120
-_LOGGED_AT_ONCE = 200
+_LOGGED_AT_ONCE, _SHARED_AT_ONCE = 200, 5_000
 _DAY = re.compile(r"\b\d{1,2} \w+ \d{4}\b")
 """A date as notices write it."""
 _NO_FILE_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
@@ -98,6 +103,26 @@ def rows_to_notify(conversation: Conversation) -> np.ndarray:
 
 def write_notices(conversation: Conversation, rows: np.ndarray, folder: Folder) -> Iterator[Outcome]:
     """Write each row's notice, after logging it. One that an earlier run wrote is neither logged nor written again."""
+    resources = context_of(conversation).resources
+    assert resources.source
+    for first in range(0, len(rows), _SHARED_AT_ONCE):
+        cells = resources.source.whole().take(block := rows[first : first + _SHARED_AT_ONCE])
+        with ExitStack() as stack:
+            for model, taken in _by_model(resources, cells, len(block)):
+                stack.enter_context(model.expecting(taken))
+            yield from _written(conversation, block, folder)
+
+
+def _by_model(resources: Resources, cells: dict[str, Any], count: int) -> Iterator[tuple[RiskModel, dict[str, Any]]]:
+    """Each model, with the cells of the rows that it decides."""
+    if resources.policy:
+        for version, rows in rows_by_version(resources.policy, cells, count).items():
+            yield version.model, version.cells({name: cells[name][rows] for name in version.needed if name in cells})
+    elif resources.model.scoring:
+        yield resources.model.scoring, cells
+
+
+def _written(conversation: Conversation, rows: np.ndarray, folder: Folder) -> Iterator[Outcome]:
     resources, log = context_of(conversation).resources, log_of(conversation)
     assert resources.source and log
     cases = resources.source.whole()

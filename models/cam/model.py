@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -209,6 +210,9 @@ class CAM(Record, frozen=True):
 
     def reference_logit(self, reference: Reference) -> float:
         return float(self.logits(reference))
+
+    def expecting(self, cells: Cells) -> nullcontext[None]:
+        return nullcontext()
 
     def shares_of(self, case: Case, reference: Reference) -> dict[str, float]:
         return {node: float(share) for node, share in self.shares(self.leaf_strengths(case), reference)[1].items()}

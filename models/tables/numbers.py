@@ -59,7 +59,7 @@ def _fits(digits: pa.Array, decimal: Decimal) -> pa.Array:
 
 def parse_numbers(cells: pd.Index, decimal: Decimal) -> Numbers:
     texts = pa.array(cells, pa.large_string())
-    if decimal == "point":
+    if decimal == "point" or not pc.any(pc.match_substring(texts, ".")).as_py():
         try:
             return Numbers(_finite(pc.cast(texts, pa.float64())), None)
         except pa.ArrowInvalid:

@@ -8,15 +8,16 @@ import numpy as np
 from ..base.errors import InputError, quoted
 from ..base.spelling import value_key
 from ..columns.cells import Cells
+from ..origin import SAME_SHARE
 from .leaves import Tree
 from .predictor import Category, Iterations, ModelInput, Predictor, Settings, stored_text
 from .tree_shares import TreeShares
 
 _FEW_ROWS, _LITTLE_WORK = 128, 100_000
 """Work is rows times leaves. Below either, the library is done before the tables would be."""
-_WORK_OF_A_TURN = 10**9
+_WORK_OF_A_TURN, _LEAST_WORK_OF_A_ROW = 10**9, 1_000
 """What the tables do in two or three seconds."""
-_ROWS_CHECKED, _SAME_SHARE = 8, 1e-4
+_ROWS_CHECKED = 8
 
 
 class Booster(Predictor):
@@ -45,17 +46,20 @@ class Booster(Predictor):
         return booster
 
     def most_rows_shared(self) -> int:
-        rows = max(_WORK_OF_A_TURN // max(self.leaf_count(), 1), super().most_rows_shared())
+        rows = max(_WORK_OF_A_TURN // max(self.leaf_count(), _LEAST_WORK_OF_A_ROW), super().most_rows_shared())
         return round(rows, 1 - len(str(rows)))
+
+    def uses_tables(self, rows: int) -> bool:
+        return rows >= _FEW_ROWS and rows * self.leaf_count() >= _LITTLE_WORK
 
     def contributions(self, cells: Sequence[Any]) -> np.ndarray:
         """A few rows are checked against the library, which takes over if it reads the trees in another way."""
-        if (rows := len(cells[0])) < _FEW_ROWS or rows * self.leaf_count() < _LITTLE_WORK:
+        if not self.uses_tables(rows := len(cells[0])):
             return self.library_contributions(cells)
         self._tree_shares = self._tree_shares or TreeShares(self.trees())
         shares, checked = self._tree_shares.of(self.as_compared(cells)), slice(0, rows, rows // _ROWS_CHECKED)
         expected = self.library_contributions([column[checked] for column in cells])
-        return shares if np.abs(shares[checked] - expected).max() <= _SAME_SHARE else self.library_contributions(cells)
+        return shares if np.abs(shares[checked] - expected).max() <= SAME_SHARE else self.library_contributions(cells)
 
 
 def value_counts(cells: Cells) -> dict[str, int]:

@@ -18,7 +18,7 @@ from ..learning.mining import by_clusters
 from ..learning.naming import unique_name
 from ..learning.tree import Tree, given_tree, nodes_under, paths, with_concept
 from ..origin import Origin, Scale
-from ..protocol import DECISION, Reference, ReferenceName
+from ..protocol import DECISION, Cells, Reference, ReferenceName
 from ..training import Training, Validation
 from .background import background_of, evenly_spaced
 from .description import Description
@@ -139,6 +139,15 @@ def _concepts(features: Sequence[Column], names: Sequence[str], notify: Notify) 
     return tree, mined
 
 
+def _exact_medians(model: Wrapped, cells: Cells, shares: dict[str, np.ndarray]) -> Reference:
+    """The library's contributions at the medians of the tables'. Many cases may sit on one, and get a share of 0."""
+    medians = {}
+    for at, (name, column) in enumerate(shares.items()):
+        middle = np.argsort(column)[[(len(column) - 1) // 2, len(column) // 2]]
+        medians[name] = float(model.contributions({other: cells[other][middle] for other in cells})[:, at].mean())
+    return medians
+
+
 def with_references(draft: Wrapped, sample: Sample, logits: np.ndarray, is_risky: np.ndarray | None) -> Wrapped:
     """The finished model, with its background, its references and what was measured on the sample."""
     known = np.ones(len(logits), bool) if is_risky is None else ~np.isnan(is_risky)
@@ -166,7 +175,10 @@ def with_references(draft: Wrapped, sample: Sample, logits: np.ndarray, is_risky
     rest = float(np.mean(logits[shared] - sum(shares.values())))
     # Sampled shares are against the background already, which is nearer to the average than these few rows are.
     average = dict.fromkeys(shares, 0.0) if model.origin.shares == "sampled" else references.average(shares)
-    stored: dict[ReferenceName, Reference] = {"average": average, "typical": references.typical(shares)}
+    typical = references.typical(shares)
+    if model.predictor.uses_tables(len(shared)):
+        typical = _exact_medians(model, {name: sample.cells[name][shared] for name in model.inputs}, shares)
+    stored: dict[ReferenceName, Reference] = {"average": average, "typical": typical}
     stored = {name: found | {DECISION: rest + sum(found.values())} for name, found in stored.items()}
     if borderline := model.borderline(sample.cells, model.cutoff):
         stored["borderline"] = borderline

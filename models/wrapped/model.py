@@ -3,7 +3,8 @@
 import copy
 import hashlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
@@ -15,7 +16,7 @@ import numpy as np
 from .. import references
 from ..base.errors import InputError, warn
 from ..base.logistic import logit, sigmoid
-from ..cases.typed import cells_holding
+from ..cases.typed import cells_holding, values_in
 from ..columns.column import Column, Profile, Record, Value
 from ..columns.formulas import Formulas
 from ..origin import DECIMALS
@@ -40,7 +41,7 @@ _CASES_REMEMBERED = 64
 _ORDERS_OF_A_COMPARISON = 50
 _ROWS_SAMPLED = 60
 _ROUNDING, _SAME_RISK = 1e-7, 1e-4
-_ROUNDING_OF_MANY = 1e-5
+_ROUNDING_OF_TABLES = 1e-5
 """A booster's shares of many rows are summed in single precision, whose noise must not become a reason."""
 
 
@@ -77,6 +78,7 @@ class Wrapped:
         self._placeholders = {name: cells_holding(self.column[name], [value]) for name, value in unused.items()}
         self._logit_of = lru_cache(_CASES_REMEMBERED)(lambda values: float(self.logits(self._cells_of(values))[0]))
         self._contributions_of = lru_cache(_CASES_REMEMBERED)(lambda values: self.contributions(self._cells_of(values)))
+        self._expected: dict[tuple[Value, ...], np.ndarray] = {}
 
     @classmethod
     def from_document(cls, document: dict[str, Any], name: str) -> "Wrapped":
@@ -177,22 +179,29 @@ class Wrapped:
         return shares[:, scored] * (-1 if self.description.is_reversed else 1)
 
     def _shares_against(
-        self, reference: Reference, logits: np.ndarray, contributions: np.ndarray, rounding: float = _ROUNDING
+        self, reference: Reference, logits: np.ndarray, contributions: np.ndarray, is_tabled: bool
     ) -> np.ndarray:
         """Contributions less the reference's. The largest takes up the float32 rounding, so that they add up."""
         shares = contributions - [reference[name] for name in self.inputs]
-        shares[np.abs(shares) < rounding] = 0
-        shares[np.arange(len(shares)), np.abs(shares).argmax(axis=1)] += (
-            logits - reference[DECISION] - shares.sum(axis=1)
-        )
+        shares[np.abs(shares) < (_ROUNDING_OF_TABLES if is_tabled else _ROUNDING)] = 0
+        rest = (logits - reference[DECISION] - shares.sum(axis=1)) * (shares.any(axis=1) if is_tabled else 1)
+        shares[np.arange(len(shares)), np.abs(shares).argmax(axis=1)] += rest
         return shares
 
     def shares(self, cells: Cells, reference: Reference) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        shares = self._shares_against(
-            reference, logits := self.logits(cells), self.contributions(cells), _ROUNDING_OF_MANY
-        )
-        shares[np.abs(shares) < _ROUNDING_OF_MANY] = 0
+        is_tabled = self.predictor.uses_tables(len(logits := self.logits(cells)))
+        shares = self._shares_against(reference, logits, self.contributions(cells), is_tabled)
         return logits, dict(zip(self.inputs, np.ascontiguousarray(shares.T), strict=True))
+
+    @contextmanager
+    def expecting(self, cells: Cells) -> Iterator[None]:
+        if self.predictor.uses_tables(len(cells[self.inputs[0]])):
+            rows = zip(*(values_in(cells[name]) for name in self.inputs), strict=True)
+            self._expected.update(zip(rows, self.contributions(cells)[:, None], strict=True))
+        try:
+            yield
+        finally:
+            self._expected.clear()
 
     def reference_among(self, cells: Cells) -> Reference:
         """The reference that is the mean of these rows."""
@@ -211,9 +220,9 @@ class Wrapped:
         return self._logit_of(self._values_of(case))
 
     def shares_of(self, case: Case, reference: Reference) -> dict[str, float]:
-        [row] = self._shares_against(
-            reference, np.array([self.logit_of(case)]), self._contributions_of(self._values_of(case))
-        )
+        tabled = self._expected.get(values := self._values_of(case))
+        contributions = self._contributions_of(values) if tabled is None else tabled
+        [row] = self._shares_against(reference, np.array([self.logit_of(case)]), contributions, tabled is not None)
         shares = dict[str, float](zip(self.inputs, row.tolist(), strict=True))
         return shares | {
             name: math.fsum(shares[feature] for feature in self.features_under(name)) for name in self.concepts

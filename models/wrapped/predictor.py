@@ -102,6 +102,10 @@ class Predictor:
         """Each input's contribution to each row's logit. A row's add up to its logit, less a constant."""
         raise NotImplementedError
 
+    def uses_tables(self, rows: int) -> bool:
+        """Whether the contributions of so many rows come from tables in single precision, and not from the library."""
+        return False
+
     def most_rows_shared(self) -> int:
         """The most rows whose contributions are worked out for one answer."""
         return 2_000
