@@ -13,7 +13,6 @@ from ..models.columns.column import Value
 from ..models.columns.domains import CausalValue, are_close, causal_text
 from ..models.protocol import Causal
 from .causal_arguments import Situation
-from .cohorts import Decisions
 from .population import PRINCIPAL_REASONS
 from .what_if import Change, changed_value
 
@@ -70,9 +69,9 @@ class CausalPopulation:
             found[: len(helpful), at] = helpful[:PRINCIPAL_REASONS]
         return found
 
-    def decisions(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Decisions:
+    def assessed(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> tuple[np.ndarray, np.ndarray]:
         risks = (self.evaluated(rows, changes) if changes else self.cases.take(rows))[self._model.outcome]
-        return Decisions(len(rows), int((risks > self._cutoff).sum()), float(risks.mean()))
+        return risks > self._cutoff, risks
 
 
 @dataclass(frozen=True)

@@ -253,3 +253,7 @@ class Decisions:
     rows: int
     risky: int
     mean_risk: float
+
+    @classmethod
+    def of(cls, is_risky: np.ndarray, risks: np.ndarray) -> "Decisions":
+        return cls(len(risks), int(is_risky.sum()), float(risks.mean()))

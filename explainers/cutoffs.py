@@ -21,6 +21,8 @@ class Trial:
     """The share of bad outcomes among the approved whose outcome is known."""
     bad_approved: int | None
     good_declined: int | None
+    recall: float | None
+    """The share of the bad outcomes that it declines."""
 
 
 def _roundest(low: float, high: float) -> float:
@@ -50,7 +52,11 @@ class CutoffCurve:
     def at(self, cutoff: float) -> Trial:
         approved, bad, good = map(int, self._approved(cutoff))
         errors = (bad, len(self._good) - good) if self.has_outcomes else (None, None)
-        return Trial(cutoff, approved, approved / len(self.risks), bad / (bad + good) if bad + good else None, *errors)
+        bad_rate, recall = (
+            bad / (bad + good) if bad + good else None,
+            1 - bad / len(self._bad) if len(self._bad) else None,
+        )
+        return Trial(cutoff, approved, approved / len(self.risks), bad_rate, *errors, recall)
 
     def _just_above(self, risk: float) -> float:
         """The roundest cut-off that approves this risk, and no case with a higher one."""
@@ -77,6 +83,14 @@ class CutoffCurve:
         _, bad, good = self._approved(self.risks)
         meeting = np.flatnonzero((bad <= bad_rate * (bad + good)) & (good > 0))
         return self._just_above(float(self.risks[meeting[-1]])) if len(meeting) else None
+
+    def catching(self, share: float) -> float | None:
+        """The highest cut-off that declines at least this share of the bad outcomes. None if there are none."""
+        if not len(self._bad):
+            return None
+        least_caught = float(self._bad[-max(int(np.ceil(share * len(self._bad) - 1e-9)), 1)])
+        below = self.risks[: np.searchsorted(self.risks, least_caught)]
+        return _roundest(float(below[-1]) if len(below) else 0.0, least_caught)
 
     def spread(self) -> list[float]:
         """Round cut-offs, over the range of approval rates."""

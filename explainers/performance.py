@@ -40,7 +40,7 @@ def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _score_metrics(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> dict[str, float]:
+def score_metrics(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> dict[str, float]:
     from sklearn.metrics import auc, mean_squared_error, roc_curve
 
     found = {"brier": float(mean_squared_error(truth, risks))}
@@ -51,10 +51,8 @@ def _score_metrics(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> 
     return found | {"auc": area, "gini": 2 * area - 1, "ks": float(np.abs(caught - alarms).max())}
 
 
-def performance(
-    truth: np.ndarray, predicted: np.ndarray, scores: tuple[np.ndarray, np.ndarray] | None = None
-) -> Performance:
-    """Classification metrics. AUC, Gini, KS and Brier need `scores`, which are the logits and the risks."""
+def performance(truth: np.ndarray, predicted: np.ndarray) -> Performance:
+    """Classification metrics, without those that `score_metrics` gives."""
     caught, missed, alarms = (int(mask.sum()) for mask in (truth & predicted, truth & ~predicted, ~truth & predicted))
     safe = int((~truth).sum())
     return Performance(
@@ -69,7 +67,6 @@ def performance(
         f1=_ratio(2 * caught, 2 * caught + missed + alarms),
         false_positive_rate=_ratio(alarms, safe),
         false_negative_rate=_ratio(missed, caught + missed),
-        **(_score_metrics(truth, *scores) if scores and len(truth) else {}),
     )
 
 

@@ -76,7 +76,7 @@ def _patterns(
     ]
 
 
-def _rulings(version: Version, scorer: Scorer, rows: np.ndarray, cells: dict[str, Any], count: int) -> Rulings:
+def rulings_of(version: Version, scorer: Scorer, rows: np.ndarray, cells: dict[str, Any], count: int) -> Rulings:
     logits, factors = top_factors(scorer, cells, count)
     (patterns, fired), bands = _patterns(version, cells, len(rows)), version.bands(logits)
     worst = np.array([max((OUTCOMES.index(result.outcome) for result in some), default=0) for some in fired], np.int8)
@@ -101,7 +101,7 @@ def rulings(policy: Policy, scorer: Callable[[Version], Scorer], cases: Cases, r
     for version, rows in rows_by_version(policy, cases.cells, cases.rows).items():
         taken = {name: cases.cells[name] for name in version.needed if name in cases.cells}
         taken = taken if len(rows) == cases.rows else {name: cells[rows] for name, cells in taken.items()}
-        found.append(_rulings(version, scorer(version), rows, version.cells(taken), reasons))
+        found.append(rulings_of(version, scorer(version), rows, version.cells(taken), reasons))
     return found
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..models.cases.typed import Cases, outcomes, table_hash
 from ..models.columns.conditions import Condition, strength_of
+from ..models.protocol import RiskModel
 from .bulk import top_factors
-from .cohorts import Decisions
 from .scoring import Scorer
 from .what_if import Change, apply_to_rows, read_with
 
@@ -32,6 +32,14 @@ def thinned(rows: np.ndarray, most: int | None) -> np.ndarray:
     return rows[:: -(-len(rows) // most)] if most else rows
 
 
+def is_training_table(model: RiskModel, cases: Cases) -> bool:
+    known = outcomes(model, cases.cells)
+    if known is None or (labelled := ~np.isnan(known)).sum() != model.training.rows:
+        return False
+    cells = cases.cells if labelled.all() else cases.take(labelled)
+    return table_hash(cells, [*model.inputs, model.target.name]) == model.training.table_hash
+
+
 class Population:
     """A table of cases scored once, to answer questions about any cohort. `rows` are always positions in it."""
 
@@ -49,22 +57,12 @@ class Population:
 
     @cached_property
     def is_training_table(self) -> bool:
-        if self.outcomes is None or (labelled := ~np.isnan(self.outcomes)).sum() != self.model.training.rows:
-            return False
-        cells = self.cases.cells if labelled.all() else self.cases.take(labelled)
-        return table_hash(cells, [*self.model.inputs, self.model.target.name]) == self.model.training.table_hash
+        return is_training_table(self.model, self.cases)
 
     def reasons(self, rows: np.ndarray) -> np.ndarray:
         """For each rank and row, the position among the inputs of what `score` gives as that reason, or -1."""
-        if len(new := rows[self._reasons[0, rows] < -1]):
-            cells = {name: self.cases.cells[name][new] for name in self.model.inputs}
-            self._reasons[:, new] = top_factors(self.scorer, cells, PRINCIPAL_REASONS)[1]
-        return self._reasons[:, rows]
-
-    @cached_property
-    def _reasons(self) -> np.ndarray:
-        """The cache of `reasons`, in which -2 marks a row that has not been worked out yet."""
-        return np.full((PRINCIPAL_REASONS, self.cases.rows), -2, np.int16)
+        cells = {name: self.cases.cells[name][rows] for name in self.model.inputs}
+        return top_factors(self.scorer, cells, PRINCIPAL_REASONS)[1]
 
     def meeting(self, condition: Condition) -> np.ndarray:
         """For each case, whether it meets a joint condition."""
@@ -84,10 +82,10 @@ class Population:
             return self.logits[rows]
         return np.concatenate([self.model.logits(block) for block in self.blocks(rows, changes)])
 
-    def decisions(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Decisions:
+    def assessed(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each row is high risk after the changes, and its risk."""
         logits = self.logits_of(rows, changes)
-        risky = int((logits > self.scorer.cutoff_logit).sum())
-        return Decisions(len(rows), risky, float(self.model.risks(logits).mean()))
+        return logits > self.scorer.cutoff_logit, self.model.risks(logits)
 
     def importance(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> tuple[Importance, ...]:
         totals, rows = {name: np.zeros(2) for name in self.model.inputs}, thinned(rows, self.model.most_rows_shared)

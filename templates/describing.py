@@ -1,5 +1,6 @@
 """Names, values and figures as people know them. Templates call these."""
 
+import calendar
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ..explainers.cohorts import Filter, order_of
 from ..explainers.reason_codes import Fit, fit_of, lenders_reason
 from ..models.base.logistic import logit
 from ..models.base.spelling import TRUTHS, name_key, number_text, value_key
@@ -87,6 +89,11 @@ def day(when: date | float) -> str:
 def moment(when: datetime) -> str:
     """As in "3 July 2025 at 14:05 UTC", in this machine's zone."""
     return f"{day(local := when.astimezone())} at {local:%H:%M %Z}"
+
+
+def month(period: str) -> str:
+    """As in "July 2025", for "2025-07"."""
+    return f"{calendar.month_name[int(period[5:])]} {period[:4]}"
 
 
 def quantity(column: Column, number: float, digits: int = 6) -> str:
@@ -298,6 +305,13 @@ class Describer:
             return str(column.stored(value))
         is_worked_out = node in self._model.formulas and digits < 15 and round(value, 2) != value
         return quantity(column, value, _digits_of_a_result(value) if is_worked_out else digits)
+
+    def categories_within(self, bound: Filter) -> list[str]:
+        """The categories of an ordered column that meet a bound, from low to high."""
+        profile = self._model.profiles.get(bound.feature)
+        order = order_of(self._model.column[bound.feature], profile.counts if profile else ())
+        at = order.index(str(bound.value)) + (bound.op in (">", "<=")) if bound.value in order else None
+        return [] if at is None else order[at:] if bound.op[0] == ">" else order[:at]
 
     def exact(self, node: str, value: Value) -> str:
         """A value without rounding. In advice, what is printed must be what was scored."""

@@ -98,7 +98,7 @@ def _on_one_line(function: Callable[..., object]) -> Callable[..., str]:
 def _functions(describer: describing.Describer, model: Model) -> dict[str, Callable[..., Any]]:
     """What templates may call, by name."""
     with_users_text = "label the whether fact wording reason_code together value exact amount clause risk share score"
-    general = "listing capital percent signed plain figure count ordinal day moment voice"
+    general = "listing capital percent signed plain figure count ordinal day month moment voice"
     return {
         **{name: _on_one_line(getattr(describer, name)) for name in with_users_text.split()},
         **{name: getattr(describing, name) for name in general.split()},
@@ -106,6 +106,7 @@ def _functions(describer: describing.Describer, model: Model) -> dict[str, Calla
         "reasons_aloud": _on_one_line(partial(spoken_reasons.reasons_aloud, describer, model)),
         "is_flag": describer.is_flag,
         "is_joint": describer.is_joint,
+        "categories_within": describer.categories_within,
         "cell": grids.cell,
     }
 
@@ -127,7 +128,7 @@ class Renderer:
         functions = _functions(self.describer, model)
         functions |= {name: lambda node, name=name: self.render(name, node=node) for name in ("r_safe", "r_risky")}
         self._macros = {name: _Macros(name, cache(self._module)) for name in MACRO_FILES}
-        facts = {"policy": None, "version": None, "user": None} | facts
+        facts = {"policy": None, "version": None, "has_real_decisions": False, "user": None} | facts
         facts |= {"columns": model.column, "conditions": model.conditions, "cutoff": cutoff}
         self._environment.filters |= functions
         self._environment.globals |= functions | self._macros | facts | {"wrapped": self.describer.origin}  # pyright: ignore

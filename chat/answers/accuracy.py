@@ -1,73 +1,94 @@
 """How well the model does on cases whose outcome is known."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...explainers.cohorts import Group
+from ...explainers.cohorts import Filter, Group
 from ...explainers.performance import Performance as Measured
-from ...explainers.performance import mistake_patterns, performance, surest_mistakes
+from ...explainers.performance import mistake_patterns, performance, score_metrics, surest_mistakes
 from ...explainers.population import stored_importance
+from ...explainers.portfolio import APPROVED, UNDECIDED
 from ...explainers.segments import Segment
 from ...models.learning.auc import calibration
+from ..commands.groups import within
 from ..commands.many_cases import Mistakes, Performance
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
+from ..dialogue.state import ListedRow
 from . import charts
 from .answer import Answer, Route
-from .members import Cohort, as_recorded, cohort_answer, row_of, segments_of
+from .members import Cohort, as_recorded, cohort_answer, row_of, segments_of, table_answer
 
 _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_negative_rate", "accuracy")
 
 
 def _labelled(cohort: Cohort) -> Cohort:
     """The part of the cohort whose true outcome is recorded."""
-    outcomes = cohort.population.outcomes
-    if outcomes is None or not len(rows := cohort.rows[~np.isnan(outcomes[cohort.rows])]):
+    truths = cohort.portfolio.truths
+    if truths is None or not len(rows := cohort.rows[~np.isnan(truths[cohort.rows])]):
         raise Unanswerable("no_outcomes")
-    return Cohort(cohort.group, cohort.population, rows)
+    return cohort.among(rows)
 
 
-def _measured(population: Any, segment: Segment) -> tuple[Measured, dict[str, Any]]:
+def _measured(portfolio: Any, segment: Segment) -> tuple[Measured, dict[str, Any]]:
     """A segment's performance, and the figures for its row of the table."""
-    truth, risks = population.outcomes[segment.rows] == 1, population.risks[segment.rows]
-    found = performance(truth, population.is_risky[segment.rows], (population.logits[segment.rows], risks))
+    truth, risks, outcomes = (
+        portfolio.truths[segment.rows] == 1,
+        *(v[segment.rows] for v in (portfolio.risks, portfolio.outcomes)),
+    )
+    errors = performance(truth[outcomes != UNDECIDED], outcomes[outcomes != UNDECIDED] > APPROVED)
+    found = replace(errors, rows=segment.size, **score_metrics(truth, portfolio.scores[segment.rows], risks))
     figures = {name: getattr(found, name) for name in _IN_THE_TABLE}
     return found, figures | {"mean_risk": float(risks.mean()), "bad_rate": float(truth.mean())}
 
 
 def metrics(context: Context, command: Performance | Mistakes) -> Answer:
-    """The model's performance on the cohort, or on each segment if the command breaks it down `by` a column."""
-    facts = {"validation": context.scoring.training.validation, "found": None, "by": command.by}
-    population = context.resources.population
-    if command.group == Group() and not command.by and (population is None or population.outcomes is None):
-        return cohort_answer(context, None, "performance", facts)
+    """The performance on the cohort, or on each segment if the command breaks it down `by` a column."""
+    facts, portfolio = {"validation": context.scoring.training.validation, "found": None}, context.resources.portfolio
+    if command.group == Group() and not command.by and (portfolio is None or portfolio.truths is None):
+        return cohort_answer(context, None, "performance", facts | {"by": None})
     cohort = as_recorded(context, command)
-    labelled, population = _labelled(cohort), cohort.population
-    measured = [(segment, *_measured(population, segment)) for segment in segments_of(context, labelled, command.by)]
-    table = [row_of(context, command.by, segment, **figures) for segment, _, figures in measured]
-    facts |= {"is_training_table": population.is_training_table, "labelled": labelled.size}
+    labelled, portfolio, basis = _labelled(cohort), cohort.portfolio, ("outcomes", "risks")
+    measured = [(segment, *_measured(portfolio, segment)) for segment in segments_of(context, labelled, command)]
+    table = [row_of(context, command, segment, **figures) for segment, _, figures in measured]
+    facts |= {"is_training_table": portfolio.is_training_table, "labelled": labelled.size}
     if command.by:
-        return cohort_answer(context, cohort, "performance_by", facts, table=table)
-    bins = calibration(population.outcomes[labelled.rows] == 1, population.risks[labelled.rows])
+        known = _with_an_outcome(context, labelled, cohort)
+        rows = [ListedRow(within(known, segment.group)) for segment, *_ in measured]
+        return table_answer(context, cohort, "performance_by", command, table, facts, rows=rows, basis=basis)
+    bins = calibration(portfolio.truths[labelled.rows] == 1, portfolio.risks[labelled.rows])
+    versions = portfolio.versions_of(cohort.rows)
+    speaker = context.under(versions[0]) if len(versions) == 1 else context
+    facts |= {"found": measured[0][1], "calibration": bins, "validation": speaker.scoring.training.validation}
     chart = charts.calibration(context, bins)
-    return cohort_answer(
-        context, cohort, "performance", facts | {"found": measured[0][1], "calibration": bins}, table=table, chart=chart
+    return table_answer(
+        context, cohort, "performance", command, table, facts, chart=chart, speaker=speaker, basis=basis
     )
+
+
+def _with_an_outcome(context: Context, labelled: Cohort, cohort: Cohort) -> Group:
+    """The filter that leaves out the cohort's cases whose true outcome is not known."""
+    target = context.model.outcome
+    known = context.model.profiles[target].counts if labelled.size < cohort.size else ()
+    return Group(tuple(Filter(target, "=", outcome) for outcome in known if outcome in labelled.cells(target)))
 
 
 def mistakes(context: Context, command: Mistakes) -> Answer:
     model, cohort = context.scoring, as_recorded(context, command)
-    rows, population = _labelled(cohort).rows, cohort.population
-    truth, predicted, cases = population.outcomes[rows] == 1, population.is_risky[rows], population.cases
+    rows, portfolio = _labelled(cohort).decided.rows, cohort.portfolio
+    truth, predicted, cases = portfolio.truths[rows] == 1, portfolio.outcomes[rows] > APPROVED, portfolio.cases
     important = {found.feature: cases.cells[found.feature] for found in stored_importance(context.scorer)[:25]}
-    surest = surest_mistakes(truth != predicted, population.logits[rows] - context.scorer.cutoff_logit)
+    is_the_models = (truth != predicted) & (predicted == portfolio.is_risky[rows])  # A rule's mistake has no margin.
+    examples = [cases.id_at(rows[at]) for at in surest_mistakes(is_the_models, portfolio.margins[rows])]
     facts = {
         "found": performance(truth, predicted),
         "patterns": mistake_patterns(model.column, important, rows, truth != predicted),
-        "examples": [cases.id_at(rows[at]) for at in surest],
+        "examples": examples,
     }
-    return cohort_answer(context, cohort, "mistakes", facts)
+    listed = context.after(listed=(), focus=None, listed_cases=tuple(examples))
+    return cohort_answer(listed, cohort, "mistakes", facts, basis=("outcomes",))
 
 
 ROUTES = (Route(Performance, metrics), Route(Mistakes, mistakes), Route(Mistakes, metrics, "breakdown"))

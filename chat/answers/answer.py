@@ -4,11 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
+from ...explainers.cohorts import Group
 from ...explainers.plans import Plan
 from ...explainers.scoring import Reason
 from ..commands.base import Command
 from ..dialogue.context import Context
 from ..dialogue.state import Caveat, State
+
+Basis = Literal["outcomes", "risks", "reasons", "supposed", "model", "version", "versions"]
+"""What figures about many cases go by. `basis.j2` says so, where a policy or recorded decisions leave it in doubt.
+
+`outcomes`, `risks`, `reasons`: the real ones, by whatever decided each case.
+`supposed`: what would be decided today. `model`: today's model alone.
+`version`: the one of the answer's context. `versions`: the one that each row names.
+"""
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,11 @@ class Answer:
     """The context of the case that the reasons and factors are about."""
     chart: BarChart | None = None
     table: Sequence[dict[str, Any]] | None = None
+    leads: Sequence[Command] = ()
+    """For each row of the table that it shows, the command that lists that row's cases or opens its case."""
+    them: Group | None = None
+    """What "them" means after it, if that is not the group that was asked about."""
+    basis: tuple[Basis, ...] = ()
 
     @property
     def is_personal(self) -> bool:

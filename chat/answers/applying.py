@@ -10,12 +10,13 @@ from ..commands.base import Command, Commands, Unknown
 from ..commands.call import Close, Open, Reopen, Say
 from ..commands.changes import WhatIf
 from ..commands.meta import Other, Social
+from ..commands.one_case import Show
 from ..dialogue.context import Context
 from ..dialogue.offers import before_the_offer
 from ..dialogue.refusals import CallerInDoubt, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Resolved
 from ..dialogue.roles import check_allowed
-from ..dialogue.state import State
+from ..dialogue.state import ListedTable, State
 from .answer import Answer
 from .asking import in_place_of_an_answer
 from .routes import answers_to
@@ -65,8 +66,8 @@ def _applied(before: Context, command: Command) -> tuple[Context, list[Answer]]:
     if not command.is_idle:
         state = next((answer.state for answer in reversed(answers) if answer.state), context.state)
         caveats = tuple(dict.fromkeys(chain(state.caveats, *(answer.caveats for answer in answers))))
-        items_given = max(answer.items_given for answer in answers)
-        after = Context(before.resources, _remembering(replace(state, caveats=caveats), command, items_given))
+        state = replace(state, caveats=caveats, listed_table=_table_after(context.state, state, command))
+        after = Context(before.resources, _remembering(state, command, answers))
         after.check()
     return after, [dataclasses.replace(answer, context=answer.context or context) for answer in answers]
 
@@ -124,9 +125,18 @@ def _awaited_after(failure: Exception, awaited: Command | None) -> Command | Non
     return awaited if awaited == Open() else None
 
 
-def _remembering(state: State, command: Command, items_given: int) -> State:
-    """The state with what later turns may refer to. `items_given` is how many items of a list the answer gave."""
-    held, group = command.arguments, command.arguments.group
+def _table_after(before: State, after: State, command: Command) -> ListedTable | None:
+    """The table that the command gave, or else the earlier one, if it only went on from that to cases."""
+    if (table := before.listed_table) is not after.listed_table and after.listed_table:
+        return after.listed_table
+    rows = [table.cases_of(row).group for row in table.rows] if table and isinstance(command, Show) else []
+    return table if isinstance(command, Open) or command.arguments.group in rows else None
+
+
+def _remembering(state: State, command: Command, answers: list[Answer]) -> State:
+    """The state with what later turns may refer to."""
+    held, items_given = command.arguments, max(answer.items_given for answer in answers)
+    group = next((answer.them for answer in answers if answer.them), held.group)
     is_new_caller = command.is_about_a_case and group is None and state.case not in (None, *state.callers)
     last = command.of(dataclasses.replace(held, skip=held.skip + items_given))
     return replace(

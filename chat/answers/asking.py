@@ -33,7 +33,8 @@ class Choice(Described):
     is_instead: bool
     """It first takes back a what-if."""
     bounds: tuple[Filter, ...]
-    by: str | None
+    by: str | tuple[str, ...] | None
+    edges: tuple[Filter, ...]
     figure: float | None
     versions: tuple[str, ...]
 
@@ -54,7 +55,8 @@ def choice_of(commands: Commands) -> Choice:
         last.exclude,
         len(commands) > 1 and isinstance(commands[0], Undo),
         last.bounds,
-        last.by,
+        last.splits if last.by_2 else last.by,
+        last.edges,
         last.figure,
         last.versions,
     )

@@ -3,21 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...explainers import cohorts
 from ...explainers.interactions import interactions as interactions_in
 from ...explainers.interactions import joint_effects
+from ...explainers.portfolio import Tally
 from ...explainers.segments import Segment
 from ...models.columns.column import Value
 from ..commands.changes import WhatIf
 from ..commands.many_cases import Count, Importance, Interactions, Statistic, Total
 from ..commands.one_case import Effect, Show, Why
 from ..dialogue.context import Context
-from ..dialogue.refusals import Unanswerable
+from ..dialogue.refusals import Unanswerable, Unsure
 from . import charts
 from .answer import Answer, Route
-from .members import Cohort, as_recorded, cohort_answer, cohort_of, column_of, row_of, segments_of
-from .review import rates
+from .members import as_recorded, cohort_of, column_of, row_of, segments_of, table_answer
+from .review import bad_rate, rates
 
 _RANKS_OF_A_SEGMENT = 3
 _SEGMENTS_WORKED_OUT = 12
@@ -39,15 +41,17 @@ class Summary:
 def counts(context: Context, command: Count | Show) -> Answer:
     if isinstance(command, Count) and command.changes:
         return rates(context, command)
+    if isinstance(command, Show) and (command.form in ("riskiest", "safest") or command.top):
+        raise Unanswerable("no_lists_by")
     if isinstance(command, Show) and command.nodes:
         return statistics(context, Statistic.of(command.arguments))
-    cohort, by = cohort_of(context, command.group), command.by
+    cohort = cohort_of(context, command.group)
     table = [
-        row_of(context, by, segment, share=segment.size / cohort.size) for segment in segments_of(context, cohort, by)
+        row_of(context, command, segment, share=segment.size / cohort.size)
+        for segment in segments_of(context, cohort, command)
     ]
-    return cohort_answer(
-        context, cohort, "counts", {"by": by}, table=table, chart=charts.by_segment(context, by, table, "share")
-    )
+    chart = charts.by_segment(context, command.breakdown, table, "share")
+    return table_answer(context, cohort, "counts", command, table, chart=chart)
 
 
 def what_if(context: Context, command: WhatIf) -> Answer:
@@ -58,45 +62,47 @@ def what_if(context: Context, command: WhatIf) -> Answer:
 
 def statistics(context: Context, command: Statistic) -> Answer:
     cohort, by, summaries, table = as_recorded(context, command), command.by or "", [], []
-    population, names = cohort.population, context.columns_under(command.nodes)[:3]
-    for segment in segments_of(context, cohort, by):
-        members = Cohort(cohort.group, population, segment.rows)
-        found = tuple(cohorts.statistic(context.model.column[name], members.cells(name)) for name in names)
-        outcomes = np.empty(0) if population.outcomes is None else population.outcomes[segment.rows]
-        bad_rate = float(np.nanmean(outcomes)) if not np.isnan(outcomes).all() else None
-        risky = None if context.resources.cutoff is None else int(population.is_risky[segment.rows].sum())
-        is_plain = segment.high is None and by in context.model.column
+    portfolio, names = cohort.portfolio, context.columns_under(command.nodes)[:3]
+    for segment in segments_of(context, cohort, command):
+        found = tuple(cohorts.statistic(context.model.column[n], cohort.among(segment.rows).cells(n)) for n in names)
+        tally = None if context.resources.cutoff is None else Tally.of(portfolio.outcomes[segment.rows])
+        figures = {"approval_rate": tally and tally.rate(tally.approved), "bad_rate": bad_rate(cohort, segment.rows)[0]}
+        is_plain = segment.high is None and not segment.is_chosen and by in context.model.column
         value = segment.value if is_plain else str(segment.stored(column_of(context, by)))
-        summaries.append(Summary(value, segment.size, risky, bad_rate, found))
-        figures = {"approval_rate": None if risky is None else 1 - risky / segment.size, "bad_rate": bad_rate}
+        risky = tally and int(portfolio.is_risky[segment.rows].sum())
+        summaries.append(Summary(value, segment.size, risky, figures["bad_rate"], found))
         for one in found:
             stored = context.model.column[one.feature].stored
             typical = {"mean": stored(one.mean), "median": stored(one.median)}
             typical = {"commonest": one.counts[0][0]} if one.mean is None and one.counts else typical
             figures |= {f"{kind}_{one.feature}": figure for kind, figure in typical.items()}
-        table.append(row_of(context, by, segment, **figures))
-    facts = {"by": by, "groups": summaries, "left_out": 0}
-    return cohort_answer(context, cohort, "breakdown", facts, table=table)
+        table.append(row_of(context, command, segment, **figures))
+    facts = {"groups": summaries, "left_out": 0}
+    return table_answer(context, cohort, "breakdown", command, table, facts, basis=("outcomes",))
 
 
 def total(context: Context, command: Total) -> Answer:
+    """The sum of a column's quantities. Codes and gaps are left out."""
     cohort, names = as_recorded(context, command), context.columns_under(command.nodes)
-    if len(names) != 1 or context.model.column[names[0]].holds != "number":
+    if not names:
         raise Unanswerable("which_column", command)
-    column, cells = context.model.column[names[0]], cohort.population.cases.cells[names[0]]
+    if len(names) > 1:
+        raise Unsure(tuple((replace(command, nodes=(name,)),) for name in names[:5]))
+    if (column := context.model.column[names[0]]).holds != "number":
+        raise Unanswerable("no_total", name=column.name)
+
+    def quantities(rows: np.ndarray) -> np.ndarray:
+        cells = cohort.among(rows).cells(column.name)
+        return cells[column.quantities(cells)]
+
+    whole = quantities(cohort.rows)
     table = [
-        row_of(
-            context, command.by, part, column=column.name, total=cohorts.statistic(column, cells[part.rows]).total or 0
-        )
-        for part in segments_of(context, cohort, command.by)
+        row_of(context, command, segment, column=column.name, total=float(quantities(segment.rows).sum()))
+        for segment in segments_of(context, cohort, command)
     ]
-    facts = {
-        "by": command.by,
-        "changes": (),
-        "whole": cohorts.statistic(column, cells[cohort.rows]),
-        "has_shares": False,
-    }
-    return cohort_answer(context, cohort, "total", facts, table=table)
+    facts = {"whole": float(whole.sum()), "left_out": cohort.size - len(whole)}
+    facts["has_shares"] = bool(whole.any() and (whole >= 0).all())
+    return table_answer(context, cohort, "total", command, table, facts)
 
 
 def _largest(found: list[Segment]) -> list[Segment]:
@@ -110,36 +116,38 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
     cohort, named = cohort_of(context, command.group), context.columns_under(command.nodes)
     if unscored := [name for name in named if name not in model.inputs]:
         raise Unanswerable("no_reason", name=unscored[0])
-    every = segments_of(context, cohort, command.by)
-    for segment in (kept := _largest(every) if model.most_rows_shared else every):
-        ranking = cohort.population.importance(segment.rows, command.changes)
+    every, slow = segments_of(context, cohort, command), cohort.portfolio.most_rows_shared
+    for segment in (kept := _largest(every) if slow else every):
+        version, population, rows = cohort.portfolio.as_one_model(segment.rows, bool(command.changes or named))
+        ranking = population.importance(rows, command.changes)
         total, ranked = sum(found.size for found in ranking) or 1.0, list(enumerate(ranking, 1))
         ranked = [(rank, found) for rank, found in ranked if not named or found.feature in named]
         shown = ranked[:: -1 if command.form == "least" else 1][: command.top or _RANKS_OF_A_SEGMENT]
         table += [
-            row_of(context, command.by, segment, node=found.feature, rank=rank, share=found.size / total)
+            row_of(context, command, segment, node=found.feature, rank=rank, share=found.size / total)
+            | ({"version": version.name} if version else {})
             for rank, found in shown
         ]
-    facts = {"by": command.by, "changes": command.changes, "left_out": len(every) - len(kept)}
-    return cohort_answer(context, cohort, "importance_by", facts | {"most": model.most_rows_shared}, table=table)
+    facts = {"changes": command.changes, "left_out": len(every) - len(kept), "most": slow}
+    basis = ("version",) if command.changes or named else ("versions",)
+    return table_answer(context, cohort, "importance_by", command, table, facts, basis=basis)
 
 
 def interactions(context: Context, command: Interactions) -> Answer:
-    among, cohort, table = (
-        [node for node in command.nodes if node in context.scoring.column][:2],
-        as_recorded(context, command),
-        [],
+    among, table = [node for node in command.nodes if node in context.scoring.column][:2], []
+    cohort = as_recorded(context, command)
+    every, (version, population, rows) = (
+        segments_of(context, cohort, command),
+        cohort.portfolio.as_one_model(cohort.rows),
     )
-    every = segments_of(context, cohort, command.by)
     for segment in (kept := _largest(every)):
-        pairs = interactions_in(cohort.population, segment.rows, among).pairs
-        found = max(pairs, key=lambda pair: pair.in_risk, default=None)
+        members = rows[np.searchsorted(cohort.rows, segment.rows)]
+        found = max(interactions_in(population, members, among).pairs, key=lambda pair: pair.in_risk, default=None)
         figures = {name: getattr(found, name, None) for name in ("first", "second", "in_risk")}
-        joint = next(iter(joint_effects(cohort.population, segment.rows, among)), None)
-        table.append(row_of(context, command.by, segment, **figures, joint=joint and joint.name))
-    return cohort_answer(
-        context, cohort, "interactions_by", {"by": command.by, "left_out": len(every) - len(kept)}, table=table
-    )
+        joint = next(iter(joint_effects(population, members, among)), None)
+        table.append(row_of(context, command, segment, **figures, joint=joint and joint.name))
+    facts, speaker = {"left_out": len(every) - len(kept)}, context.under(version)
+    return table_answer(context, cohort, "interactions_by", command, table, facts, speaker=speaker, basis=("version",))
 
 
 ROUTES = (

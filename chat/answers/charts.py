@@ -68,12 +68,15 @@ def _of_a_table(title: str, bars: list[Bar]) -> BarChart | None:
     return BarChart(title, bars, is_signed=False) if 1 < len(bars) <= 2 * _MOST_BARS else None
 
 
-def by_segment(context: Context, by: str | None, table: Sequence[dict[str, Any]], key: str) -> BarChart | None:
+def by_segment(
+    context: Context, by: str | tuple[str, ...] | None, table: Sequence[dict[str, Any]], key: str
+) -> BarChart | None:
     if by is None or len(table) > 2 * _MOST_BARS:
         return None
     bars = [
         Bar(context.resources.renderer.phrase("segment", by, row["segment"]), row[key], percent(row[key]))
         for row in table
+        if row[key] is not None
     ]
     return _of_a_table(_title(context, key), bars)
 

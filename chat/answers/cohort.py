@@ -1,9 +1,6 @@
 """Questions about many cases."""
 
-import numpy as np
-
-from ...explainers.causal_summaries import CausalPopulation
-from ...explainers.cohorts import PREDICTION, Filter, Group, statistic
+from ...explainers.cohorts import OUTCOME, PREDICTION, Decisions, Filter, Group, statistic
 from ...explainers.interactions import interactions as interactions_in
 from ...explainers.interactions import joint_effects
 from ...explainers.population import stored_importance, thinned
@@ -12,15 +9,15 @@ from ...explainers.what_if import apply_to_rows, read_with
 from ...templates.describing import percent
 from ..commands.changes import WhatIf
 from ..commands.many_cases import Count, Importance, Interactions, Labels, Statistic
-from ..commands.one_case import Decision, Effect, Show, Why
+from ..commands.one_case import Decision, Effect, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed
 from . import charts, truths
 from .answer import Answer, Bar, BarChart, Route
 from .members import Cohort, as_recorded, cohort_answer, cohort_of
+from .review import rates
 
-_ROWS_SHOWN = 8
 _RANKS_SHOWN = 5
 _LEAST_BESIDE_CONDITIONS = 0.001
 """In a model with joint conditions, a pair whose interaction moves the risk by less is not listed."""
@@ -42,7 +39,10 @@ def count(context: Context, command: Count) -> Answer | list[Answer]:
     if command.changes:
         return decisions(context, command)
     cohort = cohort_of(context, command.group, may_be_empty=True)
-    results, terms = (PREDICTION, context.model.outcome if context.model.scoring else ""), set(cohort.group.terms)
+    results, terms = (
+        (PREDICTION, OUTCOME, context.model.outcome if context.model.scoring else ""),
+        set(cohort.group.terms),
+    )
     wider = (
         group
         for group in (context.state.group, cohort.group.without(results))
@@ -62,11 +62,11 @@ def statistics(context: Context, command: Statistic) -> Answer:
     if not names:
         raise Unanswerable("which_column", command)
     cells = {name: cohort.cells(name) for name in names[:6]}
-    if isinstance(cohort.population, CausalPopulation) and command.changes:
+    if context.model.causal and command.changes:
         changed = cohort.population.evaluated(cohort.rows, command.changes)
     else:
         read = read_with(context.model, (change.feature for change in command.changes)) & set(
-            cohort.population.cases.cells
+            cohort.portfolio.cases.cells
         )
         changed = apply_to_rows(context.model, cells | {name: cohort.cells(name) for name in read}, command.changes)
     found = [statistic(columns[name], changed[name]) for name in cells]
@@ -83,32 +83,18 @@ def decisions(context: Context, command: Count | Decision | WhatIf) -> Answer | 
     if context.resources.cutoff is None:
         return statistics(context, Statistic(command.group or Group(), command.changes, nodes=(context.model.outcome,)))
     cohort = cohort_of(context, command.group)
-    before = cohort.population.decisions(cohort.rows)
-    after = cohort.population.decisions(cohort.rows, command.changes) if command.changes else None
+    if context.is_under_a_policy or (context.resources.has_real_decisions and not command.changes):
+        return _with_warnings(context, cohort, command, rates(context, command))
+    before = Decisions.of(*cohort.population.assessed(cohort.rows))
+    after = Decisions.of(*cohort.population.assessed(cohort.rows, command.changes)) if command.changes else None
     chart = charts.before_and_after(context, before.mean_risk, after.mean_risk) if after else None
     facts = {"before": before, "after": after, "changes": command.changes}
     return _with_warnings(
-        context, cohort, command, cohort_answer(context, cohort, "cohort_decision", facts, chart=chart)
+        context,
+        cohort,
+        command,
+        cohort_answer(context, cohort, "cohort_decision", facts, chart=chart, basis=("supposed",)),
     )
-
-
-def rows(context: Context, command: Show) -> Answer:
-    cohort = cohort_of(context, command.group)
-    cases = cohort.population.cases
-    by_importance = (
-        [found.feature for found in stored_importance(context.scorer)] if context.model.scoring else cases.cells
-    )
-    wanted = dict.fromkeys([*command.nodes, *(condition.feature for condition in cohort.where), *by_importance])
-    risks, order, ranked = cohort.population.risks, cohort.rows, command.form if command.form != "recorded" else ""
-    if ranked and risks is None:
-        raise Unanswerable("no_cutoff")
-    if ranked:
-        order = order[np.argsort(risks[order] * (-1 if ranked == "riskiest" else 1), kind="stable")]
-    shown = order[command.skip :][: min(command.top or _ROWS_SHOWN, 50)].tolist()
-    listed = [(cases.id_at(row), cases.case(row), None if risks is None else float(risks[row])) for row in shown]
-    facts = {"rows": listed, "names": [name for name in wanted if name in cases.cells][:4], "start": command.skip}
-    context = context.after(listed=(), focus=None, listed_cases=tuple(case_id for case_id, *_ in listed))
-    return cohort_answer(context, cohort, "cohort_rows", facts | {"ranked": ranked}, items_given=len(shown))
 
 
 def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
@@ -120,9 +106,13 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
         if context.resources.source or command.group.filters or command.changes
         else None
     )
-    ranking = (
-        cohort.population.importance(cohort.rows, command.changes) if cohort else stored_importance(context.scorer)
-    )
+    if cohort:
+        version, population, rows = cohort.portfolio.as_one_model(
+            cohort.rows, is_today=bool(command.changes or command.nodes)
+        )
+        context, ranking = context.under(version), population.importance(rows, command.changes)
+    else:
+        ranking = stored_importance(context.scorer)
     named = {name for node in command.nodes if node in model.parent for name in model.features_under(node)}
     ranked = [(rank, found) for rank, found in enumerate(ranking, 1) if not named or found.feature in named]
     is_reversed = command.form == "least"
@@ -140,29 +130,32 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
             "is_named": bool(named),
             "is_reversed": is_reversed,
             "start": command.skip,
-            "sampled": cohort and len(thinned(cohort.rows, model.most_rows_shared)),
+            "sampled": cohort and len(thinned(cohort.rows, context.scoring.most_rows_shared)),
         },
         items_given=len(shown),
         chart=BarChart("", bars, is_signed=False) if len(bars) > 1 else None,
+        speaker=context,
+        basis=("version",),
     )
 
 
 def labels(context: Context, command: Labels) -> Answer:
     cohort, target = as_recorded(context, command), context.scoring.target
-    if cohort.population.outcomes is None:
+    if cohort.portfolio.truths is None:
         raise Unanswerable("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
     return cohort_answer(context, cohort, "labels", {"found": found}, chart=charts.histogram(context, found))
 
 
 def interactions(context: Context, command: Interactions) -> Answer:
-    model, cohort = context.scoring, as_recorded(context, command)
-    among = [node for node in command.nodes if node in model.column][:2]
-    found = interactions_in(cohort.population, cohort.rows, among)
+    among = [node for node in command.nodes if node in context.scoring.column][:2]
+    cohort = as_recorded(context, command)
+    version, population, rows = cohort.portfolio.as_one_model(cohort.rows)
+    model, found = population.model, interactions_in(population, rows, among)
     pairs = sorted(found.pairs[:_RANKS_SHOWN], key=lambda pair: -pair.in_risk)
     pairs = [pair for pair in pairs if pair.in_risk >= _LEAST_BESIDE_CONDITIONS or not model.conditions]
     facts = {"pairs": pairs, "sampled": found.rows, "among": among, "checked": found.features}
-    facts["joint"] = joint = joint_effects(cohort.population, cohort.rows, among)
+    facts["joint"] = joint = joint_effects(population, rows, among)
     table = [
         {
             "node": condition.name,
@@ -174,17 +167,26 @@ def interactions(context: Context, command: Interactions) -> Answer:
         for condition in joint
     ]
     claims = {"any": truths.truth(pairs or joint)}
-    return cohort_answer(context, cohort, "interactions", facts, truths=claims, table=table or None)
+    return cohort_answer(
+        context,
+        cohort,
+        "interactions",
+        facts,
+        truths=claims,
+        table=table or None,
+        speaker=context.under(version),
+        basis=("version",),
+    )
 
 
 def unscored(context: Context, name: str) -> Answer:
     """Say that the model does not score a column. For a protected one, add each group's share of high risk."""
-    population, groups = context.resources.population, []
+    population, groups = context.resources.population if context.resources.may_ask_about_many else None, []
     column = context.model.column[name]
     if population and column.kind == "protected" and not column.is_numeric and name in population.cases.cells:
         for group, _ in statistic(column, population.cases.cells[name]).counts[:6]:
             members = cohort_of(context, Group((Filter(name, "=", group),))).rows
-            groups.append((group, population.decisions(members)))
+            groups.append((group, Decisions.of(*population.assessed(members))))
     feeds = [computed for computed in context.model.formulas.dependents([name]) if computed in context.model.inputs]
     claims = {} if name == context.model.outcome or feeds else truths.of_a_share(None, "none", "risky")
     facts = {"name": name, "groups": groups, "feeds": feeds, "id": context.state.case}
@@ -197,7 +199,6 @@ ROUTES = (
     Route(Statistic, statistics),
     Route(Labels, labels),
     Route(Interactions, interactions),
-    Route(Show, rows, "group"),
     Route(Decision, decisions, "group"),
     Route(WhatIf, decisions, "group"),
     Route(Why, importance, "group"),

@@ -1,4 +1,4 @@
-"""An analyst's questions: rates, reasons, cut-offs, fairness and drift."""
+"""An analyst's questions: rates, cut-offs, fairness and drift."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,89 +8,78 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...explainers import fairness as fair
-from ...explainers.cohorts import RISK, Group, select
+from ...explainers.cohorts import RISK, Filter, Group
 from ...explainers.cutoffs import CutoffCurve
 from ...explainers.drift import LARGE_SHIFT, SOME_SHIFT, Shift, shift
-from ...explainers.population import thinned
-from ...explainers.segments import Segment
+from ...explainers.portfolio import APPROVED, Tally
+from ...explainers.segments import Segment, crossed
 from ...models.columns.column import Profile, percentiles_of
 from ...models.origin import as_risk
+from ...models.policy.policy import Version
 from ...models.traits import trait_of
 from ..commands.changes import WhatIf
-from ..commands.many_cases import Count, Cutoff, Drift, Fairness, Labels, Rates, Reasons
+from ..commands.many_cases import Count, Cutoff, Drift, Fairness, Labels, Rates
 from ..commands.one_case import Decision
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
-from ..dialogue.state import Listed
+from ..dialogue.state import ListedRow
 from . import charts
 from .answer import Answer, Route
 from .members import (
     Cohort,
     as_recorded,
-    cohort_answer,
     cohort_of,
     column_of,
-    most_reasons,
     need_a_cutoff,
     row_of,
     segments_of,
+    split_by,
+    table_answer,
 )
 
-_REASONS_SHOWN, _REASONS_OF_A_SEGMENT = 10, 3
 _LARGEST_COST = 10_000
+_SHIFTS_SHOWN, _SHIFTS_OF_A_SEGMENT = 12, 2
 
 
-def _outcomes(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:
-    return None if cohort.population.outcomes is None else cohort.population.outcomes[rows]
+def _truths(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:
+    return None if cohort.portfolio.truths is None else cohort.portfolio.truths[rows]
+
+
+def bad_rate(cohort: Cohort, rows: np.ndarray) -> tuple[float | None, int]:
+    """The share that turned out badly, of the rows whose true outcome is known, and how many those are."""
+    truths = _truths(cohort, rows)
+    known = np.empty(0) if truths is None else truths[~np.isnan(truths)]
+    return float(known.mean()) if len(known) else None, len(known)
 
 
 def rates(context: Context, command: Rates | Decision | WhatIf | Count | Labels) -> Answer:
+    """The real outcomes or, under changes, those that would be given today, with and without them."""
     need_a_cutoff(context)
     cohort, table = cohort_of(context, command.group), []
-    for segment in segments_of(context, cohort, command.by):
-        found, outcomes = cohort.population.decisions(segment.rows, command.changes), _outcomes(cohort, segment.rows)
-        known = np.empty(0) if outcomes is None or command.changes else outcomes[~np.isnan(outcomes)]
-        figures = {"approval_rate": (found.rows - found.risky) / found.rows, "mean_risk": found.mean_risk}
-        figures["decline_rate"] = found.risky / found.rows
-        figures |= {"bad_rate": float(known.mean()) if len(known) else None, "approved": found.rows - found.risky}
+    portfolio, outcomes, risks = cohort.portfolio, cohort.portfolio.outcomes, cohort.portfolio.risks
+    unchanged = np.empty(cohort.total, np.int8)
+    if command.changes:
+        outcomes, risks = np.empty(cohort.total, np.int8), np.empty(cohort.total)
+        outcomes[cohort.rows], risks[cohort.rows] = portfolio.supposing(cohort.rows, command.changes)
+        unchanged[cohort.rows] = portfolio.supposing(cohort.rows, ())[0]
+    for segment in segments_of(context, cohort, command):
+        tally = Tally.of(outcomes[segment.rows])
+        bad, known = (None, 0) if command.changes else bad_rate(cohort, segment.rows)
+        figures: dict[str, Any] = {"approval_rate": tally.rate(tally.approved)}
+        figures |= {"referral_rate": tally.rate(tally.referred)} if context.is_under_a_policy else {}
+        figures |= {"mean_risk": float(risks[segment.rows].mean()), "decline_rate": tally.rate(tally.declined)}
+        figures |= {"bad_rate": bad, "approved": tally.approved}
+        figures |= {"referred": tally.referred} if context.is_under_a_policy else {}
+        figures |= {"declined": tally.declined, "outcomes": known}
         if command.changes:
-            figures["approval_rate_as_recorded"] = 1 - float(cohort.population.is_risky[segment.rows].mean())
-        table.append(row_of(context, command.by, segment, **figures, outcomes=len(known)))
-    chart = charts.by_segment(context, command.by, table, "approval_rate")
-    return cohort_answer(
-        context, cohort, "rates", {"by": command.by, "changes": command.changes}, table=table, chart=chart
-    )
-
-
-def reasons(context: Context, command: Reasons) -> Answer:
-    need_a_cutoff(context)
-    cohort, inputs, table = as_recorded(context, command), context.model.inputs, []
-    named, population = context.columns_under(command.nodes), cohort.population
-    if unscored := [name for name in named if name not in inputs]:
-        raise Unanswerable("no_reason", name=unscored[0])
-    if not len(risky := cohort.rows[population.is_risky[cohort.rows]]):
-        raise Unanswerable("none_risky", cohort=cohort)
-    counted = Cohort(cohort.group, population, thinned(risky, most_reasons(population)))
-    is_counted = np.zeros(cohort.total, bool)
-    is_counted[counted.rows] = True
-    for segment in segments_of(context, cohort, command.by):
-        declined = Segment(segment.value, segment.rows[is_counted[segment.rows]], segment.high)
-        ranks = population.reasons(declined.rows) + 1
-        main, among = (np.bincount(at.ravel(), minlength=len(inputs) + 1)[1:].tolist() for at in (ranks[0], ranks))
-        found = sorted(zip(inputs, main, among, strict=True), key=lambda item: (-item[1], -item[2]))
-        table += [
-            row_of(context, command.by, declined, node=node, main=first, among_top=top, rank=rank)
-            for rank, (node, first, top) in enumerate(found, 1)
-            if declined.size and (node in named if named else top)
-        ]
-    most = len(inputs) if named else command.top or (_REASONS_OF_A_SEGMENT if command.by else _REASONS_SHOWN)
-    shown = [row for row in table if row["rank"] <= most]
-    facts = {"by": command.by, "shown": shown, "risky": len(risky), "counted": counted.size, "is_named": bool(named)}
-    if command.by:
-        return cohort_answer(context, cohort, "reasons", facts, table=table)
-    listed = Context(context.resources, context.listing([Listed(row["node"]) for row in shown]))
-    return cohort_answer(
-        listed, cohort, "reasons", facts, table=table, chart=charts.by_node(context, shown, "node", "main")
+            figures["approval_rate_as_recorded"] = float((unchanged[segment.rows] == APPROVED).mean())
+        table.append(row_of(context, command, segment, **figures))
+    if not command.by and table[0]["approval_rate"] is None:
+        raise Unanswerable("none_decided", cohort=cohort)
+    chart = charts.by_segment(context, command.breakdown, table, "approval_rate")
+    basis = ("supposed",) if command.changes else ("outcomes", "risks")
+    return table_answer(
+        context, cohort, "rates", command, table, {"changes": command.changes}, chart=chart, basis=basis
     )
 
 
@@ -103,66 +92,68 @@ def _cutoff_asked_for(context: Context, command: Cutoff, curve: CutoffCurve) -> 
         return as_risk(figure, origin.scale)
     if not 0 < figure <= (_LARGEST_COST if command.form == "cost" else 1):
         raise Unanswerable("no_such_aim", aim=command.form, most=_LARGEST_COST)
-    if command.form == "bad" and not curve.has_outcomes:
+    if command.form in ("bad", "recall") and not curve.has_outcomes:
         raise Unanswerable("no_outcomes")
-    seek = {"approve": curve.approving, "cost": curve.cheapest, "bad": curve.within, "": float}[command.form]
-    if (found := seek(figure)) is None:
-        raise Unanswerable("no_such_bad_rate", rate=figure)
+    seek = {
+        "approve": curve.approving,
+        "cost": curve.cheapest,
+        "bad": curve.within,
+        "recall": curve.catching,
+        "": float,
+    }
+    if (found := seek[command.form](figure)) is None:
+        raise Unanswerable("none_bad" if command.form == "recall" else "no_such_bad_rate", rate=figure)
     return found
 
 
 def cutoff(context: Context, command: Cutoff) -> Answer:
+    """Under a policy, it is that of today's model, on cases of any date."""
     in_force, cohort = need_a_cutoff(context), as_recorded(context, command)
     risks, is_risky = cohort.population.risks, cohort.population.is_risky
-    curve = CutoffCurve(risks[cohort.rows], _outcomes(cohort, cohort.rows))
-    asked = _cutoff_asked_for(context, command, curve)
-    whole, tried = Segment(None, cohort.rows), dict.fromkeys([asked, in_force, *curve.spread()])
-    table = [row_of(context, None, whole, **asdict(curve.at(candidate))) for candidate in tried]
+    curve = CutoffCurve(risks[cohort.rows], _truths(cohort, cohort.rows))
+    asked, whole = _cutoff_asked_for(context, command, curve), Segment(None, cohort.rows)
+    tried = dict.fromkeys([asked, in_force, *curve.spread()])
+    table = [row_of(context, Cutoff(), whole, **asdict(curve.at(candidate))) for candidate in tried]
     moving = (
         cohort.rows[(risks[cohort.rows] > asked) != is_risky[cohort.rows]] if asked != in_force else cohort.rows[:0]
     )
-    outcomes, cases = _outcomes(cohort, moving), cohort.population.cases
+    truths, cases = _truths(cohort, moving), cohort.portfolio.cases
     nearest = [cases.id_at(int(row)) for row in moving[np.argsort(np.abs(risks[moving] - in_force), kind="stable")[:5]]]
-    facts = {"by": command.by, "aim": command.form, "wanted": command.figure, "asked": table[0]}
+    facts = {"aim": command.form, "wanted": command.figure, "asked": table[0]}
     facts |= {"now": curve.at(in_force), "moving": len(moving), "nearest": nearest}
-    facts["moving_bad"] = None if outcomes is None else int(np.nansum(outcomes))
+    facts["moving_bad"] = None if truths is None else int(np.nansum(truths))
     if command.by:
-        curves = (
-            (segment, CutoffCurve(risks[segment.rows], _outcomes(cohort, segment.rows)))
-            for segment in segments_of(context, cohort, command.by)
+        found = (
+            (s, CutoffCurve(risks[s.rows], _truths(cohort, s.rows))) for s in segments_of(context, cohort, command)
         )
         table = [
-            row_of(
-                context,
-                command.by,
-                segment,
-                **asdict(segment_curve.at(asked)),
-                approval_rate_now=segment_curve.at(in_force).approval_rate,
-            )
-            for segment, segment_curve in curves
+            row_of(context, command, segment, **asdict(its.at(asked)), approval_rate_now=its.at(in_force).approval_rate)
+            for segment, its in found
         ]
-    chart = charts.trade_off(context, table) if curve.has_outcomes and not command.by else None
-    context = context.after(listed=(), focus=None, listed_cases=tuple(nearest)) if nearest else context
-    return cohort_answer(context, cohort, "cutoff", facts, table=table, chart=chart)
+        return table_answer(context, cohort, "cutoff", command, table, facts, basis=("model",))
+    # A row leads to the cases that it approves. `@risk` can pick those only if today's model gave it.
+    has_these_risks = np.allclose(risks[cohort.rows], cohort.portfolio.risks[cohort.rows], 0, 1e-12)
+    rows = [ListedRow(Group((Filter(RISK, "<=", candidate),))) for candidate in sorted(tried) if has_these_risks]
+    chart = charts.trade_off(context, table) if curve.has_outcomes else None
+    context = context.after(listed=(), focus=None, listed_cases=tuple(nearest))
+    return table_answer(context, cohort, "cutoff", command, table, facts, rows=rows, chart=chart, basis=("model",))
 
 
 def traits_of(context: Context) -> list[str]:
     """The columns at hand that are protected, or that look like a personal trait such as age."""
-    at_hand = context.resources.population.cases.cells if context.resources.population else {}
+    at_hand = context.resources.source.whole().cells if context.resources.source else {}
     columns = (
         column for name, column in context.model.column.items() if name in at_hand and name != context.model.outcome
     )
     return [column.name for column in columns if column.kind == "protected" or trait_of(context.model, column.name)]
 
 
-def _groups_compared(context: Context, cohort: Cohort, name: str, group: Group) -> list[Segment]:
+def _groups_compared(context: Context, cohort: Cohort, name: str, command: Fairness) -> list[Segment]:
     """The segments of a column. A bound on it, as in "is it fair to the over 60s?", says where to split it."""
-    split = Group(tuple(condition for condition in group.filters if condition.feature == name))
-    if not split.where or not column_of(context, name).is_numeric:
-        return segments_of(context, cohort, name)
-    inside = np.zeros(cohort.size, bool)
-    inside[select(context.model.column, {name: cohort.cells(name)}, inside, split)] = True
-    return segments_of(context, cohort, name, inside)
+    column, starts = column_of(context, name), {"<": (">=",), ">=": (">=",), ">": (">",), "<=": (">",)}
+    bounds = [condition for condition in command.group.only(name).filters if column.is_quantity(condition.value)]
+    edges = [Filter(name, op, bound.value) for bound in bounds for op in starts.get(bound.op, (">=", ">"))]  # pyright: ignore[reportArgumentType]
+    return split_by(context, cohort, name, [*command.edges, *edges], is_chosen=not edges)
 
 
 def fairness(context: Context, command: Fairness) -> Answer:
@@ -172,73 +163,98 @@ def fairness(context: Context, command: Fairness) -> Answer:
         if len(names) > 1 and not set(names) & set(context.model.concepts):
             raise Unsure(tuple((replace(command, nodes=(name,)),) for name in names[:5]))
         raise Unanswerable("which_column", replace(command, nodes=()))
-    [name], by = names, command.by
+    if command.by_2:
+        raise Unanswerable("too_many_ways", name=names[0])
+    [name], by = names, command.by if command.by not in names else None
     cohort = as_recorded(context, replace(command, group=command.group.without(names)))
-    population, table = cohort.population, []
-    for within in segments_of(context, cohort, by):
-        groups = _groups_compared(context, Cohort(cohort.group, population, within.rows), name, command.group)
-        outer_keys = {"within": within.stored(column_of(context, by)), "outer": within} if by else {}
-        found = fair.standings(groups, population.is_risky, population.outcomes)
+    portfolio, decided, table = cohort.portfolio, cohort.decided, []
+    groups, is_refused = _groups_compared(context, decided, name, command), portfolio.outcomes != APPROVED
+    keys = replace(command, by=name, by_2=by)
+    outers = segments_of(context, decided, replace(command, by=by))
+    pairs = crossed(groups, outers, cohort.total) if by else groups
+    for outer in outers:
+        inner = [pair for pair in pairs if not by or pair.second is outer]
+        outer_keys = {"within": outer.stored(column_of(context, by)), "outer": outer} if by else {}
         table += [
-            row_of(context, name, group, **asdict(standing), **outer_keys)
-            for group, standing in zip(groups, found, strict=True)
+            row_of(context, keys, group, **asdict(standing), **outer_keys)
+            for group, standing in zip(inner, fair.standings(inner, is_refused, portfolio.truths), strict=True)
         ]
-    groups = _groups_compared(context, cohort, name, command.group)
-    others = [context.model.column[other] for other in context.model.inputs if other != name]
+    version, population, rows = portfolio.as_one_model(decided.rows)
+    speaker = context.under(version)
+    others = [context.model.column[other] for other in speaker.model.inputs if other != name]
     facts: dict[str, Any] = {"name": name, "by": by, "ends": None, "gap": (), "floor": fair.FOUR_FIFTHS}
-    facts["proxies"] = list(fair.proxies(groups, others, population.cases.cells).items())[:4]
-    if pair := fair.extreme_groups(groups, population.is_risky):
-        approved = [~population.is_risky[group.rows] for group in pair]
+    facts["proxies"] = list(fair.proxies(groups, others, portfolio.cases.cells).items())[:4]
+    if pair := fair.extreme_groups(groups, is_refused):
+        approved = [~is_refused[group.rows] for group in pair]
         facts["ends"] = [(group, float(approvals.mean())) for group, approvals in zip(pair, approved, strict=True)]
         facts["ratio"] = fair.ratio_of(*approved)
-        facts["gap"] = fair.gap_between(population, pair[0].rows, pair[1].rows) if context.model.scoring else ()
+        members = (rows[np.searchsorted(decided.rows, group.rows)] for group in pair)
+        facts["gap"] = fair.gap_between(population, *members) if context.model.scoring else ()
     chart = None if by else charts.by_segment(context, name, table, "approval_rate")
-    return cohort_answer(context, cohort, "fairness", facts, table=table, chart=chart)
+    basis = ("outcomes", "version")
+    return table_answer(context, cohort, "fairness", keys, table, facts, chart=chart, speaker=speaker, basis=basis)
 
 
-def _shifts(context: Context, cohort: Cohort, rows: np.ndarray, names: list[str]) -> Iterator[Shift]:
+def _shifts(context: Context, population: Any, rows: np.ndarray, names: list[str]) -> Iterator[Shift]:
     """How far each named column, or the risk, has shifted in these rows from the training data."""
-    model, population = context.scoring, cohort.population
+    model = population.model
     outcomes = model.profiles[model.outcome]
     rows_before = sum(outcomes.counts.values()) + outcomes.missing or model.training.rows
-    members = Cohort(cohort.group, population, rows)
     for name in names:
         if name != RISK:
-            yield shift(model.column[name], model.profiles[name], rows_before, members.cells(name))
+            yield shift(model.column[name], model.profiles[name], rows_before, population.cases.cells[name][rows])
         elif marks := model.training.risks or (population.is_training_table and percentiles_of(population.risks)):
             yield shift(column_of(context, RISK), Profile(percentiles=marks), rows_before, population.risks[rows])
+
+
+def _profiled(context: Context, version: Version | None, population: Any) -> list[str]:
+    """The risk, and the columns that training kept a profile of. Dates are left out, as later cases always differ."""
+    model = version.file.model if version else context.scoring
+    at_hand = (name for name in model.profiles if name in population.cases.cells and name != model.outcome)
+    return [RISK, *(name for name in at_hand if model.column[name].holds != "date")]
 
 
 def drift(context: Context, command: Drift) -> Answer:
     if context.model.causal:
         raise Unanswerable("needs_cam")
-    cohort, model, table = as_recorded(context, command), context.scoring, []
-    known = context.version.file.model.profiles if context.is_under_a_policy else model.profiles  # From training.
-    at_hand = [name for name in known if name in cohort.population.cases.cells and name != model.outcome]
-    names = list(context.columns_under(command.nodes)) or [RISK, *at_hand]
-    if unknown := [name for name in names if name not in (RISK, *at_hand)]:
-        raise Unanswerable("no_profile", name=unknown[0])
-    names = [name for name in names if name != command.by] or names
-    for segment in segments_of(context, cohort, command.by):
-        found = sorted(_shifts(context, cohort, segment.rows, names), key=lambda found: -found.psi)
+    cohort, table, version = as_recorded(context, command), [], None
+    named = [name for node in command.nodes for name in ([node] if node == RISK else context.columns_under([node]))]
+    for segment in segments_of(context, cohort, command):
+        version, population, rows = cohort.portfolio.as_one_model(segment.rows)
+        if not set(named) <= set(_profiled(context, version, population)):
+            version, population, rows = cohort.portfolio.as_one_model(segment.rows, is_today=True)
+        profiled = _profiled(context, version, population)
+        for name in (name for name in named if name not in profiled):
+            raise Unanswerable("date_drift" if context.model.column[name].holds == "date" else "no_profile", name=name)
+        names = named or [name for name in profiled if name not in command.arguments.splits]
+        found = sorted(_shifts(context, population, rows, names), key=lambda found: -found.psi)
         table += [
-            row_of(context, command.by, segment, **asdict(moved), rank=rank) for rank, moved in enumerate(found, 1)
+            row_of(context, command, segment, **asdict(moved), rank=rank)
+            | ({"version": version.name} if version else {})
+            for rank, moved in enumerate(found, 1)
         ]
-    facts = {
-        "by": command.by,
-        "top": command.top,
-        "some_shift": SOME_SHIFT,
-        "large_shift": LARGE_SHIFT,
-        "is_named": bool(command.nodes),
-        "is_training_table": cohort.population.is_training_table,
-    }
-    chart = None if command.by else charts.by_node(context, table, "column", "psi")
-    return cohort_answer(context, cohort, "drift", facts, table=table, chart=chart)
+    if not table:
+        raise Unanswerable("no_profile", name=RISK)
+    most = command.top or (len(table) if named else _SHIFTS_OF_A_SEGMENT if command.by else _SHIFTS_SHOWN)
+    shown = [row for row in table if row["rank"] <= most]
+    facts = {"top": command.top, "some_shift": SOME_SHIFT, "large_shift": LARGE_SHIFT, "is_named": bool(named)}
+    facts |= {"shown": shown, "is_training_table": cohort.portfolio.is_training_table}
+    return table_answer(
+        context.after(listed=(), listed_cases=()),
+        cohort,
+        "drift",
+        command,
+        table,
+        facts,
+        rows=[ListedRow(row["segment"].group, () if row["column"] == RISK else (row["column"],)) for row in shown],
+        chart=None if command.by else charts.by_node(context, table, "column", "psi"),
+        speaker=None if command.by else context.under(version),
+        basis=("versions",) if command.by else ("version",),
+    )
 
 
 ROUTES = (
     Route(Rates, rates),
-    Route(Reasons, reasons),
     Route(Cutoff, cutoff),
     Route(Fairness, fairness),
     Route(Drift, drift),

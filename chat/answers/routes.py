@@ -13,9 +13,11 @@ from . import (
     advice,
     agent,
     breakdowns,
+    case_lists,
     causal,
     changes,
     cohort,
+    common_reasons,
     factor,
     meta,
     reasons,
@@ -23,13 +25,17 @@ from . import (
     review,
 )
 from .answer import Answer, Route, Setting
+from .basis import with_its_basis
 from .joint import explained_conditions
 from .policy import customer, offers, outcomes, rules, versions, versus
 
 _HANDLERS = accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
+_OF_MANY = case_lists, common_reasons
 _UNDER_A_POLICY = rules, customer, offers, outcomes, versions, versus
 _ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
-    (route.kind, route.setting): route for module in (*_HANDLERS, *_UNDER_A_POLICY) for route in module.ROUTES
+    (route.kind, route.setting): route
+    for module in (*_HANDLERS, *_OF_MANY, *_UNDER_A_POLICY)
+    for route in module.ROUTES
 }
 
 
@@ -59,7 +65,7 @@ def _routed(context: Context, command: Command) -> list[Answer]:
     ]
     routes = (_ROUTES.get((type(command), setting)) for setting, holds in settings if holds)
     answers = next(filter(None, routes)).handler(context, command)
-    return [*on_conditions, *(answers if isinstance(answers, list) else [answers])]
+    return [*on_conditions, *with_its_basis(context, command, answers if isinstance(answers, list) else [answers])]
 
 
 def _as_recorded(context: Context, command: Command) -> list[Answer]:

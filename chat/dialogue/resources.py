@@ -14,8 +14,10 @@ from msgspec import structs
 from ...explainers.advice import check_margin, past_the_cutoff
 from ...explainers.causal_summaries import CausalPopulation
 from ...explainers.cohorts import alternatives
+from ...explainers.periods import months_with_cases
 from ...explainers.policy_scores import gathered, rulings, scorer_of
 from ...explainers.population import Population
+from ...explainers.portfolio import PolicyPortfolio, Portfolio
 from ...explainers.scoring import Scorer
 from ...explainers.ssc import Form
 from ...models.base import limits
@@ -118,6 +120,7 @@ class Resources:
         self._of_users: dict[User, Resources] = {}
         self._of_roles: dict[Role, CaseSource] = {}
         self._populations: dict[tuple[Version | None, CaseSource], tuple[Cases, Population | CausalPopulation]] = {}
+        self._portfolios: dict[tuple[Version | None, CaseSource], tuple[Cases, Portfolio]] = {}
         if isinstance(loaded, PolicyFile):
             self._open_policy(loaded, source, notify)
         else:
@@ -237,12 +240,62 @@ class Resources:
 
     @property
     def population(self) -> Population | CausalPopulation | None:
-        if self.source is None:
-            return None
-        cases, known = self.source.whole(), self._populations.get((self.version, self.source))
+        return None if self.source is None else self._population_for(self.source.whole())
+
+    def _population_for(self, cases: Cases) -> Population | CausalPopulation:
+        known = self._populations.get((self.version, self.source))
         if known is None or known[0] is not cases:
             self._populations[self.version, self.source] = known = cases, self.population_of(cases)
         return known[1]
+
+    @property
+    def portfolio(self) -> Portfolio | None:
+        """The cases as they were really decided. All versions of a policy share today's."""
+        if self.source is None:
+            return None
+        today = self.under(self.policy.today) if self.policy else self
+        cases, known = self.source.whole(), self._portfolios.get(key := (today.version, self.source))
+        if known is None or known[0] is not cases:
+            self._portfolios[key] = known = cases, today._portfolio_of(cases)
+        return known[1]
+
+    def _portfolio_of(self, cases: Cases) -> Portfolio:
+        if self.policy is None:
+            return Portfolio(self._population_for(cases), self.model.inputs, self.has_real_decisions)
+        scorers = {version: scorer for version in self.policy.dated if (scorer := self.under(version).scorer)}
+        return PolicyPortfolio(self.policy, cases, scorers, lambda: self._population_for(cases))
+
+    @property
+    def has_real_decisions(self) -> bool:
+        """Whether a policy or recorded decisions, and not the model alone, say how the cases were decided."""
+        return self.policy is not None or (self.recorded is not None and self.recorded.is_decision)
+
+    @cached_property
+    def date_columns(self) -> list[str]:
+        """The policy's `decided_on`, or else each column of dates that the cases hold."""
+        if self.policy and self.policy.date_column:
+            return [self.policy.date_column]
+        names = [name for name, column in self.model.column.items() if column.holds == "date"]
+        return list(filter(self.source.first(1).cells.__contains__, names)) if names and self.source else []
+
+    @property
+    def date_column(self) -> str:
+        """The column that periods go by. Empty if there is none, or several."""
+        return self.date_columns[0] if len(self.date_columns) == 1 else ""
+
+    @property
+    def months(self) -> list[str]:
+        """Those that have cases, in order, each as in "2026-10"."""
+        is_known = self.source and self.may_ask_about_many and self.date_column
+        days = self.source.whole().cells.get(self.date_column) if self.source and is_known else None
+        return [] if days is None else months_with_cases(days)
+
+    def categories_held(self, name: str) -> list[str]:
+        """A column's categories among the cases. A database is not read for them, unless it has been already."""
+        is_at_hand = self.source and self.may_ask_about_many and (not self.is_live or self._portfolios)
+        return (
+            list(getattr(self.source.whole().cells.get(name), "categories", ())) if self.source and is_at_hand else []
+        )
 
     def population_of(self, cases: Cases) -> Population | CausalPopulation:
         if self.model.causal:
@@ -310,6 +363,7 @@ class Resources:
             "is_live": self.is_live,
             "has_store": self.options.store is not None,
             "has_names": self.has_names,
+            "has_real_decisions": self.has_real_decisions,
             "has_reason_codes": any(column.reason_code or column.reason_code_missing for column in inputs),
             "has_reason_texts": any(column.reason_text or column.reason_text_missing for column in inputs),
             "joined": {clause.column for condition in model.conditions.values() for clause in condition},

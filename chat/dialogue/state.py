@@ -7,7 +7,9 @@ from ...explainers.scoring import Side
 from ...explainers.what_if import Change
 from ...models.cases.typed import CaseRecord
 from ...models.columns.column import Record
+from ..commands.groups import within
 from ..commands.kinds import AnyCommand
+from ..commands.one_case import Show
 
 VERSION = 3
 Caveat = Literal["no_promise", "unlimited", "independent"]
@@ -19,6 +21,23 @@ class Listed(Record, frozen=True):
 
     node: str
     side: Side | None = None
+
+
+class ListedRow(Record, frozen=True):
+    """The filters that pick a row's cases from those of its table, and the columns to show of them."""
+
+    group: Group
+    nodes: tuple[str, ...] = ()
+
+
+class ListedTable(Record, frozen=True):
+    """A table about the cases of a group, with the rows that were shown."""
+
+    group: Group
+    rows: tuple[ListedRow, ...]
+
+    def cases_of(self, row: ListedRow) -> Show:
+        return Show(nodes=row.nodes, group=within(self.group, row.group))
 
 
 class Call(Record, frozen=True):
@@ -64,6 +83,8 @@ class State(Record, frozen=True):
     listed: tuple[Listed, ...] = ()
     """The nodes of the latest list that an answer gave, for "the second one" to point at."""
     listed_cases: tuple[str, ...] = ()
+    listed_table: ListedTable | None = None
+    """The latest table. It is kept while its rows' cases are listed or opened."""
     focus: str | None = None
     """What "that" means, if the last answer was about one node and listed none."""
     earlier_case: str | None = None

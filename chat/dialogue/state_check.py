@@ -7,13 +7,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, Filter
+from ...explainers.cohorts import GROUPINGS, PREDICTION, RESULTS, RISK, Filter
+from ...explainers.periods import PERIODS, first_month
 from ...explainers.what_if import Change
 from ...models.base import limits
 from ...models.base.documents import check_version, convert
 from ...models.base.errors import InputError
 from ...models.base.spelling import is_quantity
 from ..commands.base import Commands
+from ..commands.many_cases import Drift
 from .context import Context
 from .offers import before_the_offer, offering
 from .refusals import Unanswerable
@@ -36,8 +38,10 @@ def _size(value: Any, depth: int = 0) -> int:
 def _fits(clause: Change | Filter, resources: Resources) -> bool:
     """Whether the clause's operation and value suit its column."""
     column = RESULTS.get(clause.feature) or resources.model.column.get(clause.feature)
-    if clause.feature == REASON and clause.value not in (None, *resources.model.inputs):
-        return False
+    if clause.feature in PERIODS and clause.value is not None:
+        return first_month(clause.feature, clause.value) is not None and isinstance(clause.value, str)
+    if column and clause.feature in RESULTS and not column.is_numeric:
+        return clause.op in ("=", "!=") and not isinstance(clause.value, float)
     if column is None:
         return clause.feature == PREDICTION and clause.op in ("=", "!=") and clause.value in ("high", "low")
     if isinstance(clause.value, float):
@@ -107,8 +111,9 @@ def _has_a_sound_offer(state: State, resources: Resources) -> bool:
 
 def _is_sound(state: State, resources: Resources, offered: tuple[Commands, ...] = (), is_opened: bool = True) -> bool:
     """Unless it `is_opened`, its case is not looked up: a case that has gone then fails only the turn that needs it."""
-    closed, choices = state.closed or Call(), (*state.choices, *offered)
+    closed, choices, table = state.closed or Call(), (*state.choices, *offered), state.listed_table
     remembered = (
+        *(map(table.cases_of, table.rows) if table else ()),
         state.last,
         state.question,
         state.awaiting,
@@ -129,19 +134,24 @@ def _is_sound(state: State, resources: Resources, offered: tuple[Commands, ...] 
         *state.bounds,
         *closed.bounds,
         *state.group.filters,
-        *(condition for held in commands for condition in held.filters),
+        *(condition for held in commands for condition in (*held.filters, *held.edges)),
     ]
-    nodes = [node for held in commands for node in (*held.nodes, *held.only, *held.exclude)]
+    named = (command.arguments.nodes for command in remembered if command and not isinstance(command, Drift))
+    nodes = [*chain(*named), *(node for held in commands for node in (*held.only, *held.exclude))]
+    nodes += [node for held in commands for node in held.nodes if node != RISK]  # Only drift takes the risk.
     nodes += [*(item.node for item in state.listed), *filter(None, [state.focus])]
     columns = [
         *chain(state.only, state.exclude, closed.only, closed.exclude),
         *(bound.feature for bound in (*state.bounds, *closed.bounds)),
         *(c.feature for c in changes),
-        *(held.by for held in commands if held.by not in (None, *GROUPINGS)),
+        *(name for held in commands for name in held.splits if name not in GROUPINGS),
     ]
     counts = [count for held in commands for count in (held.top, held.step) if count is not None]
     is_sound = (
         set(nodes) <= set(resources.nodes)
+        and (table is None or bool(table.rows))
+        and all(held.by_2 is None or held.by not in (None, held.by_2) for held in commands)
+        and all(edge.op == ">=" for held in commands for edge in held.edges)
         and set(columns) <= set(resources.model.column)
         and all(_fits(clause, resources) for clause in (*changes, *filters))
         and all(count > 0 for count in counts)

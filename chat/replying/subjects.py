@@ -36,9 +36,9 @@ def _named_by(answer: Answer) -> list[str | None]:
     match answer.template, answer.facts:
         case ("compare" | "causal_compare", {"second_id": case}) | ("close" | "fault", {"id": case}):
             return [case]
-        case ("cohort_rows", {"rows": rows}) | ("namesakes", {"matches": rows}):
+        case ("namesakes", {"matches": rows}):
             return [case for case, *_ in rows]
-        case ("cutoff", {"nearest": cases}) | ("mistakes", {"examples": cases}):
+        case ("cutoff", {"nearest": cases}) | ("mistakes", {"examples": cases}) | ("cohort_rows", {"ids": cases}):
             return list(cases)
     return []
 

@@ -8,9 +8,11 @@ from ...models.cases.typed import words_of_a_name
 from ..answers.members import cohort_of
 from ..commands.arguments import Arguments
 from ..commands.call import Open
+from ..commands.one_case import Show
 from ..dialogue.context import Context
 from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Request, Slot
+from .rows import them_to_open
 
 _CALLERS_TO_TELL_APART, _NAMESAKES_LISTED, _DIGITS_OF_AN_ID = 3, 8, 4
 """The most earlier callers, and the most namesakes, to offer; the fewest digits that may be an id less its prefix."""
@@ -26,6 +28,15 @@ def cases_named(
         place = 1
     if not references and place and (act in ("open", "compare") or (state.listed_cases and not state.listed)):
         return [_listed_case(place, context)], arguments, None
+    is_one_of_them = act == "open" and request.scope == "them" and all(slot.role == "next" for slot in references)
+    if is_one_of_them and isinstance(state.last, Show) and state.listed_cases and not is_filtered:
+        return (
+            [next((case for case in state.listed_cases if case != state.case), state.listed_cases[0])],
+            arguments,
+            None,
+        )
+    if is_one_of_them and (state.group.filters or context.history.last_group is not None):
+        arguments, is_filtered = replace(arguments, group=them_to_open(arguments, state), premise=None), True
     if not references and act == "open" and is_filtered and not (arguments.changes or arguments.values):
         references = [Slot("next")]
     cases = list(dict.fromkeys(_case_named(slot, arguments, context) for slot in references))
@@ -92,9 +103,9 @@ def _neighbour(context: Context, arguments: Arguments, is_next: bool) -> str:
     cohort = cohort_of(context, arguments.group)
     rows = cohort.rows
     if side := arguments.premise:
-        rows = rows[cohort.population.is_risky[rows] == (side == "risky")]
+        rows = rows[cohort.portfolio.is_risky[rows] == (side == "risky")]
     if not len(rows):
         raise Unanswerable("no_such_cases")
-    [current, *_] = (*cohort.population.cases.rows_of(context.state.case or ""), -1)
+    [current, *_] = (*cohort.portfolio.cases.rows_of(context.state.case or ""), -1)
     at = np.searchsorted(rows, current, "right") if is_next else np.searchsorted(rows, current) - 1
-    return cohort.population.cases.id_at(int(rows[at % len(rows)]))
+    return cohort.portfolio.cases.id_at(int(rows[at % len(rows)]))

@@ -16,6 +16,7 @@ from ..dialogue.requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request, 
 from . import follow_ups, replies
 from .cases import cases_named, is_open
 from .pointing import with_pointed_nodes
+from .rows import of_a_row
 from .versions import with_versions_named
 
 _SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
@@ -41,6 +42,8 @@ def _commands(request: Request, context: Context) -> Commands:
         arguments = replace(arguments, form=form)
     if act in ("unknown", "social", "close"):
         return (KINDS[act].of(arguments),)
+    if row := of_a_row(act, request, arguments, context):
+        return row
     if reply := replies.to_the_bot(act, request, arguments, context):
         return reply
     if {slot.role for slot in request.slots} - set(CASE_REFERENCES) == {"absent"} and act not in _WITHOUT_COLUMNS:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from ....explainers.cohorts import GROUPINGS
 from ...commands.base import Command
-from ...commands.call import Dispute, Notice
+from ...commands.call import Dispute
 from ...commands.changes import Options, Recourse, WhatIf
-from ...commands.many_cases import Count, Labels, Statistic
+from ...commands.many_cases import Reasons
 from ...commands.meta import About, Define
 from ...commands.one_case import Effect, Show, Why
 from ...commands.policy import Rules, Version, Versus
@@ -27,6 +27,8 @@ def settled(context: Context, command: Command) -> tuple[Context, Command]:
     is_supposing = any(given.value != context.record.values.get(given.feature) for given in stated)
     is_about_changes = is_supposing or isinstance(command, WhatIf | Recourse | Options)
     context = context.under(context.policy.today if held.group is not None or is_about_changes else context.version)
+    if isinstance(command, Reasons):  # It counts the rules and the factors of every version.
+        return context, command
     model, rules = context.model, {rule.name: rule.columns for rule in context.rules}
     known = {*model.column, *model.concepts, *model.conditions}
     for node in (*held.nodes, *held.only, *held.exclude):
@@ -44,21 +46,13 @@ def settled(context: Context, command: Command) -> tuple[Context, Command]:
 
 
 def completed(context: Context, command: Command, answers: list[Answer]) -> list[Answer]:
-    """Say what figures about many cases count, and that a record disagrees or is no decision, if no answer has."""
-    if command.arguments.group is not None and _counts_decisions(command):
-        answers = [Answer("model_alone", is_about_case=False), *(replace(answer, truths={}) for answer in answers)]
-    elif isinstance(command, Show | Dispute | Rules | Recourse) and command.is_about_the_open_case and context.has_case:
+    """Say that a record disagrees or is no decision, if no answer has."""
+    if isinstance(command, Show | Dispute | Rules | Recourse) and command.is_about_the_open_case and context.has_case:
         is_said = any(answer.template == "outcome" for answer in answers)
         recorded = context.as_decided
         if recorded.decided.by in ("unknown", "nobody") and not is_said:
             answers += [outcome(recorded, is_about_case=False)]
     return [replace(answer, context=answer.context or context) for answer in answers]
-
-
-def _counts_decisions(command: Command) -> bool:
-    held = command.arguments
-    is_of_values = isinstance(command, Count | Statistic | Labels) and not (held.changes or held.by)
-    return not isinstance(command, Notice | Versus) and not (is_of_values and held.columns.isdisjoint(GROUPINGS))
 
 
 def version(context: Context, _: Version | Versus) -> Answer:

@@ -1,0 +1,41 @@
+"""What figures about many cases count: whose decisions, which version's risks, and which dates."""
+
+import numpy as np
+
+from ...explainers.cohorts import OUTCOME, OVERRIDE, PREDICTION, REASON, RISK, RULE
+from ...explainers.periods import PERIODS
+from ...explainers.portfolio import REFERRED, UNDECIDED
+from ..commands.base import Command
+from ..dialogue.context import Context
+from .answer import Answer
+from .members import Cohort, months_if_named
+
+_BASIS_OF_A_COLUMN = {OUTCOME: "outcomes", REASON: "outcomes", RISK: "risks", OVERRIDE: "overrides"}
+
+
+def with_its_basis(context: Context, command: Command, answers: list[Answer]) -> list[Answer]:
+    """The answers and, after one about many cases, a remark on what it counts, where that could be in doubt."""
+    last, held = answers[-1], command.arguments
+    if not isinstance(cohort := last.facts.get("cohort"), Cohort):
+        return answers
+    named, portfolio = held.columns - set(context.model.column), cohort.portfolio
+    basis = {*last.basis, *(_BASIS_OF_A_COLUMN[name] for name in named & set(_BASIS_OF_A_COLUMN))}
+    is_of_outcomes = "outcomes" in basis and (context.resources.has_real_decisions or OUTCOME in named)
+    outcomes, overrides = portfolio.outcomes[cohort.rows], portfolio.overrides[cohort.rows] == 1
+    recorded = np.full(cohort.size, UNDECIDED) if portfolio.recorded is None else portfolio.recorded[cohort.rows]
+    versions = portfolio.versions_of(cohort.rows)
+    facts = {
+        "basis": basis if is_of_outcomes else basis - {"outcomes"},
+        "has_records": portfolio.recorded is not None,
+        "by_the_policy": int(((recorded == UNDECIDED) & (outcomes != UNDECIDED)).sum()),
+        "undecided": int((outcomes == UNDECIDED).sum()),
+        "overrides": int(overrides.sum()),
+        "after_a_referral": int((overrides & (portfolio.given[cohort.rows] == REFERRED)).sum()),
+        "versions": [version.name for version in versions],
+        "too_early": int((portfolio.given[cohort.rows] == UNDECIDED).sum()),
+        "is_of_sides": PREDICTION in named and context.resources.has_real_decisions,
+        "is_by_rule": RULE in held.splits,
+        "date_column": context.resources.date_column if named & set(PERIODS) else "",
+        "months": [] if cohort.size else months_if_named(context, cohort),
+    }
+    return [*answers, Answer("basis", facts, is_about_case=False, context=last.context)]

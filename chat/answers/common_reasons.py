@@ -1,0 +1,111 @@
+"""The most common reasons for declines, or for referrals: rules, factors of the model, and what people recorded."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...explainers.cohorts import OUTCOME, PREDICTION, REASON, Filter, Group
+from ...explainers.population import thinned
+from ...explainers.portfolio import APPROVED, DECLINED, REFERRED, Cause
+from ...explainers.results import values_of
+from ...models.policy.file import OUTCOMES
+from ..commands.groups import within
+from ..commands.many_cases import Reasons
+from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
+from ..dialogue.state import Listed, ListedRow
+from . import charts
+from .answer import Answer, Route
+from .members import Cohort, as_recorded, most_reasons, need_a_cutoff, row_of, segments_of, table_answer
+
+_REASONS_SHOWN, _REASONS_OF_A_SEGMENT = 10, 3
+
+
+def _adverse(context: Context, cohort: Cohort, command: Reasons) -> tuple[Cohort, Group]:
+    """The cases whose reasons count, and the filter that picks them: the declined, unless an outcome is asked for."""
+    outcomes = cohort.portfolio.outcomes[cohort.rows]
+    is_any = OUTCOME in command.arguments.columns or not (outcomes == DECLINED).any()
+    if not len(rows := cohort.rows[outcomes > APPROVED if is_any else outcomes == DECLINED]):
+        raise Unanswerable("none_risky", cohort=cohort)
+    if not context.resources.has_real_decisions:
+        return cohort.among(rows), Group((Filter(PREDICTION, "=", "high"),))
+    found = (place for place in (DECLINED, REFERRED) if (cohort.portfolio.outcomes[rows] == place).any())
+    return cohort.among(rows), Group(tuple(Filter(OUTCOME, "=", OUTCOMES[place]) for place in found))
+
+
+def _counted(reasons: np.ndarray, causes: Sequence[Cause]) -> Iterator[dict[str, Any]]:
+    """How often each name is the main reason and among the top four, with the codes that it had."""
+    main, among = (np.bincount(at.ravel() + 1, minlength=len(causes) + 1)[1:].tolist() for at in (reasons[0], reasons))
+    places = defaultdict(list)
+    for place, cause in enumerate(causes):
+        places[cause.name].append(place)
+    for name, alike in places.items():
+        yield {
+            "node": name,
+            "kind": causes[max(alike, key=among.__getitem__)].kind,
+            "code": ", ".join(sorted({causes[at].code for at in alike if among[at]} - {""})) or None,
+            "main": sum(main[at] for at in alike),
+            "among_top": sum(among[at] for at in alike),
+        }
+
+
+def _with_that_reason(row: dict[str, Any], causes: Sequence[Cause]) -> ListedRow:
+    """A filter on a column also finds the rules that use it, and those have rows of their own."""
+    rules = dict.fromkeys(cause.name for cause in causes if row["node"] in cause.columns and cause.name != row["node"])
+    reason = Group((Filter(REASON, "=", row["node"]), *(Filter(REASON, "!=", rule) for rule in rules)))
+    return ListedRow(within(row["segment"].group, reason))
+
+
+def _named(context: Context, nodes: Sequence[str]) -> set[str]:
+    """The columns and the rules that were asked about."""
+    possible = values_of(REASON, context.resources.values.model, lambda _: ())
+    named = {name for node in nodes for name in ([node] if node in possible else context.columns_under([node]))}
+    for name in sorted(named - set(possible)):
+        raise Unanswerable("no_reason", name=name)
+    return named
+
+
+def reasons(context: Context, command: Reasons) -> Answer:
+    need_a_cutoff(context)
+    cohort, named, table = as_recorded(context, command), _named(context, command.nodes), []
+    (adverse, picked), portfolio = _adverse(context, cohort, command), cohort.portfolio
+    counted = thinned(adverse.rows, most_reasons(portfolio))
+    unexplained, causes = int((portfolio.reasons(counted)[0] < 0).sum()), portfolio.causes
+    wanted = {cause.name for cause in causes if not named.isdisjoint((cause.name, *cause.columns))}
+    is_counted = np.zeros(cohort.total, bool)
+    is_counted[counted] = True
+    for segment in segments_of(context, cohort, command):
+        if not (segment := segment.among(segment.rows[is_counted[segment.rows]])).size:
+            continue
+        found = _counted(portfolio.reasons(segment.rows), causes)
+        table += [
+            row_of(context, command, segment, **figures, rank=rank)
+            for rank, figures in enumerate(sorted(found, key=lambda row: (-row["main"], -row["among_top"])), 1)
+            if (figures["node"] in wanted if named else figures["among_top"])
+        ]
+    most = len(causes) if named else command.top or (_REASONS_OF_A_SEGMENT if command.by else _REASONS_SHOWN)
+    shown = [row for row in table if row["rank"] <= most]
+    facts = {"shown": shown, "risky": adverse.size, "counted": len(counted), "is_named": bool(named)}
+    facts |= {"unexplained": unexplained, "adverse": [condition.value for condition in picked.where]}
+    facts["referred"] = (
+        0 if OUTCOME in command.arguments.columns else int((portfolio.outcomes[cohort.rows] == REFERRED).sum())
+    )
+    nodes = [Listed(row["node"]) for row in shown]
+    is_listable = not command.by and {item.node for item in nodes} <= set(context.resources.nodes)
+    return table_answer(
+        context.having(context.listing(nodes if is_listable else ())).after(listed_cases=()),
+        cohort,
+        "reasons",
+        command,
+        table,
+        facts,
+        rows=[_with_that_reason(row, causes) for row in shown],
+        them=within(cohort.group, picked),
+        chart=None if command.by else charts.by_node(context, shown, "node", "main"),
+        basis=("outcomes", "reasons"),
+    )
+
+
+ROUTES = (Route(Reasons, reasons),)
