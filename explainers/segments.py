@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..models.base import limits
 from ..models.columns.column import Column, Value
 from .cohorts import Filter, Group, Tagged, meets, order_of
 from .periods import MONTH, PERIODS, YEAR, days_of, months_of, period_of
@@ -15,8 +16,6 @@ from .periods import MONTH, PERIODS, YEAR, days_of, months_of, period_of
 BANDS = 5
 FEWEST_TO_JUDGE = 30
 """A group with fewer rows is too small for its rates to be compared with others'."""
-_MOST_MONTHS = 120
-"""A column of dates that has more is split into years."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,9 @@ def _by_category(column: Column, cells: Any, rows: np.ndarray) -> Iterator[Segme
 
 
 def _by_period(name: str, days: np.ndarray, rows: np.ndarray) -> Iterator[Segment]:
+    """A column of dates is split into months or, where those are too many, into years."""
     months = months_of(days)
-    grain = name if name in PERIODS else MONTH if len(pd.unique(months)) <= _MOST_MONTHS else YEAR
+    grain = name if name in PERIODS else MONTH if len(pd.unique(months)) <= limits.GROUPS else YEAR
     for month, members in _split(rows, months - months % PERIODS[grain]):
         start, end = days_of(grain, period := period_of(grain, int(month)))
         by_day = Group((Filter(name, ">=", start), Filter(name, "<", end)))

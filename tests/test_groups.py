@@ -58,7 +58,7 @@ def test_two_groups_side_by_side(fitted_chat):
 def test_the_riskiest_come_first(fitted_chat, cli, fitted, text):
     cli("score", fitted / "model.json", fitted / "table.csv", "-o", "scores.csv")
     riskiest = pd.read_csv("scores.csv").nlargest(3, "risk").id.tolist()
-    assert [line[2:7] for line in fitted_chat.ask(text).answer.splitlines()[1:4]] == riskiest
+    assert [row["id"] for row in fitted_chat.ask(text).table[:3]] == riskiest
 
 
 def test_a_follow_up_replaces_a_category(fitted_chat):

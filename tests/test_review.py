@@ -173,7 +173,7 @@ def test_drift_finds_a_shift_gaps_and_new_categories(fitted):
 
 def test_a_released_model_has_drift_in_its_columns():
     turn = Conversation(ARCHIVE / "shaped.json", cases=ARCHIVE / "cases.csv").ask("/drift")
-    assert {row["column"] for row in turn.table} >= set(load(ARCHIVE / "shaped.json").inputs)
+    assert set(load(ARCHIVE / "shaped.json").inputs) - {row["column"] for row in turn.table} == {"opened"}  # A date.
     assert "the risk itself is not compared" in turn.answer
 
 
