@@ -10,7 +10,7 @@ import numpy as np
 from ..models.cases.typed import Cases, outcomes, table_hash
 from ..models.columns.conditions import Condition, strength_of
 from ..models.protocol import RiskModel
-from .bulk import top_factors
+from .bulk import rows_at_once, top_factors
 from .scoring import Scorer
 from .what_if import Change, apply_to_rows, read_with
 
@@ -69,10 +69,11 @@ class Population:
         return strength_of(condition, self._encoded)
 
     def blocks(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> Iterator[dict[str, Any]]:
-        """The encoded rows under the changes, in blocks small enough for the processor's cache."""
+        """The encoded rows under the changes, in blocks of the size that the model is quickest on."""
         changed = read_with(self.model, (change.feature for change in changes)) & set(self.cases.cells)
-        for first in range(0, len(rows), _ROWS_AT_ONCE):
-            block = rows[first : first + _ROWS_AT_ONCE]
+        size = rows_at_once(self.model) if self.most_rows_shared else _ROWS_AT_ONCE
+        for first in range(0, len(rows), size):
+            block = rows[first : first + size]
             block = slice(block[0], block[-1] + 1) if block[-1] - block[0] == len(block) - 1 else block
             cells = apply_to_rows(self.model, {name: self.cases.cells[name][block] for name in changed}, changes)
             yield {name: column[block] for name, column in self._encoded.items()} | self.model.encoded(cells)

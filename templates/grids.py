@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-_FIGURE = re.compile(r"(?:under |over )?[-+]?\D{0,3}\d[\d,.]*%?(?: \(.*\))?|–")
+_FIGURE = re.compile(r"(?:under |over )?[-+]?\D{0,3}\d[\d,.]*(?:%| [A-Z]{2,3})?(?: \(.*\))?|–")
 _BAR = re.compile(r"(?<!\\)\|")
 _RULE = re.compile(r"\|[-:|]+\|")
 
@@ -14,6 +14,8 @@ _RULE = re.compile(r"\|[-:|]+\|")
 class Grid:
     head: Sequence[str]
     rows: Sequence[Sequence[str]]
+    leads: Sequence[str] = ()
+    """For each row, the slash command that lists its cases or opens its case. Empty if the rows lead nowhere."""
 
     def holds_figures(self, at: int) -> bool:
         return at > 0 and all(_FIGURE.fullmatch(row[at]) for row in self.rows)
@@ -40,8 +42,16 @@ def cell(text: object) -> str:
     return str(text).replace("|", "\\|")
 
 
-def blocks(text: str) -> Iterator[str | Grid]:
-    """The lines of an answer, with those of each table as one grid."""
+def blocks(text: str, leads: Sequence[str] = ()) -> list[str | Grid]:
+    """The lines of an answer, with those of each table as one grid. The `leads` go to the last with as many rows."""
+    found = list(_blocks(text))
+    fitting = [(at, grid) for at, grid in enumerate(found) if isinstance(grid, Grid) and len(grid.rows) == len(leads)]
+    for at, grid in fitting[-1:]:
+        found[at] = replace(grid, leads=leads)
+    return found
+
+
+def _blocks(text: str) -> Iterator[str | Grid]:
     for is_row, run in groupby(text.splitlines(), lambda line: line.startswith("|") and line.endswith("|")):
         lines = list(run)
         rows = [

@@ -66,6 +66,8 @@ class Part:
     notices: Sequence[Letter] = ()
     pictures: Sequence[BarChart] = ()
     table: list[dict[str, Any]] | None = None
+    leads: Sequence[str] = ()
+    """For each row of the table that it shows, the slash command that lists that row's cases or opens its case."""
 
     def to_json(self) -> dict[str, Any]:
         return {"case": self.case, "hypothetical": self.hypothetical, "answer": self.answer}
