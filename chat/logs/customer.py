@@ -90,7 +90,7 @@ class Customer:
         intents = {"open", "dispute"}.intersection(entry["understood"]["intents"])
         if intents and entry["case"] is None and entry["inputs"]:
             turn = {key: entry[key] for key in ("time", "text", "case", "inputs")}
-            self._typed_turns.append(turn | {"may_name_them": "open" in intents and self.case not in cases})
+            self._typed_turns.append(turn | {"is_an_opening": "open" in intents, "cases": cases})
 
     def is_learnt_from(self, entry: Json) -> bool:
         return self.case in (*cases_in(entry), *dict(_names_in(entry)))
@@ -105,14 +105,18 @@ class Customer:
     @cached_property
     def _typed(self) -> list[Json]:
         """The values that were typed in under the customer's name or id."""
-        openings = (turn for turn in self._typed_turns if turn["may_name_them"])
+        openings = (turn for turn in self._typed_turns if turn["is_an_opening"] and self.case not in turn["cases"])
         return [turn["inputs"] for turn in openings if self.is_named_in(turn["text"], is_typed=True)]
 
     @cached_property
     def typed_messages(self) -> list[tuple[str, datetime]]:
-        """Each message that typed in their case, or disputed it there, with its time."""
+        """Each message that typed in their case or disputed it there, with its time."""
         theirs = filter(self.is_subject_of, self._typed_turns)
         return [(turn["text"], datetime.fromisoformat(turn["time"]).astimezone()) for turn in theirs]
+
+    @cached_property
+    def typed_openings(self) -> set[str]:
+        return {turn["text"] for turn in self._typed_turns if turn["is_an_opening"] and self.is_subject_of(turn)}
 
     def is_subject_of(self, evaluation: Mapping[str, Any]) -> bool:
         """Whether it is of their case, or of a typed one with their values."""

@@ -13,6 +13,7 @@ _OF_THE_OPEN_CASE = (
     "policy outcome version rules recorded_outcome"
 ).split()
 _NO_CASE = {"case": None, "record": None, "inputs": None, "what_ifs": [], "risk": None, "risky": None}
+_OF_THE_MESSAGE = ("read_as", "alternatives")
 _REBUILT = ("text", "answer", "understood", "parts", "claims", "commands")
 _CHANGES_OF_CALL = ("open", "reopen", "close")
 _SHORTEST_REFERENCE = 5
@@ -43,6 +44,11 @@ def without(entry: Json, customer: Customer, case_before: str | None) -> Json | 
 
     rest = {key: value for key, value in entry.items() if key not in (*_OF_THE_DESK, *_OF_THE_OPEN_CASE, *_REBUILT)}
     naming = [key for key in rest if any(customer.is_named_in(text, about) for text in texts_in(rest[key]))]
+    if taken := rest.get("taken"):  # It repeats the message before, which may have been said in their call.
+        is_their_message = case_before == customer.case or any(
+            customer.is_named_in(t, about, True) for t in texts_in(taken)
+        )
+        naming += ["taken", "alternatives"] * is_their_message
     is_text_theirs, is_case_theirs = customer.is_named_by(entry, about), customer.is_subject_of(entry)
     references = _references(kept, customer, about)
     if not (is_answer_theirs or is_text_theirs or is_case_theirs or naming or references):
@@ -52,7 +58,7 @@ def without(entry: Json, customer: Customer, case_before: str | None) -> Json | 
     if is_case_theirs:
         new = {key: value for key, value in new.items() if key not in _OF_THE_OPEN_CASE} | _NO_CASE
     for key, value in rest.items():
-        if not (is_answer_theirs or is_case_theirs or key in naming):
+        if not (is_answer_theirs or is_case_theirs or key in naming or (is_text_theirs and key in _OF_THE_MESSAGE)):
             new[key] = value
         elif isinstance(value, list):
             new[key] = []

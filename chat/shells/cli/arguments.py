@@ -246,10 +246,12 @@ def build_parser() -> argparse.ArgumentParser:
     serve = command("serve", "run a Rasa action server; its token is WHYRISK_TOKEN, or else one is made and printed")
     serve.add_argument("--host", default="127.0.0.1")
     serve.add_argument("--port", type=_whole(1, 65535), default=5055, metavar="N")
+    mcp = command("mcp", "offer the commands to an assistant as tools, over standard input and output")
+    mcp.add_argument("--role", **_one_of("agent", "analyst", "supervisor"), default="agent", help="by default, agent")
     _add_log(command("log", "read, verify or erase from a log", takes_model=False))
     _add_users(command("users", "add, list or remove the users of a desk", takes_model=False))
     for reading in (score, report):
         _add_reading(reading)
-    for talking in (chat, ask, replay, serve):
+    for talking in (chat, ask, replay, serve, mcp):
         _add_conversation(talking)
     return parser

@@ -1,0 +1,1 @@
+"""`whyrisk mcp`: the commands as tools for an assistant."""
