@@ -27,6 +27,7 @@ from .dialogue.state import VERSION, State
 from .dialogue.state_check import checked_state
 from .handling import handled
 from .logs.writing import Log
+from .readers.language_model.endpoint import Endpoint
 from .readers.reading import Readers
 from .replying.readings import with_readings
 from .replying.turn import Part, Turn, turn_of
@@ -73,7 +74,11 @@ class Conversation:
         accept: str | Iterable[str] = (),
         role: Role | None = None,
         store: str | Path | None = None,
+        reader: str | None = None,
+        reader_model: str | None = None,
+        reader_timeout: float | None = None,
     ) -> None:
+        self._endpoint = Endpoint.of(reader, reader_model, reader_timeout)
         reading = ReadOptions(encoding, decimal, dates, query, sheet)
         self._resources = Resources(
             model,
@@ -109,7 +114,7 @@ class Conversation:
         """Readers look up ids and names, so each role has its own."""
         role = resources.user and resources.user.role
         if role not in self._readers_of_roles:
-            self._readers_of_roles[role] = Readers(resources, self._notify)
+            self._readers_of_roles[role] = Readers(resources, self._notify, self._endpoint)
         self._resources, self._readers = resources, self._readers_of_roles[role]
         self._context = Context(resources, resources.opening)
 
@@ -233,5 +238,4 @@ def without_a_case(conversation: Conversation) -> Conversation:
 
 def warm_up(conversation: Conversation) -> None:
     """Load the encoder now, so that the first question does not wait for it."""
-    context = conversation._context
-    conversation._readers.requests("does the first column matter", context)[0].resolved(context)
+    conversation._readers.warm_up(conversation._context)

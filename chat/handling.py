@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from .answers.applying import Step, carried_out
+from .commands.base import Unknown
 from .commands.call import Dispute, Notice, Open
-from .commands.meta import Other
+from .commands.meta import Other, Social
 from .dialogue.context import Context
 from .dialogue.offers import before_the_offer, changed_the_call, offering
 from .dialogue.requests import Request, Resolved, Slot
 from .dialogue.roles import NotAllowed
 from .dialogue.state import Offer, Reading
 from .readers.alternatives import MOST, alternatives_to
-from .readers.reading import Readers, ReadRequest
+from .readers.language_model.prompt import heard_after
+from .readers.reading import Readers, ReadMessage, ReadRequest
 from .replying.readings import Readings
 from .resolving.cases import is_open
 
@@ -53,8 +55,16 @@ def _one_case_at_a_time(message: Handled) -> Handled:
 
 
 def _read_and_carried_out(text: str, readers: Readers, before: Context) -> Handled:
-    """Read the message, and carry out its requests in order, up to the first that fails."""
-    requests, context, read, steps = readers.requests(text, before), before, list[ReadRequest](), list[Step]()
+    message = readers.read(text, before)
+    found = _in_order(text, message, before)
+    if readers.language_model is None:
+        return found
+    return replace(found, after=found.after.after(heard=heard_after(text, message.written, found.steps)))
+
+
+def _in_order(text: str, message: ReadMessage, before: Context) -> Handled:
+    """Carry out the message's requests in order, up to the first that fails."""
+    requests, context, read, steps = message.requests, before, list[ReadRequest](), list[Step]()
     for number, request in enumerate(requests, 1):
         read.append(request.read(context))
         if not read[-1].resolved.is_chatter or not (steps or number < len(requests)):
@@ -62,15 +72,15 @@ def _read_and_carried_out(text: str, readers: Readers, before: Context) -> Handl
             context = steps[-1].after
             if steps[-1].has_failed:
                 break
-    readings = Readings(requests[-1].read_by)
-    done = tuple(step.done for step in steps if not step.has_failed and not step.resolved.asks_nothing)
+    readings = Readings(requests[-1].read_by, message.fault)
+    done = tuple(s.done for s in steps if not s.has_failed and not isinstance(s.done[-1], Social | Unknown))
     on_offer = next((request.resolved for request in read if request.resolved.request.act == "other"), None)
     if on_offer and before.state.offer:
         return _after_other(on_offer, steps, before, readings)
     if requests[-1].guard is None:
         is_unchanged = context.after(offer=before.state.offer).state == before.state
         return Handled(steps, context if is_unchanged else context.after(offer=None), readings)
-    alternatives = () if _is_final(steps) else alternatives_to(read, requests[len(read) :])
+    alternatives = () if _is_final(steps) else alternatives_to(read, message)
     if read[-1].is_held_back and not alternatives:
         return Handled(steps, context.after(offer=None), replace(readings, done=done))
     after = _offering(before, steps, Offer(text, done, alternatives))

@@ -67,6 +67,13 @@ class Offer(Record, frozen=True):
     """Their earlier values."""
 
 
+class Heard(Record, frozen=True):
+    """An earlier message of this call, as a language model that reads is told of it."""
+
+    text: str
+    commands: tuple[str, ...] = ()
+
+
 class State(Record, frozen=True):
     version: Literal[3]
     case: str | None = None
@@ -107,6 +114,8 @@ class State(Record, frozen=True):
     is_caller_in_doubt: bool = False
     """Another caller may be on the line. Free text gets no answer about the open case until it is confirmed."""
     offer: Offer | None = None
+    heard: tuple[Heard, ...] = ()
+    """Kept only with a language model as the reader."""
 
     @property
     def has_case(self) -> bool:

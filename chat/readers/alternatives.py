@@ -2,30 +2,34 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from ...explainers.cohorts import Group
 from ..answers.applying import carried_out
-from ..commands.base import Command, Commands
+from ..commands.base import Command, Commands, Unknown
+from ..commands.call import Close, Open
 from ..commands.changes import Options, Recourse
 from ..commands.many_cases import Count, Importance, Interactions, Labels, Performance, Reasons
+from ..commands.meta import Other
 from ..commands.one_case import AboutReasons, Decision, Edges
 from ..dialogue.context import Context
 from ..dialogue.requests import Request, Resolved
 from ..dialogue.state import Reading
-from .reading import Pending, ReadRequest
+from .reading import Pending, ReadMessage, ReadRequest
 
 MOST = 3
 _MOST_TRIED = 8
 
 
-def alternatives_to(read: Sequence[ReadRequest], unread: Sequence[Pending]) -> tuple[Reading, ...]:
-    """The likeliest readings that differ in one request. `unread` are the requests after one that failed."""
-    choices, last = read[-1].choices, len(read) - 1
-    others = [(-odds, at, commands) for at, request in enumerate(read) for odds, commands in request.others()]
-    others = [(at, commands) for _, at, commands in sorted(others, key=lambda other: other[:2])]
-    tried = [(last, choice) for choice in choices] + (others[:_MOST_TRIED] if len(choices) < 2 else [])
-    found = (_with(commands, at, read, unread, commands in choices) for at, commands in tried)
+def alternatives_to(read: Sequence[ReadRequest], message: ReadMessage) -> tuple[Reading, ...]:
+    """The choices of a question back, and else the likeliest other readings. `read` ends at a request that failed."""
+    choices, unread = read[-1].choices, message.requests[len(read) :]
+    found = (_with(choice, len(read) - 1, read, unread, is_a_choice=True) for choice in choices)
+    if len(choices) < 2:  # A question of yes or no leaves room for more.
+        others = [(-odds, at, commands) for at, request in enumerate(read) for odds, commands in request.others()]
+        likeliest = sorted(others, key=lambda other: other[:2])[:_MOST_TRIED]
+        in_one_request = (_with(commands, at, read, unread) for _, at, commands in likeliest)
+        found = chain(found, in_one_request, (_whole(requests, read) for requests in message.alternatives))
     return tuple(islice(_distinct(found, seen={_commands_of(read)}), MOST))
 
 
@@ -41,22 +45,37 @@ def _commands_of(read: Sequence[ReadRequest]) -> Reading:
 
 
 def _with(
-    commands: Commands, at: int, read: Sequence[ReadRequest], unread: Sequence[Pending], is_a_choice: bool
+    commands: Commands, at: int, read: Sequence[ReadRequest], unread: Sequence[Pending], is_a_choice: bool = False
 ) -> Reading:
     """The whole message, with these commands for the request at this place. Empty if it could not be carried out.
 
     A choice of a question back stands even if a later request fails, as a reply to that question does.
     """
-    found, context = [*_commands_of(read[:at]), commands], _after(commands, read[at].context)
-    if context is None:
+    if (context := _after(commands, read[at].context)) is None:
         return ()
-    for pending in (*(request.pending for request in read[at + 1 :]), *unread):
+    rest, is_whole = _tried([*(request.pending for request in read[at + 1 :]), *unread], context)
+    return (*_commands_of(read[:at]), commands, *rest) if is_whole or is_a_choice else ()
+
+
+def _whole(requests: Sequence[Pending], read: Sequence[ReadRequest]) -> Reading:
+    """A language model's other reading of the message. Empty if it could not be carried out."""
+    found, is_whole = _tried(requests, read[0].context)
+    if not found or not is_whole or any(isinstance(command, Unknown | Other) for command in chain(*found)):
+        return ()
+    is_in_doubt = read[-1].is_held_back or any(Close() in request.resolved.commands for request in read)
+    return () if is_in_doubt and not isinstance(found[0][0], Open | Close) else found
+
+
+def _tried(requests: Sequence[Pending], context: Context) -> tuple[Reading, bool]:
+    """The commands of the requests up to the first that would fail or be asked about, and whether there is none."""
+    found: Reading = ()
+    for pending in requests:
         if (resolved := pending.resolved(context)).asks_nothing:
             continue
-        if resolved.failure or (context := _after(resolved.commands, context)) is None:
-            return tuple(found) if is_a_choice else ()
-        found.append(resolved.commands)
-    return tuple(found)
+        if resolved.failure or (after := _after(resolved.commands, context)) is None:
+            return found, False
+        found, context = (*found, resolved.commands), after
+    return found, True
 
 
 def _after(commands: Commands, context: Context) -> Context | None:

@@ -1,7 +1,7 @@
 """From a message to its requests: each reader in turn, and the guards after those that can be mistaken."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from ...models.base import limits
@@ -13,14 +13,18 @@ from ..dialogue.context import Context
 from ..dialogue.refusals import CallerInDoubt, Unsure
 from ..dialogue.requests import Request, Resolved, Slot
 from ..dialogue.resources import Resources
-from ..language.lexicon import Lexicon
+from ..language.lexicon import ID, Lexicon
+from ..language.tokens import Token
 from ..language.vocabulary import english
 from .builtin.reader import BuiltInReader
 from .exact.reader import ExactReader
 from .exact.slash import CommandError
 from .guards.caller import CallerGuard, words_to_judge
 from .guards.choice import chosen
-from .protocol import Candidate, Message, Part, Reader, ReaderName
+from .language_model.endpoint import Endpoint, ReaderFault
+from .language_model.grounding import is_english
+from .language_model.reader import LanguageModelReader
+from .protocol import Candidate, Message, Part, ReaderName
 
 _LEAST_CHANCE, _LEAST_CHANCE_TO_POINT = 0.0005, 0.05
 """Of an alternative, and of one that opens or compares with a case whose id the message does not give."""
@@ -99,32 +103,67 @@ def _unread(error: InputError, context: Context) -> Resolved:
     return Resolved(Request("unknown", (Slot("case"),) * context.resources.is_live), failure=error)
 
 
-class Readers:
-    def __init__(self, resources: Resources, notify: Notify) -> None:
-        self._lexicon = cache(lambda: Lexicon(resources.model, resources.source, english()))
-        self._readers: dict[ReaderName, Reader] = {
-            "exact": ExactReader(resources),
-            "built-in": BuiltInReader(resources, self._lexicon, notify),
-        }
+@dataclass(frozen=True)
+class ReadMessage:
+    requests: list[Pending]
+    """At least one. If the message cannot be read, it is one request that fails with the cause."""
+    alternatives: Sequence[list[Pending]] = ()
+    written: tuple[str, ...] | None = None
+    """These two are a language model's other readings, and the commands that it wrote."""
+    fault: ReaderFault | None = None
+    """Why the built-in reader stood in for it."""
 
-    def requests(self, text: str, context: Context) -> list[Pending]:
-        """At least one. If the message cannot be read, it is one request that fails with the cause."""
-        requests = []
+
+class Readers:
+    def __init__(self, resources: Resources, notify: Notify, endpoint: Endpoint | None = None) -> None:
+        self._lexicon = cache(lambda: Lexicon(resources.model, resources.source, english()))
+        self._exact, self._built_in = ExactReader(resources), BuiltInReader(resources, self._lexicon, notify)
+        self.language_model = endpoint and LanguageModelReader(endpoint, resources, self._exact.slash, self._built_in)
+
+    def warm_up(self, context: Context) -> None:
+        """Load the built-in reader's encoder. Nothing is sent to a language model."""
+        self._by_the_built_in(Message("does the first column matter", self._lexicon), context)[0].resolved(context)
+
+    def read(self, text: str, context: Context) -> ReadMessage:
         try:
             limits.check("the length of that question", len(text), limits.QUESTION_CHARACTERS)
-            for name, reader in self._readers.items():
-                message = Message(text.strip(), self._lexicon)
-                parts, text = reader.read(message, context)
-                for at, part in enumerate(parts):
-                    guard = None if name == "exact" else self._guard(parts, at, context)
-                    requests.append(Pending(part, message, name, guard))
-                if not text:
-                    break
+            message = Message(text.strip(), self._lexicon)
+            parts, rest = self._exact.read(message, context)
+            exact = [Pending(part, message) for part in parts]
+            if not rest:
+                return ReadMessage(exact)
+            free = self._free_text(Message(rest.strip(), self._lexicon), context)
+            alternatives = [[*exact, *requests] for requests in free.alternatives]
+            return replace(free, requests=[*exact, *free.requests], alternatives=alternatives)
         except InputError as error:
             failed = Candidate(_unread(error, context))
-            return [Pending(Part(lambda _: [failed]), Message(text, self._lexicon))]
-        return requests
+            return ReadMessage([Pending(Part(lambda _: [failed]), Message(text, self._lexicon))])
+
+    def _free_text(self, message: Message, context: Context) -> ReadMessage:
+        if self.language_model is None:
+            return ReadMessage(self._by_the_built_in(message, context))
+        try:
+            written = self.language_model.read(message, context)
+        except ReaderFault as fault:
+            return ReadMessage(self._by_the_built_in(message, context), fault=fault)
+        first, *others = (
+            [Pending(part, message, "reader", self._guard_in_any_language(part, context)) for part in parts]
+            for parts in (written.parts, *written.alternatives)
+        )
+        return ReadMessage(first, others, written.commands)
+
+    def _by_the_built_in(self, message: Message, context: Context) -> list[Pending]:
+        parts, _ = self._built_in.read(message, context)
+        return [Pending(part, message, "built-in", self._guard(parts, at, context)) for at, part in enumerate(parts)]
 
     def _guard(self, parts: Sequence[Part], at: int, context: Context) -> CallerGuard:
         judged = words_to_judge([part.tokens for part in parts], at)
         return CallerGuard(parts[at].tokens, judged, self._lexicon(), context.state)
+
+    def _guard_in_any_language(self, part: Part, context: Context) -> CallerGuard:
+        """The guard would take any foreign word for a stranger's name, so of such a message it sees only the ids."""
+        if is_english(part.tokens, self._lexicon().vocabulary):
+            return self._guard([part], 0, context)
+        blank = Token(".", ".")
+        ids = [token if token.number is not None or token.text == ID else blank for token in part.tokens]
+        return CallerGuard(ids, (), self._lexicon(), context.state)

@@ -11,6 +11,7 @@ from ..commands.changes import Recourse, WhatIf
 from ..dialogue.context import Context
 from ..dialogue.state import Offer, Reading, State
 from ..readers.exact.slash_forms import slash_form
+from ..readers.language_model.endpoint import ReaderFault
 from ..readers.protocol import ReaderName
 from .turn import Turn
 
@@ -18,6 +19,8 @@ from .turn import Turn
 @dataclass(frozen=True)
 class Readings:
     read_by: ReaderName
+    fault: ReaderFault | None = None
+    """Why the language model's reading was not used."""
     done: Reading = ()
     """What was made of free text. Empty for a slash command, which needs no saying back."""
     alternatives: tuple[Reading, ...] = ()
@@ -41,7 +44,7 @@ def with_readings(turn: Turn, readings: Readings, context: Context) -> Turn:
     ]
     listed = sum(not set(readings.choices).isdisjoint(reading) for reading in readings.alternatives)
     read_as = label(readings.done) if readings.done else ""
-    facts = {"read_as": read_as, "is_taken": readings.taken_from is not None}
+    facts = {"read_as": read_as, "is_taken": readings.taken_from is not None, "fault": readings.fault}
     unlisted = [(number, found["label"]) for number, found in enumerate(alternatives, 1)][listed:]
     return replace(
         turn,

@@ -60,6 +60,8 @@ class _AnswerAction(Action):
         spans_calls = any(part.changes_the_call for part in turn.replies[1:])
         answer = as_text(turn.replies) if spans_calls else turn.answer
         dispatcher.utter_message(text="\n".join([*asides, answer]), parts=turn.parts)
+        if turn.footnote:  # A message of its own, so that the answer can be passed on as it is.
+            dispatcher.utter_message(text=turn.footnote, read_by=turn.read_by, alternatives=turn.alternatives)
         return [SlotSet(SLOT, after.state)]
 
 

@@ -1,7 +1,7 @@
 """Recording conversations as a replay script that passes today."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import yaml
@@ -43,5 +43,30 @@ def recorded_script(conversations: Sequence[tuple[str | int, Sequence[Turn]]]) -
         }
         for name, turns in conversations
     ]
+    return _dumped(scenarios)
+
+
+def script_of_alternatives(turns: Iterable[dict[str, Any]]) -> str:
+    """For each logged turn that took an alternative: the misread message, and then from the same state what was meant.
+
+    Of several that were taken in a row for one message, the last counts.
+    """
+    scenarios = {}
+    for turn in turns:
+        taken = turn["taken"]
+        setting_up = [{"user": command} for command in taken["after"]]
+        meant = {"user": "\n".join(taken["commands"]), "assertions": [{"intent": _intents(taken["commands"])}]}
+        scenarios[turn["agent"], taken["text"], *taken["after"]] = {
+            "test_case": f"{turn['time']}: {' '.join(taken['commands'])}, not {' '.join(taken['read_as']) or 'nothing'}",
+            "steps": [*setting_up, {"user": taken["text"]}, *map(dict, setting_up), meant],
+        }
+    return _dumped(list(scenarios.values())) if scenarios else ""
+
+
+def _intents(commands: list[str]) -> list[str]:
+    return list(dict.fromkeys(command.split()[0].removeprefix("/") for command in commands))
+
+
+def _dumped(scenarios: list[dict[str, Any]]) -> str:
     document = {"version": VERSION, "test_cases": scenarios}
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

@@ -25,7 +25,7 @@ _CHOICE = re.compile(r"#?(\d)[.)]?")
 
 class ExactReader:
     def __init__(self, resources: Resources) -> None:
-        self._slash = Slash(resources.values, resources.nodes, resources.categories_held)
+        self.slash = Slash(resources.values, resources.nodes, resources.categories_held)
 
     def read(self, message: Message, context: Context) -> tuple[list[Part], str]:
         text = message.text
@@ -34,7 +34,7 @@ class ExactReader:
         if text.startswith("/"):
             lines = re.split(r"\n\s*(?=/)", text)
             limits.check("the number of commands in that message", len(lines), limits.COMMANDS_IN_A_TURN)
-            return [Part.certain(self._slash.parse(line)) for line in lines], ""
+            return [Part.certain(self.slash.parse(line)) for line in lines], ""
         if request := _short_form(text, context):
             return [Part.certain(request)], ""
         values, rest = self._leading_fields(text)
@@ -53,7 +53,7 @@ class ExactReader:
     def _field(self, text: str) -> Slot | None:
         try:
             pair = _FIELD.fullmatch(text)
-            return pair and self._slash.clause(pair[1], "=", _STRAY_SIGNS.sub("", pair[2]))
+            return pair and self.slash.clause(pair[1], "=", _STRAY_SIGNS.sub("", pair[2]))
         except InputError:
             return None
 

@@ -21,7 +21,7 @@ from .output import notify
 
 _OPTIONS = (
     "cases case cutoff ssc reference templates agent log recorded margin letterhead accept "
-    "encoding decimal dates query sheet store"
+    "reader reader_model reader_timeout encoding decimal dates query sheet store"
 ).split()
 
 
@@ -42,6 +42,8 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
         print(json.dumps(turn.to_json()), flush=True)
     else:
         print(f"> {plain(turn.text[:2000])}\n{turn.answer}\n" if with_question else turn.answer, flush=True)
+    for line in () if options.json else turn.footnote.splitlines():
+        notify(line)
     for notice in turn.notices if options.notices else ():
         notify(f"A printable copy is in {Folder(options.notices, 'notice-').save(notice.case, notice.html)}.")
     for part in (part for part in turn.replies if options.tables and part.table):

@@ -36,6 +36,8 @@ from .transcript import Transcript
 
 _SUGGESTIONS_SHOWN = 3
 _NEXT_CALLER = "End this call: close its case, and fold its answers away"
+_KEYS_OF_ALTERNATIVES = ("f5", "f6", "f7")
+_OTHER_READING = "Take back the last answer, and use this reading of the message"
 _NO_ANSWER = "There is no answer to copy yet."
 _NOTHING_TO_SAVE = {
     "html": "There is no notice for this call. Open a case, and ask for one.",
@@ -82,6 +84,10 @@ class ChatApp(App[str]):
         Binding("f2", "suggestions", "Suggest", id="suggestions", tooltip="Choose a suggested question"),
         Binding("f3", "panel", "Tree", id="panel", tooltip="Go to the argument tree and the values, and back"),
         Binding("f4", "next_caller", "Next caller", id="next_caller", show=False, tooltip=_NEXT_CALLER),
+        *(
+            Binding(key, f"other({number})", "Other reading", id=f"other_{number}", show=False, tooltip=_OTHER_READING)
+            for number, key in enumerate(_KEYS_OF_ALTERNATIVES, 1)
+        ),
         Binding("ctrl+o", "pick", "Open", id="pick", priority=True, tooltip="Search the cases"),
         Binding("ctrl+y", "copy", "Copy", id="copy", priority=True, tooltip="Copy the last answer"),
         Binding("ctrl+s", "save('md')", "Save", id="save", priority=True, tooltip="Save the conversation as Markdown"),
@@ -108,6 +114,7 @@ class ChatApp(App[str]):
             CaseValues(),
             OptionList(id="suggestions", compact=True),
         )
+        self._alternatives = OptionList(id="alternatives", compact=True)
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="header"):
@@ -117,7 +124,7 @@ class ChatApp(App[str]):
             )
         with Horizontal(id="body"):
             with Vertical(id="talk"):
-                yield from (self._transcript, self._suggestions, self._prompt)
+                yield from (self._transcript, self._alternatives, self._suggestions, self._prompt)
             with Vertical(id="side"):
                 yield from (self._tree, self._values)
         yield Footer(compact=True)
@@ -144,6 +151,7 @@ class ChatApp(App[str]):
 
     def _ask(self, question: str) -> None:
         self._waiting.append(question)
+        self._offer([])
         self._next()
 
     def _next(self) -> None:
@@ -152,6 +160,12 @@ class ChatApp(App[str]):
             self._transcript.add_question(question := self._waiting.popleft())
             self._answer(self._conversation, question)
         self._prompt.border_title = f"{len(self._waiting)} waiting" if self._waiting else None
+
+    def _offer(self, labels: list[str]) -> None:
+        """Show the last turn's alternatives. While another message waits, they would be taken for that one's."""
+        keyed = zip(_KEYS_OF_ALTERNATIVES, [] if self._waiting else labels, strict=False)
+        self._alternatives.set_options(Content(f"{key.upper()} or: {plain(label)}") for key, label in keyed)
+        self._alternatives.display = bool(self._alternatives.option_count)
 
     def _show(self, view: View) -> None:
         for panel in (self._bar, self._tree, self._values):
@@ -176,6 +190,7 @@ class ChatApp(App[str]):
             self._turns.append(message.turn)
             self._transcript.add_turn(message.turn)
             self._show(message.view)
+            self._offer([alternative["label"] for alternative in message.turn.alternatives])
         self.is_busy = False
         self._next()
 
@@ -206,10 +221,19 @@ class ChatApp(App[str]):
         self._ask(self._suggested[event.option_index])
         self.action_to_prompt()
 
+    @on(OptionList.OptionSelected, "#alternatives")
+    def _alternative_chosen(self, event: OptionList.OptionSelected) -> None:
+        self.action_other(event.option_index + 1)
+
+    def action_other(self, number: int) -> None:
+        if number <= self._alternatives.option_count:
+            self._ask(f"/other {number}")
+            self.action_to_prompt()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Under a dialog, the chat's keys are off."""
         chat_actions = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
-        return action not in (*chat_actions, "next_caller") or len(self.screen_stack) == 1
+        return action not in (*chat_actions, "next_caller", "other") or len(self.screen_stack) == 1
 
     def action_to_prompt(self) -> None:
         self.query_one("#body").remove_class("-panel")

@@ -144,6 +144,8 @@ class Transcript(VerticalScroll):
                 self._append(Bars(chart))
             if part.notices and not any(later.changes_the_call for later in turn.replies[place + 1 :]):
                 self.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
+        if turn.how_read:
+            self.add(turn.how_read, "reading")
 
     def _end_call(self, holds_the_answer: bool) -> None:
         """A question whose first part opens or closes a case belongs to what follows."""
@@ -156,7 +158,7 @@ class Transcript(VerticalScroll):
             self._left_unfolded += [heading] * holds_the_answer
 
     def add(self, text: str, kind: str) -> Widget:
-        """`kind` is a class of the style sheet: question, whose, answer, notice or failure."""
+        """`kind` is a class of the style sheet: question, whose, answer, reading, notice or failure."""
         shown = "\n".join(map(plain, (text[:_LONGEST_SHOWN] if kind == "question" else text).splitlines()))
         if kind != "question" and any(isinstance(block, Grid) for block in blocks(shown)):
             return self._append(Static(Group(*map(_drawn, blocks(shown))), classes=kind))

@@ -1,0 +1,66 @@
+"""Finding in the user's words what a language model's command names, so that the guards can judge it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...dialogue.requests import CASE_REFERENCES, Request, Slot
+from ...language import cues
+from ...language.lexicon import ID
+from ...language.tokens import Span, Token
+from ...language.vocabulary import Vocabulary
+from ..protocol import Message
+
+_PIECE = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_FEWEST_FOREIGN_WORDS = 2
+
+
+def _pieces(text: str) -> list[str]:
+    """Its numbers and words, whatever their letter case, and the digits of any script as 0 to 9."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return _PIECE.findall(re.sub(r"\d", lambda digit: str(int(digit[0])), text))
+
+
+def is_named(name: str, message: Message) -> bool:
+    """Whether the message spells this id or name. A number may be in English words, or digit by digit."""
+    wanted, typed = _pieces(name), _pieces(message.text)
+    if any(typed[at : at + len(wanted)] == wanted for at in range(len(typed))):
+        return bool(wanted)
+    if name.isdecimal():
+        is_spelt_out = re.search(rf"(?<![\d.,]){'[ -]?'.join(name)}(?![.,]?\d)", message.text)
+        return bool(is_spelt_out) or any(t.could_be_an_id and f"{t.number:.0f}" == name for t in message.tokens)
+    is_unspaced = all(unicodedata.east_asian_width(letter) == "W" for letter in name)
+    return (is_unspaced and name in message.text) or (all(map(str.isalpha, wanted)) and set(wanted) <= set(typed))
+
+
+def with_spans(request: Request, tokens: Sequence[Token]) -> Request:
+    """The request, with each slot tied to the first token that gives its id, its number or its reference."""
+
+    def gives(slot: Slot, token: Token) -> bool:
+        if slot.role == "case":
+            is_a_part = not set(_pieces(token.raw)).isdisjoint(_pieces(str(slot.value)))
+            return is_a_part and (token.number is not None or token.text == ID)
+        if slot.role in CASE_REFERENCES:
+            return token.text == slot.role
+        return isinstance(slot.value, float) and token.number == abs(slot.value)
+
+    def tied(slot: Slot) -> Slot:
+        return replace(slot, span=next((Span(at, at + 1) for at, t in enumerate(tokens) if gives(slot, t)), None))
+
+    return replace(request, slots=tuple(map(tied, request.slots)))
+
+
+def is_english(tokens: Sequence[Token], vocabulary: Vocabulary) -> bool:
+    """True unless most words are foreign. Capitalised ones do not count, since they may be a caller's name."""
+    words = [token.raw for token in tokens if token.number is None and token.raw.isalpha() and token.text != ID]
+    words = [word.lower() for at, word in enumerate(words) if not (at and word.istitle())]
+    foreign = [word for word in words if not vocabulary.is_english(word) and not vocabulary.knows(word)]
+    is_in_another_script = any(not unicodedata.name(word[0], "").startswith("LATIN") for word in foreign)
+    return 2 * len(foreign) <= len(words) or not (is_in_another_script or len(foreign) >= _FEWEST_FOREIGN_WORDS)
+
+
+def before_moving_on(tokens: Sequence[Token]) -> Sequence[Token]:
+    """The words before the last "then" or the like, as in "read it out, then pull up 12"."""
+    ends = [at for at, token in enumerate(tokens) if at and token.text in cues.words("afterwards")]
+    return tokens[: ends[-1]] if ends else tokens
