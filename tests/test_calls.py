@@ -1,37 +1,39 @@
 """Whole calls: the thread is kept, and no case is opened that nobody named. The calls are model-written."""
 
 import re
-from pathlib import Path
+from collections import Counter
 
 import pytest
-from following import calls_in, followed, fork, standing
 from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrisk.chat import Conversation
+from whyrisk.chat.judging.judge import SHIPPED, calls_in, followed, fork, standing
 from whyrisk.chat.training.material import message_of, read_calls, read_phrases
 
-CALLS = Path(__file__).with_name("calls")
-LEAST_RIGHT, MOST_WRONG = 0.85, 0.05
+LEAST_RIGHT, MOST_WRONG, LEAST_WITHIN_REACH = 0.85, 0.05, 0.92
 
 
 def after(chat, texts):
     return [chat.ask(text) for text in texts.split("|")][-1]
 
 
-@pytest.mark.parametrize("path", sorted(CALLS.glob("*.txt")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_calls_that_training_never_sees_stay_above_the_floor(path):
-    verdicts = followed(Conversation(path.stem, agent="desk"), path)
+    opening = Conversation(path.stem, agent="desk")
+    judged = [turn for call in calls_in(path) for turn in followed(opening, call)]
+    verdicts = Counter(turn.verdict for turn in judged)
     turns = verdicts.total()
     assert turns > 80 and not verdicts["strayed"]
     assert verdicts["right"] >= LEAST_RIGHT * turns and verdicts["wrong"] <= MOST_WRONG * turns, verdicts
+    assert sum(turn.is_within_reach for turn in judged) >= LEAST_WITHIN_REACH * turns
 
 
 def test_no_longer_line_of_those_calls_is_in_the_training_material():
     calls = [call for file in read_calls("calls") + read_calls("held_out") for call in file.calls]
     lines = [*(line for call in calls for line in call), *(line for line, _ in read_phrases())]
     trained = {message_of(line).text.lower() for line in lines}
-    asked = [text.lower() for path in CALLS.glob("*.txt") for call in calls_in(path) for text, _ in call]
+    asked = [text.lower() for path in SHIPPED for call in calls_in(path) for text, _ in call]
     assert [text for text in asked if text in trained and len(text.split()) > 7] == []
 
 
@@ -183,7 +185,7 @@ def test_a_case_that_is_named_is_opened_and_said_to_be(_openings, steps, number,
     assert turn.case == str(number + 1) and (number == 1 or turn.answer.startswith(f"Opened case {number + 1}."))
 
 
-@pytest.mark.parametrize("path", sorted(CALLS.glob("*.txt")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_the_commands_of_a_turn_lead_to_its_state(path):
     opening = Conversation(path.stem)
     for call in calls_in(path):

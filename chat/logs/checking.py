@@ -78,6 +78,15 @@ class _Understood(msgspec.Struct):
     case: str | None
 
 
+class _Taken(msgspec.Struct):
+    """A misread message, the commands that it came after, how it was read, and the alternative that was taken."""
+
+    text: str
+    after: list[str]
+    read_as: list[str]
+    commands: list[str]
+
+
 class Entry(_Evaluation, kw_only=True):
     """A turn. Its own case and values are those that its last request left."""
 
@@ -94,6 +103,7 @@ class Entry(_Evaluation, kw_only=True):
     """Release 0.1 logged none."""
     parts: list[LoggedPart] = []
     """Releases 0.1 and 0.2 logged none."""
+    taken: _Taken | None = None
     outcome: str | None = None
     rules: list[str] | None = None
 

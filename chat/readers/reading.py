@@ -22,7 +22,6 @@ from .exact.slash import CommandError
 from .guards.caller import CallerGuard, words_to_judge
 from .guards.choice import chosen
 from .language_model.endpoint import Endpoint, ReaderFault
-from .language_model.grounding import is_english
 from .language_model.reader import LanguageModelReader
 from .protocol import Candidate, Message, Part, ReaderName
 
@@ -147,7 +146,10 @@ class Readers:
         except ReaderFault as fault:
             return ReadMessage(self._by_the_built_in(message, context), fault=fault)
         first, *others = (
-            [Pending(part, message, "reader", self._guard_in_any_language(part, context)) for part in parts]
+            [
+                Pending(part, message, "reader", self._guard_in_any_language(part, written.is_english, context))
+                for part in parts
+            ]
             for parts in (written.parts, *written.alternatives)
         )
         return ReadMessage(first, others, written.commands)
@@ -160,9 +162,9 @@ class Readers:
         judged = words_to_judge([part.tokens for part in parts], at)
         return CallerGuard(parts[at].tokens, judged, self._lexicon(), context.state)
 
-    def _guard_in_any_language(self, part: Part, context: Context) -> CallerGuard:
+    def _guard_in_any_language(self, part: Part, is_english: bool, context: Context) -> CallerGuard:
         """The guard would take any foreign word for a stranger's name, so of such a message it sees only the ids."""
-        if is_english(part.tokens, self._lexicon().vocabulary):
+        if is_english:
             return self._guard([part], 0, context)
         blank = Token(".", ".")
         ids = [token if token.number is not None or token.text == ID else blank for token in part.tokens]

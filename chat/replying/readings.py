@@ -7,7 +7,7 @@ from typing import Any
 from ..answers.asking import choice_of
 from ..commands.base import Command, Commands
 from ..commands.call import Close, Open
-from ..commands.changes import Recourse, WhatIf
+from ..commands.changes import Recourse, Reset, WhatIf
 from ..dialogue.context import Context
 from ..dialogue.state import Offer, Reading, State
 from ..readers.exact.slash_forms import slash_form
@@ -49,6 +49,7 @@ def with_readings(turn: Turn, readings: Readings, context: Context) -> Turn:
     return replace(
         turn,
         read_by=readings.read_by,
+        reader_fault=readings.fault and readings.fault.cause,
         read_as=read_as,
         alternatives=alternatives,
         taken=readings.taken_from and _record_of(*readings.taken_from, readings.done),
@@ -73,6 +74,7 @@ def _record_of(offer: Offer, earlier: Context, taken: Reading) -> dict[str, Any]
 def _leading_to(state: State) -> Commands:
     """Commands that bring a new conversation to this case, its what-ifs and limits, and its last question."""
     commands: list[Command] = [] if state.has_case else [Close()]
+    commands += [Reset()] if state.typed == () else []  # A causal model's defaults, which no command opens.
     commands += [Open(state.case, state.typed or ())] if state.case or state.typed else []
     commands += [WhatIf(changes=changes) for changes in state.what_ifs]
     if state.only or state.exclude or state.bounds:

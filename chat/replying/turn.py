@@ -19,7 +19,7 @@ from ..readers.exact.slash_forms import slash_form
 from ..readers.protocol import ReaderName
 
 FOR_SHELLS = ("pictures", "notices", "replies", "how_read", "footnote")
-OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome", "taken")
+OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome", "taken", "reader_fault")
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,8 @@ class Turn:
     """These three are what a policy gives for the open case: its outcome, the version and the rules that fired."""
     recorded_outcome: Outcome | None = None
     read_by: ReaderName = "exact"
+    reader_fault: str | None = None
+    """Why the built-in reader stood in for the language model."""
     read_as: str = ""
     """How free text was read, in a few words."""
     alternatives: list[dict[str, Any]] = field(default_factory=list)

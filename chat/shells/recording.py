@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from ..logs.checking import Entry
 from ..replying.turn import Turn
 from .scripts import TOLERANCE, VERSION
 
@@ -46,19 +47,19 @@ def recorded_script(conversations: Sequence[tuple[str | int, Sequence[Turn]]]) -
     return _dumped(scenarios)
 
 
-def script_of_alternatives(turns: Iterable[dict[str, Any]]) -> str:
+def script_of_alternatives(entries: Iterable[Entry]) -> str:
     """For each logged turn that took an alternative: the misread message, and then from the same state what was meant.
 
     Of several that were taken in a row for one message, the last counts.
     """
     scenarios = {}
-    for turn in turns:
-        taken = turn["taken"]
-        setting_up = [{"user": command} for command in taken["after"]]
-        meant = {"user": "\n".join(taken["commands"]), "assertions": [{"intent": _intents(taken["commands"])}]}
-        scenarios[turn["agent"], taken["text"], *taken["after"]] = {
-            "test_case": f"{turn['time']}: {' '.join(taken['commands'])}, not {' '.join(taken['read_as']) or 'nothing'}",
-            "steps": [*setting_up, {"user": taken["text"]}, *map(dict, setting_up), meant],
+    for entry, taken in ((entry, entry.taken) for entry in entries if entry.taken):
+        setting_up = [{"user": command} for command in taken.after]
+        meant = {"user": "\n".join(taken.commands), "assertions": [{"intent": _intents(taken.commands)}]}
+        misread = " ".join(taken.read_as) or "nothing"
+        scenarios[entry.agent, taken.text, *taken.after] = {
+            "test_case": f"{entry.time}: {' '.join(taken.commands)}, not {misread}",
+            "steps": [*setting_up, {"user": taken.text}, *map(dict, setting_up), meant],
         }
     return _dumped(list(scenarios.values())) if scenarios else ""
 

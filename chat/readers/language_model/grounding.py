@@ -13,7 +13,7 @@ from ...language.vocabulary import Vocabulary
 from ..protocol import Message
 
 _PIECE = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
-_FEWEST_FOREIGN_WORDS = 2
+_FEWEST_FOREIGN_WORDS, _FOREIGN_SHARE = 2, 1 / 3
 
 
 def _pieces(text: str) -> list[str]:
@@ -51,13 +51,19 @@ def with_spans(request: Request, tokens: Sequence[Token]) -> Request:
     return replace(request, slots=tuple(map(tied, request.slots)))
 
 
-def is_english(tokens: Sequence[Token], vocabulary: Vocabulary) -> bool:
-    """True unless most words are foreign. Capitalised ones do not count, since they may be a caller's name."""
+def is_english(tokens: Sequence[Token], vocabulary: Vocabulary, language: str) -> bool:
+    """True unless the words look foreign, and the `language` that the model gave, if any, agrees.
+
+    Capitalised words do not count, since they may be a caller's name.
+    """
     words = [token.raw for token in tokens if token.number is None and token.raw.isalpha() and token.text != ID]
     words = [word.lower() for at, word in enumerate(words) if not (at and word.istitle())]
-    foreign = [word for word in words if not vocabulary.is_english(word) and not vocabulary.knows(word)]
-    is_in_another_script = any(not unicodedata.name(word[0], "").startswith("LATIN") for word in foreign)
-    return 2 * len(foreign) <= len(words) or not (is_in_another_script or len(foreign) >= _FEWEST_FOREIGN_WORDS)
+    strange = list(filter(vocabulary.is_strange, words))
+    if language:
+        return language.lower().startswith("en") or not strange or len(strange) < _FOREIGN_SHARE * len(words)
+    is_in_another_script = any(not unicodedata.name(word[0], "").startswith("LATIN") for word in strange)
+    is_plainly_foreign = is_in_another_script or len(strange) >= _FEWEST_FOREIGN_WORDS
+    return not is_plainly_foreign or 2 * len(strange) <= len(words) or all(map(vocabulary.is_english, strange))
 
 
 def before_moving_on(tokens: Sequence[Token]) -> Sequence[Token]:

@@ -22,12 +22,16 @@ from ..exact.slash import Slash
 from ..protocol import Candidate, Message, Part, Reader
 from . import prompt
 from .endpoint import Endpoint, ReaderFault
-from .grounding import before_moving_on, is_named, with_spans
+from .grounding import before_moving_on, is_english, is_named, with_spans
 
 _COMMANDS = {"type": "array", "items": {"type": "string"}}
 _SCHEMA = {
     "type": "object",
-    "properties": {"commands": _COMMANDS, "alternatives": {"type": "array", "items": _COMMANDS}},
+    "properties": {
+        "commands": _COMMANDS,
+        "alternatives": {"type": "array", "items": _COMMANDS},
+        "language": {"type": "string"},
+    },
     "required": ["commands"],
     "additionalProperties": False,
 }
@@ -42,6 +46,7 @@ _IN_WORDS = ("social", "reopen", "other")
 class _Reply(msgspec.Struct):
     commands: list[str]
     alternatives: list[list[str]] | None = None
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Written:
     commands: tuple[str, ...]
     parts: list[Part]
     alternatives: list[list[Part]]
+    is_english: bool
 
 
 class LanguageModelReader:
@@ -74,11 +80,12 @@ class LanguageModelReader:
         for commands in filter(None, (reply.alternatives or [])[:_MOST_ALTERNATIVES]):
             with suppress(ReaderFault):
                 others.append(self._requests(commands, message, context))
+        in_english = is_english(message.tokens, message.lexicon().vocabulary, reply.language or "")
         if not requests and len(others) > 1 and all(len(other) == 1 for other in others):
             choices = [other[0] for other in others]
-            return Written((), [Part(partial(self._candidates, choices, message), message.tokens)], [])
+            return Written((), [Part(partial(self._candidates, choices, message), message.tokens)], [], in_english)
         parts = self._parts(requests or [Request("unknown")], message)
-        return Written(tuple(reply.commands), parts, [self._parts(other, message) for other in others])
+        return Written(tuple(reply.commands), parts, [self._parts(other, message) for other in others], in_english)
 
     def _requests(self, commands: list[str], message: Message, context: Context) -> list[Request]:
         if len(commands) > limits.COMMANDS_IN_A_TURN or sum(map(len, commands)) > limits.QUESTION_CHARACTERS:

@@ -86,6 +86,23 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 
+def _add_reader(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a language model as the reader; its key, if any, is WHYRISK_READER_KEY")
+    group.add_argument("--reader", metavar="URL", help="an OpenAI-compatible base URL, which is sent what users type")
+    group.add_argument("--reader-model", metavar="NAME", help="the model's name on that server")
+    group.add_argument("--reader-timeout", type=float, metavar="SECONDS", help="how long a turn waits; by default, 10")
+
+
+def _add_judge(judge: argparse.ArgumentParser) -> None:
+    judge.add_argument("calls", nargs="*", metavar="CALLS", help="files of calls; by default, those that are shipped")
+    judge.add_argument("--model", metavar="MODEL", help="by default, the demo that each file is named after")
+    judge.add_argument("--cases", metavar="TABLE")
+    judge.add_argument("--misses", action="store_true", help="list each turn that is not right")
+    judge.add_argument("--json", action="store_true", help="print the figures as JSON")
+    judge.add_argument("--jobs", type=_whole(1, 64), default=1, metavar="N", help="play so many calls at once")
+    _add_reader(judge)
+
+
 def _add_conversation(parser: argparse.ArgumentParser, is_of_a_table: bool = False) -> None:
     if not is_of_a_table:
         parser.add_argument("--cases", metavar="TABLE|URL", help="the cases to ask about: a file, or a database")
@@ -158,6 +175,8 @@ def _add_log(log: argparse.ArgumentParser) -> None:
         action.add_argument("--case", metavar="ID")
         action.add_argument("--agent", metavar="NAME")
         action.add_argument("--since", type=date, metavar="DATE")
+    purpose = "print only the turns that took an alternative, as a replay script"
+    actions.choices["export"].add_argument("--alternatives", action="store_true", help=purpose)
     verify = actions.add_parser("verify", help="check the chain of hashes", allow_abbrev=False)
     verify.add_argument("file", metavar="LOG", help=_LOG)
     verify.add_argument("--model", metavar="MODEL", help="also compute each decision and its reasons again")
@@ -250,8 +269,10 @@ def build_parser() -> argparse.ArgumentParser:
     mcp.add_argument("--role", **_one_of("agent", "analyst", "supervisor"), default="agent", help="by default, agent")
     _add_log(command("log", "read, verify or erase from a log", takes_model=False))
     _add_users(command("users", "add, list or remove the users of a desk", takes_model=False))
+    _add_judge(command("judge", "score a reader of free text on whole calls", takes_model=False))
     for reading in (score, report):
         _add_reading(reading)
     for talking in (chat, ask, replay, serve, mcp):
         _add_conversation(talking)
+        _add_reader(talking)
     return parser

@@ -46,11 +46,24 @@ def _verify(options: Namespace) -> int:
     return int(any(found.links.faults for found in checked))
 
 
+def _export_alternatives(options: Namespace) -> int:
+    from ..recording import script_of_alternatives
+
+    turns = turns_in(Place(options.file), options.case, options.agent, options.since)
+    if script := script_of_alternatives(turn.entry for turn in turns):
+        print(script, end="")
+    else:
+        notify("No logged turn took an alternative.")
+    return 0
+
+
 def log(options: Namespace) -> int:
     if options.action == "verify":
         return _verify(options)
     if options.action == "erase":
         return erase(options)
+    if options.action == "export" and options.alternatives:
+        return _export_alternatives(options)
     turn = None
     for turn in turns_in(Place(options.file), options.case, options.agent, options.since):
         if options.action == "export":

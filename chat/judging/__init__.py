@@ -1,0 +1,1 @@
+"""Scoring a reader on whole calls. Those in `calls/` are model-written, and training never sees them."""
