@@ -16,12 +16,16 @@ import pytest
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.conversation import context_of
+from whyrisk.chat.dialogue.roles import User
 from whyrisk.chat.logs import erasing
 from whyrisk.chat.logs.chains import FIRST_LINK, Chain, Place, link
 from whyrisk.chat.logs.checking import verify
 from whyrisk.chat.logs.customer import Customer
 from whyrisk.chat.logs.finding import turns_in
 from whyrisk.chat.logs.writing import Log
+from whyrisk.chat.shells.web.desk import Desk
+from whyrisk.chat.store import schema
+from whyrisk.chat.store.cases import resolve_dispute
 
 ARCHIVE = Path(__file__).parent / "archive"
 
@@ -149,6 +153,60 @@ def test_a_typed_in_customer_is_found_by_the_name_given(cli, loans):
         log.append(replace(loans.ask(text), text=text + said), context_of(loans), [])
     cli("log", "erase", "log.db", "--case", "none", "--name", "Jo Bloggs", "--yes")
     assert [turn["number"] for turn in cli("log", "export", "log.db").turns] == [3] and "7777.0" not in stored("log.db")
+
+
+@pytest.mark.parametrize(
+    ("text", "stays"),
+    [("she lost her job, thanks. Next is 12", False), ("ok, bye. why was 12 declined?", True), ("pull up 12", True)],
+)
+def test_words_of_their_call_go_from_the_message_that_ends_it(cli, loans, text, stays):
+    log = Log("log.db")
+    log.append(loans.ask("/open 30"), context_of(loans), [])
+    log.append(replace(loans.ask("/open 12"), text=text), context_of(loans), [])
+    cli("log", "erase", "log.db", "--case", 30, "--yes")
+    [turn] = cli("log", "export", "log.db").turns
+    assert turn["text"] == (text if stays else "[erased]") and turn["answer"].startswith("Opened case 12")
+
+
+def dump(store):
+    with store.reading() as database:
+        rows = {table.name: database.execute(table.select()).all() for table in schema.TABLES.sorted_tables}
+    return repr({name: list(map(tuple, found)) for name, found in rows.items()}).lower()
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_the_store_of_a_running_desk(cli, desk, maria, request, kind):
+    log, store = ("log.db", "store.db") if kind == "sqlite" else [request.getfixturevalue("postgres")] * 2
+    opening = Conversation(desk / "model.json", cases=desk / "table.csv", log=log, store=store)
+    running, user = Desk(opening, print), User("di", "supervisor")
+
+    def tab_after(*questions):
+        tab = running.new_tab(user)
+        for question in questions:
+            tab = running.ask(tab, question)
+        return tab
+
+    neighbour = tab_after("/open A0008", "/dispute income=4321", "/what_if term=12")
+    theirs = [
+        tab_after("/open A0001", "/dispute income=81234", "/close", "/open A0007", "/why"),
+        tab_after("/open A0009", "/note Maria Lopez is her sister"),
+        tab_after("/open A00001"),
+        tab_after(f"/open income={maria.income} age={maria.age}", "/dispute income=81235", "/close"),
+    ]
+    with running.store.writing() as database:
+        resolve_dispute(database, 1, "di", "mixed up with Mrs Lopez")
+    before, command = dump(running.store), ["log", "erase", log, "--case", "A0001", "--store", store]
+    assert "4 conversations, 1 calls and 2 disputes would be" in cli(*command).out and dump(running.store) == before
+    assert "4 conversations, 1 calls and 2 disputes are erased. So are words in 1" in cli(*command, "--yes").out
+
+    assert [running.ask(tab, "/reopen") for tab in theirs] == [None] * 4  # Each was read before the erasure.
+    left = (stored(store) if kind == "sqlite" else dump(running.store)) + stored(log)
+    assert _found(["a0001", "lopez", "81234", "81,234", "81235", f"={maria.income}", "4,321"], left) == ["4,321"]
+    assert running.ask(running.tab(user, neighbour.stored.key), "/decision") and is_intact(log)
+    cli("log", "erase", log, "--before", "2001-01-01", "--store", store, "--yes")
+    assert "4,321" in dump(running.store)
+    cli("log", "erase", log, "--before", "2999-01-01", "--store", store, "--yes")
+    assert "a000" not in dump(running.store) + stored(log) and is_intact(log)
 
 
 def test_under_a_policy(cli):
@@ -314,6 +372,7 @@ def test_while_a_server_logs_and_another_erasure_runs(cli, loans, log_place, mon
         (["--case", " "], "cannot be empty"),
         (["--case", "A0001", "--case", "A0007"], "one case at a time"),
         (["--case", "A0001", "--before", "2026-01-01"], "not allowed"),
+        (["--case", "A0001", "--store", "none.db"], "no file none.db"),
         (["--before", "01/02/2026"], "a date such as"),
         (["--before", "2999-01-01", "--name", "Maria"], "goes with --case"),
     ],

@@ -1,7 +1,9 @@
 """A logged turn without one customer. What it holds of other cases stays, and can still be computed again."""
 
+import re
 from typing import Any
 
+from ...models.base.spelling import words_in
 from .customer import Customer, Json, evaluations_in, texts_in
 from .finding import is_in_the_answer
 from .terms import cases_in
@@ -16,6 +18,10 @@ _NO_CASE = {"case": None, "record": None, "inputs": None, "what_ifs": [], "risk"
 _OF_THE_MESSAGE = ("read_as", "alternatives")
 _REBUILT = ("text", "answer", "understood", "parts", "claims", "commands")
 _CHANGES_OF_CALL = ("open", "reopen", "close")
+_OF_MOVING_ON = frozenset(
+    "a all an and another back bye call caller case close closed customer done end ended go goodbye hello hi is line "
+    "new next now ok okay on one open over please previous right s so thank thanks that the then to you".split()
+)
 _SHORTEST_REFERENCE = 5
 """A shorter value that looks like the id is taken for a category."""
 
@@ -50,6 +56,7 @@ def without(entry: Json, customer: Customer, case_before: str | None) -> Json | 
         )
         naming += ["taken", "alternatives"] * is_their_message
     is_text_theirs, is_case_theirs = customer.is_named_by(entry, about), customer.is_subject_of(entry)
+    is_text_theirs |= case_before == customer.case and any(moves) and _says_more_before_moving_on(entry)
     references = _references(kept, customer, about)
     if not (is_answer_theirs or is_text_theirs or is_case_theirs or naming or references):
         return entry
@@ -72,6 +79,17 @@ def without(entry: Json, customer: Customer, case_before: str | None) -> Json | 
         nothing = {"nodes": [], "case": None, "top": None, "where": [], "join": "and", "changes": []}
         new |= {"text": ERASED, "understood": {"intents": entry["understood"]["intents"], **nothing}}
     return _blanking(new, references) if kept or cases_in(new) else None
+
+
+def _says_more_before_moving_on(entry: Json) -> bool:
+    """As in "she has lost her job, thanks. Next is 12", where the bot acted only on the end."""
+    of_the_next = set(words_in(f"{entry['case'] or ''} {entry['understood']['case'] or ''}"))
+    for clause in () if entry["text"].startswith("/") else re.split(r"[.,;!?](?!\d)|\n", entry["text"]):
+        if of_the_next.intersection(words := words_in(clause)):
+            return False
+        if not _OF_MOVING_ON.issuperset(words):
+            return True
+    return False
 
 
 def _parts_without(entry: Json, customer: Customer, about: set[str], is_their_call: bool) -> list[Json]:

@@ -126,7 +126,9 @@ class Database:
         with failing_as(failure, self._url), self._engine.connect() as connection:
             connection = connection.execution_options(isolation_level="AUTOCOMMIT")
             for table in () if self.path else tables:
-                connection.exec_driver_sql(f"VACUUM {connection.dialect.identifier_preparer.format_table(table)}")
+                connection.exec_driver_sql(
+                    f"VACUUM ANALYZE {connection.dialect.identifier_preparer.format_table(table)}"
+                )
             if self.path:
                 connection.exec_driver_sql("VACUUM")
                 if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
