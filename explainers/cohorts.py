@@ -21,12 +21,14 @@ PREDICTION = "decision"
 
 RISK, REASON = "@risk", "@reason"
 OUTCOME, OVERRIDE, RULE, VERSION = "@outcome", "@override", "@rule", "@version"
+UNDER = "@under"
+"""What a version would give, whatever the date, as in `@under=spring:approved`. Its cells are a test of a value."""
 RESULTS = {
     RISK: Column(RISK, label="risk", holds="number"),
     REASON: Column(REASON, label="main reason"),
     OUTCOME: Column(OUTCOME, label="outcome", values={name: name for name in ("approved", "referred", "declined")}),
     OVERRIDE: Column(OVERRIDE, label="override", values={"yes": "yes", "no": "no"}),
-    **{name: Column(name, label=name[1:]) for name in (RULE, VERSION, MONTH, QUARTER, YEAR)},
+    **{name: Column(name, label=name[1:]) for name in (RULE, UNDER, VERSION, MONTH, QUARTER, YEAR)},
 }
 """How and when each case was decided, as columns to filter and to group by."""
 GROUPINGS = RESULTS | {PREDICTION: Column(PREDICTION, label="decision")}
@@ -125,6 +127,8 @@ def meets(column: Column, cells: Any, condition: Filter) -> np.ndarray:
     """A mask of the cells that meet a filter. Special codes and missing values are neither above nor below anything."""
     test, value = _TESTS[condition.op], condition.value
     is_equality = condition.op in ("=", "!=")
+    if column.name == UNDER:
+        return cells(value) == (condition.op == "=")
     if isinstance(cells, Tagged):
         return cells.having(value) if condition.op == "=" else ~cells.having(value) & (cells.codes >= 0)
     if value is None:
@@ -152,6 +156,8 @@ def replaces(new: Filter, old: Filter) -> bool:
 
     For example, "under 25" replaces both "under 30" and "over 55". All periods count as one column.
     """
+    if new.feature == old.feature == UNDER:
+        return str(new.value).rpartition(":")[0] == str(old.value).rpartition(":")[0]
     if new.feature in PERIODS and old.feature in PERIODS:
         if "!=" in (new.op, old.op) or "=" in (new.op, old.op):
             return new.op != "!="
@@ -166,11 +172,11 @@ def replaces(new: Filter, old: Filter) -> bool:
 def alternatives(where: Sequence[Filter]) -> list[list[Filter]]:
     """Group the filters that are joined by `or`: several `=` on one column, since no row holds two values.
 
-    Two rules can both fire, so filters on those stay apart.
+    Two rules can both fire, and two versions each give an outcome, so filters on those stay apart.
     """
     groups: dict[object, list[Filter]] = {}
     for condition in where:
-        is_one_of_several = condition.op == "=" and condition.feature != RULE
+        is_one_of_several = condition.op == "=" and condition.feature not in (RULE, UNDER)
         groups.setdefault(condition.feature if is_one_of_several else condition, []).append(condition)
     return list(groups.values())
 

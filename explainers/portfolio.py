@@ -8,13 +8,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..models.base.errors import quoted
 from ..models.cases.typed import Cases, outcomes
-from ..models.policy.file import OUTCOMES
+from ..models.policy.file import OUTCOMES, located
 from ..models.policy.policy import Policy, RuleResult, Version
 from ..models.policy.recorded import NO_DECISION, NOT_RECORDED, recorded_outcomes
 from ..models.protocol import RiskModel
 from .cohorts import Tagged
-from .policy_scores import gathered, rulings, rulings_of
+from .policy_scores import Rulings, gathered, rulings, rulings_of
 from .population import PRINCIPAL_REASONS, Population, is_training_table
 from .reason_codes import Fit, fits, lenders_reason
 from .scoring import Scorer
@@ -182,7 +183,7 @@ class PolicyPortfolio(Portfolio):
             self.outcomes = np.where(recorded == NOT_RECORDED, self.given, self.recorded)
         slow = (some.version.model.most_rows_shared for some in scored)
         self.most_rows_shared = min(filter(None, slow), default=None)
-        self._population_by = cache(self._population_of)
+        self._population_by, self.under = cache(self._population_of), cache(self._under)
         self._start_causes()
 
     @property
@@ -235,6 +236,12 @@ class PolicyPortfolio(Portfolio):
     def _population_of(self, version: Version) -> tuple[Population, np.ndarray]:
         rows = np.flatnonzero(self.versions == self._policy.dated.index(version))
         return Population(self._scorers[version], Cases(version.cells(self._stored.take(rows)), len(rows))), rows
+
+    def _under(self, version: Version) -> Rulings:
+        """What one version makes of every case, whatever its date."""
+        cells = version.cells(self._stored.cells)
+        with located(f"version {quoted(version.name)} cannot score all of these cases"):
+            return rulings_of(version, self._scorers[version], np.arange(self.cases.rows), cells, 0)
 
     def _today(self, rows: np.ndarray, changes: Sequence[Change]) -> Any:
         model, cells = self.today.model, self.cases.cells

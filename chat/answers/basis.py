@@ -6,6 +6,7 @@ from ...explainers.cohorts import OUTCOME, OVERRIDE, PREDICTION, REASON, RISK, R
 from ...explainers.periods import PERIODS
 from ...explainers.portfolio import REFERRED, UNDECIDED
 from ..commands.base import Command
+from ..commands.policy import Versus
 from ..dialogue.context import Context
 from .answer import Answer
 from .members import Cohort, months_if_named
@@ -21,6 +22,7 @@ def with_its_basis(context: Context, command: Command, answers: list[Answer]) ->
     named, portfolio = held.columns - set(context.model.column), cohort.portfolio
     basis = {*last.basis, *(_BASIS_OF_A_COLUMN[name] for name in named & set(_BASIS_OF_A_COLUMN))}
     is_of_outcomes = "outcomes" in basis and (context.resources.has_real_decisions or OUTCOME in named)
+    is_of_outcomes &= not isinstance(command, Versus)  # It counts no real outcomes, even if they pick its cases.
     outcomes, overrides = portfolio.outcomes[cohort.rows], portfolio.overrides[cohort.rows] == 1
     recorded = np.full(cohort.size, UNDECIDED) if portfolio.recorded is None else portfolio.recorded[cohort.rows]
     versions = portfolio.versions_of(cohort.rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ...explainers.cohorts import (
     RESULTS,
     RISK,
     RULE,
+    UNDER,
     VERSION,
     Filter,
     Group,
@@ -23,11 +25,14 @@ from ...explainers.cohorts import (
     select,
 )
 from ...explainers.periods import PERIODS, months_with_cases
+from ...explainers.policy_scores import Rulings
 from ...explainers.portfolio import APPROVED, PolicyPortfolio, Portfolio
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, crossed, segments
 from ...models.base import limits
+from ...models.base.errors import InputError, unknown
 from ...models.columns.column import Column
 from ...models.policy.file import OUTCOMES
+from ...models.policy.policy import Version
 from ..commands.base import Divisible
 from ..commands.many_cases import OfAGroup, OfOutcomes
 from ..dialogue.context import Context
@@ -116,6 +121,29 @@ def _categories(codes: np.ndarray, names: Sequence[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)
 
 
+def version_named(context: Context, name: str) -> Version:
+    """A stored state may name a version that the policy no longer has."""
+    known = {version.name: version for version in context.policy.versions}
+    if name not in known:
+        raise unknown("version", name, known)
+    return known[name]
+
+
+def rulings_under(portfolio: Portfolio, version: Version) -> Rulings:
+    assert isinstance(portfolio, PolicyPortfolio)
+    if absent := version.lacking(portfolio.cases.cells):
+        raise Unanswerable("version_lacks_columns", name=version.name, absent=absent, is_of_many=True)
+    return portfolio.under(version)
+
+
+def _would_get(context: Context, portfolio: Portfolio, rows: np.ndarray, wanted: str | None) -> np.ndarray:
+    """A mask of the rows to which a version would give an outcome. `wanted` holds the two, as in `spring:approved`."""
+    name, _, outcome = (wanted or "").rpartition(":")
+    if outcome not in OUTCOMES:
+        raise InputError(f"{UNDER} takes a version and an outcome, as in {UNDER}={context.version.name}:approved.")
+    return rulings_under(portfolio, version_named(context, name)).outcomes[rows] == OUTCOMES.index(outcome)
+
+
 def result_cells(context: Context, portfolio: Portfolio, name: str, rows: np.ndarray) -> Any:
     """The cells of `@outcome` or another of the `GROUPINGS`."""
     if name in PERIODS:
@@ -139,6 +167,8 @@ def result_cells(context: Context, portfolio: Portfolio, name: str, rows: np.nda
         raise Unanswerable("needs_a_policy", name=name)
     if name == RULE:
         return portfolio.rules[rows]
+    if name == UNDER:
+        return partial(_would_get, context, portfolio, rows)
     return _categories(portfolio.versions[rows], [version.name for version in context.policy.dated])
 
 
@@ -146,6 +176,8 @@ def cells_of(context: Context, cohort: Cohort, name: str) -> Any:
     """The cohort's cells of a column, or of one of the `GROUPINGS`, with one value in each."""
     if name in context.model.column:
         return cohort.cells(name)
+    if name == UNDER:
+        raise InputError(f"{UNDER} is only a filter. To split the cases by what a version gives, use /versus.")
     cells = result_cells(context, cohort.portfolio, name, cohort.rows)
     if name != REASON:
         return cells

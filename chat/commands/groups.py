@@ -1,6 +1,6 @@
 """How a request's filters combine with the group of cases that was last spoken of."""
 
-from ...explainers.cohorts import PREDICTION, RULE, Filter, Group, Op, joined, replaces
+from ...explainers.cohorts import PREDICTION, RULE, UNDER, Filter, Group, Op, joined, replaces
 from ...explainers.periods import PERIODS
 from .arguments import Arguments
 
@@ -24,7 +24,7 @@ def _is_a_period(group: Group) -> bool:
 
 def within(whole: Group, part: Group) -> Group:
     """The cases that meet both. A value that `part` asks for takes the place of a choice of values of that column."""
-    chosen = {condition.feature for condition in part.where if condition.op == "="} - {RULE}
+    chosen = {condition.feature for condition in part.where if condition.op == "="} - {RULE, UNDER}
 
     def is_a_choice(term: Group) -> bool:
         return len(term.terms) == 1 and all(c.op == "=" and c.feature in chosen for c in term.filters)

@@ -262,7 +262,7 @@ class Resources:
     def _portfolio_of(self, cases: Cases) -> Portfolio:
         if self.policy is None:
             return Portfolio(self._population_for(cases), self.model.inputs, self.has_real_decisions)
-        scorers = {version: scorer for version in self.policy.dated if (scorer := self.under(version).scorer)}
+        scorers = {version: scorer for version in self.policy.versions if (scorer := self.under(version).scorer)}
         return PolicyPortfolio(self.policy, cases, scorers, lambda: self._population_for(cases))
 
     @property

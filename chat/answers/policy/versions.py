@@ -55,7 +55,7 @@ def completed(context: Context, command: Command, answers: list[Answer]) -> list
     return [replace(answer, context=answer.context or context) for answer in answers]
 
 
-def version(context: Context, _: Version | Versus) -> Answer:
+def version(context: Context, _: Version) -> Answer:
     recorded = context.as_decided if context.has_case else None
     facts = {"decided": recorded and recorded.decided, "is_hypothetical": bool(context.state.what_ifs)}
     return Answer("version", facts, is_about_case=False, covers_what_ifs=True, context=recorded)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from ....explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK
+from ....explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK, RULE
 from ....explainers.periods import PERIODS, first_month, period_of
 from ....explainers.results import values_of
 from ....models.base import limits
@@ -327,7 +327,9 @@ class Slash:
                 raise InputError(f"{quoted(text)} is no {name[1:]}. Write it as in {name}={period_of(name, 681)}.")
             return Slot(op, name, period_of(name, month))
         if not known:
-            raise InputError(f"{name} needs a policy with {name[1:]}s, and none is loaded.")
+            raise InputError(
+                f"{name} needs a policy with {'rules' if name == RULE else 'versions'}, and none is loaded."
+            )
         named = self._node(text) if name == REASON and text not in known else None
         return Slot(op, name, _one_of(known, named or text, "reason" if name == REASON else name[1:]))
 
