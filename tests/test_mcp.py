@@ -1,8 +1,11 @@
 """`whyrisk mcp`, through the SDK's client."""
 
+import json
 import os
+import re
 import sys
 from functools import cache
+from pathlib import Path
 
 import jsonschema
 import pandas as pd
@@ -15,6 +18,8 @@ from whyrisk.chat.conversation import context_of, without_a_case
 from whyrisk.chat.shells.mcp.parameters import schemas
 from whyrisk.chat.shells.mcp.server import server_for
 from whyrisk.models.loading import demo_cases
+
+IN_THE_MANUAL = json.loads(re.findall(r'{"name".*', (Path(__file__).parents[1] / "docs/mcp.md").read_text())[0])
 
 
 @cache
@@ -48,7 +53,7 @@ async def test_over_stdio_it_answers_as_the_command_line_does_and_logs_as_an_age
         ):
             assert "duration" in (await session.initialize()).instructions
             names = {tool.name for tool in (await session.list_tools()).tools}
-            supposed = await session.call_tool("what_if", {"case": 30, "changes": [clause("duration", "set", 12)]})
+            supposed = await session.call_tool("what_if", IN_THE_MANUAL["arguments"])
             why = await session.call_tool("why", {"case": "30"})
     assert {"why", "say", "notice", "dispute", "recourse"} <= names and not faults
     assert not names & {"open", "close", "undo", "reset", "other", "more", "status", "count", "compare"}

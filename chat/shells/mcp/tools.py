@@ -127,10 +127,7 @@ def _tool(kind: type[Command], resources: Resources) -> Tool | None:
         }
 
     summary = kind.summary.format(case="case", cases="cases", factor="factor")
-    usage = (
-        _usage(*line, properties)
-        for line in _USAGE_WITHOUT_A_CONVERSATION.get(kind, getattr(kind, "usage", {})).items()
-    )
+    usage = (_usage(*line, properties) for line in _USAGE_WITHOUT_A_CONVERSATION.get(kind, kind.usage).items())
     lines = [f"For a user who wants {summary}.", *filter(None, usage)]
     if takes_a_case and is_of_many:
         lines.append("Without `case` or `new_case`, it is about all cases, or those that `where` picks.")
