@@ -28,8 +28,9 @@ class Server:
         command = [self._programs / program, "-D", "data", *arguments]
         subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
 
-    def start(self):
-        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", f"-p {self._port} -h 127.0.0.1 -k '' -F")
+    def start(self, is_durable=False):
+        options = f"-p {self._port} -h 127.0.0.1 -k ''" + " -F" * (not is_durable)
+        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")

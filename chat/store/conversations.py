@@ -58,7 +58,7 @@ def start(database: sql.Connection, stored: Stored, user: User | None, is_of_the
 
 def find(database: sql.Connection, key: str, user: User | None, is_of_the_api: bool = False) -> Stored | None:
     row = database.execute(_FOUND, {"wanted": storable(key), **_owned_by(user, is_of_the_api)}).first()
-    return row and Stored(key, json.loads(row.state), row.turn_count)
+    return Stored(key, json.loads(row.state), row.turn_count) if row else None
 
 
 def add_turn(

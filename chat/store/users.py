@@ -58,11 +58,11 @@ def listed(database: sql.Connection) -> list[User]:
 
 def named(database: sql.Connection, name: str) -> User | None:
     """In any letter case, since sign-on proxies differ in that."""
-    return (row := database.execute(_BY_NAME, {"name": name}).first()) and User(*row)
+    return User(*row) if (row := database.execute(_BY_NAME, {"name": name}).first()) else None
 
 
 def with_cookie(database: sql.Connection, cookie: str) -> User | None:
-    return (row := database.execute(_BY_HASH, {"hash": _hash(cookie)}).first()) and User(*row)
+    return User(*row) if (row := database.execute(_BY_HASH, {"hash": _hash(cookie)}).first()) else None
 
 
 def has_had_users(database: sql.Connection) -> bool:

@@ -52,7 +52,7 @@ _Reply = msgspec.defstruct(
     "Reply",
     [
         *(
-            (field.name, field.type, *[None] * (field.name in OPTIONAL))
+            (field.name, field.type, None) if field.name in OPTIONAL else (field.name, field.type)
             for field in dataclasses.fields(Turn)
             if field.name not in FOR_SHELLS
         ),
