@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -121,7 +122,9 @@ def start_server(stack: ExitStack, database: str, port: int) -> subprocess.Popen
     return server
 
 
-async def shift(clients: list[Client], url: str, kill, restart, options: argparse.Namespace) -> None:
+async def shift(
+    clients: list[Client], url: str, kill: Callable, restart: Callable, options: argparse.Namespace
+) -> None:
     async def outage() -> None:
         await asyncio.sleep(options.seconds * 0.4)
         kill()
@@ -173,7 +176,8 @@ def main() -> None:
         front, *ports = (free_port() for _ in range(3))
         servers = [start_server(stack, postgres.url, port) for port in ports]
         site = f"""upstream whyrisk {{ server 127.0.0.1:{ports[0]}; server 127.0.0.1:{ports[1]}; }}
-            server {{ listen 127.0.0.1:{front}; location / {{ proxy_set_header Host $http_host; proxy_pass http://whyrisk; }} }}"""
+            server {{ listen 127.0.0.1:{front};
+                location / {{ proxy_set_header Host $http_host; proxy_pass http://whyrisk; }} }}"""
         stack.enter_context(nginx(folders[1], site, front))
 
         def restart() -> None:

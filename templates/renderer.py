@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from types import CodeType
+from typing import Any, ClassVar
 
 import jinja2
+from jinja2.bccache import Bucket
 from jinja2.ext import Extension
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -52,6 +54,18 @@ class _MarkEmptyLines(Extension):
         if name and name.endswith(".html.j2"):
             return source
         return re.sub(r"(?m)^[ \t]*(?=\n)", _BREAK, source)
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Each template is compiled once in a process, though each version of a policy has its own renderer."""
+
+    _code: ClassVar[dict[tuple[str, str], CodeType | None]] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
 
 
 def _laid_out(text: str) -> str:
@@ -123,6 +137,7 @@ class Renderer:
             autoescape=jinja2.select_autoescape(["html.j2"], default_for_string=False),
             extensions=[_MarkEmptyLines, NeedsTag],
             auto_reload=False,
+            bytecode_cache=_Compiled(),
             optimized=False,  # It costs more than it saves.
         )
         functions = _functions(self.describer, model)

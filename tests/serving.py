@@ -34,10 +34,10 @@ def free_port():
 
 
 @contextmanager
-def served(opening, token=TOKEN, **access):
+def served(opening, token=TOKEN, host="127.0.0.1", port=None, **access):
     """The address of a server in this process."""
-    loop, port = asyncio.new_event_loop(), free_port()
-    runner = web.AppRunner(application(Desk(opening, print), Access("127.0.0.1", port, token, **access)))
+    loop, port = asyncio.new_event_loop(), port or free_port()
+    runner = web.AppRunner(application(Desk(opening, print), Access(host, port, token, **access)))
     loop.run_until_complete(runner.setup())
     loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", port).start())
     (thread := threading.Thread(target=loop.run_forever)).start()

@@ -27,7 +27,7 @@ COMMANDS = {
     f"--accept --margin --letterhead {READING}",
     "whyrisk report": f"model --cases -o --output {READING}",
     "whyrisk users": "",
-    "whyrisk users add": "name --role --store",
+    "whyrisk users add": "--role name --store",
     "whyrisk users list": "--store",
     "whyrisk users remove": "name --store",
     "whyrisk log": "",

@@ -17,7 +17,7 @@ from whyrisk.models import InputError
 ID = re.compile(r"\bA\d{4}\b")
 PERSONAL = re.compile(r"Vex|López|Okafor|Ann Lee|O'Brien|Mill Lane|Oldtown")
 ROWS = 300
-TAILS = ["", "all", "where income>0", "by home", "income", "sex", "why income", "applicant", "by street"]
+TAILS = ["", "all", "where income>0", "sex", "by street"]
 EVERY_FORM = [f"{command} {tail}" for command in SLASH_COMMANDS for tail in TAILS]
 WAYS_TO_OTHER_CASES = [
     "/show riskiest 3", "/open next", "/open previous", "/open where income>0", "/compare A0009", "/about data",

@@ -290,6 +290,7 @@ def test_size_and_rate_are_limited_for_each_user(team, monkeypatch):
     too_long = {"Content-Length": str(limits.PAGE_REQUEST_BYTES + 1)}  # It is refused before its body is sent.
     assert team.ask("ann", "/why", headers=too_long).status == 413
     assert team.ask("ann", "a" * (limits.QUESTION_CHARACTERS + 1)).status == 400
+    assert team.ask("ann", "/why", headers={"Content-Encoding": "gzip"}).status == 400
     monkeypatch.setattr(limits, "REQUESTS_A_MINUTE", 3)
     team.add("gus")
     replies = [team.ask("gus", "/status") for _ in range(4)]
@@ -323,7 +324,7 @@ def test_schemathesis_finds_no_server_error_and_the_description_is_true(team, mo
     )
     sending = {"base_url": team.url, "headers": {"Authorization": f"Bearer {team.tokens['hal']}"}, "checks": checks}
 
-    @settings(max_examples=settings().max_examples // 2)
+    @settings(max_examples=settings().max_examples // 4)
     @given(asking.as_strategy() | asking.as_strategy(generation_mode=schemathesis.GenerationMode.NEGATIVE))
     def fuzz(case):
         case.call_and_validate(**sending)

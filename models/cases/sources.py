@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +14,7 @@ from .recorded import Recorded
 from .scales import OffScale
 from .typed import Cases, words_of_a_name
 
+_CASES_AT_HAND = 256
 COPY_IN_USE: ContextVar[list[Cases] | None] = ContextVar("copy_in_use", default=None)
 
 
@@ -85,13 +86,15 @@ class InMemory:
 
     def __init__(self, cases: Cases) -> None:
         self._cases = cases
+        # A turn looks its case up several times, and each look is a pass over the ids.
+        self._having_id = lru_cache(_CASES_AT_HAND)(lambda case_id: cases.subset(cases.rows_of(case_id)))
 
     @property
     def has_named_ids(self) -> bool:
         return self._cases.named_ids is not None
 
     def having_id(self, case_id: str) -> Cases:
-        return self._cases.subset(self._cases.rows_of(case_id))
+        return self._having_id(case_id)
 
     def with_id_like(self, part: str, most: int) -> Cases:
         return self._cases.subset(self._cases.rows_like(part, most))

@@ -79,12 +79,15 @@ class Access:
         if self.user_header and cookie == users.cookie_of(self.token or ""):
             return
         is_public = (self.public_url or "").startswith("https:") and not is_loopback(_address_of(request).host or "")
-        is_framed = bool(self.frame_origins) and request.headers.get("Sec-Fetch-Dest") == "iframe"
         # In another site's frame, a browser keeps only a cookie that is set apart for that site.
-        same_site = "None; Partitioned" if is_framed else "Lax"
-        lasting, secure = "; Max-Age=0" * (cookie is None), "; Secure" * (request.secure or is_public or is_framed)
-        kept = f"{self._cookie_name(request)}={cookie or ''}; Path=/; HttpOnly; SameSite={same_site}{secure}{lasting}"
-        response.headers.add("Set-Cookie", kept)
+        plain, framed = (
+            "SameSite=Lax" + "; Secure" * (request.secure or is_public),
+            "SameSite=None; Secure; Partitioned",
+        )
+        is_framed = bool(self.frame_origins) and request.headers.get("Sec-Fetch-Dest") == "iframe"
+        kinds = [f"{plain}; Max-Age=0", f"{framed}; Max-Age=0"] if cookie is None else [framed if is_framed else plain]
+        for kind in kinds:
+            response.headers.add("Set-Cookie", f"{self._cookie_name(request)}={cookie or ''}; Path=/; HttpOnly; {kind}")
 
     def _cookie_name(self, request: web.Request) -> str:
         """Cookies do not tell ports apart. The port is the browser's, so that servers behind one proxy share a name."""

@@ -22,6 +22,10 @@ from ...replying.turn import Turn
 from ...store import conversations
 from ...store.conversations import Stored
 from ...store.database import MemoryStore, Store
+from ..view import view_of
+
+_A_CALL = ("", "/why", "/why top", "/recourse", "/say", "/notice", "/dispute", "/status", "/close")
+_A_REVIEW = ("/rates", "/performance")
 
 
 def digest(*parts: object) -> str:
@@ -101,6 +105,15 @@ class Desk:
             conversations.add_turn(database, stored := Stored(key, {}, 1), reply, _cases_in(draft))
             draft.record(database, _key_in_the_log(stored, draft.turn))
         return True
+
+    def rehearse(self) -> None:
+        """Work out a call, unrecorded, so that no caller waits for a template to compile or a module to load."""
+        source = context_of(self._opening).resources.source
+        if source is None or not (first := source.first(1)).rows:
+            return
+        case = context_of(self._opening).resources.example_case or first.id_at(0)
+        for text in (*_A_CALL, *(() if source.is_live else _A_REVIEW)):
+            view_of(drafted(self._opening, text, case).after)
 
     def expire(self) -> None:
         with self.store.writing() as database:

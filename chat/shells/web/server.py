@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -50,6 +51,8 @@ class _Server:
             response = web.Response(text="ok") if request.path == "/health" else await self._checked(request)
         except web.HTTPError as refusal:
             response = self._refused(request, refusal)
+        except web.RequestPayloadError:
+            response = self._refused(request, web.HTTPBadRequest(text="The request's body cannot be read."))
         except InputError as error:
             self._desk.notify(f"whyrisk: {error}")
             response = self._refused(request, web.HTTPServiceUnavailable(text=api.UNREACHABLE))
@@ -72,7 +75,8 @@ class _Server:
         if is_signing_in := route == ("POST", "/sign-in"):
             token = form_in(await request.read()).get("token", "")
         else:
-            token = request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
+            scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
+            token = request.query.get("token") or bearer * (scheme.lower() == "bearer")
         cookie = access.cookie_of(request, token.strip())
         user = await asyncio.to_thread(access.user_of, request, cookie, self._desk.store)
         (allowance := self._allowance_of(user)).spend()
@@ -132,6 +136,11 @@ def serve_page(opening: Conversation, access: Access, notify: Notify) -> None:
         has_users, of_each_role = users.has_had_users(database), {user.role: user for user in users.listed(database)}
     for user in list(of_each_role.values()) or [None]:
         warm_up(desk.opening_for(user))
+    if has_users:
+        with suppress(InputError):  # A case that cannot be read must not stop the desk.
+            desk.rehearse()
+    # A thread that holds the log's lock must not wait long, at each of its queries, behind one that computes.
+    sys.setswitchinterval(0.001)
     gc.freeze()  # A search for cycles among all that was loaded would hold up a turn.
 
     def announce(_: str) -> None:
