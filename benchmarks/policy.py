@@ -82,14 +82,17 @@ def milliseconds_by_turn(models: list[Path], cases: pd.DataFrame) -> pd.DataFram
     return pd.DataFrame(times, columns=["by", "turn", "ms"]).pivot_table("ms", "turn", "by", sort=False)
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--rows", type=int, default=10**6)
-with tempfile.TemporaryDirectory() as scratch:
-    models, table = [DEMO_FOLDER / "cards.json", write_policy(Path(scratch))], Path(scratch, "cases.csv")
-    if rows := parser.parse_args().rows:
-        cases_of(rows).to_csv(table, index=False)
-        alone, ruled = np.min([[seconds_to_score(model, table) for model in models] for _ in range(3)], axis=0)
-        print(f"score, {rows:,} rows: {alone:.2f} s alone, {ruled:.2f} s under the policy; {ruled / alone:.2f} times")
-    turns = milliseconds_by_turn(models, cases_of(2000))
-    turns.loc["a turn, on average"] = turns.mean()
-    print(turns.assign(times=turns.policy / turns.cards).round(2).to_string())
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=10**6)
+    with tempfile.TemporaryDirectory() as scratch:
+        models, table = [DEMO_FOLDER / "cards.json", write_policy(Path(scratch))], Path(scratch, "cases.csv")
+        if rows := parser.parse_args().rows:
+            cases_of(rows).to_csv(table, index=False)
+            alone, ruled = np.min([[seconds_to_score(model, table) for model in models] for _ in range(3)], axis=0)
+            print(
+                f"score, {rows:,} rows: {alone:.2f} s alone, {ruled:.2f} s under the policy; {ruled / alone:.2f} times"
+            )
+        turns = milliseconds_by_turn(models, cases_of(2000))
+        turns.loc["a turn, on average"] = turns.mean()
+        print(turns.assign(times=turns.policy / turns.cards).round(2).to_string())

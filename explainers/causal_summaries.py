@@ -1,7 +1,7 @@
 """Summaries of a causal model: many cases, each input's range of outcomes, interactions and comparisons."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
 
@@ -46,7 +46,7 @@ class CausalPopulation:
 
     def __init__(self, model: Causal, cases: Cases, cutoff: float | None) -> None:
         self._model, self._recorded, self._cutoff = model, cases, cutoff
-        self.cases = Cases(self.evaluated(np.arange(cases.rows)), cases.rows, cases.named_ids)
+        self.cases = replace(cases, cells=self.evaluated(np.arange(cases.rows)))
         self.risks: np.ndarray | None = None if cutoff is None else self.cases.cells[model.outcome]
         self.is_risky = np.zeros(cases.rows, bool) if self.risks is None else self.risks > cutoff
 

@@ -17,6 +17,7 @@ from whyrisk.chat.shells.calls import Calls
 from whyrisk.chat.shells.tui.app import ChatApp
 from whyrisk.chat.shells.tui.panels import CaseBar
 from whyrisk.chat.shells.tui.prompt import Prompt
+from whyrisk.chat.shells.tui.tables import TabledAnswer
 from whyrisk.models import InputError
 
 
@@ -244,3 +245,25 @@ async def test_it_exits_with_the_cause_if_it_cannot_open():
         while app.return_value is None:
             await pilot.pause()
     assert app.return_value == "there is no case"
+
+
+async def test_keys_and_clicks_lead_from_a_row_to_its_cases_and_to_one_case():
+    loans = Conversation("loans")
+    async with app_on().run_test(size=(100, 30)) as pilot:
+        app = pilot.app
+        await settled(pilot)
+        await ask(pilot, "/count by job by purpose")
+        await pilot.press("f8", "up")
+        await settled(pilot)
+        assert app.focused.region.bottom <= 32  # The last row has been scrolled to.
+        await pilot.press("down", "down", "enter")
+        await settled(pilot)
+        loans.ask("/count by job by purpose")
+        listed = loans.ask("/show row 2")
+        assert shown(app, "question")[-1] == f"> {listed.commands[0]}" and app.query_one(Prompt).has_focus
+        table = app.query(TabledAnswer).last()
+        lines = [table.render_line(y).text for y in range(table.size.height)]
+        case = listed.table[0]["id"]
+        await pilot.click(table, offset=(3, next(y for y, line in enumerate(lines) if line.startswith(f"{case} "))))
+        await settled(pilot)
+        assert f"Case {case}" in str(app.query_one(CaseBar).content)

@@ -8,7 +8,7 @@ from ...explainers.cohorts import OUTCOME, OVERRIDE, PREDICTION, REASON, RISK, R
 from ...explainers.periods import PERIODS
 from ...explainers.population import stored_importance
 from ...models.cases.typed import values_in
-from ...models.columns.column import Value
+from ...models.columns.column import Column, Value
 from ...models.policy.file import OUTCOMES
 from ..commands.call import Open
 from ..commands.one_case import Show
@@ -65,7 +65,9 @@ def listing(context: Context, command: Show) -> Answer:
     ids, shown = list(map(cases.id_at, listed.rows)), min(listed.size, command.top or _ROWS_SHOWN, _MOST_SHOWN)
     results = _results(context, listed, {condition.feature for condition in cohort.where})
     values = {name: values_in(cells) for name, cells in _columns(context, command, listed).items()}
-    stored = {name: list(map(context.model.column[name].stored, cells)) for name, cells in values.items()}
+    known = context.model.column | {name: Column(name, holds="date") for name in cases.other_dates}
+    stored = {name: list(map(known[name].stored, cells)) for name, cells in values.items()}
+    values |= {name: stored[name] for name in values if name in cases.other_dates}
     # A column of the cases keeps its name, even if that is `id` or `risk`.
     columns = {"@" * (key in stored) + key: cells for key, cells in ({"id": ids} | results).items()} | stored
     facts = {

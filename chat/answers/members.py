@@ -24,7 +24,7 @@ from ...explainers.cohorts import (
     Join,
     select,
 )
-from ...explainers.periods import PERIODS, months_with_cases
+from ...explainers.periods import MONTH, PERIODS, months_with_cases
 from ...explainers.policy_scores import Rulings
 from ...explainers.portfolio import APPROVED, PolicyPortfolio, Portfolio
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, crossed, segments
@@ -112,7 +112,7 @@ def days_of_cases(context: Context, portfolio: Portfolio) -> np.ndarray:
     """Each case's date, which periods go by."""
     if len(names := context.resources.date_columns) != 1:
         raise Unanswerable("no_periods", names=names)
-    if (days := portfolio.cases.cells.get(names[0])) is None:
+    if (days := portfolio.cases.days(names[0])) is None:
         raise Unanswerable("not_held", name=names[0])
     return days
 
@@ -262,6 +262,8 @@ def split_by(
     context: Context, cohort: Cohort, name: str, edges: Sequence[Filter] = (), is_chosen: bool = True
 ) -> list[Segment]:
     """Split the cohort by one column, at those of the `edges` that are on it."""
+    if name in cohort.portfolio.cases.other_dates and context.resources.date_columns == [name] and not edges:
+        name = MONTH  # The model does not take this column, so only its periods are at hand.
     column, edges = column_of(context, name), [edge for edge in edges if edge.feature == name]
     if edges and not all(column.is_numeric and column.is_quantity(edge.value) for edge in edges):
         raise Unanswerable("no_bands", name=name)

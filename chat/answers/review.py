@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...explainers import fairness as fair
-from ...explainers.cohorts import RISK, Filter, Group
+from ...explainers.cohorts import OUTCOME, RISK, Filter, Group
 from ...explainers.cutoffs import CutoffCurve
 from ...explainers.drift import LARGE_SHIFT, SOME_SHIFT, Shift, shift
 from ...explainers.portfolio import APPROVED, Tally
@@ -191,8 +191,10 @@ def fairness(context: Context, command: Fairness) -> Answer:
         members = (rows[np.searchsorted(decided.rows, group.rows)] for group in pair)
         facts["gap"] = fair.gap_between(population, *members) if context.model.scoring else ()
     chart = None if by else charts.by_segment(context, name, table, "approval_rate")
-    basis = ("outcomes", "version")
-    return table_answer(context, cohort, "fairness", keys, table, facts, chart=chart, speaker=speaker, basis=basis)
+    is_decided = (Filter(OUTCOME, "!=", None),) * (decided.size < cohort.size)
+    listed = [ListedRow(Group((*row["segment"].group.where, *is_decided))) for row in table]
+    extras = {"rows": listed, "chart": chart, "speaker": speaker, "basis": ("outcomes", "version")}
+    return table_answer(context, cohort, "fairness", keys, table, facts, **extras)
 
 
 def _shifts(context: Context, population: Any, rows: np.ndarray, names: list[str]) -> Iterator[Shift]:

@@ -270,13 +270,15 @@ class Resources:
         """Whether a policy or recorded decisions, and not the model alone, say how the cases were decided."""
         return self.policy is not None or (self.recorded is not None and self.recorded.is_decision)
 
-    @cached_property
+    @property
     def date_columns(self) -> list[str]:
         """The policy's `decided_on`, or else each column of dates that the cases hold."""
         if self.policy and self.policy.date_column:
             return [self.policy.date_column]
-        names = [name for name, column in self.model.column.items() if column.holds == "date"]
-        return list(filter(self.source.first(1).cells.__contains__, names)) if names and self.source else []
+        if self.source is None or not self.may_ask_about_many:
+            return []
+        cases = self.source.whole()
+        return [*(name for name in cases.cells if self.model.column[name].holds == "date"), *cases.other_dates]
 
     @property
     def date_column(self) -> str:
@@ -287,7 +289,7 @@ class Resources:
     def months(self) -> list[str]:
         """Those that have cases, in order, each as in "2026-10"."""
         is_known = self.source and self.may_ask_about_many and self.date_column
-        days = self.source.whole().cells.get(self.date_column) if self.source and is_known else None
+        days = self.source.whole().days(self.date_column) if self.source and is_known else None
         return [] if days is None else months_with_cases(days)
 
     def categories_held(self, name: str) -> list[str]:

@@ -20,6 +20,7 @@ from ..columns.ids import as_written, id_column, ids_in
 from ..protocol import RiskModel
 from ..tables.reader import Table, table_of
 from .checks import TableChecks
+from .other_dates import Dates, joined_dates, other_dates
 from .recorded import Recorded
 from .scales import OffScale, remedy
 
@@ -41,6 +42,13 @@ class Cases:
     """The columns that look to be on another scale or coded differently, and that the user has not accepted."""
     read_at: datetime | None = None
     """When the rows were copied from a database."""
+    other_dates: Dates = field(default_factory=dict)
+
+    def days(self, name: str) -> np.ndarray | None:
+        """A column of dates, whether the model takes it or not. None if the cases lack it."""
+        if isinstance(found := self.cells.get(name, self.other_dates.get(name)), str):
+            raise InputError(found)
+        return found
 
     @cached_property
     def ids(self) -> pd.Index:
@@ -86,7 +94,8 @@ class Cases:
     def subset(self, rows: Any) -> "Cases":
         rows = np.asarray(rows, int)
         others = (None if column is None else column[rows] for column in (self.recorded, self.names, self.addresses))
-        return Cases(self.take(rows), len(rows), self.ids[rows].astype(str), 1, *others)  # pyright: ignore[reportArgumentType]
+        dates = {name: days if isinstance(days, str) else days[rows] for name, days in self.other_dates.items()}
+        return Cases(self.take(rows), len(rows), self.ids[rows].astype(str), 1, *others, other_dates=dates)  # pyright: ignore[reportArgumentType]
 
     def record(self, row: int) -> "CaseRecord":
         result = None if self.recorded is None or np.isnan(self.recorded[row]) else float(self.recorded[row])
@@ -211,7 +220,7 @@ class CaseReader:
         for table in tables:
             checks.look_at(table, (cases := self.typed(table, first_row)).cells)
             first_row += cases.rows
-            yield cases
+            yield cases if self.scored_only else replace(cases, other_dates=other_dates(table, cases.cells))
 
     def _finish(self, checks: TableChecks) -> dict[str, OffScale]:
         return {name: found for name, found in checks.finish(self.notify).items() if name not in self.accepted}
@@ -255,4 +264,5 @@ def joined(chunks: Sequence[Cases]) -> Cases:
     cells = {name: whole([chunk.cells[name] for chunk in chunks]) for name in chunks[0].cells}
     fields = ("named_ids", "recorded", "names", "addresses")
     others = {name: whole([getattr(chunk, name) for chunk in chunks]) for name in fields}
-    return Cases(cells, sum(chunk.rows for chunk in chunks), **others)
+    dates = joined_dates([(chunk.other_dates, chunk.rows) for chunk in chunks])
+    return Cases(cells, sum(chunk.rows for chunk in chunks), other_dates=dates, **others)

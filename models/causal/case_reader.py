@@ -1,7 +1,7 @@
 """Reading a causal model's cases from a file, a DataFrame or a database."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..base.errors import InputError, nearest, quoted
 from ..base.spelling import TRUTHS
+from ..cases.other_dates import other_dates
 from ..cases.typed import Cases
 from ..columns.cells import Cells
 from ..columns.domains import causal_text
@@ -31,7 +32,8 @@ class CausalCaseReader:
 
     def whole(self, tables: Iterable[Table], is_live: bool = False) -> Cases:
         """The cases in all the chunks of a table. `is_live` matters only to the readers of other kinds of model."""
-        return self.typed(joined_tables(tables))
+        cases = self.typed(table := joined_tables(tables))
+        return replace(cases, other_dates=other_dates(table, self.model.column))
 
     def _admitted(self, table: Table, name: str) -> Any:
         """One variable's cells, as its domain spells them."""

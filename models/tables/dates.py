@@ -19,7 +19,7 @@ _CLEAR_FORMATS = [
     *(form.replace("%b", month) for month in ("%b", "%B") for form in ("%b-%Y", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d")),
     *("%d-%b-%y", "%b-%y"),
 ]
-_OF_A_BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geburt", re.IGNORECASE)
+OF_A_BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geburt", re.IGNORECASE)
 _AHEAD = re.compile(r"due|matur|expir|end|until|next|renew|final|payoff", re.IGNORECASE)
 _A_CENTURY, _PLAINLY_AHEAD = 36_525, 3_650
 _ORDERED_FORMATS = {"dmy": ["%d-%m-%Y", "%d-%m-%y"], "mdy": ["%m-%d-%Y", "%m-%d-%y"]}
@@ -61,7 +61,7 @@ def in_their_century(cells: pd.Index, found: np.ndarray, words: str, usual: floa
         return found
     is_ahead &= ~_normalised(cells).str.contains(r"\d{4}")
     earlier = days(pd.to_datetime(np.where(is_ahead, found, np.nan), unit="D") - pd.DateOffset(years=100))
-    if _OF_A_BIRTH.search(words):
+    if OF_A_BIRTH.search(words):
         return np.where(is_ahead, earlier, found)
     if usual is not None:
         return np.where(is_ahead & (found - usual > _A_CENTURY / 2), earlier, found)

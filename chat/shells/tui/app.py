@@ -32,12 +32,14 @@ from ..view import View, matching_cases, view_of
 from .panels import ArgumentTree, CaseBar, CaseValues
 from .prompt import Prompt
 from .screens import CasePicker, Help
+from .tables import TabledAnswer
 from .transcript import Transcript
 
 _SUGGESTIONS_SHOWN = 3
 _NEXT_CALLER = "End this call: close its case, and fold its answers away"
 _KEYS_OF_ALTERNATIVES = ("f5", "f6", "f7")
 _OTHER_READING = "Take back the last answer, and use this reading of the message"
+_ROWS = "Go to the rows of the last table, and with each press to those of an earlier one"
 _NO_ANSWER = "There is no answer to copy yet."
 _NOTHING_TO_SAVE = {
     "html": "There is no notice for this call. Open a case, and ask for one.",
@@ -88,6 +90,7 @@ class ChatApp(App[str]):
             Binding(key, f"other({number})", "Other reading", id=f"other_{number}", show=False, tooltip=_OTHER_READING)
             for number, key in enumerate(_KEYS_OF_ALTERNATIVES, 1)
         ),
+        Binding("f8", "rows", "Rows", id="rows", show=False, tooltip=_ROWS),
         Binding("ctrl+o", "pick", "Open", id="pick", priority=True, tooltip="Search the cases"),
         Binding("ctrl+y", "copy", "Copy", id="copy", priority=True, tooltip="Copy the last answer"),
         Binding("ctrl+s", "save('md')", "Save", id="save", priority=True, tooltip="Save the conversation as Markdown"),
@@ -233,7 +236,7 @@ class ChatApp(App[str]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Under a dialog, the chat's keys are off."""
         chat_actions = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
-        return action not in (*chat_actions, "next_caller", "other") or len(self.screen_stack) == 1
+        return action not in (*chat_actions, "next_caller", "other", "rows") or len(self.screen_stack) == 1
 
     def action_to_prompt(self) -> None:
         self.query_one("#body").remove_class("-panel")
@@ -243,6 +246,17 @@ class ChatApp(App[str]):
     def action_next_caller(self) -> None:
         self._ask("/close")
         self.action_to_prompt()
+
+    def on_tabled_answer_asked(self, message: TabledAnswer.Asked) -> None:
+        self._ask(message.command)
+        self.action_to_prompt()
+
+    def action_rows(self) -> None:
+        if not (tables := [table for table in self.query(TabledAnswer) if table.can_focus and table.display]):
+            self.notify("No table here leads to cases.")
+            return
+        self.query_one("#body").remove_class("-panel")
+        tables[tables.index(self.focused) - 1 if self.focused in tables else -1].focus(scroll_visible=False)
 
     def action_suggestions(self) -> None:
         self.query_one("#body").remove_class("-panel")

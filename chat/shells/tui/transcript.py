@@ -1,12 +1,8 @@
 """The questions and answers, with their pictures."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, Group, RenderResult
-from rich.padding import Padding
-from rich.table import Column, Table
 from rich.text import Text
 from textual.binding import Binding
 from textual.containers import VerticalScroll
@@ -18,9 +14,10 @@ from ....templates.describing import plain
 from ....templates.grids import Grid, blocks
 from ...answers.answer import BarChart
 from ...replying.turn import Turn
+from .tables import TabledAnswer
 
 _MOST_ENTRIES = 300
-_LONGEST_SHOWN, _LONGEST_WORD = 2_000, 20
+_LONGEST_SHOWN = 2_000
 
 
 class Bars(Widget):
@@ -55,35 +52,6 @@ class Bars(Widget):
                 )
             )
         return Content("\n").join(lines)
-
-
-class _Tabled:
-    """A table or, where its words and figures would break across lines, one paragraph for each row."""
-
-    def __init__(self, grid: Grid) -> None:
-        self._grid = grid
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        grid = self._grid
-        words = (" ".join(column).split() for column in zip(grid.head, *grid.rows, strict=True))
-        widths = [max((min(cell_len(word), _LONGEST_WORD) for word in column), default=1) for column in words]
-        if sum(widths) + 2 * len(widths) > options.max_width:
-            for first, *others in grid.rows:
-                figures = "; ".join(f"{head}: {cell}" for head, cell in zip(grid.head[1:], others, strict=True))
-                yield Text.assemble((f"{grid.head[0]}: {first}\n", "bold"), figures)
-            return
-        columns = (
-            Column(Text(head), justify="right" if grid.holds_figures(at) else "left", overflow="fold", min_width=width)
-            for at, (head, width) in enumerate(zip(grid.head, widths, strict=True))
-        )
-        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
-        for row in grid.rows:
-            table.add_row(*map(Text, row))
-        yield Padding(table, (1, 0))
-
-
-def _drawn(block: str | Grid) -> Text | _Tabled:
-    return Text(block) if isinstance(block, str) else _Tabled(block)
 
 
 class EndedCall(Static, can_focus=True):
@@ -139,7 +107,7 @@ class Transcript(VerticalScroll):
             self._call_heading = part.call_heading
             if part.heading and (len(turn.replies) > 1 or part.heading != part.call_heading):
                 self.add(part.heading, "whose")
-            self.add(part.answer, "answer -hypothetical" if part.hypothetical else "answer")
+            self.add(part.answer, "answer -hypothetical" if part.hypothetical else "answer", part.leads)
             for chart in (chart for chart in part.pictures[:1] if chart.bars):
                 self._append(Bars(chart))
             if part.notices and not any(later.changes_the_call for later in turn.replies[place + 1 :]):
@@ -157,11 +125,11 @@ class Transcript(VerticalScroll):
             heading.fold(not holds_the_answer)
             self._left_unfolded += [heading] * holds_the_answer
 
-    def add(self, text: str, kind: str) -> Widget:
+    def add(self, text: str, kind: str, leads: Sequence[str] = ()) -> Widget:
         """`kind` is a class of the style sheet: question, whose, answer, reading, notice or failure."""
         shown = "\n".join(map(plain, (text[:_LONGEST_SHOWN] if kind == "question" else text).splitlines()))
         if kind != "question" and any(isinstance(block, Grid) for block in blocks(shown)):
-            return self._append(Static(Group(*map(_drawn, blocks(shown))), classes=kind))
+            return self._append(TabledAnswer(blocks(shown, leads), kind))
         return self._append(Static(Content(f"> {shown}" if kind == "question" else shown), classes=kind))
 
     def _append(self, entry: Widget) -> Widget:
