@@ -262,6 +262,7 @@ async def test_keys_and_clicks_lead_from_a_row_to_its_cases_and_to_one_case():
         listed = loans.ask("/show row 2")
         assert shown(app, "question")[-1] == f"> {listed.commands[0]}" and app.query_one(Prompt).has_focus
         table = app.query(TabledAnswer).last()
+        await pilot.wait_for_scheduled_animations()
         lines = [table.render_line(y).text for y in range(table.size.height)]
         case = listed.table[0]["id"]
         await pilot.click(table, offset=(3, next(y for y, line in enumerate(lines) if line.startswith(f"{case} "))))

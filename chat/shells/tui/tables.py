@@ -77,6 +77,11 @@ class TabledAnswer(Static):
     def _drawn(self, cursor: int | None) -> Group:
         return Group(*(Text(block) if isinstance(block, str) else _Tabled(block, cursor) for block in self._blocks))
 
+    def _row_at(self, line: int) -> int | None:
+        return next(
+            (part.style.meta["row"] for part in self.render_line(line) if part.style and "row" in part.style.meta), None
+        )
+
     def on_focus(self) -> None:
         self.action_move(0)
 
@@ -86,16 +91,14 @@ class TabledAnswer(Static):
     def action_move(self, step: int) -> None:
         self._cursor = (self._cursor + step) % len(self._leads)
         self.update(self._drawn(self._cursor), layout=False)
-        rows = (
-            [part.style.meta.get("row") for part in self.render_line(y) if part.style] for y in range(self.size.height)
-        )
-        if (lines := [y for y, found in enumerate(rows) if self._cursor in found]) and isinstance(self.parent, Widget):
+        lines = [y for y in range(self.size.height) if self._row_at(y) == self._cursor]
+        if lines and isinstance(self.parent, Widget):
             self.parent.scroll_to_region(Region(0, self.virtual_region.y + lines[0], 1, len(lines)), animate=False)
 
     def action_choose(self) -> None:
         self.post_message(self.Asked(self._leads[self._cursor]))
 
     def on_click(self, event: events.Click) -> None:
-        if (row := event.style.meta.get("row")) is not None:
+        if (row := self._row_at(event.get_content_offset_capture(self).y)) is not None:
             self._cursor = row
             self.action_choose()
