@@ -74,6 +74,7 @@ class Run:
     megabytes: float
     status: int
     messages: str
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
@@ -84,20 +85,25 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
 status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, status)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, status)
 """
 
 
 def run(command: list[Any], must_succeed: bool = True, **options: Any) -> Run:
-    """A command's wall time and peak resident memory."""
+    """A command's wall time, CPU time and peak resident memory."""
     done = subprocess.run(
         [sys.executable, "-c", _LAUNCHER, *map(str, command)], capture_output=True, text=True, **options
     )
-    seconds, peak, status = done.stdout.split()
+    seconds, cpu_seconds, peak, status = done.stdout.split()
     if must_succeed and int(status):
         sys.exit(done.stderr)
     return Run(
-        float(seconds), int(peak) / (2**20 if os.uname().sysname == "Darwin" else 2**10), int(status), done.stderr
+        float(seconds),
+        int(peak) / (2**20 if os.uname().sysname == "Darwin" else 2**10),
+        int(status),
+        done.stderr,
+        float(cpu_seconds),
     )
 
 

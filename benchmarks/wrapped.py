@@ -1,17 +1,15 @@
-"""Wrapped models: the time to a "why?", advice beside DiCE's and brute force, and `score` beside the library."""
+"""Wrapped models: the time to a "why?", and advice beside DiCE's and brute force."""
 
 import io
-import sys
-import tempfile
 import warnings
-from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from itertools import combinations
 
 import dice_ml
 import lightgbm
 import numpy as np
 import pandas as pd
-from common import WHYRISK, as_numbers, fastest, run, task_from_arguments, timed
+from common import as_numbers, task_from_arguments, timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -21,16 +19,9 @@ from whyrisk.explainers import Scorer, recourse
 from whyrisk.models import wrap
 
 _COLUMNS, _VALUES_OF_BRUTE_FORCE = 20, 25
-_WITH_THE_LIBRARY_ALONE = """
-import lightgbm, numpy, pandas
-booster, table = lightgbm.Booster(model_file="booster.txt"), pandas.read_csv("table.csv")
-shares = booster.predict(table, pred_contrib=True)
-reasons = table.columns.to_numpy()[numpy.argsort(-shares[:, :-1])[:, :4]]
-pandas.DataFrame(reasons).assign(risk=1 / (1 + numpy.exp(-shares.sum(axis=1)))).to_csv("alone.csv")
-"""
 
 warnings.simplefilter("ignore")
-task = task_from_arguments(__doc__, cases={"type": int, "default": 30}, rows={"type": int, "default": 20_000})
+task = task_from_arguments(__doc__, cases={"type": int, "default": 30})
 table = as_numbers(task.features).iloc[:, :_COLUMNS]
 booster = lightgbm.LGBMClassifier(n_estimators=300, verbose=-1).fit(table, task.is_risky)
 forest = make_pipeline(SimpleImputer(), RandomForestClassifier(random_state=0)).fit(table, task.is_risky)
@@ -93,17 +84,6 @@ def advice() -> None:
     print(f"More than brute force: {is_longer.sum()} of the {len(is_longer)} that need one or two")
 
 
-def bulk() -> None:
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        booster.booster_.save_model("booster.txt")
-        table.sample(task.options.rows, replace=True, random_state=0).to_csv("table.csv", index=False)
-        run([*WHYRISK, "wrap", "booster.txt", "table.csv", "-o", "model.json"])
-        ours = fastest([*WHYRISK, "score", "model.json", "table.csv", "-o", "scores.csv", "--reasons", "4"], 2)
-        alone = fastest([sys.executable, "-c", _WITH_THE_LIBRARY_ALONE], 2)
-    print(f"score: {ours}; the library's contributions: {alone}; {ours.seconds / alone.seconds:.2f} times")
-
-
 time_to_why("LightGBM", booster)
 time_to_why("A random forest", forest)
 advice()
-bulk()
