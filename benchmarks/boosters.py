@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from argparse import BooleanOptionalAction
 from collections.abc import Callable
 from contextlib import chdir
 from statistics import median
@@ -29,6 +30,7 @@ task = task_from_arguments(
     rows={"type": int, "default": 100_000},
     compared={"type": int, "help": "time the library on so many rows only, and scale that up"},
     rounds={"type": int, "default": 3},
+    woodelf={"action": BooleanOptionalAction, "default": True},
 )
 options, sample = task.options, as_numbers(task.features).iloc[:, :_COLUMNS]
 # Repeated rows and columns that go together would make the tables small, so each cell is drawn by itself.
@@ -68,7 +70,8 @@ with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
     for part in np.array_split(range(len(compared)), options.rounds):
         commands.append(run([*WHYRISK, "score", "model.json", "table.csv", "-o", "scores.csv", "--reasons", "4"]))
         ours.append(cpu_timed(load("model.json").contributions, cells))
-        woodelfs.append(cpu_timed(lambda: WoodelfExplainer(booster).shap_values(table, verbose=False)))
+        if options.woodelf:
+            woodelfs.append(cpu_timed(lambda: WoodelfExplainer(booster).shap_values(table, verbose=False)))
         library.append(cpu_timed(by_the_library, compared.iloc[part]))
 
 expected = np.concatenate([shares for shares, _ in library])
@@ -77,6 +80,6 @@ print(f"The library's contributions: {library_seconds:.1f} s, from {len(compared
 seconds, megabytes = median(one.cpu_seconds for one in commands), max(one.megabytes for one in commands)
 print(f"score --reasons 4: {seconds:.2f} s, {megabytes:.0f} MB; {library_seconds / seconds:.1f} times as fast")
 our_seconds = median(seconds for _, seconds in ours)
-for name, runs in {"Our": ours, "Woodelf's": woodelfs}.items():
+for name, runs in [("Our", ours), ("Woodelf's", woodelfs)][: 1 + options.woodelf]:
     seconds, error = median(seconds for _, seconds in runs), np.abs(runs[0][0][: len(expected)] - expected).max()
     print(f"{name} shares, with set-up: {seconds:.2f} s, {seconds / our_seconds:.1f} times ours; off by {error:.1e}")

@@ -51,13 +51,13 @@ class Tests:
     def __init__(self, conditions: Sequence[Condition], steps: Steps, at_least: int = 0) -> None:
         each = [*map(steps.edges, conditions), *[[0]] * (at_least - len(conditions))]
         self._first = np.array([edges[0] for edges in each])
-        self._later = [(at, edge) for at, edges in enumerate(each) for edge in edges[1:]]
+        self._later = [(at, edges[1:]) for at, edges in enumerate(each) if len(edges) > 1]
 
     def met(self, taken: np.ndarray) -> np.ndarray:
         """For each condition, the bits of the rows that meet it."""
         bits = taken[self._first]
-        for at, step in self._later:
-            bits[at] ^= taken[step]
+        for at, steps in self._later:
+            bits[at] ^= taken[steps[0]] if len(steps) == 1 else np.bitwise_xor.reduce(taken[steps])
         return bits
 
 

@@ -30,6 +30,7 @@ from .proof import SAME_RISK, RecordedRisks
 from .sample import Sample
 
 _ROWS_CHECKED = 5_000
+_MOST_CELLS_SHARED = 2**22
 _LEAST_ROWS_IN_A_BAND = 5
 """The outcomes of fewer cases are left out of the file, as they would tell how those people turned out."""
 
@@ -168,7 +169,8 @@ def with_references(draft: Wrapped, sample: Sample, logits: np.ndarray, is_risky
     )
     model = Wrapped(description, draft.predictor)
 
-    shared = np.arange(len(logits)) if model.origin.scale else _some_rows(logits, model.most_rows_shared)
+    most = min(model.most_rows_shared, _MOST_CELLS_SHARED // len(model.inputs))
+    shared = np.arange(len(logits)) if model.origin.scale else _some_rows(logits, most)
     shares = dict(
         zip(model.inputs, model.contributions({n: sample.cells[n][shared] for n in model.inputs}).T, strict=True)
     )

@@ -5,7 +5,7 @@ with a bit for each.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class Split(NamedTuple):
     first: int
     second: int
     """The two children, as positions in the tree."""
-    test: float | Collection[int]
+    test: float | list[int]
     """What goes to the first child: numbers up to and including this one, or these categories."""
     gaps_go_first: bool
     zero_is_a_gap: bool = False
@@ -56,7 +56,7 @@ class Bins:
     def of(cls, trees: Sequence[Tree]) -> "Bins":
         tops = defaultdict[int, set[float]](set)
         for split in (node for tree in trees for node in tree.nodes if isinstance(node, Split)):
-            if isinstance(split.test, float):
+            if not isinstance(split.test, list):
                 tops[split.column].update((split.test, _BELOW_ZERO, 0.0) if split.zero_is_a_gap else (split.test,))
             else:
                 tops[split.column].update(split.test, (category - 1 for category in split.test))
@@ -75,7 +75,7 @@ class Bins:
 
     def going_first(self, split: Split) -> int:
         tops = self.tops[split.column]
-        bins = (2 << tops[split.test]) - 1 if isinstance(split.test, float) else sum(1 << tops[c] for c in split.test)
+        bins = sum(1 << tops[c] for c in split.test) if isinstance(split.test, list) else (2 << tops[split.test]) - 1
         gaps = 2 << len(tops) | (1 << tops[0.0] if split.zero_is_a_gap else 0)
         return bins | gaps if split.gaps_go_first else bins & ~gaps
 

@@ -24,6 +24,7 @@ _MOST_CLASSES = 16
 _LEAVES_WITHOUT_A_KEY = 6
 _GROUPS_IN_A_BATCH, _COLUMNS_IN_A_BATCH = 64, 32
 _MOST_ROWS, _MOST_STEP_BITS = 2**17, 2**30
+"""Bounds on the memory for one block of rows."""
 _KEYS_IN_CACHE, _ROWS_IN_CACHE = 1024, 4096
 
 Classes = dict[int, list[int]]
@@ -41,20 +42,25 @@ def _quadrature(conditions: int) -> tuple[np.ndarray, np.ndarray]:
     return (points + 1) / 2, weights / 2
 
 
+def _conditions_of(leaves: Sequence[Leaf]) -> list[Condition]:
+    return list(dict.fromkeys(chain.from_iterable(leaf.path for leaf in leaves)))
+
+
 class _Group:
     """A few leaves. They are kept as small arrays, and their formula is made anew for each table, to save memory."""
 
     def __init__(self, leaves: Sequence[Leaf]) -> None:
-        self.conditions = list(dict.fromkeys(chain.from_iterable(leaf.path for leaf in leaves)))
-        self._column_of = np.array([condition.column for condition in self.conditions])
+        conditions = _conditions_of(leaves)
+        self._column_of = np.array([condition.column for condition in conditions])
         self.columns = np.unique(self._column_of)
         self._values = np.array([leaf.value for leaf in leaves])
-        self._fractions = np.array([[leaf.path.get(c, 0.0) for leaf in leaves] for c in self.conditions])
+        self._fractions = np.array([[leaf.path.get(c, 0.0) for leaf in leaves] for c in conditions])
         self._depth = max(len(leaf.path) for leaf in leaves)
 
     def formula(self) -> Callable[[np.ndarray], np.ndarray]:
         """From a 1 for each condition that each row misses, to the share of each of `columns` in each row."""
         points, weights = _quadrature(self._depth)
+        # A product over a leaf's conditions is its value with all met, times a ratio for each that is missed.
         # The axes are condition, leaf and point. A condition that is not on a leaf's path has the factor 1.
         is_on_path = self._fractions[:, :, None] > 0
         fractions = np.where(is_on_path, self._fractions[:, :, None], 1)
@@ -81,7 +87,7 @@ class _GroupWithoutAKey(_Group):
 
     def __init__(self, leaves: Sequence[Leaf], steps: Steps) -> None:
         super().__init__(leaves)
-        self._tests = Tests(self.conditions, steps)
+        self._tests = Tests(_conditions_of(leaves), steps)
 
     def add_to(self, shares: np.ndarray, taken: np.ndarray) -> None:
         misses, formula = unpacked(~self._tests.met(taken)), self.formula()
@@ -94,6 +100,8 @@ def _bits_for(sets: Sequence[int]) -> int:
 
 
 class _GroupWithAKey(_Group):
+    """Leaves whose formula is worked out once for each key that occurs."""
+
     def __init__(self, leaves: Sequence[Leaf], classes: Classes, steps: Steps) -> None:
         super().__init__(leaves)
         key, shifts = list[Condition](), {}
@@ -105,7 +113,7 @@ class _GroupWithAKey(_Group):
         # For each condition: where the key holds its column's class, and a bit for each class that misses it.
         decoding = [
             (shifts[column], (1 << _bits_for(sets)) - 1, sum(1 << at for at, bins in enumerate(sets) if bins & ~met))
-            for column, met in self.conditions
+            for column, met in _conditions_of(leaves)
             for sets in [classes[column]]
         ]
         self._decoding = np.array(decoding, np.uint16).T[:, :, None]
@@ -192,6 +200,8 @@ def _parts(trees: Sequence[Tree], bins: Bins, steps: Steps) -> Iterator[_Batch |
 
 
 class TreeShares:
+    """It keeps no table between calls, so give it many rows at a time."""
+
     def __init__(self, trees: Sequence[Tree]) -> None:
         self._steps = Steps(bins := Bins.of(trees))
         self._parts = list(_parts(trees, bins, self._steps))
