@@ -147,6 +147,17 @@ def test_how_people_write_a_customer(text, is_named):
     assert Customer("LN-20024", ["Sean O'Brien", "07700 900123"]).is_named_in(text, is_typed=True) == is_named
 
 
+def test_a_number_in_an_answer_is_no_id():
+    answer = "For this case:\n1. Shorten the term.\n- 1: 30 cases\nOpen dispute #1, about case 12."
+    assert not Customer("1").is_named_in(answer) and Customer("12").is_named_in(answer)
+
+
+def test_a_copy_in_the_folder_is_pointed_out(cli, desk):
+    months(desk)
+    shutil.copy("logs/2026-01.sqlite", "logs/2026-01.sqlite.bak")
+    assert "'2026-01.sqlite.bak'" in cli("log", "erase", "logs", "--case", "A0001").err
+
+
 def test_a_typed_in_customer_is_found_by_the_name_given(cli, loans):
     log = Log("log.db")
     for text, said in (("/open age=44 amount=7777", " for Jo Bloggs"), ("/why", ""), ("/open age=45 amount=8888", "")):

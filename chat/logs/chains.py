@@ -165,7 +165,7 @@ class Chain:
     ) -> list[Row]:
         """The next rows past a number. With a term, only those that have it, and those that the index lacks."""
 
-        def following(select: sql.Select[Any], number: sql.Column[int]) -> sql.Select[Any]:
+        def following(select: Any, number: sql.Column[int]) -> Any:
             select = select if past is None else select.where(number < past if backwards else number > past)
             return select.order_by(number.desc() if backwards else number).limit(_ROWS_AT_ONCE)
 
@@ -223,6 +223,13 @@ class Place:
             raise InputError(f"the folder {self.name} holds no log: it has no file named as 2026-01.sqlite is.")
         first = since.astimezone(UTC).isoformat()[:7] if since else ""
         return [self._of_month(month) for month in months if month >= first]
+
+    def other_files(self) -> list[str]:
+        """The files in a log's folder that are no month of it, such as copies."""
+        files = self._folder.iterdir() if self._folder else ()
+        return sorted(
+            file.name for file in files if not file.match(_MONTHLY_FILES) and not file.match(f"{_MONTHLY_FILES}-*")
+        )
 
     def append(self, records: Sequence[Filed], key: str | None = None) -> str | None:
         """Add records in one transaction. If some were added under this key before, return the first of those."""

@@ -16,9 +16,10 @@ from .terms import cases_in
 
 Json = dict[str, Any]
 
-_BEFORE_AN_ID = (
+_BEFORE_AN_ID = r"\b(?:case|patient|application|open|compare|nearest is|the id) [\"'“‘]?"
+_TYPED_BEFORE_AN_ID = (
     r"(?:\b(?:case|patient|application|applicant|account|customer|caller|ref|reference|id|open|opened|pull up|bring up"
-    r"|look up|compare|(?:nearest|id|ref|reference|number) is)(?: number| no\.?)?\W{0,3}|#)"
+    r"|look up|compare|(?:id|ref|reference|number) is)(?: number| no\.?)?\W{0,3}|#)"
 )
 _BEFORE_A_QUANTITY = r"(?<![-+*=<>$£€¥₹.,/])(?<![=<>:] )(?<!\bage )(?<!\btop )"
 _AFTER_A_QUANTITY = r"(?! ?(?:%|k\b|percent|years?\b|yrs?\b|months?\b|weeks?\b|days?\b|points?\b|dm\b))"
@@ -128,19 +129,22 @@ class Customer:
         return (is_theirs and len(given) >= _FEWEST_TYPED_VALUES) or evaluation["inputs"] in self._typed
 
     @cached_property
-    def _id_patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:
-        """Where the id is surely meant; and its digits alone, which may be a quantity."""
-        runs = re.findall(r"\d+|[^\W\d_]+", self.case)
-        is_distinctive = len(runs) > 1 and len(self.case) > 3 and not "".join(runs).isalpha()
-        spelt = r"[-_/. ]?".join(map(re.escape, runs)) if is_distinctive else re.escape(self.case)
+    def _digits(self) -> str | None:
+        """The id if it is a number, or else the digits that may stand for it."""
         numbered = re.fullmatch(rf"\D+(\d{{{_DIGITS_OF_AN_ID},}})|(\d+)", self.case)
-        digits = numbered and (numbered[1] or numbered[2])
-        surely = [rf"{_BEFORE_AN_ID}(?:{spelt}|{digits or spelt})", rf"^- {spelt}(?=[:;]|$)"]
-        surely += [rf"(?<![^\W_]){form}" for form in (spelt, re.escape(self.case))] * is_distinctive
-        return (
-            re.compile(f"(?:{'|'.join(surely)}){_END_OF_AN_ID}{_AFTER_A_QUANTITY * (not is_distinctive)}", re.I | re.M),
-            re.compile(rf"\b{_BEFORE_A_QUANTITY}{digits}{_END_OF_AN_ID}{_AFTER_A_QUANTITY}", re.I) if digits else None,
-        )
+        return numbered and (numbered[1] or numbered[2])
+
+    @cached_property
+    def _id_patterns(self) -> dict[bool, re.Pattern[str]]:
+        """Where the id is surely meant, in typed words and in others. One that could be a quantity needs a cue."""
+        runs = re.findall(r"\d+|[^\W\d_]+", self.case)
+        bare = "".join(runs)
+        is_distinctive = len(runs) > 1 and not bare.isalpha() and len(bare) > (6 if bare.isdigit() else 3)
+        loosely = "[-_/. ]?".join(map(re.escape, runs))
+        anywhere = rf"|(?<![^\W_])(?:{re.escape(self.case)}|{loosely}){_END_OF_AN_ID}" if is_distinctive else ""
+        cued = rf"(?:{re.escape(self.case)}|{self._digits or re.escape(self.case)}){_END_OF_AN_ID}{_AFTER_A_QUANTITY}"
+        cues = {True: f"(?:{_BEFORE_AN_ID}|{_TYPED_BEFORE_AN_ID})", False: _BEFORE_AN_ID}
+        return {is_typed: re.compile(cue + cued + anywhere, re.IGNORECASE) for is_typed, cue in cues.items()}
 
     @cached_property
     def _name_words(self) -> list[list[str]]:
@@ -153,7 +157,7 @@ class Customer:
         """
         for case in filter(self._spells, about):
             text = re.sub(rf"(?<!\w){re.escape(case)}(?!\w)", "", text)
-        if self._id_patterns[0].search(text):
+        if self._id_patterns[is_typed].search(text):
             return True
         if not self._name_words and not self._addresses:
             return False
@@ -178,12 +182,13 @@ class Customer:
 
     def is_named_by(self, entry: Json, about: Collection[str]) -> bool:
         """Whether a turn's message names them. A bare number does, unless the bot took it for something else."""
-        text, understood, digits = entry["text"], entry["understood"], self._id_patterns[1]
+        text, understood = entry["text"], entry["understood"]
         if self.is_named_in(text, about, is_typed=True) or understood["case"] == self.case:
             return True
-        if not (found := digits and digits.search(text)) or any(
-            re.fullmatch(rf"\D*{found[0]}", case) for case in about
-        ):
+        found = self._digits and re.search(
+            rf"(?i)\b{_BEFORE_A_QUANTITY}{self._digits}{_END_OF_AN_ID}{_AFTER_A_QUANTITY}", text
+        )
+        if not found or any(re.fullmatch(rf"\D*{found[0]}", case) for case in about):
             return False
         clauses = (*understood["where"], *understood["changes"], *understood.get("values", ()))
         numbers = {abs(clause["value"]) for clause in clauses if isinstance(clause["value"], int | float)}

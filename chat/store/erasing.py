@@ -31,7 +31,8 @@ def _removing(store: Database, is_meant: bool, chosen: Sequence[tuple[sql.Table,
             if is_meant:
                 counts[table.name] += database.execute(table.delete().where(condition)).rowcount
             else:
-                counts[table.name] += database.scalar(sql.select(sql.func.count()).select_from(table).where(condition))
+                count = sql.select(sql.func.count()).select_from(table).where(condition)
+                counts[table.name] += database.execute(count).scalar_one()
     return counts
 
 

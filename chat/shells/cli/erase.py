@@ -68,6 +68,10 @@ def erase(options: Namespace) -> int:
     customer = _customer(options, place)
     for chain in place.chains():  # So that a wrong LOG is refused before the store is touched.
         next(chain.rows(), None)
+    if others := place.other_files():
+        notify(
+            f"{place.name} also holds what is no month of the log, and is left alone: {quoted(', '.join(others), 200)}."
+        )
     # The store goes first, since a second run could no longer learn the customer's name from the log.
     counts = _from_the_store(store, customer, options) if store else Counter[str]()
     found = (

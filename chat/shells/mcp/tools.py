@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import get_args
 
-import jsonschema
 import msgspec
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
 
 from ....explainers.cohorts import Group
 from ....models.base.errors import InputError
@@ -21,7 +22,7 @@ from .parameters import Json, message_for, object_of, plain, schemas
 
 _OF_MANY = ("where", "where_any", "by", "by_2", "bands")
 _MOST_COLUMNS, _MOST_CATEGORIES, _ROWS_OF_A_COMMON_CATEGORY, _LONGEST_FAULT = 200, 40, 10, 600
-_USAGE_WITHOUT_A_CONVERSATION = {
+_USAGE_WITHOUT_A_CONVERSATION: dict[type[Command], dict[str, str]] = {
     Say: {"": "the reasons, as words to read to the customer; with `changes`, their result"}
 }
 _PARAMETERS_IN_USAGE = (
@@ -64,7 +65,7 @@ class Tool:
         parameters = self.schema["properties"]
         # Assistants often fill in every parameter, with these for those that they do not mean.
         given = {name: value for name, value in arguments.items() if value not in (None, []) or name not in parameters}
-        if fault := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(self.schema).iter_errors(given)):
+        if fault := best_match(Draft202012Validator(self.schema).iter_errors(given)):
             place = fault.json_path.removeprefix("$").lstrip(".") or "the arguments"
             raise InputError(f"{place}: {fault.message[:_LONGEST_FAULT]}.")
         cases, of_many = [name for name in ("case", "new_case") if name in given], given.keys() & _OF_MANY
