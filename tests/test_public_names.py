@@ -34,6 +34,8 @@ COMMANDS = {
     "whyrisk log show": "file --case --agent --since",
     "whyrisk log export": "file --case --agent --since",
     "whyrisk log verify": "file --model",
+    "whyrisk log erase": "file --case --before --name --store --yes",
+    "whyrisk mcp": f"model --role {TALKING}",
 }
 PARAMETERS = {
     models.load: "model",
