@@ -143,6 +143,16 @@ def test_paths_too_long_for_a_key_in_a_wide_table_and_rows_in_several_blocks(mon
     assert len(reported) > 10 and sum(reported) == pytest.approx(400)
 
 
+def test_a_booster_that_was_trained_further_on_other_rows():
+    """Its header describes only the later rows, in which a column is constant, and its earlier trees have no gaps."""
+    X, y = training(chance := np.random.default_rng(0))
+    later = lightgbm.Dataset(X * (np.arange(X.shape[1]) != 4), y, categorical_feature=CATEGORICAL, free_raw_data=False)
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, later, 3, init_model=light(np.nan_to_num(X), y))
+    predictor = configured(LightGBM(booster.model_to_string().encode()), X.shape[1])
+    rows = awkward_rows(chance, X, predictor.trees())
+    np.testing.assert_allclose(tabled(predictor, rows), booster.predict(rows, pred_contrib=True)[:, :-1], atol=1e-5)
+
+
 def test_trees_without_a_split_give_no_shares():
     assert not TreeShares([Tree([0.3], [1])]).of(np.ones((5, 2))).any()
 

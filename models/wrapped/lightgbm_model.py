@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -194,17 +194,19 @@ class LightGBM(Booster):
     def as_compared(self, cells: Sequence[Any]) -> np.ndarray:
         numbers = as_matrix(cells, self.inputs)
         numbers[np.abs(numbers) <= _NEARLY_ZERO] = 0
-        categorical = [at for at, info in enumerate(self._header["feature_infos"].split()) if info[0] != "["]
+        categorical = list({at for at, _, kind in self._every_split() if kind & _IS_CATEGORICAL})
         numbers[:, categorical] = np.trunc(numbers[:, categorical])
         return numbers
 
+    def _every_split(self) -> Iterator[tuple[int, float, int]]:
+        keys = ("split_feature", "threshold", "decision_type")
+        fields = (" ".join(re.findall(rf"\n{key}=(.*)", self._text)).split() for key in keys)
+        return ((int(at), float(threshold), int(kind)) for at, threshold, kind in zip(*fields, strict=True))
+
     def splits(self) -> list[Sequence[float]] | None:
         found: list[set[float]] = [set() for _ in self.inputs]
-        keys = ("split_feature", "threshold", "decision_type")
-        fields = (" ".join(re.findall(rf"(?m)^{key}=(.*)$", self._text)).split() for key in keys)
-        for at, threshold, kind in zip(*fields, strict=True):
-            takes_zero_as_a_gap = int(kind) >> 2 == 1
-            found[int(at)] |= {float(threshold), *[0.0] * takes_zero_as_a_gap}
+        for at, threshold, kind in self._every_split():
+            found[at] |= {threshold, *[0.0] * (kind & _KIND_OF_GAP == _ZERO_IS_A_GAP)}
         return [sorted(thresholds) for thresholds in found] if self.has_contributions else None
 
     def stored(self) -> bytes:
