@@ -8,7 +8,7 @@ from ..commands.base import Commands
 from ..commands.call import Open
 from ..commands.changes import Undo
 from ..dialogue.context import Context
-from ..dialogue.refusals import CallerInDoubt, Namesakes, Unanswerable, Unsure
+from ..dialogue.refusals import CallerInDoubt, Lacking, Namesakes, Unanswerable, Unsure
 from ..dialogue.roles import NotAllowed
 from .answer import Answer
 from .members import Described
@@ -65,6 +65,8 @@ def choice_of(commands: Commands) -> Choice:
 def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     if isinstance(failure, NotAllowed):
         return Answer("not_allowed", {"cause": failure.cause}, is_about_case=False, covers_what_ifs=True)
+    if isinstance(failure, Lacking):
+        return Answer("lacking", {"cause": failure.cause, **failure.facts}, is_about_case=False)
     if isinstance(failure, Unanswerable):
         state = context.state
         facts = {"cause": failure.cause, "open": state.case, "can_reopen": bool(state.closed) and not state.has_case}

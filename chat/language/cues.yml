@@ -286,6 +286,7 @@ claims:
   outcomes: >-
     default rate, default rates, bad rate, bad rates, loss rate, loss rates, charge off rate, charge offs, defaults, defaulted, go bad, went bad,
     bad outcomes
+  referrals: referral rate, referral rates, refer rate, referrals, rate of referral
   declines: decline rate, decline rates, rejection rate, rejection rates, refusal rate, denial rate, denial rates, declines, rejections
   reapply: again, reapply, reapplying, re apply, reapplication, another application, new application, later
 # For finding an applicant's name. A name just after one of `relatives` is someone else's.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...explainers.cohorts import OUTCOME, PREDICTION, RULE, VERSION, order_of
 from ...explainers.moves import after_waiting, is_a_term
-from ...explainers.periods import PERIODS, days_of, period_of
+from ...explainers.periods import MONTH, PERIODS, days_of, period_of
 from ...explainers.trend import riskier_way
 from ...models.base.spelling import name_key
 from ...models.columns.units import conversion, is_time
@@ -57,7 +57,7 @@ def about_real_decisions(request: Request, commands: Commands, context: Context)
     `commands` are the request's, and show whether the word serves to pick cases.
     """
     last, resources = commands[-1], context.resources
-    if not request.is_in_words or not (resources.policy or resources.has_real_decisions):
+    if not request.is_in_words or not resources.has_real_decisions:
         return request
     is_filtered = any(condition.feature == PREDICTION for condition in last.arguments.filters)
     picks_a_case = request.act == "open" and not request.having("case")
@@ -131,7 +131,8 @@ def _past(slot: Slot, is_worse: bool, is_strict: bool, context: Context) -> list
     column = context.model.column[slot.column]
     order = [] if column.is_numeric else order_of(column, context.resources.values.categories(column.name))
     is_ordered = column.is_quantity(slot.value) if column.is_numeric else slot.value in order
-    if not is_ordered or not (way := riskier_way(column, order, context.resources.population)):
+    population = context.resources.population if context.resources.may_ask_about_many else None
+    if not is_ordered or not (way := riskier_way(column, order, population)):
         raise Lacking("no_worse", name=column.name)
     return [Slot((">" if (way > 0) == is_worse else "<") + "=" * (not is_strict), column.name, slot.value)]
 
@@ -159,6 +160,8 @@ def _wait(months: float, request: Request, context: Context) -> list[Slot]:
 def _period(phrase: str, request: Request, context: Context) -> list[Slot]:
     """The filters for a period of the date that the request names, or else of the date of the decisions."""
     resources = context.resources
+    if not resources.may_ask_about_many:
+        return [Slot("!=", MONTH)]  # Enough for the question to be refused, with no look at the cases.
     dates = [name for name, unit in resources.values.units.items() if unit == "date"]
     name = next((slot.column for slot in request.having("topic") if slot.column in dates), resources.date_column)
     days = resources.source.whole().cells.get(name) if resources.source and name else None
@@ -190,7 +193,7 @@ def _filters(stretch: Stretch, date_column: str, is_of_decisions: bool) -> Itera
         if first and last and months[">="] % length == 0 and months["<="] - months[">="] == length - 1:
             yield Slot("=", grain, period_of(grain, months[">="]))
             return
-    yield from (Slot(op, "@month", period_of("@month", month)) for op, month in months.items())
+    yield from (Slot(op, MONTH, period_of(MONTH, month)) for op, month in months.items())
 
 
 def _earlier_period(context: Context) -> Stretch | None:

@@ -15,6 +15,7 @@ from ..dialogue.refusals import Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request, Resolved, Slot
 from . import follow_ups, replies
 from .cases import cases_named, is_open
+from .grounding import about_real_decisions, grounded
 from .pointing import with_pointed_nodes
 from .rows import of_a_row
 from .versions import with_versions_named
@@ -29,7 +30,11 @@ def resolve(request: Request, context: Context) -> Resolved:
     if request.act == "close.next" and not context.resources.options.agent:
         request = replace(request, act="open", slots=(Slot("next"),))  # Only an agent's "next" is a new caller.
     try:
-        commands = with_versions_named(_commands(request, context), context)
+        request = grounded(request, context)
+        commands = _commands(request, context)
+        if (of_decisions := about_real_decisions(request, commands, context)) != request:
+            request, commands = of_decisions, _commands(of_decisions, context)
+        commands = with_versions_named(commands, context)
     except (Unanswerable, Unsure, InputError) as failure:
         return Resolved(request, failure=failure)
     return Resolved(request, commands, tuple(s for s in request.slots if _is_left_out(s, request, commands)))
