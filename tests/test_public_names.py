@@ -11,7 +11,8 @@ from whyrisk.chat.shells.cli.arguments import build_parser
 
 READING = "--encoding --decimal --dates --query --sheet"
 TALKING = "--cases --case --store --cutoff --ssc --reference --templates --agent --log --recorded --accept --margin"
-TALKING += f" --letterhead {READING}"
+READER = "--reader --reader-model --reader-timeout"
+TALKING += f" --letterhead {READING} {READER}"
 COMMANDS = {
     "whyrisk": "--version",
     "whyrisk chat": f"model --web --port --host --public-url --no-token --user-header --frame-origin {TALKING}",
@@ -26,13 +27,14 @@ COMMANDS = {
     "whyrisk notices": "model cases -o --output --cutoff --ssc --reference --templates --agent --log --recorded "
     f"--accept --margin --letterhead {READING}",
     "whyrisk report": f"model --cases -o --output {READING}",
+    "whyrisk judge": f"calls --model --cases --misses --json --jobs {READER}",
     "whyrisk users": "",
     "whyrisk users add": "--role name --store",
     "whyrisk users list": "--store",
     "whyrisk users remove": "name --store",
     "whyrisk log": "",
     "whyrisk log show": "file --case --agent --since",
-    "whyrisk log export": "file --case --agent --since",
+    "whyrisk log export": "file --case --agent --since --alternatives",
     "whyrisk log verify": "file --model",
     "whyrisk log erase": "file --case --before --name --store --yes",
     "whyrisk mcp": f"model --role {TALKING}",
@@ -46,7 +48,7 @@ PARAMETERS = {
     models.CausalModel: "variables outcome cutoff description",
     models.CausalModel.evaluate: "self inputs do",
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
-    "recorded margin query letterhead sheet accept role store",
+    "recorded margin query letterhead sheet accept role store reader reader_model reader_timeout",
     chat.Conversation.run: "self",
     chat.Conversation.ask: "self text case",
     chat.Conversation.for_user: "self name role",

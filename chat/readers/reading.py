@@ -147,7 +147,7 @@ class Readers:
             return ReadMessage(self._by_the_built_in(message, context), fault=fault)
         first, *others = (
             [
-                Pending(part, message, "reader", self._guard_in_any_language(part, written.is_english, context))
+                Pending(part, written.message, "reader", self._guard_in_any_language(part, written.is_english, context))
                 for part in parts
             ]
             for parts in (written.parts, *written.alternatives)

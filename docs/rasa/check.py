@@ -15,7 +15,7 @@ QUESTIONS = ["why high risk?", "why was that bad?", "what if she borrowed 2k?", 
 def ask(sender: str, text: str) -> str:
     request = urllib.request.Request(URL, json.dumps({"sender": sender, "message": text}).encode())
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
-        return "\n".join(message["text"] for message in json.load(response))
+        return "".join(message["text"] for message in json.load(response)[:1])  # A second says how it was read.
 
 
 def is_ready() -> bool:

@@ -6,7 +6,7 @@ QUESTION_CHARACTERS = 20_000
 QUESTION_PIECES = 500
 """Words in a question, or the pieces that the encoder cuts them into."""
 COMMANDS_IN_A_TURN = 40
-READER_REPLY_BYTES = 2**18
+READER_REPLY_BYTES = 2**20
 READER_SECONDS = 600
 WHAT_IFS = 100
 STATE_ITEMS = 20_000

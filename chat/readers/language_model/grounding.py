@@ -13,6 +13,7 @@ from ...language.vocabulary import Vocabulary
 from ..protocol import Message
 
 _PIECE = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_UNSPACED = "[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
 _FEWEST_FOREIGN_WORDS, _FOREIGN_SHARE = 2, 1 / 3
 
 
@@ -30,8 +31,20 @@ def is_named(name: str, message: Message) -> bool:
     if name.isdecimal():
         is_spelt_out = re.search(rf"(?<![\d.,]){'[ -]?'.join(name)}(?![.,]?\d)", message.text)
         return bool(is_spelt_out) or any(t.could_be_an_id and f"{t.number:.0f}" == name for t in message.tokens)
-    is_unspaced = all(unicodedata.east_asian_width(letter) == "W" for letter in name)
-    return (is_unspaced and name in message.text) or (all(map(str.isalpha, wanted)) and set(wanted) <= set(typed))
+    is_unspaced = re.fullmatch(f"{_UNSPACED}+", name) is not None
+    return (is_unspaced and name in message.text) or ("".join(wanted).isalpha() and set(wanted) <= set(typed))
+
+
+def spaced(text: str) -> str:
+    """The text with its numbers set apart, as "Nr.417" and scripts without spaces do not have them."""
+    return re.sub(rf"(?<={_UNSPACED})(?=[0-9A-Za-z])|(?<=[0-9A-Za-z])(?={_UNSPACED})|(?<=[^\W\d]\.)(?=\d)", " ", text)
+
+
+def without_values_of(requests: Sequence[Request], tokens: Sequence[Token]) -> list[Token]:
+    """The tokens, less the numbers that these requests take as values, so that none looks like a stray id."""
+    slots = (slot for request in requests for slot in with_spans(request, tokens).slots if slot.column)
+    used = {slot.span.start for slot in slots if slot.span}
+    return [token for at, token in enumerate(tokens) if at not in used]
 
 
 def with_spans(request: Request, tokens: Sequence[Token]) -> Request:

@@ -22,7 +22,7 @@ from ..exact.slash import Slash
 from ..protocol import Candidate, Message, Part, Reader
 from . import prompt
 from .endpoint import Endpoint, ReaderFault
-from .grounding import before_moving_on, is_english, is_named, with_spans
+from .grounding import before_moving_on, is_english, is_named, spaced, with_spans, without_values_of
 
 _COMMANDS = {"type": "array", "items": {"type": "string"}}
 _SCHEMA = {
@@ -53,6 +53,7 @@ class _Reply(msgspec.Struct):
 class Written:
     """What the language model made of a message."""
 
+    message: Message
     commands: tuple[str, ...]
     parts: list[Part]
     alternatives: list[list[Part]]
@@ -69,8 +70,12 @@ class LanguageModelReader:
 
     def read(self, message: Message, context: Context) -> Written:
         """Raises `ReaderFault` unless every one of its commands can be used."""
+        sent, message = (
+            prompt.messages(self._instructions, message.text, context),
+            replace(message, text=spaced(message.text)),
+        )
         _ = message.tokens  # A message above the limits is refused before it is sent.
-        content = self._endpoint.reply_to(prompt.messages(self._instructions, message.text, context), _SCHEMA)
+        content = self._endpoint.reply_to(sent, _SCHEMA)
         try:
             unwrapped = _WRAPPED.fullmatch(content.strip())
             reply = msgspec.json.decode(unwrapped[1] if unwrapped else content, type=_Reply)
@@ -83,9 +88,13 @@ class LanguageModelReader:
         in_english = is_english(message.tokens, message.lexicon().vocabulary, reply.language or "")
         if not requests and len(others) > 1 and all(len(other) == 1 for other in others):
             choices = [other[0] for other in others]
-            return Written((), [Part(partial(self._candidates, choices, message), message.tokens)], [], in_english)
+            return Written(
+                message, (), [Part(partial(self._candidates, choices, message), message.tokens)], [], in_english
+            )
         parts = self._parts(requests or [Request("unknown")], message)
-        return Written(tuple(reply.commands), parts, [self._parts(other, message) for other in others], in_english)
+        return Written(
+            message, tuple(reply.commands), parts, [self._parts(other, message) for other in others], in_english
+        )
 
     def _requests(self, commands: list[str], message: Message, context: Context) -> list[Request]:
         if len(commands) > limits.COMMANDS_IN_A_TURN or sum(map(len, commands)) > limits.QUESTION_CHARACTERS:
@@ -114,6 +123,10 @@ class LanguageModelReader:
         for at, request in enumerate(requests):
             is_before_leaving = not any(leaves[: at + 1]) and any(leaves)
             tokens = before_moving_on(message.tokens) if is_before_leaving else message.tokens
+            others = [
+                replace(other, slots=tuple(s for s in other.slots if s not in request.slots)) for other in requests
+            ]
+            tokens = without_values_of(others, tokens)
             parts.append(Part(partial(self._candidates, [request], message, tokens=tokens), tokens))
         return parts
 
