@@ -229,3 +229,15 @@ def test_fifty_conversations_at_once_do_not_mix(url):
 @pytest.mark.parametrize("flags", [["--host", "192.0.2.1"], ["--public-url", PUBLIC]])
 def test_no_token_is_for_loopback_alone(cli, flags):
     assert "loopback alone" in cli("chat", "loans", "--web", "--no-token", *flags).err
+
+
+@in_the_browser
+def test_each_table_is_saved_under_a_name_that_says_what_it_holds(browser, url):
+    with opened(browser, url) as page:
+        links, names = ask(page, "/performance where age>40").get_by_role("link", name="Save"), []
+        for link in links.all():
+            with page.expect_download() as saving:
+                link.click()
+            names.append(saving.value.suggested_filename)
+        assert names == ["performance-where-age-over-40.csv", "calibration-where-age-over-40.csv"]
+        assert saving.value.path().read_text().startswith("group,group_label,cases,mean_risk,bad_rate")

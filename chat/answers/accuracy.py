@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ...explainers.cohorts import Filter, Group
+from ...explainers.cohorts import RISK, Filter, Group
 from ...explainers.performance import Performance as Measured
 from ...explainers.performance import mistake_patterns, performance, score_metrics, surest_mistakes
 from ...explainers.population import stored_importance
 from ...explainers.portfolio import APPROVED, UNDECIDED
-from ...explainers.segments import Segment
-from ...models.learning.auc import calibration
+from ...explainers.segments import Segment, crossed
 from ..commands.groups import within
 from ..commands.many_cases import Mistakes, Performance
 from ..dialogue.context import Context
@@ -19,9 +18,10 @@ from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import ListedRow
 from . import charts
 from .answer import Answer, Route
-from .members import Cohort, as_recorded, cohort_answer, row_of, segments_of, table_answer
+from .members import Cohort, as_recorded, cohort_answer, row_of, segments_of, split_by, table_answer
 
 _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_negative_rate", "accuracy")
+_MOST_BANDS, _FEWEST_IN_A_BAND = 10, 20
 
 
 def _labelled(cohort: Cohort) -> Cohort:
@@ -44,8 +44,36 @@ def _measured(portfolio: Any, segment: Segment) -> tuple[Measured, dict[str, Any
     return found, figures | {"mean_risk": float(risks.mean()), "bad_rate": float(truth.mean())}
 
 
+def _bands(context: Context, labelled: Cohort, command: Performance) -> tuple[Performance, list[dict[str, Any]]]:
+    """The breakdown and the rows of calibration: bands of risk of equal size, within each group if there are any."""
+    if command.by_2:
+        raise Unanswerable("too_many_ways", name=RISK)
+    risks, truths = labelled.portfolio.risks, labelled.portfolio.truths
+    count = int(np.clip(labelled.size // _FEWEST_IN_A_BAND, 1, _MOST_BANDS))
+    edges = np.quantile(risks[labelled.rows], np.linspace(0, 1, count + 1)[1:-1], method="lower").tolist() or [1.0]
+    chosen = [edge for edge in command.edges if edge.feature == RISK]
+    bands = split_by(context, labelled, RISK, chosen or [Filter(RISK, ">", edge) for edge in edges], bool(chosen))
+    keys = Performance(by=RISK) if command.by in (None, RISK) else Performance(by=command.by, by_2=RISK)
+    bands = crossed(segments_of(context, labelled, command), bands, labelled.total) if keys.by_2 else bands
+    return keys, [
+        row_of(context, keys, band, mean_risk=float(risks[band.rows].mean()), bad_rate=float(truths[band.rows].mean()))
+        for band in bands
+    ]
+
+
+def _calibration(context: Context, command: Performance) -> Answer:
+    labelled = _labelled(cohort := as_recorded(context, command))
+    (keys, table), known = _bands(context, labelled, command), _with_an_outcome(context, labelled, cohort)
+    facts = {"labelled": labelled.size, "is_training_table": cohort.portfolio.is_training_table}
+    rows = [ListedRow(within(known, row["segment"].group)) for row in table]
+    chart = None if keys.by_2 else charts.calibration(context, [(row["mean_risk"], row["bad_rate"]) for row in table])
+    return table_answer(context, cohort, "calibration", keys, table, facts, rows=rows, chart=chart, basis=("risks",))
+
+
 def metrics(context: Context, command: Performance | Mistakes) -> Answer:
     """The performance on the cohort, or on each segment if the command breaks it down `by` a column."""
+    if isinstance(command, Performance) and command.form:
+        return _calibration(context, command)
     facts, portfolio = {"validation": context.scoring.training.validation, "found": None}, context.resources.portfolio
     if command.group == Group() and not command.by and (portfolio is None or portfolio.truths is None):
         return cohort_answer(context, None, "performance", facts | {"by": None})
@@ -54,18 +82,19 @@ def metrics(context: Context, command: Performance | Mistakes) -> Answer:
     measured = [(segment, *_measured(portfolio, segment)) for segment in segments_of(context, labelled, command)]
     table = [row_of(context, command, segment, **figures) for segment, _, figures in measured]
     facts |= {"is_training_table": portfolio.is_training_table, "labelled": labelled.size}
+    known = _with_an_outcome(context, labelled, cohort)
     if command.by:
-        known = _with_an_outcome(context, labelled, cohort)
         rows = [ListedRow(within(known, segment.group)) for segment, *_ in measured]
         return table_answer(context, cohort, "performance_by", command, table, facts, rows=rows, basis=basis)
-    bins = calibration(portfolio.truths[labelled.rows] == 1, portfolio.risks[labelled.rows])
+    bands = _bands(context, labelled, Performance())[1]
+    bins = [(row["mean_risk"], row["bad_rate"]) for row in bands]
     versions = portfolio.versions_of(cohort.rows)
     speaker = context.under(versions[0]) if len(versions) == 1 else context
     facts |= {"found": measured[0][1], "calibration": bins, "validation": speaker.scoring.training.validation}
-    chart = charts.calibration(context, bins)
-    return table_answer(
-        context, cohort, "performance", command, table, facts, chart=chart, speaker=speaker, basis=basis
-    )
+    rows = [ListedRow(within(known, row["segment"].group)) for row in bands]
+    shown = {"chart": charts.calibration(context, bins), "rows": rows, "more_tables": {"calibration": bands}}
+    facts["bands"] = bands
+    return table_answer(context, cohort, "performance", command, table, facts, speaker=speaker, basis=basis, **shown)
 
 
 def _with_an_outcome(context: Context, labelled: Cohort, cohort: Cohort) -> Group:

@@ -71,6 +71,8 @@ class Answer:
     """The context of the case that the reasons and factors are about."""
     chart: BarChart | None = None
     table: Sequence[dict[str, Any]] | None = None
+    more_tables: Mapping[str, Sequence[dict[str, Any]]] = field(default_factory=dict)
+    """Others that it shows, by name. They can be saved, and are not in the turn's JSON."""
     leads: Sequence[Command] = ()
     """For each row of the table that it shows, the command that lists that row's cases or opens its case."""
     them: Group | None = None

@@ -172,7 +172,11 @@ class Labels(OfOutcomes, frozen=True, tag="labels"):
 
 class Performance(OfOutcomes, frozen=True, tag="performance"):
     summary = "how accurate the model is"
-    usage = {"": "how accurate the model is: AUC, Gini, KS, calibration, error rates"}
+    usage = {
+        "": "how accurate the model is: AUC, Gini, KS, calibration, error rates",
+        "calibration": "the mean risk and the bad rate in each band of risk",
+    }
+    form: Literal["", "calibration"] = ""
 
 
 class Mistakes(OfOutcomes, frozen=True, tag="mistakes"):

@@ -31,6 +31,18 @@ class Letter:
 
 
 @dataclass(frozen=True)
+class TableFile:
+    name: str
+    text: str
+    """As CSV."""
+
+    @property
+    def for_a_spreadsheet(self) -> str:
+        """Excel reads a file as UTF-8 only after this mark, which pandas skips."""
+        return "\ufeff" * (not self.text.isascii()) + self.text
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """The values that a reply was computed from, and what the model made of them."""
 
@@ -66,6 +78,7 @@ class Part:
     notices: Sequence[Letter] = ()
     pictures: Sequence[BarChart] = ()
     table: list[dict[str, Any]] | None = None
+    table_files: Sequence[TableFile] = ()
     leads: Sequence[str] = ()
     """For each row of the table that it shows, the slash command that lists that row's cases or opens its case."""
 

@@ -11,6 +11,7 @@ from ..dialogue.context import Context
 from ..dialogue.requests import Framing
 from ..readers.exact.slash_forms import slash_form
 from .subjects import Subject, changes_the_call, evaluations, other_cases, subject_of
+from .table_files import table_files
 from .turn import Letter, Part, table_of
 
 
@@ -53,6 +54,7 @@ def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
         notices=letters(step),
         pictures=[answer.chart for answer in step.answers if answer.chart],
         table=table_of(step.answers),
+        table_files=table_files(step),
         leads=[slash_form(lead, step.after.resources.values) for answer in step.answers for lead in answer.leads],
     )
 

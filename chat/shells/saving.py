@@ -1,13 +1,9 @@
 """What leaves a conversation as text or as a file. Each piece says which case it is about."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
-from ...models.columns.dictionary import as_spreadsheet_text
 from ...templates.describing import plain
 from ...templates.grids import Grid, blocks
 from ..dialogue.resources import Resources
@@ -39,13 +35,3 @@ def as_markdown(resources: Resources, turns: Sequence[Turn]) -> str:
     for turn in turns:
         parts += [f"**> {_escaped(turn.text)}**", _in_markdown(as_text(turn.replies))]
     return "\n\n".join(parts) + "\n"
-
-
-def as_csv(table: Sequence[dict[str, Any]]) -> str:
-    writer = csv.DictWriter(text := io.StringIO(), list(dict.fromkeys(key for row in table for key in row)))
-    writer.writeheader()
-    writer.writerows(
-        {key: as_spreadsheet_text(cell) if isinstance(cell, str) else cell for key, cell in row.items()}
-        for row in table
-    )
-    return text.getvalue()

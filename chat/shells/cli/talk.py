@@ -16,7 +16,6 @@ from ....templates.describing import plain
 from ...conversation import Conversation, at_a_desk
 from ...replying.turn import Turn
 from ..notices import Folder
-from ..saving import as_csv
 from .output import notify
 
 _OPTIONS = (
@@ -46,9 +45,8 @@ def _show(turn: Turn, options: Namespace, with_question: bool) -> None:
         notify(line)
     for notice in turn.notices if options.notices else ():
         notify(f"A printable copy is in {Folder(options.notices, 'notice-').save(notice.case, notice.html)}.")
-    for part in (part for part in turn.replies if options.tables and part.table):
-        path = unused_name(Path(options.tables) / f"{part.intent}.csv")
-        write_text(path, as_csv(part.table or ()), is_private=True)
+    for file in (file for part in turn.replies if options.tables for file in part.table_files):
+        write_text(path := unused_name(Path(options.tables) / file.name), file.text, is_private=True)
         notify(f"The table is in {path}.")
 
 

@@ -27,7 +27,7 @@ from ...dialogue.resources import Resources
 from ...replying.turn import Turn
 from ..calls import Calls
 from ..recording import recorded_script
-from ..saving import as_csv, as_markdown, as_text
+from ..saving import as_markdown, as_text
 from ..view import View, matching_cases, view_of
 from .panels import ArgumentTree, CaseBar, CaseValues
 from .prompt import Prompt
@@ -316,23 +316,26 @@ class ChatApp(App[str]):
         else:
             self.notify("Nothing is copied until it is clear who is on the line." if self._turns else _NO_ANSWER)
 
-    def _to_save(self, suffix: str, resources: Resources) -> str | None:
+    def _to_save(self, suffix: str, resources: Resources) -> dict[str, str]:
+        """The text of each file, by its name."""
+        name = f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}.{suffix}"
         if suffix == "html":
-            return notice.html if (notice := self._calls().notice) else None
+            return {name: notice.html} if (notice := self._calls().notice) else {}
         if suffix == "csv":
-            return next((as_csv(turn.table) for turn in self._turns[::-1] if turn.table), None)
+            tabled = (part.table_files for turn in self._turns[::-1] for part in turn.replies[::-1] if part.table_files)
+            return {file.name: file.for_a_spreadsheet for file in next(tabled, ())}
         if not self._turns:
-            return None
-        return as_markdown(resources, self._turns) if suffix == "md" else recorded_script([("", self._turns)])
+            return {}
+        return {name: as_markdown(resources, self._turns) if suffix == "md" else recorded_script([("", self._turns)])}
 
     def action_save(self, suffix: str) -> None:
-        if not self._conversation or not (text := self._to_save(suffix, context_of(self._conversation).resources)):
+        if not self._conversation or not (files := self._to_save(suffix, context_of(self._conversation).resources)):
             self.notify(_NOTHING_TO_SAVE.get(suffix, "There is nothing to save yet."))
             return
-        path = unused_name(Path(f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}.{suffix}"))
         try:
-            write_text(path, text, is_private=True)
-            self._transcript.add(f"Saved as {path.resolve()}", "notice")
+            for name, text in files.items():
+                write_text(path := unused_name(Path(name)), text, is_private=True)
+                self._transcript.add(f"Saved as {path.resolve()}", "notice")
         except InputError as error:
             self._transcript.add(str(error), "failure")
 

@@ -1,5 +1,7 @@
 """The page of a conversation, rendered on the server, and what can be saved from it."""
 
+from urllib.parse import quote
+
 from aiohttp import web
 
 from ....models.base.errors import InputError
@@ -7,7 +9,7 @@ from ....templates.page import render_page
 from ...conversation import context_of
 from ...replying.turn import Turn
 from ..calls import Calls
-from ..saving import as_csv, as_markdown, as_text
+from ..saving import as_markdown, as_text
 from ..view import view_of
 from .desk import Tab
 from .visit import Routes, Visit, redirect, text_response
@@ -120,11 +122,13 @@ def notice(visit: Visit) -> web.Response:
 def table(visit: Visit) -> web.Response:
     tab, (number, _, place) = _tab(visit), visit.query.get("part", "").partition("-")
     turns = visit.desk.turns(tab, at, at + 1) if tab and (at := _number(number)) >= 0 else []
-    tables = {str(nth): part.table for turn in turns for nth, part in enumerate(turn.replies) if part.table}
-    if place not in tables:
+    parts = (numbered for turn in turns for numbered in enumerate(turn.replies))
+    files = {(str(nth), str(which)): file for nth, part in parts for which, file in enumerate(part.table_files)}
+    if (file := files.get((place, visit.query.get("file", "0")))) is None:
         raise web.HTTPNotFound(text="That answer has no table.")
-    headers = {"Content-Disposition": 'attachment; filename="whyrisk.csv"'}
-    return text_response(as_csv(tables[place]), "text/csv", headers=headers)
+    name = f'filename="{file.name}"' if file.name.isascii() else f"filename*=UTF-8''{quote(file.name)}"
+    headers = {"Content-Disposition": f"attachment; {name}"}
+    return text_response(file.for_a_spreadsheet, "text/csv", headers=headers)
 
 
 def transcript(visit: Visit) -> web.Response:
