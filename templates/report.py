@@ -1,6 +1,9 @@
 """One self-contained page about a model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -15,15 +18,47 @@ from .page import drawn
 from .renderer import Renderer
 
 
-def report_page(scorer: Scorer, cases: Cases | None, name: str, answers: Sequence[tuple[str, str, Any]]) -> str:
-    """`answers` hold the intent, the text and the pictures of an analyst's questions."""
-    model, renderer = scorer.model, Renderer(scorer.model, scorer.cutoff)
+@dataclass(frozen=True)
+class Finding:
+    """The answer to one of an analyst's questions."""
+
+    section: str
+    text: str
+    pictures: Sequence[Any]
+    is_in_the_summary: bool
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """The cases that the findings are about."""
+
+    name: str
+    """Empty for a database."""
+    rows: int
+    days: np.ndarray
+    is_training_table: bool
+
+
+def report_page(
+    renderer: Renderer,
+    scorer: Scorer,
+    cases: Cases | None,
+    name: str,
+    reviewed: Reviewed | None,
+    findings: Sequence[Finding],
+    definitions: Sequence[str],
+) -> str:
+    """The curves and the shapes are drawn on `cases`, or else on what the model's file holds."""
+    model = scorer.model
     measured, source = model.training.validation, "validation"
     if cases and (population := Population(scorer, cases)).outcomes is not None:
         labelled = ~np.isnan(population.outcomes)
         if len(set(population.outcomes[labelled])) == 2:
             measured = curves(population.outcomes[labelled] == 1, population.logits[labelled])
             source = "training" if population.is_training_table else "cases"
+    answers = defaultdict(list)
+    for found in findings:
+        answers[found.section].append((blocks(found.text), found.pictures))
     importance = dict(sorted(model.training.importance.items(), key=lambda item: -item[1]))
     return renderer.page(
         "report.html",
@@ -31,7 +66,12 @@ def report_page(scorer: Scorer, cases: Cases | None, name: str, answers: Sequenc
         model=model,
         measured=measured,
         source=source,
-        answers=[(intent, list(blocks(text)), pictures) for intent, text, pictures in answers],
+        today=date.today(),
+        reviewed=reviewed,
+        span=(float(reviewed.days.min()), float(reviewed.days.max())) if reviewed and len(reviewed.days) else None,
+        summary=[(found.section, found.text.partition("\n")[0]) for found in findings if found.is_in_the_summary],
+        answers=dict(answers),
+        definitions=definitions,
         drawn=drawn(),
         has_cases=cases is not None,
         importance=importance,

@@ -232,7 +232,7 @@ def test_a_table_is_drawn_and_saved_with_its_text_as_text(cli, fitted):
     )
     rows = [line for line in result.out.splitlines() if line.startswith("|")]
     assert len(set(map(len, rows))) == 1 and "=cmd\\|x" in rows[2]
-    saved = pd.read_csv(io.StringIO(Path("out/rates-2.csv").read_text()))
+    saved = pd.read_csv(io.StringIO(Path("out/rates-by-home-2.csv").read_text()))
     assert saved.group.tolist() == ["'=cmd|x", "owned", "with family"] and saved.cases.sum() == 200
 
 
@@ -251,6 +251,7 @@ def test_the_report_holds_them_all_and_fits_a_phone(cli, fitted, browser):
 
     headings, width, text = browser(steps)
     assert {"Approval rates", "Reasons for high risk", "Performance", "Cut-offs", "Fairness", "Drift"} <= set(headings)
+    assert {"Summary", "Contents", "Year by year", "Terms"} <= set(headings)
     assert width <= 375 and "By sex" in text and "the Gini" in text
 
 
