@@ -4,7 +4,11 @@ import json
 import re
 
 import pytest
+from playwright.sync_api import expect
+from serving import TOKEN, served
+from serving import turn as posted
 from test_app import app_on, ask, settled, shown
+from test_page import opened
 from textual.widgets import OptionList
 
 from whyrisk.chat import Conversation
@@ -173,3 +177,27 @@ async def test_a_key_or_a_click_takes_an_alternative_in_the_app():
         await ask(pilot, "/why")
         await pilot.press("f5")
         assert not options.display and shown(app, "question")[-1] == "> /why"
+
+
+def test_a_click_takes_an_alternative_on_the_page(browser, agent):
+    offered = agent.resumed().ask(UNCLEAR).alternatives
+
+    def steps(chromium):
+        with opened(chromium, url, 375) as page:
+            page.fill("#text", UNCLEAR)
+            page.keyboard.press("Enter")
+            buttons = page.locator(".alternatives button")
+            expect(buttons).to_have_text([f"Or: {other['label']}" for other in offered], timeout=60_000)
+            buttons.first.click()
+            expect(page.locator(".reading").last).to_have_text(f"Now read as: {offered[0]['label']}.", timeout=60_000)
+            assert "Read as" not in page.locator("[data-copy]").first.get_attribute("data-copy")
+
+    with served(agent) as url:
+        browser(steps)
+
+
+def test_the_api_takes_an_alternative_from_the_state_that_it_gave(agent):
+    with served(agent) as url:
+        first = posted(url, TOKEN, UNCLEAR, case="44").json
+        second = posted(url, TOKEN, "no, the other", state=first["state"]).json
+    assert (second["case"], second["taken"]["commands"]) == ("44", first["alternatives"][0]["commands"])

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from serving import fetch, served
 from stand_in import stand_in
 
 from whyrisk.chat import Conversation
@@ -415,3 +416,16 @@ def test_a_real_server_takes_the_request_and_its_prose_is_never_shown(tmp_path, 
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def test_turns_that_wait_for_the_model_hold_up_no_other_user_of_the_page(model):
+    model.hangs()
+    with served(reading_by(model, reader_timeout=60)) as url, ThreadPoolExecutor(8) as threads:
+        *keys, other = (fetch(url).key for _ in range(9))
+        waiting = [threads.submit(fetch, f"{url}/?c={key}", {"text": "why", "by_script": 1}) for key in keys]
+        while len(model.requests) < len(keys) and not any(turn.done() for turn in waiting):
+            time.sleep(0.01)
+        assert "Opened case 12" in fetch(f"{url}/?c={other}", {"text": "/open 12", "by_script": 1}).text
+        assert not any(turn.done() for turn in waiting)
+        model.released.set()
+        assert all("so the built-in reader read this" in turn.result().text for turn in waiting)

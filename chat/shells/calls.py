@@ -15,6 +15,8 @@ class Exchange:
     first_part: int
     """The place of the first of `parts` among all those of the turn."""
     parts: list[Part] = field(default_factory=list)
+    how_read: str = ""
+    """Only the turn's last exchange says it."""
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Calls:
                 if not exchanges or exchanges[-1].number != number:
                     exchanges.append(Exchange(number, turn.text, place))
                 exchanges[-1].parts.append(part)
+                exchanges[-1].how_read = turn.how_read if place == len(turn.replies) - 1 else ""
 
     def may_copy(self, call: Call, exchange: Exchange, part: Part) -> bool:
         """What was asked for in the very message that ended a call can be copied until the next message."""

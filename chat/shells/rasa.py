@@ -6,6 +6,7 @@ import logging
 import os
 import secrets
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from rasa_sdk import Action, Tracker
@@ -24,11 +25,13 @@ from .saving import as_text
 
 ACTION = "action_whyrisk"
 SLOT = "whyrisk_state"
+_THREADS = 64
 
 
 class _AnswerAction(Action):
     def __init__(self, opening: Conversation, notify: Notify) -> None:
         self._opening, self._notify = opening, notify
+        self._threads = ThreadPoolExecutor(_THREADS)
         self._renderer = context_of(opening).resources.renderer
 
     def name(self) -> str:
@@ -49,9 +52,9 @@ class _AnswerAction(Action):
     async def run(self, dispatcher: CollectingDispatcher, tracker: Tracker, domain: Any) -> list[dict[str, Any]]:
         text = tracker.latest_message.get("text")
         try:
-            # In a thread, so that a slow answer or a wait for the log blocks no other conversation.
-            asides, turn, after = await asyncio.to_thread(
-                self._turn, text if isinstance(text, str) else "", tracker.slots.get(SLOT)
+            # In a thread, so that a slow answer, or a wait for the log or the reader, blocks no other conversation.
+            asides, turn, after = await asyncio.get_running_loop().run_in_executor(
+                self._threads, self._turn, text if isinstance(text, str) else "", tracker.slots.get(SLOT)
             )
         except InputError as error:
             self._notify(f"whyrisk: {error}")

@@ -45,6 +45,8 @@ async function ask(text) {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  // While a message waits, an alternative would be taken for one of that message.
+  if (event.submitter?.closest(".alternatives") && form.getAttribute("aria-busy") === "true") return;
   const suggested = event.submitter?.name === "suggested" && event.submitter.value;
   const text = suggested || input.value.trim();
   if (!suggested) input.value = "";

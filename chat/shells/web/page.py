@@ -40,6 +40,7 @@ def _page(visit: Visit, tab: Tab, before: Tab | None = None, status: int = 200, 
         if live < count - 2 and was_in_doubt == context.state.is_caller_in_doubt:
             renewed = count - 2
         renewed = renewed if renewed > oldest else 0
+    turns = desk.turns(tab, max(min(renewed, live), oldest))
     text = render_page(
         "page",
         key=tab.stored.key,
@@ -47,7 +48,8 @@ def _page(visit: Visit, tab: Tab, before: Tab | None = None, status: int = 200, 
         visit=visit,
         view=view_of(tab.conversation),
         opening=context.resources.renderer.render("page_opening", has_case=context.has_case),
-        calls=_calls(tab, desk.turns(tab, max(min(renewed, live), oldest))),
+        calls=_calls(tab, turns),
+        alternatives=turns[-1].alternatives if turns else [],
         live_call=live,
         renewed=renewed,
         as_text=as_text,
