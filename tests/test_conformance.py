@@ -23,7 +23,7 @@ QUESTIONS = [
     *(
         command
         for command in SLASH_COMMANDS
-        if command not in ("/open", "/compare", "/effect", "/what_if", "/define", "/statistic", "/fairness", "/reopen")
+        if command[1:] not in "open compare effect what_if define statistic total fairness reopen other".split()
     ),
     "/open R0003",
     "/compare R0002",
@@ -60,6 +60,9 @@ QUESTIONS = [
     '/statistic "loan amount" by @risk',
     '/performance by "late payments"',
     '/drift by "late payments"',
+    '/total "loan amount" by "late payments" at 1,3 by @outcome',
+    '/rates by @quarter by "late payments" where @year=2025',
+    "/show where @month=2025-02 and @outcome=declined",
     "/rules failed",
     "/rules passed",
     '/rules near "loan amount"',
@@ -99,7 +102,10 @@ def subject_of(kind):
     else:
         model, risks = theirs.wrapped(kind), theirs.made(kind)[1]
     case = lending().ref[np.flatnonzero((risks(table) > 0.55) & (risks(table) < 0.75))[0]]
-    return Subject(Conversation(model, cases=table, case=case), risks, case, 1e-4 if kind == "onnx" else 1e-6)
+    days = (np.datetime64("2025-01-01") + np.arange(len(table)) % 200).astype(str)
+    return Subject(
+        Conversation(model, cases=table.assign(day=days), case=case), risks, case, 1e-4 if kind == "onnx" else 1e-6
+    )
 
 
 @pytest.fixture(params=["cam", "causal", *theirs.KINDS])
@@ -156,7 +162,7 @@ def test_cohorts_are_counted_and_ranked_by_the_models_own_risks(subject):
         f"There are {(risks > 0.5 + 1e-12).sum()} cases"
         in subject.opening.resumed().ask("/count where decision=high").answer
     )
-    listed = re.findall(r"(?m)^- (R\d+)", subject.opening.resumed().ask("/show riskiest 3").answer)
+    listed = [row["id"] for row in subject.opening.resumed().ask("/show riskiest 3").table]
     assert risks[listed].tolist() == pytest.approx(risks.nlargest(3).tolist(), abs=subject.close)
 
 

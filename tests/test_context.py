@@ -31,8 +31,8 @@ def test_the_case_that_is_meant_is_opened(loans, texts, case):
 
 
 def test_a_listed_case_is_opened_by_its_place(loans):
-    second = loans.ask("show the 3 riskiest").answer.splitlines()[2]
-    assert second.startswith(f"- {loans.ask('open the second one').case}: high risk")
+    second = loans.ask("show the 3 riskiest").table[1]
+    assert (second["id"], second["decision"]) == (loans.ask("open the second one").case, "high")
 
 
 @pytest.mark.parametrize(

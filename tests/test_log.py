@@ -104,8 +104,9 @@ def test_every_part_is_verified_even_if_the_turn_left_no_case_open(cli, falsify)
 def test_every_turn_that_spoke_of_a_case_is_found(cli, has_parts):
     questions = ["/open 30", "/say\n/open 12", "/compare 30", "/show riskiest top 2", "/mistakes", "/close", "/about"]
     turns = cli("ask", "loans", *questions, "--log", "log.db", "--json").turns
-    if not has_parts:
-        edit("UPDATE turns SET record = json_remove(record, '$.parts')", "DROP TABLE terms")
+    if not has_parts:  # As in 0.2.0, whose lists of cases were no tables.
+        as_a_list = "UPDATE turns SET record = json_set(record, '$.answer', '- 539: high risk') WHERE number = 4"
+        edit("UPDATE turns SET record = json_remove(record, '$.parts')", as_a_list, "DROP TABLE terms")
     mistaken = turns[4]["answer"].split()[-1].rstrip(".")
     for case, numbers in {"30": [1, 2, 3], "12": [2, 3, 4, 5, 6], "539": [4], mistaken: [5], "3": []}.items():
         assert [turn["number"] for turn in cli("log", "export", "log.db", "--case", case).turns] == numbers

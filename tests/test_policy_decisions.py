@@ -296,11 +296,13 @@ def test_a_typed_case_needs_the_rules_columns_for_a_letter(policy_file):
     assert TEXTS["stretched"] in chat.ask("/notice").html
 
 
-def test_figures_about_many_cases_say_that_they_count_the_model(under_policy):
+def test_figures_about_many_cases_say_what_they_count(under_policy):
     chat = under_policy(plainly("declined", "card"))
-    for question in ("/rates", "/count where decision=high", "/reasons", "/fairness age", "/show riskiest", "/cutoff"):
-        assert chat.ask(question).answer.startswith("This counts the decisions of today's model alone (version “tree”)")
-    assert f"There are {(policies.risks(cases()) > 0.45).sum()} cases" in chat.ask("/count where decision=high").answer
+    for question in ("/rates", "/decision all", "/reasons", "/fairness age", "/show riskiest", "/performance"):
+        assert "This counts the recorded outcomes" in chat.ask(question).answer
+    assert "today's model alone (version “tree”)" in chat.ask("/cutoff").answer
+    high = sum((policies.bands(rows, name) > 0).sum() for name, rows in cases().groupby(expected().version.to_numpy()))
+    assert f"There are {high} cases" in chat.ask("/count where decision=high").answer
     assert "branch" not in {row["column"] for row in chat.ask("/drift").table}
     referred = expected().query("outcome == 'referred'").index[:100].tolist()
     assert [case for case, _ in matching_cases(chat, "referred")] == referred

@@ -170,12 +170,20 @@ def path(context: Context, command: Path) -> Answer | list[Answer]:
     return Answer("causal_tree", {"order": model.variables, "parents": model.parents, "values": context.case})
 
 
+def _refuse_a_group(command: Importance | Interactions) -> None:
+    """A causal model answers these of the open case, so a filter or a change would be dropped."""
+    if command.group.filters or command.changes:
+        raise Unanswerable("needs_cam")
+
+
 def importance(context: Context, command: Importance) -> Answer:
+    _refuse_a_group(command)
     spans = summaries.spans(context.situation)[: command.top or 8]
     return Answer("causal_importance", {"spans": spans}, context.listing([Listed(span.variable) for span in spans]))
 
 
-def interactions(context: Context, _: Interactions) -> Answer:
+def interactions(context: Context, command: Interactions) -> Answer:
+    _refuse_a_group(command)
     pairs = summaries.interacting_pairs(context.situation)[:5]
     return Answer("causal_interactions", {"pairs": pairs, "checked": summaries.INPUTS_FOR_INTERACTIONS})
 
