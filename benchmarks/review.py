@@ -32,6 +32,7 @@ QUESTIONS = [
     ["/fairness SEX"],
     ["/fairness AGE where AGE>60"],
 ]
+UNDER_A_POLICY = [["/versus now"], ["/versus now by @month"], ["/versus now", "/show row 1"]]
 
 
 def with_two_versions(policy: Path) -> Path:
@@ -64,5 +65,6 @@ with tempfile.TemporaryDirectory() as scratch:
     found = {}
     for name, (model, recorded) in settings.items():
         opening = Conversation(model, cases=cases, recorded=recorded)
-        found[name] = {", then ".join(asked): seconds_of_the_last(opening, asked) for asked in QUESTIONS}
+        questions = QUESTIONS + UNDER_A_POLICY * (recorded is None)
+        found[name] = {", then ".join(asked): seconds_of_the_last(opening, asked) for asked in questions}
 print(pd.DataFrame(found).round(2).to_string())

@@ -1,6 +1,7 @@
 """Two versions of a policy on the same cases: who changes sides, and how well each version ranks."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ class Comparison:
             *(np.bincount(pairs[chosen], minlength=size).tolist() for chosen in (..., is_known, truth == 1)),
             strict=True,
         )
-        ends = [(start, end) for start in OUTCOMES for end in OUTCOMES]
+        ends = product(OUTCOMES, OUTCOMES)
         moves = [Move(*pair, *count) for pair, count in zip(ends, counts, strict=True) if count[0]]
         self.moves = sorted(moves, key=lambda move: move.start == move.end)
         """Those that change the outcome come first."""

@@ -35,6 +35,7 @@ from ...models.policy.file import OUTCOMES
 from ...models.policy.policy import Version
 from ..commands.base import Divisible
 from ..commands.many_cases import OfAGroup, OfOutcomes
+from ..commands.policy import Versus
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import ListedRow, ListedTable
@@ -209,7 +210,7 @@ def months_if_named(context: Context, cohort: Cohort) -> list[str]:
     return months_with_cases(days_of_cases(context, cohort.portfolio)) if is_named else []
 
 
-def as_recorded(context: Context, command: OfAGroup | OfOutcomes) -> Cohort:
+def as_recorded(context: Context, command: OfAGroup | OfOutcomes | Versus) -> Cohort:
     """The cohort of a command that cannot be answered under a what-if."""
     if command.changes:
         raise Unanswerable("recorded_only")

@@ -89,7 +89,7 @@ def _labelled(table: Sequence[dict[str, Any]], context: Context, is_of_cases: bo
                 splits |= {by: name, f"{by}_label": column_label(name)}
             elif key in _NAMING_A_NODE:
                 is_a_reason = row.get("kind") in ("rule", "person")
-                labelled[f"{key}_label"] = cell and (phrase("reason", cell) if is_a_reason else column_label(cell))
+                labelled[f"{key}_label"] = cell and (phrase("reason", cell) if is_a_reason else column_label(str(cell)))
         yield labelled | splits
 
 

@@ -53,7 +53,7 @@ def with_versions_named(commands: Commands, context: Context) -> Commands:
         named = [(*others, today)]  # For one case, "the other version" is whichever did not decide it.
     elif not any(named) and others:
         named = [(name,) for name in others]
-    choices = tuple((*before, last.of(replace(last.arguments, versions=names))) for names in named)
+    choices = [(*before, last.of(replace(last.arguments, versions=names))) for names in named]
     if len(choices) > 1:
-        raise Unsure(choices)
+        raise Unsure(tuple(choices))
     return choices[0]

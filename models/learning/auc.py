@@ -10,8 +10,10 @@ _POINTS_ON_THE_ROC = 101
 
 def _below(these: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each of these scores, the share of the others below it, a tie counting half."""
-    others = np.sort(others)
-    return (np.searchsorted(others, these, "left") + np.searchsorted(others, these, "right")) / (2 * len(others))
+    others, order, below = np.sort(others), np.argsort(these), np.empty(len(these))
+    these = these[order]  # Sorted, they are found much faster.
+    below[order] = np.searchsorted(others, these, "left") + np.searchsorted(others, these, "right")
+    return below / (2 * len(others))
 
 
 def _placements(is_risky: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -22,7 +24,7 @@ def _placements(is_risky: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, n
 
 
 def auc(is_risky: np.ndarray, scores: np.ndarray) -> float:
-    return float(_below(np.sort(scores[is_risky]), scores[~is_risky]).mean())  # Sorted, they are found faster.
+    return float(_below(np.sort(scores[is_risky]), scores[~is_risky]).mean())
 
 
 def auc_error(is_risky: np.ndarray, scores: np.ndarray, baseline: np.ndarray | None = None) -> float:
