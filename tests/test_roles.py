@@ -13,6 +13,7 @@ from whyrisk.chat.conversation import context_of
 from whyrisk.chat.dialogue.roles import NotAllowed
 from whyrisk.chat.shells.view import matching_cases, view_of
 from whyrisk.models import InputError
+from whyrisk.models.loading import DEMO_FOLDER
 
 ID = re.compile(r"\bA\d{4}\b")
 PERSONAL = re.compile(r"Vex|López|Okafor|Ann Lee|O'Brien|Mill Lane|Oldtown")
@@ -143,3 +144,14 @@ def test_roles_hold_under_every_version_of_a_policy():
         )
     with pytest.raises(InputError, match="role"):
         opening.for_user("sam", "admin")
+
+
+def test_under_a_policy_an_undescribed_address_does_not_pass_for_a_value():
+    table = pd.read_csv(DEMO_FOLDER / "lender.csv").head(100)
+    personal = {"Home Address": "{} Mill Lane", "email": "Vex{}@example.org", "ZIP": "977{:02}", "notes": "Rang Vex {}"}
+    table = table.assign(**{name: list(map(form.format, range(100))) for name, form in personal.items()})
+    chat = Conversation("lender", cases=table.assign(months_at_address=range(300, 400)), role="analyst", case=1002)
+    forms = ("/show", "/statistic", "/define", "/count by", "/show riskiest")
+    answers = [chat.ask(f'{form} "{name}"').answer for form in forms for name in personal]
+    answers += [chat.ask("/show\n/more").answer]
+    assert not re.search(r"Vex|Mill|977|97,7", repr(answers)) and "301" in answers[-1] and "set aside" in answers[0]

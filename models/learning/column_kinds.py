@@ -1,6 +1,7 @@
 """Deciding what each column of a training table is, where the dictionary does not say."""
 
 import re
+import string
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,10 +14,12 @@ from ..columns.ids import is_named_like_an_id
 from ..columns.words import name_words
 from ..tables.dates import parse_dates
 
+FREE_TEXT = "it holds free text"
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed", "identifier", "ref", "reference"}
 _NAME_HEADER = re.compile(
     "(applicant|borrower|client|cust|customer|member|patient|person)?(family|first|fore|full|given|last|middle|sur)?name"
 )
+_CONTACT_WORD = re.compile(r"addr(ess)?|street|post(al|code)?|zip(code)?|e?mail|(tele)?phone|tel|mobile")
 _FEW_VALUES, _MOST_GROUP_IDS, _ROWS_PER_GROUP_ID = 12, 60, 20
 _MOSTLY = 0.8
 _MOST_WORD_CODES = 5
@@ -77,6 +80,14 @@ def holds_names(column: Column, cells: Cells) -> bool:
     return len(texts) > _FEW_VALUES and texts.str.contains(r"\d").mean() < 1 - _MOSTLY and bool(is_worded)
 
 
+def holds_contacts(column: Column, cells: Cells) -> bool:
+    """Whether a column holds addresses or phone numbers. `Telephone: yes` and `Years at address: 4` are neither."""
+    if not any(_CONTACT_WORD.fullmatch(word.lower().rstrip(string.digits)) for word in name_words(column.name)):
+        return False
+    texts, rows = cells.texts[~cells.is_blank], cells.counts[~cells.is_blank].sum()
+    return len(texts) > min(_FEW_VALUES, rows / 2) and bool(np.mean(texts[:200].str.len() >= 4) >= _MOSTLY)
+
+
 def _as_ids(column: Column, cells: Cells) -> Column | None:
     """The column with its kind set, if its name or its very long numbers show that it holds ids. Otherwise None."""
     texts, rows = cells.texts[~cells.is_blank], int(cells.counts[~cells.is_blank].sum())
@@ -130,7 +141,7 @@ def _as_text(column: Column, cells: Cells, may_set_aside: bool) -> Column:
             return replace(column, kind="id", note="each row has its own value")
         is_mostly_distinct = len(texts) > max(counts.sum() / 2, _FEW_VALUES)
         if is_mostly_distinct or (spaces >= 1 and len(texts) > max(counts.sum() / 10, 60)):
-            return replace(column, kind="ignore", note="it holds free text" if spaces >= 1 else "few values recur")
+            return replace(column, kind="ignore", note=FREE_TEXT if spaces >= 1 else "few values recur")
     return _as_category(replace(column, kind="category"), cells)
 
 

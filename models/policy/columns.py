@@ -15,11 +15,11 @@ from ..base.errors import InputError, ignore, quoted
 from ..base.expressions import Criterion
 from ..base.spelling import name_key, plain_number
 from ..columns.cells import Cells
-from ..columns.column import Column, Profile
+from ..columns.column import Column, Kind, Profile
 from ..columns.formulas import Formulas
 from ..columns.ids import id_column
 from ..columns.words import labels_for, spoken_name
-from ..learning.column_kinds import decide
+from ..learning.column_kinds import FREE_TEXT, decide, holds_contacts
 from ..learning.dataset import as_computed, profile_of
 from ..learning.steps import step_of
 from ..tables.reader import Table, table_of
@@ -73,6 +73,18 @@ def _about_the_decision(file: PolicyFile) -> list[str]:
     return list(
         filter(None, [file.decided_on, *((file.recorded.column, file.recorded.reason) if file.recorded else ())])
     )
+
+
+def _personal_kind(column: Column, cells: Cells) -> Kind | None:
+    """What may say who someone is must not pass for a value, which an analyst would see and the log would keep.
+
+    An address is not guessed to be the one for letters, so it is left unread, as free text is.
+    """
+    decided = decide(column, cells)
+    if decided.kind == "name":
+        return "name"
+    is_a_contact = decided.holds != "date" and holds_contacts(column, cells)
+    return "ignore" if is_a_contact or decided.note == FREE_TEXT else None
 
 
 def _inferred(column: Column, cells: Cells, tests: list[tuple[Op, Any]] | None) -> Column:
@@ -162,8 +174,8 @@ def all_columns(
             columns[name] = as_computed(column)
             continue
         cells = Cells(sample, name) if name in sample.frame and len(sample.frame) else Cells(blank, "")
-        if column.kind is None and used is None and decide(column, cells).kind == "name":
-            columns[name] = replace(column, kind="name")
+        if column.kind is None and used is None and (personal := _personal_kind(column, cells)):
+            columns[name] = replace(column, kind=personal)
             continue
         column = _inferred(column, cells, used)
         columns[name] = replace(column, change="fixed") if name in fixed or column.kind == "protected" else column
