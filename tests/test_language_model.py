@@ -429,3 +429,17 @@ def test_turns_that_wait_for_the_model_hold_up_no_other_user_of_the_page(model):
         assert not any(turn.done() for turn in waiting)
         model.released.set()
         assert all("so the built-in reader read this" in turn.result().text for turn in waiting)
+
+
+def test_a_period_or_a_wait_goes_by_cases_that_the_model_cannot_see(model):
+    chat = reading_by(model, "lender", case=None, agent=None)
+    dates = pd.read_csv(Path(__file__).parents[1] / "models" / "demos" / "lender.csv").decision_date.dropna()
+    model.writes('/count where channel=phone during "March"')
+    month = dates[dates.str[5:7] == "03"].max()[:7]
+    assert chat.ask("wie viele im März, per Telefon?").commands == [f"/count where channel=phone and @month={month}"]
+    model.writes('/count during "PROSE"')
+    assert chat.ask("how many are there").reader_fault == "unreadable"
+    assert "no period" in chat.ask('/count during "lunch"').answer.lower()
+    model.writes("/what_if wait 60")
+    turn = chat.ask("und in fünf Jahren?")
+    assert "age+=5" in "".join(turn.commands or turn.alternatives[0]["commands"])

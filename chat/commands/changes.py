@@ -41,6 +41,7 @@ class WhatIf(Divisible, frozen=True, tag="what_if"):
         "COLUMN=VALUE": "suppose a change, or several; it gives the new decision",
         "COLUMN-=N": "so much less; `+=` is more, and `*=` is a factor",
         "COLUMN": "it should change, but no value was given",
+        "wait N": "N months go by, and all that grows with time does",
         "row N": "try plan N of the last advice",
         "COLUMN=VALUE where FILTERS": "suppose it for many cases",
     }

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, Protocol
 
 from ...models.base import limits
+from ...models.base.errors import InputError
 from ..dialogue.context import Context
 from ..dialogue.requests import Request, Resolved
 from ..language.lexicon import Lexicon
@@ -51,7 +52,15 @@ class Part:
 
     @classmethod
     def certain(cls, request: Request) -> "Part":
-        return cls(lambda context: [Candidate(resolve(request, context))])
+        return cls(lambda context: [Candidate(resolved_exactly(request, context))])
+
+
+def resolved_exactly(request: Request, context: Context) -> Resolved:
+    """Resolve a slash command. It has no words to ask about, so a period that cannot be worked out is a fault."""
+    resolved = resolve(request, context)
+    if request.having("period") and any(slot.role == "unusable" for slot in resolved.unused):
+        return Resolved(request, failure=InputError('that is no period. Write it as in: during "last quarter".'))
+    return resolved
 
 
 class Reader(Protocol):

@@ -20,6 +20,7 @@ from ...commands.many_cases import Cutoff
 from ...dialogue.requests import CHANGES, COMPARISONS, Request, Slot
 from ...language import cues
 from ...language.numbers import tokenise
+from ...language.periods import phrase_of
 from ...language.values import Values
 
 _ALIASES = {"whatif": "what_if", "what-if": "what_if", "do": "what_if", "set": "what_if", "help": "about"}
@@ -242,6 +243,10 @@ class Slash:
             return _with(request, Slot("case", value=following)), 2
         if word in _COUNTS and _is_count(following):
             return _with(request, Slot(_COUNTS[word], value=int(following))), 2
+        if word == "during" and (tokens := tokenise(following)):
+            return _with(request, Slot("period", value=phrase_of(tokens, [True] * len(tokens), following))), 2
+        if word == "wait" and intent == "what_if" and _is_count(following):
+            return _with(request, Slot("wait", value=float(following))), 2
         if word == "given" and following in _SIDES:
             return _with(request, Slot("side", value=_SIDES[following])), 2
         if _is_count(word):
@@ -287,7 +292,8 @@ class Slash:
         return (
             word in ("where", "only", "top", "all", "by", "(", ")")
             or (word in _SECTIONS and bool(following and self._name_at(words[1:])[1]))
-            or (word in _COUNTS and _is_count(following))
+            or (word in (*_COUNTS, "wait") and _is_count(following))
+            or (word == "during" and "".join(words[1:2]).startswith("\0"))
             or (word == "given" and following in _SIDES)
             or (word == "case" and any(map(str.isdigit, following)))
         )

@@ -62,6 +62,7 @@ def instructions(resources: Resources) -> str:
         "concepts": [name for name in model.concepts if not (policy and name in policy.rules)],
         "rule_columns": {name: rule.columns for name, rule in policy.rules.items()} if policy else {},
         "versions": [(version.name, version.starts) for version in policy.versions] if policy else [],
+        "has_real_decisions": resources.has_real_decisions,
         "results": list(RESULTS),
     }
     return _lines(resources.renderer.page("reader_prompt", **facts))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property, partial
 
 import msgspec
@@ -15,11 +16,11 @@ from ...commands.call import Open, Reopen
 from ...dialogue.context import Context
 from ...dialogue.requests import CASE_REFERENCES, Request, Resolved
 from ...dialogue.resources import Resources
+from ...language.periods import Calendar, NoPeriod
 from ...language.tokens import Token
 from ...resolving.cases import is_open
-from ...resolving.resolve import resolve
 from ..exact.slash import Slash
-from ..protocol import Candidate, Message, Part, Reader
+from ..protocol import Candidate, Message, Part, Reader, resolved_exactly
 from . import prompt
 from .endpoint import Endpoint, ReaderFault
 from .grounding import before_moving_on, is_english, is_named, spaced, with_spans, without_values_of
@@ -111,6 +112,8 @@ class LanguageModelReader:
             cases = (str(slot.value) for slot in request.having("case"))
             if not all(is_named(case, message) or (request.act != "open" and is_open(case, context)) for case in cases):
                 raise ReaderFault("unnamed")
+            if not all(map(_is_a_period, (str(slot.value) for slot in request.having("period")))):
+                raise ReaderFault("unreadable")
             # An unknown version would be quoted in the answer.
             named = (str(slot.value) for slot in request.having("version"))
             if not all(name.casefold() in versions or is_named(name, message) for name in named):
@@ -134,7 +137,7 @@ class LanguageModelReader:
         self, requests: Sequence[Request], message: Message, context: Context, tokens: Sequence[Token] | None = None
     ) -> list[Candidate]:
         """Several requests are equally likely, so the guards ask which is meant."""
-        each = (resolve(with_spans(request, tokens or message.tokens), context) for request in requests)
+        each = (resolved_exactly(with_spans(request, tokens or message.tokens), context) for request in requests)
         return [Candidate(one, self._chance_of(one, message, context) / len(requests)) for one in each]
 
     def _chance_of(self, resolved: Resolved, message: Message, context: Context) -> float:
@@ -145,6 +148,13 @@ class LanguageModelReader:
         parts, _ = self._built_in.read(message, context)
         likely = (c.resolved for part in parts for c in part.candidates(context) if c.chance >= _TO_AGREE)
         return 1.0 if any(set(brought) <= set(other.commands) for other in likely) else _UNCONFIRMED
+
+
+def _is_a_period(phrase: str) -> bool:
+    today = date.today()
+    with suppress(NoPeriod):
+        return bool(Calendar(today, today).stretches(phrase))
+    return False
 
 
 def _brings_a_case(command: Command) -> bool:
