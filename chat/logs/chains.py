@@ -178,7 +178,8 @@ class Chain:
                 for number, condition in (*sources, (turns.number, turns.number > _highest(self.terms)))
             ]
             rows = rows.where(turns.number.in_(sql.union_all(*firsts)))
-        return [(row[0], row[1], row[2]) for row in connection.execute(following(rows, turns.number))]
+        found: Any = connection.execute(following(rows, turns.number))
+        return list(map(tuple, found))
 
     def rows(self, term: Term | None = None, past: int | None = None, backwards: bool = False) -> Iterator[Row]:
         """All that `batch` gives. No lock is held between batches, so a slow reader blocks no writer."""
