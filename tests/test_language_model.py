@@ -22,6 +22,7 @@ from whyrisk.chat.judging.judge import fork
 from whyrisk.chat.readers.exact.reader import ExactReader
 from whyrisk.chat.readers.language_model import endpoint, prompt
 from whyrisk.chat.readers.language_model.prompt import instructions
+from whyrisk.explainers.cohorts import RESULTS
 from whyrisk.models import InputError
 
 KEY = "sk-0nly-f0r-the-server"
@@ -86,6 +87,13 @@ def test_the_prompt_teaches_every_command_in_forms_that_parse(_shared, chat, int
         assert parse(f"/{intent} " + re.sub("[A-Z]+", lambda word: examples.get(word[0], "x"), arguments)).act == intent
     section = re.search(rf"^/{intent}\b.*\n(  .*\n)+", sent, re.MULTILINE)[0]
     assert all(form in section for form in forms_of(kind) if intent != "unknown")
+
+
+def test_the_prompt_teaches_the_words_of_groups(model):
+    reading_by(model, "lender", case=None).ask("why")
+    taught = model.messages[0]["content"].partition("- These serve as columns")
+    assert all(word in taught[0] for word in ("by COLUMN by COLUMN", " at 25,62", "where FILTERS"))
+    assert all(f"`{name}" in taught[2] for name in RESULTS)
 
 
 def test_nothing_of_a_case_or_an_answer_is_sent(model, desk, tmp_path):
@@ -215,6 +223,7 @@ def test_no_case_is_opened_that_the_message_does_not_name(chat, writes, command,
         ("打开417号", "/open 417", "417"),
         ("Antrag Nr.417 bitte öffnen", "/open 417", "417"),
         ("ouvre le dossier n°417", "/open 417", "417"),
+        ("open four one seven", "/open 417", "417"),
         ("pull up forty four", "/open 44", "44"),
         ("the next case please", "/open next", "31"),
         ("ein neuer Anrufer ist dran", "/close", None),

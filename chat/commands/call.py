@@ -67,7 +67,9 @@ class Status(Command, frozen=True, tag="status"):
 
 class Say(Command, frozen=True, tag="say"):
     summary = "words to read aloud"
-    usage = {"": "the last answer as words to read to the customer"}
+    usage = {
+        "": "words to read to the customer: the last what-if or advice, or else the reasons. It needs no `/why` first"
+    }
     is_for_a_customer = True
 
 

@@ -102,7 +102,7 @@ class WhatIf(Divisible, frozen=True, tag="what_if"):
 class Recourse(Command, frozen=True, tag="recourse"):
     summary = "what would flip the decision"
     usage = {
-        "": "what would change the decision, or get an approval",
+        "": "what would change the decision: the ways or options to get an approval",
         "COLUMN": "how far that column may or must go, such as the most that can be lent",
         "not COLUMN": "advice that leaves it alone",
         "only COLUMN": "advice that changes nothing else",
@@ -135,7 +135,7 @@ class Recourse(Command, frozen=True, tag="recourse"):
 
 class Options(Command, frozen=True, tag="options"):
     summary = "what can be done now"
-    usage = {"": "what the applicant can do now: apply again, appeal, next steps"}
+    usage = {"": "the procedure from here: applying again, an appeal, next steps"}
 
     def more(self, history: History) -> Command:
         return Recourse("lower") if history.passes else Recourse()

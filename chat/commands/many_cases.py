@@ -111,7 +111,10 @@ class Fairness(OfAGroup, frozen=True, tag="fairness"):
     """A filter on the compared column sets those who meet it beside the others."""
 
     summary = "how groups fare beside each other"
-    usage = {"COLUMN": "is it biased, and how do that column's groups fare beside each other?"}
+    usage = {
+        "COLUMN": "is it biased, and how do that column's groups fare beside each other?",
+        "COLUMN where FILTERS": "those who meet a filter on that column, beside everyone else",
+    }
     equals_is_a_filter = True
     nodes: tuple[str, ...] = ()
 

@@ -30,7 +30,12 @@ def is_named(name: str, message: Message) -> bool:
         return bool(wanted)
     if name.isdecimal():
         is_spelt_out = re.search(rf"(?<![\d.,]){'[ -]?'.join(name)}(?![.,]?\d)", message.text)
-        return bool(is_spelt_out) or any(t.could_be_an_id and f"{t.number:.0f}" == name for t in message.tokens)
+        digits = "".join(f"{t.number:.0f}" if t.number in range(10) else " " for t in message.tokens)
+        return (
+            bool(is_spelt_out)
+            or name in digits.split()
+            or any(t.could_be_an_id and f"{t.number:.0f}" == name for t in message.tokens)
+        )
     is_unspaced = re.fullmatch(f"{_UNSPACED}+", name) is not None
     return (is_unspaced and name in message.text) or ("".join(wanted).isalpha() and set(wanted) <= set(typed))
 
