@@ -69,6 +69,14 @@ class CausalPopulation:
             found[: len(helpful), at] = helpful[:PRINCIPAL_REASONS]
         return found
 
+    def mean_spans(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> dict[str, float]:
+        """The mean size of each input's `Span`, the largest first."""
+        sizes = dict.fromkeys(self._model.exogenous, 0.0)
+        for row in rows:
+            for span in spans(situation_after(self._model, self._recorded.case(row), changes)):
+                sizes[span.variable] += span.size / len(rows)
+        return dict(sorted(sizes.items(), key=lambda item: -item[1]))
+
     def assessed(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> tuple[np.ndarray, np.ndarray]:
         risks = (self.evaluated(rows, changes) if changes else self.cases.take(rows))[self._model.outcome]
         return risks > self._cutoff, risks

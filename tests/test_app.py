@@ -262,9 +262,10 @@ async def test_keys_and_clicks_lead_from_a_row_to_its_cases_and_to_one_case():
         listed = loans.ask("/show row 2")
         assert shown(app, "question")[-1] == f"> {listed.commands[0]}" and app.query_one(Prompt).has_focus
         table = app.query(TabledAnswer).last()
-        await pilot.wait_for_scheduled_animations()
+        await pilot.pause(0.2)  # The transcript scrolls after a refresh.
         lines = [table.render_line(y).text for y in range(table.size.height)]
         case = listed.table[0]["id"]
         await pilot.click(table, offset=(3, next(y for y, line in enumerate(lines) if line.startswith(f"{case} "))))
         await settled(pilot)
         assert f"Case {case}" in str(app.query_one(CaseBar).content)
+        assert table.display and not app.query(".-ended")  # It was no part of the call with the case before.

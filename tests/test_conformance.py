@@ -183,3 +183,11 @@ def test_questions_in_words(subject):
     chat = subject.opening.resumed()
     assert chat.ask("why high risk?").understood["intents"] == ["why"]
     assert chat.ask("what if the loan amount was 2000").commands == ['/what_if "loan amount"=2000']
+
+
+def test_a_causal_models_importance_over_a_group_is_that_of_its_cases():
+    subject, rows = subject_of("causal"), lending()[lending()["late payments"] > 2]
+    turn = subject.opening.resumed().ask('/importance where "late payments">2')
+    risks = np.array([subject.risks(rows.assign(**{"loan amount": amount})) for amount in (0, 20_000)])
+    found = {row["node"]: row["size"] for row in turn.table}
+    assert len(rows) <= 100 and found["loan amount"] == pytest.approx(np.ptp(risks, axis=0).mean())

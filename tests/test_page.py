@@ -241,3 +241,17 @@ def test_each_table_is_saved_under_a_name_that_says_what_it_holds(browser, url):
             names.append(saving.value.suggested_filename)
         assert names == ["performance-where-age-over-40.csv", "calibration-where-age-over-40.csv"]
         assert saving.value.path().read_text().startswith("group,group_label,cases,mean_risk,bad_rate")
+
+
+@in_the_browser
+def test_a_row_leads_to_its_cases_and_on_to_a_case_and_stays_out_of_the_ended_call(browser, url, high):
+    with opened(browser, url) as page:
+        ask(page, f"/open {high[0]}")
+        ask(page, "/rates by home").get_by_role("button", name="rented").click()
+        expect(page.locator(".question").last).to_contain_text("/show where home=rented")
+        listed = page.locator("article").last.locator("tbody button").last
+        case = listed.inner_text()
+        listed.press("Enter")
+        expect(page.get_by_role("heading", level=1)).to_contain_text(case)
+        assert page.locator("details.ended article").count() == 1 and not page.locator("details.ended .grid").count()
+        expect(page.get_by_role("button", name="rented", exact=True)).to_be_visible()

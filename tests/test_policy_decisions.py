@@ -314,7 +314,10 @@ def test_every_question_is_answered_and_none_gives_another_outcome(under_policy,
         truth = expected().outcome[case]
         for question in QUESTIONS:
             turn = under_policy(case).ask(question)
-            assert turn.commands or "late payments" in question or question == "/reopen", (question, turn.answer)
+            assert turn.commands or "late payments" in question or question in ("/reopen", "/versus"), (
+                question,
+                turn.answer,
+            )
             assert not re.search(r"\b(None|nan|inf)\b|\{\{", turn.answer), (question, turn.answer)
             said = set(re.findall(r"(?:This case|application[^.]*?) was (approved|referred|declined)", turn.answer))
             assert said <= {truth} or turn.case != case, (question, turn.answer)

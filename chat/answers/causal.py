@@ -10,6 +10,7 @@ from ...explainers.advice import LOWER_BY
 from ...explainers.cohorts import Filter
 from ...explainers.joint_change import JointSearch, differs, joint_change, movable
 from ...explainers.plans import Plan
+from ...explainers.population import thinned
 from ...explainers.reinforcement import Influence, influence, influences
 from ..commands.changes import Options, Recourse, WhatIf
 from ..commands.many_cases import Importance, Interactions
@@ -21,6 +22,7 @@ from . import charts, truths
 from .advice import offered, options
 from .answer import Answer, Route
 from .changes import supposing
+from .members import cohort_answer, cohort_of
 
 
 def _edges(found: Any) -> list[tuple[Any, ...]]:
@@ -170,20 +172,25 @@ def path(context: Context, command: Path) -> Answer | list[Answer]:
     return Answer("causal_tree", {"order": model.variables, "parents": model.parents, "values": context.case})
 
 
-def _refuse_a_group(command: Importance | Interactions) -> None:
-    """A causal model answers these of the open case, so a filter or a change would be dropped."""
-    if command.group.filters or command.changes:
-        raise Unanswerable("needs_cam")
+def _importance_of_many(context: Context, command: Importance) -> Answer:
+    cohort = cohort_of(context, command.group)
+    rows = thinned(cohort.rows, cohort.portfolio.most_rows_shared)
+    sizes = list(cohort.population.mean_spans(rows, command.changes).items())[: command.top or 8]
+    listed = context.having(context.listing([Listed(name) for name, _ in sizes]))
+    facts, table = {"sampled": len(rows), "changes": command.changes}, [{"node": n, "size": size} for n, size in sizes]
+    return cohort_answer(listed, cohort, "causal_importance_of_many", facts, table=table)
 
 
 def importance(context: Context, command: Importance) -> Answer:
-    _refuse_a_group(command)
+    if command.group.filters or command.changes:
+        return _importance_of_many(context, command)
     spans = summaries.spans(context.situation)[: command.top or 8]
     return Answer("causal_importance", {"spans": spans}, context.listing([Listed(span.variable) for span in spans]))
 
 
 def interactions(context: Context, command: Interactions) -> Answer:
-    _refuse_a_group(command)
+    if command.group.filters or command.changes:  # They are worked out for the open case alone.
+        raise Unanswerable("needs_cam")
     pairs = summaries.interacting_pairs(context.situation)[:5]
     return Answer("causal_interactions", {"pairs": pairs, "checked": summaries.INPUTS_FOR_INTERACTIONS})
 

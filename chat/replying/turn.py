@@ -70,6 +70,8 @@ class Part:
     """Names its case, typed or recorded, wherever it is shown, copied or saved. Empty if it is about none."""
     call_heading: str = ""
     """Names the case that is open after it."""
+    is_of_many: bool = False
+    """It is about many cases, and so no part of the call that it fell in."""
     changes_the_call: bool = False
     """It closed the open case, or opened another."""
     other_cases: Sequence[str] = ()

@@ -48,6 +48,7 @@ def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
         intent=step.resolved.intent,
         heading=_label(step.after, subject) if subject else "",
         call_heading=_label(step.after, None),
+        is_of_many=not subject and any(command.arguments.group is not None for command in step.done[-1:]),
         changes_the_call=changes_the_call(step),
         other_cases=other_cases(step),
         evaluations=evaluations(step, subject),

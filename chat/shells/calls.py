@@ -15,6 +15,11 @@ class Exchange:
     first_part: int
     """The place of the first of `parts` among all those of the turn."""
     parts: list[Part] = field(default_factory=list)
+
+    @property
+    def is_of_many(self) -> bool:
+        return all(part.is_of_many and not part.changes_the_call for part in self.parts)
+
     how_read: str = ""
     """Only the turn's last exchange says it."""
 
@@ -46,7 +51,7 @@ class Calls:
 
     def may_copy(self, call: Call, exchange: Exchange, part: Part) -> bool:
         """What was asked for in the very message that ended a call can be copied until the next message."""
-        is_live = call is self.all[-1] or not call.heading or exchange.number == self._last
+        is_live = call is self.all[-1] or not call.heading or exchange.is_of_many or exchange.number == self._last
         return is_live and not (self._is_caller_in_doubt and part.heading)
 
     @property

@@ -58,6 +58,7 @@ class _Tabled:
 
 
 class TabledAnswer(Static):
+    FOCUS_ON_CLICK = False  # Focus scrolls to the cursor, which would move another row under the mouse.
     BINDINGS: ClassVar = [
         Binding("up", "move(-1)", "Row above", show=False),
         Binding("down", "move(1)", "Row below", show=False),

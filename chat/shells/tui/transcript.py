@@ -114,6 +114,8 @@ class Transcript(VerticalScroll):
                 self.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
         if turn.how_read:
             self.add(turn.how_read, "reading")
+        if all(part.is_of_many and not part.changes_the_call for part in turn.replies) and self._question in self._call:
+            del self._call[self._call.index(self._question) :]  # It stays in view when the call ends.
 
     def _end_call(self, holds_the_answer: bool) -> None:
         """A question whose first part opens or closes a case belongs to what follows."""
