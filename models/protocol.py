@@ -262,6 +262,8 @@ class Causal(Model, Protocol):
     """A structural causal model: variables with domains, some computed from others. `CausalModel` is one."""
 
     description: str
+    better: Literal["higher", "lower"] | None
+    """Which end of the outcome's domain is the good one, if the model says."""
     variables: tuple[str, ...]
     """Each comes after its parents."""
     exogenous: tuple[str, ...]

@@ -45,7 +45,7 @@ PARAMETERS = {
     models.wrap: "model table target risky predicts scale dictionary cutoff recorded categorical missing iterations",
     models.CAMClassifier.fit: "self X y sample_weight",
     models.CAMClassifier.save: "self path",
-    models.CausalModel: "variables outcome cutoff description",
+    models.CausalModel: "variables outcome cutoff description better",
     models.CausalModel.evaluate: "self inputs do",
     chat.Conversation: "model cases case cutoff ssc reference templates agent log encoding decimal dates notify "
     "recorded margin query letterhead sheet accept role store reader reader_model reader_timeout",

@@ -10,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrisk.explainers import Situation, argue, influences, rx, to_dot, to_json
+from whyrisk.explainers.causal_reasons import bearings, on_the_way
+from whyrisk.explainers.causal_reasons import given as given_variables
 from whyrisk.explainers.joint_change import joint_change
 from whyrisk.models import CausalModel, load
 
@@ -155,6 +157,34 @@ def test_the_joint_change_is_as_small_as_brute_force(plain):
     search = joint_change(plain.situation, target, None, dict.fromkeys(inputs))
     assert {len(plan.changes) for plan in search.plans} == set(sorted(sizes)[:1])
     assert all(plain.f(target, **{c.feature: c.value for c in plan.changes}) == plan.result for plan in search.plans)
+
+
+@given(models("binary", "graded", "diamond"))
+def test_a_value_holds_the_outcome_up_if_more_of_its_other_values_would_lower_it(plain):
+    target = plain.names[-1]
+    now = plain.f(target)
+    for found in bearings(plain.situation, plain.names[:-1], target):
+        name = found.variable
+        results = [plain.f(target, **{name: value}) for value in plain.values(name)]
+        lower, higher = (sum(plain.below(target, *(r, now)[::way]) for r in results) for way in (1, -1))
+        assert found.push == (lower > higher) - (lower < higher)
+        assert bool(found.trials) == (set(results) != {now})
+        for trial in found.trials:
+            then = {other: plain.f(other, **{name: trial.value}) for other in plain.names}
+            assert then[target] == trial.result != now
+            assert on_the_way(plain.situation, name, trial.value, target).items() <= then.items()
+        assert not found.push or plain.below(target, *(found.trials[0].result, now)[:: found.push])
+
+
+@given(models("binary"))
+def test_in_a_binary_model_the_reasons_are_the_counterfactuals_of_proposition_5(plain):
+    target, graph = plain.names[-1], rx(plain.situation)
+    parents = bearings(plain.situation, plain.parents[target], target)
+    assert {found.variable for found in parents if found.push} == set(graph.pred[target])
+    assert {found.push for found in parents} <= {0, 1 if plain.f(target) else -1}
+    inputs = bearings(plain.situation, given_variables(plain.situation, target), target)
+    flipping = {name for name, value in plain.inputs.items() if plain.f(target, **{name: 1 - value}) != plain.f(target)}
+    assert {found.variable for found in inputs if found.push} == flipping
 
 
 def test_descendants_are_evaluated_again():

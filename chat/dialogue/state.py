@@ -12,7 +12,7 @@ from ..commands.kinds import AnyCommand
 from ..commands.one_case import Show
 
 VERSION = 3
-Caveat = Literal["no_promise", "unlimited", "independent"]
+Caveat = Literal["no_promise", "unlimited", "independent", "relations"]
 """A warning that is stated once in a conversation. `caveats.j2` words each."""
 
 

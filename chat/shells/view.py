@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...explainers import ssc
-from ...explainers.reinforcement import influence
 from ...explainers.shares import factors
-from ...models.base.errors import InputError
 from ...models.cases.typed import Cases, words_of_a_name
 from ...models.policy.file import OUTCOMES
 from ...models.policy.recorded import NOT_RECORDED
 from ...models.protocol import DECISION
 from ...templates.describing import capital, plain
-from ..answers import charts
+from ..answers import causal_edges, charts
 from ..answers.answer import BarChart
 from ..conversation import Conversation, context_of
 from ..dialogue.context import Context
@@ -22,7 +20,8 @@ from ..dialogue.roles import NotAllowed
 
 _MOST_CHILDREN = 40
 _MOST_CASES = 100
-_SIGNS = {"risky": "+", "safe": "−", "support": "+", "attack": "−", "mixed": "±", "unordered": "?"}
+_SIGNS = {"risky": "+", "safe": "−"}
+_TONES = {"+": "up", "✗": "up", "−": "down", "✓": "down"}
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,13 @@ class Branch:
     label: str
     sign: str = "·"
     is_on_path: bool = False
-    """It is highlighted: a reason that SSC gives or, in a causal model, an attack or a support."""
+    """It is highlighted: a reason that SSC gives or, in a causal model, a value that counts one way or the other."""
     branches: tuple["Branch", ...] = ()
+
+    @property
+    def tone(self) -> str:
+        """`up` if it counts against the case, `down` if in its favour, and else `quiet`."""
+        return _TONES.get(self.sign, "quiet")
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class View:
     is_caller_in_doubt: bool = False
     outcome: str | None = None
     """Under a policy: as recorded or, under a what-if, as today's version gives it. Empty for any other result."""
+    legend: tuple[str, ...] = ("+ riskier", "− safer")
+    """Each sign of the tree, with its meaning."""
 
     @property
     def tone(self) -> str:
@@ -99,23 +105,18 @@ def _with_rules(context: Context) -> Branch:
     return Branch(DECISION, "outcome", "", True, tuple(branches))
 
 
-def _influences(context: Context, node: str, drawn: set[str]) -> tuple[Branch, ...]:
-    """A graph as a tree: a variable with several children is unfolded only once."""
-    if node in drawn or len(drawn) > _MOST_CHILDREN:
-        return ()
-    drawn.add(node)
-    branches = []
-    for parent in context.situation.model.parents[node]:
-        try:
-            sign = _SIGNS.get(influence(context.situation, parent, node).relation, "·")
-        except InputError:
-            sign = "?"
-        branches.append(
-            Branch(
-                parent, plain(context.describer.label(parent)), sign, sign in "+−", _influences(context, parent, drawn)
-            )
-        )
-    return tuple(branches)
+def _causes(context: Context) -> Branch:
+    """The outcome above its causes. Each sign is that of the case's value, and not the direction of an edge."""
+    model, describer = context.situation.model, context.describer
+    pairs = causal_edges.nearest_edges(model)
+    signs = causal_edges.signs(context, (parent for parent, _ in pairs))
+
+    def branch(tree: causal_edges.Tree) -> Branch:
+        label = plain(f"{describer.label(tree.node)}: {describer.value(tree.node, context.case[tree.node], 4)}")
+        sign = signs.get(tree.node, "")
+        return Branch(tree.node, label, sign, sign != "·", tuple(map(branch, tree.branches)))
+
+    return branch(causal_edges.trees(model.outcome, pairs)[0])
 
 
 def view_of(conversation: Conversation) -> View:
@@ -134,9 +135,7 @@ def view_of(conversation: Conversation) -> View:
         )
     else:
         names = list(context.case)
-        tree = Branch(
-            model.outcome, plain(describer.label(model.outcome)), "", True, _influences(context, model.outcome, set())
-        )
+        tree = _causes(context)
     if context.risk is None:
         verdict = describer.clause(tree.node, context.case[tree.node])
     elif context.is_under_a_policy:
@@ -172,6 +171,7 @@ def view_of(conversation: Conversation) -> View:
         charts.shares(context, factors(context.scorer, context.case)) if model.scoring else None,
         context.state.is_caller_in_doubt,
         outcome,
+        tuple(causal_edges.legend(context)) if model.causal else View.legend,
     )
 
 

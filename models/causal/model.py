@@ -47,6 +47,7 @@ class _File(Record, frozen=True):
     variables: dict[str, Any]
     cutoff: float | None = None
     description: str = ""
+    better: Literal["higher", "lower"] | None = None
     version: int = VERSION
 
 
@@ -60,7 +61,10 @@ def _errors_naming(variable: str) -> Iterator[None]:
 
 
 def _hash(entries: Mapping[str, _Variable], outcome: str, cutoff: float | None) -> str:
-    """A hash of only the fields that were given, so that a log still knows its model when a release adds a field."""
+    """A hash of only the fields that were given, so that a log still knows its model when a release adds a field.
+
+    The model's `description` and `better` change no value, and are left out.
+    """
     unset = asdict(_Variable(None))
     given = {
         name: {k: v for k, v in asdict(entry).items() if repr(v) != repr(unset[k])} for name, entry in entries.items()
@@ -87,6 +91,7 @@ class CausalModel:
         outcome: str,
         cutoff: float | None = None,
         description: str = "",
+        better: Literal["higher", "lower"] | None = None,
     ) -> None:
         limits.check("the number of variables", len(variables), limits.VARIABLES)
         self.outcome, self.cutoff, self.description = outcome, cutoff, description
@@ -116,6 +121,7 @@ class CausalModel:
         self.defaults = {name: self.admit(name, e.default) for name, e in entries.items() if e.default is not None}
         self.column = {name: self._column(name, entry) for name, entry in entries.items()}
         self.check_cutoff(cutoff)
+        self.better = self._checked(better)
 
     @property
     def causal(self) -> "CausalModel":
@@ -149,6 +155,15 @@ class CausalModel:
             raise InputError(f"the cut-off must lie between 0 and 1, not {cutoff:g}.")
         if any(isinstance(value, str) or not 0 <= value <= 1 for value in values):
             raise InputError(f"with a cut-off, {quoted(self.outcome)} is a risk, so its domain must lie within 0 to 1.")
+
+    def _checked(self, better: Literal["higher", "lower"] | None) -> Literal["higher", "lower"] | None:
+        if better not in (None, "higher", "lower"):
+            raise InputError(f"`better` must be higher or lower, not {quoted(better)}.")
+        if better and not self._domains[self.outcome].is_ordered:
+            raise InputError(f"`better` needs an order of the values of {quoted(self.outcome)}. List them low to high.")
+        if better == "higher" and self.cutoff is not None:
+            raise InputError(f"with a cut-off, {quoted(self.outcome)} is a risk, so higher cannot be better.")
+        return better
 
     def _column(self, name: str, entry: _Variable) -> Column:
         domain = self._domains[name]
@@ -262,6 +277,6 @@ def parse_causal(text: str, name: str) -> CausalModel:
         check_version(document.get("version", VERSION), VERSION, name)
     file = convert(document, _File, name)
     try:
-        return CausalModel(file.variables, file.outcome, file.cutoff, file.description)
+        return CausalModel(file.variables, file.outcome, file.cutoff, file.description, file.better)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error

@@ -1,6 +1,7 @@
 version: 1
 description: A group decides whether to enter a pizzeria. This is the running example of the RX paper.
 outcome: enter
+better: higher
 variables:
   spelling:
     description: margherita is spelt correctly

@@ -55,8 +55,8 @@ class ArgumentTree(Tree[str]):
     def _draw(self) -> None:
         if self._view is None:
             return
-        self.border_title = "Influences" if self._view.is_causal else "Argument"
-        self.border_subtitle = "+ supports  − attacks" if self._view.is_causal else "+ riskier  − safer  ◀ reason"
+        self.border_title = "Causes" if self._view.is_causal else "Argument"
+        self.border_subtitle = Content("  ".join([*self._view.legend, *["◀ reason"] * (not self._view.is_causal)]))
         root = self._view.tree
         self.reset(Text(root.label if root else ""), root.node if root else None)
         self._add(self.root, root.branches if root else ())
@@ -64,7 +64,7 @@ class ArgumentTree(Tree[str]):
 
     def _add(self, parent: TreeNode[str], branches: tuple[Branch, ...]) -> None:
         for branch in branches:
-            kind = {"+": "argument--up", "−": "argument--down"}.get(branch.sign)
+            kind = {"up": "argument--up", "down": "argument--down"}.get(branch.tone)
             is_reason = branch.is_on_path and not (self._view and self._view.is_causal)
             label = Text(f"{branch.sign} {branch.label}{' ◀' * is_reason}")
             if kind:
