@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from ...explainers.cohorts import Group
+from ...models.base.errors import InputError
 from ..answers.applying import carried_out
 from ..commands.base import Command, Commands, Unknown
 from ..commands.call import Close, Open
@@ -13,6 +14,7 @@ from ..commands.many_cases import Count, Importance, Interactions, Labels, Perfo
 from ..commands.meta import Other
 from ..commands.one_case import AboutReasons, Decision, Edges
 from ..dialogue.context import Context
+from ..dialogue.refusals import Unanswerable
 from ..dialogue.requests import Request, Resolved
 from ..dialogue.state import Reading
 from .reading import Pending, ReadMessage, ReadRequest
@@ -30,7 +32,10 @@ def alternatives_to(read: Sequence[ReadRequest], message: ReadMessage) -> tuple[
         likeliest = sorted(others, key=lambda other: other[:2])[:_MOST_TRIED]
         in_one_request = (_with(commands, at, read, unread) for _, at, commands in likeliest)
         found = chain(found, in_one_request, (_whole(requests, read) for requests in message.alternatives))
-    return tuple(islice(_distinct(found, seen={_commands_of(read)}), MOST))
+    try:
+        return tuple(islice(_distinct(found, seen={_commands_of(read)}), MOST))
+    except (InputError, Unanswerable):  # The cases cannot be read just now, so nothing can be tried out.
+        return ()
 
 
 def _distinct(found: Iterator[Reading], seen: set[Reading]) -> Iterator[Reading]:
