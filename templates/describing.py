@@ -277,7 +277,8 @@ class Describer:
         return self.the(node, person)
 
     def _is_causal_flag(self, node: str) -> bool:
-        return bool(self._model.causal and node and self._model.causal.domain(node).points(3) == (0, 1))
+        causal = self._model.causal
+        return bool(causal and node in self._model.column and causal.domain(node).points(3) == (0, 1))
 
     def value(self, node: str, value: Value, digits: int = 6) -> str:
         column = self._model.column[node]

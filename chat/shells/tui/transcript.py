@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widget import Widget
+from textual.widget import AwaitMount, Widget
 from textual.widgets import Static
 
 from ....templates.describing import plain
@@ -135,12 +135,16 @@ class Transcript(VerticalScroll):
         return self._append(Static(Content(f"> {shown}" if kind == "question" else shown), classes=kind))
 
     def _append(self, entry: Widget) -> Widget:
-        self.mount(entry)
+        self.call_next(self._follow_once_mounted, self.mount(entry))
         if self._question or entry.has_class("question"):  # The greeting is no part of a call.
             self._call = [*self._call[-_MOST_ENTRIES:], entry]
         self.remove_children(self.children[:-_MOST_ENTRIES])
-        self.call_after_refresh(self._follow)
         return entry
+
+    async def _follow_once_mounted(self, mounting: AwaitMount) -> None:
+        """Any refresh before that would leave the new entry out of the height to scroll through."""
+        await mounting
+        self.call_after_refresh(self._follow)
 
     def _follow(self) -> None:
         """Show the newest reply from its question down, even if it is taller than the screen."""
