@@ -69,7 +69,7 @@ QUESTIONS = [
     "/about model",
     "/about data",
 ]
-BEYOND_A_CAUSAL_MODEL = re.compile(r"/(say|notice|labels|performance|mistakes|drift)")
+BEYOND_A_CAUSAL_MODEL = re.compile(r"/(notice|labels|performance|mistakes|drift)")
 
 
 @dataclass

@@ -123,10 +123,10 @@ def test_off_topic_gets_no_answer_but_suggestions(loans, text):
 
 def test_a_causal_model_in_free_text():
     chat = Conversation("pizzeria")
-    assert "italian supports enter" in chat.ask("why does the group go in?").answer
-    assert "pineapple attacks italian" in chat.ask("why is that?").answer
+    assert "If instead margherita is misspelt" in chat.ask("why does the group go in?").answer
+    assert "pineapple on the pizzas, which counts in favour" in chat.ask("why the second one?").answer
     assert chat.ask("suppose they add pineapple").values["enter"] == 0
-    assert "Not now" in chat.ask("is the spelling important?").answer
+    assert "makes no difference here" in chat.ask("is the spelling important?").answer
     assert chat.ask("why does the group stay out?").understood["intents"] == ["why"]
 
 

@@ -10,7 +10,6 @@ from ...explainers.joint_change import JointSearch, joint_change
 from ...explainers.plans import Plan
 from ...explainers.reinforcement import Influence, influence, influences
 from ...models.protocol import Causal
-from ..commands.one_case import Edges, Path
 from ..dialogue.context import Context
 from ..dialogue.state import Listed
 from .answer import Answer
@@ -107,7 +106,7 @@ def trees(outcome: str, pairs: Sequence[tuple[str, str]]) -> list[Tree]:
     return [tree(end, None) for end in (outcome, *(child for _, child in pairs)) if end not in unfolded]
 
 
-def _whole_graph(context: Context) -> Answer:
+def whole_graph(context: Context) -> Answer:
     situation, model = context.situation, context.situation.model
     facts = changes_between(context.after(what_ifs=()) if context.state.what_ifs else context, context)
     found = {(one.source, one.target): one for one in facts["influences"]}
@@ -131,14 +130,13 @@ def _top_down(tree: Tree) -> list[str]:
     return [node for branch in tree.branches for node in (branch.node, *_top_down(branch))]
 
 
-def edges(context: Context, command: Edges | Path) -> Answer:
-    if not command.nodes:
-        return _whole_graph(context)
+def edges_of(context: Context, nodes: Sequence[str], is_leaving: bool) -> Answer:
+    """The edges into the last node or, if it has no parents, those that leave the first."""
     situation = context.situation
-    if situation.model.parents[node := command.nodes[-1]] and command.form != "from":
-        found = into(context, node)
+    if situation.model.parents[nodes[-1]] and not is_leaving:
+        found = into(context, nodes[-1])
     else:
-        found = [influence(situation, *pair) for pair in situation.influences() if pair[0] == command.nodes[0]]
+        found = [influence(situation, *pair) for pair in situation.influences() if pair[0] == nodes[0]]
     facts = {"influences": found, "values": situation.values, "search": None, "shown": {}}
     facts |= {"better": better_way(context), "signs": signs(context, (one.source for one in found[:MOST_EDGES]))}
     state = context.listing([Listed(one.source) for one in found]) if found else None

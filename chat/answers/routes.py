@@ -15,6 +15,8 @@ from . import (
     breakdowns,
     case_lists,
     causal,
+    causal_reasons,
+    causal_script,
     changes,
     cohort,
     common_reasons,
@@ -29,12 +31,13 @@ from .basis import with_its_basis
 from .joint import explained_conditions
 from .policy import customer, offers, outcomes, rules, versions, versus
 
-_HANDLERS = accuracy, advice, agent, breakdowns, causal, changes, cohort, factor, meta, reasons, record, review
+_HANDLERS = accuracy, advice, agent, breakdowns, changes, cohort, factor, meta, reasons, record, review
+_CAUSAL = causal, causal_reasons, causal_script
 _OF_MANY = case_lists, common_reasons
 _UNDER_A_POLICY = rules, customer, offers, outcomes, versions, versus
 _ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
     (route.kind, route.setting): route
-    for module in (*_HANDLERS, *_OF_MANY, *_UNDER_A_POLICY)
+    for module in (*_HANDLERS, *_CAUSAL, *_OF_MANY, *_UNDER_A_POLICY)
     for route in module.ROUTES
 }
 
