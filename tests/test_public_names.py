@@ -102,7 +102,7 @@ def test_intents_and_the_keys_of_a_turn(loans):
     intents = (
         "open show decision why path effect edges what_if recourse compare importance count statistic labels "
         "performance mistakes interactions define about say notice dispute more undo reset social clarify "
-        "unknown status options rates reasons cutoff fairness drift close reopen rules version versus other"
+        "unknown status options rates reasons cutoff fairness drift close reopen rules version versus other total"
     )
     assert set(INTENTS) == set(intents.split())
     turn = loans.ask("/why").to_json()
