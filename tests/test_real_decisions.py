@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from whyrisk.chat import Conversation
+from whyrisk.chat.conversation import context_of
+from whyrisk.chat.dialogue.requests import Request, Slot
+from whyrisk.chat.readers.exact.slash_forms import slash_form
+from whyrisk.chat.resolving.resolve import resolve
 from whyrisk.explainers import Scorer, score
 from whyrisk.explainers.cohorts import order_of
 from whyrisk.explainers.cutoffs import CutoffCurve
@@ -344,3 +349,28 @@ def test_the_cutoff_for_a_recall_approves_most_of_those_that_reach_it(cases, per
     found = CutoffCurve(risks, is_bad.astype(float)).catching(percent / 100)
     reaching = [cut for cut in [0, *risks] if 100 * (risks[is_bad] > cut).sum() >= percent * is_bad.sum()]
     assert (risks > found).tolist() == (risks > max(reaching)).tolist() if is_bad.any() else found is None
+
+
+MAY, SECOND = Slot("=", "@month", "2024-05"), Slot("nth", value=2)
+
+
+@pytest.mark.parametrize(
+    ("first", "request_", "command", "unused"),
+    [
+        ("/rates by branch", Request("pick", (SECOND,)), "/show where branch=south", ""),
+        ("/rates by branch", Request("reasons", (SECOND, MAY)), "/reasons where branch=south and @month=2024-05", ""),
+        ("/reasons young", Request("show", (Slot("top", value=1),), "them"), "@reason=young", ""),
+        ("/rates by job by age at 30", Request("again", (Slot("at", "age", 40.0),)), "/rates by job by age at 40", ""),
+        ("/rates by job by age at 30", Request("again", (Slot("by", "home"),)), "/rates by home", ""),
+        ("/rates where @year=2025", Request("again", (MAY,)), "/rates where @month=2024-05", ""),
+        ("/rates", Request("rates", tuple(Slot("by", name) for name in ("job", "age", "home"))), "by age", "by"),
+        ("/rates", Request("rules", (MAY,)), "/count by @rule where @month=2024-05", ""),
+        ("/rates", Request("rules", (Slot("=", "@rule", "thin"),)), "/rules thin", ""),
+        ("/rates", Request("dispute", (MAY,)), "/dispute", "="),
+    ],
+)
+def test_what_a_reader_of_words_finds_is_used_or_reported(chat, first, request_, command, unused):
+    chat.ask(first)
+    resolved = resolve(replace(request_, is_in_words=True), context := context_of(chat))
+    assert slash_form(resolved.commands[-1], context.resources.values).endswith(command)
+    assert "".join(slot.role for slot in resolved.unused) == unused

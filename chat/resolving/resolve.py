@@ -2,14 +2,18 @@
 
 from dataclasses import replace
 
+from ...explainers.cohorts import RESULTS, RULE, Group
+from ...explainers.periods import PERIODS
 from ...models.base.errors import InputError
 from ..commands.arguments import Arguments
 from ..commands.base import Command, Commands, Unknown, forms_of
 from ..commands.call import Close, Open
 from ..commands.changes import WhatIf
 from ..commands.kinds import KINDS
+from ..commands.many_cases import Count, Reasons
 from ..commands.meta import Social
-from ..commands.one_case import Compare
+from ..commands.one_case import Compare, Show
+from ..commands.policy import Rules
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, CHANGES, COMPARISONS, Request, Resolved, Slot
@@ -17,7 +21,7 @@ from . import follow_ups, replies
 from .cases import cases_named, is_open
 from .grounding import about_real_decisions, grounded
 from .pointing import with_pointed_nodes
-from .rows import of_a_row
+from .rows import of_a_row, them_to_open
 from .versions import with_versions_named
 
 _SAME_AS = {"new": "open.new", "aside": "unknown.aside", "stay": "unknown.stay", "clarify": "unknown"}
@@ -73,7 +77,26 @@ def _commands(request: Request, context: Context) -> Commands:
     if act == "why" and case is None and _presumes_the_record(arguments, context):
         arguments = replace(arguments, form="recorded")
     kind = KINDS["undo" if act == "instead" else act]
+    if kind is Show and request.scope == "them" and arguments.top == 1 and isinstance(context.state.question, Reasons):
+        arguments = replace(
+            arguments, group=them_to_open(arguments, context.state), nodes=(), premise=None, scope="all"
+        )
+    if not kind.takes("group"):
+        kind, arguments = _without_results(kind, arguments)
     return _asking(kind, case, replace(arguments, scope="case") if case else arguments, context)
+
+
+def _without_results(kind: type[Command], arguments: Arguments) -> tuple[type[Command], Arguments]:
+    """A command that is never about many cases has no use for `@month` and the like.
+
+    But "which rules fired in May?" is a count, and `@rule` names a rule as a topic does.
+    """
+    group = arguments.group or Group()
+    if kind is Rules and any(condition.feature in PERIODS for condition in group.filters):
+        return Count, replace(arguments, nodes=()).split_by(*dict.fromkeys([RULE, *arguments.splits]))
+    rules = (str(condition.value) for condition in group.only(RULE).filters if condition.value and kind is Rules)
+    kept = group.without(RESULTS)
+    return kind, replace(arguments, group=kept if kept.filters else None, nodes=(*arguments.nodes, *rules))
 
 
 def _presumes_the_record(arguments: Arguments, context: Context) -> bool:
@@ -129,7 +152,9 @@ def _is_left_out(slot: Slot, request: Request, commands: Commands) -> bool:
             picks_a_case = role in COMPARISONS and (
                 request.act in ("open", "pick") or request.having("next", "previous")
             )
-            is_a_node = slot.column in nodes and Slot("topic", slot.column) not in request.slots
+            is_a_node = (slot.value if slot.column == RULE else slot.column) in nodes and Slot(
+                "topic", slot.column
+            ) not in request.slots
             is_a_clause = any((c.feature, c.value) == (slot.column, slot.value) for a in held for c in a.clauses)
             return not (picks_a_case or is_a_node or is_a_clause)
         case "figure" | "shift":
