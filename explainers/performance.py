@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..models.columns.column import Column
+from ..models.learning.auc import auc
 from .cohorts import Filter, Group, select
 
 _ROWS_FOR_PATTERNS = 50_000
@@ -41,14 +42,13 @@ def _ratio(part: int, whole: int) -> float | None:
 
 
 def score_metrics(truth: np.ndarray, logits: np.ndarray, risks: np.ndarray) -> dict[str, float]:
-    from sklearn.metrics import auc, mean_squared_error, roc_curve
-
-    found = {"brier": float(mean_squared_error(truth, risks))}
+    """The Brier score and, given both outcomes, AUC, Gini and KS. It spares the import of scikit-learn."""
+    found = {"brier": float(np.mean((risks - truth) ** 2))}
     if truth.all() or not truth.any():
         return found
-    alarms, caught, _ = roc_curve(truth, logits, drop_intermediate=False)
-    area = float(auc(alarms, caught))
-    return found | {"auc": area, "gini": 2 * area - 1, "ks": float(np.abs(caught - alarms).max())}
+    area, sides = auc(truth, logits), (np.sort(logits[truth]), np.sort(logits[~truth]))
+    bad, good = (np.searchsorted(side, np.concatenate(sides), "right") / len(side) for side in sides)
+    return found | {"auc": area, "gini": 2 * area - 1, "ks": float(np.abs(bad - good).max())}
 
 
 def performance(truth: np.ndarray, predicted: np.ndarray) -> Performance:

@@ -119,7 +119,8 @@ class Resources:
         self._everyones = self
         self._of_users: dict[User, Resources] = {}
         self._of_roles: dict[Role, CaseSource] = {}
-        self._populations: dict[tuple[Version | None, CaseSource], tuple[Cases, Population | CausalPopulation]] = {}
+        self._populations: dict[tuple[Any, ...], tuple[Cases, Population | CausalPopulation]] = {}
+        """By version and source."""
         self._portfolios: dict[tuple[Version | None, CaseSource], tuple[Cases, Portfolio]] = {}
         if isinstance(loaded, PolicyFile):
             self._open_policy(loaded, source, notify)

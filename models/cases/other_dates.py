@@ -19,7 +19,7 @@ _CELLS_LOOKED_AT, _MOSTLY = 20, 0.8
 def _holds_dates(cells: pd.Series) -> bool:
     if cells.dtype.kind in "iufM":
         return cells.dtype.kind == "M"
-    texts = cells.dropna()[: _CELLS_LOOKED_AT**2].str.strip()
+    texts = cells.dropna().head(_CELLS_LOOKED_AT**2).str.strip()
     texts = pd.Index(texts[texts != ""][:_CELLS_LOOKED_AT])
     is_dated = np.isfinite(parse_dates(texts, "dmy")) | np.isfinite(parse_dates(texts, "mdy"))
     return len(texts) > 0 and is_dated.mean() >= _MOSTLY
