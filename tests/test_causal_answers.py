@@ -139,6 +139,19 @@ def test_where_no_input_matters_alone_the_answer_gives_those_that_do_together():
     assert [together in chat.ask(text).answer for text in ("/why", "/why risky", "/why safe")] == [True, True, False]
 
 
+def test_a_strict_cutoff_is_explained_by_what_could_meet_it_though_every_value_is_good():
+    share = {"domain": {"min": 0, "max": 1}}
+    model = CausalModel({"debt": share | {"default": 0.2}, "risk": share | {"equation": "debt"}}, "risk", 0.1)
+    answer = Conversation(model).ask("/why").answer
+    assert "No one value stands out against it" in answer and "If it were 0.1, the risk would be 10%" in answer
+
+
+def test_an_outcome_without_an_order_has_reasons_but_no_signs():
+    pet = {"domain": {"values": ["cat", "dog"]}, "equation": "'dog' if garden else 'cat'"}
+    chat = Conversation(CausalModel({"garden": {"domain": [0, 1], "default": 0}, "pet": pet}, "pet"))
+    assert "the pet would be dog" in chat.ask("/why").answer and not re.search("[▲·✗]", chat.ask("/edges").answer)
+
+
 def test_a_variable_set_by_hand_is_a_reason_in_place_of_its_causes():
     chat = Conversation("mortgage")
     chat.ask("/what_if loan_to_value=3")

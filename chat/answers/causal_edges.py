@@ -55,13 +55,17 @@ def better_way(context: Context) -> int:
 def signs(context: Context, names: Iterable[str]) -> dict[str, str]:
     """How each variable's value counts for the outcome. `causal_legend.j2` explains the signs."""
     model, better = context.situation.model, better_way(context)
+    if not model.domain(model.outcome).is_ordered:
+        return {}
     leading = [name for name in dict.fromkeys(names) if name in model.ancestors[model.outcome]]
     found = bearings(context.situation, leading, model.outcome, context.resources.cutoff)
     return {one.variable: ("·✓✗"[one.push * better] if better else "·▲▼"[one.push]) for one in found}
 
 
 def legend(context: Context) -> list[str]:
-    """Each sign, with its meaning."""
+    """Each sign, with its meaning. An outcome whose values have no order gets none."""
+    if not context.situation.model.domain(context.model.outcome).is_ordered:
+        return []
     return context.resources.renderer.render("causal_legend", better=better_way(context)).splitlines()
 
 

@@ -67,12 +67,19 @@ def why(context: Context, command: Why) -> list[Answer]:
     return answers
 
 
+def _deciding(ranking: Sequence[Bearing]) -> list[Bearing]:
+    """Those that alone could cross the cut-off, each with only the value that does."""
+    return [replace(one, trials=(trial,)) for one in ranking for trial in one.trials if trial.crosses]
+
+
 def _why(context: Context, command: Why, node: str) -> Answer:
     situation, is_outcome = context.situation, node == context.model.outcome
     ranking, most = ranking_for(context, node), min(command.top or MAIN_REASONS, _MOST_REASONS)
-    first = ranking[: command.skip or most]
-    if is_outcome and context.risk is not None and not command.skip:
-        first = [one for one in first if one.push == first[0].push]
+    leading = ranking
+    if is_outcome and context.risk is not None:
+        leading = [one for one in ranking if one.push == (1 if context.is_risky else -1)] or _deciding(ranking)
+        ranking = [*leading, *(one for one in ranking if one.variable not in {other.variable for other in leading})]
+    first = ranking[: command.skip] if command.skip else (leading or ranking)[:most]
     if command.skip:
         facts = _facts(context, node, ranking[command.skip :][:most])
         return _listing(context, "causal_more", facts, first)
