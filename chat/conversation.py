@@ -31,7 +31,7 @@ from .readers.language_model.endpoint import Endpoint
 from .readers.reading import Readers
 from .replying.readings import with_readings
 from .replying.turn import Part, Turn, turn_of
-from .replying.wording import letters, reply_to
+from .replying.wording import letters, pictures_of, reply_to
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -103,6 +103,7 @@ class Conversation:
         self._notify, self._readers_of_roles = notify, dict[Role | None, Readers]()
         self._log = None if log is None else Log(log)
         self._notes: CaseNotes | None = None
+        self._shows_pictures = False
         if store is not None:
             from .store import cases as stored  # Only a conversation with a store pays for importing SQLAlchemy.
 
@@ -179,6 +180,8 @@ def drafted(conversation: Conversation, text: str, case: str | None = None) -> D
         message = handled(text, conversation._readers, before.after(), case)  # A new context asks a database afresh.
         for step in (steps := message.steps):
             replies.append(_adding(reply_to(step, replies), notes and notes.on_opening(step)))
+            if conversation._shows_pictures:
+                replies[-1] = replace(replies[-1], pictures=pictures_of(step))
     if (opening := message.opening) and opening is not steps[0]:
         replies[0] = _adding(replies[0], notes and notes.on_opening(opening))
         every_step = [replace(opening, answers=[]), *steps]
@@ -234,6 +237,11 @@ def at_a_desk(conversation: Conversation) -> Conversation:
 
 def without_a_case(conversation: Conversation) -> Conversation:
     return _starting_from(conversation, State(VERSION))
+
+
+def show_pictures(conversation: Conversation) -> None:
+    """From now on its turns describe their pictures. Only a shell that draws them pays for that."""
+    conversation._shows_pictures = True
 
 
 def warm_up(conversation: Conversation) -> None:

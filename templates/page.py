@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from . import describing, grids
+from .pictures import sizes
 
 _FOLDER = Path(__file__).parent / "page_files"
 ASSETS = {"page.css": ("text/css", _FOLDER / "page.css"), "page.js": ("text/javascript", _FOLDER / "page.js")}
@@ -19,6 +20,7 @@ _ENVIRONMENT = jinja2.Environment(
 )
 _ENVIRONMENT.filters |= {name: getattr(describing, name) for name in ("plain", "figure", "moment")}
 _ENVIRONMENT.filters["blocks"] = grids.blocks
+_ENVIRONMENT.globals["sizes"] = sizes  # pyright: ignore[reportArgumentType]
 
 
 def render_page(page: str, /, **facts: Any) -> str:

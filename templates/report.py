@@ -1,9 +1,11 @@
 """One self-contained page about a model."""
 
+import base64
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,11 @@ from ..explainers.population import Population
 from ..explainers.scoring import Scorer
 from ..models.cases.typed import Cases
 from ..models.learning.auc import curves
-from . import plots
+from ..models.protocol import RiskModel
 from .grids import blocks
 from .page import drawn
+from .pictures import of_models, svg
+from .pictures.kinds import Picture
 from .renderer import Renderer
 
 
@@ -24,7 +28,7 @@ class Finding:
 
     section: str
     text: str
-    pictures: Sequence[Any]
+    pictures: Sequence[Picture]
     is_in_the_summary: bool
 
 
@@ -37,6 +41,10 @@ class Reviewed:
     rows: int
     days: np.ndarray
     is_training_table: bool
+
+
+def _embedded(picture: Picture, width: int) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.drawn(picture, width, False).encode()).decode()
 
 
 def report_page(
@@ -60,6 +68,8 @@ def report_page(
     for found in findings:
         answers[found.section].append((blocks(found.text), found.pictures))
     importance = dict(sorted(model.training.importance.items(), key=lambda item: -item[1]))
+    named = {kind: of_models.words(renderer, kind, group="", auc=measured.auc) for kind in ("auc", "band")}
+    shapes = (of_models.general_effect(renderer, model, node, _cells(model, node, cases)) for node in importance)
     return renderer.page(
         "report.html",
         name=name,
@@ -74,10 +84,14 @@ def report_page(
         definitions=definitions,
         drawn=drawn(),
         has_cases=cases is not None,
-        importance=importance,
-        roc=plots.against_diagonal(measured.roc, "false positive rate", "true positive rate"),
-        calibration=plots.against_diagonal(measured.calibration, "mean risk", "share of risky outcomes", marker="o"),
-        shapes=[
-            (node, plots.leaf(model, node, renderer.describer, cases and cases.cells[node])) for node in importance
-        ],
+        embedded=_embedded,
+        importance=of_models.importance(renderer, dict(islice(importance.items(), 40)), sum(importance.values())),
+        roc=measured.roc and of_models.roc(renderer, {named["auc"]: measured.roc}),
+        calibration=measured.calibration and of_models.calibration(renderer, {named["band"]: measured.calibration}),
+        shapes=list(shapes),
     )
+
+
+def _cells(model: RiskModel, name: str, cases: Cases | None) -> Any:
+    """A column's values in the cases or, without any, the percentiles that the model's file holds."""
+    return cases.cells[name] if cases else np.array(model.profiles[name].percentiles)

@@ -87,7 +87,8 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(cli):
     page = Path("report.html").read_text()
     images = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
     assert "<script" not in page and "&lt;script&gt;" in page and "fitted on" in page
-    assert len(images) == page.count("src=") == 2 + 13 and all(b"<svg" in base64.b64decode(image) for image in images)
+    assert len(images) == page.count("src=") == page.count(" alt=") > 2 + 13
+    assert all(b"<svg" in (svg := base64.b64decode(image)) and b"<script" not in svg for image in images)
 
 
 def damaged(change):
@@ -129,7 +130,7 @@ def test_a_model_file_survives_a_round_trip():
         (["--help"], "pandas numpy textual"),
         (
             ["ask", "loans", "why high risk?", "/rates by housing"],
-            "torch sentence_transformers sklearn scipy textual matplotlib",
+            "torch sentence_transformers sklearn scipy textual matplotlib plotext",
         ),
         (
             ["score", "loans", str(DEMO_FOLDER / "loans.csv"), "-o", "scores.csv"],

@@ -77,8 +77,10 @@ def test_a_call_by_keyboard_shows_whose_case_it_is_and_survives_a_reload(browser
         expect(heading).to_have_text("No case open")
         ask(page, f"open {high[0]}")
         expect(page.get_by_role("banner")).to_contain_text(re.compile(f"{high[0]}.*high risk", re.S | re.I))
-        assert ask(page, "why?").locator("svg rect").count() > 1
-        assert page.locator("#side svg rect").count() > 1 and page.locator(".argument li").count() > 1
+        chart = ask(page, "why?").get_by_role("img", name="Raises the risk")
+        chart.scroll_into_view_if_needed()
+        assert chart.evaluate("image => image.decode().then(() => image.width)") == (560 if width > 560 else 320)
+        assert page.locator("#side img").count() == 1 and page.locator(".argument li").count() > 1
         ask(page, "what if her income was 99,000")
         page.reload()
         assert TOKEN not in page.url and page.locator("article").count() == 3
@@ -187,7 +189,10 @@ def test_a_window_that_fell_behind_does_not_ask_about_a_case_it_does_not_show(br
 @in_the_browser
 def test_markup_stays_text_and_every_control_has_a_name(browser, url):
     with opened(browser, url) as page:
-        assert "<img src=x>" in ask(page, "/open <img src=x>").inner_text() and not page.locator("img").count()
+        assert (
+            "<img src=x>" in ask(page, "/open <img src=x>").inner_text()
+            and not page.locator("img:not(.chart img)").count()
+        )
         ask(page, "/open A0001")
         outline = page.locator("body").aria_snapshot()
         assert all(f"- {role}" in outline for role in ("banner", "main", "log", "complementary", "rowheader"))

@@ -11,16 +11,18 @@ from ...explainers.performance import mistake_patterns, performance, score_metri
 from ...explainers.population import stored_importance
 from ...explainers.portfolio import APPROVED, UNDECIDED
 from ...explainers.segments import Segment, crossed
+from ...models.learning.auc import roc_points
 from ..commands.groups import within
 from ..commands.many_cases import Mistakes, Performance
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import ListedRow
-from . import charts
+from . import group_charts
 from .answer import Answer, Route
 from .members import Cohort, as_recorded, cohort_answer, row_of, segments_of, split_by, table_answer
 
 _IN_THE_TABLE = ("auc", "gini", "ks", "brier", "false_positive_rate", "false_negative_rate", "accuracy")
+_RATES_IN_WORDS = 0.05, 0.1, 0.2, 0.3, 0.5
 _MOST_BANDS, _FEWEST_IN_A_BAND = 10, 20
 
 
@@ -66,17 +68,35 @@ def _calibration(context: Context, command: Performance) -> Answer:
     (keys, table), known = _bands(context, labelled, command), _with_an_outcome(context, labelled, cohort)
     facts = {"labelled": labelled.size, "is_training_table": cohort.portfolio.is_training_table}
     rows = [ListedRow(within(known, row["segment"].group)) for row in table]
-    chart = None if keys.by_2 else charts.calibration(context, [(row["mean_risk"], row["bad_rate"]) for row in table])
+    chart = group_charts.calibration(context, keys.breakdown, table)
     return table_answer(context, cohort, "calibration", keys, table, facts, rows=rows, chart=chart, basis=("risks",))
+
+
+def _truths_and_scores(labelled: Cohort, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    truths: Any = labelled.portfolio.truths
+    return truths[rows] == 1, labelled.portfolio.scores[rows]
+
+
+def _roc(context: Context, cohort: Cohort, labelled: Cohort, found: Measured) -> Answer:
+    """The table holds the curve, and the words give the points nearest to a few round false positive rates."""
+    curve, whole = roc_points(*_truths_and_scores(labelled, labelled.rows)), Segment(None, labelled.rows)
+    table = [row_of(context, Performance(), whole, false_positive_rate=x, true_positive_rate=y) for x, y in curve]
+    nearest = {min(range(len(curve)), key=lambda at: (abs(curve[at][0] - rate), -at)) for rate in _RATES_IN_WORDS}
+    facts = {"labelled": labelled.size, "is_training_table": cohort.portfolio.is_training_table, "auc": found.auc}
+    facts["points"] = [table[at] for at in sorted(nearest)]
+    chart = group_charts.roc(context, curve, found)
+    return table_answer(context, cohort, "roc", Performance(), table, facts, chart=chart, basis=("risks",))
 
 
 def metrics(context: Context, command: Performance | Mistakes) -> Answer:
     """The performance on the cohort, or on each segment if the command breaks it down `by` a column."""
-    if isinstance(command, Performance) and command.form:
-        return _calibration(context, command)
+    form = command.form if isinstance(command, Performance) else ""
+    if form == "calibration":
+        return _calibration(context, Performance.of(command.arguments))
     facts, portfolio = {"validation": context.scoring.training.validation, "found": None}, context.resources.portfolio
     if command.group == Group() and not command.by and (portfolio is None or portfolio.truths is None):
-        return cohort_answer(context, None, "performance", facts | {"by": None})
+        chart = group_charts.stored_roc(context) if form else None
+        return cohort_answer(context, None, "performance", facts | {"by": None}, chart=chart)
     cohort = as_recorded(context, command)
     labelled, portfolio, basis = _labelled(cohort), cohort.portfolio, ("outcomes", "risks")
     measured = [(segment, *_measured(portfolio, segment)) for segment in segments_of(context, labelled, command)]
@@ -84,15 +104,26 @@ def metrics(context: Context, command: Performance | Mistakes) -> Answer:
     facts |= {"is_training_table": portfolio.is_training_table, "labelled": labelled.size}
     known = _with_an_outcome(context, labelled, cohort)
     if command.by:
+        curves = [(segment, *_truths_and_scores(labelled, segment.rows)) for segment, *_ in measured if form]
+        by_gini = group_charts.by_segment(context, command.breakdown, table, "gini")
+        chart = group_charts.roc_by(context, command.breakdown, curves) if form else by_gini
         rows = [ListedRow(within(known, segment.group)) for segment, *_ in measured]
-        return table_answer(context, cohort, "performance_by", command, table, facts, rows=rows, basis=basis)
+        return table_answer(
+            context, cohort, "performance_by", command, table, facts, rows=rows, chart=chart, basis=basis
+        )
+    if form and measured[0][1].auc is not None:
+        return _roc(context, cohort, labelled, measured[0][1])
     bands = _bands(context, labelled, Performance())[1]
     bins = [(row["mean_risk"], row["bad_rate"]) for row in bands]
     versions = portfolio.versions_of(cohort.rows)
     speaker = context.under(versions[0]) if len(versions) == 1 else context
     facts |= {"found": measured[0][1], "calibration": bins, "validation": speaker.scoring.training.validation}
     rows = [ListedRow(within(known, row["segment"].group)) for row in bands]
-    shown = {"chart": charts.calibration(context, bins), "rows": rows, "more_tables": {"calibration": bands}}
+    shown = {
+        "chart": group_charts.calibration(context, RISK, bands),
+        "rows": rows,
+        "more_tables": {"calibration": bands},
+    }
     facts["bands"] = bands
     return table_answer(context, cohort, "performance", command, table, facts, speaker=speaker, basis=basis, **shown)
 

@@ -200,7 +200,7 @@ def limit(context: Context, name: str) -> Answer:
         context.focused(name),
         edges=[(name, "decision", found.relation, found.witnesses)],
         plans=plans,
-        chart=charts.leaf_shape(context, name),
+        chart=charts.effect(context, name),
         caveats=("no_promise",) if verdict.risky and plans else (),
     )
 

@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 from ...explainers.cohorts import Group
 from ...explainers.plans import Plan
 from ...explainers.scoring import Reason
+from ...templates.pictures.kinds import Picture
 from ..commands.base import Command
 from ..dialogue.context import Context
 from ..dialogue.state import Caveat, State
@@ -18,23 +19,8 @@ Basis = Literal["outcomes", "risks", "reasons", "supposed", "model", "version", 
 `supposed`: what would be decided today. `model`: today's model alone.
 `version`: the one of the answer's context. `versions`: the one that each row names.
 """
-
-
-@dataclass(frozen=True)
-class Bar:
-    label: str
-    size: float
-    figure: str
-    is_marked: bool = False
-
-
-@dataclass(frozen=True)
-class BarChart:
-    """Bars for a screen to draw. Signed bars point toward risk or away from it."""
-
-    title: str
-    bars: Sequence[Bar]
-    is_signed: bool = True
+Deferred = Callable[[], Picture | None]
+"""A picture that is worked out only if it is to be shown."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +55,7 @@ class Answer:
     html: str | None = None
     context: Context | None = None
     """The context of the case that the reasons and factors are about."""
-    chart: BarChart | None = None
+    chart: Deferred | None = None
     table: Sequence[dict[str, Any]] | None = None
     more_tables: Mapping[str, Sequence[dict[str, Any]]] = field(default_factory=dict)
     """Others that it shows, by name. They can be saved, and are not in the turn's JSON."""

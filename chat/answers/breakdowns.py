@@ -16,7 +16,7 @@ from ..commands.many_cases import Count, Importance, Interactions, Statistic, To
 from ..commands.one_case import Effect, Show, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
-from . import charts
+from . import group_charts
 from .answer import Answer, Route
 from .members import as_recorded, cohort_of, column_of, row_of, segments_of, table_answer
 from .review import bad_rate, rates
@@ -50,7 +50,7 @@ def counts(context: Context, command: Count | Show) -> Answer:
         row_of(context, command, segment, share=segment.size / cohort.size)
         for segment in segments_of(context, cohort, command)
     ]
-    chart = charts.by_segment(context, command.breakdown, table, "share")
+    chart = group_charts.by_segment(context, command.breakdown, table, "cases")
     return table_answer(context, cohort, "counts", command, table, chart=chart)
 
 
@@ -78,7 +78,8 @@ def statistics(context: Context, command: Statistic) -> Answer:
             figures |= {f"{kind}_{one.feature}": figure for kind, figure in typical.items()}
         table.append(row_of(context, command, segment, **figures))
     facts = {"groups": summaries, "left_out": 0}
-    return table_answer(context, cohort, "breakdown", command, table, facts, basis=("outcomes",))
+    chart = group_charts.amounts(context, command.breakdown, table, f"mean_{names[0]}", names[0]) if names else None
+    return table_answer(context, cohort, "breakdown", command, table, facts, chart=chart, basis=("outcomes",))
 
 
 def total(context: Context, command: Total) -> Answer:
@@ -102,7 +103,8 @@ def total(context: Context, command: Total) -> Answer:
     ]
     facts = {"whole": float(whole.sum()), "left_out": cohort.size - len(whole)}
     facts["has_shares"] = bool(whole.any() and (whole >= 0).all())
-    return table_answer(context, cohort, "total", command, table, facts)
+    chart = group_charts.amounts(context, command.breakdown, table, "total", column.name)
+    return table_answer(context, cohort, "total", command, table, facts, chart=chart)
 
 
 def _largest(found: list[Segment]) -> list[Segment]:

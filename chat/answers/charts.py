@@ -1,106 +1,139 @@
-"""The pictures that go with answers."""
+"""The charts that go with answers about one case."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial, wraps
+from typing import ParamSpec
 
-from ...explainers.cohorts import Statistic
-from ...explainers.effect import shape
+import numpy as np
+
 from ...explainers.scoring import Reason
-from ...explainers.sweep import Sweep
-from ...templates.describing import figure, percent, signed
+from ...explainers.sweep import Sweep, nearest_valid
+from ...models.columns.column import Value
+from ...models.protocol import bears_on_the_risk
+from ...templates.describing import figure, percent, plain
+from ...templates.pictures import axes, of_models
+from ...templates.pictures.kinds import Axis, Bar, BarChart, Mark, Picture, Series
+from ...templates.pictures.of_models import MOST_BARS, line_chart, note_on, pairs, words
 from ..dialogue.context import Context
-from .answer import Bar, BarChart
+from .answer import Deferred
 
-_MOST_BARS = 12
-
-
-def _title(context: Context, kind: str, node: str = "") -> str:
-    return context.resources.renderer.render("picture_title", kind=kind, node=node)
+_MOST_SHARES, _POINTS_ON_A_CURVE, _MOST_TURNS = 6, 80, 300
+Given = ParamSpec("Given")
 
 
-def shares(context: Context, reasons: Sequence[Reason], kind: str = "weights") -> BarChart | None:
-    largest = sorted(reasons, key=lambda reason: -abs(reason.contribution))[:6]
-    figures = {reason.node: signed(reason.contribution) if kind == "sum" else "" for reason in largest}
-    bars = [Bar(context.describer.label(reason.node), reason.contribution, figures[reason.node]) for reason in largest]
-    return BarChart(_title(context, kind), bars) if bars else None
+def deferred(describe: Callable[Given, Picture | None]) -> Callable[Given, Deferred]:
+    """A call of the function only keeps its arguments, so that a chart which nobody is shown costs nothing."""
+    return wraps(describe)(lambda *given, **named: partial(describe, *given, **named))  # pyright: ignore[reportReturnType]
 
 
-def leaf_shape(context: Context, name: str) -> BarChart | None:
-    """The open case's risk at several values of a column. With no case open, the column's general effect."""
+@deferred
+def shares(context: Context, reasons: Sequence[Reason], kind: str = "weights") -> Picture | None:
+    renderer, largest = context.resources.renderer, sorted(reasons, key=lambda r: -abs(r.contribution))[:_MOST_SHARES]
+    labelled = [(context.describer.label(reason.node), reason.contribution) for reason in largest]
+    return of_models.signed_bars(renderer, words(renderer, kind), labelled) if labelled else None
+
+
+def _cutoffs(context: Context, along: str) -> list[Mark]:
+    """Lines at the cut-off and, under a policy that refers some cases, at the end of that band."""
+    renderer, cutoff = context.resources.renderer, context.resources.cutoff
+    risks = {} if cutoff is None else {"cutoff": cutoff}
+    if context.is_under_a_policy and context.version.approve_up_to < context.version.refer_up_to < 1:
+        risks = {"approves_up_to": context.version.approve_up_to, "refers_up_to": context.version.refer_up_to}
+    return [
+        Mark(words(renderer, kind, risk=risk), *((risk, None) if along == "x" else (None, risk)), tone)
+        for (kind, risk), tone in zip(risks.items(), ("warning", "risky"), strict=False)
+    ]
+
+
+def _risk_bars(context: Context, title: str, risks: Sequence[tuple[str, float, bool]], note: str = "") -> BarChart:
+    """Each of the `risks` has its label, and whether it stands out."""
+    bars = tuple(
+        Bar(plain(label), float(risk), context.describer.risk(risk), "second" if is_marked else "plain", is_marked)
+        for label, risk, is_marked in risks
+    )
+    marks = tuple(_cutoffs(context, "x"))
+    sizes = [*(bar.size for bar in bars), *(mark.x or 0 for mark in marks)]
+    return BarChart(title, axes.of_shares(words(context.resources.renderer, "risk"), sizes), bars, marks, note=note)
+
+
+@deferred
+def before_and_after(context: Context, before: float, after: float, kind: str = "change") -> Picture:
+    say = partial(words, context.resources.renderer)
+    return _risk_bars(context, say(kind), [(say("before"), before, False), (say("after"), after, True)])
+
+
+def _risk_by_value(context: Context, name: str, risks: dict[Value, float], whole: int) -> Picture:
+    renderer, current = context.resources.renderer, context.case[name]
+    labels = {value: context.describer.value(name, value, 4) for value in risks}
+    labels[current] = words(renderer, "value_now", value=labels[current])
+    rows = [(labels[value], risk, value == current) for value, risk in risks.items()]
+    return _risk_bars(context, words(renderer, "risks", name), rows, note_on(renderer, len(rows), whole, "some_values"))
+
+
+def _risk_curve(context: Context, name: str, x: Axis, risks: dict[float, float]) -> Picture:
+    """A case whose value is a gap or a code has no place on the scale, so its risk is a line across."""
+    renderer, current, describer = context.resources.renderer, context.case[name], context.describer
+    label = words(renderer, "case_now", value=describer.value(name, current, 4), risk=context.risk)
+    place = float(current) if current in risks else None  # pyright: ignore[reportArgumentType]
+    marks = [Mark(label, place, context.risk, "fourth"), *_cutoffs(context, "y")]
+    y = axes.of_shares(words(renderer, "risk"), [*risks.values(), *(mark.y or 0 for mark in marks)])
+    say = (lambda value: plain(describer.value(name, value, 4))), percent
+    return line_chart(words(renderer, "risks", name), x, y, [Series("", pairs(risks, risks.values()))], say, marks)
+
+
+@deferred
+def effect(context: Context, name: str) -> Picture | None:
+    """The open case's risk at other values of a column. With no case open, the column's general effect."""
     model = context.scoring
-    if name not in model.inputs:
-        return None
-    values = list(shape(model, name))
-    values = values[:: -(-len(values) // _MOST_BARS) or 1]
     if not context.has_case:
-        bars = [
-            Bar(context.describer.value(name, v, 4), height, "") for v, height in shape(model, name, values).items()
-        ]
-        return BarChart(_title(context, "leaning", name), bars)
-    if (current := context.case[name]) not in values:
-        values = sorted([*values, current]) if model.column[name].is_quantity(current) else [*values, current]  # pyright: ignore[reportArgumentType]
-    risks = model.risks(Sweep(context.scorer, context.case).logits(name, values)).tolist()
-    bars = [
-        Bar(context.describer.value(name, v, 4), r, percent(r), v == current)
-        for v, r in zip(values, risks, strict=True)
-    ]
-    return BarChart(_title(context, "risks", name), bars, is_signed=False)
-
-
-def before_and_after(context: Context, before: float, after: float) -> BarChart:
-    cutoff = context.resources.cutoff or 0.0
-    sizes = {"before": before, "after": after, "cutoff": cutoff}
-    bars = [Bar(_title(context, kind), size, percent(size), kind == "after") for kind, size in sizes.items()]
-    return BarChart(_title(context, "risk"), bars, is_signed=False)
-
-
-def histogram(context: Context, found: Statistic) -> BarChart:
-    is_numeric = found.mean is not None
-    describe = (
-        context.describer.amount if context.model.column[found.feature].holds == "number" else context.describer.value
-    )
-    bars = [Bar("≥ " * is_numeric + describe(found.feature, v, 3), n, f"{n:,}") for v, n in found.counts[:_MOST_BARS]]
-    return BarChart(_title(context, "histogram", found.feature), bars, is_signed=False)
-
-
-def _of_a_table(title: str, bars: list[Bar]) -> BarChart | None:
-    """A chart of a table's rows, or None if they are too few or too many to draw."""
-    return BarChart(title, bars, is_signed=False) if 1 < len(bars) <= 2 * _MOST_BARS else None
-
-
-def by_segment(
-    context: Context, by: str | tuple[str, ...] | None, table: Sequence[dict[str, Any]], key: str
-) -> BarChart | None:
-    if by is None or len(table) > 2 * _MOST_BARS:
+        return of_models.general_effect(context.resources.renderer, model, name) if name in model.inputs else None
+    if name not in model.profiles or name not in context.case or not bears_on_the_risk(model, name):
         return None
-    bars = [
-        Bar(context.resources.renderer.phrase("segment", by, row["segment"]), row[key], percent(row[key]))
-        for row in table
-        if row[key] is not None
-    ]
-    return _of_a_table(_title(context, key), bars)
+    column, profile, current = model.column[name], model.profiles[name], context.case[name]
+    sweep = Sweep(context.scorer, context.case)
+
+    def risks_at(values: list) -> dict:
+        return dict(zip(values, model.risks(sweep.logits(name, values)).tolist(), strict=True))
+
+    if not of_models.is_a_curve(column, profile):
+        values, whole = of_models.values_to_draw(model, name, [current])
+        risks = risks_at(values)
+        is_in_order = column.is_numeric or column.kind == "ordered"
+        return _risk_by_value(context, name, risks if is_in_order else _highest_first(risks), whole)
+    here = [float(current)] if column.is_quantity(current) else []  # pyright: ignore[reportArgumentType]
+    ends = [*of_models.usual_range(profile), *here]
+    low, high = min(ends), max(ends)
+    turns = [point for point in model.turning_points(name) if low < point < high] if name in model.inputs else []
+    places = [*np.linspace(low, high, _POINTS_ON_A_CURVE), *turns[:: len(turns) // _MOST_TURNS + 1]]
+    values = sorted({*(value for value in nearest_valid(model, name, places).tolist() if low <= value <= high), *here})
+    x = axes.of_a_column(context.describer, name, low, high, profile.step, column.holds == "date")
+    return _risk_curve(context, name, x, risks_at(values)) if values else None
 
 
-def by_node(context: Context, table: Sequence[dict[str, Any]], name: str, key: str) -> BarChart | None:
-    """A bar for each row, labelled by the column in `row[name]` and as long as `row[key]`."""
-    shown = [row for row in table[:_MOST_BARS] if row[key] >= 0.001]
-    bars = [
-        Bar(context.resources.renderer.phrase("column", row[name]), row[key], figure(round(row[key], 3)))
-        for row in shown
-    ]
-    return _of_a_table(_title(context, key), bars)
+def _highest_first(risks: dict[Value, float]) -> dict[Value, float]:
+    return dict(sorted(risks.items(), key=lambda item: -item[1]))
 
 
-def trade_off(context: Context, table: Sequence[dict[str, Any]]) -> BarChart | None:
-    """The bad rate against the approval rate, for each cut-off. The table's first row is marked."""
-    rows = sorted((row for row in table if row["bad_rate"] is not None), key=lambda row: row["cutoff"])
-    bars = [
-        Bar(percent(row["approval_rate"]), row["bad_rate"], percent(row["bad_rate"]), row is table[0]) for row in rows
-    ]
-    return _of_a_table(_title(context, "trade_off"), bars)
-
-
-def calibration(context: Context, bins: Sequence[tuple[float, float]]) -> BarChart | None:
-    return _of_a_table(
-        _title(context, "calibration"), [Bar(percent(risk), share, percent(share)) for risk, share in bins]
-    )
+@deferred
+def causal_effect(context: Context, name: str) -> Picture | None:
+    """A causal model's outcome at other values of a variable that leads to it. An outcome in words has no chart."""
+    situation, renderer, outcome = context.situation, context.resources.renderer, context.model.outcome
+    if name not in situation.model.ancestors[outcome] or isinstance(situation.values[outcome], str):
+        return None
+    current, domain = situation.values[name], situation.model.domain(name)
+    found: dict = dict(situation.sweep(name, outcome)) | {current: situation.values[outcome]}
+    is_numeric = not any(isinstance(value, str) for value in found)
+    results = {value: found[value] for value in (sorted(found) if is_numeric else domain.points())}
+    if not is_numeric or len(results) <= MOST_BARS // 2:
+        kept = sorted(results, key=lambda value: value != current)[:MOST_BARS]
+        shown = {value: result for value, result in results.items() if value in kept}
+        return None if context.risk is None else _risk_by_value(context, name, shown, len(results))
+    x = axes.of_a_column(context.describer, name, min(results), max(results), getattr(domain, "step", 0) or 0)
+    if context.risk is not None:
+        return _risk_curve(context, name, x, results)
+    say = (lambda value: plain(context.describer.value(name, value, 4))), (lambda result: figure(result, 4))
+    label = words(renderer, "value_now", value=say[0](current))
+    mark = Mark(label, float(current), float(results[current]), "fourth")
+    y = axes.from_zero(plain(context.describer.label(outcome)), results.values())
+    curve = Series("", pairs(results, results.values()))
+    return line_chart(words(renderer, "outcomes", name, outcome=outcome), x, y, [curve], say, [mark])

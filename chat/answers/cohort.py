@@ -6,15 +6,14 @@ from ...explainers.interactions import joint_effects
 from ...explainers.population import stored_importance, thinned
 from ...explainers.unfamiliar import unfamiliar_after
 from ...explainers.what_if import apply_to_rows, read_with
-from ...templates.describing import percent
 from ..commands.changes import WhatIf
 from ..commands.many_cases import Count, Importance, Interactions, Labels, Statistic
 from ..commands.one_case import Decision, Effect, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed
-from . import charts, truths
-from .answer import Answer, Bar, BarChart, Route
+from . import charts, group_charts, truths
+from .answer import Answer, Route
 from .members import Cohort, as_recorded, cohort_answer, cohort_of
 from .review import rates
 
@@ -73,7 +72,7 @@ def statistics(context: Context, command: Statistic) -> Answer:
     recorded = context.after(what_ifs=()).case if command.with_case and context.has_case else {}
     facts = {"statistics": found, "changes": command.changes, "own": recorded}
     return cohort_answer(
-        context.after(focus=names[0]), cohort, "statistic", facts, chart=charts.histogram(context, found[0])
+        context.after(focus=names[0]), cohort, "statistic", facts, chart=group_charts.histogram(context, found[0])
     )
 
 
@@ -87,7 +86,7 @@ def decisions(context: Context, command: Count | Decision | WhatIf) -> Answer | 
         return _with_warnings(context, cohort, command, rates(context, command))
     before = Decisions.of(*cohort.population.assessed(cohort.rows))
     after = Decisions.of(*cohort.population.assessed(cohort.rows, command.changes)) if command.changes else None
-    chart = charts.before_and_after(context, before.mean_risk, after.mean_risk) if after else None
+    chart = charts.before_and_after(context, before.mean_risk, after.mean_risk, "mean_change") if after else None
     facts = {"before": before, "after": after, "changes": command.changes}
     return _with_warnings(
         context,
@@ -118,7 +117,6 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
     is_reversed = command.form == "least"
     shown = (ranked[::-1] if is_reversed else ranked)[command.skip :][: min(command.top or _RANKS_SHOWN, 25)]
     total = sum(found.size for found in ranking) or 1.0
-    bars = [Bar(context.describer.label(found.feature), found.size, percent(found.size / total)) for _, found in shown]
     return cohort_answer(
         Context(context.resources, context.listing([Listed(found.feature) for _, found in shown])),
         cohort,
@@ -133,7 +131,7 @@ def importance(context: Context, asked: Importance | Why | Effect) -> Answer:
             "sampled": cohort and len(thinned(cohort.rows, context.scoring.most_rows_shared)),
         },
         items_given=len(shown),
-        chart=BarChart("", bars, is_signed=False) if len(bars) > 1 else None,
+        chart=group_charts.importance(context, {found.feature: found.size for _, found in shown}, total),
         speaker=context,
         basis=("version",),
     )
@@ -144,7 +142,7 @@ def labels(context: Context, command: Labels) -> Answer:
     if cohort.portfolio.truths is None:
         raise Unanswerable("no_outcomes")
     found = statistic(target, cohort.cells(target.name))
-    return cohort_answer(context, cohort, "labels", {"found": found}, chart=charts.histogram(context, found))
+    return cohort_answer(context, cohort, "labels", {"found": found}, chart=group_charts.histogram(context, found))
 
 
 def interactions(context: Context, command: Interactions) -> Answer:

@@ -16,7 +16,7 @@ from ..commands.many_cases import Reasons
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed, ListedRow
-from . import charts
+from . import group_charts
 from .answer import Answer, Route
 from .members import Cohort, as_recorded, most_reasons, need_a_cutoff, row_of, segments_of, table_answer
 
@@ -103,7 +103,7 @@ def reasons(context: Context, command: Reasons) -> Answer:
         facts,
         rows=[_with_that_reason(row, causes) for row in shown],
         them=within(cohort.group, picked),
-        chart=None if command.by else charts.by_node(context, shown, "node", "main"),
+        chart=None if command.by else group_charts.main_reasons(context, shown),
         basis=("outcomes", "reasons"),
     )
 

@@ -67,7 +67,7 @@ def _effect(context: Context, node: str, stated: list[Value]) -> Answer:
     if not context.has_case:
         found = Effect(node, None, None, None, general(model, node) if is_leaf else None)
         facts |= {"effect": found, "case": None, "verdict": None}
-        chart = charts.leaf_shape(context, node) if is_leaf else None
+        chart = charts.effect(context, node) if is_leaf else None
         claims = {"matters": truths.truth(not found.general or found.general.trend != "flat")}
         return Answer("effect", facts, context.focused(node), is_about_case=False, chart=chart, truths=claims)
     case, verdict = context.case, scorer.verdict(context.case)
@@ -90,7 +90,7 @@ def _effect(context: Context, node: str, stated: list[Value]) -> Answer:
         helping = of_the_move if isinstance(value, float) else of_the_value
         claims |= {claim: of_the_value[claim] for claim in ("good", "bad")}
         claims |= {claim: helping[claim] for claim in ("for", "against")}
-    chart, shared = charts.leaf_shape(context, node), [found.share] if found.share else []
+    chart, shared = charts.effect(context, node), [found.share] if found.share else []
     return Answer("effect", facts, context.focused(node), factors=shared, chart=chart, truths=claims)
 
 
@@ -135,7 +135,7 @@ def _enough(context: Context, name: str, value: Value) -> Answer:
     of_the_value = truths.of_a_feature(contrasted, verdict.side)
     claims = {claim: truth for claim, truth in of_the_value.items() if claim.startswith("too_")}
     claims |= truths.of_a_decision(verdict.risky)
-    return Answer("enough", facts, context.focused(name), chart=charts.leaf_shape(context, name), truths=claims)
+    return Answer("enough", facts, context.focused(name), chart=charts.effect(context, name), truths=claims)
 
 
 ROUTES = (Route(one_case.Effect, effects),)

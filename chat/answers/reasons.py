@@ -59,7 +59,7 @@ def _why_node(context: Context, command: Why, node: str) -> Answer:
             facts,
             context.focused(node),
             truths=truths.of_a_feature(contrasted, deciding) if contrasted else {},
-            chart=charts.leaf_shape(context, node) if node in model.inputs else None,
+            chart=charts.effect(context, node) if node in model.inputs else None,
             items_given=1,
         )
 

@@ -23,7 +23,7 @@ from ..commands.one_case import Decision
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
 from ..dialogue.state import ListedRow
-from . import charts
+from . import group_charts
 from .answer import Answer, Route
 from .members import (
     Cohort,
@@ -76,7 +76,7 @@ def rates(context: Context, command: Rates | Decision | WhatIf | Count | Labels)
         table.append(row_of(context, command, segment, **figures))
     if not command.by and table[0]["approval_rate"] is None:
         raise Unanswerable("none_decided", cohort=cohort)
-    chart = charts.by_segment(context, command.breakdown, table, "approval_rate")
+    chart = group_charts.rates(context, command.breakdown, table)
     basis = ("supposed",) if command.changes else ("outcomes", "risks")
     return table_answer(
         context, cohort, "rates", command, table, {"changes": command.changes}, chart=chart, basis=basis
@@ -130,11 +130,12 @@ def cutoff(context: Context, command: Cutoff) -> Answer:
             row_of(context, command, segment, **asdict(its.at(asked)), approval_rate_now=its.at(in_force).approval_rate)
             for segment, its in found
         ]
-        return table_answer(context, cohort, "cutoff", command, table, facts, basis=("model",))
+        chart = group_charts.by_segment(context, command.breakdown, table, "approval_rate")
+        return table_answer(context, cohort, "cutoff", command, table, facts, chart=chart, basis=("model",))
     # A row leads to the cases that it approves. `@risk` can pick those only if today's model gave it.
     has_these_risks = np.allclose(risks[cohort.rows], cohort.portfolio.risks[cohort.rows], 0, 1e-12)
     rows = [ListedRow(Group((Filter(RISK, "<=", candidate),))) for candidate in sorted(tried) if has_these_risks]
-    chart = charts.trade_off(context, table) if curve.has_outcomes else None
+    chart = group_charts.trade_off(context, curve, in_force, asked)
     context = context.after(listed=(), focus=None, listed_cases=tuple(nearest))
     return table_answer(context, cohort, "cutoff", command, table, facts, rows=rows, chart=chart, basis=("model",))
 
@@ -190,7 +191,7 @@ def fairness(context: Context, command: Fairness) -> Answer:
         facts["ratio"] = fair.ratio_of(*approved)
         members = (rows[np.searchsorted(decided.rows, group.rows)] for group in pair)
         facts["gap"] = fair.gap_between(population, *members) if context.model.scoring else ()
-    chart = None if by else charts.by_segment(context, name, table, "approval_rate")
+    chart = group_charts.by_segment(context, keys.breakdown, table, "approval_rate")
     is_decided = (Filter(OUTCOME, "!=", None),) * (decided.size < cohort.size)
     listed = [ListedRow(Group((*row["segment"].group.where, *is_decided))) for row in table]
     extras = {"rows": listed, "chart": chart, "speaker": speaker, "basis": ("outcomes", "version")}
@@ -249,7 +250,7 @@ def drift(context: Context, command: Drift) -> Answer:
         table,
         facts,
         rows=[ListedRow(row["segment"].group, () if row["column"] == RISK else (row["column"],)) for row in shown],
-        chart=None if command.by else charts.by_node(context, table, "column", "psi"),
+        chart=group_charts.drift(context, command.breakdown, table, shown),
         speaker=None if command.by else context.under(version),
         basis=("versions",) if command.by else ("version",),
     )

@@ -178,8 +178,9 @@ class Performance(OfOutcomes, frozen=True, tag="performance"):
     usage = {
         "": "how accurate the model is: AUC, Gini, KS, calibration, error rates",
         "calibration": "the mean risk and the bad rate in each band of risk",
+        "roc": "the ROC curve",
     }
-    form: Literal["", "calibration"] = ""
+    form: Literal["", "calibration", "roc"] = ""
 
 
 class Mistakes(OfOutcomes, frozen=True, tag="mistakes"):

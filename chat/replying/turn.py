@@ -10,7 +10,8 @@ from ...explainers.what_if import Change
 from ...models.columns.column import Value
 from ...models.policy.file import Outcome
 from ...models.protocol import Model
-from ..answers.answer import Answer, BarChart
+from ...templates.pictures.kinds import Picture
+from ..answers.answer import Answer
 from ..answers.applying import Step
 from ..commands.base import Unknown
 from ..dialogue.context import Context
@@ -18,7 +19,7 @@ from ..dialogue.requests import stored, understood
 from ..readers.exact.slash_forms import slash_form
 from ..readers.protocol import ReaderName
 
-FOR_SHELLS = ("pictures", "notices", "replies", "how_read", "footnote")
+FOR_SHELLS = ("notices", "replies", "how_read", "footnote")
 OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome", "taken", "reader_fault")
 
 
@@ -78,7 +79,8 @@ class Part:
     """Those that it compares with, lists or closes."""
     evaluations: Sequence[Evaluation] = ()
     notices: Sequence[Letter] = ()
-    pictures: Sequence[BarChart] = ()
+    pictures: Sequence[Picture] = ()
+    """Empty unless a shell has called `show_pictures`."""
     table: list[dict[str, Any]] | None = None
     table_files: Sequence[TableFile] = ()
     leads: Sequence[str] = ()
@@ -106,7 +108,6 @@ class Turn:
     html: str | None = None
     """A notice, ready to print."""
     seconds: float = 0.0
-    pictures: Sequence[BarChart] = ()
     commands: list[str] = field(default_factory=list)
     """The slash commands that it was carried out as."""
     notices: Sequence[Letter] = ()
@@ -136,6 +137,10 @@ class Turn:
     @property
     def parts(self) -> list[dict[str, Any]]:
         return [reply.to_json() for reply in self.replies]
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for reply in self.replies for picture in reply.pictures]
 
     @property
     def decision(self) -> str | None:
@@ -217,5 +222,4 @@ def _findings(answers: Sequence[Answer], model: Model) -> dict[str, Any]:
             for plan in answer.plans
         ],
         "html": next((answer.html for answer in answers if answer.html), None),
-        "pictures": [answer.chart for answer in answers if answer.chart],
     }

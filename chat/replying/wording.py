@@ -5,6 +5,7 @@ from typing import Any
 
 from ...explainers.unfamiliar import unfamiliar_values
 from ...templates.describing import Voice, speaking
+from ...templates.pictures.kinds import Picture
 from ..answers.answer import Answer
 from ..answers.applying import Step
 from ..dialogue.context import Context
@@ -53,11 +54,14 @@ def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
         other_cases=other_cases(step),
         evaluations=evaluations(step, subject),
         notices=letters(step),
-        pictures=[answer.chart for answer in step.answers if answer.chart],
         table=table_of(step.answers),
         table_files=table_files(step),
         leads=[slash_form(lead, step.after.resources.values) for answer in step.answers for lead in answer.leads],
     )
+
+
+def pictures_of(step: Step) -> list[Picture]:
+    return list(dict.fromkeys(filter(None, (answer.chart() for answer in step.answers if answer.chart))))
 
 
 def _label(context: Context, subject: Subject) -> str:

@@ -11,8 +11,8 @@ from ...models.policy.file import OUTCOMES
 from ...models.policy.recorded import NOT_RECORDED
 from ...models.protocol import DECISION
 from ...templates.describing import capital, plain
+from ...templates.pictures.kinds import Picture
 from ..answers import causal_edges, charts
-from ..answers.answer import BarChart
 from ..conversation import Conversation, context_of
 from ..dialogue.context import Context
 from ..dialogue.resources import Resources
@@ -52,7 +52,7 @@ class View:
     is_causal: bool = False
     is_hypothetical: bool = False
     id: str | None = None
-    reasons: BarChart | None = None
+    reasons: Picture | None = None
     is_caller_in_doubt: bool = False
     outcome: str | None = None
     """Under a policy: as recorded or, under a what-if, as today's version gives it. Empty for any other result."""
@@ -119,6 +119,11 @@ def _causes(context: Context) -> Branch:
     return branch(causal_edges.trees(model.outcome, pairs)[0])
 
 
+def chart_of_reasons(context: Context) -> Picture | None:
+    is_scored = context.has_case and context.model.scoring
+    return charts.shares(context, factors(context.scorer, context.case))() if is_scored else None
+
+
 def view_of(conversation: Conversation) -> View:
     context, suggestions = context_of(conversation), conversation.suggestions()
     noun, describer = capital(context.resources.renderer.term("case")), context.describer
@@ -168,7 +173,7 @@ def view_of(conversation: Conversation) -> View:
         model.causal is not None,
         bool(context.state.what_ifs),
         context.state.case,
-        charts.shares(context, factors(context.scorer, context.case)) if model.scoring else None,
+        chart_of_reasons(context),
         context.state.is_caller_in_doubt,
         outcome,
         tuple(causal_edges.legend(context)) if model.causal else View.legend,

@@ -44,14 +44,19 @@ def calibration(is_risky: np.ndarray, risks: np.ndarray) -> tuple[tuple[float, f
     return tuple(zip(means.tolist(), shares.tolist(), strict=True))
 
 
-def curves(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
+def roc_points(is_risky: np.ndarray, scores: np.ndarray) -> tuple[tuple[float, float], ...]:
+    """The false and true positive rates of about a hundred cut-offs."""
     from sklearn.metrics import roc_curve
 
-    alarms, found, _ = roc_curve(is_risky, logits)
+    alarms, found, _ = roc_curve(is_risky, scores)
     kept = np.unique(np.linspace(0, len(found) - 1, _POINTS_ON_THE_ROC).round().astype(int))
+    return tuple(zip(alarms[kept].round(4).tolist(), found[kept].round(4).tolist(), strict=True))
+
+
+def curves(is_risky: np.ndarray, logits: np.ndarray) -> Validation:
     return Validation(
         rows=len(logits),
         auc=auc(is_risky, logits),
-        roc=tuple(zip(alarms[kept].round(4).tolist(), found[kept].round(4).tolist(), strict=True)),
+        roc=roc_points(is_risky, logits),
         calibration=calibration(is_risky, sigmoid(logits)),
     )

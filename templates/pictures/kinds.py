@@ -8,8 +8,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Tone = Literal["plain", "second", "risky", "safe", "warning", "quiet"]
+Tone = Literal["plain", "second", "third", "fourth", "fifth", "risky", "safe", "warning", "quiet"]
 """What a colour means. Each screen chooses the colour, and never lets it alone carry the meaning."""
+TONES_OF_SERIES: tuple[Tone, ...] = "plain", "second", "third", "fourth", "fifth"
 
 
 class Axis(Struct, frozen=True):

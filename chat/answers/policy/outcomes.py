@@ -12,7 +12,7 @@ from ...commands.changes import Reset, Undo, WhatIf
 from ...commands.many_cases import Labels, Mistakes, OfOutcomes, Performance
 from ...commands.one_case import Compare, Decision
 from ...dialogue.context import Context
-from .. import changes, meta, reasons, record, truths
+from .. import changes, charts, meta, reasons, record, truths
 from ..answer import Answer, Route
 from ..truths import truth
 
@@ -103,7 +103,7 @@ def stretches(context: Context, name: str, is_thorough: bool = False, **fields: 
     edges = [edge for at, edge in enumerate(sweep.edges()) if not at or edge.relation != "none"]
     facts = {"name": name, "case": context.case, "ruling": context.ruling, "stretches": sweep.stretches()}
     found = [(edge.source, edge.target, edge.relation, edge.witnesses) for edge in edges]
-    return Answer("stretches", facts, context.focused(name), edges=found, **fields)
+    return Answer("stretches", facts, context.focused(name), edges=found, chart=charts.effect(context, name), **fields)
 
 
 def what_if(context: Context, command: WhatIf) -> list[Answer]:

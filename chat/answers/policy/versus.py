@@ -16,6 +16,7 @@ from ....models.policy.policy import Version
 from ...commands.policy import Versus
 from ...dialogue.context import Context
 from ...dialogue.state import ListedRow
+from .. import group_charts
 from ..answer import Answer, Route
 from ..members import ROWS_SHOWN, as_recorded, row_of, rulings_under, segments_of, table_answer, version_named
 from .versions import no_policy
@@ -64,7 +65,10 @@ def _on_many(context: Context, command: Versus, first: Version, second: Version)
     }
     rows = [_way_to(row, first, second) for row in shown[:ROWS_SHOWN]]
     context = context.after(listed=(), listed_cases=(), focus=None)
-    return table_answer(context, cohort, "versus", command, table, facts, rows=rows, speaker=context.under(judge))
+    chart = group_charts.versus(context, command.breakdown, table, first.name, second.name)
+    return table_answer(
+        context, cohort, "versus", command, table, facts, rows=rows, chart=chart, speaker=context.under(judge)
+    )
 
 
 def _has_a_target(rulings: Rulings) -> bool:

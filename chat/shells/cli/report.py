@@ -19,7 +19,7 @@ from ...commands.base import Command
 from ...commands.many_cases import Count, Cutoff, Drift, Fairness, Performance, Rates, Reasons
 from ...commands.policy import Versus
 from ...commands.terms import GLOSSARY
-from ...conversation import Conversation, context_of, without_a_case
+from ...conversation import Conversation, context_of, show_pictures, without_a_case
 from ...dialogue.context import Context
 from ...readers.exact.slash_forms import slash_form
 from .output import notify, read_options
@@ -89,6 +89,7 @@ def report(options: Namespace) -> None:
     if is_under_a_policy := context_of(conversation).is_under_a_policy:  # The report is about no one case.
         check_writable(options.output, *context_of(conversation).policy.file.paths)
         conversation = without_a_case(conversation)
+    show_pictures(conversation)
     context = context_of(conversation)
     resources, portfolio, findings = context.resources, context.resources.portfolio, []
     if is_under_a_policy:

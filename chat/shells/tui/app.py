@@ -22,7 +22,7 @@ from ....models.base.errors import InputError, Notify
 from ....models.base.files import unused_name, write_text
 from ....templates.describing import plain
 from ...commands.kinds import SLASH_COMMANDS
-from ...conversation import Conversation, context_of, warm_up
+from ...conversation import Conversation, context_of, show_pictures, warm_up
 from ...dialogue.resources import Resources
 from ...replying.turn import Turn
 from ..calls import Calls
@@ -139,6 +139,7 @@ class ChatApp(App[str]):
     def _load(self) -> None:
         try:
             conversation = self._open(lambda text: self.post_message(_Noticed(text)))
+            show_pictures(conversation)
             self.post_message(_Loaded(conversation, view_of(conversation)))
             warm_up(conversation)
             self.post_message(_Answered(None, None))
@@ -256,7 +257,8 @@ class ChatApp(App[str]):
             self.notify("No table here leads to cases.")
             return
         self.query_one("#body").remove_class("-panel")
-        tables[tables.index(self.focused) - 1 if self.focused in tables else -1].focus(scroll_visible=False)
+        current = next((at for at, table in enumerate(tables) if table.has_focus), 0)
+        tables[current - 1].focus(scroll_visible=False)
 
     def action_suggestions(self) -> None:
         self.query_one("#body").remove_class("-panel")

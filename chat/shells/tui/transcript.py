@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from rich.text import Text
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
@@ -12,46 +11,12 @@ from textual.widgets import Static
 
 from ....templates.describing import plain
 from ....templates.grids import Grid, blocks
-from ...answers.answer import BarChart
 from ...replying.turn import Turn
+from .pictures import Drawing
 from .tables import TabledAnswer
 
 _MOST_ENTRIES = 300
 _LONGEST_SHOWN = 2_000
-
-
-class Bars(Widget):
-    def __init__(self, chart: BarChart) -> None:
-        super().__init__()
-        self._picture = chart
-        self.styles.height = len(chart.bars) + bool(chart.title)
-
-    def render(self) -> Content:
-        chart, width = self._picture, min(self.size.width, 76)
-        labels = [Text(plain(bar.label)) for bar in chart.bars]
-        label_width = min(max(label.cell_len for label in labels), max(width * 2 // 5, 4))
-        figure_width = max(len(bar.figure) for bar in chart.bars)
-        room = max(width - label_width - figure_width - 6, 4)
-        low, high = min(0, *(bar.size for bar in chart.bars)), max(0, *(bar.size for bar in chart.bars))
-        scale = room / ((high - low) or 1)
-        left = round(-low * scale)
-        lines = [Content.styled(plain(chart.title), "italic $text-muted")] if chart.title else []
-        for bar, label in zip(chart.bars, labels, strict=True):
-            label.truncate(label_width, overflow="ellipsis", pad=True)
-            length = min(round(abs(bar.size) * scale), left if bar.size < 0 else room - left)
-            colour = "$text-primary" if not chart.is_signed else "$text-error" if bar.size > 0 else "$text-success"
-            lines.append(
-                Content.assemble(
-                    (
-                        f"{'▶' if bar.is_marked else ' '}{label.plain} {bar.figure:>{figure_width}} ",
-                        "bold" * bar.is_marked,
-                    ),
-                    (("■" * length * (bar.size < 0)).rjust(left), colour),
-                    ("│", "$text-muted"),
-                    ("■" * length * (bar.size > 0), colour),
-                )
-            )
-        return Content("\n").join(lines)
 
 
 class EndedCall(Static, can_focus=True):
@@ -108,8 +73,8 @@ class Transcript(VerticalScroll):
             if part.heading and (len(turn.replies) > 1 or part.heading != part.call_heading):
                 self.add(part.heading, "whose")
             self.add(part.answer, "answer -hypothetical" if part.hypothetical else "answer", part.leads)
-            for chart in (chart for chart in part.pictures[:1] if chart.bars):
-                self._append(Bars(chart))
+            for picture in part.pictures:
+                self._append(Drawing(picture))
             if part.notices and not any(later.changes_the_call for later in turn.replies[place + 1 :]):
                 self.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
         if turn.how_read:

@@ -16,7 +16,7 @@ from typing import Any
 import msgspec
 
 from ....models.base.errors import InputError, Notify
-from ...conversation import Conversation, Draft, at_a_desk, context_of, drafted, store_of, without_a_case
+from ...conversation import Conversation, Draft, at_a_desk, context_of, drafted, show_pictures, store_of, without_a_case
 from ...dialogue.roles import User
 from ...replying.turn import Turn
 from ...store import conversations
@@ -82,6 +82,7 @@ class Desk:
 
     def ask(self, tab: Tab, text: str, case: str | None = None) -> Tab | None:
         """The tab after this turn. None if another turn came first."""
+        show_pictures(tab.conversation)
         draft = drafted(tab.conversation, text, case)
         after, turn = Stored(tab.stored.key, draft.after.state, tab.stored.turn_count + 1), draft.turn
         shown = replace(turn, replies=[replace(part, evaluations=()) for part in turn.replies], notices=(), html=None)

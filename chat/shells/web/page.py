@@ -12,6 +12,7 @@ from ..calls import Calls
 from ..saving import as_markdown, as_text
 from ..view import view_of
 from .desk import Tab
+from .pictures import address_of
 from .visit import Routes, Visit, redirect, text_response
 
 _TURNS_SHOWN = 200
@@ -53,6 +54,7 @@ def _page(visit: Visit, tab: Tab, before: Tab | None = None, status: int = 200, 
         live_call=live,
         renewed=renewed,
         as_text=as_text,
+        address_of=address_of,
         count=count,
         **{"problem": "", "cause": "", "unsent": ""} | problem,
     )

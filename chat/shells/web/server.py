@@ -16,7 +16,7 @@ from ....models.base.errors import InputError, Notify
 from ....templates.page import ASSETS, render_page
 from ...conversation import Conversation, warm_up
 from ...store import users
-from . import api, page, supervising
+from . import api, page, pictures, supervising
 from .access import Access
 from .desk import Desk
 from .rates import Allowance
@@ -24,12 +24,13 @@ from .visit import Routes, Visit, form_in, redirect, text_response
 
 _THREADS, _SECONDS_BETWEEN_EXPIRIES = 64, 60
 _CONTENT_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src {styles}; connect-src 'self'; img-src data:; "
+    "default-src 'none'; script-src 'self'; style-src {styles}; connect-src 'self'; img-src 'self' data:; "
     "form-action 'self'; base-uri 'none'; frame-ancestors {frames}"
 )
 _HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
 _ROUTES: Routes = {
     **page.ROUTES,
+    **pictures.ROUTES,
     **supervising.ROUTES,
     **api.ROUTES,
     **{
@@ -42,9 +43,11 @@ _ROUTES: Routes = {
 class _Server:
     def __init__(self, desk: Desk, access: Access) -> None:
         self._desk, self._access = desk, access
-        self._allowance_of = cache(Allowance)
+        self._allowance_of = cache(lambda user, is_a_picture: Allowance(user))
         # Apart from the loop's threads, which check users, so that a refusal never waits behind a slow question.
         self._threads = ThreadPoolExecutor(_THREADS)
+        # Pictures have their own threads and allowances, so that no question waits behind them.
+        self._threads_for_pictures = ThreadPoolExecutor(2)
 
     async def handle(self, request: web.Request) -> web.Response:
         try:
@@ -79,13 +82,15 @@ class _Server:
             token = request.query.get("token") or bearer * (scheme.lower() == "bearer")
         cookie = access.cookie_of(request, token.strip())
         user = await asyncio.to_thread(access.user_of, request, cookie, self._desk.store)
-        (allowance := self._allowance_of(user)).spend()
+        is_a_picture = request.path == pictures.PATH
+        (allowance := self._allowance_of(user, is_a_picture)).spend()
         if is_signing_in:
             response = redirect(f"./{URL.build(query=_wanted(request))}")
         elif route in _ROUTES:
             visit = Visit(self._desk, user, request.query, await request.read(), bool(user and not access.user_header))
+            threads = self._threads_for_pictures if is_a_picture else self._threads
             async with allowance.working:
-                response = await asyncio.get_running_loop().run_in_executor(self._threads, _ROUTES[route], visit)
+                response = await asyncio.get_running_loop().run_in_executor(threads, _ROUTES[route], visit)
         elif methods := [method for method, path in _ROUTES if path == request.path]:
             raise web.HTTPMethodNotAllowed(request.method, methods)
         else:
