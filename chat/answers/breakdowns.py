@@ -85,11 +85,11 @@ def statistics(context: Context, command: Statistic) -> Answer:
 def total(context: Context, command: Total) -> Answer:
     """The sum of a column's quantities. Codes and gaps are left out."""
     cohort, names = as_recorded(context, command), context.columns_under(command.nodes)
-    if not names:
-        raise Unanswerable("which_column", command)
     if len(names) > 1:
         raise Unsure(tuple((replace(command, nodes=(name,)),) for name in names[:5]))
-    if (column := context.model.column[names[0]]).holds != "number":
+    if (column := context.model.column.get(next(iter(names), ""))) is None:
+        raise Unanswerable("which_column", command)
+    if column.holds != "number":
         raise Unanswerable("no_total", name=column.name)
 
     def quantities(rows: np.ndarray) -> np.ndarray:

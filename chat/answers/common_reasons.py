@@ -72,8 +72,14 @@ def reasons(context: Context, command: Reasons) -> Answer:
     cohort, named, table = as_recorded(context, command), _named(context, command.nodes), []
     (adverse, picked), portfolio = _adverse(context, cohort, command), cohort.portfolio
     counted = thinned(adverse.rows, most_reasons(portfolio))
-    unexplained, causes = int((portfolio.reasons(counted)[0] < 0).sum()), portfolio.causes
+    main, causes = portfolio.reasons(counted)[0], portfolio.causes
+    leading = sorted({causes[place] for place in np.unique(main[main >= 0])}, key=lambda cause: cause.name)
+    order = {name: place for place, name in enumerate(context.resources.nodes)}
     wanted = {cause.name for cause in causes if not named.isdisjoint((cause.name, *cause.columns))}
+
+    def commonest_first(row: dict[str, Any]) -> tuple[Any, ...]:
+        return -row["main"], -row["among_top"], order.get(row["node"], len(order)), row["node"]
+
     is_counted = np.zeros(cohort.total, bool)
     is_counted[counted] = True
     for segment in segments_of(context, cohort, command):
@@ -82,26 +88,25 @@ def reasons(context: Context, command: Reasons) -> Answer:
         found = _counted(portfolio.reasons(segment.rows), causes)
         table += [
             row_of(context, command, segment, **figures, rank=rank)
-            for rank, figures in enumerate(sorted(found, key=lambda row: (-row["main"], -row["among_top"])), 1)
-            if (figures["node"] in wanted if named else figures["among_top"])
+            for rank, figures in enumerate(sorted(found, key=commonest_first), 1)
+            if figures["node"] in named or (figures["among_top"] and (not named or figures["node"] in wanted))
         ]
     most = len(causes) if named else command.top or (_REASONS_OF_A_SEGMENT if command.by else _REASONS_SHOWN)
     shown = [row for row in table if row["rank"] <= most]
     facts = {"shown": shown, "risky": adverse.size, "counted": len(counted), "is_named": bool(named)}
-    facts |= {"unexplained": unexplained, "adverse": [condition.value for condition in picked.where]}
+    facts |= {"unexplained": int((main < 0).sum()), "adverse": [condition.value for condition in picked.where]}
     facts["referred"] = (
         0 if OUTCOME in command.arguments.columns else int((portfolio.outcomes[cohort.rows] == REFERRED).sum())
     )
-    nodes = [Listed(row["node"]) for row in shown]
-    is_listable = not command.by and {item.node for item in nodes} <= set(context.resources.nodes)
+    nodes = [Listed(context.policy.reason_column if row["kind"] == "person" else row["node"]) for row in shown]
     return table_answer(
-        context.having(context.listing(nodes if is_listable else ())).after(listed_cases=()),
+        context.having(context.listing(() if command.by else nodes)).after(listed_cases=()),
         cohort,
         "reasons",
         command,
         table,
         facts,
-        rows=[_with_that_reason(row, causes) for row in shown],
+        rows=[_with_that_reason(row, leading) for row in shown],
         them=within(cohort.group, picked),
         chart=None if command.by else group_charts.main_reasons(context, shown),
         basis=("outcomes", "reasons"),
