@@ -265,6 +265,7 @@ def test_recorded_decisions_count_by_a_date_that_the_model_does_not_take(policy_
     )
     overridden = cases.ref[cases.said.notna() & ((cases.said == "no") != is_high) & (book.year == "2025")]
     assert ids_of(chat, "/show where @override=yes and @year=2025") == set(overridden)
+    assert chat.ask("/rates by decided").table == chat.ask("/rates by @month").table
     assert table_of(chat, "/reasons").main.sum() == ((cases.said == "no") & is_high).sum()
     assert "recorded decisions" in chat.ask("/fairness grade").answer and "model's" in chat.ask("/cutoff").answer
 

@@ -294,8 +294,9 @@ class Resources:
         return [] if days is None else months_with_cases(days)
 
     def categories_held(self, name: str) -> list[str]:
-        """A column's categories among the cases. A database is not read for them, unless it has been already."""
-        is_at_hand = self.source and self.may_ask_about_many and (not self.is_live or self._portfolios)
+        """A column's categories among the cases. A database is read only for recorded reasons, or if it was before."""
+        is_of_reasons = self.policy is not None and name == self.policy.reason_column
+        is_at_hand = self.source and self.may_ask_about_many and (not self.is_live or self._portfolios or is_of_reasons)
         return (
             list(getattr(self.source.whole().cells.get(name), "categories", ())) if self.source and is_at_hand else []
         )

@@ -25,7 +25,7 @@ _CHOICE = re.compile(r"#?(\d)[.)]?")
 
 class ExactReader:
     def __init__(self, resources: Resources) -> None:
-        self.slash = Slash(resources.values, resources.nodes, resources.categories_held)
+        self.slash = Slash(resources.values, resources.nodes, resources.categories_held, lambda: resources.date_column)
 
     def read(self, message: Message, context: Context) -> tuple[list[Part], str]:
         text = message.text

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from ....explainers.cohorts import GROUPINGS, PREDICTION, REASON, RESULTS, RISK, RULE
-from ....explainers.periods import PERIODS, first_month, period_of
+from ....explainers.periods import MONTH, PERIODS, first_month, period_of
 from ....explainers.results import values_of
 from ....models.base import limits
 from ....models.base.errors import InputError, nearest, quoted, unknown
@@ -131,9 +131,18 @@ def _term(text: str) -> str | None:
 
 
 class Slash:
-    def __init__(self, values: Values, nodes: list[str], held: Callable[[str], Iterable[str]] = lambda _: ()) -> None:
-        """`held` gives a column's categories among the cases, which may be more than the model has met."""
-        self._values, self._nodes, self._held = values, nodes, held
+    def __init__(
+        self,
+        values: Values,
+        nodes: list[str],
+        held: Callable[[str], Iterable[str]] = lambda _: (),
+        date_column: Callable[[], str] = str,
+    ) -> None:
+        """`held` gives a column's categories among the cases, which may be more than the model has met.
+
+        `date_column` names the one that periods go by, which the model may not know.
+        """
+        self._values, self._nodes, self._held, self._date_column = values, nodes, held, date_column
         columns = values.columns.values()
         self._names = {name_key(alias): c.name for c in columns for alias in (*c.aliases, c.label) if alias}
         self._names |= {name_key(node): node for node in nodes} | {node: node for node in nodes}
@@ -221,6 +230,8 @@ class Slash:
             return size, str(node)
         if name := next((name for name in GROUPINGS if words[0].lower() in (name, name.lstrip("@"))), None):
             return 1, name
+        if (dates := self._date_column()) and name_key(_joined(words[:1])) == name_key(dates):
+            return 1, MONTH
         raise unknown("column", _joined(words), [*self._values.columns, *RESULTS])
 
     def _edges(self, name: str, words: list[str]) -> tuple[list[Slot], int]:
