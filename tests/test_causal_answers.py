@@ -165,9 +165,8 @@ def test_values_that_the_model_cannot_take_are_left_out_of_a_reason():
         "slices": {"domain": [1, 2, 4], "equation": "4 / people"},
         "full": {"domain": [0, 1], "equation": "slices > 1"},
     }
-    assert "If it were 2, the slices" in Conversation(CausalModel(variables, "full")).ask("/why").answer.replace(
-        "figure for ", ""
-    )
+    chat = Conversation(CausalModel(variables, "full"))
+    assert all("If it were 2, " in chat.ask(text).answer for text in ("/why", "/why people"))
 
 
 def test_the_relations_are_explained_once_where_they_first_appear():

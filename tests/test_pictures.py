@@ -116,7 +116,7 @@ def test_bars_give_the_figures_of_their_tables(lender):
     assert [bar.figure for bar in chart.bars] == [str(row["main"]) for row in answered.table[: len(chart.bars)]]
 
 
-@pytest.mark.parametrize("kind", ["cam", "lightgbm", "scorecard"])
+@pytest.mark.parametrize("kind", ["cam", "lightgbm", "scorecard", "causal"])
 def test_an_effect_is_the_models_own_curve_with_the_applicant_and_the_cut_off(kind):
     subject = subject_of(kind)
     chart, answered = pictured(subject.opening.resumed(), '/effect "loan amount"')
@@ -138,7 +138,7 @@ def test_every_answer_of_every_kind_of_model_can_be_pictured(kind):
     assert len(pictures) > 8
     for picture in set(pictures):
         assert not re.search(r"\b(nan|inf|None)\b", terminal.drawn(picture, 38).plain + picture.in_words)
-        assert b"null" not in msgspec.json.encode(msgspec.structs.replace(picture, marks=()))
+        assert b"null" not in msgspec.json.encode(msgspec.structs.asdict(picture) | {"marks": ()})
 
 
 def test_categories_are_bars_that_agree_with_what_ifs(loans):

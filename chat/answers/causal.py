@@ -94,7 +94,8 @@ def path(context: Context, command: Path) -> Answer | list[Answer]:
     model = context.situation.model
     if command.form != "tree":
         return edges(context, command)
-    return Answer("causal_tree", {"order": model.variables, "parents": model.parents, "values": context.case})
+    facts = {"order": model.variables, "parents": model.parents, "values": context.case}
+    return Answer("causal_tree", facts, chart=whole_graph(context).chart)
 
 
 def _importance_of_many(context: Context, command: Importance) -> Answer:

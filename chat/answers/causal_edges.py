@@ -12,6 +12,7 @@ from ...explainers.reinforcement import Influence, influence, influences
 from ...models.protocol import Causal
 from ..dialogue.context import Context
 from ..dialogue.state import Listed
+from . import causal_picture
 from .answer import Answer
 
 MOST_EDGES = 40
@@ -127,6 +128,7 @@ def whole_graph(context: Context) -> Answer:
         caveats=("relations",) if has_edge(shown.values()) else (),
         edges=edge_records(found.values()),
         plans=plans_of(context, search),
+        chart=causal_picture.graph(context, facts) if shown else None,
     )
 
 

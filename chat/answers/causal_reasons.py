@@ -1,16 +1,18 @@
 """Why a causal model's variable has its value, and what counts for and against the case, in plain words."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ...explainers.causal_reasons import Bearing, bearings, given, on_the_way
 from ...explainers.reinforcement import influence
+from ...models.base.errors import InputError
 from ..commands.one_case import Effect, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed
-from . import truths
+from . import charts, truths
 from .answer import Answer, Route
 from .causal_edges import better_way, edge_records, has_edge, into, plans_of, smallest_change
 
@@ -118,12 +120,13 @@ def _one_side(context: Context, command: Why) -> Answer:
 
 def _effect(context: Context, node: str) -> Answer:
     situation, outcome, better = context.situation, context.model.outcome, better_way(context)
-    leads_there = node in situation.model.ancestors[outcome]
-    found = influence(situation, node, outcome) if leads_there else None
+    leads_there, found = node in situation.model.ancestors[outcome], None
+    with suppress(InputError):  # A value for which the model has no result leaves RX undefined, but not the reasons.
+        found = influence(situation, node, outcome) if leads_there else None
     shown = ranking_for(context, outcome, [node]) if leads_there else []
     facts = _facts(context, outcome, shown) | {"node": node, "leads_there": leads_there, "found": found}
     is_crossing = any(trial.crosses for one in shown for trial in one.trials)
-    facts["flipping"] = is_crossing if found and context.risk is not None else None
+    facts["flipping"] = is_crossing if leads_there and context.risk is not None else None
     claims = {"matters": truths.truth(shown)}
     if better:
         side = shown[0].side(better) if shown else None
@@ -135,6 +138,7 @@ def _effect(context: Context, node: str) -> Answer:
         context.focused(node),
         edges=edge_records([found] if found else []),
         truths=claims if node != outcome else {},
+        chart=charts.causal_effect(context, node) if found else None,
     )
 
 

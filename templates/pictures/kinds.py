@@ -75,4 +75,39 @@ class LineChart(Struct, frozen=True, tag="lines"):
     note: str = ""
 
 
-Picture = BarChart | LineChart
+TONES_OF_SIGNS: dict[str, Tone] = {"✗": "risky", "✓": "safe", "▲": "plain", "▼": "plain", "·": "quiet"}
+
+
+class Node(Struct, frozen=True):
+    name: str
+    label: str
+    value: str
+    sign: str
+    """How its value counts for the outcome, as the legend explains."""
+    is_changed: bool
+
+    @property
+    def tone(self) -> Tone:
+        return TONES_OF_SIGNS.get(self.sign, "plain")
+
+
+class Link(Struct, frozen=True):
+    source: str
+    target: str
+    relation: str
+    is_changed: bool
+
+
+class Graph(Struct, frozen=True, tag="graph"):
+    """A causal model's variables, the outcome first, with the label that RX gives each link."""
+
+    title: str
+    nodes: tuple[Node, ...]
+    links: tuple[Link, ...]
+    legend: tuple[tuple[str, str], ...]
+    """The meaning of `support`, `attack`, `none`, `changed` and each sign."""
+    in_words: str
+    note: str = ""
+
+
+Picture = BarChart | LineChart | Graph

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from wcwidth import wcswidth
 
-from .kinds import Axis, BarChart, LineChart, Mark, Picture, Series, Tone
+from .graph_layout import laid_out
+from .kinds import Axis, BarChart, Graph, LineChart, Mark, Picture, Series, Tone
 
 NARROW, WIDE = 320, 560
 """The widths that pictures are drawn at. These and the other sizes are in pixels."""
@@ -54,12 +55,19 @@ def room_below(chart: BarChart | LineChart, width: int) -> int:
     return 8 + LINE * (2 + math.ceil(len(legend_of(chart)) / legend_columns(chart, width)))
 
 
+def graph_legend_columns(graph: Graph, width: int) -> int:
+    return max(int(width // (max(wcswidth(meaning) for _, meaning in graph.legend) * LETTER + 36)), 1)
+
+
 def height_of(picture: Picture, width: int) -> int:
     match picture:
         case BarChart():
             return 4 + len(picture.bars) * row_height(picture, width) + room_below(picture, width)
         case LineChart():
             return LINE + 10 + PLOT + room_below(picture, width)
+        case Graph():
+            rows = math.ceil(len(picture.legend) / graph_legend_columns(picture, width))
+            return laid_out(picture, width, LETTER).height + 8 + rows * LINE
 
 
 def ticks_that_fit(axis: Axis, letters: float) -> tuple[tuple[float, str], ...]:

@@ -16,8 +16,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from wcwidth import wcswidth
 
-from . import sizes
-from .kinds import TONES_OF_SERIES, Axis, BarChart, LineChart, Mark, Picture, Series
+from . import graph_svg, sizes
+from .kinds import TONES_OF_SERIES, Axis, BarChart, Graph, LineChart, Mark, Picture, Series
 from .sizes import LETTER, LINE, shortened
 
 _LIGHT_AND_DARK = {
@@ -71,6 +71,8 @@ def drawn(picture: Picture, width: int, follows_the_theme: bool = True) -> str:
                 _bars(figure, picture, width)
             case LineChart():
                 _lines(figure, picture, width)
+            case Graph():
+                graph_svg.draw(figure, picture, width, COLOURS)
         figure.savefig(image := io.StringIO(), format="svg", transparent=True, metadata={"Date": None, "Creator": None})
     style = _FONT + f" @media (prefers-color-scheme: dark) {{ {_DARK} }}" * follows_the_theme
     return image.getvalue().replace("</style>", f" {style}</style>", 1)

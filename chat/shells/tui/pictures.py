@@ -10,8 +10,9 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from ....templates.describing import plain
-from ....templates.pictures.kinds import TONES_OF_SERIES, BarChart, LineChart, Mark, Picture, Series, Tone
+from ....templates.pictures.kinds import TONES_OF_SERIES, BarChart, Graph, LineChart, Mark, Picture, Series, Tone
 from ....templates.pictures.sizes import is_the_only_curve, legend_of, ticks_that_fit
+from .graphs import wiring
 
 _WIDEST, _PLOT_ROWS = 76, 11
 STYLES: dict[Tone, str] = {
@@ -52,6 +53,9 @@ def drawn(picture: Picture, width: int) -> Content:
             lines = [*_bars(picture, width), *_under(picture, width)]
         case LineChart():
             lines = [*_wrapped(picture.y.label, width), *_lines(picture, width), *_under(picture, width)]
+        case Graph():
+            if not (lines := wiring(picture, width)):
+                return Content()
     return Content("\n").join([*_wrapped(picture.title, width, "bold"), *lines, *_wrapped(picture.note, width)])
 
 
