@@ -60,6 +60,7 @@ class Client:
     texts: list[str] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
+    charts: set[str] = field(default_factory=set)
     retries: int = 0
     key: str = ""
     state: dict | None = None
@@ -106,6 +107,18 @@ class Client:
             self.texts.append(text)
             self.replies.append(reply)
             self.state = None if self.is_on_the_page else json.loads(reply)["state"]
+            if self.is_on_the_page:
+                await self.fetch_charts(session, reply)
+
+    async def fetch_charts(self, session: aiohttp.ClientSession, page: str) -> None:
+        """As a browser does, after the answer: each image that it has not had yet."""
+        for address in {*re.findall('<img [^>]*src="(picture[^"]+)"', page)} - self.charts:
+            self.charts.add(address)
+            with suppress(aiohttp.ClientError):
+                headers = {"Authorization": f"Bearer {self.token}"}
+                async with session.get(f"/{html.unescape(address)}", headers=headers) as image:
+                    assert image.status in (200, 502), await image.text()
+                    await image.read()
 
     def was_shown(self, at: int, answer: str) -> bool:
         if not self.is_on_the_page:

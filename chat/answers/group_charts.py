@@ -28,7 +28,7 @@ Table = Sequence[dict[str, Any]]
 Breakdown = str | tuple[str, ...] | None
 Scale = tuple[Callable[[Sequence[float]], Axis], Callable[[float], str]]
 """How to make an axis for some sizes, and how to word one of them."""
-_MOST_ROWS, _CUTOFFS_ON_A_CURVE = 2 * MOST_BARS, 60
+_MOST_ROWS, _MOST_TICKS, _CUTOFFS_ON_A_CURVE = 2 * MOST_BARS, 48, 60
 
 
 def _say(context: Context) -> Callable[..., str]:
@@ -89,7 +89,8 @@ def _over_time(
         return None
     largest = sorted(lines, key=lambda label: -cases[label])[: len(TONES_OF_SERIES)]
     series = series_of({label: sorted(points) for label, points in lines.items() if label in largest})
-    ticks = tuple((float(at), period_of(grain, at)) for at in range(months[0], months[-1] + 1, PERIODS[grain]))
+    every = range(months[0], months[-1] + 1, PERIODS[grain])
+    ticks = tuple((float(at), period_of(grain, at)) for at in every[:: len(every) // _MOST_TICKS + 1])
     x = Axis(grain[1:].capitalize(), months[0], months[-1], ticks)
     y = scale[0]([*(up for line in series for _, up in line.points), *(mark.y for mark in marks)])
     is_thin = any(row["too_small"] for rows in figures.values() for row in rows)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...explainers.effect import shape, shape_points
+from ...explainers.scoring import NEGLIGIBLE
 from ...models.base.spelling import code_number
 from ...models.columns.column import Column, Profile, Value
 from ...models.protocol import RiskModel
@@ -20,7 +21,7 @@ _POINTS_IN_WORDS = 12
 
 
 def words(renderer: Renderer, kind: str, node: str = "", **facts: Any) -> str:
-    return renderer.render("picture_title", kind=kind, node=node, facts=facts)
+    return plain(renderer.render("picture_title", kind=kind, node=node, facts=facts))
 
 
 def line_chart(
@@ -84,14 +85,21 @@ def _per_logit(renderer: Renderer) -> float:
     return origin.scale.per_logit if origin and origin.scale else 1.0
 
 
-def signed_bars(renderer: Renderer, title: str, logits: Sequence[tuple[str, float]], note: str = "") -> BarChart:
+def _signed_axis(renderer: Renderer, sizes: Iterable[float], kind: str) -> Axis:
+    return axes.from_zero(words(renderer, kind if _per_logit(renderer) == 1 else "points"), sizes, least_step=0.001)
+
+
+def signed_bars(
+    renderer: Renderer, title: str, logits: Sequence[tuple[str, float]], note: str = "", axis: str = "logits"
+) -> BarChart:
     """Bars that raise or lower the risk, each with its label."""
     scale, say = _per_logit(renderer), renderer.describer.share
     tones: dict[float, Tone] = {1: "risky", -1: "safe", 0: "plain"}
-    bars = tuple(Bar(plain(label), float(size * scale), say(size), tones[np.sign(size)]) for label, size in logits)
+    cleaned = ((label, float(size) if abs(size) > NEGLIGIBLE else 0.0) for label, size in logits)
+    bars = tuple(Bar(plain(label), size * scale, say(size), tones[np.sign(size)]) for label, size in cleaned)
     used: list[Tone] = [tone for tone in ("risky", "safe") if any(bar.tone == tone for bar in bars)]
-    x = axes.from_zero(words(renderer, "logits" if scale == 1 else "points"), (bar.size for bar in bars))
-    return BarChart(title, x, bars, legend=tuple((tone, words(renderer, tone)) for tone in used), note=note)
+    legend = tuple((tone, words(renderer, tone)) for tone in used)
+    return BarChart(title, _signed_axis(renderer, (bar.size for bar in bars), axis), bars, legend=legend, note=note)
 
 
 def importance(renderer: Renderer, sizes: Mapping[str, float], total: float) -> BarChart | None:
@@ -103,8 +111,8 @@ def importance(renderer: Renderer, sizes: Mapping[str, float], total: float) -> 
 
 
 def is_a_curve(column: Column, profile: Profile) -> bool:
-    """Whether a column's values lie along a scale. A flag's do not, nor do numbers that stand for words."""
-    return column.is_numeric and not column.values and profile.high - profile.low > 1.5 * profile.step
+    """Whether a column's values lie along a scale. A flag's two do not."""
+    return column.is_numeric and profile.high - profile.low > 1.5 * profile.step
 
 
 def usual_range(profile: Profile) -> tuple[float, float]:
@@ -117,11 +125,19 @@ def values_to_draw(model: RiskModel, name: str, first: Sequence[Value] = ()) -> 
     """The values of a column that is no curve, in order, and how many it has. `first` and the commonest are kept."""
     column, profile = model.column[name], model.profiles[name]
     counts: dict[Value, int] = {code_number(v) if column.is_numeric else v: n for v, n in profile.counts.items()}
-    ordinary = sorted(set(profile.percentiles)) if column.is_numeric else list(column.values)
-    ordinary = [value for value in ordinary if value in counts or (column.is_numeric and value % profile.step == 0)]  # pyright: ignore[reportOperatorIssue]
+    ordinary = [profile.low, profile.high] if column.is_numeric else [v for v in column.values if v in counts]
     values = list(dict.fromkeys([*ordinary, *counts, *[None] * bool(profile.missing), *first]))
     kept = sorted(values, key=lambda value: (value not in first, -counts.get(value, profile.missing)))[:MOST_BARS]
     return [value for value in values if value in kept], len(values)
+
+
+def _with_its_rows(renderer: Renderer, label: str, value: Value, profile: Profile, cells: Any) -> str:
+    """A category's label, with its share of the `cells` or, if there are none, of the training rows."""
+    if len(cells):
+        share = (cells.isna() if value is None else cells == value).mean()
+    else:
+        share = profile.counts.get(value, profile.missing) / (sum(profile.counts.values()) + profile.missing)  # pyright: ignore[reportArgumentType, reportCallIssue]
+    return words(renderer, "of_the_rows", value=label, share=float(share))
 
 
 def general_effect(renderer: Renderer, model: RiskModel, name: str, cells: Any = None) -> Picture:
@@ -132,8 +148,11 @@ def general_effect(renderer: Renderer, model: RiskModel, name: str, cells: Any =
         values, whole = values_to_draw(model, name)
         heights = list(shape(model, name, values).items())
         heights = heights if column.is_numeric or column.kind == "ordered" else sorted(heights, key=lambda h: -h[1])
-        labelled = [(describer.value(name, value, 4), height) for value, height in heights]
-        return signed_bars(renderer, title, labelled, note_on(renderer, len(values), whole, "some_values"))
+        labels = {value: describer.value(name, value, 4) for value in values}
+        if cells is not None and not column.is_numeric:
+            labels = {value: _with_its_rows(renderer, label, value, profile, cells) for value, label in labels.items()}
+        note = note_on(renderer, len(values), whole, "some_values")
+        return signed_bars(renderer, title, [(labels[value], height) for value, height in heights], note, "leans")
     (low, high), scale = usual_range(profile), _per_logit(renderer)
     heights = shape(model, name, sorted({low, high, *(at for at in shape_points(model, name) if low < at < high)}))
     series = [Series("", pairs(heights, np.multiply(list(heights.values()), scale)))]
@@ -149,6 +168,6 @@ def general_effect(renderer: Renderer, model: RiskModel, name: str, cells: Any =
     ]
     x = axes.of_a_column(describer, name, low, high, profile.step, column.holds == "date")
     sizes = [*(up for _, up in series[-1].points), *(mark.y or 0 for mark in marks)]
-    y = axes.from_zero(words(renderer, "logits" if scale == 1 else "points"), sizes)
+    y = _signed_axis(renderer, sizes, "leans")
     say = (lambda value: plain(describer.value(name, value, 4))), (lambda size: figure(size, 2))
     return line_chart(title, x, y, series, say, marks, note_on(renderer, len(marks), len(codes), "some_codes"))
