@@ -22,6 +22,7 @@ from whyrisk.chat.answers import charts
 from whyrisk.chat.conversation import context_of, show_pictures
 from whyrisk.chat.shells.tui import pictures as terminal
 from whyrisk.chat.shells.web import pictures as page_pictures
+from whyrisk.models import CausalModel
 from whyrisk.templates.pictures import axes, sizes, svg
 from whyrisk.templates.pictures.kinds import Bar, BarChart, LineChart, Mark, Picture, Series
 
@@ -198,6 +199,26 @@ def test_a_bar_in_the_terminal_is_as_long_as_its_size_and_its_side_needs_no_colo
     bars = (Bar("a", 4, "4", "risky"), Bar("b", 1, "1", "risky"), Bar("c", -2, "-2", "safe"))
     lines = terminal.drawn(BarChart("", axes.from_zero("", [4, -2]), bars), 66).plain.splitlines()
     assert [(line.count("■"), line.count("□")) for line in lines[:3]] == [(40, 0), (10, 0), (0, 20)]
+
+
+def test_a_point_on_a_curve_is_drawn_on_it_in_the_terminal():
+    scale = axes.from_zero("", [1])
+    for height in np.linspace(0, 1, 41).tolist():
+        line, mark = Series("", ((0, height), (1, height))), Mark("", 0.5, height)
+        drawing = terminal.drawn(LineChart("", scale, scale, (line,), "", (mark,)), 40).plain
+        assert re.search("[⠁-⣿]◆[⠁-⣿]", drawing)
+
+
+def test_a_causal_outcome_that_is_no_risk_is_drawn_in_its_own_terms():
+    variables = {"size": {"domain": {"min": 0, "max": 20, "step": 1}}, "town": {"domain": ["a", "b"]}}
+    variables["price"] = {"domain": {"min": 0, "max": 99}, "parents": ["size", "town"]}
+    variables["price"]["mechanism"] = lambda size, town: 2 * size + 10 * (town == "b")
+    cases = pd.DataFrame({"id": ["x"], "size": [4], "town": ["a"]})
+    conversation = Conversation(CausalModel(variables, "price"), cases=cases, case="x")
+    curve, bars = (pictured(conversation, f"/effect {name}")[0] for name in ("size", "town"))
+    assert curve.series[0].points == tuple((size, 2 * size) for size in range(21))
+    assert (curve.marks[0].x, curve.marks[0].y) == (4, 8)
+    assert [(bar.label, bar.figure) for bar in bars.bars] == [("a (now)", "8"), ("b", "18")]
 
 
 def images_in(page):

@@ -1,6 +1,6 @@
 """The charts that go with answers about one case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, wraps
 from typing import ParamSpec
 
@@ -10,7 +10,7 @@ from ...explainers.scoring import Reason
 from ...explainers.sweep import Sweep, nearest_valid
 from ...models.columns.column import Value
 from ...models.protocol import bears_on_the_risk
-from ...templates.describing import figure, percent, plain
+from ...templates.describing import percent, plain
 from ...templates.pictures import axes, of_models
 from ...templates.pictures.kinds import Axis, Bar, BarChart, Mark, Picture, Series
 from ...templates.pictures.of_models import MOST_BARS, line_chart, note_on, pairs, words
@@ -62,11 +62,15 @@ def before_and_after(context: Context, before: float, after: float, kind: str = 
     return _risk_bars(context, say(kind), [(say("before"), before, False), (say("after"), after, True)])
 
 
+def _labelled(context: Context, name: str, sizes: dict[Value, float]) -> list[tuple[str, float, bool]]:
+    """Each value's label and size, and whether it is the open case's."""
+    current, labels = context.case[name], {value: _in_words(context, name)(value) for value in sizes}
+    labels[current] = words(context.resources.renderer, "value_now", value=labels[current])
+    return [(labels[value], size, value == current) for value, size in sizes.items()]
+
+
 def _risk_by_value(context: Context, name: str, risks: dict[Value, float], whole: int) -> Picture:
-    renderer, current = context.resources.renderer, context.case[name]
-    labels = {value: context.describer.value(name, value, 4) for value in risks}
-    labels[current] = words(renderer, "value_now", value=labels[current])
-    rows = [(labels[value], risk, value == current) for value, risk in risks.items()]
+    renderer, rows = context.resources.renderer, _labelled(context, name, risks)
     return _risk_bars(context, words(renderer, "risks", name), rows, note_on(renderer, len(rows), whole, "some_values"))
 
 
@@ -77,7 +81,7 @@ def _risk_curve(context: Context, name: str, x: Axis, risks: dict[float, float])
     place = float(current) if current in risks else None  # pyright: ignore[reportArgumentType]
     marks = [Mark(label, place, context.risk, "fourth"), *_cutoffs(context, "y")]
     y = axes.of_shares(words(renderer, "risk"), [*risks.values(), *(mark.y or 0 for mark in marks)])
-    say = (lambda value: plain(describer.value(name, value, 4))), percent
+    say = _in_words(context, name), percent
     return line_chart(words(renderer, "risks", name), x, y, [Series("", pairs(risks, risks.values()))], say, marks)
 
 
@@ -116,24 +120,51 @@ def _highest_first(risks: dict[Value, float]) -> dict[Value, float]:
 
 @deferred
 def causal_effect(context: Context, name: str) -> Picture | None:
-    """A causal model's outcome at other values of a variable that leads to it. An outcome in words has no chart."""
-    situation, renderer, outcome = context.situation, context.resources.renderer, context.model.outcome
-    if name not in situation.model.ancestors[outcome] or isinstance(situation.values[outcome], str):
+    """A causal model's outcome at other values of a variable. An outcome in words, or a yes or no, has no chart."""
+    situation, outcome = context.situation, context.model.outcome
+    is_a_quantity = (
+        not isinstance(situation.values[outcome], str) and len(situation.model.domain(outcome).points(3)) > 2
+    )
+    if name not in situation.model.ancestors[outcome] or not is_a_quantity:
         return None
     current, domain = situation.values[name], situation.model.domain(name)
     found: dict = dict(situation.sweep(name, outcome)) | {current: situation.values[outcome]}
     is_numeric = not any(isinstance(value, str) for value in found)
     results = {value: found[value] for value in (sorted(found) if is_numeric else domain.points())}
-    if not is_numeric or len(results) <= MOST_BARS // 2:
-        kept = sorted(results, key=lambda value: value != current)[:MOST_BARS]
-        shown = {value: result for value, result in results.items() if value in kept}
-        return None if context.risk is None else _risk_by_value(context, name, shown, len(results))
-    x = axes.of_a_column(context.describer, name, min(results), max(results), getattr(domain, "step", 0) or 0)
-    if context.risk is not None:
-        return _risk_curve(context, name, x, results)
-    say = (lambda value: plain(context.describer.value(name, value, 4))), (lambda result: figure(result, 4))
-    label = words(renderer, "value_now", value=say[0](current))
-    mark = Mark(label, float(current), float(results[current]), "fourth")
-    y = axes.from_zero(plain(context.describer.label(outcome)), results.values())
+    if is_numeric and len(results) > MOST_BARS // 2:
+        x = axes.of_a_column(context.describer, name, min(results), max(results), getattr(domain, "step", 0) or 0)
+        return (_outcome_curve if context.risk is None else _risk_curve)(context, name, x, results)
+    kept = sorted(results, key=lambda value: value != current)[:MOST_BARS]
+    shown = {value: result for value, result in results.items() if value in kept}
+    return (_outcome_by_value if context.risk is None else _risk_by_value)(context, name, shown, len(results))
+
+
+def _in_words(context: Context, name: str) -> Callable[[Value], str]:
+    return lambda value: plain(context.describer.value(name, value, 4))
+
+
+def _outcome_scale(context: Context, name: str, results: Iterable[float]) -> tuple[str, Axis]:
+    """The title and the axis, for an outcome that is no risk."""
+    outcome = context.model.outcome
+    scale = axes.from_zero(plain(context.describer.label(outcome)), results, _in_words(context, outcome))
+    return words(context.resources.renderer, "outcomes", name, outcome=outcome), scale
+
+
+def _outcome_curve(context: Context, name: str, x: Axis, results: dict[float, float]) -> Picture:
+    say = _in_words(context, name), _in_words(context, context.model.outcome)
+    (title, y), current = _outcome_scale(context, name, results.values()), float(context.situation.values[name])
+    label = words(context.resources.renderer, "value_now", value=f"{say[1](results[current])}, at {say[0](current)}")
     curve = Series("", pairs(results, results.values()))
-    return line_chart(words(renderer, "outcomes", name, outcome=outcome), x, y, [curve], say, [mark])
+    return line_chart(title, x, y, [curve], say, [Mark(label, current, float(results[current]), "fourth")])
+
+
+def _outcome_by_value(context: Context, name: str, results: dict[Value, float], whole: int) -> Picture:
+    say, note = (
+        _in_words(context, context.model.outcome),
+        note_on(context.resources.renderer, len(results), whole, "some_values"),
+    )
+    bars = tuple(
+        Bar(label, float(result), say(result), "second" if is_current else "plain", is_current)
+        for label, result, is_current in _labelled(context, name, results)
+    )
+    return BarChart(*_outcome_scale(context, name, results.values()), bars, note=note)

@@ -58,6 +58,8 @@ _SETTINGS: Any = matplotlib.rcParamsDefault | {
 }
 _ON_PAPER = {"facecolor": COLOURS["paper"], "edgecolor": "none", "pad": 1}
 """Behind text that a line may cross."""
+_DIGIT = 7.6
+"""Figures are wider than the average letter."""
 _DASHES = (0, (5, 3)), (0, (1.5, 2)), (0, (6, 2, 1.5, 2)), (0, (10, 3))
 
 
@@ -85,7 +87,7 @@ def _frame(figure: Figure, chart: BarChart | LineChart, width: int, left: float,
     left = max(left, wcswidth(chart.x.ticks[0][1]) * LETTER / 2 + 4)
     across = max(width - left - max(right, overhang), width / 4)
     axes = figure.add_axes((left / width, below / height, across / width, (height - below - top) / height))
-    axes.set_xticks(*zip(*sizes.ticks_that_fit(chart.x, across / LETTER), strict=True))
+    axes.set_xticks(*zip(*sizes.ticks_that_fit(chart.x, across / _DIGIT), strict=True))
     label = shortened(chart.x.label, width)
     middle = min(left + across / 2, width - wcswidth(label) * LETTER / 2)
     figure.text(max(middle / width, 0.5), (below - 2 * LINE) / height, label, ha="center")
@@ -132,7 +134,7 @@ def _marks(axes: Axes, chart: BarChart | LineChart) -> None:
 
 def _bars(figure: Figure, chart: BarChart, width: int) -> None:
     beside, row = sizes.room_for_labels(chart, width), sizes.row_height(chart, width)
-    axes = _frame(figure, chart, width, beside, max(wcswidth(bar.figure) for bar in chart.bars) * 7.6 + 10, 4)
+    axes = _frame(figure, chart, width, beside, max(wcswidth(bar.figure) for bar in chart.bars) * _DIGIT + 10, 4)
     middles = [(at + 1) * row - 11 for at in range(len(chart.bars))]
     axes.barh(middles, [bar.size for bar in chart.bars], 14, color=[COLOURS[bar.tone] for bar in chart.bars])
     for mark in chart.marks:  # A gap in the bars, so that the line shows.
@@ -157,7 +159,7 @@ def _padded(axis: Axis) -> tuple[float, float]:
 
 
 def _lines(figure: Figure, chart: LineChart, width: int) -> None:
-    left = min(max(wcswidth(text) for _, text in chart.y.ticks) * 7.6 + 14, width / 2)
+    left = min(max(wcswidth(text) for _, text in chart.y.ticks) * _DIGIT + 14, width / 2)
     axes = _frame(figure, chart, width, left, 8, LINE + 10)
     figure.text(0, 1 - 14 / sizes.height_of(chart, width), shortened(chart.y.label, width))
     for series in chart.series:

@@ -10,7 +10,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from ....templates.describing import plain
-from ....templates.pictures.kinds import TONES_OF_SERIES, BarChart, Graph, LineChart, Mark, Picture, Series, Tone
+from ....templates.pictures.kinds import TONES_OF_SERIES, Axis, BarChart, Graph, LineChart, Mark, Picture, Series, Tone
 from ....templates.pictures.sizes import is_the_only_curve, legend_of, ticks_that_fit
 from .graphs import wiring
 
@@ -165,6 +165,12 @@ def _bars(chart: BarChart, width: int) -> Iterator[Content]:
     yield from (row.pad_left(left) for row in rows[count:])
 
 
+def _in_dots(place: float, axis: Axis, cells: int, dots: int) -> float:
+    """plotext puts an axis's ends in the middle of a cell, but braille's at its edge. This makes the two agree."""
+    span = axis.high - axis.low
+    return axis.low + span * (dots * (0.5 + (cells - 1) * (place - axis.low) / span) - 0.5) / (dots * cells - 1)
+
+
 def _lines(chart: LineChart, width: int) -> Iterator[Content]:
     left = min(max(cell_len(text) for _, text in chart.y.ticks), width // 2)
     steps = len(chart.y.ticks) - 1
@@ -178,7 +184,8 @@ def _lines(chart: LineChart, width: int) -> Iterator[Content]:
         ends = ends if mark.x is None else [(mark.x, chart.y.low), (mark.x, chart.y.high)]
         _draw(plot, ends, _glyph(mark, chart), mark.tone)
     for series in chart.series:
-        _draw(plot, series.points, "·" if series.style == "guide" else "braille", series.tone)
+        dots = [(_in_dots(x, chart.x, width - left - 1, 2), _in_dots(y, chart.y, height, 4)) for x, y in series.points]
+        _draw(plot, *((series.points, "·") if series.style == "guide" else (dots, "braille")), series.tone)
     for series in chart.series:
         if series.style != "guide" and not is_the_only_curve(series, chart):
             every = 1 if series.style == "joined" else max(len(series.points) // 8, 1)
