@@ -39,7 +39,8 @@ def what_if(context: Context, command: WhatIf) -> Answer | list[Answer]:
             raise Unanswerable("which_change", command)
         return effects(context, command.nodes)
     after = supposing(context, command)
-    facts = changes_between(context, after) | {"changed": [change.feature for change in command.changes]}
+    facts = changes_between(context, after)
+    facts["changed"] = [change.feature for change in command.changes]
     answer = Answer(
         "causal_what_if",
         facts,

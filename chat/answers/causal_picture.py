@@ -23,7 +23,7 @@ def graph(context: Context, facts: Mapping[str, Any]) -> Graph:
         return Node(name, plain(describer.label(name)), plain(" → ".join(shown)), sign, before[name] != values[name])
 
     relabelled = [now for _, now in facts["relabelled"]]
-    links = tuple(Link(*pair, edge.relation, edge in relabelled) for pair, edge in facts["shown"].items())
+    links = tuple(Link(e.source, e.target, e.relation, e in relabelled) for e in facts["shown"].values())
     nodes = tuple(map(node, dict.fromkeys([outcome, *(name for pair in facts["shown"] for name in pair[::-1])])))
     keys = ["support", "attack", "none", *["changed"] * any(one.is_changed for one in (*nodes, *links))]
     legend = [(key, render("causal_picture", part=key)) for key in keys]

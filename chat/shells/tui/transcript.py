@@ -11,6 +11,7 @@ from textual.widgets import Static
 
 from ....templates.describing import plain
 from ....templates.grids import Grid, blocks
+from ....templates.pictures.kinds import Graph
 from ...replying.turn import Turn
 from .pictures import Drawing
 from .tables import TabledAnswer
@@ -72,8 +73,11 @@ class Transcript(VerticalScroll):
             self._call_heading = part.call_heading
             if part.heading and (len(turn.replies) > 1 or part.heading != part.call_heading):
                 self.add(part.heading, "whose")
+            graphs = [picture for picture in part.pictures if isinstance(picture, Graph)]
+            for graph in graphs:  # A graph is the answer itself, so it goes above the words.
+                self._append(Drawing(graph))
             self.add(part.answer, "answer -hypothetical" if part.hypothetical else "answer", part.leads)
-            for picture in part.pictures:
+            for picture in (picture for picture in part.pictures if picture not in graphs):
                 self._append(Drawing(picture))
             if part.notices and not any(later.changes_the_call for later in turn.replies[place + 1 :]):
                 self.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
