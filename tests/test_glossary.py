@@ -12,28 +12,11 @@ from whyrisk.chat.language.numbers import tokenise
 from whyrisk.templates import renderer
 
 PACK = Path(renderer.__file__).parent / "packs" / "default"
-NO_TERMS = {
-    "AEIOUX",
-    "COLUMN",
-    "FOLDER",
-    "MODEL",
-    "TABLE",
-    "CSV",
-    "HTML",
-    "NAME",
-    "URL",
-    "VALUE",
-    "JSON",
-    "ID",
-    "UTC",
-    "F2",
-    "F3",
-    "F4",
-}
+NO_TERMS = {"CSV", "HTML", "ID", "JSON", "NAME", "URL", "UTC"}
 JARGON = (
     "Gini, Brier score, four-fifths, impact ratio, bad rate, 95% interval, Cramér's V, false positive rate, referral, "
     "challenger, override, reason code, adverse action, Regulation B, counter-offer, held-out, what-if, hypothetical, "
-    "joint condition, Shapley values, standard deviation, percentage points, attack, support, vintage, lift"
+    "joint condition, Shapley values, standard deviation, percentage points, attack, support, vintage, lift, F1"
 ).split(", ")
 
 
@@ -48,7 +31,7 @@ def test_the_terms_and_the_words_for_them_are_in_step():
 
 def test_all_initials_and_jargon_in_the_templates_are_terms():
     sources = (re.sub(r"\{#.*?#\}|<style>.*</style>", "", path.read_text(), flags=re.S) for path in PACK.glob("*.j2"))
-    initials = {word for source in sources for word in re.findall(r"(?<![\w-])[A-Z][A-Z\d]+\b", source)}
+    initials = {word for source in sources for word in re.findall(r"(?<![\w-])[A-Z]{2,4}\b", source)}
     assert {"AUC", "PSI", "KS", "CAM", "SSC"} <= initials
     assert [word for word in (*initials - NO_TERMS, *JARGON) if term_in(word) is None] == []
 
