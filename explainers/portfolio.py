@@ -15,10 +15,11 @@ from ..models.policy.policy import Policy, RuleResult, Version
 from ..models.policy.recorded import NO_DECISION, NOT_RECORDED, recorded_outcomes
 from ..models.protocol import RiskModel
 from .cohorts import Tagged
-from .policy_scores import Rulings, gathered, rulings, rulings_of
+from .policy_scores import gathered, rulings, rulings_of
 from .population import PRINCIPAL_REASONS, Population, is_training_table
 from .reason_codes import Fit, fits, lenders_reason
 from .scoring import Scorer
+from .versus import Trial
 from .what_if import Change, apply_to_rows, read_with
 
 APPROVED, REFERRED, DECLINED = range(len(OUTCOMES))
@@ -237,11 +238,16 @@ class PolicyPortfolio(Portfolio):
         rows = np.flatnonzero(self.versions == self._policy.dated.index(version))
         return Population(self._scorers[version], Cases(version.cells(self._stored.take(rows)), len(rows))), rows
 
-    def _under(self, version: Version) -> Rulings:
-        """What one version makes of every case, whatever its date."""
-        cells = version.cells(self._stored.cells)
-        with located(f"version {quoted(version.name)} cannot score all of these cases"):
-            return rulings_of(version, self._scorers[version], np.arange(self.cases.rows), cells, 0)
+    def _under(self, version: Version) -> Trial:
+        """The cases that the version decided are not scored again."""
+        cells, count = version.cells(self._stored.cells), self.cases.rows
+        found = [some for some in self._rulings if some.version is version]
+        if len(rows := np.delete(np.arange(count), found[0].rows if found else [])):
+            taken = {name: cells[name][rows] if found else cells[name] for name in version.needed if name in cells}
+            with located(f"version {quoted(version.name)} cannot score all of these cases"):
+                found.append(rulings_of(version, self._scorers[version], rows, taken, 0))
+        given = gathered(found, count, lambda some: some.outcomes, np.int8(UNDECIDED))
+        return Trial(version, cells, given, gathered(found, count, lambda some: some.logits, np.nan))
 
     def _today(self, rows: np.ndarray, changes: Sequence[Change]) -> Any:
         model, cells = self.today.model, self.cases.cells

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ..models.learning.auc import auc, auc_error
 from ..models.policy.file import OUTCOMES, Outcome
+from ..models.policy.policy import Version
 from ..models.protocol import RiskModel
-from .policy_scores import Rulings
 
 _MANY_MORE_GAPS = 0.25
 _FEWEST_OF_A_KIND = 10
@@ -19,6 +19,16 @@ _FEWEST_OF_A_KIND = 10
 
 def _share(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one version makes of every case, whatever its date. An outcome is a place in `OUTCOMES`."""
+
+    version: Version
+    cells: dict[str, Any]
+    outcomes: np.ndarray
+    logits: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -48,9 +58,9 @@ class Turnout:
 
 
 class Comparison:
-    """Two versions' rulings of all the cases, on some `rows`. `truths` are 1 (bad), 0, or NaN (unknown)."""
+    """Two versions' trials, on some `rows`. `truths` are 1 (bad), 0, or NaN (unknown)."""
 
-    def __init__(self, first: Rulings, second: Rulings, truths: np.ndarray, rows: np.ndarray) -> None:
+    def __init__(self, first: Trial, second: Trial, truths: np.ndarray, rows: np.ndarray) -> None:
         pairs, truth = len(OUTCOMES) * first.outcomes[rows] + second.outcomes[rows], truths[rows]
         is_known, size = ~np.isnan(truth), len(OUTCOMES) ** 2
         counts = zip(

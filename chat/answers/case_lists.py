@@ -15,7 +15,7 @@ from ..commands.one_case import Show
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
 from .answer import Answer, Route
-from .members import Cohort, cells_of, cohort_answer, cohort_of, days_of_cases, rulings_under, version_named
+from .members import Cohort, cells_of, cohort_answer, cohort_of, days_of_cases, trial_of, version_named
 
 _ROWS_SHOWN, _MOST_SHOWN, _MOST_IN_THE_TABLE, _COLUMNS_SHOWN = 8, 50, 1_000, 3
 
@@ -37,7 +37,7 @@ def _results(context: Context, listed: Cohort, named: set[str]) -> dict[str, lis
     if OVERRIDE in named:
         found["given"] = [OUTCOMES[place] if place >= 0 else None for place in listed.portfolio.given[listed.rows]]
     for name in (str(condition.value).rpartition(":")[0] for condition in listed.where if condition.feature == UNDER):
-        given = rulings_under(listed.portfolio, version_named(context, name)).outcomes[listed.rows]
+        given = trial_of(listed.portfolio, version_named(context, name)).outcomes[listed.rows]
         found[f"under {name}"] = [OUTCOMES[place] for place in given]
     return found
 

@@ -25,9 +25,9 @@ from ...explainers.cohorts import (
     select,
 )
 from ...explainers.periods import MONTH, PERIODS, months_with_cases
-from ...explainers.policy_scores import Rulings
 from ...explainers.portfolio import APPROVED, PolicyPortfolio, Portfolio
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, crossed, segments
+from ...explainers.versus import Trial
 from ...models.base import limits
 from ...models.base.errors import InputError, unknown
 from ...models.columns.column import Column
@@ -130,7 +130,7 @@ def version_named(context: Context, name: str) -> Version:
     return known[name]
 
 
-def rulings_under(portfolio: Portfolio, version: Version) -> Rulings:
+def trial_of(portfolio: Portfolio, version: Version) -> Trial:
     assert isinstance(portfolio, PolicyPortfolio)
     if absent := version.lacking(portfolio.cases.cells):
         raise Unanswerable("version_lacks_columns", name=version.name, absent=absent, is_of_many=True)
@@ -142,7 +142,7 @@ def _would_get(context: Context, portfolio: Portfolio, rows: np.ndarray, wanted:
     name, _, outcome = (wanted or "").rpartition(":")
     if outcome not in OUTCOMES:
         raise InputError(f"{UNDER} takes a version and an outcome, as in {UNDER}={context.version.name}:approved.")
-    return rulings_under(portfolio, version_named(context, name)).outcomes[rows] == OUTCOMES.index(outcome)
+    return trial_of(portfolio, version_named(context, name)).outcomes[rows] == OUTCOMES.index(outcome)
 
 
 def result_cells(context: Context, portfolio: Portfolio, name: str, rows: np.ndarray) -> Any:

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from ....explainers.cohorts import UNDER, Filter, Group, joined
-from ....explainers.policy_scores import Rulings
 from ....explainers.population import thinned
 from ....explainers.portfolio import PolicyPortfolio
 from ....explainers.segments import FEWEST_TO_JUDGE, Segment
-from ....explainers.versus import Comparison, Move, columns_left_empty
+from ....explainers.versus import Comparison, Move, Trial, columns_left_empty
 from ....models.cases.scales import off_scale
 from ....models.cases.typed import outcomes
 from ....models.policy.policy import Version
@@ -18,7 +17,7 @@ from ...dialogue.context import Context
 from ...dialogue.state import ListedRow
 from .. import group_charts
 from ..answer import Answer, Route
-from ..members import ROWS_SHOWN, as_recorded, row_of, rulings_under, segments_of, table_answer, version_named
+from ..members import ROWS_SHOWN, as_recorded, row_of, segments_of, table_answer, trial_of, version_named
 from .versions import no_policy
 from .versus_case import by_versions
 
@@ -36,7 +35,7 @@ def versus(context: Context, command: Versus) -> Answer | list[Answer]:
 
 def _on_many(context: Context, command: Versus, first: Version, second: Version) -> Answer:
     cohort = as_recorded(context, command)
-    portfolio, pair = cohort.portfolio, [rulings_under(cohort.portfolio, version) for version in (first, second)]
+    portfolio, pair = cohort.portfolio, [trial_of(cohort.portfolio, version) for version in (first, second)]
     assert isinstance(portfolio, PolicyPortfolio)
     # One yardstick serves both: the outcome that the first model predicts or, if the cases lack that, the second's.
     judge, truths = next(
@@ -71,14 +70,14 @@ def _on_many(context: Context, command: Versus, first: Version, second: Version)
     )
 
 
-def _has_a_target(rulings: Rulings) -> bool:
-    return rulings.version.model.outcome in rulings.cells
+def _has_a_target(trial: Trial) -> bool:
+    return trial.version.model.outcome in trial.cells
 
 
-def _off_scale(context: Context, rulings: Rulings, rows: np.ndarray) -> list[str]:
+def _off_scale(context: Context, trial: Trial, rows: np.ndarray) -> list[str]:
     """Reading checks each version only on the cases that it decided, and a challenger on none."""
-    model, rows = rulings.version.model, thinned(rows, _ROWS_THAT_SHOW_A_SCALE)
-    found = off_scale(model, {name: rulings.cells[name][rows] for name in model.inputs}, is_part=True)
+    model, rows = trial.version.model, thinned(rows, _ROWS_THAT_SHOW_A_SCALE)
+    found = off_scale(model, {name: trial.cells[name][rows] for name in model.inputs}, is_part=True)
     return [name for name in found if name not in context.resources.accepted]
 
 
