@@ -170,6 +170,7 @@ def test_a_supervisor_reads_the_log_by_case_or_agent(team):
 
 
 def test_all_that_the_store_holds_of_a_case_is_found_by_its_id(team):
+    earlier = {row.key for row in team.rows(schema.conversations)}
     key = team.page("di", "/?case=A0016").key
     team.page("di", f"/?c={key}", {"text": "/compare A0017\n/dispute age\n/open A0018\n/show riskiest 3"})
     team.ask("ann", "/say", case="A0017", request_id="about-17")
@@ -177,7 +178,8 @@ def test_all_that_the_store_holds_of_a_case_is_found_by_its_id(team):
     held = [(row.conversation, row.content) for row in team.rows(schema.turns)]
     held += [(row.key, row.state) for row in team.rows(schema.conversations)]
     ids = [f"A{number:04}" for number in range(1, 201)]
-    assert {(key, case) for key, text in held for case in ids if case in text} <= mentioned
+    found = {(key, case) for key, text in held for case in ids if case in text and key not in earlier}
+    assert len(found) >= 7 and found <= mentioned
     assert not any(case in row.message for row in team.rows(schema.disputes) for case in ids if case != row.case_id)
 
 
