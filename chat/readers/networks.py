@@ -21,6 +21,7 @@ from ...models.embedding.encoder import adapted_encoder, is_on_this_machine, kep
 WEIGHTS = Path(__file__).with_name("weights")
 BUCKETS, DILATIONS, MEANING_SIZE = 2**13, (1, 2, 1, 4), 384
 
+_HEADS, _SHARE_OF_THE_SECOND = ("starts", "act", "scope", "role"), 0.28
 _LOADING = threading.Lock()
 Arrays = dict[str, np.ndarray]
 Features = Mapping[str, ArrayLike]
@@ -70,13 +71,16 @@ class Tags:
     acts: np.ndarray
     scopes: np.ndarray
     roles: np.ndarray
+    second_acts: np.ndarray
+    """By the second tagger alone, if there is one."""
 
 
 class Network(Layers):
-    """A tagger, and the rankers that were fitted to it."""
+    """A tagger, and the rankers that were fitted to it. A `second` tagger errs elsewhere, and is mixed in."""
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: Arrays, second: Layers | None = None) -> None:
         super().__init__(arrays)
+        self._second = second
         self.acts, self.roles = self.names("act"), self.names("role")
         self.habits = dict(zip(self.names("habits"), arrays["habits.count"].tolist(), strict=True))
         encode = onnx_encoder() if self.has_language_model else spelling_vectors
@@ -86,8 +90,13 @@ class Network(Layers):
 
     def tags(self, words: Sequence[str], signals: Features) -> Tags:
         vectors = self.vectors(words, signals)
-        starts, acts, scopes, roles = (self.apply(layer, vectors) for layer in ("starts", "act", "scope", "role"))
-        return Tags(vectors, starts[:, 0], starts[:, 1], acts, scopes, roles)
+        first = [self.apply(layer, vectors) for layer in _HEADS]
+        second = first
+        if self._second:
+            its_vectors = self._second.vectors(words, signals)
+            second = [self._second.apply(layer, its_vectors) for layer in _HEADS]
+        starts, acts, scopes, roles = (a + _SHARE_OF_THE_SECOND * (b - a) for a, b in zip(first, second, strict=True))
+        return Tags(vectors, starts[:, 0], starts[:, 1], acts, scopes, roles, second[1])
 
     def query(self, span: np.ndarray) -> np.ndarray:
         """A vector whose product with an option's vector says how well this span's vector fits that option."""
@@ -97,15 +106,11 @@ class Network(Layers):
         """For each span that names a column, the logit that this value belongs to it."""
         return self.apply("name", names) @ self.apply("value", value)
 
-    def link_log_chances(self, evidence: Features, rows: int) -> np.ndarray:
-        """From the evidence for each option, by a linear layer and one hidden layer."""
-        inputs = matrix_of(evidence, self.names("links"), rows)
-        hidden = np.maximum(self.apply("links.hidden", inputs), 0)
-        return log_softmax((self.apply("links.direct", inputs) + self.apply("links.out", hidden))[:, 0])
-
     def weighed(self, ranker: str, features: Features, rows: int) -> np.ndarray:
-        """Each row's score from a linear ranker."""
-        return self.apply(ranker, matrix_of(features, self.names(ranker), rows))
+        """Each row's score from a ranker: a linear layer beside one hidden layer."""
+        inputs = matrix_of(features, self.names(ranker), rows)
+        hidden = np.maximum(self.apply(f"{ranker}.hidden", inputs), 0)
+        return (self.apply(f"{ranker}.direct", inputs) + self.apply(f"{ranker}.out", hidden))[:, 0]
 
 
 @lru_cache(maxsize=50_000)
@@ -173,6 +178,9 @@ def _networks() -> tuple[Network, list[Layers]]:
 def _loaded() -> tuple[Network, list[Layers]]:
     by_spelling = Layers(stored_arrays("caller_spelling"))
     try:
-        return Network(stored_arrays("full")), [by_spelling, Layers(stored_arrays("caller"))]
+        return Network(stored_arrays("full"), Layers(stored_arrays("spelling"))), [
+            by_spelling,
+            Layers(stored_arrays("caller")),
+        ]
     except InputError:
         return Network(stored_arrays("spelling")), [by_spelling]

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from ...explainers.cohorts import OUTCOME, PREDICTION, RULE, VERSION, order_of
+from ...explainers.cohorts import OUTCOME, PREDICTION, RISK, RULE, VERSION, order_of
 from ...explainers.moves import after_waiting, is_a_term
 from ...explainers.periods import MONTH, PERIODS, days_of, period_of
 from ...explainers.trend import riskier_way
@@ -128,7 +128,10 @@ def _rule_named(words: str, policy: Policy) -> str | None:
 
 def _past(slot: Slot, is_worse: bool, is_strict: bool, context: Context) -> list[Slot]:
     """The bound for "D or worse". Which way is worse comes from the dictionary, or else from the cases' risks."""
-    column = context.model.column[slot.column]
+    if slot.column == RISK:
+        return [Slot((">" if is_worse else "<") + "=" * (not is_strict), RISK, slot.value)]
+    if (column := context.model.column.get(slot.column)) is None:
+        return [Slot("unusable")]
     order = [] if column.is_numeric else order_of(column, context.resources.values.categories(column.name))
     is_ordered = column.is_quantity(slot.value) if column.is_numeric else slot.value in order
     population = context.resources.population if context.resources.may_ask_about_many else None
@@ -164,15 +167,17 @@ def _period(phrase: str, request: Request, context: Context) -> list[Slot]:
         return [Slot("!=", MONTH)]  # Enough for the question to be refused, with no look at the cases.
     dates = [name for name, unit in resources.values.units.items() if unit == "date"]
     name = next((slot.column for slot in request.having("topic") if slot.column in dates), resources.date_column)
-    days = resources.source.whole().cells.get(name) if resources.source and name else None
+    days = resources.source.whole().days(name) if resources.source and name else None
     if days is None or np.isnan(days).all():
-        raise Lacking("no_period", words=phrase, dates=dates)
+        raise Lacking("no_period", words=phrase, dates=resources.date_columns)
     calendar = Calendar(_EPOCH + timedelta(int(np.nanmax(days))), date.today(), _earlier_period(context))
     try:
         stretches = calendar.stretches(phrase)
     except NoPeriod:
         return [Slot("unusable")]
     slots = [slot for stretch in stretches for slot in _filters(stretch, name, name == resources.date_column)]
+    if name not in dates and any(slot.column == name for slot in slots):
+        return [Slot("unusable")]  # A date that the model does not know serves only for whole months.
     if len(stretches) == 1:
         return slots
     if {(slot.role, slot.column) for slot in slots} != {("=", slots[0].column)}:

@@ -51,7 +51,7 @@ def _later_lines(table: Table) -> list[Message]:
 
 
 class _Placeholders:
-    """Fills in ASK, NAME and ID."""
+    """Fills in ASK, NAME, ID and ODD, which is a value that looks like an id."""
 
     def __init__(self, corpus: Corpus, chance: random.Random) -> None:
         self._chance, self._names = chance, read_lines("callers/names.txt")
@@ -81,16 +81,19 @@ class _Placeholders:
         digits = str(chance.randrange(3, 10 ** chance.choices((1, 2, 3, 4, 5, 7), (1, 5, 12, 4, 4, 1))[0]))
         return chance.choices(("", "#", "LN-10", "A0", "app-20", "LP001"), (20, 1, 1, 1, 1, 1))[0] + digits
 
+    def _odd_value(self) -> str:
+        return f"{self._chance.uniform(1, 10 ** self._chance.randint(2, 5)):.{self._chance.choice((0, 0, 0, 2))}f}"
+
     def filled(self, line: str, table: Table) -> str:
-        makers = {"ASK": lambda: self.question(table), "NAME": self._name, "ID": self._id}
-        return re.sub(r"\b(ASK|NAME|ID)\b", lambda placeholder: makers[placeholder[0]](), line)
+        makers = {"ASK": lambda: self.question(table), "NAME": self._name, "ID": self._id, "ODD": self._odd_value}
+        return re.sub(r"\b(ASK|NAME|ID|ODD)\b", lambda placeholder: makers[placeholder[0]](), line)
 
 
 def _of_the_callers(corpus: Corpus, placeholders: _Placeholders, chance: random.Random) -> Iterator[Labelled]:
     for name in ("someone_else", "same_caller"):
         for line in read_lines(f"callers/{name}.txt"):
             labels = _SAME_CALLER if name == "same_caller" else _NAMED if re.search("NAME|ID", line) else _NEW_CALL
-            for table in chance.sample(corpus.tables, _FILLINGS_OF_A_LINE - (not re.search("ASK|NAME|ID", line))):
+            for table in chance.sample(corpus.tables, _FILLINGS_OF_A_LINE - (not re.search("ASK|NAME|ID|ODD", line))):
                 yield table, placeholders.filled(line, table), labels
 
 

@@ -17,12 +17,13 @@ from ..language.lexicon import Lexicon
 from ..language.tokens import Token, pieces
 from .gold import Labelled, labelled, states_of
 from .material import MARKUP, Calls, checksum, message_of, read_calls, read_phrases
-from .tables import namings, resources_for
+from .tables import namings, resources_for, without_some_columns
 from .variation import Filler, acts_of, stands_alone, varied
 
-_SHARES_OF_NAMINGS = (0.5, 0.35, 0.15)
+_SHARES_OF_NAMINGS = (0.43, 0.33, 0.13, 0.055, 0.055)
+"""The whole dictionary, none, descriptions alone, and twice the whole dictionary less some columns."""
 _SHARE_REHEARSED, _SHARE_OF_GREETINGS, _SHARE_IN_ANOTHER_STATE = 0.45, 0.5, 0.3
-_REPEATS_OF_A_NEW_LINE = 4
+_MOST_REPEATS_OF_A_NEW_LINE, _ROOM_FOR_NEW_LINES = 4, 16_000
 _LONGEST_PAIR = 110
 
 
@@ -51,7 +52,8 @@ class Table:
         self.calls, self.resources = file.calls, resources_for(file)
         tree = self.resources.model
         assert isinstance(tree, CAM)
-        self.lexicons = [Lexicon(model, self.resources.source, english) for model in namings(tree)]
+        models = [*namings(tree), *(without_some_columns(tree, checksum(file.name, seed)) for seed in "ab")]
+        self.lexicons = [Lexicon(model, self.resources.source, english) for model in models]
         lines = [line for call in file.calls for line in call]
         self.asides = [message_of(line).text for line in lines if acts_of(line) == ["aside"] and len(line) < 80]
         self.filler = Filler(self.lexicons[0], lines)
@@ -105,19 +107,13 @@ class Corpus:
         self.fillable = [table for table in self.tables if table.filler.can_fill]
         self.held_out = [Table(file, self.english) for file in read_calls("held_out")]
 
-    def sample(self, learned: Container[int], chance: random.Random) -> Sample:
-        """The calls for one pass: all that have a new line, and enough of the others that nothing is forgotten."""
-
-        def is_taken(call: list[str]) -> bool:
-            return chance.random() < _SHARE_REHEARSED or any(checksum(line) not in learned for line in call)
-
-        return {table: table.turns([*filter(is_taken, table.calls)] or table.calls[:1]) for table in self.tables}
-
     def one_pass(self, sample: Sample, learned: Container[int], chance: random.Random) -> list[Example]:
-        """A line whose checksum is not among those `learned` comes several times."""
+        """A line whose checksum is not among those `learned` comes several times, unless there are very many such."""
+        new_lines = sum(line not in learned for line in self.checksums)
+        of_a_new_line = min(_MOST_REPEATS_OF_A_NEW_LINE, 1 + _ROOM_FOR_NEW_LINES // (new_lines + 1))
 
         def repeats(share: float, *line: str) -> range:
-            return range(chance.random() < share if checksum(*line) in learned else _REPEATS_OF_A_NEW_LINE)
+            return range(chance.random() < share if checksum(*line) in learned else of_a_new_line)
 
         def any_state(table: Table) -> State:
             return replace(chance.choice(sample[table]).state, choices=())
@@ -125,7 +121,7 @@ class Corpus:
         examples = []
         for table, turns in sample.items():
             for line, following, state in turns:
-                for _ in repeats(_SHARE_OF_GREETINGS if acts_of(line) == ["social"] else 1, line):
+                for _ in repeats(_SHARE_REHEARSED * (_SHARE_OF_GREETINGS if acts_of(line) == ["social"] else 1), line):
                     is_moved = chance.random() < _SHARE_IN_ANOTHER_STATE and stands_alone(line)
                     text = varied(line, following, table.asides, chance)
                     examples.append(table.example(text, any_state(table) if is_moved else state, chance))

@@ -1,4 +1,4 @@
-# What the phrases' placeholders stand for. COLUMN, LABEL (never marked), QUANTITY, NUMBER, STEP, VALUE and ID come from an invented table.
+# What the phrases' placeholders stand for. COLUMN, LABEL (never marked), QUANTITY, NUMBER, STEP, VALUE and ID come from an invented table, and TERM from the glossary.
 # Brackets are marks, as in the calls. A `<role>` after a placeholder marks it; a NUMBER belongs to the QUANTITY beside it.
 OUTCOME: [creditworthy, a good credit risk, a bad risk, cancer, kidney disease, churn, fraud, reoffend, readmitted, repay the loan, late, sick, quit, a relapse, drop out, high risk, low risk, approved, declined, rejected, eligible, default, a claim, offend again, pay it back, fraudulent, in arrears, a fall, an accident, cancel, leave the company, go bankrupt, fail the course, a heart attack, skip bail, commit a crime, be evicted, survive, trustworthy]
 CASE: [case ID, case ID, ID, id ID, applicant ID, patient ID, data point ID, person ID, row ID, "#ID", customer ID, instance ID, the person with id ID, id number ID]

@@ -1,7 +1,7 @@
 """What a marked-up message means: its mentions among the tokens, its requests, and the states of a call."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...models.base.spelling import plain_number, value_key
 from ..answers.applying import carried_out
@@ -18,7 +18,7 @@ from ..readers.builtin.parsing import Mention
 from ..readers.builtin.roles import LINKED, NAMING, VALUING
 from ..readers.builtin.slots import SlotFiller
 from ..resolving.resolve import resolve
-from .material import Mark, Message, Part, message_of
+from .material import ANY, Mark, Message, Part, message_of
 
 _BEFORE_A_GROUP = {"for", "among", "when", "where", "with", "who", "whose", "amongst"}
 
@@ -44,8 +44,14 @@ class Labelled:
     marks: tuple[Marked, ...]
 
 
-def _option(mark: Mark, tokens: Sequence[Token], lexicon: Lexicon) -> int | None:
-    """The place among the lexicon's options of the one that a mark with these tokens means."""
+def _option(mark: Mark, tokens: Sequence[Token], lexicon: Lexicon, is_named: bool) -> int | None:
+    """The place among the lexicon's options of the one that a mark with these tokens means.
+
+    `is_named` is whether other words name its column. A bare number for a hidden column teaches nothing.
+    """
+    if mark.column in lexicon.values.columns.keys() - lexicon.columns.keys():
+        is_worded = is_named or any(token.number is None for token in tokens)
+        mark = replace(mark, column="?" if is_worded else ANY)
 
     def is_meant(option: Option) -> bool:
         if mark.column == "?" or option.node != mark.column:
@@ -94,14 +100,13 @@ def labelled(message: Message, tokens: Sequence[Token], lexicon: Lexicon) -> lis
     found = []
     for part, start, end in zip(message.parts, starts, [*starts[1:], len(tokens)], strict=True):
         within = [(mark, span) for mark, span in spans if start <= span.start and span.end <= end]
-        marks = tuple(
-            Marked(
-                span,
-                mark.role,
-                _option(mark, tokens[span.start : span.end], lexicon),
-                _naming(mark, span, within, tokens) if mark.role in LINKED and mark.role not in NAMING else None,
-            )
+        names = [
+            _naming(mark, span, within, tokens) if mark.role in LINKED and mark.role not in NAMING else None
             for mark, span in within
+        ]
+        marks = tuple(
+            Marked(span, mark.role, _option(mark, span.of(tokens), lexicon, name is not None), name)
+            for (mark, span), name in zip(within, names, strict=True)
         )
         found += [Labelled(Span(start, end), part, marks)] * (end > start)
     return found

@@ -1,9 +1,11 @@
 """Fitting the three rankers: of the evidence for a link, of the opinions on a link, and of a request's readings."""
 
+import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +13,6 @@ from torch import Tensor, nn
 
 from ..dialogue.context import Context
 from ..dialogue.requests import Request
-from ..dialogue.state import VERSION, State
 from ..readers.builtin.gists import gist
 from ..readers.builtin.habits import habits_of
 from ..readers.builtin.linking import Linker
@@ -20,16 +21,34 @@ from ..readers.builtin.ranking import features_of
 from ..readers.builtin.reader import readings_of
 from ..readers.builtin.roles import NAMING
 from ..readers.builtin.tagging import TaggedMessage
-from ..readers.networks import Arrays, Features, Network, matrix_of, widened
+from ..readers.networks import Arrays, Features, Layers, Network, matrix_of, widened
 from ..resolving.resolve import resolve
 from .bodies import padded
-from .corpus import Corpus, Example, Sample, Turn, as_written
+from .corpus import Corpus, Example, Sample, as_written
 from .gold import Marked, request_of
 
-_HIDDEN = 48
-_STEPS, _LINKS_IN_A_BATCH = 2500, 96
-_PRIOR_OF_OPINIONS = {"log chance by the table": 0.6, "log chance by the tagger": 0.6, "log chance by other words": 1}
-_PRIOR_OF_READINGS = {f"log chance of the {part}": 1.0 for part in ("act", "scope", "roles", "links")}
+_STEPS, _CHOICES_IN_A_BATCH, _PULL_OF_THE_PRIOR = 2500, 128, 2e-4
+_MOST_MESSAGES_FOR_LINKS = 18_000
+
+
+class _Plan(NamedTuple):
+    hidden: int
+    decay: float
+    """Of the hidden layer's weights. The fewer the examples, the greater."""
+    prior: Mapping[str, float]
+    """The linear weights to start from and stay near. Those of other features are 0."""
+    has_none_of_these: bool = False
+
+
+_PLANS = {
+    "links": _Plan(64, 5e-5, {}),
+    "opinions": _Plan(
+        16, 1e-3, {"log chance by the table": 0.6, "log chance by the tagger": 0.6, "log chance by other words": 1}
+    ),
+    "readings": _Plan(
+        16, 1e-3, {f"log chance of the {part}": 1.0 for part in ("act", "scope", "roles", "links")}, True
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -90,70 +109,66 @@ def _readings(example: Example, tagged: TaggedMessage) -> Iterator[_Choice]:
         return
     context = _with_the_stated_values(Context(example.resources, example.thread.state), meant)
     if readings := readings_of(tagged, labelled.span, context):
-        rows, resolved = features_of(readings, tagged.linker, context), resolve(meant, context)
+        features, resolved = features_of(readings, tagged.linker, context), resolve(meant, context)
         wanted, may_leave_out = gist(resolved, context), len(resolved.unused)  # What is left out is asked about.
         is_right = [gist(r.resolved, context) == wanted and len(r.resolved.unused) <= may_leave_out for r in readings]
-        features = {name: [*(row[name] for row in rows), 0] for name in rows[0]}
-        yield _Choice(features, np.array([*is_right, not any(is_right)]))
+        yield _Choice(
+            {name: [*values, 0] for name, values in features.items()}, np.array([*is_right, not any(is_right)])
+        )
 
 
-def _link_ranker(choices: Sequence[_Choice]) -> Arrays:
-    names, matrices = _as_matrices(choices)
-    direct, hidden, out = nn.Linear(len(names), 1, False), nn.Linear(len(names), _HIDDEN), nn.Linear(_HIDDEN, 1, False)
+def fitted_ranker(name: str, choices: Sequence[_Choice]) -> Arrays:
+    """A linear layer, which starts from the prior, beside one hidden layer, which starts from nothing."""
+    (names, matrices), plan = _as_matrices(choices), _PLANS[name]
+    direct, hidden, out = (
+        nn.Linear(len(names), 1, False),
+        nn.Linear(len(names), plan.hidden),
+        nn.Linear(plan.hidden, 1, False),
+    )
+    prior = torch.tensor([[float(plan.prior.get(feature, 0)) for feature in names]])
+    direct.weight.data[...], out.weight.data[...] = prior, 0
     layers = nn.ModuleDict({"direct": direct, "hidden": hidden, "out": out})
-    optimiser = torch.optim.AdamW(layers.parameters(), weight_decay=0.05)
+    optimiser = torch.optim.Adam(layers.parameters())
     for step in range(_STEPS):
-        batch = torch.randint(len(choices), (_LINKS_IN_A_BATCH,)).tolist()
-        evidence = padded([matrices[at] for at in batch])
+        batch = torch.randint(len(choices), (_CHOICES_IN_A_BATCH,)).tolist()
+        rows = padded([matrices[at] for at in batch])
+        scores = (direct(rows) + out(hidden(rows).relu()))[..., 0]
+        if plan.has_none_of_these:  # It is the last candidate, and its score is 0.
+            scores = scores * rows.any(2)
+        penalty = _PULL_OF_THE_PRIOR * (direct.weight - prior).square().sum()
+        penalty = penalty + plan.decay * (hidden.weight.square().sum() + out.weight.square().sum())
         optimiser.param_groups[0]["lr"] = 0.02 * (1 - step / _STEPS)
         optimiser.zero_grad()
-        _loss((direct(evidence) + out(hidden(evidence).relu()))[..., 0], [choices[at] for at in batch]).backward()
+        (_loss(scores, [choices[at] for at in batch]) + penalty).backward()
         optimiser.step()
-    weights = {f"links.{name}": parameter.detach().numpy() for name, parameter in layers.named_parameters()}
-    return weights | {"links.names": np.array(names, "S")}
+    weights = {f"{name}.{key}": parameter.detach().numpy() for key, parameter in layers.named_parameters()}
+    return weights | {f"{name}.names": np.array(names, "S")}
 
 
-def _linear_ranker(name: str, choices: Sequence[_Choice], prior: Mapping[str, float]) -> Arrays:
-    """The weights start from the prior, which is 0 for most features, and are held near it."""
-    names, matrices = _as_matrices(choices)
-    rows, start = padded(matrices), torch.tensor([float(prior.get(feature, 0)) for feature in names])
-    weights = start.clone().requires_grad_()
-    optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
-
-    def loss() -> Tensor:
-        optimiser.zero_grad()
-        total = _loss(rows @ weights, choices) + 2e-4 * (weights - start).square().sum()
-        total.backward()
-        return total
-
-    optimiser.step(loss)
-    return {f"{name}.weight": weights.detach().numpy(), f"{name}.names": np.array(names, "S")}
-
-
-def _habits(corpus: Corpus) -> Arrays:
-    """They are counted in all the calls. The state hardly bears on them, so the calls are not played through."""
-    lines = {table: [line for call in table.calls for line in call] for table in corpus.tables}
-    examples = as_written({table: [Turn(line, None, State(VERSION)) for line in lines[table]] for table in lines})
+def _habits(examples: Sequence[Example]) -> Arrays:
     requests = (request_of(request, e.tokens, e.lexicon, e.thread) for e in examples for request in e.requests)
     counts = Counter(habit for request in requests if request for habit in habits_of(request))
     return {"habits.names": np.array(list(counts), "S"), "habits.count": np.array(list(counts.values()), np.int32)}
 
 
-def fitted_rankers(tagger: Arrays, sample: Sample, corpus: Corpus, report: Callable[[str], None]) -> Arrays:
+def fitted_rankers(
+    tagger: Arrays, second: Callable[[], Layers | None], sample: Sample, corpus: Corpus, report: Callable[[str], None]
+) -> Arrays:
     """The rankers that weigh the tagger's chances are fitted on the held-out tables, which it has not seen."""
     torch.manual_seed(0)
     held_out = {table: table.turns(table.calls) for table in corpus.held_out}
-    seen, unseen = as_written(sample), [*as_written(held_out), *as_written(held_out, seed=1)[::2]]
-    network = Network(widened(tagger) | _habits(corpus))
+    seen, unseen = as_written(sample), as_written(held_out)
+    network = Network(widened(tagger) | _habits(seen), second())
     linker = cache(lambda lexicon: Linker(lexicon, network))
-    network.arrays |= _link_ranker(
-        [choice for example in seen for choice in _evidence(example, linker(example.lexicon))]
+    seen = random.Random(0).sample(seen, min(len(seen), _MOST_MESSAGES_FOR_LINKS))
+    network.arrays |= fitted_ranker(
+        "links", [choice for example in seen for choice in _evidence(example, linker(example.lexicon))]
     )
     report("fitted the ranker of links")
     tagged = [(example, TaggedMessage(example.tokens, linker(example.lexicon), example.thread)) for example in unseen]
     for of_values in (False, True):
         choices = [c for e, message in tagged for c in _opinions(e, Parser(message, e.thread), of_values)]
-        network.arrays |= _linear_ranker("opinions", choices, _PRIOR_OF_OPINIONS)
+        network.arrays |= fitted_ranker("opinions", choices)
     choices = [choice for pair in tagged for choice in _readings(*pair)]
-    network.arrays |= _linear_ranker("readings", choices, _PRIOR_OF_READINGS)
+    network.arrays |= fitted_ranker("readings", choices)
     return {name: array for name, array in network.arrays.items() if name not in tagger}

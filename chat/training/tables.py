@@ -64,6 +64,14 @@ def resources_for(calls: Calls) -> Resources:
     return resources
 
 
+def without_some_columns(model: CAM, seed: int) -> CAM:
+    """The model with a third of its columns out of a reader's sight, so that their words name what the table lacks."""
+    hidden = np.random.default_rng(seed).permutation(len(model.columns))[: len(model.columns) // 3]
+    return replace(
+        model, columns=tuple(replace(c, kind="id") if at in hidden else c for at, c in enumerate(model.columns))
+    )
+
+
 def namings(model: CAM) -> Iterator[CAM]:
     """The model with its whole dictionary, with none, and with descriptions alone."""
     yield model

@@ -186,19 +186,20 @@ def _word_pieces(pair: tuple[Example, Features]) -> int:
 def trained_tagger(
     body: Body,
     corpus: Corpus,
+    sample: Sample,
     passes: int,
     stored: Arrays | None,
     report: Callable[[str], None],
-) -> tuple[Arrays, Sample]:
-    """The tagger's arrays, after going on from the stored ones, if any; and the calls of its first pass."""
+) -> Arrays:
+    """The tagger's arrays, after going on from the stored ones, if any."""
     torch.manual_seed(0)
     chance = random.Random(zlib.crc32(stored["act.bias"].tobytes()) if stored else 0)
     learned = set(stored["lines"].tolist()) if stored else corpus.checksums
 
-    def one_pass(sample: Sample) -> list[tuple[Example, Features]]:
+    def one_pass() -> list[tuple[Example, Features]]:
         return [(e, signals_of(e.tokens, e.lexicon, e.thread)) for e in corpus.one_pass(sample, learned, chance)]
 
-    pairs = one_pass(sample := corpus.sample(learned, chance))
+    pairs = one_pass()
     signals = sorted({name for _, features in pairs for name in features})
     tagger = Tagger(body, corpus.acts, signals, [example for example, _ in pairs]).train()
     if stored:
@@ -206,8 +207,8 @@ def trained_tagger(
     optimiser = optimiser_for(tagger, body, _PACE_WHEN_GOING_ON if stored else 1)
     report(f"made {len(pairs):,} examples, with {len(corpus.checksums - learned):,} new lines")
     for number in range(passes):
-        pairs = one_pass(corpus.sample(learned, chance)) if number else pairs
+        pairs = one_pass() if number else pairs
         batches = batches_by_length(pairs, _word_pieces, chance)
         losses = [take_step(optimiser, tagger.loss(batch), (number + share) / passes) for share, batch in batches]
         report(f"pass {number + 1} of {passes}, loss {np.mean(losses):.3f}")
-    return tagger.arrays() | {"lines": np.array(sorted(corpus.checksums if passes else learned), np.uint32)}, sample
+    return tagger.arrays() | {"lines": np.array(sorted(corpus.checksums if passes else learned), np.uint32)}

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...models.base.yaml_loader import load_yaml
+from ..language import cues
 from ..language.lexicon import Lexicon
 from .material import ANY, FOLDER, MARKUP, message_of
 
 _FILLERS: dict[str, list[str]] = load_yaml((FOLDER / "fillers.yml").read_text("utf-8"), "fillers.yml")
 _PLACEHOLDER = re.compile(r"\b(ALSO |ID\b|[A-Z]{4,})(?:<(@?[a-z]+|[<>!]?=|[<>])>)?")
+_TERMS = [term for term in cues.meanings("terms") if not term.endswith("ed")]
 _TAKE_A_GROUP = ("performance", "mistakes", "interactions", "labels", "statistic", "importance")
 _NAME_A_ROLE = ("recourse", "statistic", "count")
 """In their phrases, a column may be a topic, a limit or a breakdown."""
@@ -63,6 +65,8 @@ class Filler:
 
     def _mark(self, name: str, role: str | None, numeric: str, act: str, chance: random.Random) -> str:
         low, high = self._lexicon.values.span(numeric)
+        if name == "TERM":
+            return chance.choice(_TERMS)
         if name == "LABEL":
             return self._lexicon.columns[numeric].label
         if name in ("COLUMN", "QUANTITY"):

@@ -94,7 +94,8 @@ def _about_the_record(texts: list[str], request: Request, resources: Resources) 
             yield "named"
 
 
-def framing_of(tokens: Sequence[Token], request: Request, resources: Resources, person: str) -> Framing:
+def framing_of(tokens: Sequence[Token], request: Request, resources: Resources, person: str, claim: str) -> Framing:
+    """`claim` is the tagger's, and holds where the words make none about the result."""
     # What a name or a new value is called claims nothing: "a good history", "the default on file".
     named = {
         at
@@ -105,14 +106,17 @@ def framing_of(tokens: Sequence[Token], request: Request, resources: Resources, 
     texts = [token.text for token in tokens]
     question = _last_question(["_" if at in named else text for at, text in enumerate(texts)])
     claims = {*_claims(question, resources), *_about_the_record(texts, request, resources)}
+    if claim and request.act.startswith("decision") and all(claims.isdisjoint(kind) for kind in _RESULTS):
+        return Framing("polar", frozenset({claim, *claims - {"for", "against", "good", "bad", "flips"}}), person)
     if "comparing" in claims:
         claims -= {"for", "against", "good", "bad"}
     # Under a policy these can differ, and in "he is low risk, so was he approved?" only one is asked.
     if resources.policy and sum(not claims.isdisjoint(kind) for kind in _RESULTS) > 1:
         claims = {claim for claim in claims if not any(claim.removeprefix("not ") in kind for kind in _RESULTS)}
+    is_polar = _is_polar(question) or (claim in claims and request.act.startswith("decision"))
     for pair in ({"passes", "fails"}, {"high_risk", "low_risk"}, {"good", "bad"}, {"for", "against"}):
         claims -= {*pair, *(f"not {claim}" for claim in pair)} if pair <= claims else set()
-    mood = "polar" if _is_polar(question) else "presuming" if cues.phrase_in(question, "presuming") else ""
+    mood = "polar" if is_polar else "presuming" if cues.phrase_in(question, "presuming") else ""
     return Framing(mood, frozenset(claims), person)
 
 

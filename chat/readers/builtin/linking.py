@@ -7,10 +7,12 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
+from ....explainers.moves import is_the_amount
 from ....models.columns.units import is_time
 from ...dialogue.thread import Thread
 from ...language import cues
 from ...language.lexicon import OPTION_KINDS, Lexicon, Option, Overlaps, content_words, is_negative
+from ...language.masking import masked
 from ...language.numbers import tokenise
 from ...language.tokens import Span, Token
 from ...language.values import holds
@@ -18,7 +20,7 @@ from ..networks import MEANING_SIZE, Features, Network, log_softmax
 from .meanings import Meanings
 from .roles import DIFFERENCES, NAMING, VALUING
 
-_NEARBY = 4
+_NEARBY, _AROUND = 4, 6
 _PRONOUNS = {"it", "that", "this", "them", "those", "one"}
 _OF_A_NUMBER = (
     "has the number's unit",
@@ -27,6 +29,13 @@ _OF_A_NUMBER = (
     "orders of size from its last value",
     "the number is usual for it",
 )
+_WEIGHED_AGAIN = (
+    "is named exactly",
+    "is the one of its series that is named",
+    "is being varied, for a bare value",
+    "the words around are like it",
+)
+"""Evidence that the tagger, which knows its own tables by heart, should not outvote."""
 
 
 def is_pronoun(tokens: Sequence[Token]) -> bool:
@@ -54,6 +63,7 @@ class Linker:
         self._truths = np.array([{True: 1, None: 0, False: -1}[option.truth] for option in options])
         self._is_target = np.array([node == values.target for node in nodes])
         self._is_age = np.array([node in values.ages for node in nodes])
+        self._is_amount = np.array([node in lexicon.columns and is_the_amount(lexicon.columns[node]) for node in nodes])
         self._is_numeric = np.array([node in values.units for node in nodes])
         self._is_date = np.array([values.units.get(node) == "date" for node in nodes])
         self._possible = cache(partial(possible_options, lexicon))
@@ -87,7 +97,7 @@ class Linker:
         tagger = log_softmax(
             tagger[options] if role in VALUING else np.logaddexp.reduceat(tagger, lexicon.heads)[nodes]
         )
-        table = self.network.link_log_chances(evidence, len(options))
+        table = log_softmax(self.network.weighed("links", evidence, len(options)))
         sources = {
             "log chance by the table": np.maximum(table, -12),
             "log chance by the tagger": np.maximum(tagger, -12),
@@ -95,7 +105,7 @@ class Linker:
             "chance by the table": np.exp(table),
             "chance by the tagger": np.exp(tagger),
             "is absent": self._is["absent"][options].astype(float),
-            "is named exactly": lexicon.resemblances(words)[0][nodes],
+            **{name: np.array(evidence[name], float) for name in _WEIGHED_AGAIN},
         }
         for twins in self._indistinguishable_twins(tokens, thread):
             for kind in ("column", "zero"):
@@ -143,7 +153,10 @@ class Linker:
         closest = np.maximum(like_a_name.max(axis=1), self._best_of_each_node(like_a_category))
         is_exact, nearness, is_initials = lexicon.resemblances(mention)
         has_words = bool(content_words(" ".join(words))) and not set(words) <= _PRONOUNS
-        in_the_thread = self._in_the_thread(thread)
+        in_the_thread, fit = self._in_the_thread(thread), self._fit_of_a_number(number, role, thread)
+        context = " ".join(map(masked, tokens[max(span.start - _AROUND, 0) : span.end + _AROUND]))
+        like_the_context = (self._meanings.names @ self.network.meaning(context[:200])).max(axis=1)
+        anywhere = lexicon.overlaps([token.text for token in tokens if token.number is None])
         of_nodes = {
             "share of its name covered": overlaps.name_covered[heads],
             "share of the words in its name": overlaps.words_in_name[heads],
@@ -159,12 +172,21 @@ class Linker:
             "meaning like its names": like_a_name.mean(axis=1),
             "meaning like a category": self._best_of_each_node(like_a_category),
             "meaning against the closest node": closest - closest[~self._is_target].max(),
+            "the words around are like it": like_the_context - like_the_context[~self._is_target].max(),
+            "its name is in the message": anywhere.name_covered[heads],
+            "its name is in the message, against the best": anywhere.name_covered[heads]
+            - anywhere.name_covered[heads].max(),
+            "is the one of its series that is named": in_the_thread["is of the series just spoken of"]
+            * overlaps.words_in_name[heads],
+            "is the sum to borrow": self._is_amount,
+            "is an age": self._is_age,
+            "the number is more usual for no other": fit[:, -1] - fit[:, -1].max(),
             "its description is cryptic": self._crypticness,
             "an age, for a bare number": self._is_age * (number is not None and not number.unit),
             "an age, for a bound": self._is_age * (role[0] in "<>"),
             "a date, for a unit of time": self._is_date * any(is_time(word) or word == "quarter" for word in words),
             "holds numbers": self._is_numeric,
-            **dict(zip(_OF_A_NUMBER, self._fit_of_a_number(number, role, thread).T, strict=True)),
+            **dict(zip(_OF_A_NUMBER, fit.T, strict=True)),
             **in_the_thread,
             **{f"{name}, for a bare value": marks * (not has_words) for name, marks in in_the_thread.items()},
         }
@@ -184,6 +206,10 @@ class Linker:
             "the span is a difference": role in DIFFERENCES,
             "the span is a new value": role == "set",
             "the span is like some node": closest.max(),
+            "the span is spelt like some node": max(
+                overlaps.words_in_name.max(), overlaps.words_in_description.max(), nearness.max()
+            ),
+            "the table is cryptic": self._crypticness.mean(),
         }
 
     @cached_property
@@ -272,6 +298,9 @@ class Linker:
             "agrees with the yes or no": self._truths * np.where(is_turned_round, -1, 1),
             "a denial, for a denial": np.where(denials, 1, -1) * is_denied,
             "the category holds the number": np.array([self._holds(o, number, nearby) for o in lexicon.options]),
+            "orders of size from the category's numbers": np.array(
+                [self._distance(o, number) for o in lexicon.options]
+            ),
             "a quantity, for a number": self._is["column"] * (1 if number else -1),
             "a gap, for a word for one": self._is["missing"] * (not cues.words("gaps").isdisjoint(words)),
         }
@@ -286,6 +315,12 @@ class Linker:
         flags = self.lexicon.columns.keys() & self.lexicon.values.flags.keys()
         labels = {name: tokenise(self.lexicon.columns[name].label) for name in flags}
         return {name: words for name, words in labels.items() if any(word.number is not None for word in words)}
+
+    def _distance(self, option: Option, number: Token | None) -> float:
+        """An open band such as "200 or more" holds 6,000, but is hardly what it means."""
+        band = self.lexicon.values.bands.get(option.node, {}).get(str(option.value), ()) if number else ()
+        apart = [_orders_apart(word.number, number.number or 0) for word in band if word.number and number]
+        return min(3, *apart) if apart else 0
 
     def _holds(self, option: Option, number: Token | None, nearby: list[str]) -> float:
         """1 for the category that the number falls in, and -1 for its column's others."""

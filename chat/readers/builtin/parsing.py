@@ -55,6 +55,8 @@ class Parse:
     mentions: tuple[Mention, ...]
     act_log_chance: float
     scope_log_chance: float
+    second_log_chance: float
+    """Of the act, by the second tagger alone."""
 
 
 def _log_chance(mentions: Sequence[Mention]) -> float:
@@ -81,9 +83,9 @@ class Parser:
     def likeliest(self, request: Span) -> list[Parse]:
         tags = self._tagged.tags
         acts, scopes = (request.of(logits).mean(axis=0) for logits in (tags.acts, tags.scopes))
-        beam = self._beam(request)
+        beam, second = self._beam(request), log_softmax(request.of(tags.second_acts).mean(axis=0))
         parses = (
-            Parse(self._network.acts[act], SCOPES[scope], mentions, act_chance, scope_chance)
+            Parse(self._network.acts[act], SCOPES[scope], mentions, act_chance, scope_chance, second[act])
             for act, act_chance in _likeliest(acts, 5)
             for scope, scope_chance in _likeliest(scopes, 2)
             for mentions in beam

@@ -1,5 +1,6 @@
 """The ranker of a request's readings: its named features, and the chance that it gives each distinct answer."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,8 +16,8 @@ from ...commands.many_cases import Statistic
 from ...commands.meta import Define
 from ...commands.one_case import Effect
 from ...dialogue.context import Context
-from ...dialogue.refusals import Unsure
-from ...dialogue.requests import CHANGES, COMPARISONS, Resolved
+from ...dialogue.refusals import Lacking, Unsure
+from ...dialogue.requests import CHANGES, COMPARISONS, Request, Resolved
 from ...dialogue.thread import Thread
 from ...language import cues
 from ...language.tokens import Span, Token
@@ -40,6 +41,8 @@ Likenesses = Sequence[np.ndarray | None]
 @dataclass(frozen=True)
 class Reading:
     parse: Parse
+    request: Request
+    """As it was read, before words such as "last month" became filters."""
     resolved: Resolved
     tokens: Sequence[Token]
 
@@ -49,7 +52,7 @@ def ranked(readings: Sequence[Reading], linker: Linker, context: Context) -> lis
 
     What the chances leave of 1 is the chance that none is right.
     """
-    scores = [linker.network.weighed("readings", row, rows=1)[0] for row in features_of(readings, linker, context)]
+    scores = linker.network.weighed("readings", features_of(readings, linker, context), len(readings))
     chances = np.exp(log_softmax(np.array([*scores, 0.0])))[:-1]
     alike: dict[Hashable, list[int]] = {}
     for at in np.argsort(-chances, kind="stable"):
@@ -58,8 +61,8 @@ def ranked(readings: Sequence[Reading], linker: Linker, context: Context) -> lis
     return sorted(candidates, key=lambda candidate: -candidate.chance)
 
 
-def features_of(readings: Sequence[Reading], linker: Linker, context: Context) -> list[dict[str, float]]:
-    """The features of each reading of one request. The weights are stored under these names."""
+def features_of(readings: Sequence[Reading], linker: Linker, context: Context) -> dict[str, list[float]]:
+    """The features of the readings of one request. The weights are stored under these names."""
     tokens = readings[0].tokens if readings else ()
     strange_words = sum(linker.lexicon.vocabulary.is_strange(token.text) for token in tokens if token.number is None)
 
@@ -67,14 +70,16 @@ def features_of(readings: Sequence[Reading], linker: Linker, context: Context) -
     def likeness(span: Span) -> np.ndarray | None:
         return linker.likeness(span.of(tokens))
 
-    return [
+    rows = [
         _of_the_parse(reading.parse)
         | _of_the_words(reading, [likeness(mention.span) for mention in reading.parse.mentions], linker, context)
-        | usualness(reading.resolved.request, linker.network.habits)
+        | usualness(reading.request, linker.network.habits)
         | _of_the_request(reading, strange_words, context)
         | _of_the_commands(reading, context)
+        | {f"is {act}": reading.parse.act == act for act in linker.network.acts}
         for reading in readings
     ]
+    return {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
 
 
 def _of_the_parse(parse: Parse) -> dict[str, float]:
@@ -83,6 +88,10 @@ def _of_the_parse(parse: Parse) -> dict[str, float]:
         "log chance of the scope": parse.scope_log_chance,
         "log chance of the roles": sum(mention.role_log_chance for mention in parse.mentions),
         "log chance of the links": sum(mention.link_log_chance for mention in parse.mentions),
+        "log chance of the act by the second tagger": max(parse.second_log_chance, -8) / 2,
+        "chance of the act": math.exp(parse.act_log_chance),
+        "chance of the least sure role": math.exp(min((m.role_log_chance for m in parse.mentions), default=0)),
+        "chance of the least sure link": math.exp(min((m.link_log_chance for m in parse.mentions), default=0)),
     }
 
 
@@ -132,15 +141,25 @@ def _guesses_a_band(parse: Parse, likenesses: Likenesses, context: Context) -> b
 def _of_the_request(reading: Reading, strange_words: int, context: Context) -> dict[str, float]:
     resolved, request, values = reading.resolved, reading.resolved.request, context.resources.values
     changed = [slot.column for slot in request.having(*CHANGES)]
+    bounds = [(slot.column, slot.role[0]) for slot in request.having("<", "<=", ">", ">=")]
     strangeness = 4 * strange_words / (len(reading.tokens) + 2)
     return {
         "constant": 1,
-        "cannot be answered": resolved.failure is not None and not isinstance(resolved.failure, Unsure),
+        "cannot be answered": resolved.failure is not None and not isinstance(resolved.failure, Unsure | Lacking),
+        "the table lacks what it needs": isinstance(resolved.failure, Lacking),
+        "names passed over": min(len(resolved.passed_over), 2),
+        "names passed over, of many cases": bool(resolved.passed_over)
+        and resolved.commands[-1].arguments.group is not None,
+        "unusable words": bool(request.having("unusable")),
         "unused values": sum(slot.role in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
         "other unused slots": sum(slot.role not in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
         "an unused topic": any(slot.role == "topic" for slot in resolved.unused),
         "a value far out of range": far_value(resolved, values) is not None,
         "a bound far out of range": any(values.is_far(s.column, s.value) for s in request.having(*COMPARISONS)),
+        "columns bounded twice on one side": len(bounds) - len(set(bounds)),
+        "changes a column that it filters on": any(column in changed for column, _ in bounds),
+        "names what the table lacks": bool(request.having("absent")),
+        "words": min(len(reading.tokens) / 10, 3),
         "columns changed twice": len(changed) - len(set(changed)),
         "asks nothing": resolved.asks_nothing,
         "asks nothing, with slots": resolved.asks_nothing and bool(request.slots),
@@ -173,6 +192,14 @@ def _of_the_commands(reading: Reading, context: Context) -> dict[str, float]:
         "comes to nothing": last == Unknown() and request.act != "unknown",
         "names an unknown column": last == Unknown("column"),
         "opens a case": bool(opened),
+        "of one case, after a group": last is not None
+        and last.is_about_the_open_case
+        and not opened
+        and context.history.last_group is not None,
+        "of a group, after one case": held.group is not None
+        and state.last is not None
+        and state.last.is_about_the_open_case,
+        "repeats the last command": last is not None and last == state.last,
         "only opens, in many words": isinstance(last, Open) and min(len(reading.tokens) / 8, 3),
         "opens on weak evidence": evidence == "weak",
         "opens on no evidence": evidence == "none",

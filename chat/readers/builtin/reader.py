@@ -18,14 +18,13 @@ from ..protocol import Candidate, Message, Part
 from .framing import framing_of, is_a_bare_why, person_in
 from .linking import Linker
 from .parsing import Parser
+from .passed_over import PassedOver
 from .ranking import Reading, ranked
 from .slots import SlotFiller, Unreadable
 from .tagging import TaggedMessage
 
 
 class BuiltInReader:
-    is_guarded = True
-
     def __init__(self, resources: Resources, lexicon: Callable[[], Lexicon], notify: Notify) -> None:
         self._resources, self._lexicon, self._notify = resources, lexicon, notify
 
@@ -48,10 +47,14 @@ def readings_of(tagged: TaggedMessage, span: Span, context: Context) -> list[Rea
     """What the request in this span of the message could mean, unranked."""
     thread, tokens, readings = Thread(context.state), span.of(tagged.tokens), []
     filler = SlotFiller(tokens, tagged.linker.lexicon.values, thread, tagged.text)
+    passed_over = PassedOver(tagged, span, context)
     for parse in Parser(tagged, thread).likeliest(span):
         with suppress(Unreadable):
             request = filler.request(parse.act, parse.scope, parse.mentions)
-            readings.append(Reading(parse, resolve(request, context), tokens))
+            resolved = resolve(request, context)
+            left = passed_over.by(parse.mentions, resolved)
+            words = tuple(tagged.text[tokens[one.start].start : tokens[one.end - 1].end][:80] for one in left)
+            readings.append(Reading(parse, request, replace(resolved, passed_over=words), tokens))
     return readings
 
 
@@ -60,5 +63,6 @@ def _candidates(tagged: TaggedMessage, span: Span, context: Context) -> list[Can
     if not candidates:
         return []
     best, *others = candidates
-    framing = framing_of(span.of(tagged.tokens), best.resolved.request, context.resources, person_in(tagged.tokens))
+    tokens, person = span.of(tagged.tokens), person_in(tagged.tokens)
+    framing = framing_of(tokens, best.resolved.request, context.resources, person, tagged.claim(span))
     return [replace(best, resolved=replace(best.resolved, framing=framing)), *others]

@@ -15,11 +15,14 @@ VALUING = ("set", *COMPARISONS)
 """The words give a value of a column."""
 LINKED = (*NAMING, "is", *DIFFERENCES, *VALUING)
 """The words must be linked to something in the table."""
-OF_RESULTS = ("@risk<", "@risk>", "@by_risk", "@by_reason")
-AIMS = ("@cutoff", "@cutoff_up", "@cutoff_down", "@approve", "@decline", "@bad", "@cost", "@aim")
+BREAKDOWNS = ("@by_risk", "@by_reason", "@by_period", "@by_outcome", "@by_rule", "@by_version")
+OF_RESULTS = ("@risk<", "@risk>", "@period", "@referred", "@override", "@rule", "@version", *BREAKDOWNS)
+MODIFIERS = ("@edge", "@worse", "@better")
+"""The words say more of a breakdown or a filter beside them."""
+AIMS = ("@cutoff", "@cutoff_up", "@cutoff_down", "@approve", "@decline", "@bad", "@recall", "@cost", "@aim")
 """The figure in a question about cut-offs."""
 ROLES = (
-    "", *LINKED, *OF_RESULTS, *AIMS,
-    "@period", "old", "high", "low", "bad", "good", "case", "next", "back", "first", "earlier", "top", "nth",
+    "", *LINKED, *OF_RESULTS, *MODIFIERS, *AIMS,
+    "@wait", "old", "high", "low", "bad", "good", "case", "next", "back", "first", "earlier", "top", "nth",
 )  # fmt: skip
 SCOPES: tuple[Scope, ...] = get_args(Scope)

@@ -18,12 +18,15 @@ def signals_of(tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> Fea
     texts, directions = [token.text for token in tokens], cues.meanings("directions")
     moves = [directions.get(cues.phrase_at(texts, at, directions) or "", "") for at in range(len(texts))]
     in_a_name = {at for name in lexicon.names_in(tokens) for at in range(name.start, name.end)}
+    terms = ((at, cues.phrase_at(texts, at, cues.meanings("terms"))) for at in range(len(texts)))
+    in_a_term = {at + step for at, term in terms if term for step in range(len(term.split()))}
     signals: dict[str, list[float]] = {}
     for at, token in enumerate(tokens):
         of_the_token = (
             _of_a_word(token, lexicon) if token.number is None else _of_a_number(tokens, at, moves, lexicon, thread)
         )
         of_the_token |= {f"says {moves[at]}": bool(moves[at]), "is in a column's whole name": at in in_a_name}
+        of_the_token["is in a term of the glossary"] = at in in_a_term
         for name, value in (of_the_token | _as_an_id(token, thread)).items():
             if value:
                 signals.setdefault(name, [0.0] * len(tokens))[at] = value

@@ -1,32 +1,35 @@
 """From a parse to a request. The tagger says what each span does, and its value is worked out here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
-from ....explainers.cohorts import PREDICTION, REASON, RISK
-from ....models.base.spelling import number_text
-from ....models.columns.units import is_time
+from ....explainers.cohorts import OUTCOME, OVERRIDE, PREDICTION, REASON, RISK
+from ....explainers.periods import MONTH
+from ....models.base.spelling import name_key, number_text
+from ....models.columns.units import conversion, is_time
 from ...commands.arguments import Scope
 from ...commands.many_cases import Cutoff
 from ...dialogue.requests import CHANGES, COMPARISONS, FOLLOW_UPS, Request, Slot
 from ...dialogue.thread import Thread
 from ...language import cues
-from ...language.lexicon import ID, Option, content_words
+from ...language.lexicon import ID, Option, content_words, is_negative
 from ...language.numbers import range_at
 from ...language.tokens import Span, Token, stem
 from ...language.values import Values
+from . import beside
 from .figures import Unreadable, aim_slots, factor_in, share_in
 from .joins import formula_of
 from .parsing import Mention
-from .roles import AIMS, DIFFERENCES, NAMING
+from .roles import AIMS, BREAKDOWNS, DIFFERENCES, NAMING
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
 """Acts that may have the outcome column as their topic."""
-_NEED_A_TOPIC = ("statistic", "effect", "effect.why", "effect.enough", "define", "recourse.limit")
-_COMPARING_GROUPS = ("statistic", "rates", "fairness")
-_WORDS_OF_A_BARE_VALUE, _FEW_CATEGORIES, _REACH_OF_A_NEGATION = 5, 12, 5
+_NEED_A_TOPIC = ("statistic", "total", "effect", "effect.why", "effect.enough", "define", "recourse.limit")
+_COMPARING_GROUPS = ("statistic", "total", "rates", "fairness")
+_WORDS_OF_A_BARE_VALUE, _FEW_CATEGORIES, _REACH_OF_A_NEGATION, _REACH_OF_A_DENIAL = 5, 12, 5, 3
 
 
 def _case_id(tokens: Sequence[Token]) -> str:
@@ -48,12 +51,15 @@ def _as_a_breakdown(slots: list[Slot], values: Values) -> list[Slot]:
     named = [slot.column for slot in slots if slot.role in ("topic", "by", "=")]
     filtered = [slot.column for slot in slots if slot.role == "=" and isinstance(slot.value, str)]
     by = next((name for name in filtered if named.count(name) > 1), None)
-    if by is None or any(slot.role == "by" and slot.column != by for slot in slots):
+    if by is None or sum(slot.role == "by" and slot.column != by for slot in slots) > 1:
         return slots
     # The filters stay only where they pick a few of many categories.
     is_picking = filtered.count(by) > 1 and by in values.columns and len(values.categories(by)) > _FEW_CATEGORIES
     kept = (slot for slot in slots if slot.column != by or (is_picking and slot.role == "="))
-    return [Slot("by", by), *(slot for slot in kept if slot.role != "side")]
+    return [
+        Slot("by", by, span=next(slot.span for slot in slots if slot.column == by)),
+        *(slot for slot in kept if slot.role != "side"),
+    ]
 
 
 class SlotFiller:
@@ -67,7 +73,12 @@ class SlotFiller:
     def request(self, act: str, scope: Scope, mentions: Sequence[Mention]) -> Request:
         """Raises `Unreadable` if some words cannot have the role that the parse gives them."""
         filled = {m: [replace(slot, span=slot.span or m.span) for slot in self._slots(act, m)] for m in mentions}
+        filled = beside.with_directions(filled, self._tokens)
         slots = [slot for mention in mentions if not mention.is_attached for slot in filled[mention]]
+        slots += [
+            *beside.edges(filled, self._tokens, self._values, self._thread),
+            *beside.period(mentions, self._tokens, self._text),
+        ]
         slots = self._topics_of(act, slots, [slot for m in mentions if m.is_attached for slot in filled[m]])
         slots += self._aim(mentions)
         filters = [group for group in filled.values() if group and group[0].role in COMPARISONS]
@@ -83,9 +94,24 @@ class SlotFiller:
         slots = [slot for slot in slots if slot.role != "topic" or slot.column not in serving]
         if act in _NEED_A_TOPIC and all(slot.role in (*COMPARISONS, "side") for slot in slots):
             slots += [slot for slot in attached if slot.column not in serving][:1]
-        if act == "define" and all(slot.role not in ("topic", "is") for slot in slots):
-            return [Slot("form", value=term) for term in cues.meanings_in(self._texts, "terms")[:1]] or slots
+        if act == "define" and self._terms and not any(map(self._spells_its_column, slots)):
+            return [Slot("form", value=cues.meanings("terms")[self._terms[0]], span=Span(0, len(self._tokens)))]
         return slots
+
+    @cached_property
+    def _terms(self) -> list[str]:
+        """The phrases of the glossary that the request holds, the longest first."""
+        found = (cues.phrase_at(self._texts, at, cues.meanings("terms")) for at in range(len(self._texts)))
+        return sorted(filter(None, found), key=lambda term: -len(term.split()))
+
+    def _spells_its_column(self, slot: Slot) -> bool:
+        """Whether a slot is a value, or its words are no term of the glossary, or are its column's own."""
+        if slot.role != "topic" or slot.span is None:
+            return slot.role == "is"
+        words, column = slot.span.of(self._texts), self._values.columns.get(slot.column)
+        names = (slot.column, column.label, *column.aliases) if column else (slot.column,)
+        is_a_term = any(f" {' '.join(words)} " in f" {term} " for term in self._terms)
+        return name_key(" ".join(words)) in map(name_key, names) or not is_a_term
 
     def _aim(self, mentions: Sequence[Mention]) -> list[Slot]:
         """The slots of the figure in a question about cut-offs, such as "approve 70%"."""
@@ -122,7 +148,11 @@ class SlotFiller:
         tokens, model = span.of(self._tokens), self._values.model.scoring
         match role:
             case "high" | "low":
-                return [Slot("side", value="risky" if role == "high" else "safe")]
+                is_of_the_model = cues.phrase_in(
+                    [token.text for token in self._tokens[max(span.start - _REACH_OF_A_NEGATION, 0) : span.end + 1]],
+                    "of_the_model",
+                )
+                return [Slot("side", PREDICTION * is_of_the_model, "risky" if role == "high" else "safe")]
             case "bad" | "good" if model and act != "labels":
                 outcomes = self._values.categories(model.outcome)
                 return [Slot("=", model.outcome, o) for o in outcomes if (o in model.risky) == (role == "bad")]
@@ -136,13 +166,44 @@ class SlotFiller:
                 return [Slot("previous")]
             case "next" | "back" | "first" | "earlier":
                 return [Slot(role)]
-            case "@period":
-                return [Slot("unusable")]  # The reading stands, and the bot asks about these words.
-            case "@by_risk" | "@by_reason":
-                return [Slot("by", RISK if role == "@by_risk" else REASON)]
+            case "@by_period":
+                grains = cues.meanings_in([token.text for token in tokens], "grains")
+                return (
+                    [Slot("by", f"@{grains[0]}")]
+                    if grains and grains[0] != "other"
+                    else [Slot("unusable")]
+                    if grains
+                    else [Slot("by", MONTH)]
+                )
+            case _ if role in BREAKDOWNS:
+                return [Slot("by", role.replace("by_", ""))]
+            case "@referred" | "@override":
+                name, value = (OUTCOME, "referred") if role == "@referred" else (OVERRIDE, "yes")
+                return [Slot("!=" if self._is_denied(span) else "=", name, value)]
+            case "@rule" | "@version":
+                is_denied = role == "@rule" and self._is_denied(span, cues.words("meeting_a_rule"))
+                return [Slot(role[1:] + " passed" * is_denied, value=" ".join(token.text for token in tokens))]
+            case "@wait":
+                return [Slot("wait", value=self._months_in(tokens))]
             case "@risk<" | "@risk>":
                 return self._bounds_on_the_risk(role[-1], span)
         return []
+
+    def _is_denied(self, span: Span, opposites: Collection[str] = ()) -> bool:
+        """Whether the words just before a filter turn it round: a negation, or one of its `opposites`."""
+        before = self._texts[max(span.start - _REACH_OF_A_DENIAL, 0) : span.end]
+        return is_negative(before) != any(word in opposites or word in cues.words("excluding") for word in before)
+
+    def _months_in(self, tokens: Sequence[Token]) -> float:
+        """The length of "6 months", "18m", "another year" or "6 more months"."""
+        number = next((token for token in tokens if token.number is not None), None)
+        units = [unit for token in tokens for unit in (token.unit, token.text) if is_time(unit)]
+        if number and number.text.endswith(" m"):
+            return (number.number or 0) / 1e6
+        if not units and (number is None or number.unit or number.is_multiplied):
+            raise Unreadable
+        count = (number.number if number else factor_in(tokens)) or 1
+        return count * (conversion(units[0], "month") or 1 if units else 1)
 
     def _count(self, act: str, role: str, tokens: Sequence[Token]) -> int:
         """How many to list, or a place in a list. The last place is -1."""
@@ -166,7 +227,7 @@ class SlotFiller:
 
     def _named(self, act: str, role: str, option: Option, tokens: Sequence[Token]) -> Slot:
         if (role == "by" and option.kind == "concept") or (
-            role == "@reason" and option.node not in self._values.model.inputs
+            role == "@reason" and option.node not in self._values.columns
         ):
             raise Unreadable
         if role == "@reason":

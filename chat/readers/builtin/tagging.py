@@ -16,8 +16,8 @@ from .roles import LINKED
 from .signals import signals_of
 
 _LEAST_FOR_A_WORD, _LEAST_FOR_A_NUMBER = 0.1, 0.02
-"""A token is put into a span if its chance of having a role is at least this."""
-_IMPOSSIBLE = -50
+"""A token is put into a span if its chance of having a role is at least this. A label counts as a number."""
+_IMPOSSIBLE, _ODDS_FOR_A_YES_OR_NO = -50, 12
 
 
 class TaggedMessage:
@@ -32,34 +32,24 @@ class TaggedMessage:
     @cached_property
     def requests(self) -> list[Span]:
         starts = [at for at, logit in enumerate(self.tags.starts_request) if logit > 0 or not at]
-        starts = sorted({*starts, *(at for at in self._later_openings() if not {at - 1, at + 1} & {*starts})})
         starts = [at for at, after in pairwise([*starts, len(self.tokens)]) if not at or self._has_words(at, after)]
         return [Span(*ends) for ends in pairwise([*starts, len(self.tokens)])]
-
-    def _later_openings(self) -> list[int]:
-        """Where an opening is put after what came before, as in "then pull up 12". The two are for different cases."""
-        texts = [token.text for token in self.tokens]
-        is_a_case = self.tags.roles.argmax(axis=1) == self._roles.index("case")
-        return [
-            at
-            for at in range(3, len(texts) - 1)
-            if texts[at] == "then" and texts[at + 1] in cues.words("opening") and is_a_case[at:].any()
-        ]
 
     def _has_words(self, start: int, end: int) -> bool:
         return any(token.text[0].isalnum() and token.text not in ("and", "then") for token in self.tokens[start:end])
 
     @cached_property
-    def _chances_of_a_role(self) -> np.ndarray:
+    def chances_of_a_role(self) -> np.ndarray:
         return 1 - np.exp(log_softmax(self.tags.roles)[:, 0]).clip(0, 1)
 
     def spans(self, request: Span) -> list[Span]:
         """The runs of words in a request that may have a role."""
-        chances, spans = self._chances_of_a_role, list[Span]()
+        chances, spans = self.chances_of_a_role, list[Span]()
         is_name = self.tags.roles[:, 1:].argmax(axis=1) + 1 == self._roles.index("topic")
+        spelt = {at for span, _ in self.linker.lexicon.spelt_out_in(self.tokens) for at in range(span.start, span.end)}
         for at in range(request.start, request.end):
             is_word = self.tokens[at].number is None
-            if chances[at] < (_LEAST_FOR_A_WORD if is_word else _LEAST_FOR_A_NUMBER):
+            if chances[at] < (_LEAST_FOR_A_WORD if is_word and at not in spelt else _LEAST_FOR_A_NUMBER):
                 continue
             goes_on = bool(spans) and spans[-1].end == at and self.tags.starts_span[at] < 0
             if goes_on and is_word and chances[at] < 0.5 <= chances[at - 1]:
@@ -93,11 +83,20 @@ class TaggedMessage:
 
     def role_logits(self, span: Span) -> np.ndarray:
         """The mean over the span's words, in which those that most surely have a role count most."""
-        logits = np.average(span.of(self.tags.roles), 0, span.of(self._chances_of_a_role) + 1e-3)
+        logits = np.average(span.of(self.tags.roles), 0, span.of(self.chances_of_a_role) + 1e-3)
         if self.linker.lexicon.vocabulary.is_strange(self.tokens[span.end - 1].text):
             outcomes = [self._roles.index("bad"), self._roles.index("good")]
             logits[outcomes] = logits[outcomes].max()  # Which outcome a strange word means is not to be guessed.
         return logits
+
+    def claim(self, request: Span) -> str:
+        """`passes` or `fails`, if the request surely asks for a yes or a no to that."""
+        chances = dict(
+            zip(self.linker.network.acts, np.exp(log_softmax(request.of(self.tags.acts).mean(axis=0))), strict=True)
+        )
+        passes, fails, neither = (chances.get(f"decision{form}", 0) for form in (".passes", ".fails", ""))
+        is_sure = max(passes, fails) > max(neither, _ODDS_FOR_A_YES_OR_NO * min(passes, fails))
+        return ("passes" if passes > fails else "fails") * bool(is_sure)
 
     def vector(self, span: Span) -> np.ndarray:
         return span.of(self.tags.vectors).mean(axis=0)

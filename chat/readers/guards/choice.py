@@ -28,7 +28,6 @@ _NOT_UNDERSTOOD = Resolved(Request("unknown"), (Unknown(),))
 def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Message, context: Context) -> Resolved:
     """The candidate to carry out for the request that has these tokens, or a question back in its place."""
     candidates = [c for c in candidates if not _takes_a_value_for_an_id(c.resolved, tokens, context)]
-    candidates = [c for c in candidates if not _is_a_no_that_drops_a_column(c.resolved)]
     if not candidates:
         return _NOT_UNDERSTOOD
     best, values = candidates[0].resolved, context.resources.values
@@ -44,7 +43,7 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
     if far := far_value(best, values):
         return _asking([best, *(rival for rival in rivals if not far_value(rival, values))], far=far)
     if not best.asks_nothing and _is_sure(candidates, tokens, context):
-        unused = _unused_words(best, tokens, message) or _unusable_words(candidates, tokens, message)
+        unused = _unused_words(best, tokens, message)
         return _asking([best], unused=unused) if unused else best
     if len(offers) == 1:
         return _asking(offers, unused=_unused_words(offers[0], tokens, message))
@@ -71,15 +70,17 @@ def _takes_a_value_for_an_id(resolved: Resolved, tokens: Sequence[Token], contex
     return is_round and context.has_case and evidence_for_opening(resolved, tokens, context) in ("weak", "none")
 
 
-def _is_a_no_that_drops_a_column(resolved: Resolved) -> bool:
-    return resolved.request.act == "no" and bool(resolved.request.having("not", "only"))
-
-
-def _drops_a_case(best: Candidate, others: Sequence[Candidate]) -> bool:
-    """Whether a likely reading of the same question names the same cases and one more, as in "compare 5 with 9"."""
+def _drops_something(best: Candidate, others: Sequence[Candidate]) -> bool:
+    """Whether a likely reading has all that the best one has, and a case, a filter, a period or a change besides."""
     request = best.resolved.request
-    alike = (c.resolved.request for c in others if c.chance > _TO_OFFER and c.resolved.request.act == request.act)
-    return bool(named := set(request.having("case"))) and any(named < set(other.having("case")) for other in alike)
+    for other in others:
+        fuller = other.resolved.request
+        if fuller.act == request.act and set(request.slots) < set(fuller.slots):
+            roles = {slot.role for slot in set(fuller.slots) - set(request.slots)}
+            least = _TO_OFFER if "case" in roles and request.having("case") else _TO_HEED
+            if other.chance >= least and not roles <= {"topic", "is", "top", "absent"}:
+                return True
+    return False
 
 
 def _needs_a_case(command: Command) -> bool:
@@ -94,7 +95,7 @@ def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: 
     # That another case is meant must be sure, even where what is asked of it is less so.
     if evidence and sum(c.chance for c in candidates if c.resolved.commands[:1] == commands[:1]) < _TO_OPEN[evidence]:
         return False
-    if _drops_a_case(best, candidates[1:]):
+    if _drops_something(best, candidates[1:]):
         return False
     is_editing = any(isinstance(c, Undo | Reset | Reopen) or (isinstance(c, WhatIf) and c.changes) for c in commands)
     lead = _LEAD_TO_EDIT if is_editing else _LEAD_TO_ANSWER
@@ -124,16 +125,6 @@ def _asking(offers: Sequence[Resolved], words: str = "", unused: str = "", far: 
 def _unused_words(resolved: Resolved, tokens: Sequence[Token], message: Message) -> str:
     """The first words that name something which the commands leave out."""
     return next((message.quoted(slot.span.of(tokens)) for slot in resolved.unused if slot.span), "")
-
-
-def _unusable_words(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Message) -> str:
-    """The first words that the best candidate passes over, and a likely other one takes for a period, say."""
-    used = {
-        at for slot in candidates[0].resolved.request.slots if slot.span for at in range(slot.span.start, slot.span.end)
-    }
-    likely = (c.resolved.request for c in candidates[1:] if c.chance >= _TO_HEED)
-    spans = (slot.span for request in likely for slot in request.having("unusable") if slot.span)
-    return next((message.quoted(span.of(tokens)) for span in spans if span.start not in used), "")
 
 
 def _words_in_doubt(first: Resolved, second: Resolved, tokens: Sequence[Token], message: Message) -> str:

@@ -57,8 +57,6 @@ def chances_of(tokens: Sequence[Token], lexicon: Lexicon) -> Chances:
     if not tokens:
         return Chances(0, 0)
     words, signals = words_of(tokens), signals_of(tokens, lexicon)
-    # A number with a fraction is nobody's id, however odd it looks.
-    counted = [at for at, token in enumerate(tokens) if not (token.number or 0) % 1] or [0]
     each_word = (network.apply("out", network.vectors(words, signals)) for network in caller_networks())
-    logits = [of_words[counted].max(axis=0) for of_words in each_word]
+    logits = [of_words.max(axis=0) for of_words in each_word]
     return Chances(*sigmoid(np.mean(logits, axis=0)).tolist())
