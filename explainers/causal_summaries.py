@@ -13,6 +13,7 @@ from ..models.columns.column import Value
 from ..models.columns.domains import CausalValue, are_close, causal_text
 from ..models.protocol import Causal
 from .causal_arguments import Situation
+from .causal_reasons import bearings
 from .population import PRINCIPAL_REASONS
 from .what_if import Change, changed_value
 
@@ -60,13 +61,13 @@ class CausalPopulation:
         }
 
     def reasons(self, rows: np.ndarray) -> np.ndarray:
-        """For each rank and row, the position of the input that could by itself lower the risk most, or -1."""
+        """For each rank and row, the position of the input that counts most against the case, or -1."""
         inputs, found = self._model.inputs, np.full((PRINCIPAL_REASONS, len(rows)), -1)
         for at, row in enumerate(rows):
             situation = situation_after(self._model, self._recorded.case(row))
-            lowest = sorted((float(span.results[0]), inputs.index(span.variable)) for span in spans(situation))
-            helpful = [position for risk, position in lowest if risk < float(situation.values[self._model.outcome])]
-            found[: len(helpful), at] = helpful[:PRINCIPAL_REASONS]
+            ranking = bearings(situation, inputs, self._model.outcome, self._cutoff)
+            against = [inputs.index(one.variable) for one in ranking if one.push > 0]
+            found[: len(against), at] = against[:PRINCIPAL_REASONS]
         return found
 
     def mean_spans(self, rows: np.ndarray, changes: Sequence[Change] = ()) -> dict[str, float]:

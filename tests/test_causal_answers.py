@@ -152,6 +152,15 @@ def test_an_outcome_without_an_order_has_reasons_but_no_signs():
     assert "the pet would be dog" in chat.ask("/why").answer and not re.search("[▲·✗]", chat.ask("/edges").answer)
 
 
+def test_the_reasons_of_many_cases_are_those_that_each_is_given(tmp_path):
+    rows = [f"{start},280000,320000,34,city" for start in ("a,52000,poor", "b,30000,good")]
+    (path := tmp_path / "cases.csv").write_text("\n".join(["id,income,history,loan,price,age,region", *rows]))
+    chat = Conversation("mortgage", cases=path)
+    given = [listed(chat, f"/open {case}\n/why risky")[:4] for case in "ab"]
+    counted = {row["node"] for row in chat.ask("/reasons").table}
+    assert counted == {*given[0], *given[1]} and "age" not in counted
+
+
 def test_a_variable_set_by_hand_is_a_reason_in_place_of_its_causes():
     chat = Conversation("mortgage")
     chat.ask("/what_if loan_to_value=3")
