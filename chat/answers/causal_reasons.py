@@ -53,7 +53,7 @@ def _facts(context: Context, target: str, shown: Sequence[Bearing]) -> dict[str,
 
 def _listing(context: Context, template: str, facts: dict[str, Any], earlier: Sequence[Bearing]) -> Answer:
     """An answer that numbers its reasons, so that "the second one" and "what else?" can follow."""
-    listed = [Listed(one.variable, one.side(facts["better"])) for one in (*earlier, *facts["reasons"])]
+    listed = [Listed(one.variable) for one in (*earlier, *facts["reasons"])]
     state = context.listing(listed) if facts["reasons"] else context.focused(facts["node"])
     return Answer(template, facts | {"start": len(earlier)}, state, items_given=len(facts["reasons"]) or 1)
 
@@ -150,6 +150,9 @@ def effects(context: Context, nodes: Sequence[str]) -> list[Answer]:
 
 
 def effect(context: Context, command: Effect) -> list[Answer]:
+    """A question such as "why is the debt ratio so high?" asks for the inputs behind it too."""
+    if command.form == "why" and any(context.situation.model.parents[node] for node in command.nodes):
+        return [replace(answer, items_given=0) for answer in why(context, Why(nodes=command.nodes))]
     return effects(context, command.nodes)
 
 
