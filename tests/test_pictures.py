@@ -14,6 +14,7 @@ from rich.cells import cell_len
 from serving import fetch, served, turn
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_auc_score, roc_curve
+from test_app import app_on, ask, settled
 from test_conformance import QUESTIONS, subject_of
 from theirs import lending
 
@@ -21,6 +22,7 @@ from whyrisk.chat import Conversation
 from whyrisk.chat.answers import charts
 from whyrisk.chat.conversation import context_of, show_pictures
 from whyrisk.chat.shells.tui import pictures as terminal
+from whyrisk.chat.shells.tui.prompt import Prompt
 from whyrisk.chat.shells.web import pictures as page_pictures
 from whyrisk.models import CausalModel
 from whyrisk.templates.pictures import axes, sizes, svg
@@ -219,6 +221,17 @@ def test_a_causal_outcome_that_is_no_risk_is_drawn_in_its_own_terms():
     assert curve.series[0].points == tuple((size, 2 * size) for size in range(21))
     assert (curve.marks[0].x, curve.marks[0].y) == (4, 8)
     assert [(bar.label, bar.figure) for bar in bars.bars] == [("a (now)", "8"), ("b", "18")]
+
+
+async def test_the_app_draws_at_40_columns_without_colour(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with app_on().run_test(size=(40, 40)) as pilot:
+        await settled(pilot)
+        pilot.app.query_one(Prompt).text = "/effect duration"
+        await ask(pilot, "")
+        drawing = pilot.app.query_one(terminal.Drawing)
+        lines = [strip.text for strip in drawing.render_lines(drawing.region.reset_offset)]
+    assert sum("◆" in line for line in lines) == 2 and "Cut-off: 50%" in lines[-1]
 
 
 def images_in(page):

@@ -40,8 +40,8 @@ class Prompt(TextArea):
         event.prevent_default()
 
     def render_line(self, y: int) -> Strip:
-        """Textual cannot wrap a placeholder to no width at all."""
-        return super().render_line(y) if self.content_size.width > 0 else Strip.blank(0)
+        """Textual cannot wrap a placeholder to no width at all. Under NO_COLOR, even a blank needs a style."""
+        return super().render_line(y) if self.content_size.width > 0 else Strip.blank(0, self.rich_style)
 
     def action_paste(self) -> None:
         """A terminal lets no program read the system's clipboard, so the key only gives what was copied here."""
