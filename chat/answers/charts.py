@@ -130,7 +130,7 @@ def causal_effect(context: Context, name: str) -> Picture | None:
     current, domain = situation.values[name], situation.model.domain(name)
     found: dict = dict(situation.sweep(name, outcome)) | {current: situation.values[outcome]}
     is_numeric = not any(isinstance(value, str) for value in found)
-    results = {value: found[value] for value in (sorted(found) if is_numeric else domain.points())}
+    results: dict = {value: found[value] for value in (sorted(found) if is_numeric else domain.points())}
     if is_numeric and len(results) > MOST_BARS // 2:
         x = axes.of_a_column(context.describer, name, min(results), max(results), getattr(domain, "step", 0) or 0)
         return (_outcome_curve if context.risk is None else _risk_curve)(context, name, x, results)

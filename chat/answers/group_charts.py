@@ -107,7 +107,7 @@ def _by_segment(
     if by is None:
         return None
     title = _say(context)("by", what=what, by=by)
-    figures = {label: [row | {"size": row[key]} for row in table] for key, label in keys.items()}
+    figures: dict[str, Table] = {label: [row | {"size": row[key]} for row in table] for key, label in keys.items()}
     if not keys.keys().isdisjoint(("cases", "total")):  # A sum is exact, however few cases it has.
         figures = {label: [row | {"too_small": False} for row in rows] for label, rows in figures.items()}
     if lines := _over_time(context, by, figures, "size", title, scale):
@@ -231,7 +231,7 @@ def trade_off(context: Context, curve: CutoffCurve, in_force: float, asked: floa
     if len(points := [place for place in places.values() if None not in place]) < 2:
         return None
     marks = [  # A cut-off that approves no case with an outcome has no bad rate, and is a line.
-        Mark(say(kind, risk=cutoff, approved=trials[cutoff].approval_rate), *places[cutoff], tone)
+        Mark(say(kind, risk=cutoff, approved=trials[cutoff].approval_rate), *places[cutoff], tone=tone)
         for (kind, cutoff), tone in zip(marked.items(), ("warning", "fourth"), strict=False)
     ]
     across, up = zip(*points, strict=True)

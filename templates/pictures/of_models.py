@@ -98,7 +98,7 @@ def signed_bars(
     cleaned = ((label, float(size) if abs(size) > NEGLIGIBLE else 0.0) for label, size in logits)
     bars = tuple(Bar(plain(label), size * scale, say(size), tones[np.sign(size)]) for label, size in cleaned)
     used: list[Tone] = [tone for tone in ("risky", "safe") if any(bar.tone == tone for bar in bars)]
-    legend = tuple((tone, words(renderer, tone)) for tone in used)
+    legend: tuple[tuple[Tone, str], ...] = tuple((tone, words(renderer, tone)) for tone in used)
     return BarChart(title, _signed_axis(renderer, (bar.size for bar in bars), axis), bars, legend=legend, note=note)
 
 

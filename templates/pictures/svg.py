@@ -121,7 +121,7 @@ def _look(thing: Series | Mark, chart: BarChart | LineChart) -> dict[str, Any]:
 def _swatch(thing: Any, chart: BarChart | LineChart) -> Artist:
     if isinstance(thing, str) or (isinstance(thing, Series) and thing.style == "backdrop"):
         return Patch(facecolor=COLOURS[thing if isinstance(thing, str) else "faint"])
-    return Line2D([], [], **_look(thing, chart) | {"markevery": None})
+    return Line2D([], [], **{key: value for key, value in _look(thing, chart).items() if key != "markevery"})
 
 
 def _marks(axes: Axes, chart: BarChart | LineChart) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from rich.cells import cell_len
 from rich.text import Text
 from textual.content import Content
@@ -184,8 +185,10 @@ def _lines(chart: LineChart, width: int) -> Iterator[Content]:
         ends = ends if mark.x is None else [(mark.x, chart.y.low), (mark.x, chart.y.high)]
         _draw(plot, ends, _glyph(mark, chart), mark.tone)
     for series in chart.series:
-        dots = [(_in_dots(x, chart.x, width - left - 1, 2), _in_dots(y, chart.y, height, 4)) for x, y in series.points]
-        _draw(plot, *((series.points, "·") if series.style == "guide" else (dots, "braille")), series.tone)
+        is_dotted = series.style == "guide"
+        points = np.linspace(series.points[0], series.points[-1], width // 2).tolist() if is_dotted else series.points
+        dots = [(_in_dots(x, chart.x, width - left - 1, 2), _in_dots(y, chart.y, height, 4)) for x, y in points]
+        _draw(plot, dots, "braille", series.tone, is_joined=not is_dotted)
     for series in chart.series:
         if series.style != "guide" and not is_the_only_curve(series, chart):
             every = 1 if series.style == "joined" else max(len(series.points) // 8, 1)
