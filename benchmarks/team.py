@@ -124,7 +124,7 @@ class Client:
         if not self.is_on_the_page:
             return json.loads(self.replies[at])["answer"] == answer
         shown = html.unescape("".join(re.findall(f'<article id="turn-{at}-.*?</article>', self.replies[at], re.S)))
-        return all(line in shown for line in answer.splitlines() if not line.startswith("|"))
+        return all(line in shown for line in answer.splitlines() if not line.startswith(("|", "For you:")))
 
 
 def start_server(stack: ExitStack, database: str, port: int) -> subprocess.Popen:

@@ -15,7 +15,7 @@ from whyrisk.chat import Conversation
 from whyrisk.chat.conversation import at_a_desk
 from whyrisk.chat.shells.calls import Calls
 from whyrisk.chat.shells.tui.app import ChatApp
-from whyrisk.chat.shells.tui.panels import CaseBar
+from whyrisk.chat.shells.tui.bars import CaseBar
 from whyrisk.chat.shells.tui.prompt import Prompt
 from whyrisk.chat.shells.tui.tables import TabledAnswer
 from whyrisk.models import InputError
@@ -71,7 +71,7 @@ async def test_suggestions_tree_picker_history_and_completion():
         await pilot.press(*"/what", "tab", *" dur", "tab")
         assert prompt.text == "/what_if duration"
         await ask(pilot, "=6")
-        assert "WHAT-IF" in str(app.query_one(CaseBar).content)
+        assert "WHAT-IF" in on_screen(app)
         await pilot.press("up")
         assert prompt.text == "/what_if duration=6"
         await pilot.press("f1")

@@ -87,9 +87,9 @@ def test_the_worst_history_is_harmful_everywhere_and_the_best_helpful(history, s
     words = "counts against" if side == "risky" else "counts in favour"
     assert all(words in chat.ask(f"/{kind} history").answer for kind in ("effect", "why", "edges"))
     assert f"{sign} credit history ({history}) attacks risk" in chat.ask("/edges").answer
-    view = view_of(chat)
-    assert (branches(view.tree)["history"].sign, branches(view.tree)["history"].tone) == (sign, tone)
-    assert {branch.sign for branch in branches(view.tree).values()} <= {"", *(entry[0] for entry in view.legend)}
+    tree = view_of(chat).panels.tree
+    assert (branches(tree.root)["history"].sign, branches(tree.root)["history"].tone) == (sign, tone)
+    assert {branch.sign for branch in branches(tree.root).values()} <= {"", *(entry[0] for entry in tree.legend)}
 
 
 def test_the_script_is_of_the_record_unless_it_follows_a_what_if_or_advice():
@@ -117,7 +117,7 @@ def test_a_good_outcome_is_not_guessed():
     chat = Conversation(CausalModel(HARVEST, "crop"))
     answer = chat.ask("/why safe").answer
     assert "does not say which outcome is the good one" in answer and "thin, which lowers the crop" in answer
-    assert {branch.tone for branch in branches(view_of(chat).tree).values()} == {"quiet"}
+    assert {branch.tone for branch in branches(view_of(chat).panels.tree.root).values()} == {"quiet"}
 
 
 def test_better_is_checked_and_keeps_the_hash_that_logs_know():

@@ -14,7 +14,8 @@ from theirs import lending
 from whyrisk.chat import Conversation
 from whyrisk.chat.commands.kinds import SLASH_COMMANDS
 from whyrisk.chat.conversation import context_of
-from whyrisk.chat.shells.view import matching_cases, view_of
+from whyrisk.chat.shells.search import matching_cases
+from whyrisk.chat.shells.view import view_of
 from whyrisk.models import CAMClassifier, CausalModel
 from whyrisk.models.protocol import Model
 
@@ -126,7 +127,7 @@ def risk_with(subject, changes):
 def test_each_is_a_model_and_has_a_view(subject):
     assert isinstance(context_of(subject.opening).model, Model)
     view = view_of(subject.opening)
-    assert view.risk == pytest.approx(risk_with(subject, {}), abs=subject.close) and view.tree.branches
+    assert view.risk == pytest.approx(risk_with(subject, {}), abs=subject.close) and view.panels.tree.root.branches
     assert all(summary.startswith("high") for _, summary in matching_cases(subject.opening, "high"))
 
 

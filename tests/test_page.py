@@ -80,13 +80,13 @@ def test_a_call_by_keyboard_shows_whose_case_it_is_and_survives_a_reload(browser
         chart = ask(page, "why?").get_by_role("img", name="Raises the risk")
         chart.scroll_into_view_if_needed()
         assert chart.evaluate("image => image.decode().then(() => image.width)") == (560 if width > 560 else 320)
-        assert page.locator("#side img").count() == 1 and page.locator(".argument li").count() > 1
+        assert page.locator("img").count() == 1 and "For you" not in page.locator("#turns").inner_text()
         ask(page, "what if her income was 99,000")
         page.reload()
         assert TOKEN not in page.url and page.locator("article").count() == 3
         expect(heading).to_be_in_viewport()
         expect(page.get_by_role("banner")).to_contain_text(re.compile(f"{high[0]}.*Hypothetical", re.S))
-        expect(page.locator("tr.changed")).to_contain_text(re.compile(r"99,000.*recorded"))
+        expect(page.locator(".changed")).to_contain_text(re.compile(r"99,000.*recorded"))
         assert "99,000" not in ask(page, "/show recorded").inner_text()
         page.keyboard.press("Shift+Tab")
         suggested = page.locator(":focus").inner_text()
@@ -150,7 +150,7 @@ def test_next_caller_folds_the_call_away_and_nothing_of_it_stays_live(browser, u
         expect(page.get_by_role("heading", level=1)).to_have_text("No case open")
         expect(page.locator("summary")).to_have_text(f"Case {high[0]}: call ended")
         expect(page.locator("blockquote")).to_be_hidden()
-        around = " ".join(page.locator("#case, #side, #next").all_inner_texts()) + page.title()
+        around = " ".join(page.locator("#case, aside, #next").all_inner_texts()) + page.title()
         assert not re.search(f"{high[0]}|Vex|Hypothetical|99,000|notice", around)
         page.locator("summary").press("Enter")
         expect(page.locator("blockquote")).to_be_visible()
@@ -195,7 +195,7 @@ def test_markup_stays_text_and_every_control_has_a_name(browser, url):
         )
         ask(page, "/open A0001")
         outline = page.locator("body").aria_snapshot()
-        assert all(f"- {role}" in outline for role in ("banner", "main", "log", "complementary", "rowheader"))
+        assert all(f"- {role}" in outline for role in ("banner", "main", "log", "complementary", "search"))
         assert not re.search(r"- (button|link|textbox|img)(?! \")", outline)
 
 

@@ -11,7 +11,8 @@ from policies import cases, expected, first
 from test_conformance import QUESTIONS
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.shells.view import matching_cases, view_of
+from whyrisk.chat.shells.search import matching_cases
+from whyrisk.chat.shells.view import view_of
 from whyrisk.explainers import Scorer, compare, factors, recourse, score, why
 from whyrisk.models import InputError, load
 
@@ -75,7 +76,7 @@ def test_a_referred_case_is_neither_approved_nor_declined(under_policy):
             assert re.match(r"No\. This case was referred", chat.ask(question).answer)
         assert re.search("has been referred .* It has not been declined.* reason", chat.ask("/say").answer)
         assert (turn := chat.ask("/notice")).html is None and "No notice is written" in turn.answer
-        assert view_of(chat).verdict.startswith("referred") and view_of(chat).tone == "level"
+        assert view_of(chat).verdict.text.startswith("referred") and view_of(chat).verdict.tone == "level"
 
 
 def test_an_unchecked_rule_never_lends_its_text(under_policy):
@@ -134,7 +135,7 @@ def test_which_rule_failed_how_nearly_and_which_version_decided(under_policy):
     turn = chat.ask("/why")
     assert [reason["node"] for reason in turn.reasons] == ["stretched"] and not turn.factors
     assert "Rule “stretched”" in chat.ask("/why 1").answer
-    assert [branch.node for branch in view_of(chat).tree.branches if branch.is_on_path] == ["stretched"]
+    assert [branch.node for branch in view_of(chat).panels.tree.root.branches if branch.is_on_path] == ["stretched"]
 
 
 def test_a_yes_or_no_about_a_factor_follows_what_gave_the_outcome(under_policy):

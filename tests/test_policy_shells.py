@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from test_app import app_on, ask, settled, shown
 
-from whyrisk.chat.shells.tui.panels import CaseBar
+from whyrisk.chat.shells.tui.bars import CaseBar
 
 TOKEN = "a-test-token"
 
@@ -45,7 +45,7 @@ def test_the_page_shows_a_referral_and_its_rule():
     with served("chat", "lender", "--web", "--case", 1842) as url:
         browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
         page = browser.open(f"{url}/?token={TOKEN}", timeout=60).read().decode()
-    assert 'verdict level">referred' in page and "rule unverified" in page
+    assert 'verdict level">Referred' in page and "Rule unverified" in page
 
 
 def test_the_action_server_keeps_a_rule_in_its_state(tmp_path):

@@ -11,7 +11,8 @@ from whyrisk.chat import Conversation
 from whyrisk.chat.commands.kinds import SLASH_COMMANDS
 from whyrisk.chat.conversation import context_of
 from whyrisk.chat.dialogue.roles import NotAllowed
-from whyrisk.chat.shells.view import matching_cases, view_of
+from whyrisk.chat.shells.search import matching_cases
+from whyrisk.chat.shells.view import view_of
 from whyrisk.models import InputError
 from whyrisk.models.loading import DEMO_FOLDER
 

@@ -92,7 +92,7 @@ def test_the_turns_that_a_script_is_sent_add_up_to_the_whole_page(browser, team)
             page.get_by_label("Your question").fill(text)
             with page.expect_response(lambda response: response.request.method == "POST") as sent:
                 page.keyboard.press("Enter")
-            expect(page.locator("[name=count]")).to_have_value(str(number))
+            expect(page.locator("#ask [name=count]")).to_have_value(str(number))
             shown, whole = (re.sub(r">\s+<", "><", turns).strip() for turns in page.evaluate(both))
             assert shown == whole, text
         assert "A0005" in whole and "A0005" not in sent.value.text()

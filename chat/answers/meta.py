@@ -1,5 +1,8 @@
 """Questions about words, the model and the bot itself."""
 
+from typing import Any
+
+from ...explainers.cohorts import Group
 from ...explainers.sweep import ordinary_categories
 from ...explainers.what_if import Change
 from ...models.columns.column import Value
@@ -69,8 +72,18 @@ def examples(context: Context) -> list[str]:
         "change": _example_change(context) if context.has_case else None,
         "is_hypothetical": bool(state.what_ifs),
         "is_cam": model.scoring is not None,
+        "of_many": examples_of_many(context) if state.group_in_question is not None else [],
     }
     return context.resources.renderer.render("examples", **facts).splitlines()
+
+
+def examples_of_many(context: Context) -> list[str]:
+    """Questions about many cases, if the user may ask any."""
+    state, resources = context.state, context.resources
+    if not (resources.source and resources.may_ask_about_many and context.model.scoring):
+        return []
+    facts = {"last": state.last and state.last.intent, "is_some": state.group_in_question not in (None, Group())}
+    return resources.renderer.render("examples_of_many", **facts).splitlines()
 
 
 def _example_change(context: Context) -> Change | None:
@@ -98,6 +111,12 @@ def _example_change(context: Context) -> Change | None:
     return None
 
 
+def help_facts(context: Context) -> dict[str, Any]:
+    of_many = examples_of_many(context)
+    others = [question for question in examples(context) if question not in of_many]
+    return {"examples": others, "of_many": of_many, "commands": SLASH_COMMANDS}
+
+
 def about(context: Context, command: About) -> Answer:
     model, source = context.model, context.resources.source
     if command.form == "model":
@@ -106,7 +125,7 @@ def about(context: Context, command: About) -> Answer:
         protected = [name for name, column in model.column.items() if column.kind == "protected"]
         facts = {"rows": source and source.whole().rows, "protected": protected}
     else:
-        return Answer("about_bot", {"examples": examples(context), "commands": SLASH_COMMANDS}, is_about_case=False)
+        return Answer("about_bot", help_facts(context), is_about_case=False)
     return Answer(f"about_{command.form}", facts, is_about_case=False)
 
 

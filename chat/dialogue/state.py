@@ -122,5 +122,11 @@ class State(Record, frozen=True):
         return self.case is not None or self.typed is not None
 
     @property
+    def group_in_question(self) -> Group | None:
+        """That of the last command, if it was about many cases and not about the open one among them."""
+        last = self.last
+        return None if last is None or last.arguments.with_case else last.arguments.group
+
+    @property
     def changes(self) -> tuple[Change, ...]:
         return tuple(change for step in self.what_ifs for change in step)

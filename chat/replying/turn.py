@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from ...explainers.segments import Segment
 from ...explainers.what_if import Change
@@ -29,6 +29,15 @@ class Letter:
     html: str
     warnings: str
     """For the agent."""
+
+
+@dataclass(frozen=True)
+class Link:
+    kind: Literal["plan", "choice", "case"]
+    text: str
+    """The line of the answer that states the plan or choice, or else the case's label."""
+    message: str
+    """What a click on it asks."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +94,14 @@ class Part:
     table_files: Sequence[TableFile] = ()
     leads: Sequence[str] = ()
     """For each row of the table that it shows, the slash command that lists that row's cases or opens its case."""
+    links: Sequence[Link] = ()
+    addressee: str = ""
+    """The answer's first line, if that only says that it is for the agent."""
+
+    @property
+    def shown(self) -> str:
+        """The answer on a screen, which sets the customer's words apart by their look."""
+        return self.answer.removeprefix(f"{self.addressee}\n")
 
     def to_json(self) -> dict[str, Any]:
         return {"case": self.case, "hypothetical": self.hypothetical, "answer": self.answer}

@@ -11,6 +11,7 @@ from ..answers.applying import Step
 from ..dialogue.context import Context
 from ..dialogue.requests import Framing
 from ..readers.exact.slash_forms import slash_form
+from .links import links_of
 from .subjects import Subject, changes_the_call, evaluations, other_cases, subject_of
 from .table_files import table_files
 from .turn import Letter, Part, table_of
@@ -39,7 +40,10 @@ def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
     """The reply to one request, after the `earlier` parts of its turn."""
     said = [_said(answer, step.resolved.framing, step.after) for answer in step.answers]
     subject = subject_of(step)
-    lines = [*_heading(step, subject, is_first=not earlier), *filter(None, [*said, _new_caveats(step)])]
+    is_for_the_agent = _has_moved(step) or not step.answers[0].is_for_the_customer
+    is_addressed = step.after.resources.options.agent and not earlier and is_for_the_agent
+    addressee = step.after.resources.renderer.render("for_agent") if is_addressed else ""
+    lines = list(filter(None, [addressee, *_heading(step, subject), *said, _new_caveats(step)]))
     lines += _disagreements(step)
     lines += [line for line in _remarks(step, subject) if not any(line in part.answer for part in earlier)]
     return Part(
@@ -57,6 +61,8 @@ def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
         table=table_of(step.answers),
         table_files=table_files(step),
         leads=[slash_form(lead, step.after.resources.values) for answer in step.answers for lead in answer.leads],
+        links=links_of(step, "\n".join(said)),
+        addressee=addressee,
     )
 
 
@@ -70,13 +76,15 @@ def _label(context: Context, subject: Subject) -> str:
     return context.resources.renderer.render("heading", is_recorded=subject == "recorded" and state.what_ifs, **facts)
 
 
-def _heading(step: Step, subject: Subject, is_first: bool) -> Iterator[str]:
-    """Whom the reply is for, which case is now open, and which what-ifs are in force."""
-    context, first, render = step.after, step.answers[0], step.after.resources.renderer.render
-    is_moved = context.state.case not in (None, step.before.state.case) and not first.names_its_case
-    if context.resources.options.agent and is_first and (is_moved or not first.is_for_the_customer):
-        yield render("for_agent")
-    if is_moved:
+def _has_moved(step: Step) -> bool:
+    """Another case is open now, and the answer does not say so itself."""
+    return step.after.state.case not in (None, step.before.state.case) and not step.answers[0].names_its_case
+
+
+def _heading(step: Step, subject: Subject) -> Iterator[str]:
+    """Which case is now open, and which what-ifs are in force."""
+    context, render = step.after, step.after.resources.renderer.render
+    if _has_moved(step):
         yield render("asides", aside="opened", id=context.state.case, name=context.record.name)
     if context.state.what_ifs and any(answer.is_about_case for answer in step.answers):
         with speaking(Voice(step.resolved.framing.person)):

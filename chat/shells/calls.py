@@ -1,9 +1,9 @@
 """A conversation as the app and the page show it: one call after another, of which only the last is live."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ..replying.turn import Letter, Part, Turn
+from ..replying.turn import Letter, Link, Part, Turn
 
 
 @dataclass
@@ -39,6 +39,7 @@ class Calls:
         """`first` is the number of the first of the turns, which may be only a conversation's latest."""
         self.all: list[Call] = []
         self._last, self._is_caller_in_doubt = first + len(turns) - 1, is_caller_in_doubt
+        self._alternatives = turns[-1].alternatives if turns else []
         for number, turn in enumerate(turns, first):
             for place, part in enumerate(turn.replies):
                 if part.changes_the_call or not self.all:
@@ -53,6 +54,33 @@ class Calls:
         """What was asked for in the very message that ended a call can be copied until the next message."""
         is_live = call is self.all[-1] or not call.heading or exchange.is_of_many or exchange.number == self._last
         return is_live and not (self._is_caller_in_doubt and part.heading)
+
+    def links(self, call: Call, exchange: Exchange, part: Part) -> list[Link]:
+        """Those that can still be clicked: a choice until the next message, and a plan during its call."""
+        is_live = call is self.all[-1]
+        holds = {
+            "choice": exchange.number == self._last,
+            "plan": is_live and not self._is_caller_in_doubt,
+            "case": is_live or not call.heading or exchange.is_of_many,
+        }
+        links = [link for link in part.links if holds[link.kind]]
+        if links and links[0].kind == "choice" and len(links) == len(self._alternatives):
+            # An alternative also carries out the rest of the message.
+            return [replace(link, message=f"/other {number}") for number, link in enumerate(links, 1)]
+        return links
+
+    def live_link(self, link: Link) -> Link | None:
+        """The link as it can be clicked now, if it still can."""
+        parts = ((call, exchange, part) for call in self.all for exchange in call.exchanges for part in exchange.parts)
+        held = (found for found in parts if any(link is other for other in found[2].links))
+        return next((live for found in held for live in self.links(*found) if live.text == link.text), None)
+
+    @property
+    def other_readings(self) -> list[str]:
+        """The labels of the last turn's alternatives, unless its answer lists them as choices."""
+        links = self.all[-1].exchanges[-1].parts[-1].links if self.all else ()
+        is_listed = sum(link.kind == "choice" for link in links) == len(self._alternatives)
+        return [] if is_listed else [alternative["label"] for alternative in self._alternatives]
 
     @property
     def last_answer(self) -> list[Part]:

@@ -1,7 +1,8 @@
 """What leaves a conversation as text or as a file. Each piece says which case it is about."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import groupby
 
 from ...templates.describing import plain
@@ -14,6 +15,13 @@ def as_text(parts: Sequence[Part]) -> str:
     """Each part under its case's heading. An empty line ends what a heading covers."""
     runs = groupby(parts, lambda part: part.heading)
     return "\n\n".join("\n".join(filter(None, [heading, *(part.answer for part in run)])) for heading, run in runs)
+
+
+def file_name(cases: Iterable[str | None], suffix: str) -> str:
+    """It says which case the file is about, or how many, and when it was saved."""
+    ids = list(dict.fromkeys(filter(None, cases)))
+    about = f"{len(ids)}-cases" if len(ids) > 1 else "".join(f"case-{case[:40]}" for case in ids)
+    return re.sub(r"\W+", "-", f"whyrisk {about} {datetime.now():%Y%m%d-%H%M%S}") + f".{suffix}"
 
 
 def _escaped(line: str) -> str:

@@ -1,220 +1,165 @@
 """What the app and the page show of a conversation, beside its turns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ...explainers import ssc
-from ...explainers.shares import factors
-from ...models.cases.typed import Cases, words_of_a_name
-from ...models.policy.file import OUTCOMES
-from ...models.policy.recorded import NOT_RECORDED
-from ...models.protocol import DECISION
+from ...explainers.cohorts import Group
+from ...explainers.periods import MONTH
 from ...templates.describing import capital, plain
-from ...templates.pictures.kinds import Picture
-from ..answers import causal_edges, charts
+from ...templates.grids import Grid, blocks
+from ..answers.applying import carried_out
+from ..commands.base import Command
+from ..commands.many_cases import Importance, Rates, Reasons
+from ..commands.one_case import Show
 from ..conversation import Conversation, context_of
 from ..dialogue.context import Context
+from ..dialogue.requests import Request, Resolved
 from ..dialogue.resources import Resources
-from ..dialogue.roles import NotAllowed
+from ..readers.exact.slash_forms import slash_form
+from .branches import Branch, Tree, tree_of
 
-_MOST_CHILDREN = 40
-_MOST_CASES = 100
-_SIGNS = {"risky": "+", "safe": "−"}
-_TONES = {"+": "up", "✗": "up", "−": "down", "✓": "down"}
+_MOST_BREAKDOWNS = 30
 
 
 @dataclass(frozen=True)
-class Branch:
-    node: str
+class Row:
     label: str
-    sign: str = "·"
-    is_on_path: bool = False
-    """It is highlighted: a reason that SSC gives or, in a causal model, a value that counts one way or the other."""
-    branches: tuple["Branch", ...] = ()
+    value: str
+    recorded: str | None = None
+    """The value on record, if a what-if has changed it."""
+    column: str | None = None
+    """The column that a click on it changes."""
 
-    @property
-    def tone(self) -> str:
-        """`up` if it counts against the case, `down` if in its favour, and else `quiet`."""
-        return _TONES.get(self.sign, "quiet")
+
+@dataclass(frozen=True)
+class Panels:
+    """About the open case or, during questions about many, about those."""
+
+    title: str
+    rows: tuple[Row, ...]
+    tree: Tree
+    subject: str = ""
+    """Which cases, if they are many."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str
+    tone: str
+    """`up` for a decline or a high risk, `down` for the opposite, `level` for anything between, and else `plain`."""
 
 
 @dataclass(frozen=True)
 class View:
+    lender: str
+    user: str
     title: str
     suggestions: list[str]
-    verdict: str = ""
+    id: str | None = None
+    verdict: Verdict | None = None
+    """Under a policy: as recorded or, under a what-if, as today's version gives it."""
+    recorded: Verdict | None = None
+    """Under a what-if: the result without it."""
+    changes: tuple[Row, ...] = ()
     risk: float | None = None
     cutoff: float | None = None
-    values: tuple[tuple[str, str, str | None], ...] = ()
-    """Each label, its value and, under a what-if, the value on record."""
-    tree: Branch | None = None
-    is_causal: bool = False
-    is_hypothetical: bool = False
-    id: str | None = None
-    reasons: Picture | None = None
+    panels: Panels | None = None
     is_caller_in_doubt: bool = False
-    outcome: str | None = None
-    """Under a policy: as recorded or, under a what-if, as today's version gives it. Empty for any other result."""
-    legend: tuple[str, ...] = ("+ riskier", "− safer")
-    """Each sign of the tree, with its meaning."""
 
     @property
-    def tone(self) -> str:
-        """`up` for a decline or a high risk, `down` for the opposite, and `level` for anything between."""
-        if self.outcome is not None:
-            return {"declined": "up", "approved": "down"}.get(self.outcome, "level")
-        return "up" if (self.risk or 0) > (self.cutoff or 0) else "down"
+    def is_hypothetical(self) -> bool:
+        return self.recorded is not None
 
 
-def _argument(context: Context, node: str, is_on_path: bool) -> tuple[Branch, ...]:
-    if node not in context.scoring.children:
-        return ()
-    found = ssc.why(context.scorer, context.case, node, context.resources.options.ssc)
-    sides = {reason.node: reason.side for reason in (*found.reasons, *found.left_out)}
-    children = (child for child in context.scoring.children[node] if child not in context.model.conditions)
-    chosen = {reason.node for reason in found.reasons if is_on_path}
-    return tuple(
-        Branch(
-            child,
-            plain(context.describer.label(child)),
-            _SIGNS.get(sides.get(child, ""), "·"),
-            child in chosen,
-            _argument(context, child, child in chosen),
+def _verdict(context: Context) -> Verdict:
+    renderer, describer = context.resources.renderer, context.describer
+    if context.risk is None:
+        return Verdict(plain(describer.clause(context.model.outcome, context.case[context.model.outcome])), "plain")
+    if not context.is_under_a_policy:
+        text = f"{renderer.level(bool(context.is_risky))} {describer.risk(context.risk)}"
+        return Verdict(plain(text), "up" if context.is_risky else "down")
+    decided = None if context.state.what_ifs else context.decided
+    tone = {"declined": "up", "approved": "down"}.get((decided or context.ruling).outcome or "", "level")
+    return Verdict(plain(renderer.render("header", ruling=context.ruling, decided=decided)), tone)
+
+
+def _values(context: Context) -> tuple[Row, ...]:
+    """Those that a what-if has changed come first."""
+    model, describer, recorded = context.model, context.describer, context.after(what_ifs=()).case
+    scored = model.inputs if model.scoring else model.column
+    rows = (
+        Row(
+            plain(describer.label(name)) + ("" if name in scored else " (not scored)"),
+            plain(describer.value(name, value, 5)),
+            None if value == recorded.get(name) else plain(describer.value(name, recorded.get(name), 5)),
+            name,
         )
-        for child in list(dict.fromkeys([*sides, *children]))[:_MOST_CHILDREN]
+        for name, value in context.case.items()
+        if name != model.outcome or not model.scoring
     )
+    return tuple(sorted(rows, key=lambda row: row.recorded is None))
 
 
-def _with_rules(context: Context) -> Branch:
-    """The rules, those that fire first, beside the model's argument."""
-    ruling, is_the_bands = context.ruling, context.ruling.band == context.ruling.outcome
-    results = sorted(ruling.results, key=lambda result: result not in ruling.fired)[:_MOST_CHILDREN]
-    rules = (
-        Branch(r.rule.name, f"rule {plain(r.rule.name)}", "+" if r in ruling.fired else "·", r in ruling.deciding)
-        for r in results
+def _questions_about(context: Context, group: Group) -> Tree:
+    model, resources = context.model, context.resources
+
+    def asking(label: str, command: Command) -> Branch:
+        return Branch("", plain(label), "", message=slash_form(command, resources.values))
+
+    weights = model.scoring.training.importance if model.scoring else {}
+    columns = sorted(model.inputs, key=lambda name: -weights.get(name, 0))[:_MOST_BREAKDOWNS]
+    splits = [asking("month", Rates(group=group, by=MONTH))] if resources.date_column else []
+    splits += [asking(context.describer.label(name), Rates(group=group, by=name)) for name in columns]
+    branches = (
+        asking("what matters most", Importance(group=group)),
+        *([asking("reasons for declines", Reasons(group=group))] if model.scoring else []),
+        asking("the riskiest", Show(group=group, form="riskiest")),
+        Branch("", "rates by", "", True, tuple(splits)),
     )
-    risk = Branch(
-        DECISION,
-        "risk",
-        "−" if ruling.band == "approved" else "+",
-        is_the_bands,
-        _argument(context, DECISION, is_the_bands),
-    )
-    branches = sorted((*rules, risk), key=lambda branch: (not branch.is_on_path, branch.sign == "·"))
-    return Branch(DECISION, "outcome", "", True, tuple(branches))
+    return Tree("Ask about them", Branch("", "", "", True, branches))
 
 
-def _causes(context: Context) -> Branch:
-    """The outcome above its causes. Each sign is that of the case's value, and not the direction of an edge."""
-    model, describer = context.situation.model, context.describer
-    pairs = causal_edges.nearest_edges(model)
-    signs = causal_edges.signs(context, (parent for parent, _ in pairs))
+def _of_many(context: Context) -> Panels | None:
+    """The figures are those that `/rates` gives, so the user's role holds for them too."""
+    if (group := context.state.group_in_question) is None:
+        return None
+    if (step := carried_out(context, Resolved(Request("rates"), (Rates(group=group),)))).has_failed:
+        return None
+    rates, *others = step.answers
+    render = (rates.context or context).resources.renderer.render
+    subject, figures, *notes = blocks(render("overview", table=rates.table, **rates.facts))
+    notes += [render("basis", **other.facts) for other in others if other.template == "basis"]
+    rows = tuple(Row(label, value) for label, value in figures.rows) if isinstance(figures, Grid) else ()
+    return Panels("Figures", rows, _questions_about(context, group), str(subject), " ".join(map(str, notes)))
 
-    def branch(tree: causal_edges.Tree) -> Branch:
-        label = plain(f"{describer.label(tree.node)}: {describer.value(tree.node, context.case[tree.node], 4)}")
-        sign = signs.get(tree.node, "")
-        return Branch(tree.node, label, sign, sign != "·", tuple(map(branch, tree.branches)))
 
-    return branch(causal_edges.trees(model.outcome, pairs)[0])
-
-
-def chart_of_reasons(context: Context) -> Picture | None:
-    is_scored = context.has_case and context.model.scoring
-    return charts.shares(context, factors(context.scorer, context.case))() if is_scored else None
+def lender_of(resources: Resources) -> str:
+    return plain(resources.letterhead.name if resources.letterhead else resources.name)
 
 
 def view_of(conversation: Conversation) -> View:
-    context, suggestions = context_of(conversation), conversation.suggestions()
-    noun, describer = capital(context.resources.renderer.term("case")), context.describer
-    if not context.has_case:
-        return View(f"No {noun.lower()} open", suggestions)
-    context, outcome = context.under(context.version) if context.is_under_a_policy else context, None
-    recorded, model = context.after(what_ifs=()).case, context.model
-    if model.scoring:
-        names = [name for name in context.case if name != model.outcome]
-        tree = (
-            _with_rules(context)
-            if context.is_under_a_policy
-            else Branch(DECISION, "decision", "", True, _argument(context, DECISION, True))
-        )
-    else:
-        names = list(context.case)
-        tree = _causes(context)
-    if context.risk is None:
-        verdict = describer.clause(tree.node, context.case[tree.node])
-    elif context.is_under_a_policy:
-        decided = None if context.state.what_ifs else context.decided
-        outcome = decided.outcome or "" if decided else context.ruling.outcome
-        verdict = context.resources.renderer.render("header", ruling=context.ruling, decided=decided)
-    else:
-        verdict = f"{context.resources.renderer.level(bool(context.is_risky))} {describer.risk(context.risk)}"
-    scored = context.model.inputs if model.scoring else context.model.column
-    is_changed = {name: context.case[name] != recorded.get(name) for name in names}
-    values = tuple(
-        (
-            plain(describer.label(name)) + ("" if name in scored else " (not scored)"),
-            plain(describer.value(name, context.case[name], 5)),
-            plain(describer.value(name, recorded.get(name), 5)) if is_changed[name] else None,
-        )
-        for name in sorted(names, key=lambda name: not is_changed[name])
-    )
-    title = f"{noun} {plain(context.state.case or '')}".strip() + f", {plain(context.record.name)}" * bool(
-        context.record.name
-    )
-    return View(
-        title,
-        suggestions,
-        plain(verdict),
-        context.risk,
-        context.resources.cutoff,
-        values,
-        tree,
-        model.causal is not None,
-        bool(context.state.what_ifs),
-        context.state.case,
-        chart_of_reasons(context),
-        context.state.is_caller_in_doubt,
-        outcome,
-        tuple(causal_edges.legend(context)) if model.causal else View.legend,
-    )
-
-
-def _outcomes(resources: Resources, cases: Cases) -> np.ndarray:
-    """Each case's real outcome: as recorded, or else the policy's."""
-    given, recorded = resources.outcomes_of(cases)
-    return np.array([*OUTCOMES, "other", ""])[np.where(recorded == NOT_RECORDED, given, recorded)]
-
-
-def _found_by(resources: Resources, search: str) -> Cases | None:
-    if resources.source is None:
-        return None
-    if resources.policy and search.lower() in OUTCOMES:
-        rows = (_outcomes(resources, cases := resources.source.whole()) == search.lower()).nonzero()[0]
-        return cases.subset(rows[:_MOST_CASES])
-    if search.lower() in ("high", "low") and resources.population:
-        rows = (resources.population.is_risky == (search.lower() == "high")).nonzero()[0]
-        return resources.source.whole().subset(rows[:_MOST_CASES])
-    found = resources.source.with_id_like(search, _MOST_CASES)
-    return found if found.rows else resources.source.named(words_of_a_name(search), _MOST_CASES)
-
-
-def matching_cases(conversation: Conversation, search: str) -> list[tuple[str, str]]:
-    """The id and a summary of the first cases whose id or name holds the search, or that are on the side it names."""
     context = context_of(conversation)
-    resources = context.under(context.policy.today if context.is_under_a_policy else None).resources
-    try:
-        cases, describer, found = _found_by(resources, search.strip()), resources.renderer.describer, []
-    except NotAllowed:
-        return []
-    if cases is None or not cases.rows:
-        return []
-    population, outcomes = resources.population_of(cases), _outcomes(resources, cases) if resources.policy else None
-    for row in range(cases.rows):
-        record, risks = cases.record(row), population.risks
-        level = "high" if population.is_risky[row] else "low "
-        side = [] if risks is None else [f"{level} {describer.risk(float(risks[row])):>5}"]
-        side = side if outcomes is None else [str(outcomes[row])]
-        values = [f"{describer.label(n)} {describer.value(n, record.values[n], 4)}" for n in resources.model.inputs[:3]]
-        found.append((cases.id_at(row), plain("  ".join(filter(None, [*side, record.name, ", ".join(values)])))))
-    return found
+    resources, state, noun = context.resources, context.state, context.resources.renderer.term("case")
+    view = View(
+        lender=lender_of(resources),
+        user=plain(f"{user.name}, {user.role}" if (user := resources.user) else resources.asker or ""),
+        title=f"No {noun.lower()} open",
+        suggestions=conversation.suggestions(),
+        panels=_of_many(context),
+    )
+    if not context.has_case:
+        return view
+    context = context.under(context.version) if context.is_under_a_policy else context
+    verdict, values, name = _verdict(context), _values(context), context.record.name
+    return replace(
+        view,
+        title=plain(f"{capital(noun)} {state.case or ''}".strip() + f", {name}" * bool(name)),
+        id=state.case,
+        verdict=verdict,
+        recorded=_verdict(context.as_decided) if state.what_ifs else None,
+        changes=tuple(row for row in values if row.recorded is not None),
+        risk=context.risk,
+        cutoff=context.resources.cutoff,
+        panels=view.panels or Panels("Values", values, tree_of(context, verdict.text)),
+        is_caller_in_doubt=state.is_caller_in_doubt,
+    )

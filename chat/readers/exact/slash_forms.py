@@ -19,7 +19,7 @@ _PLAIN = re.compile(r"[\w.][\w.+/-]*(?<![-+])")
 _TAKEN = {*KEYWORDS, "next", "previous", "with", "vs", "to", "if", "without", "except", "own", "at", "them", "row"}
 
 
-def _word(text: str) -> str:
+def as_word(text: str) -> str:
     """A name or a value, in quotes unless it would be read back as it is."""
     is_plain = text in RESULTS or (_PLAIN.fullmatch(text) and text.lower() not in _TAKEN)
     return text if is_plain else '"' + text.replace('"', '""') + '"'
@@ -30,7 +30,7 @@ def _number(number: float) -> str:
 
 
 def _clause(clause: Change | Filter, values: Values, unit: str = "") -> str:
-    name, value, column = _word(clause.feature), clause.value, values.columns.get(clause.feature)
+    name, value, column = as_word(clause.feature), clause.value, values.columns.get(clause.feature)
     if clause.op in ("add", "scale") and isinstance(value, float):
         op, size = ("*=", value) if clause.op == "scale" else ("+=" if value >= 0 else "-=", abs(value))
         # Three decimals could be read as thousands.
@@ -40,7 +40,9 @@ def _clause(clause: Change | Filter, values: Values, unit: str = "") -> str:
         count = float(f"{value / factor:.10g}")
         return f'{name}{op}"{_number(count)} {unit}{"s" * (count != 1)}"'
     stored = column.stored(value) if column else value
-    return name + op + ("missing" if stored is None else _word(stored) if isinstance(stored, str) else _number(stored))
+    return (
+        name + op + ("missing" if stored is None else as_word(stored) if isinstance(stored, str) else _number(stored))
+    )
 
 
 def _conditions(group: Group, values: Values) -> str:
@@ -52,7 +54,7 @@ def _with_bands(name: str, held: Arguments, values: Values) -> str:
     edges = (edge.value for edge in held.edges if edge.feature == name)
     stored = map(values.columns[name].stored, edges) if name in values.columns else edges
     at = ",".join(edge if isinstance(edge, str) else _number(edge or 0) for edge in stored)
-    return _word(name) + f" at {at}" * bool(at)
+    return as_word(name) + f" at {at}" * bool(at)
 
 
 def _form(command: Command) -> str:
@@ -73,16 +75,16 @@ def slash_form(command: Command, values: Values) -> str:
     words = [
         f"/{command.intent}",
         _form(command),
-        " vs ".join(map(_word, held.versions)),
-        *(_word(case) for case in (held.case, held.other) if case is not None),
+        " vs ".join(map(as_word, held.versions)),
+        *(as_word(case) for case in (held.case, held.other) if case is not None),
         *(f"{word} {count}" for word, count in counts.items() if count),
         held.premise and ("given high" if held.premise == "risky" else "given low"),
         "all" * is_of_all,
         "own" * (held.with_case or (command.is_about_the_open_case and is_mostly_of_many)),
         *(_with_bands(node, held, values) for node in (() if is_named_by_values else held.nodes)),
         *(f"by {_with_bands(name, held, values)}" for name in held.splits),
-        held.only and " ".join(["only", *map(_word, held.only)]),
-        held.exclude and " ".join(["not", *map(_word, held.exclude)]),
+        held.only and " ".join(["only", *map(as_word, held.only)]),
+        held.exclude and " ".join(["not", *map(as_word, held.exclude)]),
         "if" * (bool(held.changes) and (command.equals_is_a_filter or isinstance(command, OfOutcomes))),
         *(_clause(change, values) for change in (*held.values, *held.changes[:-1])),
         *(_clause(change, values, held.unit) for change in held.changes[-1:]),

@@ -4,7 +4,6 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -16,27 +15,31 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Button, Footer, OptionList
+from textual.widgets import OptionList
 
 from ....models.base.errors import InputError, Notify
 from ....models.base.files import unused_name, write_text
 from ....templates.describing import plain
+from ...answers.meta import help_facts
 from ...commands.kinds import SLASH_COMMANDS
 from ...conversation import Conversation, context_of, show_pictures, warm_up
 from ...dialogue.resources import Resources
 from ...replying.turn import Turn
 from ..calls import Calls
+from ..changing import choices_for, in_place_of_a_plan, setting
 from ..recording import recorded_script
-from ..saving import as_markdown, as_text
-from ..view import View, matching_cases, view_of
-from .panels import ArgumentTree, CaseBar, CaseValues
+from ..saving import as_markdown, as_text, file_name
+from ..search import matching_cases, opening
+from ..view import View, view_of
+from .bars import NEXT_CALLER, Header, Keys
+from .clicks import Asked, Options
+from .panels import ArgumentTree, CaseValues
 from .prompt import Prompt
 from .screens import CasePicker, Help
 from .tables import TabledAnswer
-from .transcript import Transcript
+from .transcript import LinkedAnswer, Transcript
 
 _SUGGESTIONS_SHOWN = 3
-_NEXT_CALLER = "End this call: close its case, and fold its answers away"
 _KEYS_OF_ALTERNATIVES = ("f5", "f6", "f7")
 _OTHER_READING = "Take back the last answer, and use this reading of the message"
 _ROWS = "Go to the rows of the last table, and with each press to those of an earlier one"
@@ -70,10 +73,6 @@ class _Noticed(Message):
     text: str
 
 
-def _as_argument(case_id: str) -> str:
-    return case_id if case_id.isdecimal() else f'"{case_id}"'
-
-
 class ChatApp(App[str]):
     """The app exits with a message if the conversation cannot be opened."""
 
@@ -84,13 +83,14 @@ class ChatApp(App[str]):
     BINDINGS: ClassVar = [
         Binding("f1", "help", "Help", id="help", tooltip="What to ask, and all the keys"),
         Binding("f2", "suggestions", "Suggest", id="suggestions", tooltip="Choose a suggested question"),
-        Binding("f3", "panel", "Tree", id="panel", tooltip="Go to the argument tree and the values, and back"),
-        Binding("f4", "next_caller", "Next caller", id="next_caller", show=False, tooltip=_NEXT_CALLER),
+        Binding("f3", "panel", "Tree", id="panel", tooltip="Go to the tree, then to the values, and back"),
+        Binding("f4", "next_caller", "Next caller", id="next_caller", show=False, tooltip=NEXT_CALLER),
         *(
             Binding(key, f"other({number})", "Other reading", id=f"other_{number}", show=False, tooltip=_OTHER_READING)
             for number, key in enumerate(_KEYS_OF_ALTERNATIVES, 1)
         ),
         Binding("f8", "rows", "Rows", id="rows", show=False, tooltip=_ROWS),
+        Binding("f9", "reset", "Back to the record", id="reset", show=False, tooltip="Drop the what-ifs and limits"),
         Binding("ctrl+o", "pick", "Open", id="pick", priority=True, tooltip="Search the cases"),
         Binding("ctrl+y", "copy", "Copy", id="copy", priority=True, tooltip="Copy the last answer"),
         Binding("ctrl+s", "save('md')", "Save", id="save", priority=True, tooltip="Save the conversation as Markdown"),
@@ -109,28 +109,24 @@ class ChatApp(App[str]):
         self._waiting: deque[str] = deque()
         self._turns: list[Turn] = []
         self._suggested: list[str] = []
-        self._is_caller_in_doubt = False
+        self._view: View | None = None
         self.is_busy = True
-        self._prompt, self._transcript, self._bar = Prompt(), Transcript(), CaseBar("Loading…")
+        self._prompt, self._transcript, self._header = Prompt(), Transcript(), Header()
         self._tree, self._values, self._suggestions = (
             ArgumentTree(),
             CaseValues(),
-            OptionList(id="suggestions", compact=True),
+            Options(id="suggestions", compact=True),
         )
-        self._alternatives = OptionList(id="alternatives", compact=True)
+        self._alternatives = Options(id="alternatives", compact=True)
 
     def compose(self) -> ComposeResult:
-        with Horizontal(id="header"):
-            yield self._bar
-            yield Button(
-                "F4 Next caller", id="next-caller", action="app.next_caller", tooltip=_NEXT_CALLER, compact=True
-            )
+        yield self._header
         with Horizontal(id="body"):
             with Vertical(id="talk"):
                 yield from (self._transcript, self._alternatives, self._suggestions, self._prompt)
             with Vertical(id="side"):
                 yield from (self._tree, self._values)
-        yield Footer(compact=True)
+        yield Keys(compact=True)
 
     def on_mount(self) -> None:
         self._load()
@@ -172,11 +168,15 @@ class ChatApp(App[str]):
         self._alternatives.display = bool(self._alternatives.option_count)
 
     def _show(self, view: View) -> None:
-        for panel in (self._bar, self._tree, self._values):
+        for panel in (self._header, self._tree, self._values):
             panel.show(view)
-        self.query_one("#body").set_class(view.tree is None and not view.values, "-no-case")
-        self._suggested, self._is_caller_in_doubt = view.suggestions, view.is_caller_in_doubt
-        self._suggestions.set_options(Content(f"↳ {text}") for text in view.suggestions[:_SUGGESTIONS_SHOWN])
+        self.query_one("#body").set_class(view.panels is None, "-no-panels")
+        self._view = view
+        self._suggest([(text, text) for text in view.suggestions[:_SUGGESTIONS_SHOWN]])
+
+    def _suggest(self, labelled: list[tuple[str, str]]) -> None:
+        self._suggested = [message for _, message in labelled]
+        self._suggestions.set_options(Content(f"↳ {label}") for label, _ in labelled)
 
     @on(_Loaded)
     def _loaded(self, message: _Loaded) -> None:
@@ -184,8 +184,8 @@ class ChatApp(App[str]):
         context = context_of(message.conversation)
         names = [name for node in context.resources.nodes for name in (context.describer.label(node), node)]
         self._prompt.completions = [*SLASH_COMMANDS, *map(plain, dict.fromkeys(names))]
-        opening = context.resources.renderer.render("opening", name=self._model_name, has_case=context.has_case)
-        self._transcript.add(opening, "answer")
+        greeting = context.resources.renderer.render("opening", name=self._model_name, has_case=context.has_case)
+        self._transcript.add(greeting, "answer")
         self._show(message.view)
 
     @on(_Answered)
@@ -215,10 +215,25 @@ class ChatApp(App[str]):
     def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
         self.exit() if message.text.lower() in ("/quit", "/exit", "quit", "exit") else self._ask(message.text)
 
-    def on_argument_tree_asked(self, message: ArgumentTree.Asked) -> None:
-        self._ask(f'/why "{message.node}"' if message.node else "/why")
-        if self.screen.has_class("-narrow"):
+    def on_asked(self, message: Asked) -> None:
+        self._ask(message.text)
+        if self.focused is not self._tree or self.screen.has_class("-narrow"):
             self.action_to_prompt()
+
+    def on_linked_answer_clicked(self, message: LinkedAnswer.Clicked) -> None:
+        if self._conversation and not self.is_busy and (link := self._calls().live_link(message.link)):
+            self._ask(in_place_of_a_plan(self._conversation, link.message, self._turns))
+        elif not self.is_busy:
+            self.notify("That is no longer on offer.")
+
+    def on_case_values_chosen(self, message: CaseValues.Chosen) -> None:
+        """Offer the column's other values or, if they are many, begin the command that sets one."""
+        if self._conversation and (choices := choices_for(self._conversation, message.column)):
+            self._suggest([(f"what if {message.label}: {label}", command) for label, command in choices])
+            self.action_suggestions()
+        else:
+            self.action_to_prompt()
+            self._prompt.put(setting(message.column))
 
     @on(OptionList.OptionSelected, "#suggestions")
     def _suggestion_chosen(self, event: OptionList.OptionSelected) -> None:
@@ -237,7 +252,7 @@ class ChatApp(App[str]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Under a dialog, the chat's keys are off."""
         chat_actions = ("help", "suggestions", "panel", "pick", "copy", "save", "page", "paste", "to_prompt")
-        return action not in (*chat_actions, "next_caller", "other", "rows") or len(self.screen_stack) == 1
+        return action not in (*chat_actions, "next_caller", "other", "rows", "reset") or len(self.screen_stack) == 1
 
     def action_to_prompt(self) -> None:
         self.query_one("#body").remove_class("-panel")
@@ -248,9 +263,9 @@ class ChatApp(App[str]):
         self._ask("/close")
         self.action_to_prompt()
 
-    def on_tabled_answer_asked(self, message: TabledAnswer.Asked) -> None:
-        self._ask(message.command)
-        self.action_to_prompt()
+    def action_reset(self) -> None:
+        if self._view and self._view.is_hypothetical and not self.is_busy:
+            self._ask("/reset")
 
     def action_rows(self) -> None:
         if not (tables := [table for table in self.query(TabledAnswer) if table.can_focus and table.display]):
@@ -266,9 +281,11 @@ class ChatApp(App[str]):
         self._suggestions.focus()
 
     def action_panel(self) -> None:
-        if self.focused in (self._tree, self._values):
+        if self.focused is self._values:
             self.action_to_prompt()
-        elif not self.query_one("#body").has_class("-no-case"):
+        elif self.focused is self._tree:
+            self._values.focus()
+        elif not self.query_one("#body").has_class("-no-panels"):
             self.query_one("#body").add_class("-panel")
             self._tree.cursor_line = max(self._tree.cursor_line, 0)
             self._tree.focus()
@@ -277,16 +294,16 @@ class ChatApp(App[str]):
         self._transcript.scroll_relative(y=step * (self._transcript.size.height - 1), animate=False)
 
     def action_pick(self) -> None:
-        if self._conversation and context_of(self._conversation).resources.source:
-            picker = CasePicker(partial(matching_cases, self._conversation))
-            self.push_screen(picker, lambda case_id: self._ask(f"/open {_as_argument(case_id)}") if case_id else None)
+        if (conversation := self._conversation) and context_of(conversation).resources.source:
+            picker = CasePicker(partial(matching_cases, conversation))
+            self.push_screen(picker, lambda case: self._ask(opening(conversation, case)) if case else None)
         else:
             self.notify("No table of cases is open. Start with --cases.")
 
     def action_help(self) -> None:
         if self._conversation:
-            renderer = context_of(self._conversation).resources.renderer
-            self.push_screen(Help(renderer.render("help", examples=self._suggested, commands=SLASH_COMMANDS)))
+            context = context_of(self._conversation)
+            self.push_screen(Help(context.resources.renderer.render("help", **help_facts(context))))
 
     def on_key(self, event: events.Key) -> None:
         """What is typed while the transcript or a panel has the focus goes to the input."""
@@ -309,7 +326,7 @@ class ChatApp(App[str]):
 
     def _calls(self) -> Calls:
         """A message that is still being answered may end the call, so until then the caller is in doubt."""
-        return Calls(self._turns, self._is_caller_in_doubt or self.is_busy)
+        return Calls(self._turns, self.is_busy or bool(self._view and self._view.is_caller_in_doubt))
 
     def action_copy(self) -> None:
         if parts := self._calls().last_answer:
@@ -320,14 +337,14 @@ class ChatApp(App[str]):
 
     def _to_save(self, suffix: str, resources: Resources) -> dict[str, str]:
         """The text of each file, by its name."""
-        name = f"whyrisk-{datetime.now():%Y%m%d-%H%M%S}.{suffix}"
         if suffix == "html":
-            return {name: notice.html} if (notice := self._calls().notice) else {}
+            return {file_name([notice.case], suffix): notice.html} if (notice := self._calls().notice) else {}
         if suffix == "csv":
             tabled = (part.table_files for turn in self._turns[::-1] for part in turn.replies[::-1] if part.table_files)
             return {file.name: file.for_a_spreadsheet for file in next(tabled, ())}
         if not self._turns:
             return {}
+        name = file_name((part.case for turn in self._turns for part in turn.replies), suffix)
         return {name: as_markdown(resources, self._turns) if suffix == "md" else recorded_script([("", self._turns)])}
 
     def action_save(self, suffix: str) -> None:
@@ -342,7 +359,7 @@ class ChatApp(App[str]):
             self._transcript.add(str(error), "failure")
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
-        yield SystemCommand("Next caller", _NEXT_CALLER, self.action_next_caller)
+        yield SystemCommand("Next caller", NEXT_CALLER, self.action_next_caller)
         yield SystemCommand("Open a case", "Search the cases by id, name or side", self.action_pick)
         yield SystemCommand("Copy the last answer", "To the clipboard", self.action_copy)
         yield SystemCommand("Save as Markdown", "The conversation, to read", partial(self.action_save, "md"))

@@ -1,95 +1,105 @@
-"""The open case: its risk against the cut-off, its argument tree and its values."""
+"""The side panels: the open case's tree and values or, during questions about many cases, their figures."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rich.style import Style
 from rich.text import Text
-from textual.containers import VerticalScroll
+from textual import widgets
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import Static, Tree
+from textual.widgets.option_list import Option
 from textual.widgets.tree import TreeNode
 
-from ..view import Branch, View
+from ..branches import Branch, Tree
+from ..view import Row, View
+from .clicks import Asked, Options, SingleClicks
 
-_COLOURS = {"up": "$text-error", "level": "$text-warning", "down": "$text-success"}
-_GAUGE_CELLS = 20
-
-
-class CaseBar(Static):
-    def show(self, view: View) -> None:
-        is_risky = view.risk is not None and view.cutoff is not None and view.risk > view.cutoff
-        colour = "$text-primary" if view.risk is None else _COLOURS[view.tone]
-        parts: list[str | tuple[str, str]] = [(view.title, "bold"), "  ", (view.verdict, f"bold {colour}")]
-        if view.risk is not None and view.cutoff is not None:
-            mark = round(view.cutoff * _GAUGE_CELLS)
-            filled = round(view.risk * _GAUGE_CELLS)
-            filled = max(filled, mark + 1) if is_risky else min(filled, mark)
-            cells = [("■", colour) if at < filled else ("·", "$text-muted") for at in range(_GAUGE_CELLS)]
-            parts += ["  ", *cells[:mark], "┃", *cells[mark:], (f" cut-off {100 * view.cutoff:g}%", "$text-muted")]
-        marker = [(" WHAT-IF ", "bold reverse $text-warning"), " "] if view.is_hypothetical else []
-        self.update(Content.assemble(*marker, *parts))
+_BARS = "▁▂▃▄▅▆▇█"
 
 
-class ArgumentTree(Tree[str]):
-    COMPONENT_CLASSES: ClassVar = {"argument--up", "argument--down"}
-
-    @dataclass
-    class Asked(Message):
-        node: str
+class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[reportIncompatibleMethodOverride]
+    COMPONENT_CLASSES: ClassVar = {"argument--up", "argument--down", "argument--value"}
 
     def __init__(self) -> None:
         super().__init__("")
-        self.auto_expand, self.guide_depth = False, 3
-        self._view: View | None = None
-
-    def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self._draw))
+        self.auto_expand, self.guide_depth = False, 2
+        self._shown: Tree | None = None
 
     def show(self, view: View) -> None:
-        is_same = self._view is not None and self._view.tree == view.tree
-        self._view = view
-        if not is_same:
-            self._draw()
-
-    def _draw(self) -> None:
-        if self._view is None:
+        if (tree := view.panels and view.panels.tree) == self._shown:
             return
-        self.border_title = "Causes" if self._view.is_causal else "Argument"
-        self.border_subtitle = Content("  ".join([*self._view.legend, *["◀ reason"] * (not self._view.is_causal)]))
-        root = self._view.tree
-        self.reset(Text(root.label if root else ""), root.node if root else None)
-        self._add(self.root, root.branches if root else ())
-        self.root.expand()
+        self._shown, self.show_root = tree, bool(tree and tree.root.label)
+        self.reset("", tree and tree.root)
+        if tree:
+            self.border_title = tree.title
+            self.border_subtitle = Content("  ".join([*tree.legend, *["◀ reason (SSC)"] * tree.shows_ssc]))
+            self._add(self.root.expand(), tree.root)
 
-    def _add(self, parent: TreeNode[str], branches: tuple[Branch, ...]) -> None:
-        for branch in branches:
-            kind = {"up": "argument--up", "down": "argument--down"}.get(branch.tone)
-            is_reason = branch.is_on_path and not (self._view and self._view.is_causal)
-            label = Text(f"{branch.sign} {branch.label}{' ◀' * is_reason}")
-            if kind:
-                label.stylize(self.get_component_rich_style(kind, partial=True), 0, None if branch.is_on_path else 1)
-            if branch.is_on_path:
-                label.stylize("bold")
-            added = parent.add(label, branch.node, expand=branch.is_on_path, allow_expand=bool(branch.branches))
-            self._add(added, branch.branches)
+    def _add(self, parent: TreeNode[Branch], branch: Branch) -> None:
+        for child in branch.branches:
+            self._add(parent.add("", child, expand=child.is_on_path, allow_expand=bool(child.branches)), child)
 
-    def on_tree_node_selected(self, event: Tree.NodeSelected[str]) -> None:
-        if event.node.data is not None:
-            event.node.expand()
-            self.post_message(self.Asked(event.node.data))
+    def render_label(self, node: TreeNode[Branch], base_style: Style, style: Style) -> Text:
+        """The label and value, cut to leave room at the right for the argument's effect."""
+        text = super().render_label(node, base_style, style)
+        if (branch := node.data) is None or self._shown is None:
+            return text
+        quiet = self.get_component_rich_style("argument--value", partial=True)
+        tone = (
+            quiet if branch.tone == "quiet" else self.get_component_rich_style(f"argument--{branch.tone}", partial=True)
+        )
+        label = Text.assemble((f"{branch.sign} ".lstrip(), tone), (branch.label, "bold" * branch.is_on_path))
+        label.append(f" {branch.value}" * bool(branch.value), quiet).stylize(style)
+        figure = f" {_BARS[round(branch.size * (len(_BARS) - 1))]} {branch.effect}" if branch.effect else ""
+        is_reason = self._shown.shows_ssc and branch.is_on_path and not node.is_root
+        right = Text.assemble((figure, tone), " ◀" if is_reason else "  " * bool(figure))
+        depth, above = -(not self.show_root), node
+        while above := above.parent:
+            depth += 1
+        text += label
+        room = self.scrollable_content_region.width - depth * self.guide_depth - right.cell_len
+        text.truncate(max(room, 1), overflow="ellipsis", pad=True)
+        return text + right
+
+    def on_tree_node_selected(self, event: widgets.Tree.NodeSelected[Branch]) -> None:
+        event.node.expand()
+        if event.node.data and event.node.data.message:
+            self.post_message(Asked(event.node.data.message))
 
 
-class CaseValues(VerticalScroll):
-    def on_mount(self) -> None:
-        self.border_title = "Values"
-        self.mount(Static())
+class CaseValues(Options):
+    @dataclass
+    class Chosen(Message):
+        column: str
+        label: str
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: dict[str | None, Row] = {}
 
     def show(self, view: View) -> None:
-        lines = [
-            Content.assemble((f"{label}: ", "$text-muted"), value)
-            if recorded is None
-            else Content.styled(f"* {label}: {recorded} → {value}", "bold $text-warning")
-            for label, value, recorded in view.values
-        ]
-        self.query_one(Static).update(Content("\n").join(lines))
+        panels = view.panels
+        self._rows = {row.column: row for row in panels.rows if row.column} if panels else {}
+        self.border_title, self.border_subtitle = panels and panels.title, "Enter changes one" * bool(self._rows)
+        self.clear_options()
+        if panels:
+            self.add_options([Content.styled(panels.subject, "bold")] if panels.subject else [])
+            self.add_options(Option(_drawn(row), row.column) for row in panels.rows)
+            self.add_options([Content.styled(panels.note, "$text-muted")] if panels.note else [])
+
+    def on_focus(self) -> None:
+        self.highlighted = self.highlighted or 0
+
+    def on_blur(self) -> None:
+        self.highlighted = None
+
+    def on_option_list_option_selected(self, event: Options.OptionSelected) -> None:
+        if (row := self._rows.get(event.option_id)) and row.column:
+            self.post_message(self.Chosen(row.column, row.label))
+
+
+def _drawn(row: Row) -> Content:
+    if row.recorded is None:
+        return Content.assemble((f"{row.label}: ", "$text-muted"), row.value)
+    return Content.styled(f"* {row.label}: {row.recorded} → {row.value}", "bold $text-warning")

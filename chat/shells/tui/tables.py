@@ -1,7 +1,6 @@
 """An answer with tables, whose rows may lead to their cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from rich import box
@@ -14,11 +13,11 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Region
-from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
 from ....templates.grids import Grid
+from .clicks import Asked
 
 _LONGEST_WORD = 20
 
@@ -65,10 +64,6 @@ class TabledAnswer(Static):
         Binding("enter", "choose", "Go to its cases"),
     ]
 
-    @dataclass
-    class Asked(Message):
-        command: str
-
     def __init__(self, blocks: Sequence[str | Grid], classes: str) -> None:
         self._blocks, self._cursor = blocks, 0
         self._leads = [lead for block in blocks if isinstance(block, Grid) for lead in block.leads]
@@ -97,9 +92,9 @@ class TabledAnswer(Static):
             self.parent.scroll_to_region(Region(0, self.virtual_region.y + lines[0], 1, len(lines)), animate=False)
 
     def action_choose(self) -> None:
-        self.post_message(self.Asked(self._leads[self._cursor]))
+        self.post_message(Asked(self._leads[self._cursor]))
 
     def on_click(self, event: events.Click) -> None:
-        if (row := self._row_at(event.get_content_offset_capture(self).y)) is not None:
+        if event.chain == 1 and (row := self._row_at(event.get_content_offset_capture(self).y)) is not None:
             self._cursor = row
             self.action_choose()

@@ -1,18 +1,22 @@
 """The questions and answers, with their pictures."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
+from textual import events
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.message import Message
+from textual.style import Style
 from textual.widget import AwaitMount, Widget
 from textual.widgets import Static
 
 from ....templates.describing import plain
 from ....templates.grids import Grid, blocks
 from ....templates.pictures.kinds import Graph
-from ...replying.turn import Turn
+from ...replying.turn import Link, Part, Turn
 from .pictures import Drawing
 from .tables import TabledAnswer
 
@@ -42,6 +46,30 @@ class EndedCall(Static, can_focus=True):
 
     def on_click(self) -> None:
         self.action_fold()
+
+
+class LinkedAnswer(Static):
+    """Texts of which some are links. Such a text has its first word underlined, and a click anywhere on it counts."""
+
+    @dataclass
+    class Clicked(Message):
+        link: Link
+
+    def __init__(self, texts: Sequence[str], links: Sequence[Link], separator: str, classes: str) -> None:
+        self._links, places = links, {link.text: place for place, link in enumerate(links)}
+
+        def drawn(text: str) -> Content:
+            content = Content(plain(text))
+            if text not in places:
+                return content
+            marked = content.stylize("bold underline $text-primary", 0, len(text.split(" ")[0]))
+            return marked.stylize(Style.from_meta({"link": places[text]}))
+
+        super().__init__(Content(separator).join(map(drawn, texts)), classes=classes)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain == 1 and "link" in event.style.meta:
+            self.post_message(self.Clicked(self._links[event.style.meta["link"]]))
 
 
 class Transcript(VerticalScroll):
@@ -76,7 +104,7 @@ class Transcript(VerticalScroll):
             graphs = [picture for picture in part.pictures if isinstance(picture, Graph)]
             for graph in graphs:  # A graph is the answer itself, so it goes above the words.
                 self._append(Drawing(graph))
-            self.add(part.answer, "answer -hypothetical" if part.hypothetical else "answer", part.leads)
+            self._add_answer(part)
             for picture in (picture for picture in part.pictures if picture not in graphs):
                 self._append(Drawing(picture))
             if part.notices and not any(later.changes_the_call for later in turn.replies[place + 1 :]):
@@ -85,6 +113,18 @@ class Transcript(VerticalScroll):
             self.add(turn.how_read, "reading")
         if all(part.is_of_many and not part.changes_the_call for part in turn.replies) and self._question in self._call:
             del self._call[self._call.index(self._question) :]  # It stays in view when the call ends.
+
+    def _add_answer(self, part: Part) -> None:
+        kind, listed = (
+            "answer" + " -hypothetical" * part.hypothetical,
+            [link for link in part.links if link.kind != "case"],
+        )
+        if listed:
+            self._append(LinkedAnswer(part.shown.splitlines(), listed, "\n", kind))
+        else:
+            self.add(part.shown, kind, part.leads)
+        if cases := [link for link in part.links if link.kind == "case"]:
+            self._append(LinkedAnswer([link.text for link in cases], cases, "   ", "reading"))
 
     def _end_call(self, holds_the_answer: bool) -> None:
         """A question whose first part opens or closes a case belongs to what follows."""

@@ -22,7 +22,7 @@ from ...replying.turn import Turn
 from ...store import conversations
 from ...store.conversations import Stored
 from ...store.database import MemoryStore, Store
-from ..view import view_of
+from ..view import lender_of, view_of
 
 _A_CALL = ("", "/why", "/why top", "/recourse", "/say", "/notice", "/dispute", "/status", "/close")
 _A_REVIEW = ("/rates", "/performance")
@@ -49,6 +49,10 @@ class Desk:
     def __init__(self, opening: Conversation, notify: Notify) -> None:
         self._opening, self.notify = opening, notify
         self.store: Store = store_of(opening) or MemoryStore()
+
+    @property
+    def lender(self) -> str:
+        return lender_of(context_of(self._opening).resources)
 
     def opening_for(self, user: User | None) -> Conversation:
         return at_a_desk(self._opening.for_user(user.name, user.role) if user else self._opening)

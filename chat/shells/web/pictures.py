@@ -14,8 +14,6 @@ from aiohttp import web
 from ....templates import pictures
 from ....templates.pictures.kinds import Picture
 from ....templates.pictures.sizes import NARROW, WIDE
-from ...conversation import context_of
-from ..view import chart_of_reasons
 from .visit import Routes, Visit, text_response
 
 PATH = "/picture"
@@ -52,20 +50,16 @@ def _name_of(picture: Picture) -> str:
     return hashlib.sha256(msgspec.json.encode(picture)).hexdigest()[:16]
 
 
-def address_of(key: str, turn: int | None, picture: Picture, width: int) -> str:
-    """`turn` is None for the side panel's."""
-    query = {"c": key, "turn": "" if turn is None else turn, "name": _name_of(picture), "width": width}
+def address_of(key: str, turn: int, picture: Picture, width: int) -> str:
+    query = {"c": key, "turn": turn, "name": _name_of(picture), "width": width}
     return f"{PATH[1:]}?{urlencode(query)}"
 
 
 def picture(visit: Visit) -> web.Response:
     tab, turn = visit.desk.tab(visit.user, visit.query.get("c", "")), visit.query.get("turn", "")
-    if tab and turn.isdecimal() and len(turn) < 10:
-        held = [one for found in visit.desk.turns(tab, int(turn), int(turn) + 1) for one in found.pictures]
-    else:
-        held = [chart_of_reasons(context_of(tab.conversation))] if tab else []
-    for one in held:
-        if one and _name_of(one) == visit.query.get("name"):
+    turns = visit.desk.turns(tab, int(turn), int(turn) + 1) if tab and turn.isdecimal() and len(turn) < 10 else []
+    for one in (one for found in turns for one in found.pictures):
+        if _name_of(one) == visit.query.get("name"):
             image = _drawn(one, NARROW if visit.query.get("width") == str(NARROW) else WIDE)
             return text_response(image, "image/svg+xml", headers=_HEADERS)
     raise web.HTTPNotFound(text="There is no such picture.")

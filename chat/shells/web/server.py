@@ -100,15 +100,21 @@ class _Server:
         return response
 
     def _refused(self, request: web.Request, refusal: web.HTTPError) -> web.Response:
-        """As JSON for the API, and as a form for a browser that has yet to sign in."""
+        """As JSON for the API, and for a browser as a page: the form to sign in, or the cause with a way back."""
         headers = {name: value for name, value in refusal.headers.items() if name != "Content-Type"}
         if request.path.startswith("/api/"):
             return api.json_response(api.Failure(refusal.text or ""), status=refusal.status, headers=headers)
-        if refusal.status != 401 or self._access.user_header or "text/html" not in request.headers.get("Accept", ""):
+        if "text/html" not in request.headers.get("Accept", ""):
             return text_response(refusal.text or "", "text/plain", status=refusal.status, headers=headers)
-        is_refused = request.path == "/sign-in" or "token" in request.query
-        form = render_page("sign_in", wanted=_wanted(request), is_refused=is_refused)
-        return text_response(form, status=401, headers=headers | self._content_policy("'unsafe-inline'"))
+        if refusal.status == 401 and not self._access.user_header:
+            is_refused = request.path == "/sign-in" or "token" in request.query
+            text = render_page("sign_in", wanted=_wanted(request), is_refused=is_refused)
+        else:
+            desk = "../" * (request.path.count("/") - 1) or "./"
+            text = render_page(
+                "refused", status=refusal.status, cause=refusal.text, desk=desk, key=request.query.get("c")
+            )
+        return text_response(text, status=refusal.status, headers=headers | self._content_policy("'unsafe-inline'"))
 
     async def expiring(self, _: web.Application) -> AsyncIterator[None]:
         async def now_and_then() -> None:

@@ -1,0 +1,36 @@
+"""What an answer names that a click can take up: a plan, a choice of a question back, or another case."""
+
+import re
+
+from ...templates.describing import plain
+from ..answers.applying import Step
+from ..commands.base import Commands
+from ..commands.call import Open
+from ..commands.changes import WhatIf
+from ..readers.exact.slash_forms import slash_form
+from .subjects import other_cases
+from .turn import Link
+
+_NUMBERED = re.compile(r"^\d+\. .*", re.MULTILINE)
+_NAMING_CASES = {"compare", "causal_compare", "cutoff", "mistakes"}
+
+
+def links_of(step: Step, said: str) -> list[Link]:
+    """Plans and choices are the numbered lines of what was `said`, if it numbers nothing else."""
+    resources, lines = step.after.resources, _NUMBERED.findall(said)
+
+    def choosing(number: int, choice: Commands) -> str:
+        is_a_case = len(choice) == 1 and isinstance(choice[0], Open) and choice[0].case
+        return slash_form(choice[0], resources.values) if is_a_case else str(number)
+
+    if step.has_failed:
+        kind, messages = "choice", [choosing(*numbered) for numbered in enumerate(step.after.state.choices, 1)]
+    else:
+        plans = (plan for answer in step.answers for plan in answer.plans)
+        kind, messages = "plan", [slash_form(WhatIf(changes=tuple(plan.changes)), resources.values) for plan in plans]
+    links = [Link(kind, *pair) for pair in zip(lines, messages, strict=True)] if len(lines) == len(messages) else []
+    if any(answer.template in _NAMING_CASES for answer in step.answers):
+        noun = resources.renderer.term("case")
+        for case in dict.fromkeys(other_cases(step)):
+            links.append(Link("case", f"Open {noun} {plain(case)}", slash_form(Open(case), resources.values)))
+    return links

@@ -1,0 +1,66 @@
+"""The bars above and below: whose desk it is, the open case against the cut-off, a what-if's banner, and the keys."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Button, Footer, Static
+from textual.widgets._footer import FooterKey
+
+from ..view import View
+
+NEXT_CALLER = "End this call: close its case, and fold its answers away"
+_COLOURS = {"up": "$text-error", "level": "$text-warning", "down": "$text-success", "plain": "$text-primary"}
+_GAUGE_CELLS = 20
+
+
+class CaseBar(Static):
+    def show(self, view: View) -> None:
+        colour = _COLOURS[view.verdict.tone] if view.verdict else ""
+        parts: list[str | tuple[str, str]] = [(view.title, "bold")]
+        parts += ["  ", (view.verdict.text, f"bold {colour}")] if view.verdict else []
+        if view.risk is not None and view.cutoff is not None:
+            mark, filled = round(view.cutoff * _GAUGE_CELLS), round(view.risk * _GAUGE_CELLS)
+            filled = max(filled, mark + 1) if view.risk > view.cutoff else min(filled, mark)
+            cells = [("■", colour) if at < filled else ("·", "$text-muted") for at in range(_GAUGE_CELLS)]
+            parts += ["  ", *cells[:mark], "┃", *cells[mark:], (f" cut-off {100 * view.cutoff:g}%", "$text-muted")]
+        self.update(Content.assemble(*parts))
+
+
+def _button(label: str, action: str, tooltip: str) -> Button:
+    button = Button(label, id=action.replace("_", "-"), action=f"app.{action}", tooltip=tooltip, compact=True)
+    button.can_focus = False  # Each has its key.
+    return button
+
+
+class Header(Vertical):
+    def __init__(self) -> None:
+        super().__init__()
+        self._desk, self._case, self._recorded = Static("whyrisk"), CaseBar("Loading…"), Static()
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._desk, _button("^O Find a case", "pick", "Search the cases"), id="top")
+        yield Horizontal(self._case, _button("F4 Next caller", "next_caller", NEXT_CALLER), id="case")
+        yield Horizontal(self._recorded, _button("F9 Back to the record", "reset", "Drop the what-ifs"), id="what-if")
+
+    def show(self, view: View) -> None:
+        self._desk.update(Content.assemble((view.lender, "bold $text-primary"), "  ", (view.user, "$text-muted")))
+        self._case.show(view)
+        self.query_one("#what-if").display = view.is_hypothetical
+        if view.recorded:
+            mark = ("WHAT-IF", "bold reverse $text-warning")
+            self._recorded.update(Content.assemble(mark, " As recorded: ", (view.recorded.text, "bold")))
+
+
+class Keys(Footer):
+    """A footer of only as many keys as fit whole. Help comes first, and lists them all."""
+
+    def compose(self) -> ComposeResult:
+        room = self.app.size.width
+        for key in super().compose():
+            if isinstance(key, FooterKey):
+                room -= len(key.key_display) + len(key.description) + 2 + key.has_class("-command-palette")
+            if room >= 0:
+                yield key
+
+    def on_resize(self) -> None:
+        self.refresh(recompose=True)
