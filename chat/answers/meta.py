@@ -112,6 +112,7 @@ def _example_change(context: Context) -> Change | None:
 
 
 def help_facts(context: Context) -> dict[str, Any]:
+    context = context.after(last=None)  # Help is the same whatever was just asked.
     of_many = examples_of_many(context)
     others = [question for question in examples(context) if question not in of_many]
     return {"examples": others, "of_many": of_many, "commands": SLASH_COMMANDS}

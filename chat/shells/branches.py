@@ -112,13 +112,14 @@ def _with_rules(context: Context) -> Branch:
         is_the_bands,
         _arguments(context, is_the_bands),
         "/why",
-        f"{context.describer.risk(ruling.risk)}, alone {ruling.band}",
+        f"{context.describer.risk(ruling.risk)}, in the band that is {ruling.band}",
     )
     branches = sorted((*fired[:_MOST_CHILDREN], risk), key=lambda branch: not branch.is_on_path)
     if met:
         label = f"{count(len(met), 'rule')} that did not fire"
         branches.append(Branch("", label, branches=tuple(met[:_MOST_CHILDREN]), message="/rules"))
-    return Branch(DECISION, "outcome", "", True, tuple(branches), "/why", f"{ruling.outcome} by the policy")
+    given = "would be " * bool(context.state.what_ifs) + f"{ruling.outcome} by the policy"
+    return Branch(DECISION, "outcome", "", True, tuple(branches), "/why", given)
 
 
 def _causes(context: Context) -> Branch:

@@ -27,9 +27,9 @@ def choices_for(conversation: Conversation, column: str) -> list[tuple[str, str]
     model, values = context.model, list[Value]()
     if model.causal and len(points := model.causal.domain(column).points(_MOST_POINTS + 1)) <= _MOST_POINTS:
         values += points
-    elif not model.column[column].is_numeric and (profile := model.profiles.get(column)):
+    elif not model.column[column].is_numeric and column in model.inputs:  # Another's values are read from the cases.
         order = {value: at for at, value in enumerate(model.column[column].values)}
-        values += sorted(profile.counts, key=lambda value: (order.get(value, len(order)), value))
+        values += sorted(model.profiles[column].counts, key=lambda value: (order.get(value, len(order)), value))
     return [
         (
             plain(context.describer.value(column, value)),

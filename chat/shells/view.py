@@ -153,7 +153,7 @@ def view_of(conversation: Conversation) -> View:
     verdict, values, name = _verdict(context), _values(context), context.record.name
     return replace(
         view,
-        title=plain(f"{capital(noun)} {state.case or ''}".strip() + f", {name}" * bool(name)),
+        title=plain(f"{capital(noun)} {state.case or 'typed in'}" + f", {name}" * bool(name)),
         id=state.case,
         verdict=verdict,
         recorded=_verdict(context.as_decided) if state.what_ifs else None,

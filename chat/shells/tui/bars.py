@@ -10,7 +10,8 @@ from ..view import View
 
 NEXT_CALLER = "End this call: close its case, and fold its answers away"
 _COLOURS = {"up": "$text-error", "level": "$text-warning", "down": "$text-success", "plain": "$text-primary"}
-_GAUGE_CELLS = 20
+_GAUGE_CELLS, _NARROW = 20, 60
+_LABELS = {"pick": "^O Find a case", "next_caller": "F4 Next caller", "reset": "F9 Back to the record"}
 
 
 class CaseBar(Static):
@@ -26,8 +27,8 @@ class CaseBar(Static):
         self.update(Content.assemble(*parts))
 
 
-def _button(label: str, action: str, tooltip: str) -> Button:
-    button = Button(label, id=action.replace("_", "-"), action=f"app.{action}", tooltip=tooltip, compact=True)
+def _button(action: str, tooltip: str) -> Button:
+    button = Button(name=action, id=action.replace("_", "-"), action=f"app.{action}", tooltip=tooltip, compact=True)
     button.can_focus = False  # Each has its key.
     return button
 
@@ -38,9 +39,14 @@ class Header(Vertical):
         self._desk, self._case, self._recorded = Static("whyrisk"), CaseBar("Loading…"), Static()
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self._desk, _button("^O Find a case", "pick", "Search the cases"), id="top")
-        yield Horizontal(self._case, _button("F4 Next caller", "next_caller", NEXT_CALLER), id="case")
-        yield Horizontal(self._recorded, _button("F9 Back to the record", "reset", "Drop the what-ifs"), id="what-if")
+        yield Horizontal(self._desk, _button("pick", "Search the cases"), id="top")
+        yield Horizontal(self._case, _button("next_caller", NEXT_CALLER), id="case")
+        yield Horizontal(self._recorded, _button("reset", "Drop the what-ifs"), id="what-if")
+
+    def on_resize(self) -> None:
+        """In a narrow window, a button keeps its key and one word."""
+        for button in self.query(Button):
+            button.label = " ".join(_LABELS[button.name or ""].split()[: 2 if self.size.width < _NARROW else None])
 
     def show(self, view: View) -> None:
         self._desk.update(Content.assemble((view.lender, "bold $text-primary"), "  ", (view.user, "$text-muted")))
@@ -48,11 +54,11 @@ class Header(Vertical):
         self.query_one("#what-if").display = view.is_hypothetical
         if view.recorded:
             mark = ("WHAT-IF", "bold reverse $text-warning")
-            self._recorded.update(Content.assemble(mark, " As recorded: ", (view.recorded.text, "bold")))
+            self._recorded.update(Content.assemble(mark, " Recorded: ", (view.recorded.text, "bold")))
 
 
 class Keys(Footer):
-    """A footer of only as many keys as fit whole. Help comes first, and lists them all."""
+    """A footer of only as many keys as fit whole. The help lists them all."""
 
     def compose(self) -> ComposeResult:
         room = self.app.size.width

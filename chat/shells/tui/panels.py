@@ -50,7 +50,7 @@ class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[repor
             quiet if branch.tone == "quiet" else self.get_component_rich_style(f"argument--{branch.tone}", partial=True)
         )
         label = Text.assemble((f"{branch.sign} ".lstrip(), tone), (branch.label, "bold" * branch.is_on_path))
-        label.append(f" {branch.value}" * bool(branch.value), quiet).stylize(style)
+        label.append(f": {branch.value}" * bool(branch.value), quiet).stylize(style)
         figure = f" {_BARS[round(branch.size * (len(_BARS) - 1))]} {branch.effect}" if branch.effect else ""
         is_reason = self._shown.shows_ssc and branch.is_on_path and not node.is_root
         right = Text.assemble((figure, tone), " ◀" if is_reason else "  " * bool(figure))
