@@ -61,6 +61,7 @@ class Client:
     replies: list[str] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     charts: set[str] = field(default_factory=set)
+    fetches: list[asyncio.Task] = field(default_factory=list)
     retries: int = 0
     key: str = ""
     state: dict | None = None
@@ -108,7 +109,7 @@ class Client:
             self.replies.append(reply)
             self.state = None if self.is_on_the_page else json.loads(reply)["state"]
             if self.is_on_the_page:
-                await self.fetch_charts(session, reply)
+                self.fetches.append(asyncio.create_task(self.fetch_charts(session, reply)))
 
     async def fetch_charts(self, session: aiohttp.ClientSession, page: str) -> None:
         """As a browser does, after the answer: each image that it has not had yet."""
@@ -146,6 +147,7 @@ async def shift(
     until = time.perf_counter() + options.seconds
     async with aiohttp.ClientSession(url, cookie_jar=aiohttp.DummyCookieJar()) as session:
         await asyncio.gather(outage(), *(client.work(session, options.pause, until) for client in clients))
+        await asyncio.gather(*(fetch for client in clients for fetch in client.fetches))
 
 
 def faults(clients: list[Client], database: str) -> Counter:

@@ -12,6 +12,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # It ends when the server closes its input.
     if hasattr(os, "nice"):
         os.nice(10)  # Answers go first.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # If the server is killed, it ends without a traceback.
     from .svg import drawn
 
     for line in sys.stdin.buffer:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cache
 
 from aiohttp import web
+from threadpoolctl import threadpool_limits
 from yarl import URL
 
 from ....models.base import limits
@@ -152,6 +153,7 @@ def serve_page(opening: Conversation, access: Access, notify: Notify) -> None:
             desk.rehearse()
     # A thread that holds the log's lock must not wait long, at each of its queries, behind one that computes.
     sys.setswitchinterval(0.001)
+    threadpool_limits(1, "blas")  # A turn's matrices are small, and more threads would only spin on others' cores.
     gc.freeze()  # A search for cycles among all that was loaded would hold up a turn.
 
     def announce(_: str) -> None:
