@@ -269,3 +269,36 @@ async def test_keys_and_clicks_lead_from_a_row_to_its_cases_and_to_one_case():
         await settled(pilot)
         assert f"Case {case}" in str(app.query_one(CaseBar).content)
         assert table.display and not app.query(".-ended")  # It was no part of the call with the case before.
+
+
+async def click_on(pilot, text, times=1):
+    await pilot.pause(0.2)  # The transcript scrolls after a refresh.
+    lines = on_screen(pilot.app).splitlines()
+    y = max(y for y, line in enumerate(lines) if text in line)
+    await pilot.click(offset=(lines[y].index(text), y), times=times)
+    await settled(pilot)
+    return shown(pilot.app, "question")
+
+
+async def test_a_plan_a_node_a_value_and_the_banner_can_be_clicked():
+    async with at_the_desk().run_test(size=(140, 50)) as pilot:
+        await ask(pilot, "/open 2")
+        assert (await click_on(pilot, "loan request", times=2))[1:] == ['> /why "loan request"']
+        await ask(pilot, "/recourse")
+        assert (await click_on(pilot, "Counter-offer"))[-1] == "> /what_if duration=24"
+        assert "WHAT-IF Recorded: high risk 61%" in on_screen(pilot.app) and "For you" not in on_screen(pilot.app)
+        await click_on(pilot, "Back to the record")
+        assert "WHAT-IF" not in on_screen(pilot.app)
+        await click_on(pilot, "loan amount: 5,951")
+        assert pilot.app.query_one(Prompt).text == "/what_if amount="
+        await pilot.press("f3", "f3", "enter", "enter")
+        await settled(pilot)
+        assert shown(pilot.app, "question")[-1].startswith("> /what_if status=")
+
+
+@pytest.mark.parametrize("width", [30, 40, 64])
+async def test_the_footer_cuts_no_key(width):
+    async with app_on().run_test(size=(width, 20)) as pilot:
+        await settled(pilot)
+        keys = pilot.app.query("FooterKey")
+        assert len(keys) > 2 and sum(key.region.width for key in keys) <= width and "f1 Help" in on_screen(pilot.app)

@@ -112,7 +112,7 @@ def _with_rules(context: Context) -> Branch:
         is_the_bands,
         _arguments(context, is_the_bands),
         "/why",
-        f"{context.describer.risk(ruling.risk)}, in the band that is {ruling.band}",
+        f"{context.describer.risk(ruling.risk)}, in the {ruling.band} band",
     )
     branches = sorted((*fired[:_MOST_CHILDREN], risk), key=lambda branch: not branch.is_on_path)
     if met:

@@ -22,8 +22,8 @@ class CaseBar(Static):
         if view.risk is not None and view.cutoff is not None:
             mark, filled = round(view.cutoff * _GAUGE_CELLS), round(view.risk * _GAUGE_CELLS)
             filled = max(filled, mark + 1) if view.risk > view.cutoff else min(filled, mark)
-            cells = [("■", colour) if at < filled else ("·", "$text-muted") for at in range(_GAUGE_CELLS)]
-            parts += ["  ", *cells[:mark], "┃", *cells[mark:], (f" cut-off {100 * view.cutoff:g}%", "$text-muted")]
+            cells = [("■", colour) if at < filled else ("·", "dim") for at in range(_GAUGE_CELLS)]
+            parts += ["  ", *cells[:mark], "┃", *cells[mark:], (f" cut-off {100 * view.cutoff:g}%", "dim")]
         self.update(Content.assemble(*parts))
 
 
@@ -49,7 +49,7 @@ class Header(Vertical):
             button.label = " ".join(_LABELS[button.name or ""].split()[: 2 if self.size.width < _NARROW else None])
 
     def show(self, view: View) -> None:
-        self._desk.update(Content.assemble((view.lender, "bold $text-primary"), "  ", (view.user, "$text-muted")))
+        self._desk.update(Content.assemble((view.lender, "bold $text-primary"), "  ", (view.user, "dim")))
         self._case.show(view)
         self.query_one("#what-if").display = view.is_hypothetical
         if view.recorded:

@@ -19,7 +19,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 
 
 class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[reportIncompatibleMethodOverride]
-    COMPONENT_CLASSES: ClassVar = {"argument--up", "argument--down", "argument--value"}
+    COMPONENT_CLASSES: ClassVar = {"argument--up", "argument--down"}
 
     def __init__(self) -> None:
         super().__init__("")
@@ -32,7 +32,7 @@ class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[repor
         self._shown, self.show_root = tree, bool(tree and tree.root.label)
         self.reset("", tree and tree.root)
         if tree:
-            self.border_title = tree.title
+            self.border_title, self.tooltip = tree.title, Content(tree.note) if tree.note else None
             self.border_subtitle = Content("  ".join([*tree.legend, *["◀ reason (SSC)"] * tree.shows_ssc]))
             self._add(self.root.expand(), tree.root)
 
@@ -45,12 +45,13 @@ class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[repor
         text = super().render_label(node, base_style, style)
         if (branch := node.data) is None or self._shown is None:
             return text
-        quiet = self.get_component_rich_style("argument--value", partial=True)
+        quiet = Style(dim=True)
         tone = (
             quiet if branch.tone == "quiet" else self.get_component_rich_style(f"argument--{branch.tone}", partial=True)
         )
         label = Text.assemble((f"{branch.sign} ".lstrip(), tone), (branch.label, "bold" * branch.is_on_path))
-        label.append(f": {branch.value}" * bool(branch.value), quiet).stylize(style)
+        value = branch.value or ("" if branch.strength is None else f"strength {branch.strength:.2f}")
+        label.append(f": {value}" * bool(value), quiet).stylize(style)
         figure = f" {_BARS[round(branch.size * (len(_BARS) - 1))]} {branch.effect}" if branch.effect else ""
         is_reason = self._shown.shows_ssc and branch.is_on_path and not node.is_root
         right = Text.assemble((figure, tone), " ◀" if is_reason else "  " * bool(figure))
@@ -86,7 +87,7 @@ class CaseValues(Options):
         if panels:
             self.add_options([Content.styled(panels.subject, "bold")] if panels.subject else [])
             self.add_options(Option(_drawn(row), row.column) for row in panels.rows)
-            self.add_options([Content.styled(panels.note, "$text-muted")] if panels.note else [])
+            self.add_options([Content.styled(panels.note, "dim")] if panels.note else [])
 
     def on_focus(self) -> None:
         self.highlighted = self.highlighted or 0
@@ -101,5 +102,5 @@ class CaseValues(Options):
 
 def _drawn(row: Row) -> Content:
     if row.recorded is None:
-        return Content.assemble((f"{row.label}: ", "$text-muted"), row.value)
+        return Content.assemble((f"{row.label}: ", "dim"), row.value)
     return Content.styled(f"* {row.label}: {row.recorded} → {row.value}", "bold $text-warning")
