@@ -1,24 +1,31 @@
 """Files that releases wrote still open, and give what they gave. A folder in archive/ is never edited."""
 
+import html
 import json
+import re
 import shutil
 import sqlite3
-from contextlib import closing, nullcontext
+from contextlib import chdir, closing, nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from archive.write import write_lender
 from msgspec.structs import replace
+from serving import fetch, served
 
 from whyrisk.chat import Conversation
 from whyrisk.chat.commands.kinds import SLASH_COMMANDS
-from whyrisk.chat.conversation import context_of
+from whyrisk.chat.conversation import context_of, store_of
 from whyrisk.chat.shells.scripts import failures_of, read_script
+from whyrisk.chat.store import schema
 from whyrisk.models import InputError, load
 from whyrisk.models.columns.dictionary import read_dictionary
 from whyrisk.templates.renderer import Renderer
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("archive/*/expected.json"))
+LENDERS = [folder / "lender" for folder in RELEASES[2:]]  # Policies and stores came with the third release.
 METHODS = pytest.mark.parametrize("method", ["shaped", "paper"])
 OLD_PACK = RELEASES[0] / "templates"
 REFUSED = {
@@ -43,6 +50,21 @@ def accepted_pack(tmp_path_factory):
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def expected(request, cli):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    return json.loads(Path("expected.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def todays_lender(tmp_path_factory):
+    """What the next release will archive."""
+    with chdir(folder := tmp_path_factory.mktemp("lender")):
+        write_lender()
+    return folder
+
+
+@pytest.fixture(params=[*LENDERS, None], ids=lambda folder: folder.parent.name if folder else "today")
+def lender(request, cli):
+    folder = request.param or request.getfixturevalue("todays_lender")
+    shutil.copytree(folder, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.sqlite-*"))
     return json.loads(Path("expected.json").read_text())
 
 
@@ -109,6 +131,44 @@ def test_a_log_opens_verifies_and_takes_more_turns(cli, expected):
     for model, others in (("shaped.json", 4), ("causal.yml", expected["turns"] - 3)):
         result = cli("log", "verify", "log.sqlite", "--model", model)
         assert result.status == 0 and result.err.startswith(f"{others} turns were answered by another model")
+
+
+def test_a_policy_gives_its_outcomes_and_reasons(cli, lender):
+    assert cli("score", "policy.yml", "cases.csv", "-o", "now.csv", "--details").status == 0
+    now, then = pd.read_csv("now.csv"), pd.read_csv("outcomes.csv")
+    assert then.outcome.nunique() == then.version.nunique() == 3 and then.rules.notna().any()
+    pd.testing.assert_frame_equal(now[then.columns], then, rtol=0, atol=1e-10)
+
+
+def test_a_log_with_an_erasure_verifies_and_takes_more_turns(cli, lender):
+    assert cli("log", "export", "log.sqlite").turns == lender["turns"]
+    assert {turn["case"] for turn in lender["turns"]} == {lender["kept"]}
+    result = cli("log", "verify", "log.sqlite", "--model", "policy.yml")
+    assert result.status == 0 and lender["last_hash"] in result.out and "erased one customer" in result.out
+    assert int(re.search(r"(\d+) decisions were computed again", result.out)[1]) >= 3
+    assert cli("ask", "pizzeria", "/why", "--log", "log.sqlite").status == 0
+    assert cli("log", "verify", "log.sqlite").status == 0
+
+
+def test_a_store_keeps_its_users_conversation_chart_and_dispute(cli, lender):
+    listed = cli("users", "list", "--store", "store.sqlite").out
+    assert dict(line.split("\t") for line in listed.splitlines()) == lender["roles"]
+    opening = Conversation("policy.yml", cases="cases.csv", store="store.sqlite", log="log.sqlite")
+    with store_of(opening).writing() as database:  # Else it has been idle for too long.
+        database.execute(schema.conversations.update().values(used=datetime.now(UTC)))
+    agent, supervisor = lender["tokens"]["ann"], lender["tokens"]["di"]
+    with served(opening) as url:
+        address = f"{url}/?c={lender['conversation']}"
+        page = html.unescape(fetch(address, token=agent).text)
+        assert all(turn["text"] in page and turn["answer"].splitlines()[-1] in page for turn in lender["turns"])
+        chart = fetch(f"{url}/{re.findall(r'picture[?][^ ]+width=[0-9]+', page)[-1]}", token=agent)
+        assert chart.status == 200 and "<svg" in chart.text
+        disputes = fetch(f"{url}/disputes", token=supervisor).text
+        assert lender["kept"] in disputes and lender["erased"] not in disputes
+        fetch(address, {"text": "/decision"}, agent)
+    *_, what_if, going_on = cli("log", "export", "log.sqlite").turns
+    assert (going_on["text"], going_on["case"], going_on["hypothetical"]) == ("/decision", lender["kept"], True)
+    assert going_on["risk"] == pytest.approx(what_if["risk"])
 
 
 def test_a_state_resumes(expected):

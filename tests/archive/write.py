@@ -1,13 +1,17 @@
 """Keep what this release writes, for later ones to read: python tests/archive/write.py NEW_FOLDER"""
 
 import contextlib
+import io
 import json
 import shutil
+import sqlite3
 import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
+import policies
 import theirs
+from serving import fetch, served
 from tables import LETTERHEAD, applicants, borrowers, desk_dictionary, with_names
 
 from whyrisk.chat import Conversation
@@ -17,14 +21,17 @@ from whyrisk.models.loading import DEMO_FOLDER
 
 QUESTIONS = ["/open A0003", "/why", "/why 1", "/what_if income+=20000", "/why top 3", "/undo", "/open A0001", "/why"]
 CAUSAL_QUESTIONS = ["/edges", "/what_if income=90000", "/why"]
+ROLES = {"ann": "agent", "cy": "analyst", "di": "supervisor"}
 
 
 def whyrisk(command, *more):
-    assert run([*command.split(), *more]) == 0
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        assert run([*command.split(), *more]) == 0
+    return printed.getvalue()
 
 
-Path(sys.argv[1]).mkdir()
-with contextlib.chdir(sys.argv[1]):
+def write_models():
+    """Each kind of model, with its scores, and the scripts, log and state of a conversation."""
     with_names(applicants()).to_csv("table.csv", index=False)
     with_names(applicants()).head(40).to_csv("cases.csv", index=False)
     Path("given.csv").write_text(desk_dictionary())
@@ -64,3 +71,43 @@ with contextlib.chdir(sys.argv[1]):
     Path("expected.json").write_text(json.dumps(expected) + "\n")
     for scratch in ("table.csv", "given.csv", "questions.txt"):
         Path(scratch).unlink()
+
+
+def write_lender():
+    """A policy with its outcomes, and the store and the log of a desk that served it. One customer is erased."""
+    policies.write(Path())
+    cases = policies.cases().head(60)
+    cases.to_csv("cases.csv", index=False)
+    whyrisk("score policy.yml cases.csv -o outcomes.csv --details")
+    tokens = {
+        name: whyrisk(f"users add {name} --role {role} --store store.sqlite").strip() for name, role in ROLES.items()
+    }
+
+    kept, erased = cases.ref[cases.result == "D"].head(2)
+    calls = [
+        [f"/open {erased}", "/why", "/dispute"],
+        [f"/open {kept}", "/why", "/dispute", '/what_if "loan amount"=1000'],
+    ]
+    with served(Conversation("policy.yml", cases="cases.csv", store="store.sqlite", log="log.sqlite")) as url:
+        for questions in calls:
+            key = fetch(url, token=tokens["ann"]).key
+            for question in questions:
+                assert fetch(f"{url}/?c={key}", {"text": question}, tokens["ann"]).status == 200
+    whyrisk(f"log erase log.sqlite --case {erased} --store store.sqlite --yes")
+
+    turns = [json.loads(line) for line in whyrisk("log export log.sqlite").splitlines()]
+    expected = {"roles": ROLES, "tokens": tokens, "conversation": key, "kept": kept, "erased": erased, "turns": turns}
+    expected["last_hash"] = whyrisk("log verify log.sqlite").split("Its last hash is ")[1].split()[0]
+    Path("expected.json").write_text(json.dumps(expected) + "\n")
+    for name in ("store.sqlite", "log.sqlite"):  # So that each is whole without its write-ahead file.
+        with contextlib.closing(sqlite3.connect(name)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+if __name__ == "__main__":
+    for folder, write in ((Path(sys.argv[1]), write_models), (Path(sys.argv[1], "lender"), write_lender)):
+        folder.mkdir()
+        with contextlib.chdir(folder):
+            write()
+        for leftover in folder.glob("*.sqlite-*"):
+            leftover.unlink()
