@@ -158,6 +158,8 @@ class Draft:
     turn: Turn
     steps: list[Step]
     after: Conversation
+    disputed: str
+    """The words of any dispute that it notes."""
 
     def record(self, database: "Connection | None" = None, key: str | None = None) -> None:
         """Write it to the store, in a transaction that may be under way, and to the log, at most once for a `key`."""
@@ -166,7 +168,7 @@ class Draft:
             with notes.store.writing() as database:
                 return self.record(database, key)
         if notes and database:
-            notes.add(database, self.steps, self.turn)
+            notes.add(database, self.steps, self.turn, self.disputed)
         if log:
             log.append(self.turn, self.steps[-1].after, [a for step in self.steps for a in step.answers], key)
         return None
@@ -179,21 +181,23 @@ def drafted(conversation: Conversation, text: str, case: str | None = None) -> D
     with one_copy() as copies:
         message = handled(text, conversation._readers, before.after(), case)  # A new context asks a database afresh.
         for step in (steps := message.steps):
-            replies.append(_adding(reply_to(step, replies), notes and notes.on_opening(step)))
+            replies.append(_adding(reply_to(step, replies), notes and notes.told_after(step)))
             if conversation._shows_pictures:
                 replies[-1] = replace(replies[-1], pictures=pictures_of(step))
     if (opening := message.opening) and opening is not steps[0]:
-        replies[0] = _adding(replies[0], notes and notes.on_opening(opening))
+        replies[0] = _adding(replies[0], notes and notes.told_after(opening))
         every_step = [replace(opening, answers=[]), *steps]
     else:
         every_step = steps
     for read_at in (cases.read_at for cases in copies if cases.read_at and cases.read_at < asked_at):
         replies[-1] = _adding(replies[-1], before.resources.renderer.render("older_copy", time=read_at))
+    if message.drops_a_dispute:
+        replies[-1] = _adding(replies[-1], before.resources.renderer.render("dispute_dropped"))
     said = text if text.strip() or case is None else f"/open {case}"
     turn = with_readings(turn_of(said, steps, replies), message.readings, message.after)
     turn = replace(turn, notices=[*chain(*map(letters, steps))], seconds=time.perf_counter() - started)
     (after := copy.copy(conversation))._context = message.after
-    return Draft(turn, every_step, after)
+    return Draft(turn, every_step, after, message.disputed)
 
 
 def _adding(part: Part, remark: str | None) -> Part:

@@ -1,9 +1,13 @@
 """Handling one message: its requests are read and carried out in order, and its other readings are kept on offer."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from ..models.base.errors import InputError
+from ..models.cases.sources import id_on_file
+from . import held_disputes
 from .answers.applying import Step, carried_out
 from .commands.base import Unknown
 from .commands.call import Dispute, Notice, Open
@@ -12,10 +16,10 @@ from .dialogue.context import Context
 from .dialogue.offers import before_the_offer, changed_the_call, offering
 from .dialogue.requests import Request, Resolved, Slot
 from .dialogue.roles import NotAllowed
-from .dialogue.state import Offer, Reading
+from .dialogue.state import Heard, Offer, Reading
 from .readers.alternatives import MOST, alternatives_to
 from .readers.language_model.prompt import heard_after
-from .readers.reading import Readers, ReadMessage, ReadRequest
+from .readers.reading import Pending, Readers, ReadMessage, ReadRequest
 from .replying.readings import Readings
 from .resolving.cases import is_open
 
@@ -27,10 +31,30 @@ class Handled:
     readings: Readings
     opening: Step | None = None
     """That of a case which was given beside the message."""
+    disputed: str = ""
+    """The words of any dispute that it notes. They may be those of an earlier message."""
+    drops_a_dispute: bool = False
 
 
 def handled(text: str, readers: Readers, before: Context, case: str | None = None) -> Handled:
-    """The message's steps, after opening `case`. That opening has a step only if there is more to say of it."""
+    """The message's steps, after opening `case`."""
+    with suppress(InputError):  # The opening reports a database that is down.
+        case = case and id_on_file(before.resources.source, case.strip())
+    message = _after_opening(case, text, readers, before)
+    steps, after, taken_from = message.steps, message.after, message.readings.taken_from
+    words = taken_from[0].text if taken_from else held_disputes.words_of_a_dispute(text, before.state, steps)
+    is_back = any(Other("none") in step.done for step in steps[-1:])  # Going back restores the words too.
+    heard = after.state.disputed if is_back else Heard(words)
+    waiting = heard if held_disputes.with_a_dispute(after.state.choices) else None
+    if waiting != after.state.disputed:
+        earlier, offer, after = before_the_offer(after.state), after.state.offer, after.after(disputed=waiting)
+        after = after.after(offer=offer and offering(earlier, after.state, offer))
+    is_dropped = message.drops_a_dispute or held_disputes.is_dropped(before.state, steps)
+    return replace(message, after=after, disputed=words, drops_a_dispute=is_dropped)
+
+
+def _after_opening(case: str | None, text: str, readers: Readers, before: Context) -> Handled:
+    """The opening has a step only if there is more to say of it."""
     if case is None or (is_open(case, before) and text.strip()):
         return _one_case_at_a_time(_read_and_carried_out(text, readers, before))
     request = Request("open", (Slot("case", value=case),))
@@ -56,14 +80,17 @@ def _one_case_at_a_time(message: Handled) -> Handled:
 
 def _read_and_carried_out(text: str, readers: Readers, before: Context) -> Handled:
     message = readers.read(text, before)
-    found = _in_order(text, message, before)
+    found, left = _in_order(text, message, before)
+    if not held_disputes.with_a_dispute((*found.after.state.choices, *(step.done for step in found.steps))):
+        is_dropped = any(held_disputes.is_a_dispute(request, found.steps[-1].before) for request in left)
+        found = replace(found, drops_a_dispute=is_dropped)
     if readers.language_model is None:
         return found
     return replace(found, after=found.after.after(heard=heard_after(text, message.written, found.steps)))
 
 
-def _in_order(text: str, message: ReadMessage, before: Context) -> Handled:
-    """Carry out the message's requests in order, up to the first that fails."""
+def _in_order(text: str, message: ReadMessage, before: Context) -> tuple[Handled, list[Pending]]:
+    """Carry out the message's requests in order, up to the first that fails. Also gives those that were not tried."""
     requests, context, read, steps = message.requests, before, list[ReadRequest](), list[Step]()
     for number, request in enumerate(requests, 1):
         read.append(request.read(context))
@@ -72,6 +99,13 @@ def _in_order(text: str, message: ReadMessage, before: Context) -> Handled:
             context = steps[-1].after
             if steps[-1].has_failed:
                 break
+    return _with_its_offer(text, message, read, steps, before), requests[len(read) - read[-1].is_held_back :]
+
+
+def _with_its_offer(
+    text: str, message: ReadMessage, read: list[ReadRequest], steps: list[Step], before: Context
+) -> Handled:
+    requests, context = message.requests, steps[-1].after
     readings = Readings(requests[-1].read_by, message.fault)
     done = tuple(s.done for s in steps if not s.has_failed and not isinstance(s.done[-1], Social | Unknown))
     on_offer = next((request.resolved for request in read if request.resolved.request.act == "other"), None)

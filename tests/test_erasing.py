@@ -116,6 +116,20 @@ def test_a_customer_goes_from_every_turn_and_the_neighbours_stay(cli, desk, mari
     assert "erased one customer" in verified(cli, log_place, desk / "model.json")
 
 
+def test_what_was_given_as_a_case_and_not_found_goes_too(cli, desk):
+    table, kept = pd.read_csv(desk / "table.csv").head(20), {"log": "log.db", "store": "store.db"}
+    Conversation(desk / "model.json", cases=table, **kept).ask("/why", "A0001")
+    running = Desk(Conversation(desk / "model.json", cases=table.tail(15), **kept), print)
+    for case in ("Maria López", "lopez", "0001", "a0001", "Nobody Else"):
+        for before in ("/status", "/open A0008"):
+            running.ask(running.ask(running.new_tab(User("ann", "agent")), before), "/why", case)
+    assert "but it has 'A0001'" in cli("log", "erase", "log.db", "--case", "0001", "--yes").err
+    cli("log", "erase", "log.db", "--case", "A0001", "--store", "store.db", "--yes")
+    for place in kept.values():
+        assert _found(["maria", "pez", "a0001", '"0001"', "case 0001", "nobody else"], stored(place)) == ["nobody else"]
+    assert is_intact("log.db")
+
+
 def test_a_namesake_keeps_her_turns(cli, desk):
     talk(desk, "log.db", '/open "Ann Lee"', "/open A0004", "/notice", "/show name", "/open A0003", "/say", agent="ann")
     before = rows("log.db")
@@ -380,6 +394,7 @@ def test_while_a_server_logs_and_another_erasure_runs(cli, loans, log_place, mon
     ("flags", "cause"),
     [
         (["--case", "a0001"], "but it has 'A0001'"),
+        (["--case", "0001"], "but it has 'A0001'"),
         (["--case", " "], "cannot be empty"),
         (["--case", "A0001", "--case", "A0007"], "one case at a time"),
         (["--case", "A0001", "--before", "2026-01-01"], "not allowed"),

@@ -65,6 +65,15 @@ async def test_over_stdio_it_answers_as_the_command_line_does_and_logs_as_an_age
     assert cli("log", "verify", "data/whyrisk/logs", "--model", "loans").status == 0
 
 
+async def test_an_agent_is_offered_only_the_question_on_true_outcomes_that_it_may_ask():
+    async with client("loans", "agent") as session:
+        names = {tool.name for tool in (await session.list_tools()).tools}
+        outcome = await session.call_tool("labels", {"case": 30})
+    assert not names & {"performance", "mistakes"}
+    assert text_of(outcome) == opening("loans", "agent").resumed().ask("/labels own", 30).answer
+    assert not outcome.is_error
+
+
 YOUNG, SHORT = clause("age", "<", 25), clause("duration", "set", 12)
 CALLS = [
     ("decision", {"case": 1003, "where": [], "by": None}, "/decision"),

@@ -160,6 +160,16 @@ def test_opening_a_case_tells_of_earlier_calls_and_open_disputes_until_they_are_
     assert "2 earlier calls" in told and "dispute" not in told
 
 
+def test_an_id_without_its_prefix_is_found_everywhere(team):
+    assert team.ask("ann", "/dispute income=4567", case="0060").json["case"] == "A0060"
+    assert "Opened case A0060" in team.page("ann", "/?case=0060").text
+    assert "4,567" in team.page("di", "/disputes?case=0060").text and "4567" in team.page("di", "/log?case=0060").text
+
+
+def test_a_token_of_no_user_is_not_sent_to_a_printed_link(team):
+    assert "a current user's token" in turn(team.url, "removed", "/why").json["error"]
+
+
 def test_a_supervisor_reads_the_log_by_case_or_agent(team):
     team.ask("ann", "/what_if income=11111", case="A0014")
     team.ask("bo", "/what_if income=22222", case="A0014")

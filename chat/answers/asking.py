@@ -1,11 +1,13 @@
 """What the bot says in place of an answer: a question back, or why there is none."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ...explainers.cohorts import Filter, Group
 from ...explainers.what_if import Change
+from ...models.base.errors import InputError
 from ..commands.base import Commands
-from ..commands.call import Open
+from ..commands.call import Dispute, Open
 from ..commands.changes import Undo
 from ..dialogue.context import Context
 from ..dialogue.refusals import CallerInDoubt, Lacking, Namesakes, Unanswerable, Unsure
@@ -62,6 +64,16 @@ def choice_of(commands: Commands) -> Choice:
     )
 
 
+def _others_among(choices: list[Choice], context: Context) -> dict[str, dict[str, str]]:
+    """The id on file and the name of each case, but for the open one, that a choice would open."""
+    others = {}
+    for case in filter(None, (choice.case for choice in choices)):
+        with suppress(Unanswerable, InputError):  # The opening says why it cannot be done.
+            if (opened := context.opening(case)).state.case != context.state.case:
+                others[case] = {"id": opened.state.case, "name": opened.record.name}
+    return others
+
+
 def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
     if isinstance(failure, NotAllowed):
         return Answer("not_allowed", {"cause": failure.cause}, is_about_case=False, covers_what_ifs=True)
@@ -78,8 +90,11 @@ def in_place_of_an_answer(failure: Exception, context: Context) -> Answer:
         return Answer("namesakes", {"matches": matches, "is_cut": failure.is_cut}, is_about_case=False)
     if isinstance(failure, CallerInDoubt):
         facts = {"id": context.state.case, "name": context.record.name}
+        facts["is_a_dispute"] = isinstance(failure.choices[0][-1], Dispute)
         return Answer("stranger", facts, is_about_case=False, covers_what_ifs=True)
     choices = list(map(choice_of, failure.choices))
     facts = {"choices": choices, "words": failure.words, "unused": failure.unused, "far": failure.far_value}
     facts["span"] = failure.far_value and context.resources.values.span(failure.far_value.feature)
+    facts["others"] = _others_among(choices, context)
+    facts["open"] = context.has_case and {"id": context.state.case, "name": context.record.name}
     return Answer("clarify", facts, is_about_case=False, covers_what_ifs=True)

@@ -1,6 +1,5 @@
 """A moment in a conversation: the resources and the state, with the open case worked out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +14,7 @@ from ...explainers.rule_standing import Standing
 from ...explainers.scoring import Reason, Scorer, Verdict
 from ...explainers.what_if import Change, apply_changes, completed
 from ...models.cases.scales import OffScale, off_scale
+from ...models.cases.sources import ids_numbered
 from ...models.cases.typed import CaseRecord, Cases
 from ...models.columns.column import Value
 from ...models.policy.policy import Policy, Ruling, Version
@@ -26,8 +26,6 @@ from ..commands.base import History
 from .refusals import Unanswerable
 from .resources import Resources
 from .state import VERSION, Call, Listed, State
-
-_IDS_SEARCHED = 50
 
 
 @dataclass(frozen=True)
@@ -202,12 +200,10 @@ class Context:
         return self._ids_like[text]
 
     def ids_numbered(self, digits: str) -> list[str]:
-        """The ids on file that are these digits after a prefix, as LN-20024 is for 20024."""
+        """The ids on file that are these digits after a prefix. They are cached too."""
         if digits not in self._ids_numbered:
             source = self.resources.source
-            found = source.with_id_like(digits, _IDS_SEARCHED).ids.tolist() if source and source.has_named_ids else []
-            is_whole = len(found) < _IDS_SEARCHED
-            self._ids_numbered[digits] = [case for case in found if is_whole and re.fullmatch(rf"\D+{digits}", case)]
+            self._ids_numbered[digits] = ids_numbered(source, digits) if source else []
         return self._ids_numbered[digits]
 
     def columns_under(self, nodes: Sequence[str]) -> tuple[str, ...]:

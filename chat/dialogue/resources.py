@@ -24,7 +24,7 @@ from ...models.base import limits
 from ...models.base.errors import InputError, Notify, ignore, quoted, unknown
 from ...models.cases.recorded import Recorded
 from ...models.cases.scales import accepted_columns
-from ...models.cases.sources import CaseSource, InMemory, Reader
+from ...models.cases.sources import CaseSource, InMemory, Reader, id_on_file
 from ...models.cases.typed import CaseReader, Cases
 from ...models.causal.case_reader import CausalCaseReader
 from ...models.letterhead import read_letterhead
@@ -391,7 +391,7 @@ class Resources:
     def _opening(self, is_demo: bool) -> State:
         """The state that a conversation starts in."""
         if self.options.case is not None:
-            wanted = str(self.options.case).strip()
+            wanted = id_on_file(self.source, str(self.options.case).strip())
             if self.source is None:
                 raise InputError("--case needs a table to find it in. Pass --cases.")
             if (found := self.source.having_id(wanted)).rows > 1:

@@ -13,7 +13,7 @@ from typing import Literal, get_args
 from ...models.base.errors import InputError, unknown
 from ...models.cases.scales import OffScale
 from ...models.cases.sources import CaseSource
-from ...models.cases.typed import CaseRecord, Cases
+from ...models.cases.typed import CaseRecord, Cases, words_of_a_name
 from ...models.columns.column import Column
 from ..commands.base import Command
 from .refusals import Unanswerable
@@ -104,7 +104,8 @@ class CasesOfARole:
         """For an analyst no name is on file, so that a guess at one is neither confirmed nor denied."""
         found = self._source.named(words if self._user.takes_calls else frozenset(), most)
         if found.rows > 1:
-            self._need_many("namesakes")
+            names = {words_of_a_name(found.record(row).name) for row in range(found.rows)}
+            self._need_many("same_name" if words in names or len(names) == 1 else "namesakes")
         return self._seen(found)
 
     def nearest_id(self, case_id: str) -> str | None:

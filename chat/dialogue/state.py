@@ -68,7 +68,7 @@ class Offer(Record, frozen=True):
 
 
 class Heard(Record, frozen=True):
-    """An earlier message of this call, as a language model that reads is told of it."""
+    """An earlier message of this call, with any commands that a language model wrote for it."""
 
     text: str
     commands: tuple[str, ...] = ()
@@ -107,6 +107,8 @@ class State(Record, frozen=True):
     """The command for which the bot asked a column, a value or a case."""
     choices: tuple[tuple[AnyCommand, ...], ...] = ()
     """The readings that the bot offered when it asked back."""
+    disputed: Heard | None = None
+    """The words of a dispute that is among the `choices`."""
     caveats: tuple[Caveat, ...] = ()
     """The caveats that have been stated."""
     closed: Call | None = None

@@ -73,8 +73,12 @@ class Customer:
 
     def learn(self, entry: Json) -> None:
         cases = cases_in(entry)
-        self._is_known |= self.case in cases
-        self._other_spelling = next((case for case in cases if self._spells(case)), self._other_spelling)
+        # An id that was only asked for may be on no file.
+        found = cases - {entry["understood"]["case"]} | {evaluation["case"] for evaluation in evaluations_in(entry)}
+        self._is_known |= self.case in found
+        for case in filter(None, found):
+            if self._spells(case) or self._is_the_number_of(case):
+                self._other_spelling = case
         for case, name in _names_in(entry):
             if name and case == self.case:
                 self.names.add(name)
@@ -98,6 +102,10 @@ class Customer:
 
     def _spells(self, case: str) -> bool:
         return case != self.case and case.casefold().lstrip("0") == self.case.strip().casefold().lstrip("0")
+
+    def _is_the_number_of(self, case: str) -> bool:
+        digits = self.case.strip()
+        return digits.isdecimal() and len(digits) >= _DIGITS_OF_AN_ID and bool(re.fullmatch(rf"\D+{digits}", case))
 
     def check_spelling(self) -> None:
         if self._other_spelling and not self._is_known and not self._given_names:
@@ -180,10 +188,15 @@ class Customer:
             )
         )
 
+    def is_among(self, cases: Iterable[str], about: Collection[str] = ()) -> bool:
+        """Whether any of these ids means them. One that was asked for may be their name, or a part of their id."""
+        return self.is_named_in(" ; ".join(f"case {case}" for case in cases), about, is_typed=True)
+
     def is_named_by(self, entry: Json, about: Collection[str]) -> bool:
         """Whether a turn's message names them. A bare number does, unless the bot took it for something else."""
         text, understood = entry["text"], entry["understood"]
-        if self.is_named_in(text, about, is_typed=True) or understood["case"] == self.case:
+        asked_for = list(texts_in(understood["case"]))
+        if self.is_named_in(text, about, is_typed=True) or self.case in asked_for or self.is_among(asked_for, about):
             return True
         found = self._digits and re.search(
             rf"(?i)\b{_BEFORE_A_QUANTITY}{self._digits}{_END_OF_AN_ID}{_AFTER_A_QUANTITY}", text

@@ -93,15 +93,16 @@ def _says_more_before_moving_on(entry: Json) -> bool:
 
 
 def _parts_without(entry: Json, customer: Customer, about: set[str], is_their_call: bool) -> list[Json]:
-    parts = []
+    parts, typed = [], f"{entry['text']} {entry['understood']['case'] or ''}"
     for part in entry["parts"]:
         evaluations = [evaluation for evaluation in part["evaluations"] if not customer.is_subject_of(evaluation)]
         if part["evaluations"]:
             is_their_call = customer.is_subject_of(part["evaluations"][0])
         is_named = customer.case in part["other_cases"] or customer.is_named_in(part["answer"], about)
+        is_named = is_named or customer.is_among(part["other_cases"], about)
         if is_their_call or is_named or evaluations != part["evaluations"]:
             # An id that was typed and never found may be a slip for theirs, or their name.
-            others = [case for case in part["other_cases"] if case in about or case not in entry["text"]]
+            others = [c for c in part["other_cases"] if c in about or not (c in typed or customer.is_among([c]))]
             subject = {"case": None, "hypothetical": False, "evaluations": []} if is_their_call else {}
             part = {"case": part["case"], "hypothetical": part["hypothetical"], "evaluations": evaluations} | subject
             part |= {"answer": ERASED, "other_cases": [case for case in others if case != customer.case]}

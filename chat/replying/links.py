@@ -1,4 +1,4 @@
-"""What an answer names that a click can take up: a plan, a choice of a question back, or another case."""
+"""What an answer names that a click can take up: a plan, a reply to a question back, or another case."""
 
 import re
 
@@ -12,6 +12,7 @@ from .subjects import other_cases
 from .turn import Link
 
 _NUMBERED = re.compile(r"^\d+\. .*", re.MULTILINE)
+_QUESTIONS_BACK = {"clarify", "stranger"}
 _NAMING_CASES = {"compare", "causal_compare", "cutoff", "mistakes"}
 
 
@@ -29,6 +30,8 @@ def links_of(step: Step, said: str) -> list[Link]:
         plans = (plan for answer in step.answers for plan in answer.plans)
         kind, messages = "plan", [slash_form(WhatIf(changes=tuple(plan.changes)), resources.values) for plan in plans]
     links = [Link(kind, *pair) for pair in zip(lines, messages, strict=True)] if len(lines) == len(messages) else []
+    if step.answers[-1].template in _QUESTIONS_BACK and len(step.after.state.choices) == 1:
+        links += [Link("yes", line, "yes") for line in said.splitlines()[-1:]]
     if any(answer.template in _NAMING_CASES for answer in step.answers):
         noun = resources.renderer.term("case")
         for case in dict.fromkeys(other_cases(step)):

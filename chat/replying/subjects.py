@@ -36,6 +36,8 @@ def _named_by(answer: Answer) -> list[str | None]:
     match answer.template, answer.facts:
         case ("compare" | "causal_compare", {"second_id": case}) | ("close" | "fault", {"id": case}):
             return [case]
+        case ("clarify", {"others": others}):
+            return [other["id"] for other in others.values()]
         case ("namesakes", {"matches": rows}):
             return [case for case, *_ in rows]
         case ("cutoff", {"nearest": cases}) | ("mistakes", {"examples": cases}) | ("cohort_rows", {"ids": cases}):

@@ -33,9 +33,9 @@ class Letter:
 
 @dataclass(frozen=True)
 class Link:
-    kind: Literal["plan", "choice", "case"]
+    kind: Literal["plan", "choice", "yes", "case"]
     text: str
-    """The line of the answer that states the plan or choice, or else the case's label."""
+    """The line of the answer that states the plan, the choice or the question, or else the case's label."""
     message: str
     """What a click on it asks."""
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...models.cases.sources import DIGITS_OF_AN_ID
 from ...models.cases.typed import words_of_a_name
 from ..answers.members import cohort_of
 from ..commands.arguments import Arguments
@@ -14,8 +15,8 @@ from ..dialogue.refusals import Namesakes, Unanswerable, Unsure
 from ..dialogue.requests import CASE_REFERENCES, Request, Slot
 from .rows import them_to_open
 
-_CALLERS_TO_TELL_APART, _NAMESAKES_LISTED, _DIGITS_OF_AN_ID = 3, 8, 4
-"""The most earlier callers, and the most namesakes, to offer; the fewest digits that may be an id less its prefix."""
+_CALLERS_TO_TELL_APART, _NAMESAKES_LISTED = 3, 8
+"""The most earlier callers, and the most namesakes, to offer."""
 
 
 def cases_named(
@@ -72,7 +73,7 @@ def _case_named(slot: Slot, arguments: Arguments, context: Context) -> str:
 
 def _by_id_or_name(text: str, context: Context) -> str:
     source = context.resources.source
-    if text.isdecimal() and len(text) >= _DIGITS_OF_AN_ID and not context.ids_like(text):
+    if text.isdecimal() and len(text) >= DIGITS_OF_AN_ID and not context.ids_like(text):
         return found[0] if len(found := context.ids_numbered(text)) == 1 else text
     if source is None or not context.resources.has_names or text.isdecimal() or context.ids_like(text):
         return text

@@ -45,7 +45,7 @@ def to_the_bot(act: str, request: Request, arguments: Arguments, context: Contex
 
 def _agreed(state: State) -> Commands:
     if len(state.choices) > 1:
-        raise Unanswerable("not_listed", listed=len(state.choices))
+        raise Unsure(state.choices)
     return state.choices[0] if state.choices else (Social("thanks"),)
 
 

@@ -60,6 +60,7 @@ class Calls:
         is_live = call is self.all[-1]
         holds = {
             "choice": exchange.number == self._last,
+            "yes": exchange.number == self._last,
             "plan": is_live and not self._is_caller_in_doubt,
             "case": is_live or not call.heading or exchange.is_of_many,
         }

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from ..answers.applying import Step
-from ..commands.call import Open, Reopen
+from ..commands.call import Open, Reopen, Status
 from ..replying.turn import Turn
 from .database import open_store, storable
 from .schema import calls, disputes
@@ -38,19 +38,20 @@ class CaseNotes:
     def __init__(self, place: str | Path) -> None:
         self.store = open_store(place)
 
-    def on_opening(self, step: Step) -> str:
-        """The earlier calls and open disputes, if the step opens a case for someone who takes calls."""
-        if (case := _call_begun_by(step)) is None:
+    def told_after(self, step: Step) -> str:
+        """For someone who takes calls: a case's open disputes in its status, and its earlier calls too as it opens."""
+        case, is_opening = step.after.state.case, _call_begun_by(step) is not None
+        if case is None or not (is_opening or (Status() in step.done and step.after.resources.options.agent)):
             return ""
-        facts: dict[str, Any] = {"id": case}
+        facts: dict[str, Any] = {"id": case, "calls": (), "call_count": 0}
         with self.store.reading() as database:
-            for kind, latest in (("call", _LATEST_CALLS), ("dispute", _LATEST_DISPUTES)):
+            for kind, latest in (*[("call", _LATEST_CALLS)] * is_opening, ("dispute", _LATEST_DISPUTES)):
                 rows = database.execute(latest, {"case": storable(case)}).all()
                 facts |= {f"{kind}s": rows, f"{kind}_count": rows[0].total if rows else 0}
         return step.after.resources.renderer.render("earlier", **facts)
 
-    def add(self, database: sql.Connection, steps: Sequence[Step], turn: Turn) -> None:
-        """The calls that a turn began, and the disputes that it took down."""
+    def add(self, database: sql.Connection, steps: Sequence[Step], turn: Turn, disputed: str) -> None:
+        """The calls that a turn began, and the disputes that it took down in the words `disputed`."""
         asked = {"user_name": storable(steps[0].after.resources.asker or ""), "time": datetime.now(UTC)}
         for case in filter(None, map(_call_begun_by, steps)):
             call = asked | {"case_id": storable(case)}
@@ -63,7 +64,7 @@ class CaseNotes:
         noted = [(step, answer) for step in steps for answer in step.answers if answer.template == "dispute"]
         for step, answer in noted:
             case, subject = step.after.state.case, step.after.resources.renderer.render("contested", **answer.facts)
-            texts = {"case_id": case, "subject": subject, "message": turn.text * is_of_one_case}
+            texts = {"case_id": case, "subject": subject, "message": disputed * is_of_one_case}
             database.execute(disputes.insert(), asked | {name: text and storable(text) for name, text in texts.items()})
 
 

@@ -74,9 +74,8 @@ def _conversations_of(store: Database, customer: Customer) -> Iterator[str]:
                 for key, document in database.execute(sql.select(column, content).where(column.in_(keys))).all():
                     documents[key].append(document)
             for key in keys:
-                if storable(customer.case) in about[key] or _holds(
-                    [*map(json.loads, documents[key])], customer, about[key]
-                ):
+                is_mentioned = storable(customer.case) in about[key] or customer.is_among(about[key])
+                if is_mentioned or _holds([*map(json.loads, documents[key])], customer, about[key]):
                     yield key
 
 

@@ -1,5 +1,6 @@
 """Where a conversation's cases come from: a table that is read once, or a database that is asked each time."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +15,9 @@ from .recorded import Recorded
 from .scales import OffScale
 from .typed import Cases, words_of_a_name
 
-_CASES_AT_HAND = 256
+_CASES_AT_HAND, _IDS_SEARCHED = 256, 50
+DIGITS_OF_AN_ID = 4
+"""The fewest digits that may be an id less its prefix."""
 COPY_IN_USE: ContextVar[list[Cases] | None] = ContextVar("copy_in_use", default=None)
 
 
@@ -77,6 +80,20 @@ class CaseSource(Protocol):
     def expire(self) -> None:
         """Have whatever was copied from a database read again when it is next needed."""
         ...
+
+
+def ids_numbered(source: CaseSource, digits: str) -> list[str]:
+    """The ids on file that are these digits after a prefix, as LN-20024 is for 20024."""
+    found = source.with_id_like(digits, _IDS_SEARCHED).ids.tolist() if source.has_named_ids else []
+    return [case for case in found if len(found) < _IDS_SEARCHED and re.fullmatch(rf"\D+{digits}", case)]
+
+
+def id_on_file(source: CaseSource | None, text: str) -> str:
+    """The one id that the text spells, in any letter case or without its prefix. Failing that, the text."""
+    found = source.having_id(text).ids.tolist() if source else []
+    if source and not found and text.isdecimal() and len(text) >= DIGITS_OF_AN_ID:
+        found = ids_numbered(source, text)
+    return found[0] if len(found) == 1 else text
 
 
 class InMemory:

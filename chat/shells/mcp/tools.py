@@ -15,6 +15,7 @@ from ...commands.arguments import Arguments
 from ...commands.base import Command, intent_of
 from ...commands.call import Dispute, Notice, Say
 from ...commands.kinds import KINDS
+from ...commands.many_cases import Labels, Mistakes, OfOutcomes, Performance
 from ...commands.meta import About
 from ...dialogue.resources import Resources
 from ...dialogue.roles import NotAllowed, check_allowed
@@ -76,7 +77,8 @@ class Tool:
                 f"`{cases[0]}` asks about one case and `{min(of_many)}` about many. Give only one of them."
             )
         is_of_many = "where" in parameters and self.kind.is_about_a_case and not cases
-        scope = "own" if cases and "where" in parameters else "all" if is_of_many else ""
+        is_of_one = bool(cases) if "where" in parameters else issubclass(self.kind, OfOutcomes)
+        scope = "own" if is_of_one else "all" if is_of_many else ""
         case = plain(given["case"]) if "case" in given else None
         return message_for(self.kind, self.name, given, scope), case
 
@@ -110,7 +112,9 @@ def _tool(kind: type[Command], resources: Resources) -> Tool | None:
     may_be_of_one = type(None) in get_args(types["group"]) if "group" in types else True
     is_of_one = may_be_of_one and _is_allowed(resources, kind.of(Arguments(other="another")))
     is_of_many = "group" in types and kind is not Notice and _is_allowed(resources, kind.of(Arguments(group=Group())))
-    if not is_of_one and not is_of_many:
+    if not is_of_many and (
+        not is_of_one or kind in (Performance, Mistakes)
+    ):  # Of one case, these say what Labels does.
         return None
     is_of_many &= resources.source is not None or not is_of_one
     takes_a_case = (is_of_one and (kind.is_about_a_case or "group" in types)) or "with_case" in types
@@ -128,7 +132,10 @@ def _tool(kind: type[Command], resources: Resources) -> Tool | None:
         }
 
     summary = kind.summary.format(case="case", cases="cases", factor="factor")
-    usage = (_usage(*line, properties) for line in _USAGE_WITHOUT_A_CONVERSATION.get(kind, kind.usage).items())
+    forms_used = _USAGE_WITHOUT_A_CONVERSATION.get(kind, kind.usage)
+    if kind is Labels and not is_of_many:
+        forms_used = {"": "the true outcome of one case, and whether the decision matched it"}
+    usage = (_usage(*line, properties) for line in forms_used.items())
     lines = [f"For a user who wants {summary}.", *filter(None, usage)]
     if takes_a_case and is_of_many:
         lines.append("Without `case` or `new_case`, it is about all cases, or those that `where` picks.")

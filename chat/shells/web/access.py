@@ -72,7 +72,9 @@ class Access:
                 return None
             elif user := users.with_cookie(database, cookie):  # With --no-token, users still have theirs.
                 return user
-        raise _unauthorised("This page needs its token. Open the link that whyrisk printed, or give your own token.")
+            if users.has_had_users(database):
+                raise _unauthorised("This needs a current user's token. Ask whoever runs the desk for one.")
+        raise _unauthorised("This page needs its token. Open the link that whyrisk printed.")
 
     def remember(self, request: web.Request, response: web.StreamResponse, cookie: str | None) -> None:
         """Have the browser keep the cookie or, with None, drop it. The proxy's token must never reach a browser."""

@@ -7,6 +7,7 @@ from yarl import URL
 
 from ....models.base import limits
 from ....models.base.errors import InputError
+from ....models.cases.sources import id_on_file
 from ....templates.page import render_page
 from ...conversation import context_of, log_of
 from ...dialogue.roles import User
@@ -32,9 +33,9 @@ def _wanted(visit: Visit, name: str) -> str | None:
 
 
 def _case(visit: Visit) -> str | None:
-    """The id as it is on file, which may be in other letter case. A case that has left the table is still sought."""
+    """The id as it is on file. A case that has left the table is still sought."""
     case, source = _wanted(visit, "case"), context_of(visit.desk.opening_for(visit.user)).resources.source
-    return found.id_at(0) if case and source and (found := source.having_id(case)).rows == 1 else case
+    return case and id_on_file(source, case)
 
 
 def disputes(visit: Visit, _: User, problem: str = "", unsent: str = "", status: int = 200) -> web.Response:
