@@ -39,6 +39,15 @@ class Cause:
     """Those that a rule uses."""
 
 
+@dataclass(frozen=True)
+class Scored:
+    """Some cases, with the risks that a model gave them."""
+
+    model: RiskModel
+    cases: Cases
+    risks: np.ndarray
+
+
 class Portfolio:
     """The cases of one model, which decided them unless production's decisions are recorded.
 
@@ -97,6 +106,10 @@ class Portfolio:
     def as_one_model(self, rows: np.ndarray, is_today: bool = False) -> tuple[Version | None, Any, np.ndarray]:
         """The version to describe these cases by, its population, and their rows in that."""
         return None, self.population, rows
+
+    def as_scored(self, rows: np.ndarray) -> tuple[Version | None, Any, np.ndarray]:
+        """As `as_one_model`, for a caller that reads only what `Scored` has, and the training's percentiles of risk."""
+        return self.as_one_model(rows)
 
     def supposing(self, rows: np.ndarray, changes: Sequence[Change]) -> tuple[np.ndarray, np.ndarray]:
         """The outcomes and the risks that these cases would get today, after the changes."""
@@ -233,6 +246,14 @@ class PolicyPortfolio(Portfolio):
             return self.today, self.population, rows
         population, decided = self._population_by(version := self._policy.dated[places[0]])
         return version, population, np.searchsorted(decided, rows)
+
+    def as_scored(self, rows: np.ndarray) -> tuple[Version | None, Any, np.ndarray]:
+        """Cases that one version decided are not scored again, unless its model kept no percentiles."""
+        places = self.versions[rows]
+        if not 0 <= places.min() == places.max() or not (version := self._policy.dated[places[0]]).model.training.risks:
+            return self.as_one_model(rows)
+        cases = Cases(version.cells(self._stored.take(rows)), len(rows))
+        return version, Scored(self._scorers[version].model, cases, self.risks[rows]), np.arange(len(rows))
 
     def _population_of(self, version: Version) -> tuple[Population, np.ndarray]:
         rows = np.flatnonzero(self.versions == self._policy.dated.index(version))

@@ -149,7 +149,8 @@ def test_a_row_leads_to_its_cases_by_its_command_and_after_the_state_is_stored(o
     (text, chosen, keys), chat = question, opening.resumed()
     if (turn := chat.ask("/count" + text)).table:
         place %= len(turn.table)
-        rows = by_group(chosen(book), keys)[key_of(turn.table[place])]
+        rows = by_group(chosen(book), keys).get(key_of(turn.table[place]), book[:0])  # A group's rate may be 0.
+        assert turn.table[place]["cases"] == len(rows)
         assert ids_of(chat.resumed(chat.state), f"/show row {place + 1}") == set(rows.ref)
         assert ids_of(opening.resumed(), turn.replies[0].leads[place]) == set(rows.ref)
 
@@ -375,3 +376,68 @@ def test_what_a_reader_of_words_finds_is_used_or_reported(chat, first, request_,
     resolved = resolve(replace(request_, is_in_words=True), context := context_of(chat))
     assert slash_form(resolved.commands[-1], context.resources.values).endswith(command)
     assert "".join(slot.role for slot in resolved.unused) == unused
+
+
+def test_a_total_over_several_outcomes_gives_that_of_the_approved_beside_it(chat, book):
+    lent = book[book.real == "approved"].groupby("month")["loan amount"].sum()
+    found = table_of(chat, '/total "loan amount" by @month').set_index("group")
+    assert found.approved_total.to_dict() == pytest.approx(lent.to_dict())
+    answer = chat.ask('/total "loan amount" where @month=2024-06').answer
+    assert "over all applications" in answer and f"{lent['2024-06']:,.0f}" in answer
+    assert "all applications" not in chat.ask('/total "loan amount" where @outcome=approved').answer
+
+
+@pytest.mark.parametrize(("scene", "by"), [("", "@month"), ("@month=2024-06", "branch"), ("@month>2024-09", "@month")])
+def test_a_filtered_count_gives_each_groups_rate(chat, book, scene, by):
+    rows = book[FILTERS[scene](book)] if scene else book
+    expected = (rows.override == "yes").groupby(rows[SPLITS[by]].fillna("")).agg(["sum", "size", "mean"])
+    found = table_of(chat, f"/count where @override=yes{' and ' * bool(scene)}{scene} by {by}")
+    found = found.set_index(found.group.fillna("")).sort_index()
+    assert list(found.index) == list(expected.index)
+    assert found[["cases", "out_of", "rate"]].to_numpy() == pytest.approx(expected.to_numpy())
+
+
+def test_overrides_say_which_way_they_went(chat, book):
+    overridden, picked = book[book.override == "yes"], "where @override=yes and @outcome="
+    answer = chat.ask(f"/count {picked}declined").answer
+    assert (
+        f"{(overridden.real == 'declined').sum()} cases where the policy's outcome was overridden to declined" in answer
+    )
+    for (first, real), count in overridden.groupby(["given", "real"]).size().items():
+        assert f"{first} {count} that were really {real}" in answer
+    bad = overridden[overridden.real == "approved"].bad.mean()
+    assert (
+        f"overridden to approved, {round(100 * bad, 1):g}% turned out badly"
+        in chat.ask(f"/rates {picked}approved").answer
+    )
+    settled = (overridden.given == "referred").sum()
+    assert f"leaves out {settled} that had been referred" in chat.ask("/reasons where @outcome=referred").answer
+
+
+@pytest.mark.parametrize("question", ["/decision", "/version"])
+def test_a_case_says_whether_it_was_overridden(chat, book, question):
+    kinds = {
+        "counts as an override": book.why.notna() & (book.override == "yes"),
+        "No person overrode": book.override == "no",
+    }
+    for words, is_so in (kinds | {"No result is on record": book.result.isna()}).items():
+        chat.ask(f"/open {book.ref[is_so].iloc[0]}")
+        assert words in chat.ask(question).answer
+
+
+@pytest.mark.parametrize("text", ["/rates top 3", "/rates 3", "/count by branch top 3", "/rates after 3"])
+def test_a_number_of_items_is_refused_where_nothing_is_ranked(chat, text):
+    turn = chat.ask(text)
+    assert not turn.commands and "has no use for" in turn.answer
+
+
+def test_the_script_follows_a_dispute_and_goes_back_to_the_recorded_reasons(chat, book):
+    chat.ask(f"/open {book.ref[(book.real == 'declined') & (book.override == 'no')].iloc[0]}")
+    recorded = chat.ask("/say").answer.splitlines()[-1]
+    chat.ask('/what_if "loan amount"=1000')
+    chat.ask('/dispute "loan amount"=2000')
+    turn = chat.ask("/say")
+    assert "you dispute" in turn.answer and "2,000" in turn.answer and "declined" not in turn.answer
+    assert not turn.factors and not turn.reasons
+    chat.ask("/why recorded")
+    assert recorded in chat.ask("/say").answer

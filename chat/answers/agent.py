@@ -154,4 +154,13 @@ def dispute(context: Context, command: Dispute) -> Answer:
     return Answer("dispute", facts, context.focused(names[0]) if names else None, is_about_case=False)
 
 
+def dispute_aloud(context: Context, noted: Sequence[Answer]) -> Answer:
+    """Words for the customer on the dispute that these answers noted. They give no reason, as one may be contested."""
+    found = next((answer for answer in noted if answer.template == "dispute"), None)
+    facts = {"id": context.state.case, "names": (), "claimed": {}} | (found.facts if found else {})
+    return Answer(
+        "dispute_aloud", facts, is_about_case=False, is_for_the_customer=True, context=found and found.context
+    )
+
+
 ROUTES = (Route(Say, say), Route(Notice, notice), Route(Notice, notices_of_many, "group"), Route(Dispute, dispute))

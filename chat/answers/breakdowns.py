@@ -1,14 +1,18 @@
 """Questions about many cases, broken down by a column."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from ...explainers import cohorts
+from ...explainers.cohorts import OUTCOME, REASON, VERSION, joined
 from ...explainers.interactions import interactions as interactions_in
 from ...explainers.interactions import joint_effects
-from ...explainers.portfolio import Tally
+from ...explainers.periods import PERIODS
+from ...explainers.portfolio import APPROVED, Tally
 from ...explainers.segments import Segment
 from ...models.columns.column import Value
 from ..commands.changes import WhatIf
@@ -18,7 +22,7 @@ from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
 from . import group_charts
 from .answer import Answer, Route
-from .members import as_recorded, cohort_of, column_of, row_of, segments_of, table_answer
+from .members import Cohort, as_recorded, cohort_of, column_of, row_of, segments_of, table_answer
 from .review import bad_rate, rates
 
 _RANKS_OF_A_SEGMENT = 3
@@ -46,12 +50,32 @@ def counts(context: Context, command: Count | Show) -> Answer:
     if isinstance(command, Show) and command.nodes:
         return statistics(context, Statistic.of(command.arguments))
     cohort = cohort_of(context, command.group)
-    table = [
-        row_of(context, command, segment, share=segment.size / cohort.size)
-        for segment in segments_of(context, cohort, command)
-    ]
-    chart = group_charts.by_segment(context, command.breakdown, table, "cases")
-    return table_answer(context, cohort, "counts", command, table, chart=chart)
+    whole, segments = _compared_with(context, cohort, command)
+    is_counted, table = np.zeros(cohort.total, bool), []
+    is_counted[cohort.rows] = True
+    for segment in segments:
+        size = int(is_counted[segment.rows].sum())
+        figures = {"cases": size, "share": size / cohort.size}
+        figures |= {"out_of": segment.size, "rate": size / segment.size} if whole else {}
+        table.append(row_of(context, command, segment, **figures))
+    chart = group_charts.by_segment(context, command.breakdown, table, "rate" if whole else "cases")
+    return table_answer(context, cohort, "counts", command, table, {"whole": whole}, chart=chart)
+
+
+def _compared_with(context: Context, cohort: Cohort, command: Count | Show) -> tuple[Cohort | None, list[Segment]]:
+    """The cases that a filtered count is a rate of, and their segments. If there are none, the cohort's segments.
+
+    Filters on the breakdown's columns, or on when cases were decided, only set the scene: November's overrides by
+    grade are a rate of November's cases.
+    """
+    splits, terms = set(command.arguments.splits), cohort.group.terms if cohort.join == "and" else [cohort.group]
+    for scene in ({*splits, *PERIODS, VERSION, context.resources.date_column}, splits):
+        kept = [term for term in terms if all(condition.feature in scene for condition in term.filters)]
+        if len(kept) < len(terms) and REASON not in splits:  # The reasons of all the other cases would be slow.
+            whole = cohort_of(context, joined("and", kept))
+            with suppress(Unanswerable):  # The wider cases may fall into too many groups.
+                return whole, segments_of(context, whole, command)
+    return None, segments_of(context, cohort, command)
 
 
 def what_if(context: Context, command: WhatIf) -> Answer:
@@ -83,7 +107,10 @@ def statistics(context: Context, command: Statistic) -> Answer:
 
 
 def total(context: Context, command: Total) -> Answer:
-    """The sum of a column's quantities. Codes and gaps are left out."""
+    """The sum of a column's quantities. Codes and gaps are left out.
+
+    The sum over the approved stands beside it, since a sum of amounts applied for is not what was lent.
+    """
     cohort, names = as_recorded(context, command), context.columns_under(command.nodes)
     if len(names) > 1:
         raise Unsure(tuple((replace(command, nodes=(name,)),) for name in names[:5]))
@@ -96,15 +123,27 @@ def total(context: Context, command: Total) -> Answer:
         cells = cohort.among(rows).cells(column.name)
         return cells[column.quantities(cells)]
 
-    whole = quantities(cohort.rows)
+    def sums(rows: np.ndarray) -> dict[str, Any]:
+        found = {"total": float(quantities(rows).sum())}
+        if context.resources.cutoff is None:
+            return found
+        approved = rows[outcomes[rows] == APPROVED]
+        return found | {"approved": len(approved), "approved_total": float(quantities(approved).sum())}
+
+    whole, outcomes = quantities(cohort.rows), cohort.portfolio.outcomes
     table = [
-        row_of(context, command, segment, column=column.name, total=float(quantities(segment.rows).sum()))
+        row_of(context, command, segment, column=column.name, **sums(segment.rows))
         for segment in segments_of(context, cohort, command)
     ]
+    is_mixed = context.resources.cutoff is not None and np.ptp(outcomes[cohort.rows]) > 0
+    is_mixed = is_mixed and OUTCOME not in command.arguments.splits
     facts = {"whole": float(whole.sum()), "left_out": cohort.size - len(whole)}
+    facts |= {"beside": sums(cohort.rows) if is_mixed else None}
     facts["has_shares"] = bool(whole.any() and (whole >= 0).all())
     chart = group_charts.amounts(context, command.breakdown, table, "total", column.name)
-    return table_answer(context, cohort, "total", command, table, facts, chart=chart)
+    return table_answer(
+        context, cohort, "total", command, table, facts, chart=chart, basis=("outcomes",) * bool(is_mixed)
+    )
 
 
 def _largest(found: list[Segment]) -> list[Segment]:

@@ -18,9 +18,10 @@ from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed, ListedRow
 from . import group_charts
 from .answer import Answer, Route
-from .members import Cohort, as_recorded, most_reasons, need_a_cutoff, row_of, segments_of, table_answer
+from .members import Cohort, as_recorded, cohort_of, most_reasons, need_a_cutoff, row_of, segments_of, table_answer
 
 _REASONS_SHOWN, _REASONS_OF_A_SEGMENT = 10, 3
+_REFERRED = (Filter(OUTCOME, "=", "referred"),)
 
 
 def _adverse(context: Context, cohort: Cohort, command: Reasons) -> tuple[Cohort, Group]:
@@ -67,6 +68,15 @@ def _named(context: Context, nodes: Sequence[str]) -> set[str]:
     return named
 
 
+def _of_referrals(context: Context, cohort: Cohort) -> dict[str, Any]:
+    """The cases that the referred are among, and how many more of those were referred until a person decided them."""
+    is_plain = cohort.join == "and" and not cohort.group.parts
+    wider = cohort_of(context, cohort.group.without([OUTCOME])) if is_plain else cohort
+    given, overrides = cohort.portfolio.given[wider.rows], cohort.portfolio.overrides[wider.rows]
+    settled = int(((given == REFERRED) & (overrides == 1)).sum())
+    return {"wider": wider if cohort.group.only(OUTCOME).where == _REFERRED else cohort, "settled": settled}
+
+
 def reasons(context: Context, command: Reasons) -> Answer:
     need_a_cutoff(context)
     cohort, named, table = as_recorded(context, command), _named(context, command.nodes), []
@@ -98,6 +108,7 @@ def reasons(context: Context, command: Reasons) -> Answer:
     facts["referred"] = (
         0 if OUTCOME in command.arguments.columns else int((portfolio.outcomes[cohort.rows] == REFERRED).sum())
     )
+    facts |= _of_referrals(context, cohort) if facts["adverse"] == ["referred"] else {"wider": cohort, "settled": 0}
     nodes = [Listed(context.policy.reason_column if row["kind"] == "person" else row["node"]) for row in shown]
     return table_answer(
         context.having(context.listing(() if command.by else nodes)).after(listed_cases=()),

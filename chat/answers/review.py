@@ -76,11 +76,14 @@ def rates(context: Context, command: Rates | Decision | WhatIf | Count | Labels)
         table.append(row_of(context, command, segment, **figures))
     if not command.by and table[0]["approval_rate"] is None:
         raise Unanswerable("none_decided", cohort=cohort)
+    is_picked = not command.changes and any(condition.feature == OUTCOME for condition in cohort.where)
+    is_of_one_outcome = is_picked and np.ptp(outcomes[cohort.rows]) == 0
     chart = group_charts.rates(context, command.breakdown, table)
+    if is_of_one_outcome and any(row["outcomes"] for row in table):
+        chart = group_charts.by_segment(context, command.breakdown, table, "bad_rate")
     basis = ("supposed",) if command.changes else ("outcomes", "risks")
-    return table_answer(
-        context, cohort, "rates", command, table, {"changes": command.changes}, chart=chart, basis=basis
-    )
+    facts = {"changes": command.changes, "is_of_one_outcome": is_of_one_outcome}
+    return table_answer(context, cohort, "rates", command, table, facts, chart=chart, basis=basis)
 
 
 def _cutoff_asked_for(context: Context, command: Cutoff, curve: CutoffCurve) -> float:
@@ -223,7 +226,7 @@ def drift(context: Context, command: Drift) -> Answer:
     cohort, table, version = as_recorded(context, command), [], None
     named = [name for node in command.nodes for name in ([node] if node == RISK else context.columns_under([node]))]
     for segment in segments_of(context, cohort, command):
-        version, population, rows = cohort.portfolio.as_one_model(segment.rows)
+        version, population, rows = cohort.portfolio.as_scored(segment.rows)
         if not set(named) <= set(_profiled(context, version, population)):
             version, population, rows = cohort.portfolio.as_one_model(segment.rows, is_today=True)
         profiled = _profiled(context, version, population)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from ..commands.base import Command
+from ..commands.call import Dispute, Say
 from ..commands.one_case import Why
 from ..dialogue.context import Context
 from . import (
@@ -43,6 +44,8 @@ _ROUTES: dict[tuple[type[Command], Setting], Route[Any]] = {
 
 
 def answers_to(context: Context, command: Command) -> list[Answer]:
+    if isinstance(command, Say) and isinstance(last := context.state.last, Dispute) and context.has_case:
+        return [agent.dispute_aloud(context, answers_to(context, last))]
     if not context.is_under_a_policy:
         return _routed(context, command)
     context, command = versions.settled(context, command)

@@ -97,7 +97,8 @@ def readable_name(name: str) -> str:
 def is_word(text: str) -> bool:
     import wordninja
 
-    return text.lower() in STOP_WORDS or (len(text) > 2 and len(wordninja.split(text)) == 1)
+    is_listed = text.lower() in STOP_WORDS or text.lower() in _ABBREVIATIONS.values()  # The word list is American.
+    return is_listed or (len(text) > 2 and len(wordninja.split(text)) == 1)
 
 
 def is_cryptic(label: str) -> bool:

@@ -92,9 +92,10 @@ def _change(before: Context, after: Context) -> Answer:
 def decision(context: Context, _: Decision) -> list[Answer]:
     if context.state.what_ifs:
         answer = _change(context.after(what_ifs=()), context)
-        return [replace(answer, facts=answer.facts | {"with_risk": True})]
+        return [replace(answer, facts=answer.facts | {"with_risk": True, "with_override": True})]
     claims = truths.of_a_risk(bool(context.is_risky)) | claims_of(context.decided.outcome)
-    return beside_today(context, outcome(context, with_risk=True, truths=claims))
+    answer = outcome(context, with_risk=True, truths=claims)
+    return beside_today(context, replace(answer, facts=answer.facts | {"with_override": True}))
 
 
 def stretches(context: Context, name: str, is_thorough: bool = False, **fields: Any) -> Answer:

@@ -207,6 +207,7 @@ class Slash:
             previous, words = word, words[size:]
         request = replace(request, formula=tuple(formula))
         _check_breakdown(request)
+        _check_counts(request)
         if intent == "what_if" and not request.having(*CHANGES):
             # In `where age<25 duration=12`, what no "and" or "or" joins to the filters is the change.
             changes = {condition: change for change, condition in maybe_changes}
@@ -397,6 +398,12 @@ def _check_breakdown(request: Request) -> None:
         raise InputError("cases are broken down by at most two columns. Filter on the others with `where`.")
     if any(edge.feature not in kind.banded(arguments) for edge in arguments.edges):
         raise InputError("bands go with a breakdown, as in “by age at 25,62”.")
+
+
+def _check_counts(request: Request) -> None:
+    for word, role in (("top", "top"), ("after", "skip")):
+        if request.act in KINDS and not KINDS[request.act].takes(role) and (slots := request.having(role)):
+            raise InputError(f"/{request.act} has no use for “{word} {slots[0].value}”. Ask again without that number.")
 
 
 def _with(request: Request, slot: Slot) -> Request:

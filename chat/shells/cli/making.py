@@ -67,7 +67,7 @@ def fit(options: Namespace) -> None:
     dictionary = _ignoring(dictionary, options.ignore, table)
     model, risks = fit_cam(table, options.target, options.risky.split(","), dictionary, settings, progress)
     save_cam(model, options.output)
-    _finish(options, model, table, risks)
+    _finish(options, model, table, risks, dictionary)
 
 
 def wrap(options: Namespace) -> None:
@@ -84,10 +84,10 @@ def wrap(options: Namespace) -> None:
         options.their_model, options.table, wrapping, dictionary, read_options(options), notify, progress
     )
     model.save(options.output)
-    _finish(options, model, table, risks)
+    _finish(options, model, table, risks, dictionary)
 
 
-def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarray) -> None:
+def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarray, dictionary: list[Column]) -> None:
     target = [model.target] if options.target else []
     if options.write_dictionary:
         _write_keeping_edits(Path(options.write_dictionary), [*model.columns, *target], options)
@@ -106,7 +106,8 @@ def _finish(options: Namespace, model: RiskModel, table: Table, risks: np.ndarra
     command += [f"--{name}={value}" for name, value in vars(read_options(options)).items() if value]
     facts = {"model": model, "high_risk": float(np.mean(risks > model.cutoff)), "command": shlex.join(command)}
     facts["traits"] = {name: trait for name in model.inputs if (trait := trait_of(model, name))}
-    labels = {name: model.column[name].label for name in model.inputs}
+    labelled = {name_key(column.name) for column in dictionary if column.label}
+    labels = {name: model.column[name].label for name in model.inputs if name_key(name) not in labelled}
     facts["cryptic"] = [name for name, label in labels.items() if is_cryptic(label)]
     facts["bends"] = (
         {name: turn_of(tree, name) for name in model.training.bends} if (tree := model.argument_tree) else {}
