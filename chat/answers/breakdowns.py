@@ -69,7 +69,8 @@ def _compared_with(context: Context, cohort: Cohort, command: Count | Show) -> t
     grade are a rate of November's cases.
     """
     splits, terms = set(command.arguments.splits), cohort.group.terms if cohort.join == "and" else [cohort.group]
-    for scene in ({*splits, *PERIODS, VERSION, context.resources.date_column}, splits):
+    times = {*PERIODS, VERSION, context.resources.date_column}
+    for scene in (splits | times, splits)[: 2 if splits.isdisjoint(times) else 1]:
         kept = [term for term in terms if all(condition.feature in scene for condition in term.filters)]
         if len(kept) < len(terms) and REASON not in splits:  # The reasons of all the other cases would be slow.
             whole = cohort_of(context, joined("and", kept))
