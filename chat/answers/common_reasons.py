@@ -18,7 +18,17 @@ from ..dialogue.refusals import Unanswerable
 from ..dialogue.state import Listed, ListedRow
 from . import group_charts
 from .answer import Answer, Route
-from .members import Cohort, as_recorded, cohort_of, most_reasons, need_a_cutoff, row_of, segments_of, table_answer
+from .members import (
+    Cohort,
+    as_recorded,
+    cohort_of,
+    most_reasons,
+    need_a_cutoff,
+    row_of,
+    segments_of,
+    table_answer,
+    with_main_reason,
+)
 
 _REASONS_SHOWN, _REASONS_OF_A_SEGMENT = 10, 3
 _REFERRED = (Filter(OUTCOME, "=", "referred"),)
@@ -50,13 +60,6 @@ def _counted(reasons: np.ndarray, causes: Sequence[Cause]) -> Iterator[dict[str,
             "main": sum(main[at] for at in alike),
             "among_top": sum(among[at] for at in alike),
         }
-
-
-def _with_that_reason(row: dict[str, Any], causes: Sequence[Cause]) -> ListedRow:
-    """A filter on a column also finds the rules that use it, and those have rows of their own."""
-    rules = dict.fromkeys(cause.name for cause in causes if row["node"] in cause.columns and cause.name != row["node"])
-    reason = Group((Filter(REASON, "=", row["node"]), *(Filter(REASON, "!=", rule) for rule in rules)))
-    return ListedRow(within(row["segment"].group, reason))
 
 
 def _named(context: Context, nodes: Sequence[str]) -> set[str]:
@@ -117,7 +120,7 @@ def reasons(context: Context, command: Reasons) -> Answer:
         command,
         table,
         facts,
-        rows=[_with_that_reason(row, leading) for row in shown],
+        rows=[ListedRow(within(row["segment"].group, with_main_reason(row["node"], leading))) for row in shown],
         them=within(cohort.group, picked),
         chart=None if command.by else group_charts.main_reasons(context, shown),
         basis=("outcomes", "reasons"),

@@ -25,7 +25,7 @@ from ...explainers.cohorts import (
     select,
 )
 from ...explainers.periods import MONTH, PERIODS, months_with_cases
-from ...explainers.portfolio import APPROVED, PolicyPortfolio, Portfolio
+from ...explainers.portfolio import APPROVED, Cause, PolicyPortfolio, Portfolio
 from ...explainers.segments import FEWEST_TO_JUDGE, Segment, crossed, segments
 from ...explainers.versus import Trial
 from ...models.base import limits
@@ -268,7 +268,18 @@ def split_by(
     column, edges = column_of(context, name), [edge for edge in edges if edge.feature == name]
     if edges and not all(column.is_numeric and column.is_quantity(edge.value) for edge in edges):
         raise Unanswerable("no_bands", name=name)
-    return _few_enough(segments(column, cells_of(context, cohort, name), cohort.rows, edges, is_chosen), name)
+    found = _few_enough(segments(column, cells_of(context, cohort, name), cohort.rows, edges, is_chosen), name)
+    if name != REASON:
+        return found
+    names = {segment.value for segment in found}
+    causes = [cause for cause in cohort.portfolio.causes if cause.name in names]
+    return [replace(segment, group=with_main_reason(segment.value, causes)) for segment in found]
+
+
+def with_main_reason(name: Any, causes: Sequence[Cause]) -> Group:
+    """A filter on a column also finds the rules that use it, and those have rows of their own."""
+    rules = sorted({cause.name for cause in causes if name in cause.columns and cause.name != name})
+    return Group((Filter(REASON, "=", name), *(Filter(REASON, "!=", rule) for rule in rules)))
 
 
 def _few_enough(found: list[Segment], name: Any) -> list[Segment]:
