@@ -26,7 +26,7 @@ class Record(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True,
 
 
 class Column(Record, frozen=True):
-    """One row of the dictionary, with what fitting adds to it. docs/your-table.md describes the dictionary's fields."""
+    """One row of the dictionary, with what fitting adds to it. docs/dictionary.md describes the dictionary's fields."""
 
     name: str
     description: str = ""
