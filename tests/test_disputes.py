@@ -69,3 +69,19 @@ def test_a_choice_says_that_it_leaves_the_open_case(call, role):
 def test_a_full_name_is_asked_for_only_if_it_would_help(call):
     assert call.ask('/open "Ann Lee"').answer.endswith("Ask the caller for the id.")
     assert "full name" in call.ask("/open Maria").answer
+
+
+@pytest.mark.parametrize(
+    ("words", "said"), [("applicant", "the name, recorded as Maria López"), ('street="3 Elm Walk"', "as 1 Mill Lane")]
+)
+def test_a_contested_name_or_address_is_said_as_it_is_on_record(call, words, said):
+    answer = call.ask(f"/dispute {words}").answer + call.ask("/status").answer.splitlines()[-1]
+    assert said in answer and "missing" not in answer and "what if" not in answer
+    assert filed(call) == [("A0001", f"/dispute {words}")]
+
+
+def test_names_addresses_and_ids_are_said_to_serve_only_to_find_a_case(call):
+    supervisor = call.for_user("di", "supervisor")
+    for column in ("applicant", "street", "ref"):
+        for form in ("/rates by {}", "/count where {}=Oldtown", "/total {}", "/drift {}", "/what_if {}=x"):
+            assert "only to find a case" in supervisor.ask(form.format(column)).answer, form

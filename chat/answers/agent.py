@@ -145,13 +145,20 @@ def dispute(context: Context, command: Dispute) -> Answer:
     names = context.columns_under(command.nodes)
     recorded = context.after(what_ifs=()).case
     claimed = {given.feature: given.value for given in command.values if given.value != recorded.get(given.feature)}
+    model, record = context.model, context.record
+    on_record = {"name": record.name, "address": ", ".join(record.address)}
+    kinds = {name: model.column[name].kind for name in names}
+    values = [name for name in names if name in recorded and kinds[name] not in on_record]
     facts = {
-        "names": names[:6],
+        "names": values[:6],
+        "identity": {kind: text for kind, text in on_record.items() if kind in kinds.values()},
+        "unread": [name for name in names if name not in values and kinds[name] not in on_record],
+        "to_try": next((name for name in values if not (model.scoring and name == model.outcome)), None),
         "case": recorded,
         "claimed": claimed,
         "is_logged": context.resources.options.log is not None,
     }
-    return Answer("dispute", facts, context.focused(names[0]) if names else None, is_about_case=False)
+    return Answer("dispute", facts, context.focused(values[0]) if values else None, is_about_case=False)
 
 
 def dispute_aloud(context: Context, noted: Sequence[Answer]) -> Answer:

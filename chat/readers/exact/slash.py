@@ -18,6 +18,7 @@ from ...commands.base import Command, Unknown, forms_of
 from ...commands.kinds import INTENTS, KINDS
 from ...commands.many_cases import Cutoff
 from ...dialogue.requests import CHANGES, COMPARISONS, Request, Slot
+from ...dialogue.roles import IDENTIFYING_KINDS
 from ...language import cues
 from ...language.numbers import tokenise
 from ...language.periods import phrase_of
@@ -179,10 +180,11 @@ class Slash:
                 and (node or word == PREDICTION or is_result)
             ):
                 end = self._end_of_value(words, size + 1)
-                slot, size = (
-                    self.clause(word if is_result else node or word, words[size], _joined(words[size + 1 : end])),
-                    end,
-                )
+                if intent == "dispute" and self._identifies(node):  # The new name or address stays in the message.
+                    slot = Slot("topic", node)
+                else:
+                    slot = self.clause(word if is_result else node or word, words[size], _joined(words[size + 1 : end]))
+                size = end
                 if slot.role == "set" and (section == "where" or (kind.equals_is_a_filter and section != "if")):
                     maybe_changes += [(slot, replace(slot, role="="))] * (previous not in ("where", "and", "or", "("))
                     slot = replace(slot, role="=")
@@ -286,6 +288,9 @@ class Slash:
     def _node(self, text: str) -> str | None:
         return self._names.get(text) or self._names.get(name_key(text))
 
+    def _identifies(self, name: str | None) -> bool:
+        return name in self._values.columns and self._values.columns[name].kind in IDENTIFYING_KINDS
+
     def _end_of_value(self, words: list[str], start: int) -> int:
         """A value runs up to a keyword or to the next `name=`."""
         if words[start : start + 1] and words[start].startswith("\0"):
@@ -319,6 +324,13 @@ class Slash:
             raise InputError(f"{quoted(name)} is a concept, so it has no value of its own. Name one of its columns.")
         if name not in columns and op not in ("=", "==", "!="):
             raise InputError(f"the {PREDICTION} is high or low, so it takes only = or !=.")
+        if self._identifies(name):
+            raise InputError(
+                "names and addresses serve only to find a case and to address a letter, "
+                f"so {quoted(name)} cannot be filtered on or changed."
+            )
+        if name in columns and columns[name].kind == "id":
+            raise InputError(f"an id serves only to find a case, so {quoted(name)} cannot be filtered on or changed.")
         if op in ("+=", "-=", "*="):
             return self._difference(name, op, text)
         if (value := self._value(name, text)) is None and op[0] in "<>":
