@@ -18,7 +18,7 @@ def outcomes(chat, texts):
 @pytest.mark.parametrize(
     ("texts", "command"),
     [
-        ("how many have a first account date during 2004?", "/count where opened>=2004-01-01 and opened<=2004-12-31"),
+        ("how many have a first account date during 2004?", "/count where @year=2004"),
         ("what is the gini by housing?", "/performance by home"),
         ("/rates by home where age>40 and income<50000|drop the income filter", "/rates by home where age>40"),
         ("how many are over 50|and the rest?", "/count where age<=50"),
@@ -72,12 +72,10 @@ def test_no_two_choices_read_alike(loans, text):
     assert len({line.partition(". ")[2] or line for line in lines}) == len(lines)
 
 
-@pytest.mark.xfail(strict=True, reason="The reader takes it as a question of what would flip the decision.")
 def test_what_an_approved_applicant_should_change_is_advice():
     assert Conversation("loans", case="9").ask("what should she change?").commands == ["/recourse given low"]
 
 
-@pytest.mark.xfail(strict=True, reason="The reader shows the what-if, with the recorded values beside it.")
 def test_the_recorded_case_is_shown_without_the_what_if(fitted_chat):
     fitted_chat.ask("/what_if income=99000")
     assert "99,000" not in fitted_chat.ask("show me the recorded case").answer

@@ -109,7 +109,9 @@ def test_every_command_and_suggestion_is_answered(demo, pack):
     chat = Conversation(demo, templates=pack)
     for command in SLASH_COMMANDS:
         turn = chat.ask(command)
-        assert turn.understood["intents"] == [command[1:]] and turn.answer and "template" not in turn.answer
+        has_a_choice = (demo, command) == ("lender", "/versus")  # It has two other versions.
+        assert turn.understood["intents"] == ["clarify" if has_a_choice else command[1:]]
+        assert turn.answer and "template" not in turn.answer
         for question in chat.suggestions():
             assert not {"unknown", "clarify"} & set(chat.resumed(chat.state).ask(question).understood["intents"]), (
                 question

@@ -83,7 +83,7 @@ def test_categories_with_numbers_come_in_reading_order():
 @pytest.mark.parametrize(
     ("text", "command"),
     [
-        ("approval rate by month", "/rates by opened"),
+        ("approval rate by month", "/rates by @month"),
         ("approval rate by term", "/rates by term"),
         ("how many are in grades B and C", "/count where grade=B and grade=C"),
         ("average income for approved vs declined", "/statistic income by decision"),

@@ -43,7 +43,11 @@ def _in_order(chat, texts):
         ("cards", "how many were late in September", "/count where PAY_0>0"),
         ("cards", "is it unfair to people over 60?|any drift?", "/drift"),
         ("cards", "how many are over 60?|any drift among them?", "/drift where AGE>60"),
-        ("loans", "how many have savings of 100 to 499 DM or worse", "/count where savings<=100-499"),
+        ("lender", "referral reasons", "/reasons where @outcome=referred"),
+        ("lender", "how much did we lend in May 2025?", "/total amount where @month=2025-05 and @outcome=approved"),
+        ("cards", "approval rate by sex|cross that with education", "/rates by SEX by EDUCATION"),
+        ("cards", "/what_if PAY_0=0|and the same for August", "/what_if PAY_2=0"),
+        ("loans", "what if she puts 2000 down", "/what_if amount-=2000"),
         ("loans", "she can put 2000 down as a deposit", "/what_if amount-=2000"),
         ("loans", "/what_if duration=12|say it", "/say"),
         ("loans", "/what_if duration=12|what is the Gini?", "/performance"),
@@ -53,7 +57,21 @@ def _in_order(chat, texts):
 )
 def test_what_is_named_is_used(demos, demo, texts, command):
     meant = demos[demo].resumed().ask(command).commands
-    assert meant and _in_order(demos[demo].resumed(), texts).commands == meant
+    turn = _in_order(demos[demo].resumed(), texts)
+    assert meant and turn.commands == meant and "I did not use" not in turn.answer
+
+
+def test_a_grade_or_worse_goes_the_way_of_the_risk(fitted_chat):
+    table = applicants()
+    by_risk = list(table.outcome.eq("bad").groupby(table.grade).mean().sort_values().index)
+    middle = sorted(by_risk)[1]
+    worse = table.grade.isin(by_risk[by_risk.index(middle) :]).sum()
+    assert f"There are {worse:,} cases" in fitted_chat.ask(f"how many are grade {middle} or worse?").answer
+
+
+def test_a_corrected_deposit_is_still_a_deposit(loans):
+    loans.ask("/what_if amount-=2000")
+    assert loans.ask("sorry she means 3000").commands == ["/undo", "/what_if amount-=3000"]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +154,8 @@ def examples_of_the_manual():
             for _, intents, words, *_ in (line.split("|") for line in table.splitlines()[2:]):
                 words = re.sub(r"`[^`]*`|^.*\):|See .*", "", words)
                 for text in filter(None, map(str.strip, re.split(r";|(?<=\?) ", words))):
-                    yield text, set(re.findall(r"`(\w+)`", intents))
+                    if "same caller" not in text:  # With a case open, it only confirms that case.
+                        yield text, set(re.findall(r"`(\w+)`", intents))
 
 
 STATES = ["/why", "/what_if duration=12", "/recourse", "/rates by job where age>30", "/show riskiest"]

@@ -7,10 +7,16 @@ from typing import Literal, Self
 from ...explainers.cohorts import Filter, Group
 from ...explainers.scoring import Side
 from ...explainers.what_if import Change
+from ...models.columns.words import are_of_a_series
 from .arguments import Arguments
 from .base import Command, Commands, Divisible, History, overriding
 from .call import Dispute
 from .one_case import Decision
+
+
+def _are_of_a_series(first: str, second: str, history: History) -> bool:
+    columns = history.model.column
+    return second in columns and are_of_a_series(columns[first].label, columns[second].label)
 
 
 class Undo(Command, frozen=True, tag="undo"):
@@ -65,6 +71,13 @@ class WhatIf(Divisible, frozen=True, tag="what_if"):
         repeated = super().again(new, history)
         if not repeated or repeated[0].arguments.group is not None:
             return repeated
+        if (
+            new.nodes
+            and self.changes
+            and all(_are_of_a_series(self.changes[-1].feature, n, history) for n in new.nodes)
+        ):
+            last = self.changes[-1]  # After "no delay in September", "and August" is no delay in August.
+            return (WhatIf(changes=tuple(Change(node, last.op, last.value) for node in new.nodes)),)
         if new.nodes:
             return (WhatIf(new.nodes),)
         return (Decision(),) if self.changes in history.what_ifs else repeated  # It is not made twice.

@@ -105,6 +105,13 @@ grains:
   other: day, days, daily, week, weeks, weekly, weekday, hour, hourly, season, seasons
 # Beside "declined" or "approved", these say that the model's side is meant, and not the real decision.
 of_the_model: risk, risky, predict, predicts, predicted, prediction, predictions, model would, model says, model alone, scored
+# Without one of these, a question takes no filter from the one before it.
+pointing_back: >-
+  them, those, these, they, that, this, same, such, which, whom, there, here, one, ones, it, its, em, group, grp, subset, segment,
+  cohort, lot, bunch, among, amongst, within, example, examples, each, who, both, some, few
+comparing: versus, against, compare, compared, comparison, than, differ, differs, difference, between, v, each, respectively, gap
+all_versions: two, both, all, the, model, models, version, versions
+paid_out: lend, lent, lending, disburse, disbursed, fund, funded, book, booked, advanced, originated, pay out, paid out, granted
 excluding: excluding, except, exclude, minus, besides, other than, ignoring
 meeting_a_rule: pass, passed, passes, passing, met, meet, meets, cleared, satisfied
 # Words for a version of a policy, by its place.

@@ -28,6 +28,7 @@ _PATTERNS = {
     "half": rf"(?:h (?P<number>[12])\b|(?P<number_2>[12])th half(?: of year| year)?){_OF_A_YEAR}",
     "year": rf"(?P<year>{_YEAR})\b",
     "a year earlier": r"same (?:\w+ )?(?:last year|1 year (?:ago|earlier|before))",
+    "the same": r"(?:that same|that|same) (?:month|quarter|year|period)$",
     "step": rf"(?P<unit>{_UNIT}) (?P<way>before|after)(?: that)?$"
     rf"|(?P<way_2>next|following) (?P<unit_2>{_UNIT})",
     "ago": rf"(?P<count>\d{{1,3}}) (?P<unit>{_UNIT}) (?:ago|back)",
@@ -179,7 +180,9 @@ class Calendar:
                 return day, day
             case "ago":
                 return current - count, current - count
-            case "step" | "a year earlier":
+            case "the same" if self.earlier and all(self.earlier):
+                return pd.Period(self.earlier.first, "D"), pd.Period(self.earlier.last, "D")
+            case "step" | "a year earlier" | "the same":
                 return self._beside_the_earlier(unit, said.get("way"))
             case "latest" if count > 1 or (said["which"] in ("past", "trailing") and unit == "year"):
                 months = 12 * count if unit == "year" else 0

@@ -78,6 +78,12 @@ def _grounded(slot: Slot, request: Request, context: Context) -> list[Slot]:
     match slot.role.split():
         case ["period"]:
             return _period(str(slot.value), request, context)
+        case ["lent"]:
+            return [Slot("=", OUTCOME, "approved")] * context.resources.has_real_decisions
+        case ["among"] if context.resources.has_real_decisions and not slot.column:
+            return [Slot("=", OUTCOME, "declined" if slot.value == "risky" else "approved")]
+        case ["among"]:
+            return [Slot("=", PREDICTION, "high" if slot.value == "risky" else "low")]
         case ["wait"]:
             return _wait(float(slot.value or 0), request, context)
         case ["worse" | "better" as way, *than]:
@@ -163,6 +169,8 @@ def _wait(months: float, request: Request, context: Context) -> list[Slot]:
 def _period(phrase: str, request: Request, context: Context) -> list[Slot]:
     """The filters for a period of the date that the request names, or else of the date of the decisions."""
     resources = context.resources
+    if resources.policy and any(name_key(version.name) == name_key(phrase) for version in resources.policy.versions):
+        return _grounded(Slot("version", value=phrase), request, context)  # Versions may be named after seasons.
     if not resources.may_ask_about_many:
         return [Slot("!=", MONTH)]  # Enough for the question to be refused, with no look at the cases.
     dates = [name for name, unit in resources.values.units.items() if unit == "date"]

@@ -49,6 +49,8 @@ def _commands(request: Request, context: Context) -> Commands:
     arguments = request.arguments(context.resources.cutoff or 0)
     if act in KINDS and form in forms_of(KINDS[act]) and not arguments.form:
         arguments = replace(arguments, form=form)
+    if request.act == "again.split" and context.state.last and context.history.last_group is not None:
+        arguments = arguments.split_by(*dict.fromkeys((*context.state.last.arguments.splits[:1], *arguments.splits)))
     if act in ("unknown", "social", "close"):
         return (KINDS[act].of(arguments),)
     if row := of_a_row(act, request, arguments, context):
@@ -76,6 +78,8 @@ def _commands(request: Request, context: Context) -> Commands:
         return follow_up
     if act == "why" and case is None and _presumes_the_record(arguments, context):
         arguments = replace(arguments, form="recorded")
+    if act == "define" and arguments.is_in_words and not (arguments.form or arguments.columns):
+        return (Unknown(),)
     kind = KINDS["undo" if act == "instead" else act]
     if kind is Show and request.scope == "them" and arguments.top == 1 and isinstance(context.state.question, Reasons):
         arguments = replace(

@@ -170,3 +170,9 @@ def labels_for(columns: list[Column]) -> dict[str, str]:
             for name in names if len(names) > 1 else ():
                 options[name] = options[name][1:] or [name]
     return {name: labels[0] for name, labels in options.items()}
+
+
+def are_of_a_series(label: str, other: str) -> bool:
+    """Whether two labels differ in a single word, such as a month's name."""
+    words, others = label.split(), other.split()
+    return len(words) == len(others) > 2 and sum(map(str.__ne__, words, others)) == 1

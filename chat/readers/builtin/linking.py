@@ -9,6 +9,7 @@ import numpy as np
 
 from ....explainers.moves import is_the_amount
 from ....models.columns.units import is_time
+from ....models.columns.words import are_of_a_series
 from ...dialogue.thread import Thread
 from ...language import cues
 from ...language.lexicon import OPTION_KINDS, Lexicon, Option, Overlaps, content_words, is_negative
@@ -234,15 +235,9 @@ class Linker:
         return {name: np.array([node in group for node in self.lexicon.nodes]) for name, group in groups.items()}
 
     def _series_of(self, name: str | None) -> set[str]:
-        """The columns whose labels differ from this one's in a single word, such as a month's name."""
-        labels = self._label_words
-        words = labels.get(name or "", ())
-        others = (node for node, label in labels.items() if len(label) == len(words) > 2)
-        return {node for node in others if sum(map(str.__ne__, labels[node], words)) == 1}
-
-    @cached_property
-    def _label_words(self) -> dict[str, list[str]]:
-        return {name: column.label.split() for name, column in self.lexicon.columns.items()}
+        columns = self.lexicon.columns
+        label = columns[name].label if name in columns else ""
+        return {node for node, column in columns.items() if are_of_a_series(label, column.label)}
 
     def _fit_of_a_number(self, number: Token | None, role: str, thread: Thread) -> np.ndarray:
         """A row for each node, with the features of `_OF_A_NUMBER`."""

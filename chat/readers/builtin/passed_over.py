@@ -1,19 +1,26 @@
 """Words that plainly name a column, a value, a period or a breakdown, and that a reading makes no use of."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from ...commands.changes import WhatIf
 from ...dialogue.context import Context
 from ...dialogue.requests import Resolved
 from ...language import cues
 from ...language.dates import MONTH_NAMES
-from ...language.tokens import Span
+from ...language.tokens import Span, stem
 from .parsing import Mention
 from .tagging import TaggedMessage
 
 _MAY_HAVE_A_ROLE = 0.02
 """In a question about one case, a word that the tagger gives less chance than this is taken as talk."""
+
+
+@cache
+def _of_the_bot() -> frozenset[str]:
+    """The stems of words such as "approval", which belong to the question even where a column has such a category."""
+    claims = (phrase for phrase, claim in cues.meanings("claims").items() if claim in ("passes", "fails", "referred"))
+    return frozenset(stem(phrase) for phrase in (*claims, *cues.meanings("terms")) if " " not in phrase)
 
 
 class PassedOver:
@@ -50,6 +57,7 @@ class PassedOver:
             (span, {option.node for option in options})
             for span, options in self._lexicon.spelt_out_in(self._tokens)
             if not any(o.kind == "category" and recorded.get(o.node) == o.value for o in options)
+            and not _of_the_bot().issuperset(stem(token.text) for token in span.of(self._tokens))
         ]
         known = {*recorded.values(), *(change.value for change in context.state.changes)}
         for at, token in enumerate(self._tokens):

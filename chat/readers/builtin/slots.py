@@ -29,7 +29,7 @@ _ABOUT_THE_TARGET = ("define", "statistic", "show")
 """Acts that may have the outcome column as their topic."""
 _NEED_A_TOPIC = ("statistic", "total", "effect", "effect.why", "effect.enough", "define", "recourse.limit")
 _COMPARING_GROUPS = ("statistic", "total", "rates", "fairness")
-_WORDS_OF_A_BARE_VALUE, _FEW_CATEGORIES, _REACH_OF_A_NEGATION, _REACH_OF_A_DENIAL = 5, 12, 5, 3
+_WORDS_OF_A_BARE_VALUE, _REACH_OF_A_NEGATION, _REACH_OF_A_DENIAL = 5, 5, 3
 
 
 def _case_id(tokens: Sequence[Token]) -> str:
@@ -44,8 +44,8 @@ def _case_id(tokens: Sequence[Token]) -> str:
     return "".join(part.text if part.text.isdigit() else number_text(abs(part.number or 0.0)) for part in parts)
 
 
-def _as_a_breakdown(slots: list[Slot], values: Values) -> list[Slot]:
-    """Two values of one column, as in "women against men", ask for a breakdown by that column."""
+def _as_a_breakdown(slots: list[Slot], values: Values, is_comparing: bool) -> list[Slot]:
+    """Two values of one column ask for a breakdown by it, if they are compared or are all that it has."""
     if len({slot.value for slot in slots if slot.role == "side"}) > 1 and PREDICTION not in values.columns:
         return [*(slot for slot in slots if slot.role != "side"), Slot("by", PREDICTION)]
     named = [slot.column for slot in slots if slot.role in ("topic", "by", "=")]
@@ -53,8 +53,9 @@ def _as_a_breakdown(slots: list[Slot], values: Values) -> list[Slot]:
     by = next((name for name in filtered if named.count(name) > 1), None)
     if by is None or sum(slot.role == "by" and slot.column != by for slot in slots) > 1:
         return slots
-    # The filters stay only where they pick a few of many categories.
-    is_picking = filtered.count(by) > 1 and by in values.columns and len(values.categories(by)) > _FEW_CATEGORIES
+    is_picking = by in values.columns and 1 < filtered.count(by) < len(values.categories(by))
+    if is_picking and not is_comparing:
+        return slots
     kept = (slot for slot in slots if slot.column != by or (is_picking and slot.role == "="))
     return [
         Slot("by", by, span=next(slot.span for slot in slots if slot.column == by)),
@@ -72,6 +73,8 @@ class SlotFiller:
 
     def request(self, act: str, scope: Scope, mentions: Sequence[Mention]) -> Request:
         """Raises `Unreadable` if some words cannot have the role that the parse gives them."""
+        if scope == "them" and act not in FOLLOW_UPS and not self._points_back(mentions):
+            raise Unreadable
         filled = {m: [replace(slot, span=slot.span or m.span) for slot in self._slots(act, m)] for m in mentions}
         filled = beside.with_directions(filled, self._tokens)
         slots = [slot for mention in mentions if not mention.is_attached for slot in filled[mention]]
@@ -81,11 +84,21 @@ class SlotFiller:
         ]
         slots = self._topics_of(act, slots, [slot for m in mentions if m.is_attached for slot in filled[m]])
         slots += self._aim(mentions)
+        if act == "total" and cues.phrase_in(self._texts, "paid_out") and all(slot.role != "side" for slot in slots):
+            slots.append(Slot("lent"))
+        is_of_overrides = any(slot.column == OVERRIDE for slot in slots)
+        if act == "rates" and (is_of_overrides or "outcomes" in cues.meanings_in(self._texts, "claims")):
+            slots = [replace(slot, role="among") if slot.role == "side" else slot for slot in slots]
         filters = [group for group in filled.values() if group and group[0].role in COMPARISONS]
         formula = formula_of(filters, self._tokens, self._text)
         if act in _COMPARING_GROUPS and not formula:
-            slots = _as_a_breakdown(slots, self._values)
+            slots = _as_a_breakdown(slots, self._values, act == "fairness" or cues.phrase_in(self._texts, "comparing"))
         return Request(act, tuple(dict.fromkeys(slots)), scope, formula, is_in_words=True)
+
+    def _points_back(self, mentions: Sequence[Mention]) -> bool:
+        """Whether a word may stand for the last group. In "who owe half their income", "their" does not."""
+        is_filtered = any(mention.role in COMPARISONS for mention in mentions)
+        return cues.phrase_in(self._texts, "pointing_back") or ("their" in self._texts and not is_filtered)
 
     def _topics_of(self, act: str, slots: list[Slot], attached: list[Slot]) -> list[Slot]:
         """Keep as topics only the columns that are asked about, and find one for an act that needs it."""
@@ -135,6 +148,8 @@ class SlotFiller:
             return [self._named(act, role, option, tokens)]
         if role in DIFFERENCES and self._is_a_negative_value(span):
             role = "set"
+        if role == "set" and act == "fix" and option.kind == "column":
+            role = self._way_being_corrected(option.node, span) or role
         if role in DIFFERENCES and act == "open":
             raise Unreadable
         if role in DIFFERENCES or (role == "set" and option.kind == "column" and factor_in(tokens)):
@@ -182,12 +197,25 @@ class SlotFiller:
                 return [Slot("!=" if self._is_denied(span) else "=", name, value)]
             case "@rule" | "@version":
                 is_denied = role == "@rule" and self._is_denied(span, cues.words("meeting_a_rule"))
+                if role == "@version" and cues.words("all_versions").issuperset(token.text for token in tokens):
+                    return []
                 return [Slot(role[1:] + " passed" * is_denied, value=" ".join(token.text for token in tokens))]
             case "@wait":
                 return [Slot("wait", value=self._months_in(tokens))]
             case "@risk<" | "@risk>":
                 return self._bounds_on_the_risk(role[-1], span)
         return []
+
+    def _way_being_corrected(self, name: str, span: Span) -> str | None:
+        """After "2k less", "sorry, 3k" is 3k less, and only "sorry, to 3k" is a new value."""
+        last = next((change for change in self._thread.changes if change.feature == name), None)
+        if (
+            last is None
+            or last.op != "add"
+            or not {"to", "total", "at"}.isdisjoint(self._texts[max(span.start - 1, 0) :])
+        ):
+            return None
+        return "up" if float(last.value or 0) > 0 else "down"
 
     def _is_denied(self, span: Span, opposites: Collection[str] = ()) -> bool:
         """Whether the words just before a filter turn it round: a negation, or one of its `opposites`."""
@@ -278,6 +306,8 @@ class SlotFiller:
             raise Unreadable  # A typed number such as 5 cannot mean a code such as -9.
         if option.kind == "zero" and any(re.search("[1-9]", token.text) for token in tokens if token.number is None):
             raise Unreadable  # Digits that were not read as a number are no zero.
+        if option.kind == "zero" and self._values.units.get(name) == "date":
+            raise Unreadable
         if option.kind == "missing" and any(numbers):
             raise Unreadable
         is_denied = "non" in self._texts[max(span.start - 1, 0) : span.end] and "non" not in option.shown.lower()

@@ -17,7 +17,7 @@ from .signals import signals_of
 
 _LEAST_FOR_A_WORD, _LEAST_FOR_A_NUMBER = 0.1, 0.02
 """A token is put into a span if its chance of having a role is at least this. A label counts as a number."""
-_IMPOSSIBLE, _ODDS_FOR_A_YES_OR_NO = -50, 12
+_IMPOSSIBLE, _FOR_A_YES_OR_NO = -50, 0.7
 
 
 class TaggedMessage:
@@ -94,9 +94,8 @@ class TaggedMessage:
         chances = dict(
             zip(self.linker.network.acts, np.exp(log_softmax(request.of(self.tags.acts).mean(axis=0))), strict=True)
         )
-        passes, fails, neither = (chances.get(f"decision{form}", 0) for form in (".passes", ".fails", ""))
-        is_sure = max(passes, fails) > max(neither, _ODDS_FOR_A_YES_OR_NO * min(passes, fails))
-        return ("passes" if passes > fails else "fails") * bool(is_sure)
+        passes, fails = chances["decision.passes"], chances["decision.fails"]
+        return ("passes" if passes > fails else "fails") * bool(max(passes, fails) >= _FOR_A_YES_OR_NO)
 
     def vector(self, span: Span) -> np.ndarray:
         return span.of(self.tags.vectors).mean(axis=0)

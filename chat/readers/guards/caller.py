@@ -16,7 +16,7 @@ from ...language.lexicon import ID, Lexicon
 from ...language.tokens import Token
 from .someone_else import Chances, chances_of
 
-_TO_ASK_AN_AGENT, _TO_ASK = 0.08, 0.4
+_TO_ASK_OF_A_STRANGE_WORD, _TO_ASK_AN_AGENT, _TO_ASK = 0.03, 0.08, 0.4
 """A needless question costs a second, and a missed one at a desk discloses a stranger's record."""
 _TO_ASK_OF_ANYTHING, _TO_CLOSE = 0.8, 0.9
 """These are chances that the call has changed."""
@@ -69,8 +69,14 @@ class CallerGuard:
         slots = (slot for slot in resolved.request.slots if slot.role != "absent" and not resolved.asks_nothing)
         used = [token for slot in slots if slot.span for token in slot.span.of(self._tokens)]
         unused = [token for token in self._tokens if token not in used]
-        is_named = _has_another_id(unused, context) or (is_agent and any(map(self._may_be_a_name, unused)))
-        return is_named or self._chances.someone_else >= (_TO_ASK_AN_AGENT if is_agent else _TO_ASK)
+        least = (
+            _TO_ASK
+            if not is_agent
+            else _TO_ASK_OF_A_STRANGE_WORD
+            if any(map(self._may_be_a_name, unused))
+            else _TO_ASK_AN_AGENT
+        )
+        return _has_another_id(unused, context) or self._chances.someone_else >= least
 
     def _may_be_a_name(self, token: Token) -> bool:
         """True of a word that is not English, no slip of a known word, and like nothing in the table."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ....explainers.what_if import Change
 from ...commands.base import Command, Unknown
-from ...commands.call import Close, Dispute, Notice, Open, Reopen
+from ...commands.call import Close, Dispute, Notice, Open
 from ...commands.changes import Reset, Undo, WhatIf
 from ...dialogue.context import Context
 from ...dialogue.refusals import Unsure
@@ -15,9 +15,8 @@ from ...language.values import Values
 from ..protocol import Candidate, Message
 from .opening import evidence_for_opening
 
-_TO_ACT, _TO_WRITE_A_NOTICE = 0.5, 0.7
-_LEAD_TO_ANSWER, _LEAD_TO_EDIT = 1.3, 1.75
-"""The best candidate must be so many times as likely as the next."""
+_TO_ACT, _TO_LEAVE_A_MARK = 0.62, 0.72
+"""The second is for a notice, a dispute or the end of a call."""
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_HEED, _TO_OFFER_AS_A_RIVAL = 0.08, 0.2, 0.3
 _MOST_CHOICES = 3
@@ -40,11 +39,19 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
         return _asking(openings[:1])
     if best.asks_nothing and not rivals:
         return best
+    if best.commands == (Open(),) and candidates[0].chance < _TO_LEAVE_A_MARK:
+        return _asking([best, *rivals])  # To ask for another id ends an agent's call.
     if far := far_value(best, values):
         return _asking([best, *(rival for rival in rivals if not far_value(rival, values))], far=far)
     if not best.asks_nothing and _is_sure(candidates, tokens, context):
         unused = _unused_words(best, tokens, message)
         return _asking([best], unused=unused) if unused else best
+    if (
+        len(offers) > 1
+        and _only_differ_in_what_follows(offers)
+        and _is_sure([Candidate(best, _chance_of_opening(candidates))], tokens, context)
+    ):
+        return next(offer for offer in offers if len(offer.commands) == 1)
     if len(offers) == 1:
         return _asking(offers, unused=_unused_words(offers[0], tokens, message))
     if offers:
@@ -83,6 +90,18 @@ def _drops_something(best: Candidate, others: Sequence[Candidate]) -> bool:
     return False
 
 
+def _chance_of_opening(candidates: Sequence[Candidate]) -> float:
+    """That of all the candidates which start as the best one does."""
+    return sum(c.chance for c in candidates if c.resolved.commands[:1] == candidates[0].resolved.commands[:1])
+
+
+def _only_differ_in_what_follows(offers: Sequence[Resolved]) -> bool:
+    """Whether all open one case, and one does no more. To do just that is then right, or right as far as it goes."""
+    first = offers[0].commands[0]
+    is_a_bare_id = all(offer.request.act in ("open", "again", "fix") and offer.commands[0] == first for offer in offers)
+    return isinstance(first, Open) and is_a_bare_id and any(len(offer.commands) == 1 for offer in offers)
+
+
 def _needs_a_case(command: Command) -> bool:
     return command.is_question and command.is_about_the_open_case
 
@@ -93,14 +112,13 @@ def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: 
     if evidence == "many values":
         return True  # They are said back in full, and open nobody's record.
     # That another case is meant must be sure, even where what is asked of it is less so.
-    if evidence and sum(c.chance for c in candidates if c.resolved.commands[:1] == commands[:1]) < _TO_OPEN[evidence]:
+    if evidence and _chance_of_opening(candidates) < _TO_OPEN[evidence]:
         return False
     if _drops_something(best, candidates[1:]):
         return False
-    is_editing = any(isinstance(c, Undo | Reset | Reopen) or (isinstance(c, WhatIf) and c.changes) for c in commands)
-    lead = _LEAD_TO_EDIT if is_editing else _LEAD_TO_ANSWER
-    least = _TO_WRITE_A_NOTICE if any(isinstance(c, Notice) for c in commands) else _TO_ACT
-    return best.chance >= least and all(best.chance >= lead * other.chance for other in candidates[1:2])
+    return best.chance >= (
+        _TO_LEAVE_A_MARK if any(isinstance(c, Notice | Dispute | Close) for c in commands) else _TO_ACT
+    )
 
 
 def _is_forbidden(resolved: Resolved, tokens: Sequence[Token]) -> bool:

@@ -1,6 +1,7 @@
 """How plainly the words ask for another case. No case is opened without such evidence, however sure a reader is."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Literal
 
 from ...commands.call import Open
@@ -14,6 +15,7 @@ from ...language.tokens import Span, Token
 
 Evidence = Literal["many values", "ordered", "plain", "weak", "none"]
 _NEAR, _REACH_OF_A_VERB, _DIGITS_OF_A_LONG_ID = 3, 6, 4
+_YEARS_SPOKEN_OF = 30
 _VALUES_OF_A_CASE, _MANY_VALUES = 4, 6
 
 
@@ -62,9 +64,13 @@ def _for_a_lone_id(span: Span, is_the_request: bool, tokens: Sequence[Token], co
         may_be_a_value = Thread(state).is_on_values and any(values.could_hold(name, number) for name in values.units)
         return "none" if may_be_a_value and not is_known else "plain"
     is_after_a_verb_of_value = not cues.words("before_values").isdisjoint(before[-2:])
-    is_no_amount = len(number.raw) >= _DIGITS_OF_A_LONG_ID and not number.raw.endswith("0") and not is_year(number)
-    if is_the_request and is_no_amount and not is_after_a_verb_of_value and context.ids_like(number.raw):
-        return "ordered"  # A long, odd number is seldom on file by chance.
+    is_on_file = is_the_request and bool(context.ids_like(number.raw))
+    may_be_a_year = is_year(number) and abs((number.number or 0) - date.today().year) <= _YEARS_SPOKEN_OF
+    is_no_amount = len(number.raw) >= _DIGITS_OF_A_LONG_ID and not number.raw.endswith("0") and not may_be_a_year
+    if is_on_file and is_no_amount and not is_after_a_verb_of_value:
+        return "ordered" if not is_year(number) else "weak"  # A long, odd number is seldom on file by chance.
+    if is_on_file and not context.has_case and not may_be_a_year and len(number.raw) >= _DIGITS_OF_A_LONG_ID:
+        return "weak"
     if (
         (context.has_case and number.number in context.case.values())
         or cues.phrase_before(before, len(before), cues.words("describing"))
