@@ -18,6 +18,10 @@ from .clicks import Asked, Options, SingleClicks
 _BARS = "▁▂▃▄▅▆▇█"
 
 
+def _has_strengths(branch: Branch) -> bool:
+    return (branch.strength is not None and not branch.value) or any(map(_has_strengths, branch.branches))
+
+
 class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[reportIncompatibleMethodOverride]
     COMPONENT_CLASSES: ClassVar = {"argument--up", "argument--down"}
 
@@ -33,7 +37,8 @@ class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[repor
         self.reset("", tree and tree.root)
         if tree:
             self.border_title, self.tooltip = tree.title, Content(tree.note) if tree.note else None
-            self.border_subtitle = Content("  ".join([*tree.legend, *["◀ reason (SSC)"] * tree.shows_ssc]))
+            marks = ["(strength)"] * _has_strengths(tree.root) + ["◀ reason"] * tree.shows_ssc
+            self.border_subtitle = Content("  ".join([*tree.legend, *marks]))
             self._add(self.root.expand(), tree.root)
 
     def _add(self, parent: TreeNode[Branch], branch: Branch) -> None:
@@ -50,8 +55,8 @@ class ArgumentTree(SingleClicks, widgets.Tree[Branch]):  # pyright: ignore[repor
             quiet if branch.tone == "quiet" else self.get_component_rich_style(f"argument--{branch.tone}", partial=True)
         )
         label = Text.assemble((f"{branch.sign} ".lstrip(), tone), (branch.label, "bold" * branch.is_on_path))
-        value = branch.value or ("" if branch.strength is None else f"strength {branch.strength:.2f}")
-        label.append(f": {value}" * bool(value), quiet).stylize(style)
+        strength = "" if branch.strength is None else f" ({branch.strength:.2f})"
+        label.append(f": {branch.value}" if branch.value else strength, quiet).stylize(style)
         figure = f" {_BARS[round(branch.size * (len(_BARS) - 1))]} {branch.effect}" if branch.effect else ""
         is_reason = self._shown.shows_ssc and branch.is_on_path and not node.is_root
         right = Text.assemble((figure, tone), " ◀" if is_reason else "  " * bool(figure))
