@@ -180,7 +180,7 @@ class Slash:
                 and (node or word == PREDICTION or is_result)
             ):
                 end = self._end_of_value(words, size + 1)
-                if intent == "dispute" and self._identifies(node):  # The new name or address stays in the message.
+                if intent == "dispute" and node and self._identifies(node):  # The new one stays in the message.
                     slot = Slot("topic", node)
                 else:
                     slot = self.clause(word if is_result else node or word, words[size], _joined(words[size + 1 : end]))
@@ -288,7 +288,7 @@ class Slash:
     def _node(self, text: str) -> str | None:
         return self._names.get(text) or self._names.get(name_key(text))
 
-    def _identifies(self, name: str | None) -> bool:
+    def _identifies(self, name: str) -> bool:
         return name in self._values.columns and self._values.columns[name].kind in IDENTIFYING_KINDS
 
     def _end_of_value(self, words: list[str], start: int) -> int:
