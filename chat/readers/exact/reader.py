@@ -70,6 +70,7 @@ def _short_form(text: str, context: Context) -> Request | None:
         return Request("other", is_in_words=True)
     if (opening := _OPENING.fullmatch(text)) and context.ids_like(opening[1]):
         return Request("open", (Slot("case", value=opening[1]),))
-    if state.choices and (reply := cues.meanings("replies").get(text.lower().rstrip(".!"))):
+    reply = cues.meanings("replies").get(text.lower().rstrip(".!"))
+    if reply and (state.choices or (reply == "yes" and not state.is_caller_in_doubt)):
         return Request(reply)
     return None

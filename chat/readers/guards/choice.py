@@ -6,6 +6,7 @@ from ....explainers.what_if import Change
 from ...commands.base import Command, Unknown
 from ...commands.call import Close, Dispute, Notice, Open
 from ...commands.changes import Reset, Undo, WhatIf
+from ...commands.one_case import Why
 from ...dialogue.context import Context
 from ...dialogue.refusals import Unsure
 from ...dialogue.requests import Request, Resolved
@@ -15,8 +16,8 @@ from ...language.values import Values
 from ..protocol import Candidate, Message
 from .opening import evidence_for_opening
 
-_TO_ACT, _TO_LEAVE_A_MARK = 0.62, 0.72
-"""The second is for a notice, a dispute or the end of a call."""
+_TO_ACT, _TO_ACT_AT_A_DESK, _TO_LEAVE_A_MARK = 0.53, 0.62, 0.72
+"""The last is for a notice, a dispute or the end of a call."""
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_HEED, _TO_OFFER_AS_A_RIVAL = 0.08, 0.2, 0.3
 _MOST_CHOICES = 3
@@ -116,9 +117,18 @@ def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: 
         return False
     if _drops_something(best, candidates[1:]):
         return False
-    return best.chance >= (
-        _TO_LEAVE_A_MARK if any(isinstance(c, Notice | Dispute | Close) for c in commands) else _TO_ACT
-    )
+    if any(isinstance(command, Notice | Dispute | Close) for command in commands):
+        return best.chance >= _TO_LEAVE_A_MARK
+    alike = (c.chance for c in candidates[1:] if _is_the_same_question(best.resolved, c.resolved))
+    return best.chance + sum(alike) >= (_TO_ACT_AT_A_DESK if context.resources.options.agent else _TO_ACT)
+
+
+def _is_the_same_question(first: Resolved, second: Resolved) -> bool:
+    """Whether both ask for the open case's reasons, with the same slots. The other is then only one key away."""
+    commands = (*first.commands, *second.commands)
+    are_reasons = len(commands) == 2 and all(isinstance(c, Why) and c.is_about_the_open_case for c in commands)
+    is_opposite = {c.arguments.form for c in commands} == {"safe", "risky"}
+    return are_reasons and not is_opposite and set(first.request.slots) == set(second.request.slots)
 
 
 def _is_forbidden(resolved: Resolved, tokens: Sequence[Token]) -> bool:
