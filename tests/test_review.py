@@ -278,7 +278,7 @@ def test_approved_against_declined_is_a_breakdown_by_the_decision(fitted_chat, b
 
 def test_a_total_and_a_month_are_not_passed_over(fitted_chat, book):
     assert f"{book.income.sum():,}" in fitted_chat.ask("what is the total income of all applicants").answer
-    assert "“july”" in fitted_chat.ask("what is the average income since july").answer
+    assert "July" in fitted_chat.ask("what is the average income since july").answer
 
 
 def test_drift_says_that_a_filter_can_make_a_shift(fitted_chat):

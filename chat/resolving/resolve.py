@@ -148,6 +148,8 @@ def _is_left_out(slot: Slot, request: Request, commands: Commands) -> bool:
             return slot.column not in (*last.arguments.splits, *nodes)
         case "at":
             return all((edge.feature, edge.value) != (slot.column, slot.value) for edge in last.arguments.edges)
+        case "top":
+            return last.arguments.group is not None and not last.takes("top")
         case "version":
             return not last.takes("versions")
         case "only" | "not":

@@ -8,13 +8,13 @@ from ...answers.changes import edited, is_an_edit
 from ...commands.base import Command
 from ...commands.call import Close, Open
 from ...commands.changes import WhatIf
-from ...commands.many_cases import Count, Importance, Labels, Mistakes, Performance, Rates, Statistic
+from ...commands.many_cases import Count, Importance, Labels, Mistakes, Performance, Rates, Statistic, Total
 from ...commands.one_case import Decision, Effect, Path, Why
 from ...dialogue.context import Context
 from ...dialogue.refusals import Unanswerable
 from ...dialogue.requests import Resolved
 
-_ANSWERED_ALIKE: dict[type[Command], type[Command]] = {Path: Why, Effect: Why, Mistakes: Performance}
+_ANSWERED_ALIKE: dict[type[Command], type[Command]] = {Path: Why, Effect: Why, Mistakes: Performance, Total: Statistic}
 _FORMS_APART = ("safe", "least", "riskiest", "safest", "free", "approve", "bad", "recall", "cost")
 """Forms that change what is answered, and not only how."""
 

@@ -16,8 +16,8 @@ from ...language.values import Values
 from ..protocol import Candidate, Message
 from .opening import evidence_for_opening
 
-_TO_ACT, _TO_ACT_AT_A_DESK, _TO_LEAVE_A_MARK = 0.53, 0.62, 0.72
-"""The last is for a notice, a dispute or the end of a call."""
+_TO_ACT, _TO_ACT_WITH_CARE = 0.53, 0.72
+"""The second holds at an agent's desk, and for a notice, a dispute or the end of a call."""
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_HEED, _TO_OFFER_AS_A_RIVAL = 0.08, 0.2, 0.3
 _MOST_CHOICES = 3
@@ -40,7 +40,7 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
         return _asking(openings[:1])
     if best.asks_nothing and not rivals:
         return best
-    if best.commands == (Open(),) and candidates[0].chance < _TO_LEAVE_A_MARK:
+    if best.commands == (Open(),) and candidates[0].chance < _TO_ACT_WITH_CARE:
         return _asking([best, *rivals])  # To ask for another id ends an agent's call.
     if far := far_value(best, values):
         return _asking([best, *(rival for rival in rivals if not far_value(rival, values))], far=far)
@@ -118,9 +118,9 @@ def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: 
     if _drops_something(best, candidates[1:]):
         return False
     if any(isinstance(command, Notice | Dispute | Close) for command in commands):
-        return best.chance >= _TO_LEAVE_A_MARK
+        return best.chance >= _TO_ACT_WITH_CARE
     alike = (c.chance for c in candidates[1:] if _is_the_same_question(best.resolved, c.resolved))
-    return best.chance + sum(alike) >= (_TO_ACT_AT_A_DESK if context.resources.options.agent else _TO_ACT)
+    return best.chance + sum(alike) >= (_TO_ACT_WITH_CARE if context.resources.options.agent else _TO_ACT)
 
 
 def _is_the_same_question(first: Resolved, second: Resolved) -> bool:
