@@ -139,7 +139,8 @@ def test_a_model_file_survives_a_round_trip():
     ],
 )
 def test_commands_load_only_what_they_need(tmp_path, arguments, absent):
-    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import whyrisk.chat.__main__"
+    program = "import atexit, sys; atexit.register(lambda: print(*filter(sys.modules.get, sys.modules)))"
+    program += "; import whyrisk.chat.__main__"
     loaded = subprocess.run(
         [sys.executable, "-c", program, *arguments], capture_output=True, text=True, cwd=tmp_path, check=True
     )

@@ -87,8 +87,11 @@ def phrase_of(tokens: Sequence[Token], is_marked: Sequence[bool], text: str) -> 
     for at in range(places[0] - 1, max(places[0] - 3, -1), -1):
         is_a_bound = words[at] in ("since", "after", "before", "until", "till", "between", "prior", "up")
         kept[at] |= is_a_bound or (words[at] == "to" and words[at - 1] in ("prior", "up"))
-    if words[places[-1] + 1 :][:1] in (["onwards"], ["onward"]):
+    last, following = words[places[-1]], "".join(words[places[-1] + 1 :][:1])
+    if following in ("onwards", "onward") or (last in _FREQUENCIES and following in ("before", "after")):
         kept[places[-1] + 1] = True
+    if words[places[0]] in ("before", "after") and places[0] and words[places[0] - 1] in _FREQUENCIES:
+        kept[places[0] - 1] = True
     said = [(word, token) for word, token, is_kept in zip(words, tokens, kept, strict=True) if is_kept]
     dashes = [" -" * (text[first.end : second.start] in ("-", "–")) for (_, first), (_, second) in pairwise(said)]
     return " ".join(word + dash for (word, _), dash in zip(said, [*dashes, ""], strict=True))

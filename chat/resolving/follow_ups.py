@@ -35,7 +35,7 @@ def going_on(act: str, case: str | None, new: Arguments, context: Context) -> Co
 def _with_other_filters(act: str, new: Arguments, context: Context) -> Commands:
     """After a question about a group, words for setting or lifting a limit are about its filters."""
     state, last, group = context.state, context.state.last, context.history.last_group
-    if last is None or group is None:
+    if last is None or group is None or new.scope == "case":
         return ()
     is_lifting, rest = act == "undo" or new.form == "free", replace(new, form="")
     if is_lifting and rest.is_only_nodes and set(new.nodes) <= {condition.feature for condition in group.filters}:

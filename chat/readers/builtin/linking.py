@@ -195,6 +195,9 @@ class Linker:
         of_options["is a yes or a no"] = self._truths != 0
         of_options |= self._as_values(mention, nearby, overlaps, like_a_category, number) if role in VALUING else {}
         options = self._possible(role)
+        if role in VALUING and self._bounded_flags:  # A number on the wrong side of a flag's bound cannot mean it.
+            is_bounded = np.array([option.node in self._bounded_flags for option in lexicon.options])
+            options = options[~(is_bounded & (np.asarray(of_options["the category holds the number"]) < 0))[options]]
         if not is_exact[self._is_target].any():  # Words about the outcome are everywhere, so only its name means it.
             options = options[~self._is_target[lexicon.node_of[options]]]
         nodes = lexicon.node_of[options]

@@ -21,6 +21,7 @@ from ...language.tokens import Span, Token, stem
 from ...language.values import Values
 from . import beside
 from .figures import Unreadable, aim_slots, factor_in, share_in
+from .framing import person_in
 from .joins import formula_of
 from .parsing import Mention
 from .roles import AIMS, BREAKDOWNS, DIFFERENCES, NAMING
@@ -75,6 +76,8 @@ class SlotFiller:
         """Raises `Unreadable` if some words cannot have the role that the parse gives them."""
         if scope == "them" and act not in FOLLOW_UPS and not self._points_back(mentions):
             raise Unreadable
+        if act == "recourse" and not scope and person_in(self._tokens):
+            scope = "case"
         filled = {m: [replace(slot, span=slot.span or m.span) for slot in self._slots(act, m)] for m in mentions}
         filled = beside.with_directions(filled, self._tokens)
         slots = [slot for mention in mentions if not mention.is_attached for slot in filled[mention]]
@@ -258,6 +261,9 @@ class SlotFiller:
             role == "@reason" and option.node not in self._values.columns
         ):
             raise Unreadable
+        is_a_date = role == "topic" and self._values.units.get(option.node) == "date"
+        if is_a_date and act in FOLLOW_UPS and any(is_time(token.text) for token in tokens):
+            raise Unreadable  # "And the month before?" names a period, and not the column of dates.
         if role == "@reason":
             return Slot("=" if cues.NEGATIONS.isdisjoint(self._texts) else "!=", REASON, option.node)
         is_about_a_value = role == "topic" and act.partition(".")[0] in ("effect", "show")
@@ -308,6 +314,10 @@ class SlotFiller:
             raise Unreadable  # Digits that were not read as a number are no zero.
         if option.kind == "zero" and self._values.units.get(name) == "date":
             raise Unreadable
+        words = (token.text for token in tokens if token.number is None)
+        is_a_bare_bound = any(numbers) and all(word in cues.COMPARISONS or word in cues.STOP_WORDS for word in words)
+        if is_a_bare_bound and isinstance(value, str) and option.truth is None and not self._has_a_number(option):
+            raise Unreadable  # "Over 60" is not "overdrawn".
         if option.kind == "missing" and any(numbers):
             raise Unreadable
         is_denied = "non" in self._texts[max(span.start - 1, 0) : span.end] and "non" not in option.shown.lower()
@@ -323,6 +333,9 @@ class SlotFiller:
             # A number was linked to the first band that is past it.
             return [Slot(role if set(numbers) == {None} else role[0] + "=", name, value)]
         return [Slot("=", name, band) for band in self._values.bands_from(name, value, role[0] == ">")]
+
+    def _has_a_number(self, category: Option) -> bool:
+        return category.value in self._values.bands[category.node] or any(map(str.isdigit, str(category.value)))
 
     def _numeric(self, act: str, role: str, name: str, span: Span) -> list[Slot]:
         """The slots of a number for a numeric column: a value, a bound, or the two bounds of a range."""

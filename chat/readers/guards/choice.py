@@ -20,7 +20,7 @@ _TO_ACT, _TO_ACT_WITH_CARE = 0.53, 0.72
 """The second holds at an agent's desk, and for a notice, a dispute or the end of a call."""
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_HEED, _TO_OFFER_AS_A_RIVAL = 0.08, 0.2, 0.3
-_MOST_CHOICES = 3
+_TO_OFFER_AN_OPENING, _MOST_CHOICES = 0.02, 3
 _CLAUSE_ENDS = {",", ".", ";", ":", "?", "!", "-", "but", "so", "just"}
 _NOT_UNDERSTOOD = Resolved(Request("unknown"), (Unknown(),))
 
@@ -35,12 +35,14 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
         return Resolved(Request("stay", is_in_words=True), (Unknown("stay"),))
     offers = [c.resolved for c in candidates if c.chance > _TO_OFFER and _can_be_offered(c.resolved)]
     rivals = [c.resolved for c in candidates[1:] if c.chance >= _TO_OFFER_AS_A_RIVAL and _can_be_offered(c.resolved)]
-    openings = [c.resolved for c in candidates if c.resolved.request.having("case") and _can_be_offered(c.resolved)]
+    conceivable = (c.resolved for c in candidates if c.chance >= _TO_OFFER_AN_OPENING)
+    openings = [other for other in conceivable if other.request.having("case") and _can_be_offered(other)]
     if openings and not context.has_case and best.commands and _needs_a_case(best.commands[0]):
         return _asking(openings[:1])
     if best.asks_nothing and not rivals:
         return best
-    if best.commands == (Open(),) and candidates[0].chance < _TO_ACT_WITH_CARE:
+    is_on_a_call = context.has_case and context.resources.options.agent
+    if is_on_a_call and best.commands == (Open(),) and candidates[0].chance < _TO_ACT_WITH_CARE:
         return _asking([best, *rivals])  # To ask for another id ends an agent's call.
     if far := far_value(best, values):
         return _asking([best, *(rival for rival in rivals if not far_value(rival, values))], far=far)
@@ -140,7 +142,9 @@ def _is_forbidden(resolved: Resolved, tokens: Sequence[Token]) -> bool:
         start = max((at + 1 for at in range(end) if texts[at] in _CLAUSE_ENDS and at + 1 < len(texts)), default=0)
         clause = texts[start:end]
         at = next((at for at in range(len(clause)) if cues.phrase_at(clause, at, cues.words("forbidding"))), None)
-        if at is None or not cues.words("fillers").union(("i", "we")).issuperset(clause[:at]):
+        if at is None or clause[at + 1 : at + 2] == ["mind"]:  # "Never mind" waves a thing away, and forbids nothing.
+            return False
+        if not cues.words("fillers").union(("i", "we")).issuperset(clause[:at]):
             return False
     return True
 
