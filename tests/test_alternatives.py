@@ -17,7 +17,7 @@ from whyrisk.chat.dialogue.resources import Resources
 from whyrisk.chat.judging.judge import SHIPPED, calls_in, fork
 from whyrisk.models import InputError
 
-UNCLEAR = "what if she had 24"
+UNCLEAR = "what if she had 5000"
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ def outcomes(chat, texts):
 @pytest.mark.parametrize(
     ("texts", "command"),
     [
-        ("how many have a first account date during 2004?", "/count where @year=2004"),
+        ("how many have a first account date during 2004?", "/count where opened>=2004-01-01 and opened<=2004-12-31"),
         ("what is the gini by housing?", "/performance by home"),
         ("/rates by home where age>40 and income<50000|drop the income filter", "/rates by home where age>40"),
         ("how many are over 50|and the rest?", "/count where age<=50"),

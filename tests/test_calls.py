@@ -182,7 +182,8 @@ def test_a_case_that_is_named_is_opened_and_said_to_be(_openings, steps, number,
     for text in (text for step in steps for text in step):
         chat.ask(text.replace("N", "36"))
     turn = chat.ask(naming.replace("N", str(number + 1)))
-    assert turn.case == str(number + 1) and (number == 1 or turn.answer.startswith(f"Opened case {number + 1}."))
+    assert turn.case == str(number + 1), (steps, turn.text, turn.answer)
+    assert number == 1 or turn.answer.startswith(f"Opened case {number + 1}.")
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)

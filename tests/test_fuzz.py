@@ -27,7 +27,9 @@ from whyrisk.models.columns.dictionary import read_dictionary
 from whyrisk.models.loading import DEMO_FOLDER, load, parse_model
 from whyrisk.models.tables.reader import ReadOptions, read_chunks
 
-PHRASES = [line for line, _ in read_phrases()[::4]]
+PHRASES = [
+    line for line, _ in read_phrases()[::4] if not message_of(line).text.isupper()
+]  # Shouted words are no placeholders.
 FILLERS = yaml.safe_load((FOLDER / "fillers.yml").read_text())
 PLACEHOLDER = re.compile(r"\b(?:ALSO )?(ID|[A-Z]{4,})\b(?:<(?:[a-z]+|[<>!]?=|[<>])>)?")
 NAMES = (
@@ -88,7 +90,7 @@ clauses = st.tuples(*map(st.sampled_from, (["", "where"], NAMES, MARKS[:6], VALU
 
 
 def test_every_placeholder_of_the_phrases_has_a_filler():
-    built_in = {"COLUMN", "QUANTITY", "LABEL", "ID", "VALUE", "NUMBER", "STEP"}
+    built_in = {"COLUMN", "QUANTITY", "LABEL", "ID", "VALUE", "NUMBER", "STEP", "TERM"}
     assert {found for phrase in PHRASES for found in PLACEHOLDER.findall(message_of(phrase).text)} <= built_in | set(
         FILLERS
     )

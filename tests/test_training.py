@@ -35,7 +35,7 @@ def test_the_weights_know_every_kind_role_and_feature(loans, name):
     tokens = lexicon.tokenise("what if she borrowed 2k less")
     tagged = TaggedMessage(tokens, linker := Linker(lexicon, network), thread)
     features = features_of(readings_of(tagged, tagged.requests[0], context), linker, context)
-    assert set(features[0]) == set(network.names("readings")), RETRAIN
+    assert set(features) == set(network.names("readings")), RETRAIN
     assert set(linker.evidence(tokens, tagged.requests[0], "set", thread)[1]) == set(network.names("links")), RETRAIN
     assert set(signals_of(tokens, lexicon, thread)) <= set(network.names("signals")), RETRAIN
     assert set(KINDS) <= {act.partition(".")[0] for act in network.acts} and network.roles == list(ROLES), RETRAIN

@@ -112,6 +112,7 @@ pointing_back: >-
 comparing: versus, against, compare, compared, comparison, than, differ, differs, difference, between, v, each, respectively, gap
 all_versions: two, both, all, the, model, models, version, versions
 paid_out: lend, lent, lending, disburse, disbursed, fund, funded, book, booked, advanced, originated, pay out, paid out, granted
+everyone: everyone, everybody, anyone, all, every, each, those, notices, letters
 excluding: excluding, except, exclude, minus, besides, other than, ignoring
 meeting_a_rule: pass, passed, passes, passing, met, meet, meets, cleared, satisfied
 # Words for a version of a policy, by its place.

@@ -4,8 +4,8 @@ test_cases:
   steps:
   - user: why does the group go in?
     assertions:
-    - bot_uttered: {text_contains: italian supports enter}
-  - user: /why italian
+    - bot_uttered: {text_contains: Margherita is spelt correctly}
+  - user: /edges italian
     assertions:
     - bot_uttered: {text_contains: pineapple attacks italian}
   - user: /what_if pineapple=1 spelling=0

@@ -78,6 +78,13 @@ class SlotFiller:
             raise Unreadable
         if act == "recourse" and not scope and person_in(self._tokens):
             scope = "case"
+        if (
+            act == "notice"
+            and not scope
+            and any(m.role == "high" for m in mentions)
+            and cues.phrase_in(self._texts, "everyone")
+        ):
+            scope = "all"  # A letter for the wrong case cannot be taken back, so this is not left to the tagger.
         filled = {m: [replace(slot, span=slot.span or m.span) for slot in self._slots(act, m)] for m in mentions}
         filled = beside.with_directions(filled, self._tokens)
         slots = [slot for mention in mentions if not mention.is_attached for slot in filled[mention]]
