@@ -67,6 +67,12 @@ class CutoffCurve:
         """The lowest cut-off that approves at least this share."""
         return self._just_above(float(self.risks[max(int(np.ceil(share * len(self.risks) - 1e-9)), 1) - 1]))
 
+    def next_below(self, cutoff: float) -> Trial | None:
+        """The cut-off that leaves out only the riskiest cases that this one approves. None if it would leave none."""
+        approved = self.risks[self.risks <= cutoff]
+        below = approved[approved < approved[-1]] if len(approved) else approved
+        return self.at(self._just_above(float(below[-1]))) if len(below) else None
+
     def cheapest(self, cost: float) -> float:
         """The cut-off of least loss, if approving one bad case costs as much as declining `cost` good ones.
 

@@ -266,3 +266,10 @@ def test_the_drawing_process_is_started_again_if_it_dies():
     assert painter.drawn(chart, sizes.NARROW) == svg.drawn(chart, sizes.NARROW)
     with painter._process as second:  # To close its input ends it.
         assert second is not first
+
+
+@pytest.mark.parametrize("rate", ["bad", "decline", "approval"])
+def test_the_bars_show_the_rate_that_was_asked_for(loans, rate):
+    chart, answered = pictured(loans, f"{rate} rate by housing")
+    assert [bar.size for bar in chart.bars] == [row[f"{rate}_rate"] for row in answered.table]
+    assert chart.title.startswith(f"{rate.capitalize()} rate")

@@ -56,6 +56,8 @@ class Answer:
     context: Context | None = None
     """The context of the case that the reasons and factors are about."""
     chart: Deferred | None = None
+    charts_by_claim: Mapping[str, Deferred] = field(default_factory=dict)
+    """The first of these whose claim the question makes is drawn in place of `chart`."""
     table: Sequence[dict[str, Any]] | None = None
     more_tables: Mapping[str, Sequence[dict[str, Any]]] = field(default_factory=dict)
     """Others that it shows, by name. They can be saved, and are not in the turn's JSON."""

@@ -141,18 +141,19 @@ def by_segment(context: Context, by: Breakdown, table: Table, key: str) -> Pictu
 
 
 @deferred
-def rates(context: Context, by: Breakdown, table: Table) -> Picture | None:
-    """Over periods, each rate that the table has is a line. Else the approval rate stands alone."""
+def rates(context: Context, by: Breakdown, table: Table, lead: str = "approval_rate") -> Picture | None:
+    """Over periods, each rate that the table has is a line. Else the rate that the answer leads with stands alone."""
     say = _say(context)
     keys = [
         key for key in ("approval_rate", "approval_rate_as_recorded", "referral_rate", "bad_rate") if key in table[0]
     ]
+    keys = keys if lead in keys else [lead, *keys]
     figures = {say(key): [row | {"size": row[key]} for row in table] for key in keys}
     if isinstance(by, str):
         title = say("by", what=say("rates"), by=by)
         if lines := _over_time(context, by, figures, "size", title, _shares(say("share"))):
             return lines
-    return by_segment(context, by, table, "approval_rate")()
+    return by_segment(context, by, table, lead)()
 
 
 @deferred

@@ -79,11 +79,18 @@ def rates(context: Context, command: Rates | Decision | WhatIf | Count | Labels)
     is_picked = not command.changes and any(condition.feature == OUTCOME for condition in cohort.where)
     is_of_one_outcome = is_picked and np.ptp(outcomes[cohort.rows]) == 0
     chart = group_charts.rates(context, command.breakdown, table)
-    if is_of_one_outcome and any(row["outcomes"] for row in table):
-        chart = group_charts.by_segment(context, command.breakdown, table, "bad_rate")
+    has_outcomes = any(row["outcomes"] for row in table)
+    leads = {"outcomes": "bad_rate"} if has_outcomes else {}  # In the order in which `rates.j2` picks its lead.
+    leads |= {"referrals": "referral_rate"} if context.is_under_a_policy else {}
+    leads |= {"declines": "decline_rate"}
+    charts = {claim: group_charts.rates(context, command.breakdown, table, key) for claim, key in leads.items()}
+    if is_of_one_outcome and has_outcomes:
+        chart, charts = group_charts.by_segment(context, command.breakdown, table, "bad_rate"), {}
     basis = ("supposed",) if command.changes else ("outcomes", "risks")
     facts = {"changes": command.changes, "is_of_one_outcome": is_of_one_outcome}
-    return table_answer(context, cohort, "rates", command, table, facts, chart=chart, basis=basis)
+    return table_answer(
+        context, cohort, "rates", command, table, facts, chart=chart, charts_by_claim=charts, basis=basis
+    )
 
 
 def _cutoff_asked_for(context: Context, command: Cutoff, curve: CutoffCurve) -> float:
@@ -124,6 +131,7 @@ def cutoff(context: Context, command: Cutoff) -> Answer:
     nearest = [cases.id_at(int(row)) for row in moving[np.argsort(np.abs(risks[moving] - in_force), kind="stable")[:5]]]
     facts = {"aim": command.form, "wanted": command.figure, "asked": table[0]}
     facts |= {"now": curve.at(in_force), "moving": len(moving), "nearest": nearest}
+    facts["below"] = curve.next_below(asked) if command.form == "approve" else None
     facts["moving_bad"] = None if truths is None else int(np.nansum(truths))
     if command.by:
         found = (

@@ -67,7 +67,12 @@ def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
 
 
 def pictures_of(step: Step) -> list[Picture]:
-    return list(dict.fromkeys(filter(None, (answer.chart() for answer in step.answers if answer.chart))))
+    claims = step.resolved.framing.claims
+    charts = (
+        next((chart for claim, chart in answer.charts_by_claim.items() if claim in claims), answer.chart)
+        for answer in step.answers
+    )
+    return list(dict.fromkeys(filter(None, (chart() for chart in charts if chart))))
 
 
 def _label(context: Context, subject: Subject) -> str:
