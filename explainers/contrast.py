@@ -37,6 +37,8 @@ class Contrast:
     """The most usual value that shows the share: a safer one if the case's value raised the risk, and the reverse."""
     furthest: Trial | None
     """The value that would move the risk most."""
+    is_usual_at_odds: bool = False
+    """The usual value does not bear the share out, as can happen because shares are not measured against it."""
 
 
 def common_values(model: RiskModel, name: str) -> list[Value]:
@@ -72,4 +74,5 @@ def contrast(scorer: Scorer, case: Case, name: str) -> Contrast:
         "real" if is_real else "trivial" if can_move or abs(share) > NEGLIGIBLE else "none",
         instead,
         max(trials, key=lambda trial: abs(trial.risk - verdict.risk)) if can_move else None,
+        bool(abs(share) > NEGLIGIBLE and gaps[0] * np.sign(share) < (NEGLIGIBLE if is_real else -NEGLIGIBLE)),
     )
