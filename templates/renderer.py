@@ -120,6 +120,7 @@ def _functions(describer: describing.Describer, model: Model) -> dict[str, Calla
         "reasons_aloud": _on_one_line(partial(spoken_reasons.reasons_aloud, describer, model)),
         "is_flag": describer.is_flag,
         "is_joint": describer.is_joint,
+        "is_causal": lambda: bool(model.causal),
         "categories_within": describer.categories_within,
         "cell": grids.cell,
     }

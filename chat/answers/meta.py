@@ -154,6 +154,7 @@ def status(context: Context, _: Status) -> Answer:
     state = context.state
     facts = {"id": state.case, "has_case": context.has_case, "only": state.only, "exclude": state.exclude}
     facts |= {"bounds": state.bounds, "name": context.record.name if context.has_case else ""}
+    facts["is_default"] = state.case is None and state.typed == ()
     if context.has_case:
         recorded = context.after(what_ifs=())
         facts |= {"changes": context.net_changes, "chance": context.risk, "case": context.case}
