@@ -20,7 +20,7 @@ from .dialogue.state import Heard, Offer, Reading
 from .readers.alternatives import MOST, alternatives_to
 from .readers.language_model.prompt import heard_after
 from .readers.reading import Pending, Readers, ReadMessage, ReadRequest
-from .replying.readings import Readings
+from .replying.readings import Readings, told_apart
 from .resolving.cases import is_open
 
 
@@ -115,6 +115,7 @@ def _with_its_offer(
         is_unchanged = context.after(offer=before.state.offer).state == before.state
         return Handled(steps, context if is_unchanged else context.after(offer=None), readings)
     alternatives = () if _is_final(steps) else alternatives_to(read, message)
+    alternatives = told_apart(alternatives, done, read[-1].choices, context)
     if read[-1].is_held_back and not alternatives:
         return Handled(steps, context.after(offer=None), replace(readings, done=done))
     after = _offering(before, steps, Offer(text, done, alternatives))

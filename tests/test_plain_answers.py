@@ -3,7 +3,9 @@
 import numpy as np
 
 from whyrisk.chat import Conversation
+from whyrisk.chat.commands.one_case import Edges, Why
 from whyrisk.chat.conversation import context_of
+from whyrisk.chat.replying.readings import told_apart
 from whyrisk.explainers.cutoffs import CutoffCurve
 
 
@@ -40,6 +42,11 @@ def test_the_status_of_a_causal_model_names_its_defaults():
 
 def test_the_edges_of_a_causal_model_are_said_back_as_its_graph():
     assert Conversation("mortgage").ask("show the edges").read_as == "the edges of the causal graph"
+
+
+def test_an_alternative_needs_a_label_of_its_own(loans):
+    why, edges = ((Why(),),), ((Edges(),),)
+    assert told_apart((why, edges, edges), why, (), context_of(loans)) == (edges,)
 
 
 def test_words_for_the_caller_say_what_is_supposed():

@@ -32,18 +32,30 @@ class Readings:
     """If `done` is an alternative that was taken: its offer, and the context that the message met."""
 
 
+def _label(reading: Reading, context: Context) -> str:
+    return context.resources.renderer.render("read_as", requests=list(map(choice_of, reading)))
+
+
+def told_apart(
+    alternatives: tuple[Reading, ...], done: Reading, choices: tuple[Commands, ...], context: Context
+) -> tuple[Reading, ...]:
+    """The alternatives whose labels are new. Choices that a question back has numbered all stay."""
+    seen, kept = {_label(done, context)} if done and alternatives else set(), []
+    for reading in alternatives:
+        if (label := _label(reading, context)) not in seen or not set(choices).isdisjoint(reading):
+            kept.append(reading)
+        seen.add(label)
+    return tuple(kept)
+
+
 def with_readings(turn: Turn, readings: Readings, context: Context) -> Turn:
     render = context.resources.renderer.render
-
-    def label(reading: Reading) -> str:
-        return render("read_as", requests=list(map(choice_of, reading)))
-
     alternatives = [
-        {"label": label(reading), "commands": _slash_forms((*readings.first, *reading), context)}
+        {"label": _label(reading, context), "commands": _slash_forms((*readings.first, *reading), context)}
         for reading in readings.alternatives
     ]
     listed = sum(not set(readings.choices).isdisjoint(reading) for reading in readings.alternatives)
-    read_as = label(readings.done) if readings.done else ""
+    read_as = _label(readings.done, context) if readings.done else ""
     facts = {"read_as": read_as, "is_taken": readings.taken_from is not None, "fault": readings.fault}
     unlisted = [(number, found["label"]) for number, found in enumerate(alternatives, 1)][listed:]
     return replace(
