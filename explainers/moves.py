@@ -159,7 +159,7 @@ def _category_percentiles(column: Column, counts: dict[str, int], categories: li
     return dict(zip(ranked, (100 * (rows.cumsum() - rows / 2) / max(rows.sum(), 1)).tolist(), strict=True))
 
 
-def after_waiting(model: RiskModel, case: Case, months: int, unscored: Sequence[str] = ()) -> dict[str, float]:
+def after_waiting(model: RiskModel, case: Case, months: float, unscored: Sequence[str] = ()) -> dict[str, float]:
     """The new value of each quantity that grows with time, up to the largest in the data."""
     grown = {}
     for name in dict.fromkeys([*model.inputs, *unscored]):

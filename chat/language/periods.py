@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from .dates import MONTH_NAMES
 from .tokens import Token
 
+_period: Any = pd.Period
+"""Its sums are typed as if they might give no time at all."""
 _FREQUENCIES = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _SHORT_UNITS = {"mth": "month", "mo": "month", "qtr": "quarter", "q": "quarter", "yr": "year", "wk": "week"}
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]}{'|t' * (name == 'september')})?" for name in MONTH_NAMES)
@@ -170,26 +172,26 @@ class Calendar:
             return [bounded["from" if "now" in between[-1] else bound]]
         return [Stretch(_first_day(first), _last_day(final)) for first, final in (*others, last)]
 
-    def _ends(self, kind: str, match: re.Match[str], up_to: date) -> tuple[pd.Period, pd.Period]:
+    def _ends(self, kind: str, match: re.Match[str], up_to: date) -> tuple[Any, Any]:
         """The first and last period that one mention covers. With no year, it is the latest that starts by `up_to`."""
         said = {name.removesuffix("_2"): value for name, value in match.groupdict().items() if value}
         unit = said.get("unit") or {"m": "month", "q": "quarter", "y": "year"}.get(said.get("initial", ""), "day")
-        current, count = pd.Period(self.latest, _FREQUENCIES[unit]), int(said.get("count", 1))
+        current, count = _period(self.latest, _FREQUENCIES[unit]), int(said.get("count", 1))
         match kind:
             case "day":
-                return pd.Period(said["iso"], "D"), pd.Period(said["iso"], "D")
+                return _period(said["iso"], "D"), _period(said["iso"], "D")
             case "to date":
-                day = pd.Period(self.today, "D") - int(said["near"] == "yesterday") if "near" in said else current
+                day = _period(self.today, "D") - int(said["near"] == "yesterday") if "near" in said else current
                 return day, day
             case "ago":
                 return current - count, current - count
             case "the same" if self.earlier and all(self.earlier):
-                return pd.Period(self.earlier.first, "D"), pd.Period(self.earlier.last, "D")
+                return _period(self.earlier.first, "D"), _period(self.earlier.last, "D")
             case "step" | "a year earlier" | "the same":
                 return self._beside_the_earlier(unit, said.get("way"))
             case "latest" if count > 1 or (said["which"] in ("past", "trailing") and unit == "year"):
                 months = 12 * count if unit == "year" else 0
-                end = pd.Period(self.latest, "M") if months else current
+                end = _period(self.latest, "M") if months else current
                 return end - (months or count) + 1, end
             case "latest" if said["which"] in ("previous", "prev", "prior") and self.earlier:
                 return self._beside_the_earlier(unit, "before")
@@ -204,10 +206,10 @@ class Calendar:
             else int(said.get("number", 1))
         )
         month = (number - 1) * months + 1
-        first = pd.Period(year=self._year(said.get("year", ""), month, up_to), month=month, freq="M")
+        first = _period(year=self._year(said.get("year", ""), month, up_to), month=month, freq="M")
         return first, first + months - 1
 
-    def _is_running(self, current: pd.Period, unit: str) -> bool:
+    def _is_running(self, current: Any, unit: str) -> bool:
         """Whether the period of the latest case is still going on, so that "last month" is the one before it."""
         is_whole = unit in ("month", "quarter") and (_last_day(current) - self.latest).days <= _LAST_DAYS_OF_A_MONTH
         return self.today <= _last_day(current) and not is_whole
@@ -219,22 +221,20 @@ class Calendar:
             return self.latest.year - (said == "last year" and self.today.year <= self.latest.year)
         return up_to.year - (month > up_to.month)
 
-    def _beside_the_earlier(self, unit: str, way: str | None) -> tuple[pd.Period, pd.Period]:
+    def _beside_the_earlier(self, unit: str, way: str | None) -> tuple[Any, Any]:
         """The period just before or after that of the last question or, with no way, the same a year earlier."""
         first, last = self.earlier or (None, None)
         if first is None or last is None:
             raise NoPeriod
         if way is None:
-            return pd.Period(first, "M") - 12, pd.Period(last, "M") - 12
-        period = (
-            pd.Period(first, _FREQUENCIES[unit]) - 1 if way == "before" else pd.Period(last, _FREQUENCIES[unit]) + 1
-        )
+            return _period(first, "M") - 12, _period(last, "M") - 12
+        period = _period(first, _FREQUENCIES[unit]) - 1 if way == "before" else _period(last, _FREQUENCIES[unit]) + 1
         return period, period
 
 
-def _first_day(period: pd.Period) -> date:
+def _first_day(period: Any) -> date:
     return period.start_time.date()
 
 
-def _last_day(period: pd.Period) -> date:
+def _last_day(period: Any) -> date:
     return period.end_time.date()

@@ -201,7 +201,7 @@ def _filters(stretch: Stretch, date_column: str, is_of_decisions: bool) -> Itera
         days = ((op, day) for op, day in zip((">=", "<="), stretch, strict=True) if day)
         yield from (Slot(op, date_column, float((day - _EPOCH).days)) for op, day in days)
         return
-    months = {op: (day.year - 1970) * 12 + day.month - 1 for op, day in ((">=", first), ("<=", last)) if day}
+    months = {op: int((day.year - 1970) * 12 + day.month - 1) for op, day in ((">=", first), ("<=", last)) if day}
     for grain, length in PERIODS.items():
         if first and last and months[">="] % length == 0 and months["<="] - months[">="] == length - 1:
             yield Slot("=", grain, period_of(grain, months[">="]))
