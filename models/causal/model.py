@@ -121,7 +121,7 @@ class CausalModel:
         self.defaults = {name: self.admit(name, e.default) for name, e in entries.items() if e.default is not None}
         self.column = {name: self._column(name, entry) for name, entry in entries.items()}
         self.check_cutoff(cutoff)
-        self.better = self._checked(better)
+        self.better: Literal["higher", "lower"] | None = self._checked(better)
 
     @property
     def causal(self) -> "CausalModel":
