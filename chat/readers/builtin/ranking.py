@@ -33,8 +33,8 @@ from .roles import NAMING
 
 _ALIKE = 0.6
 """The likeness from which words may well name a column."""
-_TRUST_IN_SPELLING = 0.9
-"""Without the language model far more readings are doubtful, so the bot asks back sooner."""
+_TRUST_IN_SPELLING = 0.42
+"""Without the language model, a small chance is cut to this share of itself, so that the bot asks back sooner."""
 _SOMEWHAT_ALIKE, _CLEARLY_BETTER = 0.3, 0.1
 Likenesses = Sequence[np.ndarray | None]
 """For each mention, how like each node its words are. None for a bare number."""
@@ -56,11 +56,12 @@ def ranked(readings: Sequence[Reading], linker: Linker, context: Context) -> lis
     """
     scores = linker.network.weighed("readings", features_of(readings, linker, context), len(readings))
     chances = np.exp(log_softmax(np.array([*scores, 0.0])))[:-1]
-    chances *= 1 if linker.network.has_language_model else _TRUST_IN_SPELLING
     alike: dict[Hashable, list[int]] = {}
     for at in np.argsort(-chances, kind="stable"):
         alike.setdefault(gist(readings[at].resolved, context), []).append(at)
-    candidates = [Candidate(readings[places[0]].resolved, float(chances[places].sum())) for places in alike.values()]
+    trust = 1 if linker.network.has_language_model else _TRUST_IN_SPELLING
+    summed = ((readings[places[0]].resolved, float(chances[places].sum())) for places in alike.values())
+    candidates = [Candidate(resolved, chance * (trust + (1 - trust) * chance**2)) for resolved, chance in summed]
     return sorted(candidates, key=lambda candidate: -candidate.chance)
 
 
