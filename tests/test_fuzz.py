@@ -105,7 +105,7 @@ def questions(draw):
                 *draw(st.lists(clauses | st.sampled_from(NAMES) | pieces, max_size=3)),
             ]
         )
-    fillers = FILLERS | dict.fromkeys(("COLUMN", "QUANTITY", "LABEL"), NAMES) | {"ID": ["A0002", "0"]}
+    fillers = FILLERS | dict.fromkeys(("COLUMN", "QUANTITY", "LABEL"), NAMES) | {"ID": ["A0002", "0"], "TERM": ["gini"]}
     fillers |= dict.fromkeys(("VALUE", "NUMBER", "STEP"), VALUES)
 
     def filled(text):

@@ -39,6 +39,8 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
     openings = [other for other in conceivable if other.request.having("case") and _can_be_offered(other)]
     if openings and not context.has_case and best.commands and _needs_a_case(best.commands[0]):
         return _asking(openings[:1])
+    if not context.has_case and offers[:1] == [best] and all(_needs_a_case(offer.commands[0]) for offer in offers):
+        return best  # Whichever was meant, the answer is that no case is open.
     if best.asks_nothing and not rivals:
         return best
     is_on_a_call = context.has_case and context.resources.options.agent
