@@ -18,7 +18,7 @@ class Unanswerable(Exception):
 
 
 class Lacking(Unanswerable):
-    """The model or the cases lack what a question needs, such as dates. `lacking.j2` words each cause."""
+    """The model or the cases lack what a question needs, such as rules. `lacking.j2` words each cause."""
 
 
 class Unsure(Exception):

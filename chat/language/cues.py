@@ -43,10 +43,14 @@ def phrase_at(texts: Sequence[str], start: int, phrases: Mapping[str, Any] | fro
     return next(filter(phrases.__contains__, phrases_from(texts, start)), None)
 
 
+def phrases_in(texts: Sequence[str], name: str) -> dict[int, str]:
+    """The longest phrase of this list of lists that starts at each token, where one does."""
+    return {at: phrase for at in range(len(texts)) if (phrase := phrase_at(texts, at, meanings(name)))}
+
+
 def meanings_in(texts: Sequence[str], name: str) -> list[Any]:
     """What the phrases of this list of lists that occur among the tokens stand for, in order."""
-    phrases = meanings(name)
-    return [phrases[phrase] for at in range(len(texts)) if (phrase := phrase_at(texts, at, phrases))]
+    return [meanings(name)[phrase] for phrase in phrases_in(texts, name).values()]
 
 
 def phrase_in(texts: Sequence[str], name: str) -> bool:

@@ -9,7 +9,8 @@ from .tokens import Token
 
 MONTH_NAMES = "january february march april may june july august september october november december".split()
 _MONTHS = {word: number for number, name in enumerate(MONTH_NAMES, 1) for word in (name, name[:3])}
-_EPOCH = date(1970, 1, 1)
+EPOCH = date(1970, 1, 1)
+"""As a number, a date is the days since this one."""
 
 
 def is_year(token: Token) -> bool:
@@ -20,7 +21,7 @@ def period(year: int, month: int | None = None, day: int | None = None) -> Token
     """A year, a month or a day as a token. Its number is its first day, counted from 1970, and its width its days."""
     days = 1 if day else calendar.monthrange(year, month)[1] if month else 365 + calendar.isleap(year)
     first = date(year, month or 1, day or 1)
-    return Token(str(first), str(first), number=float((first - _EPOCH).days), unit="date", width=days)
+    return Token(str(first), str(first), number=float((first - EPOCH).days), unit="date", width=days)
 
 
 def with_dates(tokens: list[Token], is_a_name: Callable[[str], bool]) -> list[Token]:

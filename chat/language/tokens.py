@@ -51,7 +51,7 @@ _SPELT_OUT = {
 }
 _CONTRACTED = re.compile(r"(is|are|was|were|does|do|did|has|have|had|would|could|should|ca|wo|ai)n'?t|(can)not")
 _SIGNS = str.maketrans({"’": "'", "−": "-", "≥": ">=", "≤": "<=", "≠": "!=", "⁄": "/"})
-_LONGEST_NUMBER = 40
+_LONGEST_NUMBER, _LONGEST_QUOTE = 40, 80
 Rows = TypeVar("Rows", bound="Sequence[Token | str] | np.ndarray")
 
 
@@ -88,6 +88,10 @@ class Span:
 
     start: int
     end: int
+
+    def gap_to(self, other: "Span") -> int:
+        """How many tokens lie between the two. Negative if they overlap."""
+        return max(self.start - other.end, other.start - self.end)
 
     def of(self, rows: Rows) -> Rows:
         """Its part of a list or an array that has a row for each token."""
@@ -152,3 +156,8 @@ def pieces(text: str) -> list[Token]:
         else:
             tokens.append(Token({"&": "and", "–": "-", "—": "-"}.get(piece[0], piece[0]), piece[0], *piece.span()))
     return tokens
+
+
+def as_typed(tokens: Sequence[Token], text: str) -> str:
+    """A run of the tokens of this normalised text, to quote back."""
+    return text[tokens[0].start : tokens[-1].end][:_LONGEST_QUOTE]

@@ -10,7 +10,7 @@ from ...models.base.errors import InputError
 from ..dialogue.context import Context
 from ..dialogue.requests import Request, Resolved
 from ..language.lexicon import Lexicon
-from ..language.tokens import Token, normalised
+from ..language.tokens import Token, as_typed, normalised
 from ..resolving.resolve import resolve
 
 ReaderName = Literal["exact", "built-in", "reader"]
@@ -30,7 +30,7 @@ class Message:
 
     def quoted(self, tokens: Sequence[Token]) -> str:
         """A run of its tokens, as the user typed them."""
-        return normalised(self.text)[tokens[0].start : tokens[-1].end][:80]
+        return as_typed(tokens, normalised(self.text))
 
 
 @dataclass(frozen=True)

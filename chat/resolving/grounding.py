@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 
-import numpy as np
 import pandas as pd
 
 from ...explainers.cohorts import OUTCOME, PREDICTION, RISK, RULE, VERSION, order_of
@@ -17,32 +16,16 @@ from ...models.policy.policy import Policy
 from ..commands.base import Commands
 from ..commands.changes import WhatIf
 from ..dialogue.context import Context
-from ..dialogue.refusals import Lacking, Unsure
+from ..dialogue.refusals import Lacking, Unanswerable, Unsure
 from ..dialogue.requests import Request, Slot
 from ..language import cues
+from ..language.dates import EPOCH
 from ..language.lexicon import content_words
 from ..language.periods import Calendar, NoPeriod, Stretch
 from ..language.tokens import stem
 from .versions import versions_meant
 
-_EPOCH = date(1970, 1, 1)
-_OF_ANY_RULE = {
-    "rule",
-    "policy",
-    "check",
-    "knock",
-    "out",
-    "knockout",
-    "ko",
-    "hard",
-    "any",
-    "limit",
-    "minimum",
-    "maximum",
-    "min",
-    "max",
-    "cap",
-}
+_OF_ANY_RULE = set("rule policy check knock out knockout ko hard any limit minimum maximum min max cap".split())
 
 
 def grounded(request: Request, context: Context) -> Request:
@@ -64,10 +47,15 @@ def about_real_decisions(request: Request, commands: Commands, context: Context)
 
     def real(slot: Slot) -> Slot:
         if slot.role == "side" and not slot.column and (is_filtered or picks_a_case):
-            return Slot("=", OUTCOME, "declined" if slot.value == "risky" else "approved", span=slot.span)
+            return _on_the_outcome(slot)
         return replace(slot, column=OUTCOME) if slot == Slot("by", PREDICTION) else slot
 
     return replace(request, slots=tuple(map(real, request.slots)))
+
+
+def _on_the_outcome(side: Slot) -> Slot:
+    """The filter for the cases that were really decided on that side."""
+    return Slot("=", OUTCOME, "declined" if side.value == "risky" else "approved", span=side.span)
 
 
 def _grounded(slot: Slot, request: Request, context: Context) -> list[Slot]:
@@ -75,23 +63,25 @@ def _grounded(slot: Slot, request: Request, context: Context) -> list[Slot]:
     is_comparing = request.act == "versus" or (
         request.act in ("again", "fix") and bool(last and last.takes("versions"))
     )
-    match slot.role.split():
-        case ["period"]:
+    match slot.role:
+        case "period":
             return _period(str(slot.value), request, context)
-        case ["lent"]:
+        case "lent":
             return [Slot("=", OUTCOME, "approved")] * context.resources.has_real_decisions
-        case ["among"] if context.resources.has_real_decisions and not slot.column:
-            return [Slot("=", OUTCOME, "declined" if slot.value == "risky" else "approved")]
-        case ["among"]:
+        case "among" if context.resources.has_real_decisions and not slot.column:
+            return [_on_the_outcome(slot)]
+        case "among":
             return [Slot("=", PREDICTION, "high" if slot.value == "risky" else "low")]
-        case ["wait"]:
+        case "wait":
             return _wait(float(slot.value or 0), request, context)
-        case ["worse" | "better" as way, *than]:
-            return _past(slot, way == "worse", bool(than), context)
-        case ["rule", *passed]:
+        case "worse" | "better":
+            return _past(slot, is_worse=slot.role == "worse", is_strict=False, context=context)
+        case "worse than" | "better than":
+            return _past(slot, is_worse=slot.role == "worse than", is_strict=True, context=context)
+        case "rule" | "rule passed":
             name = _rule_named(str(slot.value), _policy(context))
-            return [Slot("=" if bool(passed) == (name is None) else "!=", RULE, name)]
-        case ["version"] if request.is_in_words:
+            return [Slot("=" if (slot.role == "rule passed") == (name is None) else "!=", RULE, name)]
+        case "version" if request.is_in_words:
             words = _version_words(str(slot.value), context)
             if is_comparing or request.act == "version":
                 return [replace(slot, value=word) for word in words if is_comparing]
@@ -175,10 +165,10 @@ def _period(phrase: str, request: Request, context: Context) -> list[Slot]:
         return [Slot("!=", MONTH)]  # Enough for the question to be refused, with no look at the cases.
     dates = [name for name, unit in resources.values.units.items() if unit == "date"]
     name = next((slot.column for slot in request.having("topic") if slot.column in dates), resources.date_column)
-    days = resources.source.whole().days(name) if resources.source and name else None
-    if days is None or np.isnan(days).all():
-        raise Lacking("no_period", words=phrase, dates=resources.date_columns)
-    calendar = Calendar(_EPOCH + timedelta(int(np.nanmax(days))), date.today(), _earlier_period(context))
+    latest = resources.source.whole().latest_day(name) if resources.source and name else None
+    if latest is None:
+        raise Unanswerable("no_periods", names=[] if name else resources.date_columns)
+    calendar = Calendar(EPOCH + timedelta(latest), date.today(), _earlier_period(context))
     try:
         stretches = calendar.stretches(phrase)
     except NoPeriod:
@@ -199,7 +189,7 @@ def _filters(stretch: Stretch, date_column: str, is_of_decisions: bool) -> Itera
     first, last = (day and pd.Timestamp(day) for day in stretch)
     if not is_of_decisions or (first and not first.is_month_start) or (last and not last.is_month_end):
         days = ((op, day) for op, day in zip((">=", "<="), stretch, strict=True) if day)
-        yield from (Slot(op, date_column, float((day - _EPOCH).days)) for op, day in days)
+        yield from (Slot(op, date_column, float((day - EPOCH).days)) for op, day in days)
         return
     months = {op: int((day.year - 1970) * 12 + day.month - 1) for op, day in ((">=", first), ("<=", last)) if day}
     for grain, length in PERIODS.items():
@@ -216,4 +206,4 @@ def _earlier_period(context: Context) -> Stretch | None:
     if len(periods) != 1 or periods[0].op != "=":
         return None
     start, end = days_of(periods[0].feature, periods[0].value)
-    return Stretch(_EPOCH + timedelta(start), _EPOCH + timedelta(end - 1))
+    return Stretch(EPOCH + timedelta(start), EPOCH + timedelta(end - 1))

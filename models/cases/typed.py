@@ -50,6 +50,17 @@ class Cases:
             raise InputError(found)
         return found
 
+    def latest_day(self, name: str) -> int | None:
+        """The latest date in a column. None if it has none."""
+        if name not in self._latest_days:
+            days = self.days(name)
+            self._latest_days[name] = None if days is None or np.isnan(days).all() else int(np.nanmax(days))
+        return self._latest_days[name]
+
+    @cached_property
+    def _latest_days(self) -> dict[str, int | None]:
+        return {}
+
     @cached_property
     def ids(self) -> pd.Index:
         if self.named_ids is not None:

@@ -15,10 +15,6 @@ from .parsing import Mention
 Filled = Mapping[Mention, list[Slot]]
 
 
-def _gap(first: Span, second: Span) -> int:
-    return max(first.start - second.end, second.start - first.end)
-
-
 def with_directions(filled: Filled, tokens: Sequence[Token]) -> dict[Mention, list[Slot]]:
     """Turn the filter beside each "or worse" or "better than" into a slot of that role."""
     result, words = dict(filled), [token.text for token in tokens]
@@ -30,7 +26,7 @@ def with_directions(filled: Filled, tokens: Sequence[Token]) -> dict[Mention, li
         filters = [m for m, slots in result.items() if len(slots) == 1 and slots[0].role in (*COMPARISONS, "set")]
         if not filters:
             raise Unreadable
-        nearest = min(filters, key=lambda mention: _gap(mention.span, modifier.span))
+        nearest = min(filters, key=lambda mention: mention.span.gap_to(modifier.span))
         said = set(words[modifier.span.start : modifier.span.end + 1])
         is_strict = modifier.span.start < nearest.span.start and said.isdisjoint(("or", "least", "most"))
         is_denied = any(
@@ -46,7 +42,7 @@ def edges(filled: Filled, tokens: Sequence[Token], values: Values, thread: Threa
     """Each edge belongs to the nearest numeric column that is named, or else to the last question's breakdown."""
     named = [s for slots in filled.values() for s in slots if s.role in ("by", "topic") and s.column in values.units]
     named = [slot for slot in named if slot.role == "by"] or named
-    earlier = [name for name in (thread.earlier.by, thread.earlier.by_2, *thread.nodes) if name in values.units]
+    earlier = [name for name in (*thread.earlier.splits, *thread.nodes) if name in values.units]
     found = []
     for span in (mention.span for mention in filled if mention.role == "@edge"):
         before = [slot for slot in named if slot.span and slot.span.start < span.start][-1:]

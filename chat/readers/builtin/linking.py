@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -56,6 +56,12 @@ def possible_options(lexicon: Lexicon, role: str) -> np.ndarray:
     return np.flatnonzero(list(map(is_possible, lexicon.options)))
 
 
+def _series_of(lexicon: Lexicon, name: str | None) -> frozenset[str]:
+    """The other columns of its series, such as the bills of other months."""
+    label = lexicon.columns[name].label if name in lexicon.columns else ""
+    return frozenset(node for node, column in lexicon.columns.items() if are_of_a_series(label, column.label))
+
+
 class Linker:
     def __init__(self, lexicon: Lexicon, network: Network) -> None:
         self.lexicon, self.network, self._meanings = lexicon, network, Meanings(lexicon, network.meanings_of_names)
@@ -68,6 +74,9 @@ class Linker:
         self._is_numeric = np.array([node in values.units for node in nodes])
         self._is_date = np.array([values.units.get(node) == "date" for node in nodes])
         self._possible = cache(partial(possible_options, lexicon))
+        # Each span of a message, in each of its roles, asks for the same of these.
+        self._overlaps_of_a_message = lru_cache(maxsize=1)(lexicon.overlaps)
+        self._series_of = cache(partial(_series_of, lexicon))
         self._category_counts = np.bincount(lexicon.node_of, self._is["category"])
 
     def _best_of_each_node(self, scores: np.ndarray) -> np.ndarray:
@@ -135,7 +144,7 @@ class Linker:
         if not self._twins:
             return []
         lexicon, digits = self.lexicon, {part for token in tokens for part in re.findall(r"\d+", token.text)}
-        overlaps = lexicon.overlaps([token.text for token in tokens if token.number is None])
+        overlaps = self._anywhere_in(tokens)
         said = np.column_stack([overlaps.words_in_name, overlaps.words_in_description])[lexicon.heads]
         is_numbered = [not digits.isdisjoint(re.findall(r"\d+", " ".join(lexicon.names_of(n)))) for n in lexicon.nodes]
         marks = (marks for name, marks in self._in_the_thread(thread).items() if "series" not in name)
@@ -157,7 +166,7 @@ class Linker:
         in_the_thread, fit = self._in_the_thread(thread), self._fit_of_a_number(number, role, thread)
         context = " ".join(map(masked, tokens[max(span.start - _AROUND, 0) : span.end + _AROUND]))
         like_the_context = (self._meanings.names @ self.network.meaning(context[:200])).max(axis=1)
-        anywhere = lexicon.overlaps([token.text for token in tokens if token.number is None])
+        anywhere = self._anywhere_in(tokens)
         of_nodes = {
             "share of its name covered": overlaps.name_covered[heads],
             "share of the words in its name": overlaps.words_in_name[heads],
@@ -237,10 +246,8 @@ class Linker:
         }
         return {name: np.array([node in group for node in self.lexicon.nodes]) for name, group in groups.items()}
 
-    def _series_of(self, name: str | None) -> set[str]:
-        columns = self.lexicon.columns
-        label = columns[name].label if name in columns else ""
-        return {node for node, column in columns.items() if are_of_a_series(label, column.label)}
+    def _anywhere_in(self, tokens: Sequence[Token]) -> Overlaps:
+        return self._overlaps_of_a_message(tuple(token.text for token in tokens if token.number is None))
 
     def _fit_of_a_number(self, number: Token | None, role: str, thread: Thread) -> np.ndarray:
         """A row for each node, with the features of `_OF_A_NUMBER`."""

@@ -156,7 +156,7 @@ class Parser:
         if not others:
             return np.zeros(len(self._lexicon.nodes)), None
         logits = self._network.attachments(self._tagged.vector(value), np.array(list(map(self._tagged.vector, others))))
-        gaps = np.array([max(name.start - value.end, value.start - name.end) for name in others])
+        gaps = np.array([value.gap_to(name) for name in others])
         logits = logits - _COST_OF_DISTANCE * np.maximum(gaps - _REACH_OF_A_NAME, 0)
         chances = np.exp(log_softmax(np.append(logits, 0)))[:-1]
         node_chances = chances @ np.exp([log_softmax(names[name]) for name in others])

@@ -16,7 +16,7 @@ from ...commands.many_cases import Statistic
 from ...commands.meta import Define
 from ...commands.one_case import Effect
 from ...dialogue.context import Context
-from ...dialogue.refusals import Lacking, Unsure
+from ...dialogue.refusals import Lacking, Unanswerable, Unsure
 from ...dialogue.requests import CHANGES, COMPARISONS, Request, Resolved
 from ...dialogue.thread import Thread
 from ...language import cues
@@ -147,10 +147,12 @@ def _of_the_request(reading: Reading, strange_words: int, context: Context) -> d
     changed = [slot.column for slot in request.having(*CHANGES)]
     bounds = [(slot.column, slot.role[0]) for slot in request.having("<", "<=", ">", ">=")]
     strangeness = 4 * strange_words / (len(reading.tokens) + 2)
+    failure = resolved.failure
+    is_lacking = isinstance(failure, Lacking) or (isinstance(failure, Unanswerable) and failure.cause == "no_periods")
     return {
         "constant": 1,
-        "cannot be answered": resolved.failure is not None and not isinstance(resolved.failure, Unsure | Lacking),
-        "the table lacks what it needs": isinstance(resolved.failure, Lacking),
+        "cannot be answered": failure is not None and not isinstance(failure, Unsure) and not is_lacking,
+        "the table lacks what it needs": is_lacking,
         "names passed over": min(len(resolved.passed_over), 2),
         "names passed over, of many cases": bool(resolved.passed_over)
         and resolved.commands[-1].arguments.group is not None,

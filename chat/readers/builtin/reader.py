@@ -11,7 +11,7 @@ from ...dialogue.requests import Request
 from ...dialogue.resources import Resources
 from ...dialogue.thread import Thread
 from ...language.lexicon import Lexicon
-from ...language.tokens import Span
+from ...language.tokens import Span, as_typed
 from ...resolving.resolve import resolve
 from ..networks import trained_network
 from ..protocol import Candidate, Message, Part
@@ -53,7 +53,7 @@ def readings_of(tagged: TaggedMessage, span: Span, context: Context) -> list[Rea
             request = filler.request(parse.act, parse.scope, parse.mentions)
             resolved = resolve(request, context)
             left = passed_over.by(parse.mentions, resolved)
-            words = tuple(tagged.text[tokens[one.start].start : tokens[one.end - 1].end][:80] for one in left)
+            words = tuple(as_typed(one.of(tokens), tagged.text) for one in left)
             readings.append(Reading(parse, request, replace(resolved, passed_over=words), tokens))
     return readings
 

@@ -18,8 +18,8 @@ def signals_of(tokens: Sequence[Token], lexicon: Lexicon, thread: Thread) -> Fea
     texts, directions = [token.text for token in tokens], cues.meanings("directions")
     moves = [directions.get(cues.phrase_at(texts, at, directions) or "", "") for at in range(len(texts))]
     in_a_name = {at for name in lexicon.names_in(tokens) for at in range(name.start, name.end)}
-    terms = ((at, cues.phrase_at(texts, at, cues.meanings("terms"))) for at in range(len(texts)))
-    in_a_term = {at + step for at, term in terms if term for step in range(len(term.split()))}
+    terms = cues.phrases_in(texts, "terms")
+    in_a_term = {at + step for at, term in terms.items() for step in range(len(term.split()))}
     signals: dict[str, list[float]] = {}
     for at, token in enumerate(tokens):
         of_the_token = (

@@ -124,8 +124,7 @@ class SlotFiller:
     @cached_property
     def _terms(self) -> list[str]:
         """The phrases of the glossary that the request holds, the longest first."""
-        found = (cues.phrase_at(self._texts, at, cues.meanings("terms")) for at in range(len(self._texts)))
-        return sorted(filter(None, found), key=lambda term: -len(term.split()))
+        return sorted(cues.phrases_in(self._texts, "terms").values(), key=lambda term: -len(term.split()))
 
     def _spells_its_column(self, slot: Slot) -> bool:
         """Whether a slot is a value, or its words are no term of the glossary, or are its column's own."""

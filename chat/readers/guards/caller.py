@@ -69,13 +69,9 @@ class CallerGuard:
         slots = (slot for slot in resolved.request.slots if slot.role != "absent" and not resolved.asks_nothing)
         used = [token for slot in slots if slot.span for token in slot.span.of(self._tokens)]
         unused = [token for token in self._tokens if token not in used]
-        least = (
-            _TO_ASK
-            if not is_agent
-            else _TO_ASK_OF_A_STRANGE_WORD
-            if any(map(self._may_be_a_name, unused))
-            else _TO_ASK_AN_AGENT
-        )
+        least = _TO_ASK_AN_AGENT if is_agent else _TO_ASK
+        if is_agent and any(map(self._may_be_a_name, unused)):
+            least = _TO_ASK_OF_A_STRANGE_WORD
         return _has_another_id(unused, context) or self._chances.someone_else >= least
 
     def _may_be_a_name(self, token: Token) -> bool:

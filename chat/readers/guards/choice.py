@@ -35,17 +35,12 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
         return Resolved(Request("stay", is_in_words=True), (Unknown("stay"),))
     offers = [c.resolved for c in candidates if c.chance > _TO_OFFER and _can_be_offered(c.resolved)]
     rivals = [c.resolved for c in candidates[1:] if c.chance >= _TO_OFFER_AS_A_RIVAL and _can_be_offered(c.resolved)]
-    conceivable = (c.resolved for c in candidates if c.chance >= _TO_OFFER_AN_OPENING)
-    openings = [other for other in conceivable if other.request.having("case") and _can_be_offered(other)]
-    if openings and not context.has_case and best.commands and _needs_a_case(best.commands[0]):
-        return _asking(openings[:1])
-    if not context.has_case and offers[:1] == [best] and all(_needs_a_case(offer.commands[0]) for offer in offers):
-        return best  # Whichever was meant, the answer is that no case is open.
+    if not context.has_case and (settled := _with_no_case_open(candidates, offers)):
+        return settled
     if best.asks_nothing and not rivals:
         return best
-    is_on_a_call = context.has_case and context.resources.options.agent
-    if is_on_a_call and best.commands == (Open(),) and candidates[0].chance < _TO_ACT_WITH_CARE:
-        return _asking([best, *rivals])  # To ask for another id ends an agent's call.
+    if _may_end_a_call_by_mistake(candidates[0], context):
+        return _asking([best, *rivals])
     if far := far_value(best, values):
         return _asking([best, *(rival for rival in rivals if not far_value(rival, values))], far=far)
     if not best.asks_nothing and _is_sure(candidates, tokens, context):
@@ -62,6 +57,23 @@ def chosen(candidates: Sequence[Candidate], tokens: Sequence[Token], message: Me
     if offers:
         return _asking(offers, words=_words_in_doubt(offers[0], offers[1], tokens, message))
     return best if best.failure else _NOT_UNDERSTOOD
+
+
+def _with_no_case_open(candidates: Sequence[Candidate], offers: Sequence[Resolved]) -> Resolved | None:
+    """For a question that needs a case: offer to open one that the words may name, or else say that none is open."""
+    best = candidates[0].resolved
+    if not best.commands or not _needs_a_case(best.commands[0]):
+        return None
+    conceivable = (c.resolved for c in candidates if c.chance >= _TO_OFFER_AN_OPENING)
+    if opening := next((one for one in conceivable if one.request.having("case") and _can_be_offered(one)), None):
+        return _asking([opening])
+    return best if best in offers[:1] and all(_needs_a_case(offer.commands[0]) for offer in offers) else None
+
+
+def _may_end_a_call_by_mistake(best: Candidate, context: Context) -> bool:
+    """To ask for another id ends an agent's call."""
+    is_on_a_call = context.has_case and bool(context.resources.options.agent)
+    return is_on_a_call and best.resolved.commands == (Open(),) and best.chance < _TO_ACT_WITH_CARE
 
 
 def far_value(resolved: Resolved, values: Values) -> Change | None:
