@@ -1,6 +1,7 @@
 """What other cut-offs would do, and which cut-off meets a target."""
 
 from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 
@@ -97,6 +98,15 @@ class CutoffCurve:
         least_caught = float(self._bad[-max(int(np.ceil(share * len(self._bad) - 1e-9)), 1)])
         below = self.risks[: np.searchsorted(self.risks, least_caught)]
         return _roundest(float(below[-1]) if len(below) else 0.0, least_caught)
+
+    def along_the_roc(self, shares: Sequence[float]) -> list[tuple[float, float, float]]:
+        """Round cut-offs that flag about these shares of the good outcomes, each with the exact shares of the good
+        and of the bad that it flags."""
+        marks = np.quantile(self._good, [1 - share for share in shares])
+        return [
+            (cutoff, float(np.mean(self._good > cutoff)), float(np.mean(self._bad > cutoff)))
+            for cutoff in dict.fromkeys(float(f"{mark:.2g}") for mark in marks)
+        ]
 
     def spread(self) -> list[float]:
         """Round cut-offs, over the range of approval rates."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...explainers.cohorts import RISK, Filter, Group
+from ...explainers.cutoffs import CutoffCurve
 from ...explainers.performance import Performance as Measured
 from ...explainers.performance import mistake_patterns, performance, score_metrics, surest_mistakes
 from ...explainers.population import stored_importance
@@ -78,12 +79,13 @@ def _truths_and_scores(labelled: Cohort, rows: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _roc(context: Context, cohort: Cohort, labelled: Cohort, found: Measured) -> Answer:
-    """The table holds the curve, and the words give the points nearest to a few round false positive rates."""
+    """The table holds the curve, and the words give a few round cut-offs along it."""
     curve, whole = roc_points(*_truths_and_scores(labelled, labelled.rows)), Segment(None, labelled.rows)
     table = [row_of(context, Performance(), whole, false_positive_rate=x, true_positive_rate=y) for x, y in curve]
-    nearest = {min(range(len(curve)), key=lambda at: (abs(curve[at][0] - rate), -at)) for rate in _RATES_IN_WORDS}
     facts = {"labelled": labelled.size, "is_training_table": cohort.portfolio.is_training_table, "auc": found.auc}
-    facts["points"] = [table[at] for at in sorted(nearest)]
+    truths: Any = labelled.portfolio.truths
+    cutoffs = CutoffCurve(labelled.portfolio.risks[labelled.rows], truths[labelled.rows])
+    facts["points"] = cutoffs.along_the_roc(_RATES_IN_WORDS)
     chart = group_charts.roc(context, curve, found)
     return table_answer(context, cohort, "roc", Performance(), table, facts, chart=chart, basis=("risks",))
 

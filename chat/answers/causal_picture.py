@@ -25,8 +25,9 @@ def graph(context: Context, facts: Mapping[str, Any]) -> Graph:
     relabelled = [now for _, now in facts["relabelled"]]
     links = tuple(Link(e.source, e.target, e.relation, e in relabelled) for e in facts["shown"].values())
     nodes = tuple(map(node, dict.fromkeys([outcome, *(name for pair in facts["shown"] for name in pair[::-1])])))
-    keys = ["support", "attack", "none", *["changed"] * any(one.is_changed for one in (*nodes, *links))]
-    legend = [(key, render("causal_picture", part=key)) for key in keys]
+    keys = ["support", "attack", *["none"] * any(link.relation not in ("support", "attack") for link in links)]
+    keys += ["changed"] * any(one.is_changed for one in (*nodes, *links))
+    legend = [(key, render("causal_picture", **facts, part=key)) for key in keys]
     legend += [(line[0], line[2:]) for line in facts["legend"]]
     title, note, in_words = (render("causal_picture", **facts, part=part) for part in ("title", "note", "in_words"))
     return Graph(title, nodes, links, tuple(legend), in_words, note)

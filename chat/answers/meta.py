@@ -68,6 +68,7 @@ def examples(context: Context) -> list[str]:
         "side": None if not context.has_case or context.is_risky is None else "risky" if context.is_risky else "safe",
         "ruling": context.ruling if context.is_under_a_policy and context.has_case else None,
         "last": state.last and state.last.intent,
+        "is_one_side": bool(state.last and state.last.arguments.form in ("safe", "risky")),
         "next_node": upcoming[0] if upcoming else None,
         "change": _example_change(context) if context.has_case else None,
         "is_hypothetical": bool(state.what_ifs),

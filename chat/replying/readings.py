@@ -1,9 +1,11 @@
 """Saying how a message was read, and how else it could be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from ..answers.applying import Step
 from ..answers.asking import choice_of
 from ..commands.base import Command, Commands
 from ..commands.call import Close, Open
@@ -68,6 +70,14 @@ def with_readings(turn: Turn, readings: Readings, context: Context) -> Turn:
         how_read=render("how_read", **facts, others=[]),
         footnote=render("how_read", **facts, others=unlisted),
     )
+
+
+def in_words(turn: Turn, steps: Sequence[Step]) -> str:
+    """What a message of slash commands asked. Empty for free text, and if a command was not carried out."""
+    if not turn.text.startswith("/") or any(step.has_failed for step in steps):
+        return ""
+    facts = {"requests": [choice_of(step.done) for step in steps], "is_taken": turn.taken is not None}
+    return steps[-1].after.resources.renderer.render("command_in_words", **facts)
 
 
 def _slash_forms(reading: Reading, context: Context) -> list[str]:

@@ -19,7 +19,7 @@ from ..dialogue.requests import stored, understood
 from ..readers.exact.slash_forms import slash_form
 from ..readers.protocol import ReaderName
 
-FOR_SHELLS = ("notices", "replies", "how_read", "footnote")
+FOR_SHELLS = ("notices", "replies", "how_read", "footnote", "in_words")
 OPTIONAL = ("values", "html", "table", "outcome", "version", "rules", "recorded_outcome", "taken", "reader_fault")
 
 
@@ -148,6 +148,8 @@ class Turn:
     how_read: str = ""
     footnote: str = ""
     """Lines to show beside the answer. `footnote` adds the alternatives to `how_read`, for a shell without buttons."""
+    in_words: str = ""
+    """What a slash command asked. Only the page fills it in."""
     replies: Sequence[Part] = ()
     """`parts`, with what the shells need to know of each."""
 

@@ -51,8 +51,8 @@ def reply_to(step: Step, earlier: Sequence[Part]) -> Part:
         hypothetical=subject == "hypothetical",
         answer="\n".join(lines),
         intent=step.resolved.intent,
-        heading=_label(step.after, subject) if subject else "",
-        call_heading=_label(step.after, None),
+        heading=heading_of(step.after, subject) if subject else "",
+        call_heading=heading_of(step.after),
         is_of_many=not subject and any(command.arguments.group is not None for command in step.done[-1:]),
         changes_the_call=changes_the_call(step),
         other_cases=other_cases(step),
@@ -75,9 +75,11 @@ def pictures_of(step: Step) -> list[Picture]:
     return list(dict.fromkeys(filter(None, (chart() for chart in charts if chart))))
 
 
-def _label(context: Context, subject: Subject) -> str:
+def heading_of(context: Context, subject: Subject = None) -> str:
+    """Names the open case. Empty if there is none."""
     state = context.state
     facts = {"id": state.case, "is_typed": state.typed is not None, "is_hypothetical": subject == "hypothetical"}
+    facts["is_default"] = state.typed == ()
     return context.resources.renderer.render("heading", is_recorded=subject == "recorded" and state.what_ifs, **facts)
 
 

@@ -96,13 +96,21 @@ def _arguments(context: Context, is_deciding: bool) -> tuple[Branch, ...]:
 def _with_rules(context: Context) -> Branch:
     """The rules that fire beside the model's argument, and the other rules under one branch."""
     ruling, is_the_bands = context.ruling, context.ruling.band == context.ruling.outcome
-    fired, met = list[Branch](), list[Branch]()
+    fired, met, describer = list[Branch](), list[Branch](), context.describer
+
+    def column(name: str) -> Branch:
+        value = plain(describer.value(name, context.case.get(name), 5))
+        return Branch(name, plain(describer.label(name)), message=_why(name), value=value)
+
     for result in ruling.results:
         name = result.rule.name
-        rule = Branch(name, f"rule {plain(name)}", message=_why(name))
+        columns = tuple(map(column, result.rule.columns))
+        rule = Branch(name, f"rule {plain(name)}", branches=columns, message=_why(name))
         if result in ruling.fired:
             said = "undecided, so " * result.is_undecided + result.outcome
-            fired.append(replace(rule, sign="+", is_on_path=result in ruling.deciding, value=said))
+            is_deciding = result in ruling.deciding
+            columns = tuple(replace(branch, is_on_path=is_deciding) for branch in columns)
+            fired.append(replace(rule, sign="+", is_on_path=is_deciding, value=said, branches=columns))
         else:
             met.append(replace(rule, value="undecided" if result.is_undecided else "passed"))
     risk = Branch(
@@ -112,7 +120,7 @@ def _with_rules(context: Context) -> Branch:
         is_the_bands,
         _arguments(context, is_the_bands),
         "/why",
-        f"{context.describer.risk(ruling.risk)}, in the {ruling.band} band",
+        f"{describer.risk(ruling.risk)}, in the {ruling.band} band",
     )
     branches = sorted((*fired[:_MOST_CHILDREN], risk), key=lambda branch: not branch.is_on_path)
     if met:

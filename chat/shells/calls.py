@@ -14,14 +14,15 @@ class Exchange:
     text: str
     first_part: int
     """The place of the first of `parts` among all those of the turn."""
+    in_words: str = ""
+    """What it asks, if it is a slash command."""
     parts: list[Part] = field(default_factory=list)
+    how_read: str = ""
+    """Only the turn's last exchange says it."""
 
     @property
     def is_of_many(self) -> bool:
         return all(part.is_of_many and not part.changes_the_call for part in self.parts)
-
-    how_read: str = ""
-    """Only the turn's last exchange says it."""
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Calls:
                     self.all.append(Call(part.call_heading))
                 exchanges = self.all[-1].exchanges
                 if not exchanges or exchanges[-1].number != number:
-                    exchanges.append(Exchange(number, turn.text, place))
+                    exchanges.append(Exchange(number, turn.text, place, turn.in_words))
                 exchanges[-1].parts.append(part)
                 exchanges[-1].how_read = turn.how_read if place == len(turn.replies) - 1 else ""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ...explainers.cohorts import Group
 from ...explainers.periods import MONTH
-from ...templates.describing import capital, plain
+from ...templates.describing import plain
 from ...templates.grids import Grid, blocks
 from ..answers.applying import carried_out
 from ..commands.base import Command
@@ -15,6 +15,7 @@ from ..dialogue.context import Context
 from ..dialogue.requests import Request, Resolved
 from ..dialogue.resources import Resources
 from ..readers.exact.slash_forms import slash_form
+from ..replying.wording import heading_of
 from .branches import Branch, Tree, tree_of
 
 _MOST_BREAKDOWNS = 30
@@ -63,6 +64,8 @@ class View:
     changes: tuple[Row, ...] = ()
     risk: float | None = None
     cutoff: float | None = None
+    scale: str = ""
+    """The cut-off or a policy's bands, in words, for the gauge."""
     panels: Panels | None = None
     is_caller_in_doubt: bool = False
 
@@ -76,7 +79,8 @@ def _verdict(context: Context) -> Verdict:
     if context.risk is None:
         return Verdict(plain(describer.clause(context.model.outcome, context.case[context.model.outcome])), "plain")
     if not context.is_under_a_policy:
-        text = f"{renderer.level(bool(context.is_risky))} {describer.risk(context.risk)}"
+        facts = {"chance": context.risk, "is_risky": context.is_risky, "is_hypothetical": bool(context.state.what_ifs)}
+        text = renderer.render("header_risk", **facts)
         return Verdict(plain(text), "up" if context.is_risky else "down")
     decided = None if context.state.what_ifs else context.decided
     tone = {"declined": "up", "approved": "down"}.get((decided or context.ruling).outcome or "", "level")
@@ -86,12 +90,12 @@ def _verdict(context: Context) -> Verdict:
 def _values(context: Context) -> tuple[Row, ...]:
     """Those that a what-if has changed come first."""
     model, describer, recorded = context.model, context.describer, context.after(what_ifs=()).case
-    scored = model.inputs if model.scoring else model.column
+    scored, digits = (model.inputs, 5) if model.scoring else (model.column, 4)  # As in a causal model's answers.
     rows = (
         Row(
             plain(describer.label(name)) + ("" if name in scored else " (not scored)"),
-            plain(describer.value(name, value, 5)),
-            None if value == recorded.get(name) else plain(describer.value(name, recorded.get(name), 5)),
+            plain(describer.value(name, value, digits)),
+            None if value == recorded.get(name) else plain(describer.value(name, recorded.get(name), digits)),
             name,
         )
         for name, value in context.case.items()
@@ -153,13 +157,14 @@ def view_of(conversation: Conversation) -> View:
     verdict, values, name = _verdict(context), _values(context), context.record.name
     return replace(
         view,
-        title=plain(f"{capital(noun)} {state.case or 'typed in'}" + f", {name}" * bool(name)),
+        title=plain(heading_of(context) + f", {name}" * bool(name)),
         id=state.case,
         verdict=verdict,
         recorded=_verdict(context.as_decided) if state.what_ifs else None,
         changes=tuple(row for row in values if row.recorded is not None),
         risk=context.risk,
         cutoff=context.resources.cutoff,
+        scale="" if context.risk is None else context.resources.renderer.render("gauge"),
         panels=view.panels or Panels("Values", values, tree_of(context, verdict.text)),
         is_caller_in_doubt=state.is_caller_in_doubt,
     )

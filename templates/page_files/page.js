@@ -97,7 +97,7 @@ document.addEventListener("click", async (event) => {
 input.addEventListener("keydown", (event) => {
   if (event.isComposing || event.shiftKey) return;
   const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-  const asked = ["", ...new Set([...turns.querySelectorAll(".question > :last-child")].map((text) => text.textContent).reverse())];
+  const asked = ["", ...new Set([...turns.querySelectorAll(".question > .typed")].map((text) => text.textContent).reverse())];
   if (!input.value) recalled = 0;
   if (event.key === "Enter") {
     event.preventDefault();

@@ -35,7 +35,7 @@ _LIGHT_AND_DARK = {
     "paper": ("#ffffff", "#15191f"),
 }
 COLOURS = {name: light for name, (light, _) in _LIGHT_AND_DARK.items()}
-_FONT = "text { font-family: system-ui, sans-serif !important }"
+_FONT = "text { font-family: Inter, system-ui, sans-serif !important }"
 _DARK = " ".join(
     f'[style*="{paint}: {light}"] {{ {paint}: {dark} !important }}'
     for light, dark in _LIGHT_AND_DARK.values()

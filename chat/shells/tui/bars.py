@@ -23,7 +23,7 @@ class CaseBar(Static):
             mark, filled = round(view.cutoff * _GAUGE_CELLS), round(view.risk * _GAUGE_CELLS)
             filled = max(filled, mark + 1) if view.risk > view.cutoff else min(filled, mark)
             cells = [("■", colour) if at < filled else ("·", "dim") for at in range(_GAUGE_CELLS)]
-            parts += ["  ", *cells[:mark], "┃", *cells[mark:], (f" cut-off {100 * view.cutoff:g}%", "dim")]
+            parts += ["  ", *cells[:mark], "┃", *cells[mark:], (f" {view.scale}", "dim")]
         self.update(Content.assemble(*parts))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from itertools import groupby
+from typing import Any, ClassVar
 
 from textual import events
 from textual.binding import Binding
@@ -14,9 +15,9 @@ from textual.widget import AwaitMount, Widget
 from textual.widgets import Static
 
 from ....templates.describing import plain
-from ....templates.grids import Grid, blocks
-from ....templates.pictures.kinds import Graph
+from ....templates.grids import Grid
 from ...replying.turn import Link, Part, Turn
+from ..layout import laid_out
 from .pictures import Drawing
 from .tables import TabledAnswer
 
@@ -93,36 +94,38 @@ class Transcript(VerticalScroll):
         """Add the answer to the last question. A call that it ends is folded away, once it holds no part of it."""
         while self._left_unfolded:
             self._left_unfolded.pop().fold(True)
+        # It stands under the question, where a long answer cannot hide it. A new call repeats the question.
+        reading_at = max((place for place, part in enumerate(turn.replies) if part.changes_the_call), default=0)
         for place, part in enumerate(turn.replies):
             if part.changes_the_call:
                 self._end_call(holds_the_answer=place > 0)
                 if place > 0:
                     self.add(turn.text, "question")
+            if turn.how_read and place == reading_at:
+                self.add(turn.how_read, "reading")
             self._call_heading = part.call_heading
             if part.heading and (len(turn.replies) > 1 or part.heading != part.call_heading):
                 self.add(part.heading, "whose")
-            graphs = [picture for picture in part.pictures if isinstance(picture, Graph)]
-            for graph in graphs:  # A graph is the answer itself, so it goes above the words.
-                self._append(Drawing(graph))
             self._add_answer(part)
-            for picture in (picture for picture in part.pictures if picture not in graphs):
-                self._append(Drawing(picture))
             if part.notices and not any(later.changes_the_call for later in turn.replies[place + 1 :]):
                 self.add("Press Ctrl+P and choose “Save the notice” for a copy to print.", "notice")
-        if turn.how_read:
-            self.add(turn.how_read, "reading")
         if all(part.is_of_many and not part.changes_the_call for part in turn.replies) and self._question in self._call:
             del self._call[self._call.index(self._question) :]  # It stays in view when the call ends.
 
     def _add_answer(self, part: Part) -> None:
-        kind, listed = (
-            "answer" + " -hypothetical" * part.hypothetical,
-            [link for link in part.links if link.kind != "case"],
-        )
-        if listed:
-            self._append(LinkedAnswer(part.shown.splitlines(), listed, "\n", kind))
-        else:
-            self.add(part.shown, kind, part.leads)
+        kind = "answer" + " -hypothetical" * part.hypothetical
+        listed = [link for link in part.links if link.kind != "case"]
+        for are_words, run in groupby(laid_out(part), lambda piece: isinstance(piece, str | Grid)):
+            pieces: list[Any] = list(run)
+            if not are_words:
+                for picture in pieces:
+                    self._append(Drawing(picture))
+            elif any(isinstance(piece, Grid) for piece in pieces):
+                self._append(TabledAnswer(pieces, kind))
+            elif listed:
+                self._append(LinkedAnswer(pieces, listed, "\n", kind))
+            else:
+                self.add("\n".join(pieces), kind)
         if cases := [link for link in part.links if link.kind == "case"]:
             self._append(LinkedAnswer([link.text for link in cases], cases, "   ", "reading"))
 
@@ -136,11 +139,9 @@ class Transcript(VerticalScroll):
             heading.fold(not holds_the_answer)
             self._left_unfolded += [heading] * holds_the_answer
 
-    def add(self, text: str, kind: str, leads: Sequence[str] = ()) -> Widget:
+    def add(self, text: str, kind: str) -> Widget:
         """`kind` is a class of the style sheet: question, whose, answer, reading, notice or failure."""
         shown = "\n".join(map(plain, (text[:_LONGEST_SHOWN] if kind == "question" else text).splitlines()))
-        if kind != "question" and any(isinstance(block, Grid) for block in blocks(shown)):
-            return self._append(TabledAnswer(blocks(shown, leads), kind))
         return self._append(Static(Content(f"> {shown}" if kind == "question" else shown), classes=kind))
 
     def _append(self, entry: Widget) -> Widget:

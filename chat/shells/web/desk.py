@@ -18,6 +18,7 @@ import msgspec
 from ....models.base.errors import InputError, Notify
 from ...conversation import Conversation, Draft, at_a_desk, context_of, drafted, show_pictures, store_of, without_a_case
 from ...dialogue.roles import User
+from ...replying.readings import in_words
 from ...replying.turn import Turn
 from ...store import conversations
 from ...store.conversations import Stored
@@ -90,6 +91,7 @@ class Desk:
         draft = drafted(tab.conversation, text, case)
         after, turn = Stored(tab.stored.key, draft.after.state, tab.stored.turn_count + 1), draft.turn
         shown = replace(turn, replies=[replace(part, evaluations=()) for part in turn.replies], notices=(), html=None)
+        shown = replace(shown, in_words=in_words(turn, draft.steps))
         changes_the_call = any(part.changes_the_call for part in turn.replies)
         with self.store.writing() as database:
             if not conversations.add_turn(database, after, as_plain_json(shown), _cases_in(draft), changes_the_call):

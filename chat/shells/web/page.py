@@ -11,6 +11,7 @@ from ...conversation import context_of
 from ...replying.turn import Turn
 from ..calls import Calls
 from ..changing import UNDO_FIRST, choices_for, in_place_of_a_plan, setting
+from ..layout import laid_out
 from ..saving import as_markdown, as_text, file_name
 from ..search import MOST_FOUND, matching_cases, opening
 from ..view import view_of
@@ -47,19 +48,21 @@ def _page(visit: Visit, tab: Tab, before: Tab | None = None, status: int = 200, 
             renewed = count - 2
         renewed = renewed if renewed > oldest else 0
     turns = desk.turns(tab, max(min(renewed, live), oldest))
+    has_cases = context.resources.source is not None
     text = render_page(
         "page",
         key=tab.stored.key,
         name=context.resources.name,
         visit=visit,
         view=view_of(tab.conversation),
-        opening=context.resources.renderer.render("page_opening", has_case=context.has_case),
+        opening=context.resources.renderer.render("page_opening", has_case=context.has_case, has_cases=has_cases),
         calls=_calls(tab, turns),
-        has_cases=context.resources.source is not None,
+        has_cases=has_cases,
         has_names=context.resources.has_names,
         live_call=live,
         renewed=renewed,
         as_text=as_text,
+        laid_out=laid_out,
         address_of=address_of,
         count=count,
         **{"problem": "", "cause": "", "unsent": "", "search": "", "found": [], "changing": None} | facts,
