@@ -14,6 +14,8 @@ from .causal_arguments import Situation
 from .joint_change import differs
 from .scoring import Side
 
+_CLEAR_MAJORITY = 1.5
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -29,11 +31,22 @@ class Trial:
 class Bearing:
     variable: str
     push: int
-    """1 if its value holds the target up, so that other values would lower it; -1 for down; 0 for neither."""
+    """1 if its value holds the target up, so that other values would lower it; -1 for down; 0 for neither,
+    or if about as many would raise it as lower it."""
     size: float
     """How far those other values would move the target on average, as a share of its range."""
     trials: tuple[Trial, ...]
-    """One for each way that the target can move, starting with the one that shows the push."""
+    """One for each way that the target can move, starting with the one that shows the push or, without a push,
+    that crosses the cut-off."""
+
+    @property
+    def is_middling(self) -> bool:
+        return not self.push and len(self.trials) > 1
+
+    def explains(self, way: int) -> bool:
+        """Whether it is a reason that the target is above the cut-off (1) or under it (-1). A middling value is one
+        if it alone could bring the target across."""
+        return self.push == way or (self.is_middling and self.trials[0].crosses)
 
     def side(self, better: int) -> Side | None:
         """`better` is 1 if a higher target is good, -1 if it is bad, and 0 if that is not known."""
@@ -60,11 +73,16 @@ def _tried(
 def _other_values(situation: Situation, names: Iterable[str]) -> dict[str, list[CausalValue]]:
     """A computed quantity's domain is only a bound, so its other values are those that its parents can give it."""
     model, found = situation.model, {}
+    free = (
+        Situation(model, {name: situation.values[name] for name in model.exogenous})
+        if situation.overridden
+        else situation
+    )
     wanted = set(names).union(*(model.ancestors[name] for name in names))
     for name in (name for name in model.variables if name in wanted):
         domain, points = model.domain(name), model.domain(name).points()
         if not isinstance(domain, Listed) and model.parents[name]:
-            reached = {then for p in model.parents[name] for _, then in _tried(situation, p, found[p], name)}
+            reached = {then for p in model.parents[name] for _, then in _tried(free, p, found[p], name)}
             points = sorted(reached)[:: -(-len(reached) // GRID_POINTS)] if len(reached) > 1 else points
         found[name] = [value for value in points if domain.compare(value, situation.values[name]) != 0]
     return found
@@ -80,11 +98,9 @@ def _bearing(
         if (way := targets.compare(result, current)) != 0:
             ways[way].append(Trial(value, result, cutoff is not None and differs(situation, target, result, cutoff)))
     lower, higher = len(ways[-1]), len(ways[1])
-    push = (lower > higher) - (lower < higher)
-    is_middling = max(lower, higher) <= 2 * min(lower, higher)
-    for way in (-1, 1):
-        if is_middling and any(trial.crosses for trial in ways[way]):
-            push = -way  # A middling value that decides the case counts on the side of the decision.
+    push = (lower > _CLEAR_MAJORITY * higher) - (higher > _CLEAR_MAJORITY * lower)
+    crossing = (way for way in (-1, 1) if any(trial.crosses for trial in ways[way]))
+    first = -push or next(crossing, 0)
 
     def move(trial: Trial) -> float:
         return targets.distance(trial.result, current)
@@ -95,7 +111,7 @@ def _bearing(
         deciding = (trial for trial in nearest_first if trial.crosses or isinstance(targets, Listed))
         return next(deciding, None) or sorted(nearest_first, key=move)[len(trials) // 2]
 
-    moving = [ways[way] for way in sorted(ways, key=lambda way: way != -push) if ways[way]]
+    moving = [ways[way] for way in sorted(ways, key=lambda way: way != first) if ways[way]]
     return Bearing(name, push, fmean(map(move, moving[0])) if moving else 0.0, tuple(map(witness, moving)))
 
 

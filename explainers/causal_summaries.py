@@ -66,7 +66,7 @@ class CausalPopulation:
         for at, row in enumerate(rows):
             situation = situation_after(self._model, self._recorded.case(row))
             ranking = bearings(situation, inputs, self._model.outcome, self._cutoff)
-            against = [inputs.index(one.variable) for one in ranking if one.push > 0]
+            against = [inputs.index(one.variable) for one in ranking if one.explains(1)]
             found[: len(against), at] = against[:PRINCIPAL_REASONS]
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..models.columns.column import Value
 from ..models.protocol import RiskModel
 from .scoring import NEGLIGIBLE, Case, Scorer, Side
-from .shares import TRIVIAL
+from .shares import TRIVIAL, is_beaten_only_by_a_gap
 from .sweep import Sweep, ordinary_categories
 
 _PERCENTILES_TRIED = (50, 40, 60, 25, 75, 10, 90, 2, 98)
@@ -39,6 +39,8 @@ class Contrast:
     """The value that would move the risk most."""
     is_usual_at_odds: bool = False
     """The usual value does not bear the share out, as can happen because shares are not measured against it."""
+    is_best: bool = False
+    """Its share is toward risk, but only a gap would lower the risk."""
 
 
 def common_values(model: RiskModel, name: str) -> list[Value]:
@@ -75,4 +77,5 @@ def contrast(scorer: Scorer, case: Case, name: str) -> Contrast:
         instead,
         max(trials, key=lambda trial: abs(trial.risk - verdict.risk)) if can_move else None,
         bool(abs(share) > NEGLIGIBLE and gaps[0] * np.sign(share) < (NEGLIGIBLE if is_real else -NEGLIGIBLE)),
+        share > NEGLIGIBLE and is_beaten_only_by_a_gap(scorer, case, name),
     )

@@ -1,7 +1,6 @@
 """What other cut-offs would do, and which cut-off meets a target."""
 
-from collections.abc import Iterator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 

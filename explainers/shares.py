@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..models.columns.column import Value
 from . import reason_codes
 from .scoring import NEGLIGIBLE, Case, Reason, Scorer, Side, Verdict, reason
 
@@ -37,7 +38,23 @@ def principal(scorer: Scorer, case: Case, side: Side | None = None) -> tuple[Rea
     sizes = {group[0]: abs(sum(factor.contribution for factor in group)) for group in groups.values()}
     found = sorted(sizes, key=lambda factor: -sizes[factor])
     floor = max(TRIVIAL, _TRIVIAL_BESIDE_THE_LARGEST * max(sizes.values(), default=0))
-    return (*found[:1], *(factor for factor in found[1:] if sizes[factor] >= floor))
+    others = (factor for factor in found[1:] if sizes[factor] >= floor)
+    return (*found[:1], *(f for f in others if side == "safe" or not is_beaten_only_by_a_gap(scorer, case, f.node)))
+
+
+def is_beaten_only_by_a_gap(scorer: Scorer, case: Case, name: str) -> bool:
+    """Whether a gap in this column would lower the case's risk, and no other value would.
+
+    Where cases with a gap did best, even a clean record lies above the average. It is no reason to give for a decline.
+    """
+    model, profile = scorer.model, scorer.model.profiles[name]
+    if not profile.missing or case.get(name) is None:
+        return False
+    values: list[Value] = [*profile.counts]
+    if model.column[name].is_numeric:
+        values = [*{*model.column[name].code_numbers, *profile.percentiles, *model.turning_points(name)}]
+    now, with_a_gap, *others = model.varying(case)(name, [case[name], None, *values])
+    return bool(with_a_gap < now - NEGLIGIBLE <= min(others))
 
 
 @dataclass(frozen=True)

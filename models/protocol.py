@@ -268,6 +268,8 @@ class Causal(Model, Protocol):
     """Each comes after its parents."""
     exogenous: tuple[str, ...]
     parents: dict[str, tuple[str, ...]]
+    equations: dict[str, str]
+    """As the model's author wrote them. A variable with a table or a callable has none."""
 
     @property
     def ancestors(self) -> dict[str, frozenset[str]]: ...

@@ -323,12 +323,17 @@ class Describer:
         column = self._model.column[node]
         return f"{figure(number, digits)} days" if column.holds == "date" else quantity(column, number, digits)
 
+    def says(self, node: str, value: Value) -> str:
+        """The clause that a causal model has for this value of a variable. Empty if it has none."""
+        stored = value if isinstance(value, str) else number_text(value or 0)
+        said = self._model.column[node].values.get(stored, stored)
+        return said if self._model.causal and said != stored else ""
+
     def clause(self, node: str, value: Value, digits: int = 4) -> str:
         """A causal variable's value as a statement."""
         column = self._model.column[node]
-        stored = value if isinstance(value, str) else number_text(value or 0)
-        if column.values.get(stored, stored) != stored:
-            return column.values[stored]
+        if said := self.says(node, value):
+            return said
         if self._is_causal_flag(node) and column.description != node:
             return f"“{column.description}” is {'true' if value else 'false'}"
         return f"{self.the(node)} is {self.value(node, value, digits)}"

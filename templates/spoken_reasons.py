@@ -105,7 +105,9 @@ def _point(subject: str, kinds: set[_Kind], is_a_duration: bool, is_past: bool) 
         subject = subject.removeprefix("the length of ") if is_a_duration and " your " in subject else subject
         return _Point(f"{subject} {'was' if is_past else 'is'} on the {side} side", "statement")
     if kinds & {"neutral", "lacking"}:
-        return _Point(f"what our records show about {subject if ' of ' in subject else bare}", "name")
+        return _Point(
+            f"what our records show about {subject if ' of ' in subject or ' for ' in subject else bare}", "name"
+        )
     return _Point(subject, "name")
 
 

@@ -104,8 +104,8 @@ async def test_a_table_breaks_no_figure_at_any_width(width):
     figures = re.findall(r"[\d.,]*\d%?", Conversation("loans").ask("/rates by amount").answer)
     async with app_on().run_test(size=(width, 80)) as pilot:
         await ask(pilot, "/rates by amount")
-        entry = pilot.app.query(".answer").last()
-        drawn = " ".join(strip.text for strip in entry.render_lines(entry.region.reset_offset))
+        entries = pilot.app.query(".answer")[1:]
+        drawn = " ".join(strip.text for entry in entries for strip in entry.render_lines(entry.region.reset_offset))
         assert len(figures) > 30 and Counter(re.findall(r"[\d.,]*\d%?", drawn)) >= Counter(figures)
 
 

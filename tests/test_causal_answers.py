@@ -56,8 +56,9 @@ def test_each_side_of_a_mortgage_is_as_brute_force_has_it(seed):
         risks = {value: mortgage_risk(**case | {name: value}) for value in ALTERNATIVES[name]}
         lower, higher = (sum(way * (now - r) > 1e-9 * now for r in risks.values()) for way in (1, -1))
         crossing = [value for value, risk in risks.items() if (risk > 0.3) != (now > 0.3)]
-        is_decisive = crossing and 1 / 3 <= lower / (lower + higher) <= 2 / 3
-        assert found.push == ((1 if now > 0.3 else -1) if is_decisive else (lower > higher) - (lower < higher))
+        against = lower / (lower + higher)
+        assert found.push == (against > 0.6) - (against < 0.4) and found.is_middling == (0.4 <= against <= 0.6)
+        assert not found.is_middling or found.explains(1 if now > 0.3 else -1) == bool(crossing)
         for trial in found.trials:
             assert trial.result == pytest.approx(risks[trial.value]) and trial.crosses == (trial.value in crossing)
             if trial.crosses and not isinstance(trial.value, str):
@@ -70,7 +71,7 @@ def test_why_gives_three_things_in_plain_words_and_more_gives_the_rest():
     assert len(turn.answer.splitlines()) == 4 and not re.search("attack|support|grid|edge", turn.answer)
     assert f"{mortgage_risk(52_000, 245_000, 320_000, 34, 'fair', 'city'):.1%}, which is low risk" in turn.answer
     assert {"from": "history", "to": "risk", "relation": "attack", "witnesses": ["poor"]} in turn.edges
-    assert chat.ask("/more").answer.count("If it were") == 4
+    assert chat.ask("/more").answer.count("If it were") == 5
     assert "That is all" in chat.ask("/more").answer
     assert len(listed(chat, "/why top 2")) == 2
 
@@ -92,10 +93,30 @@ def test_the_worst_history_is_harmful_everywhere_and_the_best_helpful(history, s
     assert {branch.sign for branch in branches(tree.root).values()} <= {"", *(entry[0] for entry in tree.legend)}
 
 
+@pytest.mark.parametrize("income", [52_000, 90_000])
+def test_a_middling_value_counts_both_ways_on_either_side_of_the_cutoff(income):
+    chat = Conversation("mortgage")
+    chat.ask(f"/open income={income}")
+    assert branches(view_of(chat).panels.tree.root)["history"].sign == "±"
+    for form in ("safe", "risky"):
+        assert "history" not in listed(chat, f"/why {form}")
+        assert re.search("credit history.* count both ways", chat.ask(f"/why {form}").answer)
+    answer = chat.ask("does the credit history count against her?").answer
+    assert answer.startswith("Partly.") and "“poor”" in answer and "“good”" in answer
+
+
+def test_a_computed_variable_is_defined_by_its_equation_and_a_value_by_its_clause():
+    chat = Conversation(CausalModel(HARVEST, "crop"))
+    assert "\ncrop = growth * (0.5 if pests else 1)" in chat.ask("/define crop").answer
+    assert "comes from" not in chat.ask("/define rain").answer
+    view = view_of(chat)
+    assert view.title == "Default case" and branches(view.panels.tree.root)["pests"].value == "there are no pests"
+
+
 def test_the_script_is_of_the_record_unless_it_follows_a_what_if_or_advice():
     chat = Conversation("mortgage")
     chat.ask("/open history=poor")
-    assert re.search("counted most against it is .* the credit history is poor", chat.ask("/say").answer)
+    assert re.search("mattered most is .* the credit history is poor", chat.ask("/say").answer)
     chat.ask("/recourse")
     assert "a new application where the loan is $205,000" in chat.ask("/say").answer
     chat.ask("/what_if history=good")
@@ -156,7 +177,7 @@ def test_the_reasons_of_many_cases_are_those_that_each_is_given(tmp_path):
     rows = [f"{start},280000,320000,34,city" for start in ("a,52000,poor", "b,30000,good")]
     (path := tmp_path / "cases.csv").write_text("\n".join(["id,income,history,loan,price,age,region", *rows]))
     chat = Conversation("mortgage", cases=path)
-    given = [listed(chat, f"/open {case}\n/why risky")[:4] for case in "ab"]
+    given = [listed(chat, f"/open {case}\n/why top 4") for case in "ab"]
     counted = {row["node"] for row in chat.ask("/reasons").table}
     assert counted == {*given[0], *given[1]} and "age" not in counted
 

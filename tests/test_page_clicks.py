@@ -49,13 +49,16 @@ def test_a_call_by_clicks(browser, url, width, theme, has_scripts):
         node = page.get_by_role("button", name=re.compile("Loan duration.*48 months.*raises the risk, and is a reason"))
         expect(node).to_be_in_viewport()
         assert "duration" in clicked(page, node).locator(".answer").inner_text()
-        for suggestion in page.locator(".suggestions button:visible").all():
+        assert page.locator(".suggestions button").count() == 4
+        for suggestion in page.locator(".suggestions button").all()[: 4 if width > 800 else 1]:
             expect(suggestion).to_be_in_viewport(ratio=1)
         page.get_by_label("Your question").fill("/recourse")
         clicked(page, page.locator("#send"))
         clicked(page, page.get_by_role("button", name="Try 1"))
         expect(clicked(page, page.get_by_role("button", name="Try 2")).locator(".question")).to_be_in_viewport()
-        expect(banner).to_contain_text(re.compile("Low risk 45.8%.*As recorded: high risk 61%", re.S))
+        expect(page.locator(".question").last).to_contain_text("Take back a what-if, then the result with the")
+        assert page.locator("#scroller").bounding_box()["height"] > 0.6 * page.viewport_size["height"]
+        expect(banner).to_contain_text(re.compile("Would be low risk 45.8%.*As recorded: high risk 61%", re.S))
         show(page, "Values")
         page.get_by_role("link", name="try another value for loan amount").click()
         page.get_by_role("textbox", name="Another value for loan amount").fill("2,000")
@@ -86,6 +89,18 @@ def test_many_cases_get_their_panels_and_a_clipped_table_says_so(browser, url, w
         expect(page.get_by_role("group", name="Matching cases")).to_have_count(0)
         show(page, "Ask about them")
         assert "where age>30" in clicked(page, page.get_by_role("button", name="Loan purpose")).inner_text()
+
+
+@WIDTHS
+@in_the_browser
+def test_a_chart_and_the_reading_are_in_view_and_a_list_goes_on_by_a_click(browser, url, width):
+    with opened(browser, url, width) as page:
+        for question in ("what is the Gini?", "what cut-off approves 70%?", "show the ROC curve", "any drift?"):
+            answer = ask(page, question)
+            expect(answer.locator(".reading")).to_be_in_viewport(ratio=1)
+            expect(answer.get_by_role("img")).to_be_in_viewport(ratio=0.6 if width < 800 else 0.8)
+        more = ask(page, "/show where age>60") and page.get_by_role("button", name="Show more")
+        assert "from number 6" in clicked(page, more).inner_text() and not more.count()
 
 
 @in_the_browser
@@ -127,7 +142,8 @@ def test_a_lost_answer_is_fetched_again_and_its_question_counts_once(browser, ur
 @in_the_browser
 def test_a_notice_has_a_print_button_and_a_stale_link_a_way_back(browser, url):
     with opened(browser, url) as page:
-        ask(page, "/notice")
+        clicked(page, page.get_by_role("button", name="Write the notice"))
+        page.get_by_label("Your question").focus()
         with page.expect_download() as saved:
             page.get_by_role("link", name="Save the conversation").click()
         assert saved.value.suggested_filename.startswith("whyrisk-case-2-")

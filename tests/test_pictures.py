@@ -68,6 +68,11 @@ def test_the_roc_curve_is_scikit_learns_and_the_cut_off_lies_on_it(loans):
     ]
     assert (chart.marks[0].x, chart.marks[0].y) == ((risks[~truths] > 0.5).mean(), (risks[truths] > 0.5).mean())
     assert f"is {roc_auc_score(truths, risks):.3f}" in answered.answer
+    rows = re.findall(r"\| +([\d.]+)% +\| +([\d.]+)% +\| +([\d.]+)% +\|", answered.answer)
+    assert len(rows) == 5
+    for cutoff, flagged, caught in np.array(rows, float) / 100:
+        above = [np.mean(np.array(risks)[np.array(truths) == is_bad] > cutoff) for is_bad in (0, 1)]
+        assert [flagged, caught] == pytest.approx(above, abs=0.0006)
     chart, answered = pictured(loans, "/performance roc by housing")
     assert [line.label[-6:-1] for line in chart.series[1:]] == [f"{row['auc']:.3f}" for row in answered.table]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from whyrisk.chat import Conversation
 from whyrisk.models import CAMClassifier
@@ -79,3 +80,34 @@ def test_one_notice_never_replaces_another(cli):
     questions = [f'/notice case "{name}"' for name in ("Иван", "Петр", "a/1", "a_1")]
     assert cli("ask", "loans", *questions, "--cases", "cases.csv", "--notices", ".").status == 0
     assert len(list(Path().glob("notice-*.html"))) == 4
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_a_clean_record_is_no_reason_for_a_decline_though_gaps_did_better(is_wrapped):
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"debt": chance.uniform(0, 10, 4000).round(1), "arrears": chance.choice([0.0, 0, 0, 0, 2], 4000)}
+    )
+    table.loc[chance.random(4000) < 0.4, "arrears"] = np.nan
+    is_bad = chance.logistic(size=4000) < table.debt - 6 + table.arrears.fillna(-3)
+    model = (HistGradientBoostingClassifier(max_iter=30, max_depth=2) if is_wrapped else CAMClassifier()).fit(
+        table, is_bad
+    )
+    chat = Conversation(model, cases=table, agent="desk-1")
+    for arrears, is_a_reason in [(0, False), (2, True)]:
+        chat.ask(f"/open debt=9.9 arrears={arrears}")
+        assert [factor["node"] for factor in chat.ask("/why top 2").factors] == ["debt", "arrears"]
+        assert all(("rrears" in chat.ask(text).answer) == is_a_reason for text in ("/notice", "/say"))
+        assert ("as good as it can be" in chat.ask("/effect arrears").answer) != is_a_reason
+
+
+def test_a_cutoff_under_a_policy_calls_no_referral_a_decline():
+    answer = Conversation("lender").ask("/cutoff 0.4").answer
+    assert answer.startswith("This goes by the risk alone") and "declined" not in answer
+
+
+def test_a_breakdown_with_one_large_group_is_a_whole_sentence_and_a_footnote_has_its_mark():
+    chat = Conversation("lender")
+    assert "By type of job, this is the rate" in chat.ask("/count where @override=yes and @month=2025-12 by job").answer
+    assert "these are the rates." in chat.ask("/rates where @month=2025-12 by job").answer
+    assert "†" not in chat.ask("/reasons where @month=2025-12").answer

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from whyrisk.chat import Conversation
-from whyrisk.chat.conversation import context_of
+from whyrisk.chat.conversation import context_of, drafted
+from whyrisk.chat.replying.readings import in_words
 from whyrisk.chat.shells.calls import Calls
 from whyrisk.chat.shells.changing import choices_for, in_place_of_a_plan, setting
 from whyrisk.chat.shells.saving import file_name
@@ -81,6 +82,29 @@ def test_the_banner_has_the_recorded_outcome_and_not_todays():
     view = view_of(chat)
     assert view.recorded == recorded and "spring" in recorded.text and "autumn" in view.verdict.text
     assert view.panels.tree.root.value == "would be referred by the policy"
+
+
+def test_a_rule_that_fired_has_its_columns_under_it_and_the_gauge_names_both_bands():
+    (chat := Conversation("lender", agent="desk-1")).ask("/open 1490")
+    view = view_of(chat)
+    (column,) = view.panels.tree.root.branches[0].branches
+    assert (column.label, column.value, column.is_on_path) == ("payment share", "27.9%", True)
+    assert view.scale == "approves up to 35%, refers up to 50%" and (view.cutoff, view.refer_up_to) == (0.35, 0.5)
+    assert [message for _, message in view.actions] == ["/say", "/notice"]
+    chat.ask("/what_if duration=9")
+    assert view_of(chat).verdict.text.startswith("would be approved") and view_of(chat).actions == view.actions
+
+
+@pytest.mark.parametrize("model", ["loans", "lender", "mortgage"])
+def test_every_click_is_said_in_words(model):
+    chat = Conversation(model, agent="desk-1")
+    view = view_of(chat)
+    messages = [branch.message for branch in every(view.panels.tree.root) if branch.message]
+    for message in [*messages, "/say", "/about bot", "/close", "/recourse", "/reset", "/status"]:
+        words = in_words((draft := drafted(chat, message)).turn, draft.steps)
+        assert words[0].isupper() and not re.search("[/{}]|the \\w+_", words), message
+    failed = drafted(chat, "/open nobody")
+    assert in_words(failed.turn, failed.steps) == ""
 
 
 def test_panels_and_suggestions_follow_questions_about_many_cases_and_come_back(loans):

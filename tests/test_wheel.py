@@ -3,10 +3,13 @@
 import html
 import json
 import os
+import pty
 import re
+import select
 import shutil
 import subprocess
 import sys
+import termios
 from pathlib import Path
 
 import pytest
@@ -57,6 +60,27 @@ def test_it_explains_a_policy_in_a_chat(program):
     why = json.loads(printed.splitlines()[-1])
     assert (why["case"], why["outcome"], why["rules"]) == ("1490", "declined", ["stretched"])
     assert why["read_by"] == "built-in" and "above the limit of 20%" in why["answer"]
+
+
+def test_it_chats_in_a_terminal(program):
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (40, 160))
+    ends = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    with subprocess.Popen([program, "chat", "lender", "--case", "1490"], **ends) as app:
+        try:
+            for shown, keys in [(b"Case 1490", b"/why\r"), (b"(code P4)", b"\x11")]:
+                drawn = b""
+                while shown not in drawn:
+                    assert select.select([screen], [], [], 120)[0], drawn[-2000:]
+                    drawn += os.read(screen, 2**16)
+                os.write(screen, keys)
+            while app.poll() is None:  # It cannot end while its last drawing is unread.
+                if select.select([screen], [], [], 0.1)[0]:
+                    os.read(screen, 2**16)
+        finally:
+            app.kill()
+    os.close(screen), os.close(terminal)
+    assert app.returncode == 0
 
 
 def test_it_serves_the_page_and_the_api(program):

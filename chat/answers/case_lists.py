@@ -79,6 +79,7 @@ def listing(context: Context, command: Show) -> Answer:
         "names": list(values),
         "ids": ids,
         "start": command.skip,
+        "left": cohort.size - command.skip - shown,
         "ranked": ranked,
     }
     return cohort_answer(

@@ -60,7 +60,8 @@ def signs(context: Context, names: Iterable[str]) -> dict[str, str]:
         return {}
     leading = [name for name in dict.fromkeys(names) if name in model.ancestors[model.outcome]]
     found = bearings(context.situation, leading, model.outcome, context.resources.cutoff)
-    return {one.variable: ("·✓✗"[one.push * better] if better else "·▲▼"[one.push]) for one in found}
+    marks, way = ("·✓✗", better) if better else ("·▲▼", 1)
+    return {one.variable: "±" if one.is_middling else marks[one.push * way] for one in found}
 
 
 def legend(context: Context) -> list[str]:

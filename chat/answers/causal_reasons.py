@@ -29,7 +29,7 @@ def ranking_for(context: Context, target: str, names: Sequence[str] | None = Non
     deciding = 1 if context.is_risky else -1
     return sorted(
         (one for one in found if one.trials),
-        key=lambda one: (not one.push, cutoff is not None and one.push != deciding),
+        key=lambda one: (cutoff is not None and not one.explains(deciding), not (one.push or one.explains(deciding))),
     )
 
 
@@ -79,7 +79,7 @@ def _why(context: Context, command: Why, node: str) -> Answer:
     ranking, most = ranking_for(context, node), min(command.top or MAIN_REASONS, _MOST_REASONS)
     leading = ranking
     if is_outcome and context.risk is not None:
-        leading = [one for one in ranking if one.push == (1 if context.is_risky else -1)] or _deciding(ranking)
+        leading = [one for one in ranking if one.explains(1 if context.is_risky else -1)] or _deciding(ranking)
         ranking = [*leading, *(one for one in ranking if one.variable not in {other.variable for other in leading})]
     first = ranking[: command.skip] if command.skip else (leading or ranking)[:most]
     if command.skip:
@@ -113,9 +113,11 @@ def _one_side(context: Context, command: Why) -> Answer:
         plans = tuple(plan for plan in joint.plans if domain.compare(plan.result, context.case[outcome]) == wanted)  # pyright: ignore[reportArgumentType]
         joint = replace(joint, plans=plans)
     facts = _facts(context, outcome, shown) | {"side": command.form, "joint": joint if joint and joint.plans else None}
+    facts["middling"] = [one.variable for one in movers if better and one.is_middling and not command.skip]
     facts["left"] = max(len(ranking) - command.skip - len(shown), 0)
     answer = _listing(context, "causal_one_side", facts, ranking[: command.skip])
-    return replace(answer, truths={"any": truths.truth(ranking or facts["joint"])} if better else {})
+    is_any = "yes" if ranking or facts["joint"] else "partly" if facts["middling"] else "no"
+    return replace(answer, truths={"any": is_any} if better else {})
 
 
 def _effect(context: Context, node: str) -> Answer:
@@ -127,10 +129,12 @@ def _effect(context: Context, node: str) -> Answer:
     facts = _facts(context, outcome, shown) | {"node": node, "leads_there": leads_there, "found": found}
     is_crossing = any(trial.crosses for one in shown for trial in one.trials)
     facts["flipping"] = is_crossing if leads_there and context.risk is not None else None
-    claims = {"matters": truths.truth(shown)}
+    claims: truths.Truths = {"matters": truths.truth(shown)}
     if better:
         side = shown[0].side(better) if shown else None
         against, helps = truths.truth(side == "risky"), truths.truth(side == "safe")
+        if shown and shown[0].is_middling:
+            against = helps = "partly"
         claims = {"against": against, "bad": against, "for": helps, "good": helps} | claims
     return Answer(
         "causal_effect",

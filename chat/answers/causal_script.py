@@ -20,7 +20,7 @@ def say(context: Context, _: Say) -> list[Answer]:
         return [Answer("causal_say", facts, is_for_the_customer=True)]
     recorded = context.after(what_ifs=())
     ranking, better = ranking_for(recorded, context.model.outcome), better_way(context)
-    against = [one for one in ranking if one.side(better) == "risky"]
+    against = [one for one in ranking if better and one.explains(-better)]
     reasons = (against or ranking) if recorded.risk is None else against if recorded.is_risky else []
     is_after_advice = isinstance(state.last, Recourse | Options) and recorded.is_risky and not state.what_ifs
     asked = state.last if isinstance(state.last, Recourse) and state.last.form != "free" else Recourse()
@@ -29,7 +29,7 @@ def say(context: Context, _: Say) -> list[Answer]:
     facts = {"id": state.case, "what_if": (), "values": recorded.case, "plan": plans[0] if plans else None}
     words = Answer(
         "causal_say",
-        facts | {"reasons": names, "is_against": bool(against)},
+        facts | {"reasons": names, "is_against": bool(against) and all(one.push for one in against[:MAIN_REASONS])},
         context.listing([Listed(name) for name in names]) if names else None,
         is_about_case=False,
         is_for_the_customer=True,

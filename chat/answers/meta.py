@@ -42,6 +42,8 @@ def _column(context: Context, command: Define, name: str) -> Answer:
         "code": (column.code_of(codes[0]), codes[0]) if codes else None,
         "profile": model.scoring and described_by.profiles.get(name),
         "domain": model.causal and str(model.causal.domain(name)),
+        "parents": model.causal and model.causal.parents[name],
+        "equation": model.causal and model.causal.equations.get(name),
     }
     return Answer("define", facts, context.focused(name), is_about_case=False)
 
@@ -104,7 +106,8 @@ def _example_change(context: Context) -> Change | None:
             points = model.causal.domain(name).points(5)
             options = [points[len(points) // 2], *points]
         elif model.column[name].holds == "number":
-            options = [model.profiles[name].percentiles[at] for at in (50, 25, 75)]
+            usual = (model.profiles[name].percentiles[at] for at in (50, 25, 75))
+            options = [number if number.is_integer() else float(f"{number:.3g}") for number in map(float, usual)]
         else:
             options = [] if model.column[name].is_numeric else [*ordinary_categories(context.scoring, name)]
         if others := [option for option in options if option != context.case.get(name)]:

@@ -9,7 +9,7 @@ from typing import Literal
 from ...explainers.contrast import Contrast
 from ...explainers.scoring import Side
 
-Truth = Literal["yes", "no", "hardly"]
+Truth = Literal["yes", "no", "hardly", "partly"]
 Truths = dict[str, Truth]
 _A_POINT = 0.01
 """One percentage point of risk. A smaller move "hardly" counts, unless it changes the decision."""
@@ -80,7 +80,7 @@ def of_a_feature(found: Contrast, deciding: Side) -> Truths:
 
     A value is too high if it counts against a high-risk case and is above the safer value in `found.instead`.
     """
-    shared = of_a_share(found.side, found.size, deciding)
+    shared = of_a_share(None if found.is_best else found.side, found.size, deciding)
     if not isinstance(found.value, float) or (found.side == "risky" and found.instead is None):
         return shared
     is_above = found.instead is not None and found.value > float(found.instead.value or 0)

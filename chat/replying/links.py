@@ -1,4 +1,4 @@
-"""What an answer names that a click can take up: a plan, a reply to a question back, or another case."""
+"""What an answer names that a click can take up: a plan, a reply to a question back, another case, or more."""
 
 import re
 
@@ -13,6 +13,7 @@ from .turn import Link
 
 _NUMBERED = re.compile(r"^\d+\. .*", re.MULTILINE)
 _QUESTIONS_BACK = {"clarify", "stranger"}
+_GOING_ON = {"cohort_rows", "causal_one_side"}
 _NAMING_CASES = {"compare", "causal_compare", "cutoff", "mistakes"}
 
 
@@ -36,4 +37,6 @@ def links_of(step: Step, said: str) -> list[Link]:
         noun = resources.renderer.term("case")
         for case in dict.fromkeys(other_cases(step)):
             links.append(Link("case", f"Open {noun} {plain(case)}", slash_form(Open(case), resources.values)))
+    if any(answer.facts["left"] > 0 for answer in step.answers if answer.template in _GOING_ON):
+        links.append(Link("more", "Show more", "/more"))
     return links

@@ -33,9 +33,9 @@ class Letter:
 
 @dataclass(frozen=True)
 class Link:
-    kind: Literal["plan", "choice", "yes", "case"]
+    kind: Literal["plan", "choice", "yes", "case", "more"]
     text: str
-    """The line of the answer that states the plan, the choice or the question, or else the case's label."""
+    """The line of the answer that states the plan, the choice or the question, or else the label of a button."""
     message: str
     """What a click on it asks."""
 

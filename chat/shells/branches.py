@@ -138,7 +138,8 @@ def _causes(context: Context) -> Branch:
 
     def branch(tree: causal_edges.Tree) -> Branch:
         node, sign = tree.node, signs.get(tree.node, "")
-        label, value = plain(describer.label(node)), plain(describer.value(node, context.case[node], 4))
+        label, held = plain(describer.label(node)), context.case[node]
+        value = plain(describer.says(node, held) or describer.value(node, held, 4))
         return Branch(node, label, sign, sign != "·", tuple(map(branch, tree.branches)), _why(node), value)
 
     return branch(causal_edges.trees(model.outcome, pairs)[0])

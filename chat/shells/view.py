@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 from ...explainers.cohorts import Group
 from ...explainers.periods import MONTH
+from ...models.columns.column import Value
 from ...templates.describing import plain
 from ...templates.grids import Grid, blocks
 from ..answers.applying import carried_out
 from ..commands.base import Command
-from ..commands.many_cases import Importance, Rates, Reasons
+from ..commands.many_cases import Cutoff, Drift, Importance, Performance, Rates, Reasons
 from ..commands.one_case import Show
 from ..conversation import Conversation, context_of
 from ..dialogue.context import Context
@@ -64,10 +65,14 @@ class View:
     changes: tuple[Row, ...] = ()
     risk: float | None = None
     cutoff: float | None = None
+    refer_up_to: float | None = None
+    """Under a policy with a referral band."""
     scale: str = ""
     """The cut-off or a policy's bands, in words, for the gauge."""
     panels: Panels | None = None
     is_caller_in_doubt: bool = False
+    actions: tuple[tuple[str, str], ...] = ()
+    """What an agent does on most calls: each a label, and the message that it asks."""
 
     @property
     def is_hypothetical(self) -> bool:
@@ -91,11 +96,15 @@ def _values(context: Context) -> tuple[Row, ...]:
     """Those that a what-if has changed come first."""
     model, describer, recorded = context.model, context.describer, context.after(what_ifs=()).case
     scored, digits = (model.inputs, 5) if model.scoring else (model.column, 4)  # As in a causal model's answers.
+
+    def shown(name: str, value: Value) -> str:
+        return plain(describer.says(name, value) or describer.value(name, value, digits))
+
     rows = (
         Row(
             plain(describer.label(name)) + ("" if name in scored else " (not scored)"),
-            plain(describer.value(name, value, digits)),
-            None if value == recorded.get(name) else plain(describer.value(name, recorded.get(name), digits)),
+            shown(name, value),
+            None if value == recorded.get(name) else shown(name, recorded.get(name)),
             name,
         )
         for name, value in context.case.items()
@@ -104,7 +113,7 @@ def _values(context: Context) -> tuple[Row, ...]:
     return tuple(sorted(rows, key=lambda row: row.recorded is None))
 
 
-def _questions_about(context: Context, group: Group) -> Tree:
+def _questions_about(context: Context, group: Group, has_outcomes: bool) -> Tree:
     model, resources = context.model, context.resources
 
     def asking(label: str, command: Command) -> Branch:
@@ -114,10 +123,19 @@ def _questions_about(context: Context, group: Group) -> Tree:
     columns = sorted(model.inputs, key=lambda name: -weights.get(name, 0))[:_MOST_BREAKDOWNS]
     splits = [asking("month", Rates(group=group, by=MONTH))] if resources.date_column else []
     splits += [asking(context.describer.label(name), Rates(group=group, by=name)) for name in columns]
+    of_a_score = [
+        asking("reasons for declines", Reasons(group=group)),
+        asking("other cut-offs", Cutoff(group=group)),
+        asking("drift", Drift(group=group)),
+    ]
+    of_outcomes = [
+        asking("accuracy and calibration", Performance(group=group)),
+        asking("ROC curve", Performance(group=group, form="roc")),
+    ]
     branches = (
         asking("what matters most", Importance(group=group)),
-        *([asking("reasons for declines", Reasons(group=group))] if model.scoring else []),
         asking("the riskiest", Show(group=group, form="riskiest")),
+        *(of_a_score + of_outcomes * has_outcomes if model.scoring else []),
         Branch("", "rates by", "", True, tuple(splits)),
     )
     return Tree("Ask about them", Branch("", "", "", True, branches))
@@ -134,7 +152,14 @@ def _of_many(context: Context) -> Panels | None:
     subject, figures, *notes = blocks(render("overview", table=rates.table, **rates.facts))
     notes += [render("basis", **other.facts) for other in others if other.template == "basis"]
     rows = tuple(Row(label, value) for label, value in figures.rows) if isinstance(figures, Grid) else ()
-    return Panels("Figures", rows, _questions_about(context, group), str(subject), " ".join(map(str, notes)))
+    questions = _questions_about(context, group, any(row.get("bad_rate") is not None for row in rates.table or ()))
+    return Panels("Figures", rows, questions, str(subject), " ".join(map(str, notes)))
+
+
+def _actions(context: Context) -> tuple[tuple[str, str], ...]:
+    is_declined = _verdict(context.as_decided).tone == "up"
+    notice = [("Write the notice", "/notice")] if is_declined and context.model.scoring else []
+    return (("What to say", "/say"), *notice)
 
 
 def lender_of(resources: Resources) -> str:
@@ -155,6 +180,7 @@ def view_of(conversation: Conversation) -> View:
         return view
     context = context.under(context.version) if context.is_under_a_policy else context
     verdict, values, name = _verdict(context), _values(context), context.record.name
+    refer_up_to = context.version.refer_up_to if context.is_under_a_policy else None
     return replace(
         view,
         title=plain(heading_of(context) + f", {name}" * bool(name)),
@@ -164,6 +190,8 @@ def view_of(conversation: Conversation) -> View:
         changes=tuple(row for row in values if row.recorded is not None),
         risk=context.risk,
         cutoff=context.resources.cutoff,
+        refer_up_to=refer_up_to if refer_up_to and refer_up_to > (context.resources.cutoff or 0) else None,
+        actions=_actions(context) if resources.options.agent else (),
         scale="" if context.risk is None else context.resources.renderer.render("gauge"),
         panels=view.panels or Panels("Values", values, tree_of(context, verdict.text)),
         is_caller_in_doubt=state.is_caller_in_doubt,

@@ -101,6 +101,7 @@ class CausalModel:
         if outcome not in entries:
             raise unknown("variable", outcome, entries, "the outcome")
         self.hash = _hash(entries, outcome, cutoff)
+        self.equations = {name: str(entry.equation) for name, entry in entries.items() if entry.equation is not None}
         self._domains: dict[str, Domain] = {}
         for name, entry in entries.items():
             with _errors_naming(name):

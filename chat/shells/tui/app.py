@@ -360,6 +360,8 @@ class ChatApp(App[str]):
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         yield SystemCommand("Next caller", NEXT_CALLER, self.action_next_caller)
+        for label, message in self._view.actions if self._view else ():
+            yield SystemCommand(label, f"Ask {message}", partial(self._ask, message))
         yield SystemCommand("Open a case", "Search the cases by id, name or side", self.action_pick)
         yield SystemCommand("Copy the last answer", "To the clipboard", self.action_copy)
         yield SystemCommand("Save as Markdown", "The conversation, to read", partial(self.action_save, "md"))

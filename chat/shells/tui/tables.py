@@ -35,7 +35,7 @@ class _Tabled:
         grid = self._grid
         words = (" ".join(column).split() for column in zip(grid.head, *grid.rows, strict=True))
         widths = [max((min(cell_len(word), _LONGEST_WORD) for word in column), default=1) for column in words]
-        if sum(widths) + 2 * len(widths) > options.max_width:
+        if sum(widths) + 2 * (len(widths) - 1) > options.max_width:
             for row, (first, *others) in enumerate(grid.rows):
                 figures = "; ".join(f"{head}: {cell}" for head, cell in zip(grid.head[1:], others, strict=True))
                 yield Text.assemble((f"{grid.head[0]}: {first}\n", "bold"), figures, style=self._style_of(row))

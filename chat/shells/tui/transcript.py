@@ -23,6 +23,8 @@ from .tables import TabledAnswer
 
 _MOST_ENTRIES = 300
 _LONGEST_SHOWN = 2_000
+_BUTTONS = "case", "more"
+"""The links that stand under an answer. The others are lines of it."""
 
 
 class EndedCall(Static, can_focus=True):
@@ -114,7 +116,7 @@ class Transcript(VerticalScroll):
 
     def _add_answer(self, part: Part) -> None:
         kind = "answer" + " -hypothetical" * part.hypothetical
-        listed = [link for link in part.links if link.kind != "case"]
+        listed = [link for link in part.links if link.kind not in _BUTTONS]
         for are_words, run in groupby(laid_out(part), lambda piece: isinstance(piece, str | Grid)):
             pieces: list[Any] = list(run)
             if not are_words:
@@ -126,8 +128,8 @@ class Transcript(VerticalScroll):
                 self._append(LinkedAnswer(pieces, listed, "\n", kind))
             else:
                 self.add("\n".join(pieces), kind)
-        if cases := [link for link in part.links if link.kind == "case"]:
-            self._append(LinkedAnswer([link.text for link in cases], cases, "   ", "reading"))
+        if buttons := [link for link in part.links if link.kind in _BUTTONS]:
+            self._append(LinkedAnswer([link.text for link in buttons], buttons, "   ", "reading"))
 
     def _end_call(self, holds_the_answer: bool) -> None:
         """A question whose first part opens or closes a case belongs to what follows."""
