@@ -100,7 +100,7 @@ def test_a_chart_and_the_reading_are_in_view_and_a_list_goes_on_by_a_click(brows
             expect(answer.locator(".reading")).to_be_in_viewport(ratio=1)
             expect(answer.get_by_role("img")).to_be_in_viewport(ratio=0.6 if width < 800 else 0.8)
         more = ask(page, "/show where age>60") and page.get_by_role("button", name="Show more")
-        assert "from number 6" in clicked(page, more).inner_text() and not more.count()
+        assert "from number 9" in clicked(page, more).inner_text() and more.count() == 1
 
 
 @in_the_browser
