@@ -113,14 +113,15 @@ def _with_rules(context: Context) -> Branch:
             fired.append(replace(rule, sign="+", is_on_path=is_deciding, value=said, branches=columns))
         else:
             met.append(replace(rule, value="undecided" if result.is_undecided else "passed"))
+    points = describer.score(ruling.risk)
     risk = Branch(
         DECISION,
-        "risk",
+        "score" if points else "risk",
         "−" if ruling.band == "approved" else "+",
         is_the_bands,
         _arguments(context, is_the_bands),
         "/why",
-        f"{describer.risk(ruling.risk)}, in the {ruling.band} band",
+        f"{points or describer.risk(ruling.risk)}, in the {ruling.band} band",
     )
     branches = sorted((*fired[:_MOST_CHILDREN], risk), key=lambda branch: not branch.is_on_path)
     if met:

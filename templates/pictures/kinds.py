@@ -75,7 +75,7 @@ class LineChart(Struct, frozen=True, tag="lines"):
     note: str = ""
 
 
-TONES_OF_SIGNS: dict[str, Tone] = {"✗": "risky", "✓": "safe", "▲": "plain", "▼": "plain", "·": "quiet"}
+TONES_OF_SIGNS: dict[str, Tone] = {"±": "plain", "✗": "risky", "✓": "safe", "▲": "plain", "▼": "plain", "·": "quiet"}
 
 
 class Node(Struct, frozen=True):
