@@ -1,5 +1,6 @@
 """Argumentative explanations of a causal model (Definitions 1 to 3 of the RX paper)."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,12 @@ class Situation:
     def under(self, target: str, trials: Sequence[Mapping[str, CausalValue]]) -> list[CausalValue]:
         """The target's value under each trial's interventions, with their descendants evaluated again."""
         return self.model.outcomes_of(target, self.values, self.overridden, trials)
+
+    def releasing(self, name: str) -> "Situation":
+        """The same values, but in trials this variable follows its parents, even if it was set by hand."""
+        other = copy.copy(self)
+        other.overridden = self.overridden - {name}
+        return other
 
     def sweep(self, source: str, target: str) -> list[tuple[CausalValue, CausalValue]]:
         """Each other value of `source`, with the value that `target` then has."""

@@ -73,15 +73,11 @@ def _tried(
 def _other_values(situation: Situation, names: Iterable[str]) -> dict[str, list[CausalValue]]:
     """A computed quantity's domain is only a bound, so its other values are those that its parents can give it."""
     model, found = situation.model, {}
-    free = (
-        Situation(model, {name: situation.values[name] for name in model.exogenous})
-        if situation.overridden
-        else situation
-    )
     wanted = set(names).union(*(model.ancestors[name] for name in names))
     for name in (name for name in model.variables if name in wanted):
         domain, points = model.domain(name), model.domain(name).points()
         if not isinstance(domain, Listed) and model.parents[name]:
+            free = situation.releasing(name)
             reached = {then for p in model.parents[name] for _, then in _tried(free, p, found[p], name)}
             points = sorted(reached)[:: -(-len(reached) // GRID_POINTS)] if len(reached) > 1 else points
         found[name] = [value for value in points if domain.compare(value, situation.values[name]) != 0]

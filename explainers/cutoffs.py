@@ -101,11 +101,11 @@ class CutoffCurve:
     def along_the_roc(self, shares: Sequence[float]) -> list[tuple[float, float, float]]:
         """Round cut-offs that flag about these shares of the good outcomes, each with the exact shares of the good
         and of the bad that it flags."""
-        marks = np.quantile(self._good, [1 - share for share in shares])
-        return [
-            (cutoff, float(np.mean(self._good > cutoff)), float(np.mean(self._bad > cutoff)))
-            for cutoff in dict.fromkeys(float(f"{mark:.2g}") for mark in marks)
-        ]
+        rounded = (float(f"{mark:.2g}") for mark in np.quantile(self._good, [1 - share for share in shares]))
+        points = {
+            (float(np.mean(self._good > cutoff)), float(np.mean(self._bad > cutoff))): cutoff for cutoff in rounded
+        }
+        return [(cutoff, *point) for point, cutoff in points.items()]
 
     def spread(self) -> list[float]:
         """Round cut-offs, over the range of approval rates."""

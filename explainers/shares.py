@@ -26,7 +26,7 @@ def factors(scorer: Scorer, case: Case) -> tuple[Reason, ...]:
 
 
 def principal(scorer: Scorer, case: Case, side: Side | None = None) -> tuple[Reason, ...]:
-    """The factors of one side, by default the deciding one, that are worth stating. Its largest always is.
+    """The factors of one side, by default the deciding one, that are worth stating. At least one always is.
 
     Harms that share a reason code weigh together, and the largest of them stands for all.
     """
@@ -37,9 +37,10 @@ def principal(scorer: Scorer, case: Case, side: Side | None = None) -> tuple[Rea
         groups[key or factor].append(factor)
     sizes = {group[0]: abs(sum(factor.contribution for factor in group)) for group in groups.values()}
     found = sorted(sizes, key=lambda factor: -sizes[factor])
+    if side == "risky":
+        found = [factor for factor in found if not is_beaten_only_by_a_gap(scorer, case, factor.node)] or found[:1]
     floor = max(TRIVIAL, _TRIVIAL_BESIDE_THE_LARGEST * max(sizes.values(), default=0))
-    others = (factor for factor in found[1:] if sizes[factor] >= floor)
-    return (*found[:1], *(f for f in others if side == "safe" or not is_beaten_only_by_a_gap(scorer, case, f.node)))
+    return (*found[:1], *(factor for factor in found[1:] if sizes[factor] >= floor))
 
 
 def is_beaten_only_by_a_gap(scorer: Scorer, case: Case, name: str) -> bool:

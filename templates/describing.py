@@ -323,16 +323,20 @@ class Describer:
         column = self._model.column[node]
         return f"{figure(number, digits)} days" if column.holds == "date" else quantity(column, number, digits)
 
-    def says(self, node: str, value: Value) -> str:
+    def _says(self, node: str, value: Value) -> str:
         """The clause that a causal model has for this value of a variable. Empty if it has none."""
         stored = value if isinstance(value, str) else number_text(value or 0)
         said = self._model.column[node].values.get(stored, stored)
         return said if self._model.causal and said != stored else ""
 
+    def in_a_panel(self, node: str, value: Value) -> str:
+        """A value as it stands beside its label. A causal model's answers give four digits."""
+        return plain(self._says(node, value) or self.value(node, value, 4 if self._model.causal else 5))
+
     def clause(self, node: str, value: Value, digits: int = 4) -> str:
         """A causal variable's value as a statement."""
         column = self._model.column[node]
-        if said := self.says(node, value):
+        if said := self._says(node, value):
             return said
         if self._is_causal_flag(node) and column.description != node:
             return f"“{column.description}” is {'true' if value else 'false'}"

@@ -16,7 +16,7 @@ from jinja2 import Environment, TemplateNotFound, meta, nodes
 from jinja2.ext import Extension
 from jinja2.parser import Parser
 
-MACRO_FILES = ("terms", "parts", "phrases", "tables", "verdicts")
+MACRO_FILES = ("terms", "parts", "phrases", "tables", "verdicts", "panels")
 """Every template reaches what these files define, as in `parts.NAME`."""
 
 

@@ -190,6 +190,10 @@ class Renderer:
         """The output of a macro in `tables.j2`."""
         return _laid_out(getattr(self._macros["tables"], name)(*facts))
 
+    def panel(self, name: str, *facts: Any) -> str:
+        """The output of a macro in `panels.j2`."""
+        return _laid_out(getattr(self._macros["panels"], name)(*facts))
+
     def level(self, is_risky: bool) -> str:
         """The pack's words for high or low risk."""
         return str(self._macros["parts"].level(is_risky))

@@ -189,6 +189,17 @@ def test_a_variable_set_by_hand_is_a_reason_in_place_of_its_causes():
     assert against[0] == "loan_to_value" and "price" not in against + listed(chat, "/why safe")
 
 
+def test_a_variable_set_by_hand_is_explained_where_its_equation_has_no_result():
+    variables = {
+        **{name: {"domain": [0, 1, 2], "default": 1} for name in ("wage", "pension")},
+        "ratio": {"domain": {"min": 0, "max": 1}, "equation": "1 / (wage + pension)"},
+        "risk": {"domain": {"min": 0, "max": 1}, "equation": "ratio / 2"},
+    }
+    chat = Conversation(CausalModel(variables, "risk", 0.3))
+    chat.ask("/what_if ratio=0.4 wage=0 pension=0")
+    assert listed(chat, "/why") == ["ratio"] and view_of(chat).panels.tree.root.value == "20%"
+
+
 def test_values_that_the_model_cannot_take_are_left_out_of_a_reason():
     variables = {
         "people": {"domain": [0, 1, 2, 4], "default": 4},

@@ -34,7 +34,7 @@ def test_examples(page, cli):
         elif language == "pycon":
             example = doctest.DocTestParser().get_doctest(text, names, page.name, str(page), 0)
             report = []
-            doctest.DocTestRunner(optionflags=FLAGS).run(example, out=report.append, clear_globs=False)
+            doctest.DocTestRunner(verbose=False, optionflags=FLAGS).run(example, out=report.append, clear_globs=False)
             assert not report, "".join(report)
             names = example.globs
         else:

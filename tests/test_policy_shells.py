@@ -18,13 +18,13 @@ TOKEN = "a-test-token"
 async def test_the_app_heads_a_case_with_its_outcome_and_asks_why_of_a_rule():
     async with (app := app_on("lender", case=1490)).run_test(size=(140, 40)) as pilot:
         await settled(pilot)
-        assert "declined · risk 5.7% · autumn" in str(app.query_one(CaseBar).content)
+        assert "declined · risk 5.7% · version autumn" in str(app.query_one(CaseBar).content)
         await pilot.press("f3", "down", "enter")
         await settled(pilot)
         assert "Rule “stretched” (code P4) declines it" in shown(app)[-1]
         await pilot.press("escape")
         await ask(pilot, "/open 1010")
-        assert "declined by a person · score 466 · spring" in str(app.query_one(CaseBar).content)
+        assert "declined by a person · score 466 · version spring" in str(app.query_one(CaseBar).content)
 
 
 @contextmanager

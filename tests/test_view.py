@@ -70,6 +70,12 @@ def test_a_plan_cannot_be_clicked_after_its_call_and_a_choice_after_the_next_mes
     assert Calls([*turns, loans.ask("/open 5")]).live_link(plan) is None
 
 
+def test_only_the_last_part_of_the_last_answer_can_show_more(loans):
+    for text, is_live in [("/show riskiest", True), ("/show riskiest\n/why", False)]:
+        (more,) = (turn := loans.ask(text)).replies[0].links
+        assert (Calls([turn]).live_link(more) is not None) == is_live
+
+
 def test_a_typed_value_is_one_value(loans):
     assert loans.ask(setting("amount", "5,000")).commands == ["/what_if amount=5000"]
     assert not loans.ask(setting("amount", '1" age=30')).commands

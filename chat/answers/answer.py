@@ -37,7 +37,7 @@ class Answer:
     names_its_case: bool = False
     """The template starts by saying which case was opened."""
     truths: Mapping[str, str] = field(default_factory=dict)
-    """For each claim that a question may make (such as `passes`), the reply: `yes`, `no` or `hardly`."""
+    """For each claim that a question may make (such as `passes`), the reply: `yes`, `no`, `hardly` or `partly`."""
     caveats: tuple[Caveat, ...] = ()
     """Each is stated once in a conversation."""
     items_given: int = 0

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...explainers.causal_reasons import Bearing, bearings, given, on_the_way
 from ...explainers.reinforcement import influence
+from ...explainers.scoring import Side
 from ...models.base.errors import InputError
 from ..commands.one_case import Effect, Why
 from ..dialogue.context import Context
@@ -132,10 +133,12 @@ def _effect(context: Context, node: str) -> Answer:
     claims: truths.Truths = {"matters": truths.truth(shown)}
     if better:
         side = shown[0].side(better) if shown else None
-        against, helps = truths.truth(side == "risky"), truths.truth(side == "safe")
-        if shown and shown[0].is_middling:
-            against = helps = "partly"
-        claims = {"against": against, "bad": against, "for": helps, "good": helps} | claims
+        is_middling = bool(shown) and shown[0].is_middling
+
+        def on(wanted: Side) -> truths.Truth:
+            return "partly" if is_middling else truths.truth(side == wanted)
+
+        claims = {"against": on("risky"), "bad": on("risky"), "for": on("safe"), "good": on("safe"), **claims}
     return Answer(
         "causal_effect",
         facts,

@@ -2,7 +2,6 @@
 
 import re
 
-from ...templates.describing import plain
 from ..answers.applying import Step
 from ..commands.base import Commands
 from ..commands.call import Open
@@ -13,7 +12,7 @@ from .turn import Link
 
 _NUMBERED = re.compile(r"^\d+\. .*", re.MULTILINE)
 _QUESTIONS_BACK = {"clarify", "stranger"}
-_GOING_ON = {"cohort_rows", "causal_one_side"}
+_LISTS_IN_PAGES = {"cohort_rows", "causal_one_side"}
 _NAMING_CASES = {"compare", "causal_compare", "cutoff", "mistakes"}
 
 
@@ -34,9 +33,9 @@ def links_of(step: Step, said: str) -> list[Link]:
     if step.answers[-1].template in _QUESTIONS_BACK and len(step.after.state.choices) == 1:
         links += [Link("yes", line, "yes") for line in said.splitlines()[-1:]]
     if any(answer.template in _NAMING_CASES for answer in step.answers):
-        noun = resources.renderer.term("case")
         for case in dict.fromkeys(other_cases(step)):
-            links.append(Link("case", f"Open {noun} {plain(case)}", slash_form(Open(case), resources.values)))
-    if any(answer.facts["left"] > 0 for answer in step.answers if answer.template in _GOING_ON):
-        links.append(Link("more", "Show more", "/more"))
+            opening = slash_form(Open(case), resources.values)
+            links.append(Link("case", resources.renderer.panel("opening", case), opening))
+    if any(answer.facts["left"] > 0 for answer in step.answers if answer.template in _LISTS_IN_PAGES):
+        links.append(Link("more", resources.renderer.panel("action", "more"), "/more"))
     return links

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..answers.applying import Step
 from ..answers.asking import choice_of
-from ..commands.base import Command, Commands
+from ..commands.base import Command, Commands, Unknown
 from ..commands.call import Close, Open
 from ..commands.changes import Recourse, Reset, WhatIf
 from ..dialogue.context import Context
@@ -74,7 +74,7 @@ def with_readings(turn: Turn, readings: Readings, context: Context) -> Turn:
 
 def in_words(turn: Turn, steps: Sequence[Step]) -> str:
     """What a message of slash commands asked. Empty for free text, and if a command was not carried out."""
-    if not turn.text.startswith("/") or any(step.has_failed for step in steps):
+    if not turn.text.startswith("/") or any(step.has_failed or isinstance(step.done[-1], Unknown) for step in steps):
         return ""
     facts = {"requests": [choice_of(step.done) for step in steps], "is_taken": turn.taken is not None}
     return steps[-1].after.resources.renderer.render("command_in_words", **facts)

@@ -1,11 +1,12 @@
 """The tree beside a conversation: the open case's argument, its rules or its causes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...explainers import ssc
+from ...models.policy.policy import RuleResult
 from ...models.protocol import DECISION
-from ...templates.describing import count, plain
+from ...templates.describing import plain
 from ..answers import causal_edges
 from ..dialogue.context import Context
 from ..readers.exact.slash_forms import as_word
@@ -35,8 +36,7 @@ class Branch:
 
     @property
     def tone(self) -> str:
-        """`up` if it counts against the case, `down` if in its favour, and else `quiet`."""
-        return _TONES.get(self.sign, "quiet")
+        return Tree.tone_of(self.sign)
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ class Tree:
     """Each sign, with its meaning."""
     shows_ssc: bool = False
     note: str = ""
+
+    @staticmethod
+    def tone_of(sign: str) -> str:
+        """`up` if the sign counts against the case, `down` if in its favour, and else `quiet`."""
+        return _TONES.get(sign, "quiet")
 
 
 def _why(node: str) -> str:
@@ -84,7 +89,7 @@ def _arguments(context: Context, is_deciding: bool) -> tuple[Branch, ...]:
             is_on_path,
             under(node, is_on_path),
             _why(node),
-            plain(describer.value(node, case[node], 5)) if node in case else "",
+            describer.in_a_panel(node, case[node]) if node in case else "",
             float(strengths[node]) if node in strengths else None,
             describer.share(effects[node]).lstrip("+-−").removesuffix(" points") if reason else "",
             effects.get(node, 0) / largest,
@@ -93,42 +98,39 @@ def _arguments(context: Context, is_deciding: bool) -> tuple[Branch, ...]:
     return under(DECISION, is_deciding)
 
 
+def _rule(context: Context, result: RuleResult) -> Branch:
+    """A rule, above the values that it tests."""
+    words, describer, name = context.resources.renderer.panel, context.describer, result.rule.name
+    is_deciding = result in context.ruling.deciding
+
+    def tested(column: str) -> Branch:
+        value = describer.in_a_panel(column, context.case.get(column))
+        return Branch(column, plain(describer.label(column)), "·", is_deciding, message=_why(column), value=value)
+
+    sign, columns = "+" if result in context.ruling.fired else "·", tuple(map(tested, result.rule.columns))
+    return Branch(name, words("rule", name), sign, is_deciding, columns, _why(name), words("result", result))
+
+
 def _with_rules(context: Context) -> Branch:
     """The rules that fire beside the model's argument, and the other rules under one branch."""
-    ruling, is_the_bands = context.ruling, context.ruling.band == context.ruling.outcome
-    fired, met, describer = list[Branch](), list[Branch](), context.describer
-
-    def column(name: str) -> Branch:
-        value = plain(describer.value(name, context.case.get(name), 5))
-        return Branch(name, plain(describer.label(name)), message=_why(name), value=value)
-
-    for result in ruling.results:
-        name = result.rule.name
-        columns = tuple(map(column, result.rule.columns))
-        rule = Branch(name, f"rule {plain(name)}", branches=columns, message=_why(name))
-        if result in ruling.fired:
-            said = "undecided, so " * result.is_undecided + result.outcome
-            is_deciding = result in ruling.deciding
-            columns = tuple(replace(branch, is_on_path=is_deciding) for branch in columns)
-            fired.append(replace(rule, sign="+", is_on_path=is_deciding, value=said, branches=columns))
-        else:
-            met.append(replace(rule, value="undecided" if result.is_undecided else "passed"))
-    points = describer.score(ruling.risk)
+    words, ruling = context.resources.renderer.panel, context.ruling
+    has_the_risk_decided = ruling.band == ruling.outcome
     risk = Branch(
         DECISION,
-        "score" if points else "risk",
+        words("measure"),
         "−" if ruling.band == "approved" else "+",
-        is_the_bands,
-        _arguments(context, is_the_bands),
+        has_the_risk_decided,
+        _arguments(context, has_the_risk_decided),
         "/why",
-        f"{points or describer.risk(ruling.risk)}, in the {ruling.band} band",
+        words("band", ruling),
     )
-    branches = sorted((*fired[:_MOST_CHILDREN], risk), key=lambda branch: not branch.is_on_path)
-    if met:
-        label = f"{count(len(met), 'rule')} that did not fire"
-        branches.append(Branch("", label, branches=tuple(met[:_MOST_CHILDREN]), message="/rules"))
-    given = "would be " * bool(context.state.what_ifs) + f"{ruling.outcome} by the policy"
-    return Branch(DECISION, "outcome", "", True, tuple(branches), "/why", given)
+    fired = (_rule(context, result) for result in ruling.fired[:_MOST_CHILDREN])
+    branches = sorted((*fired, risk), key=lambda branch: not branch.is_on_path)
+    if met := [result for result in ruling.results if result not in ruling.fired]:
+        others = tuple(_rule(context, result) for result in met[:_MOST_CHILDREN])
+        branches.append(Branch("", words("other_rules", len(met)), branches=others, message="/rules"))
+    outcome = words("outcome", ruling, bool(context.state.what_ifs))
+    return Branch(DECISION, words("root"), "", True, tuple(branches), "/why", outcome)
 
 
 def _causes(context: Context) -> Branch:
@@ -139,19 +141,20 @@ def _causes(context: Context) -> Branch:
 
     def branch(tree: causal_edges.Tree) -> Branch:
         node, sign = tree.node, signs.get(tree.node, "")
-        label, held = plain(describer.label(node)), context.case[node]
-        value = plain(describer.says(node, held) or describer.value(node, held, 4))
-        return Branch(node, label, sign, sign != "·", tuple(map(branch, tree.branches)), _why(node), value)
+        label, value = plain(describer.label(node)), describer.in_a_panel(node, context.case[node])
+        message = _why("" if node == model.outcome else node)
+        return Branch(node, label, sign, sign != "·", tuple(map(branch, tree.branches)), message, value)
 
     return branch(causal_edges.trees(model.outcome, pairs)[0])
 
 
 def tree_of(context: Context, verdict: str) -> Tree:
+    words = context.resources.renderer.panel
     if (model := context.model.scoring) is None:
-        return Tree("Causes", _causes(context), tuple(causal_edges.legend(context)))
+        return Tree(words("title", "causes"), _causes(context), tuple(causal_edges.legend(context)))
     if context.is_under_a_policy:
         root = _with_rules(context)
     else:
-        root = Branch(DECISION, "decision", "", True, _arguments(context, True), "/why", verdict)
+        root = Branch(DECISION, words("root"), "", True, _arguments(context, True), "/why", verdict)
     note = context.resources.renderer.render("argument_legend", has_strengths=model.argument_tree is not None)
-    return Tree("Argument", root, ("+ riskier", "− safer"), True, note)
+    return Tree(words("title", "argument"), root, tuple(words("legend").splitlines()), True, note)

@@ -62,7 +62,7 @@ class Calls:
         holds = {
             "choice": exchange.number == self._last,
             "yes": exchange.number == self._last,
-            "more": exchange.number == self._last,
+            "more": part is self.all[-1].exchanges[-1].parts[-1],
             "plan": is_live and not self._is_caller_in_doubt,
             "case": is_live or not call.heading or exchange.is_of_many,
         }

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ...explainers.what_if import Change
 from ...models.columns.column import Value
-from ...templates.describing import plain
 from ..commands.changes import WhatIf
 from ..conversation import Conversation, context_of
 from ..readers.exact.slash_forms import as_word, slash_form
@@ -32,7 +31,7 @@ def choices_for(conversation: Conversation, column: str) -> list[tuple[str, str]
         values += sorted(model.profiles[column].counts, key=lambda value: (order.get(value, len(order)), value))
     return [
         (
-            plain(context.describer.value(column, value)),
+            context.describer.in_a_panel(column, value),
             slash_form(WhatIf(changes=(Change(column, "set", value),)), context.resources.values),
         )
         for value in values

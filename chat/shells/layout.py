@@ -6,7 +6,7 @@ from ...templates.pictures.kinds import Graph, Picture
 from ..replying.turn import Part
 
 
-def laid_out(part: Part) -> list[str | Grid | Picture]:
+def pieces_of(part: Part) -> list[str | Grid | Picture]:
     """A graph is the answer itself, so it comes first. A chart follows the words, unless a table would push it
     out of sight: then it follows the first paragraph, which gives the result."""
     words = blocks("\n".join(map(plain, part.shown.splitlines())), part.leads)

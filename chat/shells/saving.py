@@ -8,7 +8,8 @@ from itertools import groupby
 from ...templates.describing import plain
 from ...templates.grids import Grid, blocks
 from ..dialogue.resources import Resources
-from ..replying.turn import Part, Turn
+from ..replying.turn import Letter, Part, Turn
+from .recording import recorded_script
 
 
 def as_text(parts: Sequence[Part]) -> str:
@@ -43,3 +44,16 @@ def as_markdown(resources: Resources, turns: Sequence[Turn]) -> str:
     for turn in turns:
         parts += [f"**> {_escaped(turn.text)}**", _in_markdown(as_text(turn.replies))]
     return "\n\n".join(parts) + "\n"
+
+
+def files_to_save(suffix: str, resources: Resources, turns: Sequence[Turn], notice: Letter | None) -> dict[str, str]:
+    """The text of each file, by its name: the notice, the last table, or the conversation as Markdown or a script."""
+    if suffix == "html":
+        return {file_name([notice.case], suffix): notice.html} if notice else {}
+    if suffix == "csv":
+        tabled = (part.table_files for turn in turns[::-1] for part in turn.replies[::-1] if part.table_files)
+        return {file.name: file.for_a_spreadsheet for file in next(tabled, ())}
+    if not turns:
+        return {}
+    name = file_name((part.case for turn in turns for part in turn.replies), suffix)
+    return {name: as_markdown(resources, turns) if suffix == "md" else recorded_script([("", turns)])}

@@ -32,7 +32,7 @@ def _found_by(resources: Resources, search: str) -> Cases | None:
     if resources.policy and search.lower() in OUTCOMES:
         rows = (_outcomes(resources, cases := resources.source.whole()) == search.lower()).nonzero()[0]
         return cases.subset(rows[:MOST_FOUND])
-    if search.lower() in ("high", "low") and resources.population:
+    if search.lower() in ("high", "low") and resources.cutoff is not None and resources.population:
         rows = (resources.population.is_risky == (search.lower() == "high")).nonzero()[0]
         return resources.source.whole().subset(rows[:MOST_FOUND])
     found = resources.source.with_id_like(search, MOST_FOUND)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from ...explainers.cohorts import Group
 from ...explainers.periods import MONTH
-from ...models.columns.column import Value
 from ...templates.describing import plain
 from ...templates.grids import Grid, blocks
 from ..answers.applying import carried_out
@@ -95,16 +94,12 @@ def _verdict(context: Context) -> Verdict:
 def _values(context: Context) -> tuple[Row, ...]:
     """Those that a what-if has changed come first."""
     model, describer, recorded = context.model, context.describer, context.after(what_ifs=()).case
-    scored, digits = (model.inputs, 5) if model.scoring else (model.column, 4)  # As in a causal model's answers.
-
-    def shown(name: str, value: Value) -> str:
-        return plain(describer.says(name, value) or describer.value(name, value, digits))
-
+    scored, words = model.inputs if model.scoring else model.column, context.resources.renderer.panel
     rows = (
         Row(
-            plain(describer.label(name)) + ("" if name in scored else " (not scored)"),
-            shown(name, value),
-            None if value == recorded.get(name) else shown(name, recorded.get(name)),
+            words("value_label", name, name in scored),
+            describer.in_a_panel(name, value),
+            None if value == recorded.get(name) else describer.in_a_panel(name, recorded.get(name)),
             name,
         )
         for name, value in context.case.items()
@@ -114,31 +109,28 @@ def _values(context: Context) -> tuple[Row, ...]:
 
 
 def _questions_about(context: Context, group: Group, has_outcomes: bool) -> Tree:
-    model, resources = context.model, context.resources
+    model, resources, words = context.model, context.resources, context.resources.renderer.panel
 
     def asking(label: str, command: Command) -> Branch:
         return Branch("", plain(label), "", message=slash_form(command, resources.values))
 
+    questions: dict[str, Command] = {
+        "importance": Importance(group=group),
+        "riskiest": Show(group=group, form="riskiest"),
+    }
+    if model.scoring:
+        questions |= {"reasons": Reasons(group=group), "cutoff": Cutoff(group=group), "drift": Drift(group=group)}
+    if model.scoring and has_outcomes:
+        questions |= {"performance": Performance(group=group), "roc": Performance(group=group, form="roc")}
     weights = model.scoring.training.importance if model.scoring else {}
     columns = sorted(model.inputs, key=lambda name: -weights.get(name, 0))[:_MOST_BREAKDOWNS]
-    splits = [asking("month", Rates(group=group, by=MONTH))] if resources.date_column else []
+    splits = [asking(words("action", "month"), Rates(group=group, by=MONTH))] if resources.date_column else []
     splits += [asking(context.describer.label(name), Rates(group=group, by=name)) for name in columns]
-    of_a_score = [
-        asking("reasons for declines", Reasons(group=group)),
-        asking("other cut-offs", Cutoff(group=group)),
-        asking("drift", Drift(group=group)),
-    ]
-    of_outcomes = [
-        asking("accuracy and calibration", Performance(group=group)),
-        asking("ROC curve", Performance(group=group, form="roc")),
-    ]
     branches = (
-        asking("what matters most", Importance(group=group)),
-        asking("the riskiest", Show(group=group, form="riskiest")),
-        *(of_a_score + of_outcomes * has_outcomes if model.scoring else []),
-        Branch("", "rates by", "", True, tuple(splits)),
+        *(asking(words("action", key), command) for key, command in questions.items()),
+        Branch("", words("action", "rates"), "", True, tuple(splits)),
     )
-    return Tree("Ask about them", Branch("", "", "", True, branches))
+    return Tree(words("title", "questions"), Branch("", "", "", True, branches))
 
 
 def _of_many(context: Context) -> Panels | None:
@@ -153,13 +145,14 @@ def _of_many(context: Context) -> Panels | None:
     notes += [render("basis", **other.facts) for other in others if other.template == "basis"]
     rows = tuple(Row(label, value) for label, value in figures.rows) if isinstance(figures, Grid) else ()
     questions = _questions_about(context, group, any(row.get("bad_rate") is not None for row in rates.table or ()))
-    return Panels("Figures", rows, questions, str(subject), " ".join(map(str, notes)))
+    title = context.resources.renderer.panel("title", "figures")
+    return Panels(title, rows, questions, str(subject), " ".join(map(str, notes)))
 
 
 def _actions(context: Context) -> tuple[tuple[str, str], ...]:
     is_declined = _verdict(context.as_decided).tone == "up"
-    notice = [("Write the notice", "/notice")] if is_declined and context.model.scoring else []
-    return (("What to say", "/say"), *notice)
+    intents = ("say", "notice") if is_declined and context.model.scoring else ("say",)
+    return tuple((context.resources.renderer.panel("action", intent), f"/{intent}") for intent in intents)
 
 
 def lender_of(resources: Resources) -> str:
@@ -168,11 +161,11 @@ def lender_of(resources: Resources) -> str:
 
 def view_of(conversation: Conversation) -> View:
     context = context_of(conversation)
-    resources, state, noun = context.resources, context.state, context.resources.renderer.term("case")
+    resources, state, words = context.resources, context.state, context.resources.renderer.panel
     view = View(
         lender=lender_of(resources),
         user=plain(f"{user.name}, {user.role}" if (user := resources.user) else resources.asker or ""),
-        title=f"No {noun.lower()} open",
+        title=words("no_case"),
         suggestions=conversation.suggestions(),
         panels=_of_many(context),
     )
@@ -193,6 +186,6 @@ def view_of(conversation: Conversation) -> View:
         refer_up_to=refer_up_to if refer_up_to and refer_up_to > (context.resources.cutoff or 0) else None,
         actions=_actions(context) if resources.options.agent else (),
         scale="" if context.risk is None else context.resources.renderer.render("gauge"),
-        panels=view.panels or Panels("Values", values, tree_of(context, verdict.text)),
+        panels=view.panels or Panels(words("title", "values"), values, tree_of(context, verdict.text)),
         is_caller_in_doubt=state.is_caller_in_doubt,
     )

@@ -5,7 +5,7 @@ test_cases:
   - user: why high risk?
     assertions:
     - risk: {value: 0.409, tolerance: 0.001}
-    - bot_uttered: {text_contains: What counts most against it}
+    - bot_uttered: {text_contains: What matters most}
   - user: what if her income went up by 50%?
     assertions:
     - intent: what_if

@@ -23,12 +23,10 @@ from ....templates.describing import plain
 from ...answers.meta import help_facts
 from ...commands.kinds import SLASH_COMMANDS
 from ...conversation import Conversation, context_of, show_pictures, warm_up
-from ...dialogue.resources import Resources
 from ...replying.turn import Turn
 from ..calls import Calls
 from ..changing import choices_for, in_place_of_a_plan, setting
-from ..recording import recorded_script
-from ..saving import as_markdown, as_text, file_name
+from ..saving import as_text, files_to_save
 from ..search import matching_cases, opening
 from ..view import View, view_of
 from .bars import NEXT_CALLER, Header, Keys
@@ -335,20 +333,9 @@ class ChatApp(App[str]):
         else:
             self.notify("Nothing is copied until it is clear who is on the line." if self._turns else _NO_ANSWER)
 
-    def _to_save(self, suffix: str, resources: Resources) -> dict[str, str]:
-        """The text of each file, by its name."""
-        if suffix == "html":
-            return {file_name([notice.case], suffix): notice.html} if (notice := self._calls().notice) else {}
-        if suffix == "csv":
-            tabled = (part.table_files for turn in self._turns[::-1] for part in turn.replies[::-1] if part.table_files)
-            return {file.name: file.for_a_spreadsheet for file in next(tabled, ())}
-        if not self._turns:
-            return {}
-        name = file_name((part.case for turn in self._turns for part in turn.replies), suffix)
-        return {name: as_markdown(resources, self._turns) if suffix == "md" else recorded_script([("", self._turns)])}
-
     def action_save(self, suffix: str) -> None:
-        if not self._conversation or not (files := self._to_save(suffix, context_of(self._conversation).resources)):
+        resources = self._conversation and context_of(self._conversation).resources
+        if not resources or not (files := files_to_save(suffix, resources, self._turns, self._calls().notice)):
             self.notify(_NOTHING_TO_SAVE.get(suffix, "There is nothing to save yet."))
             return
         try:

@@ -17,7 +17,7 @@ from textual.widgets import Static
 from ....templates.describing import plain
 from ....templates.grids import Grid
 from ...replying.turn import Link, Part, Turn
-from ..layout import laid_out
+from ..layout import pieces_of
 from .pictures import Drawing
 from .tables import TabledAnswer
 
@@ -117,7 +117,7 @@ class Transcript(VerticalScroll):
     def _add_answer(self, part: Part) -> None:
         kind = "answer" + " -hypothetical" * part.hypothetical
         listed = [link for link in part.links if link.kind not in _BUTTONS]
-        for are_words, run in groupby(laid_out(part), lambda piece: isinstance(piece, str | Grid)):
+        for are_words, run in groupby(pieces_of(part), lambda piece: isinstance(piece, str | Grid)):
             pieces: list[Any] = list(run)
             if not are_words:
                 for picture in pieces:

@@ -11,7 +11,7 @@ from ...conversation import context_of
 from ...replying.turn import Turn
 from ..calls import Calls
 from ..changing import UNDO_FIRST, choices_for, in_place_of_a_plan, setting
-from ..layout import laid_out
+from ..layout import pieces_of
 from ..saving import as_markdown, as_text, file_name
 from ..search import MOST_FOUND, matching_cases, opening
 from ..view import view_of
@@ -62,7 +62,7 @@ def _page(visit: Visit, tab: Tab, before: Tab | None = None, status: int = 200, 
         live_call=live,
         renewed=renewed,
         as_text=as_text,
-        laid_out=laid_out,
+        pieces_of=pieces_of,
         address_of=address_of,
         count=count,
         **{"problem": "", "cause": "", "unsent": "", "search": "", "found": [], "changing": None} | facts,
