@@ -91,13 +91,23 @@ def joint_change(
     inputs: dict[str, str | None],
     bounds: Sequence[Filter] = (),
     most: int = 3,
+    way: int = 0,
 ) -> JointSearch:
-    """Try every change to one input, then to two and so on, until some change the target or the budget is spent."""
+    """Try every change to one input, then to two and so on, until some change the target or the budget is spent.
+
+    With a `way`, 1 or -1, a plan must raise or lower the target, and those that move it furthest come first.
+    """
     model, budget, is_exact = situation.model, limits.JOINT_EVALUATIONS, True
-    nearest: list[JointPlan] = []
+    results, current, nearest = model.domain(target), situation.values[target], list[JointPlan]()
 
     def movement(plan: JointPlan) -> float:
         return sum(model.domain(c.feature).distance(c.value, situation.values[c.feature]) for c in plan.changes)  # pyright: ignore[reportArgumentType]
+
+    def is_wanted(plan: JointPlan) -> bool:
+        return results.compare(plan.result, current) == way if way else differs(situation, target, plan.result, cutoff)
+
+    def gain(plan: JointPlan) -> float:
+        return results.distance(plan.result, current) if way else 0
 
     for count in range(1, len(inputs) + 1):
         for grid in _GRIDS:
@@ -117,7 +127,7 @@ def joint_change(
             for trial, result in zip(trials, situation.under(target, trials), strict=True)
         ]
         best: dict[tuple[str, ...], JointPlan] = {}
-        for plan in sorted((plan for plan in tried if differs(situation, target, plan.result, cutoff)), key=movement):
+        for plan in sorted(filter(is_wanted, tried), key=lambda plan: (-gain(plan), movement(plan))):
             best.setdefault(tuple(change.feature for change in plan.changes), plan)
         if best:
             return JointSearch(target, tuple(best.values())[:most], None, count, True, is_exact)

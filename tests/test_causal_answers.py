@@ -98,9 +98,11 @@ def test_a_middling_value_counts_both_ways_on_either_side_of_the_cutoff(income):
     chat = Conversation("mortgage")
     chat.ask(f"/open income={income}")
     assert branches(view_of(chat).panels.tree.root)["history"].sign == "±"
-    for form in ("safe", "risky"):
-        assert "history" not in listed(chat, f"/why {form}")
-        assert re.search("credit history.* count both ways", chat.ask(f"/why {form}").answer)
+    assert "history" not in listed(chat, "/why safe")
+    assert re.search("credit history.* count both ways", chat.ask("/why safe").answer)
+    is_high = mortgage_risk(income, 280_000, 320_000, 34, "fair", "city") > 0.3
+    assert ("history" in listed(chat, "/why risky")) == is_high
+    assert re.search("credit history.*could be better or worse", chat.ask("/why risky").answer)
     answer = chat.ask("does the credit history count against her?").answer
     assert answer.startswith("Partly.") and "“poor”" in answer and "“good”" in answer
 
@@ -132,6 +134,12 @@ def test_without_a_cutoff_the_model_says_which_outcome_is_good(better, good, bad
     chat = Conversation(CausalModel(HARVEST, "crop", better=better))
     assert (set(listed(chat, f"/why {good}")), listed(chat, f"/why {bad}")) == ({"rain", "pests"}, ["soil"])
     assert "If it were “rich”, the growth would be 170 and the crop 170 kg." in chat.ask("/why").answer
+
+
+@pytest.mark.parametrize(("better", "crops"), [("higher", [170, 100]), ("lower", [0, 42.5])])
+def test_advice_on_a_quantity_only_improves_it_and_the_largest_gain_comes_first(better, crops):
+    answer = Conversation(CausalModel(HARVEST, "crop", better=better)).ask("/recourse").answer
+    assert "To improve that" in answer and list(map(float, re.findall(r"then the crop is ([\d.]+)", answer))) == crops
 
 
 def test_a_good_outcome_is_not_guessed():

@@ -1,7 +1,7 @@
 """A causal model's graph, read back from its drawings."""
 
 import re
-from itertools import combinations
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -12,7 +12,8 @@ from whyrisk.chat import Conversation
 from whyrisk.chat.shells.tui.pictures import drawn
 from whyrisk.models import CausalModel
 from whyrisk.templates.pictures import sizes, svg
-from whyrisk.templates.pictures.graph_layout import BOX_HEIGHT, laid_out
+from whyrisk.templates.pictures.graph_layout import laid_out
+from whyrisk.templates.pictures.kinds import Graph, Link, Node
 
 
 def graph_of(seed):
@@ -46,12 +47,12 @@ def test_boxes_keep_apart_and_each_curve_joins_its_two(seed):
     for width in (sizes.NARROW, sizes.WIDE):
         layout = laid_out(graph, width, sizes.LETTER)
         for (x, y), (other_x, other_y) in combinations(layout.boxes.values(), 2):
-            assert abs(x - other_x) > layout.box_width or abs(y - other_y) > BOX_HEIGHT
+            assert abs(x - other_x) > layout.box_width or abs(y - other_y) > layout.box_height
         assert all(x + layout.box_width <= width and y < layout.height for x, y in layout.boxes.values())
         for link, points in layout.curves.items():
             for name, (x, y) in ((link.source, points[0]), (link.target, points[-1])):
                 left, middle = layout.boxes[name]
-                assert left - 6 <= x <= left + layout.box_width + 6 and abs(y - middle) <= BOX_HEIGHT / 2
+                assert left - 6 <= x <= left + layout.box_width + 6 and abs(y - middle) <= layout.box_height / 2
 
 
 def test_a_what_if_is_marked_in_the_drawing_and_in_its_words():
@@ -69,3 +70,12 @@ def test_labels_stay_text():
     graph, _ = pictured(Conversation(CausalModel(variables, "y")), "/edges")
     assert ODD in drawn(graph, 76).plain
     assert '<b x="1">' in "".join(ElementTree.fromstring(svg.drawn(graph, sizes.WIDE)).itertext())
+
+
+def test_four_layers_with_long_labels_are_still_drawn_in_layers():
+    names = ["orders in the queue", "time in the kitchen", "time to the door", "tip for the driver"]
+    nodes = tuple(Node(name, name, "25 minutes", "✗", False) for name in names[::-1])
+    graph = Graph("", nodes, tuple(Link(*pair, "support", False) for pair in pairwise(names)), (), "", "")
+    layout = laid_out(graph, sizes.WIDE, sizes.LETTER)
+    assert len({x for x, _ in layout.boxes.values()}) == 4
+    assert [" ".join(layout.labels[name]) for name in names] == [f"✗ {name}" for name in names]

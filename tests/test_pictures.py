@@ -160,7 +160,7 @@ def test_categories_are_bars_that_agree_with_what_ifs(loans):
 
 def test_a_missing_value_has_no_place_on_the_scale(fitted_chat):
     risk = fitted_chat.ask("/what_if income=missing").risk
-    mark = pictured(fitted_chat, "/effect income")[0].marks[0]
+    mark = pictured(fitted_chat, "/effect income")[0].marks[-1]
     assert (mark.x, mark.y) == (None, risk) and "missing" in mark.label
 
 

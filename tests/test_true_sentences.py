@@ -9,6 +9,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from whyrisk.chat import Conversation
 from whyrisk.models import CAMClassifier
+from whyrisk.models.columns.column import Column
+from whyrisk.models.learning.relations import likely_formulas
 from whyrisk.models.loading import DEMO_FOLDER
 
 LOANS = pd.read_csv(DEMO_FOLDER / "loans.csv")
@@ -111,3 +113,12 @@ def test_a_breakdown_with_one_large_group_is_a_whole_sentence_and_a_footnote_has
     assert "By type of job, this is the rate" in chat.ask("/count where @override=yes and @month=2025-12 by job").answer
     assert "these are the rates." in chat.ask("/rates where @month=2025-12 by job").answer
     assert "†" not in chat.ask("/reasons where @month=2025-12").answer
+
+
+@pytest.mark.parametrize(("written_off", "is_found"), [(0, True), (0.1, False)])
+def test_a_formula_that_the_rows_with_a_zero_refute_is_not_found(written_off, is_found):
+    chance = np.random.default_rng(0)
+    lent = chance.integers(10, 300, 600) * 100.0
+    repaid = (lent * chance.uniform(0.1, 0.9, 600)).round()
+    cells = {"lent": lent, "repaid": repaid, "owed": (lent - repaid) * (chance.random(600) >= written_off)}
+    assert bool(likely_formulas([Column(name, kind="number", holds="number") for name in cells], cells)) == is_found

@@ -18,7 +18,7 @@ from ..dialogue.state import Listed
 from . import charts, meta, truths
 from .advice import offered, options
 from .answer import Answer, Route
-from .causal_edges import changes_between, edge_records, edges_of, plans_of, whole_graph
+from .causal_edges import better_way, changes_between, edge_records, edges_of, plans_of, whole_graph
 from .causal_reasons import effects
 from .changes import supposing
 from .members import cohort_answer, cohort_of
@@ -68,13 +68,19 @@ def advice(context: Context, command: Recourse) -> Answer:
     situation, state, outcome = context.situation, context.state, context.model.outcome
     only = tuple(node for node in command.nodes if node in situation.model.exogenous) or state.only
 
+    # A yes or no can be asked to change either way. Anything else that has a better end is to be improved.
+    is_to_improve = (
+        command.form == "lower" or command.premise == "safe" or len(situation.model.domain(outcome).points(3)) > 2
+    )
+    way = better_way(context) if context.risk is None and is_to_improve else 0
+
     def search_for(target: float | None, bounds: tuple[Filter, ...] = state.bounds) -> JointSearch:
         limits = movable(situation, outcome, target).items()
         inputs = {name: limit for name, limit in limits if name in (only or (name,)) and name not in state.exclude}
-        return joint_change(situation, outcome, target, inputs, bounds)
+        return joint_change(situation, outcome, target, inputs, bounds, way=way)
 
     target = None if context.risk is None else context.resources.past_the_cutoff(bool(context.is_risky))
-    search, aim = search_for(target), "flip"
+    search, aim = search_for(target), "improve" if way else "flip"
     is_to_lower = command.form == "lower" or (command.premise == "safe" and context.is_risky is False)
     if context.risk is not None and is_to_lower and not (context.is_risky and search.plans):
         searches = [search_for(context.risk * (1 - share)) for share in LOWER_BY if context.risk]
@@ -86,7 +92,7 @@ def advice(context: Context, command: Recourse) -> Answer:
     facts = {"search": search, "aim": aim, "values": situation.values, "only": only, "exclude": state.exclude}
     facts["bounds"] = state.bounds
     facts["in_the_way"] = [
-        bound for bound in others if not search.plans and aim == "flip" and search_for(target, others[bound]).plans
+        bound for bound in others if not search.plans and aim != "lower" and search_for(target, others[bound]).plans
     ]
     return Answer("causal_recourse", facts, state, plans=plans_of(context, search))
 

@@ -106,6 +106,8 @@ def _one_side(context: Context, command: Why) -> Answer:
     situation, outcome, better = context.situation, context.model.outcome, better_way(context)
     movers = ranking_for(context, outcome)
     ranking = [one for one in movers if not better or one.side(better) == command.form]
+    if command.form == "risky" and context.is_risky:  # As "why?" does, count a middling value that keeps the risk high.
+        ranking = [one for one in movers if one.explains(1)]
     shown = ranking[command.skip :][: min(command.top or _ON_ONE_SIDE, _MOST_REASONS)]
     is_stuck = not movers and not command.skip and given(situation, outcome) and outcome not in situation.overridden
     joint = smallest_change(context, outcome) if is_stuck else None
@@ -114,7 +116,9 @@ def _one_side(context: Context, command: Why) -> Answer:
         plans = tuple(plan for plan in joint.plans if domain.compare(plan.result, context.case[outcome]) == wanted)  # pyright: ignore[reportArgumentType]
         joint = replace(joint, plans=plans)
     facts = _facts(context, outcome, shown) | {"side": command.form, "joint": joint if joint and joint.plans else None}
-    facts["middling"] = [one.variable for one in movers if better and one.is_middling and not command.skip]
+    facts["middling"] = [
+        one.variable for one in movers if better and one.is_middling and one not in ranking and not command.skip
+    ]
     facts["left"] = max(len(ranking) - command.skip - len(shown), 0)
     answer = _listing(context, "causal_one_side", facts, ranking[: command.skip])
     is_any = "yes" if ranking or facts["joint"] else "partly" if facts["middling"] else "no"

@@ -80,6 +80,8 @@ def _risk_curve(context: Context, name: str, x: Axis, risks: dict[float, float])
     label = words(renderer, "case_now", value=describer.value(name, current, 4), risk=context.risk)
     place = float(current) if current in risks else None  # pyright: ignore[reportArgumentType]
     marks = [Mark(label, place, context.risk, "fourth"), *_cutoffs(context, "y")]
+    if place is None:  # Lines across take their dashes in turn, and the cut-off's should always be the same.
+        marks.append(marks.pop(0))
     y = axes.of_shares(words(renderer, "risk"), [*risks.values(), *(mark.y or 0 for mark in marks)])
     say = _in_words(context, name), percent
     return line_chart(words(renderer, "risks", name), x, y, [Series("", pairs(risks, risks.values()))], say, marks)

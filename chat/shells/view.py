@@ -1,6 +1,7 @@
 """What the app and the page show of a conversation, beside its turns."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ...explainers.cohorts import Group
 from ...explainers.periods import MONTH
@@ -156,7 +157,7 @@ def _actions(context: Context) -> tuple[tuple[str, str], ...]:
 
 
 def lender_of(resources: Resources) -> str:
-    return plain(resources.letterhead.name if resources.letterhead else resources.name)
+    return plain(resources.letterhead.name if resources.letterhead else Path(resources.name).name)
 
 
 def view_of(conversation: Conversation) -> View:

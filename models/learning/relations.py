@@ -58,16 +58,20 @@ def _screened(rows: np.ndarray, steps: np.ndarray) -> Iterator[tuple[int, str, f
 def _is_met(stored: np.ndarray, results: np.ndarray, parts: np.ndarray, step: float) -> bool:
     """Whether a column holds these results, rounded to the nearest step, down or up.
 
-    Rows with a zero do not count, or else any column would be its twin plus one that is mostly zero.
+    Rows with a zero are no evidence for it, or else any column would be its twin plus one that is mostly zero. But
+    they can refute it: what was repaid and what is owed add up to the loan, until a write-off leaves nothing owed.
     """
-    telling = np.isfinite(stored * results) & (stored != 0) & (parts != 0).all(axis=1)
-    stored, errors, room = stored[telling], (results - stored)[telling], 0.51 * step + 1e-4 * np.abs(stored[telling])
-    if len(stored) < _FEWEST_ROWS or stored.std() < 2.04 * step:
+    is_known = np.isfinite(stored * results)
+    telling = is_known & (stored != 0) & (parts != 0).all(axis=1)
+    if telling.sum() < _FEWEST_ROWS or stored[telling].std() < 2.04 * step:
         return False
+    room = 0.51 * step + 1e-4 * np.abs(stored)
     for shift in (0, step / 2, -step / 2, np.sign(stored) * step / 2):
-        is_a_twin = (np.abs(parts[telling].T - stored - shift) <= room).mean(axis=1).max() > 0.5
-        if is_a_twin or (np.abs(errors - shift) <= room).mean() >= _SHARE_MET:
-            return not is_a_twin
+        is_met = np.abs(results - stored - shift) <= room
+        if (np.abs(parts.T - stored - shift) <= room)[:, telling].mean(axis=1).max() > 0.5:
+            return False
+        if is_met[telling].mean() >= _SHARE_MET:
+            return bool(is_met[is_known].mean() >= _SHARE_MET)
     return False
 
 

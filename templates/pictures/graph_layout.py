@@ -1,5 +1,6 @@
 """Where a graph's variables go. networkx finds the layers and an order that keeps each variable near its causes."""
 
+import textwrap
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
@@ -12,9 +13,10 @@ from .kinds import Graph, Link
 if TYPE_CHECKING:
     import networkx
 
-BOX_HEIGHT, _ROW, _GAP, _WIDEST_BOX = 38, 50, 46, 156
+LINE_IN_A_BOX, _LOW_BOX, _BETWEEN_BOXES, _GAP, _NARROW_GAP, _WIDEST_BOX = 16, 38, 12, 46, 32, 156
 """In pixels, as are the places below, which count from the top left."""
 Point = tuple[float, float]
+Labels = dict[str, list[str]]
 
 
 def _network(graph: Graph) -> "networkx.DiGraph":
@@ -43,26 +45,36 @@ class Layout:
     curves: dict[Link, list[Point]]
     """Each link as cubic Bézier curves: its start, then two control points and an end for each."""
     height: int
+    labels: Labels
+    """Each box's sign and label, in one or two lines."""
+    box_height: float
 
 
 def laid_out(graph: Graph, width: int, letter: float) -> Layout:
-    """In layers from left to right or, if those do not fit, in one column with arcs beside it."""
+    """In layers from left to right, if need be with labels on two lines. Else in one column, with arcs beside it."""
     layer = layers(graph)
     count = max(layer.values()) + 1
     needed = max(max(wcswidth(node.label) + 3, wcswidth(node.value)) for node in graph.nodes) * letter + 14
     room = (width - 4 - (count - 1) * _GAP) / count
+    labels = {node.name: [f"{node.sign} {node.label}".strip()] for node in graph.nodes}
     if count > 1 and room >= min(needed, _WIDEST_BOX):
-        return _in_layers(graph, layer, width, min(room, needed + 10))
-    return _in_a_column(graph, list(layer), width, min(needed + 10, 0.6 * width))
+        return _in_layers(graph, layer, width, min(room, needed + 10), labels)
+    room = (width - 4 - (count - 1) * _NARROW_GAP) / count
+    letters = max(int((room - 12) / letter), 1)
+    wrapped = {name: textwrap.wrap(label, letters, break_long_words=False) for name, (label,) in labels.items()}
+    lines = (line for node in graph.nodes for line in (node.value, *wrapped[node.name]))
+    if count > 1 and max(map(len, wrapped.values())) <= 2 and max(map(wcswidth, lines)) <= letters:
+        return _in_layers(graph, layer, width, room, wrapped)
+    return _in_a_column(graph, list(layer), width, min(needed + 10, 0.6 * width), labels)
 
 
 def _port(graph: Graph, link: Link, rank: dict[Link, float]) -> float:
     """How far below the middle of its target a link ends, so that no two ends meet."""
     entering = sorted((other for other in graph.links if other.target == link.target), key=rank.__getitem__)
-    return (entering.index(link) - (len(entering) - 1) / 2) * min(12, (BOX_HEIGHT + 4) / len(entering))
+    return (entering.index(link) - (len(entering) - 1) / 2) * min(12, (_LOW_BOX + 4) / len(entering))
 
 
-def _in_layers(graph: Graph, layer: dict[str, int], width: int, box_width: float) -> Layout:
+def _in_layers(graph: Graph, layer: dict[str, int], width: int, box_width: float, labels: Labels) -> Layout:
     """A link that skips layers gets a place in each, so that it passes no box."""
     import networkx
 
@@ -81,9 +93,11 @@ def _in_layers(graph: Graph, layer: dict[str, int], width: int, box_width: float
         rank |= {place: nth for nth, place in enumerate(places)}
     found = networkx.multipartite_layout(network, members)
     top, bottom = min(y for _, y in found.values()), max(y for _, y in found.values())
-    height, step = max(map(len, members.values())) * _ROW, (width - 4 - box_width) / (len(members) - 1)
+    box_height = _LOW_BOX + LINE_IN_A_BOX * (max(map(len, labels.values())) - 1)
+    row = box_height + _BETWEEN_BOXES
+    height, step = max(map(len, members.values())) * row, (width - 4 - box_width) / (len(members) - 1)
     spots = {
-        place: (2 + at * step, _ROW / 2 + (found[place][1] - top) / (bottom - top or 1) * (height - _ROW))
+        place: (2 + at * step, row / 2 + (found[place][1] - top) / (bottom - top or 1) * (height - row))
         for at, places in members.items()
         for place in places
     }
@@ -96,16 +110,17 @@ def _in_layers(graph: Graph, layer: dict[str, int], width: int, box_width: float
             points += [((left + x) / 2, before), ((left + x) / 2, y), (x, y)]
             points += [] if place == link.target else [(x, y), (x + box_width, y), (x + box_width, y)]
         curves[link] = points
-    return Layout({name: spots[name] for name in layer}, box_width, curves, height)
+    return Layout({name: spots[name] for name in layer}, box_width, curves, height, labels, box_height)
 
 
-def _in_a_column(graph: Graph, order: list[str], width: int, box_width: float) -> Layout:
+def _in_a_column(graph: Graph, order: list[str], width: int, box_width: float, labels: Labels) -> Layout:
     """An arc leaves by the foot of a box, and enters higher up. The longer it is, the wider it swings."""
-    boxes = {name: (2.0, (at + 0.5) * _ROW) for at, name in enumerate(order)}
+    row = _LOW_BOX + _BETWEEN_BOXES
+    boxes = {name: (2.0, (at + 0.5) * row) for at, name in enumerate(order)}
     spans = {link: float(order.index(link.target) - order.index(link.source)) for link in graph.links}
     right, longest, curves = box_width + 2, max(spans.values(), default=1), {}
     for link, span in spans.items():
         start, end = boxes[link.source][1] + 16, boxes[link.target][1] + 0.8 * _port(graph, link, spans) - 3
         swing = right + 30 + (1.3 * (width - right) - 30) * span / longest
         curves[link] = [(right, start), (swing, start), (swing, end), (right + 5, end)]
-    return Layout(boxes, box_width, curves, len(order) * _ROW)
+    return Layout(boxes, box_width, curves, len(order) * row, labels, _LOW_BOX)

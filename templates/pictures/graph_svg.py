@@ -8,7 +8,7 @@ from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
 from . import sizes
-from .graph_layout import BOX_HEIGHT, Point, laid_out
+from .graph_layout import LINE_IN_A_BOX, Point, laid_out
 from .kinds import TONES_OF_SIGNS, Graph
 from .sizes import LETTER, LINE, shortened
 
@@ -34,12 +34,14 @@ def draw(figure: Figure, graph: Graph, width: int, colours: Mapping[str, str]) -
         _link(axes, points, link.relation, link.is_changed, colours)
     for node in graph.nodes:
         (x, y), colour, room = layout.boxes[node.name], colours[node.tone], layout.box_width - 12
-        box = (x, y - BOX_HEIGHT / 2), layout.box_width, BOX_HEIGHT, "round,pad=0,rounding_size=5"
+        top = y - layout.box_height / 2
+        box = (x, top), layout.box_width, layout.box_height, "round,pad=0,rounding_size=5"
         edge, thickness = (colours["warning"], 3) if node.is_changed else (colour, 1.3)
         axes.add_patch(FancyBboxPatch(*box, facecolor=colours["paper"], edgecolor=edge, lw=thickness))
-        label = shortened(f"{node.sign} {node.label}".strip(), room)
-        axes.text(x + 7, y - 3, label, color=colours["ink"] if node.tone == "quiet" else colour)
-        axes.text(x + 7, y + 13, shortened(node.value, room))
+        for line, label in enumerate(layout.labels[node.name], 1):
+            ink = colours["ink"] if node.tone == "quiet" else colour
+            axes.text(x + 7, top + line * LINE_IN_A_BOX, shortened(label, room), color=ink)
+        axes.text(x + 7, top + layout.box_height - 6, shortened(node.value, room))
     across = sizes.graph_legend_columns(graph, width)
     for at, (key, meaning) in enumerate(graph.legend):
         x, y = 2 + at % across * width / across, layout.height + 14 + at // across * LINE

@@ -15,7 +15,15 @@ _LABELS = {"pick": "^O Find a case", "next_caller": "F4 Next caller", "reset": "
 
 
 class CaseBar(Static):
+    _view: View | None = None
+
+    def on_resize(self) -> None:
+        if self._view:
+            self.show(self._view)
+
     def show(self, view: View) -> None:
+        """The gauge and its figures are left out where they would be cut."""
+        self._view = view
         colour = _COLOURS[view.verdict.tone] if view.verdict else ""
         parts: list[str | tuple[str, str]] = [(view.title, "bold")]
         parts += ["  ", (view.verdict.text, f"bold {colour}")] if view.verdict else []
@@ -23,7 +31,9 @@ class CaseBar(Static):
             mark, filled = round(view.cutoff * _GAUGE_CELLS), round(view.risk * _GAUGE_CELLS)
             filled = max(filled, mark + 1) if view.risk > view.cutoff else min(filled, mark)
             cells = [("■", colour) if at < filled else ("·", "dim") for at in range(_GAUGE_CELLS)]
-            parts += ["  ", *cells[:mark], "┃", *cells[mark:], (f" {view.scale}", "dim")]
+            gauge, scale = ["  ", *cells[:mark], "┃", *cells[mark:]], [(f" {view.scale}", "dim")]
+            choices = ([*parts, *gauge, *scale], [*parts, " ", *scale])
+            parts = next((one for one in choices if Content.assemble(*one).cell_length <= self.size.width), parts)
         self.update(Content.assemble(*parts))
 
 
