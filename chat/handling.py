@@ -12,9 +12,10 @@ from .answers.applying import Step, carried_out
 from .commands.base import Unknown
 from .commands.call import Dispute, Notice, Open
 from .commands.meta import Other, Social
+from .commands.one_case import are_both_sides
 from .dialogue.context import Context
 from .dialogue.offers import before_the_offer, changed_the_call, offering
-from .dialogue.requests import Request, Resolved, Slot
+from .dialogue.requests import Framing, Request, Resolved, Slot
 from .dialogue.roles import NotAllowed
 from .dialogue.state import Heard, Offer, Reading
 from .readers.alternatives import MOST, alternatives_to
@@ -131,17 +132,25 @@ def _taken(resolved: Resolved, offer: Offer | None) -> Reading:
 
 
 def _carried_out(context: Context, resolved: Resolved) -> Iterator[Step]:
-    """The step of a request or, if it takes an alternative, one for each request of that."""
-    offer = context.state.offer
-    if offer is None or not (taken := _taken(resolved, offer)):
-        yield carried_out(context, resolved)
-        return
-    for commands in ((Other("none"), *taken[0]), *taken[1:]):
-        step = carried_out(context, Resolved(Request("pick"), commands))
-        yield replace(step, done=tuple(c for c in step.done if changed_the_call(offer) or not isinstance(c, Other)))
+    """The steps of a request or, if it takes an alternative, those of each request of that."""
+    offer, requests = context.state.offer, [resolved]
+    if taken := _taken(resolved, offer):
+        requests = [Resolved(Request("pick"), commands) for commands in ((Other("none"), *taken[0]), *taken[1:])]
+    is_a_mere_swap = bool(taken and offer and not changed_the_call(offer))
+    for request in chain(*map(_answered_apart, requests)):
+        step = carried_out(context, request)
+        yield replace(step, done=tuple(c for c in step.done if not (is_a_mere_swap and isinstance(c, Other))))
         if step.has_failed:
             return
         context = step.after
+
+
+def _answered_apart(resolved: Resolved) -> list[Resolved]:
+    """A step answers only its last command, so each side of "for and against" has its own, with no yes or no."""
+    if not are_both_sides(resolved.commands):
+        return [resolved]
+    plain = replace(resolved, framing=Framing(person=resolved.framing.person))
+    return [replace(plain, commands=plain.commands[:-1], passed_over=()), replace(plain, commands=plain.commands[-1:])]
 
 
 def _after_other(resolved: Resolved, steps: list[Step], before: Context, readings: Readings) -> Handled:
@@ -152,7 +161,7 @@ def _after_other(resolved: Resolved, steps: list[Step], before: Context, reading
         return Handled(steps, _offering(earlier, steps, offer), readings)
     taken = _taken(resolved, offer)
     readings = replace(readings, done=taken, taken_from=(offer, earlier) if taken else None)
-    if len(steps) != len(taken) or _is_final(steps):
+    if len(steps) != len(taken) + sum(map(are_both_sides, taken)) or _is_final(steps):
         return Handled(steps, steps[-1].after.after(offer=None), readings)
     rest = tuple(reading for reading in (*offer.alternatives, offer.done) if reading and reading != taken)[:MOST]
     after = _offering(earlier, steps, Offer(offer.text, taken, rest))

@@ -208,7 +208,7 @@ def test_advice_for_an_approved_case_never_leads_to_a_decline(kind):
     for texts in (["any suggestions for him?"], ["what could she do?", "not the term"]):
         plans = list(map(chat_on(kind, row).ask, texts))[-1].plans
         assert plans and all(plan["risk"] < risks[row] for plan in plans), texts
-    for text in ("what would flip it?", "what would change the decision?"):
+    for text in ("what would flip it?", "what can she do to get a different result?"):
         plans = chat_on(kind, row).ask(text).plans
         assert plans and all(plan["risk"] > 0.5 for plan in plans), text
 
@@ -291,5 +291,7 @@ def test_a_what_if_that_breaks_a_bound_is_named_as_the_obstacle(loans):
 
 def test_help_that_falls_short_gets_no_bare_yes(loans):
     loans.ask("/open 96")
-    turn = loans.ask("what if she had a guarantor, would that help?")
-    assert turn.risky and "Yes, but not enough." in turn.answer
+    turn = loans.ask("would a guarantor help?")
+    assert turn.hypothetical and turn.risky and "Yes, but not enough." in turn.answer
+    loans.ask("/reset")
+    assert "Yes, but not enough." in loans.ask("will it help that she has a guarantor?").answer

@@ -69,9 +69,15 @@ def test_free_text_is_said_back_beside_its_answer_and_a_command_is_not(agent):
     assert (turn.read_by, turn.read_as, turn.alternatives, turn.footnote) == ("exact", "", [], "")
 
 
+def test_no_alternative_moves_a_value_far_past_its_range(agent):
+    turn = [agent.ask(text) for text in ("what if 12 months", "sorry, 24", "and 2k less")][-1]
+    assert turn.commands == ["/what_if amount-=2000"]
+    assert not any("duration-=" in command for other in turn.alternatives for command in other["commands"])
+
+
 def test_no_the_other_goes_round_the_readings_and_stacks_nothing(agent):
     agent.ask("/what_if amount=3000")
-    first = agent.ask(UNCLEAR)
+    first = agent.ask("what if she had 500")
     seen = [agent.ask("no, the other").read_as for _ in range(len(first.alternatives) + 1)]
     assert set(seen) >= {other["label"] for other in first.alternatives} and len(first.alternatives) > 1
     assert len(agent.state["what_ifs"]) == 2 and agent.state["what_ifs"][0][0]["feature"] == "amount"
@@ -141,7 +147,7 @@ def test_alternatives_about_many_cases_do_not_score_a_large_table(fitted, monkey
     chat = Conversation(fitted / "model.json", cases=fitted / "table.csv", case="A0001")
     rows, scored = [], Resources.population_of
     monkeypatch.setattr(Resources, "population_of", lambda self, cases: rows.append(cases.rows) or scored(self, cases))
-    for text in ("the reasons", "the risk", "is the decision right", "what matters here", "what is her income like"):
+    for text in ("the reasons", "the risk", "is the decision right", "what is important", "what is her income like"):
         chat.resumed().ask(f"{text} for her")
     assert set(rows) == {50}
 

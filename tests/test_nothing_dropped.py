@@ -13,7 +13,7 @@ from whyrisk.models import CAMClassifier
 
 @pytest.fixture(scope="module")
 def demos():
-    return {name: Conversation(name) for name in ("loans", "cards", "lender", "mortgage")}
+    return {name: Conversation(name) for name in ("loans", "cards", "lender", "mortgage", "pizzeria")}
 
 
 def _in_order(chat, texts):
@@ -44,6 +44,10 @@ def _in_order(chat, texts):
         ("cards", "is it unfair to people over 60?|any drift?", "/drift"),
         ("cards", "how many are over 60?|any drift among them?", "/drift where AGE>60"),
         ("lender", "how much did we lend in May 2025?", "/total amount where @month=2025-05 and @outcome=approved"),
+        ("lender", "referral reasons", "/reasons where @outcome=referred"),
+        ("lender", "how much was asked for in May 2025?", "/total amount where @month=2025-05"),
+        ("cards", "approval rate by sex|cross that with education", "/rates by SEX by EDUCATION"),
+        ("cards", "/what_if PAY_0=0|and the same for August", "/what_if PAY_2=0"),
         ("loans", "what if she puts 2000 down", "/what_if amount-=2000"),
         ("loans", "she can put 2000 down as a deposit", "/what_if amount-=2000"),
         ("loans", "/what_if duration=12|say it", "/say"),
@@ -58,17 +62,13 @@ def test_what_is_named_is_used(demos, demo, texts, command):
     assert meant and turn.commands == meant and "I did not use" not in turn.answer
 
 
-@pytest.mark.parametrize(
-    ("demo", "texts", "command"),
-    [
-        ("lender", "referral reasons", "/reasons where @outcome=referred"),
-        ("cards", "approval rate by sex|cross that with education", "/rates by SEX by EDUCATION"),
-        ("cards", "/what_if PAY_0=0|and the same for August", "/what_if PAY_2=0"),
-    ],
-)
-def test_what_is_near_the_edge_is_done_or_one_key_away(demos, demo, texts, command):
-    turn = _in_order(demos[demo].resumed(), texts)
-    assert [command] in [turn.commands, *(other["commands"] for other in turn.alternatives)]
+@pytest.mark.parametrize("demo", ["loans", "lender", "mortgage", "pizzeria"])
+def test_for_and_against_gives_both_lists(demos, demo):
+    start = demos[demo]
+    exact = start.resumed().ask("/why safe\n/why risky")
+    for text in ("what counts for and against it?", "pros and cons", "strengths and weaknesses"):
+        turn = start.resumed().ask(text)
+        assert (turn.commands, turn.answer) == (exact.commands, exact.answer), text
 
 
 def test_a_grade_or_worse_goes_the_way_of_the_risk(fitted_chat):
@@ -169,6 +169,8 @@ def examples_of_the_manual():
 
 
 STATES = ["/why", "/what_if duration=12", "/recourse", "/rates by job where age>30", "/show riskiest"]
+# In these states there is no what-if to scrap, and no second term to define. The first is read as `/reset`.
+KNOWN_MISSES = {"/rates by job where age>30": "scrap that", "/show riskiest": "what does the second one mean?"}
 
 
 @pytest.mark.parametrize("before", STATES)
@@ -176,10 +178,8 @@ def test_every_example_of_the_manual_is_read_rightly(demos, before):
     chat = demos["lender"].resumed()
     chat.ask(f"/why\n{before}")
     turns = [(text, intents, chat.resumed(chat.state).ask(text)) for text, intents in examples_of_the_manual()]
-    missed = {text: turn for text, intents, turn in turns if intents.isdisjoint(turn.understood["intents"])}
-    assert len(turns) > 50 and not any(turn.commands for turn in missed.values()), list(missed)
-    # After rates, "top three reasons" may be those of the open case or of many, and the bot asks.
-    assert len(missed) <= 2, list(missed)
+    missed = [text for text, intents, turn in turns if intents.isdisjoint(turn.understood["intents"])]
+    assert len(turns) > 50 and set(missed) <= {KNOWN_MISSES.get(before)}
 
 
 @pytest.mark.parametrize("demo", ["loans", "cards", "lender", "mortgage"])

@@ -9,6 +9,7 @@ from ...models.base.errors import InputError
 from ..commands.base import Commands
 from ..commands.call import Dispute, Open
 from ..commands.changes import Undo
+from ..commands.one_case import are_both_sides
 from ..dialogue.context import Context
 from ..dialogue.refusals import CallerInDoubt, Lacking, Namesakes, Unanswerable, Unsure
 from ..dialogue.roles import NotAllowed
@@ -43,11 +44,12 @@ class Choice(Described):
 
 def choice_of(commands: Commands) -> Choice:
     last, every = commands[-1].arguments, [command.arguments for command in commands]
+    form = "new" if isinstance(commands[-1], Open) and last.values else last.form
     return Choice(
         last.group or Group(),
         commands[-1].intent,
         commands[-1].summary,
-        "new" if isinstance(commands[-1], Open) and last.values else last.form,
+        "both" if are_both_sides(commands) else form,
         last.nodes,
         tuple(change for held in every for change in held.changes),
         last.group is not None,

@@ -89,7 +89,7 @@ def _effect(context: Context, node: str, stated: list[Value]) -> Answer:
         of_the_move = truths.of_a_change(verdict.risk, other.risk, verdict.risky, other.risk > scorer.cutoff)
         helping = of_the_move if isinstance(value, float) else of_the_value
         claims |= {claim: of_the_value[claim] for claim in ("good", "bad")}
-        claims |= {claim: helping[claim] for claim in ("for", "against")}
+        claims |= {claim: helping[claim] for claim in ("for", "against")} | {"would_pass": of_the_move["passes"]}
     chart, shared = charts.effect(context, node), [found.share] if found.share else []
     return Answer("effect", facts, context.focused(node), factors=shared, chart=chart, truths=claims)
 

@@ -14,7 +14,10 @@ from .arguments import Arguments
 from .groups import filters_of, narrowed, regrouped, the_rest
 
 Commands = tuple["Command", ...]
-"""The commands of one request. All but the last only prepare the state, by opening a case or supposing a change."""
+"""The commands of one request. All but the last only prepare the state, by opening a case or supposing a change.
+
+The one exception is a request for both sides, which ends in two questions.
+"""
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,11 @@ class Why(AboutReasons, frozen=True, tag="why"):
         return self.one_level_deeper(history) or (super().more(history) if self.by else self)
 
 
+def are_both_sides(commands: Commands) -> bool:
+    """Whether they end by asking what counts for the case, and then what counts against it."""
+    return [isinstance(command, Why) and command.form for command in commands[-2:]] == ["safe", "risky"]
+
+
 class Effect(AboutReasons, frozen=True, tag="effect"):
     summary = "how a {factor} bears on the decision"
     usage = {

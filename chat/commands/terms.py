@@ -14,6 +14,7 @@ _OfFigures = Literal[
 _OfMethods = Literal[
     "cam", "scorecard", "wrapped", "margin", "ssc", "rx", "argument", "factor", "joint", "shape", "shapley", "causal",
     "witness", "what_if", "recourse", "counter_offer", "code", "gap", "computed", "dictionary",
+    "parent", "sign", "mixed",
 ]  # fmt: skip
 _OfDecisions = Literal[
     "policy", "version", "challenger", "rule", "band", "referral", "reason_code", "override", "disagreement",

@@ -111,8 +111,6 @@ pointing_back: >-
   cohort, lot, bunch, among, amongst, within, example, examples, each, who, both, some, few
 comparing: versus, against, compare, compared, comparison, than, differ, differs, difference, between, v, each, respectively, gap
 all_versions: two, both, all, the, model, models, version, versions
-paid_out: lend, lent, lending, disburse, disbursed, fund, funded, book, booked, advanced, originated, pay out, paid out, granted
-everyone: everyone, everybody, anyone, all, every, each, those, notices, letters
 excluding: excluding, except, exclude, minus, besides, other than, ignoring
 meeting_a_rule: pass, passed, passes, passing, met, meet, meets, cleared, satisfied
 # Words for a version of a policy, by its place.
@@ -178,9 +176,12 @@ terms:
   joint: joint, joint condition, joint conditions
   shape: shape, shapes, monotone, monotonic, bend, bends
   shapley: shapley, shap
-  causal: causal
+  causal: causal, equation, equations
+  parent: a parent, parent node, parent nodes, parent variable, parents
+  sign: tick, ticks, a cross, the cross, crosses, check mark, checkmark, symbol, symbols
+  mixed: mixed, mixed effect, unordered
   witness: witness, witnesses
-  what_if: what if, what ifs, whatif, hypothetical, hypothetically, counterfactual
+  what_if: what if, what ifs, whatif, hypothetical, hypothetically, counterfactual, intervention
   recourse: recourse, advice
   counter_offer: counter offer, counter offers, counteroffer, negotiable
   code: a code, codes, special code, special value, special values

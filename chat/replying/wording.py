@@ -22,7 +22,8 @@ def _lead(answer: Answer, framing: Framing, context: Context) -> str:
     claim = next((claim for claim in answer.truths if claim in framing.claims), None)
     if claim is None or not answer.truths[claim] or not framing.mood:
         return ""
-    facts = {"claim": claim, "truth": answer.truths[claim], "passes": answer.truths.get("passes")}
+    passes = answer.truths.get("passes") or answer.truths.get("would_pass")
+    facts = {"claim": claim, "truth": answer.truths[claim], "passes": passes}
     return context.resources.renderer.render("lead", mood=framing.mood, **facts)
 
 

@@ -30,6 +30,8 @@ _OF_ANY_RULE = set("rule policy check knock out knockout ko hard any limit minim
 
 def grounded(request: Request, context: Context) -> Request:
     """The request with filters and changes in place of such words. Those that cannot be worked out are `unusable`."""
+    if request.act == "total.lent":
+        request = _of_the_approved(replace(request, act="total"), context)
     slots = [replace(new, span=slot.span) for slot in request.slots for new in _grounded(slot, request, context)]
     return replace(request, slots=tuple(dict.fromkeys(slots)))
 
@@ -53,6 +55,14 @@ def about_real_decisions(request: Request, commands: Commands, context: Context)
     return replace(request, slots=tuple(map(real, request.slots)))
 
 
+def _of_the_approved(request: Request, context: Context) -> Request:
+    """Only what was approved was lent. A table with no real decisions is taken to hold loans that were made."""
+    is_picked = any(slot.role == "side" or slot.column == OUTCOME for slot in request.slots)
+    if is_picked or not context.resources.has_real_decisions:
+        return request
+    return replace(request, slots=(*request.slots, Slot("=", OUTCOME, "approved")))
+
+
 def _on_the_outcome(side: Slot) -> Slot:
     """The filter for the cases that were really decided on that side."""
     return Slot("=", OUTCOME, "declined" if side.value == "risky" else "approved", span=side.span)
@@ -66,8 +76,6 @@ def _grounded(slot: Slot, request: Request, context: Context) -> list[Slot]:
     match slot.role:
         case "period":
             return _period(str(slot.value), request, context)
-        case "lent":
-            return [Slot("=", OUTCOME, "approved")] * context.resources.has_real_decisions
         case "among" if context.resources.has_real_decisions and not slot.column:
             return [_on_the_outcome(slot)]
         case "among":

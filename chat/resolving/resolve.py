@@ -12,7 +12,7 @@ from ..commands.changes import WhatIf
 from ..commands.kinds import KINDS
 from ..commands.many_cases import Count, Reasons
 from ..commands.meta import Social
-from ..commands.one_case import Compare, Show
+from ..commands.one_case import Compare, Show, Why
 from ..commands.policy import Rules
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable, Unsure
@@ -76,7 +76,7 @@ def _commands(request: Request, context: Context) -> Commands:
         arguments = replace(arguments, premise=arguments.premise or "safe")  # Nobody wants advice on being declined.
     if follow_up := follow_ups.going_on(act, case, arguments, context):
         return follow_up
-    if act == "why" and case is None and _presumes_the_record(arguments, context):
+    if act == "why" and form != "both" and case is None and _presumes_the_record(arguments, context):
         arguments = replace(arguments, form="recorded")
     if act == "define" and arguments.is_in_words and not (arguments.form or arguments.columns):
         return (Unknown(),)
@@ -87,7 +87,16 @@ def _commands(request: Request, context: Context) -> Commands:
         )
     if not kind.takes("group"):
         kind, arguments = _without_results(kind, arguments)
-    return _asking(kind, case, replace(arguments, scope="case") if case else arguments, context)
+    commands = _asking(kind, case, replace(arguments, scope="case") if case else arguments, context)
+    return _for_both_sides(commands) if request.act == "why.both" else commands
+
+
+def _for_both_sides(commands: Commands) -> Commands:
+    """A question for each side in place of the last. The reasons of a group, or of one node, are not listed by side."""
+    *leading, why = commands
+    if why.arguments.group is not None or why.arguments.nodes:
+        return commands
+    return *leading, *(Why.of(replace(why.arguments, form=side, premise=None)) for side in ("safe", "risky"))
 
 
 def _without_results(kind: type[Command], arguments: Arguments) -> tuple[type[Command], Arguments]:

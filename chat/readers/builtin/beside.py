@@ -18,10 +18,6 @@ Filled = Mapping[Mention, list[Slot]]
 def with_directions(filled: Filled, tokens: Sequence[Token]) -> dict[Mention, list[Slot]]:
     """Turn the filter beside each "or worse" or "better than" into a slot of that role."""
     result, words = dict(filled), [token.text for token in tokens]
-    after_filters = (words[m.span.end :][:2] for m, slots in filled.items() if slots and slots[0].role in COMPARISONS)
-    is_directed = any(mention.role in ("@worse", "@better") for mention in filled)
-    if not is_directed and any(pair in (["or", "worse"], ["or", "better"]) for pair in after_filters):
-        raise Unreadable
     for modifier in (mention for mention in filled if mention.role in ("@worse", "@better")):
         filters = [m for m, slots in result.items() if len(slots) == 1 and slots[0].role in (*COMPARISONS, "set")]
         if not filters:
@@ -32,7 +28,7 @@ def with_directions(filled: Filled, tokens: Sequence[Token]) -> dict[Mention, li
         is_denied = any(
             token.text in ("no", "not") for token in tokens[max(modifier.span.start - 1, 0) : modifier.span.start]
         )
-        is_worse = ("worse" in said or (modifier.role == "@worse" and "better" not in said)) != is_denied
+        is_worse = (modifier.role == "@worse") != is_denied
         role = ("worse" if is_worse else "better") + " than" * (is_strict and not is_denied)
         result[nearest] = [replace(result[nearest][0], role=role)]
     return result

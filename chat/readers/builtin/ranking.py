@@ -21,7 +21,7 @@ from ...dialogue.requests import CHANGES, COMPARISONS, Request, Resolved
 from ...dialogue.thread import Thread
 from ...language import cues
 from ...language.tokens import Span, Token
-from ..guards.choice import far_value
+from ..guards.choice import far_value, moves_too_far
 from ..guards.opening import evidence_for_opening
 from ..networks import log_softmax
 from ..protocol import Candidate
@@ -160,7 +160,7 @@ def _of_the_request(reading: Reading, strange_words: int, context: Context) -> d
         "unused values": sum(slot.role in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
         "other unused slots": sum(slot.role not in (*CHANGES, *COMPARISONS) for slot in resolved.unused),
         "an unused topic": any(slot.role == "topic" for slot in resolved.unused),
-        "a value far out of range": far_value(resolved, values) is not None,
+        "a value far out of range": far_value(resolved, values) is not None or moves_too_far(request, values),
         "a bound far out of range": any(values.is_far(s.column, s.value) for s in request.having(*COMPARISONS)),
         "columns bounded twice on one side": len(bounds) - len(set(bounds)),
         "changes a column that it filters on": any(column in changed for column, _ in bounds),

@@ -28,8 +28,9 @@ from .roles import AIMS, BREAKDOWNS, DIFFERENCES, NAMING
 
 _ABOUT_THE_TARGET = ("define", "statistic", "show")
 """Acts that may have the outcome column as their topic."""
-_NEED_A_TOPIC = ("statistic", "total", "effect", "effect.why", "effect.enough", "define", "recourse.limit")
-_COMPARING_GROUPS = ("statistic", "total", "rates", "fairness")
+_SUMS = ("statistic", "total", "total.lent")
+_NEED_A_TOPIC = (*_SUMS, "effect", "effect.why", "effect.enough", "define", "recourse.limit")
+_COMPARING_GROUPS = (*_SUMS, "rates", "fairness")
 _WORDS_OF_A_BARE_VALUE, _REACH_OF_A_NEGATION, _REACH_OF_A_DENIAL = 5, 5, 3
 
 
@@ -77,14 +78,9 @@ class SlotFiller:
         if scope == "them" and act not in FOLLOW_UPS and not self._points_back(mentions):
             raise Unreadable
         if act == "recourse" and not scope and person_in(self._tokens):
-            scope = "case"
-        if (
-            act == "notice"
-            and not scope
-            and any(m.role == "high" for m in mentions)
-            and cues.phrase_in(self._texts, "everyone")
-        ):
-            scope = "all"  # A letter for the wrong case cannot be taken back, so this is not left to the tagger.
+            scope = "case"  # "He" and "she" are singular, so a bound that is said of them is no filter on a group.
+        if act in ("what_if", "count") and any(mention.role in ("set", *DIFFERENCES) for mention in mentions):
+            mentions = [mention for mention in mentions if not self._is_a_supposed_result(mention)]
         filled = {m: [replace(slot, span=slot.span or m.span) for slot in self._slots(act, m)] for m in mentions}
         filled = beside.with_directions(filled, self._tokens)
         slots = [slot for mention in mentions if not mention.is_attached for slot in filled[mention]]
@@ -94,8 +90,6 @@ class SlotFiller:
         ]
         slots = self._topics_of(act, slots, [slot for m in mentions if m.is_attached for slot in filled[m]])
         slots += self._aim(mentions)
-        if act == "total" and cues.phrase_in(self._texts, "paid_out") and all(slot.role != "side" for slot in slots):
-            slots.append(Slot("lent"))
         is_of_overrides = any(slot.column == OVERRIDE for slot in slots)
         if act == "rates" and (is_of_overrides or "outcomes" in cues.meanings_in(self._texts, "claims")):
             slots = [replace(slot, role="among") if slot.role == "side" else slot for slot in slots]
@@ -104,6 +98,11 @@ class SlotFiller:
         if act in _COMPARING_GROUPS and not formula:
             slots = _as_a_breakdown(slots, self._values, act == "fairness" or cues.phrase_in(self._texts, "comparing"))
         return Request(act, tuple(dict.fromkeys(slots)), scope, formula, is_in_words=True)
+
+    def _is_a_supposed_result(self, mention: Mention) -> bool:
+        """In "how many would be declined if …", the decision is the one after the change, and so picks no cases."""
+        before = self._texts[: mention.span.start][-2:]
+        return mention.role in ("high", "low") and before in (["would", "be"], ["would", "get"])
 
     def _points_back(self, mentions: Sequence[Mention]) -> bool:
         """Whether a word may stand for the last group. In "who owe half their income", "their" does not."""

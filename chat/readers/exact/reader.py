@@ -18,7 +18,7 @@ _INTERVENTION = re.compile(r"(?:do|set)\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
 _FIELD_ENDS = re.compile(r"\s*(?:\n|;|,(?!\d)|[.?](?= |$))\s*")
 _FIELD = re.compile(r"(?:[-*•] )?([^:=]{1,80}?)\s*[:=]\s*(.+)")
 _STRAY_SIGNS = re.compile(rf"\s+[^\w%{SYMBOLS}+]+$")
-_OPENING = re.compile(r"(?:open (?:case )?|(?:case|ref|id) )#?(\S*\d\S*)", re.IGNORECASE)
+_OPENING = re.compile(r"open (?:case )?#?(\S*\d\S*)", re.IGNORECASE)
 _THE_OTHER = re.compile(r"no\W+the other(?: one)?\W*", re.IGNORECASE)
 _CHOICE = re.compile(r"#?(\d)[.)]?")
 

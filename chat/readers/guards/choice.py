@@ -21,6 +21,7 @@ _TO_ACT, _TO_ACT_WITH_CARE = 0.53, 0.72
 _TO_OPEN = {"ordered": 0.6, "plain": 0.8, "weak": 0.85, "none": 2.0}
 _TO_OFFER, _TO_HEED, _TO_OFFER_AS_A_RIVAL = 0.08, 0.2, 0.3
 _TO_OFFER_AN_OPENING, _MOST_CHOICES = 0.02, 3
+_MOST_RANGES_MOVED = 3
 _CLAUSE_ENDS = {",", ".", ";", ":", "?", "!", "-", "but", "so", "just"}
 _NOT_UNDERSTOOD = Resolved(Request("unknown"), (Unknown(),))
 
@@ -83,6 +84,12 @@ def far_value(resolved: Resolved, values: Values) -> Change | None:
     return next((change for change in changes if change in said and values.is_far(change.feature, change.value)), None)
 
 
+def moves_too_far(request: Request, values: Values) -> bool:
+    """Whether it moves a value by several times its column's whole range, as in "2,000 months less"."""
+    moves = ((values.span(s.column), s.value) for s in request.having("add") if s.column in values.units)
+    return any(abs(float(move or 0)) > _MOST_RANGES_MOVED * (high - low) > 0 for (low, high), move in moves)
+
+
 def _can_be_offered(resolved: Resolved) -> bool:
     return bool(resolved.commands) and not resolved.asks_nothing and not isinstance(resolved.commands[-1], Unknown)
 
@@ -131,7 +138,7 @@ def _is_sure(candidates: Sequence[Candidate], tokens: Sequence[Token], context: 
     # That another case is meant must be sure, even where what is asked of it is less so.
     if evidence and _chance_of_opening(candidates) < _TO_OPEN[evidence]:
         return False
-    if _drops_something(best, candidates[1:]):
+    if _drops_something(best, candidates[1:]) or moves_too_far(best.resolved.request, context.resources.values):
         return False
     if any(isinstance(command, Notice | Dispute | Close) for command in commands):
         return best.chance >= _TO_ACT_WITH_CARE
