@@ -110,6 +110,7 @@ def test_a_middling_value_counts_both_ways_on_either_side_of_the_cutoff(income):
 def test_a_computed_variable_is_defined_by_its_equation_and_a_value_by_its_clause():
     chat = Conversation(CausalModel(HARVEST, "crop"))
     assert "Its equation is crop = growth * (0.5 if pests else 1)" in chat.ask("/define crop").answer
+    assert "Its equation is risk = 1 / (1 + exp(" in Conversation("mortgage").ask("how is the risk calculated?").answer
     assert "comes from" not in chat.ask("/define rain").answer
     view = view_of(chat)
     assert view.title == "Default case" and branches(view.panels.tree.root)["pests"].value == "there are no pests"

@@ -22,6 +22,8 @@ def define(context: Context, command: Define) -> list[Answer]:
     model = context.model
     if command.form == "concept" and command.nodes and model.scoring:
         return [_concept(context, model.scoring, command.nodes)]
+    if not command.nodes and command.form == "risk" and model.causal and context.resources.cutoff is not None:
+        return [_column(context, command, model.outcome)]  # The risk is this model's own variable, with an equation.
     if not command.nodes:
         if not command.form:
             raise Unanswerable("which_column", command)
