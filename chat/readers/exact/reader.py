@@ -6,6 +6,7 @@ from ....models.base import limits
 from ....models.base.currencies import SYMBOLS
 from ....models.base.errors import InputError
 from ...commands.call import Open
+from ...commands.call import Open
 from ...commands.changes import Recourse
 from ...dialogue.context import Context
 from ...dialogue.requests import Request, Slot
@@ -64,7 +65,10 @@ def _short_form(text: str, context: Context) -> Request | None:
     offered = state.choices or (state.plans if isinstance(state.last, Recourse) else ())
     if not any(map(str.isalnum, text)):
         return Request("unknown")
-    if (choice := _CHOICE.fullmatch(text)) and 0 < int(choice[1]) <= len(offered) and not state.is_caller_in_doubt:
+    # While the caller is in doubt a number may be their id, unless it picks among choices that each name a case.
+    name_their_cases = len(state.choices) > 1 and all(isinstance(c[0], Open) and c[0].case for c in state.choices)
+    may_pick = name_their_cases or not state.is_caller_in_doubt
+    if may_pick and (choice := _CHOICE.fullmatch(text)) and 0 < int(choice[1]) <= len(offered):
         return Request("pick", (Slot("nth", value=int(choice[1])),))
     if _THE_OTHER.fullmatch(text):
         return Request("other", is_in_words=True)
