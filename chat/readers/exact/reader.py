@@ -6,7 +6,6 @@ from ....models.base import limits
 from ....models.base.currencies import SYMBOLS
 from ....models.base.errors import InputError
 from ...commands.call import Open
-from ...commands.call import Open
 from ...commands.changes import Recourse
 from ...dialogue.context import Context
 from ...dialogue.requests import Request, Slot
