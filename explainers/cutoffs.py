@@ -36,6 +36,10 @@ def _roundest(low: float, high: float) -> float:
     return next((number for number in rounded_up() if low < number < high - slack), low)
 
 
+def _round_quantiles(risks: np.ndarray, shares: Sequence[float]) -> list[float]:
+    return [float(f"{mark:.2g}") for mark in np.quantile(risks, shares)]
+
+
 class CutoffCurve:
     """Approvals and errors of some cases as a function of the cut-off, which approves risks up to it."""
 
@@ -101,7 +105,7 @@ class CutoffCurve:
     def along_the_roc(self, shares: Sequence[float]) -> list[tuple[float, float, float]]:
         """Round cut-offs that flag about these shares of the good outcomes, each with the exact shares of the good
         and of the bad that it flags."""
-        rounded = (float(f"{mark:.2g}") for mark in np.quantile(self._good, [1 - share for share in shares]))
+        rounded = _round_quantiles(self._good, [1 - share for share in shares])
         points = {
             (float(np.mean(self._good > cutoff)), float(np.mean(self._bad > cutoff))): cutoff for cutoff in rounded
         }
@@ -109,5 +113,5 @@ class CutoffCurve:
 
     def spread(self) -> list[float]:
         """Round cut-offs, over the range of approval rates."""
-        marks = np.quantile(self.risks, [0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
-        return [cutoff for cutoff in dict.fromkeys(float(f"{mark:.2g}") for mark in marks) if cutoff > 0]
+        marks = _round_quantiles(self.risks, [0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
+        return [cutoff for cutoff in dict.fromkeys(marks) if cutoff > 0]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice, takewhile
 
 from ..models.columns.column import Value
 from . import reason_codes
@@ -37,10 +38,10 @@ def principal(scorer: Scorer, case: Case, side: Side | None = None) -> tuple[Rea
         groups[key or factor].append(factor)
     sizes = {group[0]: abs(sum(factor.contribution for factor in group)) for group in groups.values()}
     found = sorted(sizes, key=lambda factor: -sizes[factor])
-    if side == "risky":
-        found = [factor for factor in found if not is_beaten_only_by_a_gap(scorer, case, factor.node)] or found[:1]
     floor = max(TRIVIAL, _TRIVIAL_BESIDE_THE_LARGEST * max(sizes.values(), default=0))
-    return (*found[:1], *(factor for factor in found[1:] if sizes[factor] >= floor))
+    # The test calls the model, so it is put only to factors that could still be stated.
+    fair = (factor for factor in found if side == "safe" or not is_beaten_only_by_a_gap(scorer, case, factor.node))
+    return (*([*islice(fair, 1)] or found[:1]), *takewhile(lambda factor: sizes[factor] >= floor, fair))
 
 
 def is_beaten_only_by_a_gap(scorer: Scorer, case: Case, name: str) -> bool:

@@ -194,10 +194,6 @@ class Renderer:
         """The output of a macro in `panels.j2`."""
         return _laid_out(getattr(self._macros["panels"], name)(*facts))
 
-    def level(self, is_risky: bool) -> str:
-        """The pack's words for high or low risk."""
-        return str(self._macros["parts"].level(is_risky))
-
     def term(self, name: str) -> Any:
         """A word from `terms.j2`."""
         return getattr(self._macros["terms"], name)

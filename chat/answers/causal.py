@@ -8,6 +8,7 @@ from ...explainers.advice import LOWER_BY
 from ...explainers.cohorts import Filter
 from ...explainers.joint_change import JointSearch, joint_change, movable
 from ...explainers.population import thinned
+from ...models.columns.domains import has_over_two_values
 from ..commands.call import Status
 from ..commands.changes import Options, Recourse, WhatIf
 from ..commands.many_cases import Importance, Interactions
@@ -70,7 +71,7 @@ def advice(context: Context, command: Recourse) -> Answer:
 
     # A yes or no can be asked to change either way. Anything else that has a better end is to be improved.
     is_to_improve = (
-        command.form == "lower" or command.premise == "safe" or len(situation.model.domain(outcome).points(3)) > 2
+        command.form == "lower" or command.premise == "safe" or has_over_two_values(situation.model.domain(outcome))
     )
     way = better_way(context) if context.risk is None and is_to_improve else 0
 

@@ -9,6 +9,7 @@ from ...explainers.causal_reasons import Bearing, bearings, given, on_the_way
 from ...explainers.reinforcement import influence
 from ...explainers.scoring import Side
 from ...models.base.errors import InputError
+from ...models.columns.domains import has_over_two_values
 from ..commands.one_case import Effect, Why
 from ..dialogue.context import Context
 from ..dialogue.refusals import Unanswerable
@@ -43,7 +44,7 @@ def _facts(context: Context, target: str, shown: Sequence[Bearing]) -> dict[str,
         "values": situation.values,
         "reasons": shown,
         "better": better_way(context) if is_outcome else 0,
-        "has_degrees": domain.is_ordered and len(domain.points(3)) > 2,
+        "has_degrees": domain.is_ordered and has_over_two_values(domain),
         "follows": {
             (one.variable, trial.value): on_the_way(situation, one.variable, trial.value, target)
             for one in shown
@@ -105,9 +106,10 @@ def _one_side(context: Context, command: Why) -> Answer:
     """What is in the case's favour, or against it. If the model names no good outcome, both."""
     situation, outcome, better = context.situation, context.model.outcome, better_way(context)
     movers = ranking_for(context, outcome)
-    ranking = [one for one in movers if not better or one.side(better) == command.form]
     if command.form == "risky" and context.is_risky:  # As "why?" does, count a middling value that keeps the risk high.
         ranking = [one for one in movers if one.explains(1)]
+    else:
+        ranking = [one for one in movers if not better or one.side(better) == command.form]
     shown = ranking[command.skip :][: min(command.top or _ON_ONE_SIDE, _MOST_REASONS)]
     is_stuck = not movers and not command.skip and given(situation, outcome) and outcome not in situation.overridden
     joint = smallest_change(context, outcome) if is_stuck else None

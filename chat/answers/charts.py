@@ -9,6 +9,7 @@ import numpy as np
 from ...explainers.scoring import Reason
 from ...explainers.sweep import Sweep, nearest_valid
 from ...models.columns.column import Value
+from ...models.columns.domains import has_over_two_values
 from ...models.protocol import bears_on_the_risk
 from ...templates.describing import percent, plain
 from ...templates.pictures import axes, of_models
@@ -79,9 +80,9 @@ def _risk_curve(context: Context, name: str, x: Axis, risks: dict[float, float])
     renderer, current, describer = context.resources.renderer, context.case[name], context.describer
     label = words(renderer, "case_now", value=describer.value(name, current, 4), risk=context.risk)
     place = float(current) if current in risks else None  # pyright: ignore[reportArgumentType]
-    marks = [Mark(label, place, context.risk, "fourth"), *_cutoffs(context, "y")]
-    if place is None:  # Lines across take their dashes in turn, and the cut-off's should always be the same.
-        marks.append(marks.pop(0))
+    case, cutoffs = Mark(label, place, context.risk, "fourth"), _cutoffs(context, "y")
+    # Lines across take their dashes in turn, and the cut-off's should always be the same.
+    marks = [*cutoffs, case] if place is None else [case, *cutoffs]
     y = axes.of_shares(words(renderer, "risk"), [*risks.values(), *(mark.y or 0 for mark in marks)])
     say = _in_words(context, name), percent
     return line_chart(words(renderer, "risks", name), x, y, [Series("", pairs(risks, risks.values()))], say, marks)
@@ -124,8 +125,8 @@ def _highest_first(risks: dict[Value, float]) -> dict[Value, float]:
 def causal_effect(context: Context, name: str) -> Picture | None:
     """A causal model's outcome at other values of a variable. An outcome in words, or a yes or no, has no chart."""
     situation, outcome = context.situation, context.model.outcome
-    is_a_quantity = (
-        not isinstance(situation.values[outcome], str) and len(situation.model.domain(outcome).points(3)) > 2
+    is_a_quantity = not isinstance(situation.values[outcome], str) and has_over_two_values(
+        situation.model.domain(outcome)
     )
     if name not in situation.model.ancestors[outcome] or not is_a_quantity:
         return None

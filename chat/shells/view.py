@@ -150,9 +150,8 @@ def _of_many(context: Context) -> Panels | None:
     return Panels(title, rows, questions, str(subject), " ".join(map(str, notes)))
 
 
-def _actions(context: Context) -> tuple[tuple[str, str], ...]:
-    is_declined = _verdict(context.as_decided).tone == "up"
-    intents = ("say", "notice") if is_declined and context.model.scoring else ("say",)
+def _actions(context: Context, recorded: Verdict) -> tuple[tuple[str, str], ...]:
+    intents = ("say", "notice") if recorded.tone == "up" and context.model.scoring else ("say",)
     return tuple((context.resources.renderer.panel("action", intent), f"/{intent}") for intent in intents)
 
 
@@ -174,18 +173,19 @@ def view_of(conversation: Conversation) -> View:
         return view
     context = context.under(context.version) if context.is_under_a_policy else context
     verdict, values, name = _verdict(context), _values(context), context.record.name
-    refer_up_to = context.version.refer_up_to if context.is_under_a_policy else None
+    recorded = _verdict(context.as_decided) if state.what_ifs else None
+    has_a_band = context.is_under_a_policy and context.version.refer_up_to > context.version.approve_up_to
     return replace(
         view,
         title=plain(heading_of(context) + f", {name}" * bool(name)),
         id=state.case,
         verdict=verdict,
-        recorded=_verdict(context.as_decided) if state.what_ifs else None,
+        recorded=recorded,
         changes=tuple(row for row in values if row.recorded is not None),
         risk=context.risk,
         cutoff=context.resources.cutoff,
-        refer_up_to=refer_up_to if refer_up_to and refer_up_to > (context.resources.cutoff or 0) else None,
-        actions=_actions(context) if resources.options.agent else (),
+        refer_up_to=context.version.refer_up_to if has_a_band else None,
+        actions=_actions(context, recorded or verdict) if resources.options.agent else (),
         scale="" if context.risk is None else context.resources.renderer.render("gauge"),
         panels=view.panels or Panels(words("title", "values"), values, tree_of(context, verdict.text)),
         is_caller_in_doubt=state.is_caller_in_doubt,

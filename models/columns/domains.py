@@ -185,3 +185,8 @@ def _closure(domain: Listed, order: Any) -> dict[CausalValue, int]:
     except CycleError as error:
         raise InputError(f"its order has a cycle through {quoted(causal_text(error.args[1][0]))}") from None
     return above
+
+
+def has_over_two_values(domain: Domain) -> bool:
+    """Whether it is more than a yes or a no."""
+    return len(domain.points(3)) > 2

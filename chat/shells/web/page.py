@@ -48,14 +48,14 @@ def _page(visit: Visit, tab: Tab, before: Tab | None = None, status: int = 200, 
             renewed = count - 2
         renewed = renewed if renewed > oldest else 0
     turns = desk.turns(tab, max(min(renewed, live), oldest))
-    has_cases = context.resources.source is not None
+    has_cases, render = context.resources.source is not None, context.resources.renderer.render
     text = render_page(
         "page",
         key=tab.stored.key,
         name=context.resources.name,
         visit=visit,
         view=view_of(tab.conversation),
-        opening=context.resources.renderer.render("page_opening", has_case=context.has_case, has_cases=has_cases),
+        opening="" if count else render("page_opening", has_case=context.has_case, has_cases=has_cases),
         calls=_calls(tab, turns),
         has_cases=has_cases,
         has_names=context.resources.has_names,
